@@ -1,0 +1,3 @@
+from heapwright.cli.main import run
+
+run()

@@ -1,0 +1,25 @@
+"""A progress bar on standard error, for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+from heapwright.result import Result
+
+
+def with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
+    """Passes the results on. The bar is taken down while the caller prints one."""
+    columns = (SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
+        task = bar.add_task("", total=total)
+        for result in results:
+            bar.stop()
+            yield result
+            bar.advance(task)
+            bar.start()

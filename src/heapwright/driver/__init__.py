@@ -1,0 +1,1 @@
+"""From inputs to results: jobs, limits, and the choice of engines."""

@@ -1,0 +1,95 @@
+"""Runs jobs, each under its limits, and turns every way of ending into a result."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from time import monotonic
+from typing import NamedTuple
+
+from heapwright.budget import Budget, OutOfTime
+from heapwright.driver.languages import language_of
+from heapwright.options import Options
+from heapwright.processes import Death, cores, map_isolated
+from heapwright.result import GaveUp, Position, Rejected, Result, Stats
+
+#: How long after its deadline a worker may take to report what it has, before it is ended.
+GRACE_SECONDS = 0.5
+
+
+class Job(NamedTuple):
+    verb: str
+    path: str
+    options: Options
+
+
+def run_jobs(jobs: list[Job]) -> Iterator[Result]:
+    """Yields one result a job, as they finish."""
+    return (result for _, result in run_numbered(jobs))
+
+
+def run_numbered(jobs: list[Job]) -> Iterator[tuple[int, Result]]:
+    """Like `run_jobs`, with each job's index. The first job's limits hold for all."""
+    if not jobs:
+        return
+    limits = jobs[0].options
+    processes = limits.jobs or cores()
+    workers = min(processes, len(jobs))
+
+    def work(index: int) -> Result:
+        verb, path, options = jobs[index]
+        return _run(Job(verb, path, options._replace(jobs=processes // workers)))
+
+    for index, answer in map_isolated(
+        work, len(jobs), workers, limits.timeout + GRACE_SECONDS, limits.memory
+    ):
+        yield index, _after_death(jobs[index], answer) if isinstance(answer, Death) else answer
+
+
+def _run(job: Job) -> Result:
+    started = monotonic()
+    sys.setrecursionlimit(20_000)
+    try:
+        result = _dispatch(job)
+    except Rejected as rejection:
+        result = Result(job.path, "rejected", rejection.findings)
+    except GaveUp as stop:
+        result = Result(job.path, "unknown", reason=str(stop))
+    except MemoryError:
+        reason = f"the memory limit of {job.options.memory} MB was reached; a larger --memory may help"
+        result = Result(job.path, "unknown", reason=reason)
+    except Exception as error:
+        if os.environ.get("HEAPWRIGHT_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        result = _internal_error(job, f"{type(error).__name__}: {error}")
+    stats = result.stats._replace(seconds=round(monotonic() - started, 4))
+    return result._replace(file=job.path, stats=stats)
+
+
+def _dispatch(job: Job) -> Result:
+    verb, path, options = job
+    budget = Budget(options.timeout)
+    if not os.path.exists(path):
+        raise Rejected(Position(path), "no such file or folder")
+    language = language_of(path, options.language)
+    if options.engine not in ("auto", *language.engines):
+        choices = ", ".join(language.engines)
+        message = f"the engine {options.engine} does not apply to {language.name}; choose from: {choices}"
+        raise Rejected(Position(path), message, "usage")
+    pipeline = __import__(f"heapwright.driver.pipelines.{language.name}", fromlist=[verb])
+    if not hasattr(pipeline, verb):
+        raise Rejected(Position(path), f"`{verb}` does not apply to {language.name}", "usage")
+    result: Result = getattr(pipeline, verb)(path, options, budget)
+    return result
+
+
+def _after_death(job: Job, death: Death) -> Result:
+    if death.timed_out:
+        seconds = job.options.timeout
+        return Result(job.path, "unknown", reason=str(OutOfTime(seconds)), stats=Stats(seconds=seconds))
+    return _internal_error(job, f"the worker died ({death}); if memory ran out, a larger --memory may help")
+
+
+def _internal_error(job: Job, cause: str) -> Result:
+    return Result(job.path, "unknown", reason=f"internal error: {cause}", internal_error=True)

@@ -1,0 +1,1 @@
+"""One package a method of proof. No engine imports another."""

@@ -1,0 +1,1 @@
+"""What front ends produce and engines consume. Data only."""

@@ -1,0 +1,243 @@
+# compiled: heap
+"""The closed set of commands of a heap program: the one meaning of C and Java for every engine.
+
+A command is a node of its function's control-flow graph. A pointer is a block and a byte offset.
+Memory that was never written, like a register that was never assigned, holds any number, which is
+no valid pointer.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.forms.expressions import Expression, Global, Register
+from heapwright.forms.types import Type
+from heapwright.result import Position
+
+NOWHERE: Final = Position("")
+
+HEAP: Final = "heap"  #: until `Free`
+STACK: Final = "stack"  #: until its register is released
+ALLOCA: Final = "alloca"  #: until its function returns
+STATIC: Final = "static"
+
+
+class Command:
+    """`next` indexes `Function.code`, and is -1 where the run or the function ends.
+
+    `position` spans the source text that the command came from, for traces and messages.
+    """
+
+    def __init__(self) -> None:
+        self.position: Position = NOWHERE
+        self.next = -1
+        self.target: Register | None = None  #: the register that it writes
+
+    def reads(self) -> list[Expression]:
+        return []
+
+    def successors(self) -> list[int]:
+        return [self.next] if self.next >= 0 else []
+
+
+class Assign(Command):
+    def __init__(self, target: Register, value: Expression) -> None:
+        super().__init__()
+        self.target = target
+        self.value = value
+
+    def reads(self) -> list[Expression]:
+        return [self.value]
+
+
+class Input(Command):
+    """`target` takes any number of its type, as the result of the function `source`.
+
+    An empty `source` stands for a result that is not modelled, as of floating point. A proof covers
+    every number there, and no counterexample may depend on it.
+    """
+
+    def __init__(self, target: Register, source: str) -> None:
+        super().__init__()
+        self.target = target
+        self.source = source
+
+
+class Access(Command):
+    """A scalar of `type` at `offset` bytes from `address`.
+
+    `owner` is the struct, and `field` the path in it (`link.next`), when the source names them.
+    """
+
+    def __init__(self, address: Expression, offset: int, type: Type) -> None:
+        super().__init__()
+        self.address = address
+        self.offset = offset
+        self.type = type
+        self.owner: Type | None = None
+        self.field = ""
+
+
+class Load(Access):
+    def __init__(self, target: Register, address: Expression, offset: int, type: Type) -> None:
+        super().__init__(address, offset, type)
+        self.target = target
+
+    def reads(self) -> list[Expression]:
+        return [self.address]
+
+
+class Store(Access):
+    def __init__(self, address: Expression, offset: int, type: Type, value: Expression) -> None:
+        super().__init__(address, offset, type)
+        self.value = value
+
+    def reads(self) -> list[Expression]:
+        return [self.address, self.value]
+
+
+class Allocate(Command):
+    """A new block of `size` bytes, or NULL if it `may_fail`. `content` is its type where that is known."""
+
+    def __init__(self, target: Register, size: Expression, storage: str, content: Type | None) -> None:
+        super().__init__()
+        self.target = target
+        self.size = size
+        self.storage = storage
+        self.content = content
+        self.zeroed = False
+        self.may_fail = False
+
+    def reads(self) -> list[Expression]:
+        return [self.size]
+
+
+class Free(Command):
+    """Does nothing for NULL."""
+
+    def __init__(self, pointer: Expression) -> None:
+        super().__init__()
+        self.pointer = pointer
+
+    def reads(self) -> list[Expression]:
+        return [self.pointer]
+
+
+class Bulk(Command):
+    """An operation on a range of bytes.
+
+    - `copy` and `move` (destination, source, size): a `copy` of ranges that partly overlap is a fault.
+    - `fill` (destination, byte, size).
+    - `extent` (pointer): `target` takes the size of the heap block that starts at the pointer. Anything
+      else is an invalid free. `realloc` is built from it.
+    """
+
+    def __init__(self, operation: str, arguments: list[Expression], target: Register | None = None) -> None:
+        super().__init__()
+        self.operation = operation
+        self.arguments = arguments
+        self.target = target
+
+    def reads(self) -> list[Expression]:
+        return self.arguments
+
+
+class Branch(Command):
+    """Goes to `next` if the condition holds, else to `otherwise`. A comparison, `Overflows` or `Choice`."""
+
+    def __init__(self, condition: Expression) -> None:
+        super().__init__()
+        self.condition = condition
+        self.otherwise = -1
+
+    def reads(self) -> list[Expression]:
+        return [self.condition]
+
+    def successors(self) -> list[int]:
+        return [self.next, self.otherwise]
+
+
+class Call(Command):
+    """`callee` is a `FunctionAddress` unless the call is through a pointer.
+
+    A struct is passed by its address, and the callee copies it. A struct is returned through an
+    address that the caller passes first.
+    """
+
+    def __init__(self, target: Register | None, callee: Expression, arguments: list[Expression]) -> None:
+        super().__init__()
+        self.target = target
+        self.callee = callee
+        self.arguments = arguments
+
+    def reads(self) -> list[Expression]:
+        return [self.callee, *self.arguments]
+
+
+class Return(Command):
+    """Ends the frame, with its registers and its stack and alloca blocks."""
+
+    def __init__(self, value: Expression | None) -> None:
+        super().__init__()
+        self.value = value
+
+    def reads(self) -> list[Expression]:
+        return [] if self.value is None else [self.value]
+
+
+class Release(Command):
+    """A scope ends: its registers are roots no more, and the blocks of those `in_memory` die."""
+
+    def __init__(self, registers: list[Register]) -> None:
+        super().__init__()
+        self.registers = registers
+
+    def reads(self) -> list[Expression]:
+        return [register for register in self.registers if register.in_memory]
+
+
+class Stop(Command):
+    """The run ends with no fault. `how` is `abort`, `exit`, or `assume` for a run that does not count."""
+
+    def __init__(self, how: str) -> None:
+        super().__init__()
+        self.how = how
+
+
+class Fail(Command):
+    """Reaching this is a fault with the finding id `id`."""
+
+    def __init__(self, id: str, message: str) -> None:
+        super().__init__()
+        self.id = id
+        self.message = message
+
+
+class Unmodelled(Command):
+    """Reaching this makes the verdict `unknown`."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__()
+        self.reason = reason
+
+
+class Annotation:
+    """The text of a `/*@ ... */` or `//@` comment, which begins at `position`, and the variables in scope."""
+
+    def __init__(self, text: str, position: Position, scope: dict[str, Register | Global]) -> None:
+        self.text = text
+        self.position = position
+        self.scope = scope
+
+
+class Mark(Command):
+    """Does nothing. It stands for a source label, the head of a source loop, or annotations on a statement.
+
+    A loop's head carries the annotations before the loop, and comes before the loop's test.
+    """
+
+    def __init__(self, label: str = "", is_loop: bool = False) -> None:
+        super().__init__()
+        self.label = label
+        self.is_loop = is_loop
+        self.annotations: list[Annotation] = []

@@ -1,0 +1,64 @@
+# compiled: heap
+"""A heap program: functions as control-flow graphs, and what counts as a fault."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heapwright.forms.commands import Annotation, Command
+from heapwright.forms.expressions import Global, Register
+from heapwright.forms.types import Type
+from heapwright.result import Position
+
+
+class Checks(NamedTuple):
+    """Which faults refute the program. A `Fail` that is not asked for is never generated."""
+
+    #: An invalid dereference or free. When this is off such a run has no meaning from there on:
+    #: it refutes nothing, and the result says that such runs are left out.
+    memory: bool = True
+    #: A heap block that no root reaches.
+    leaks: bool = True
+    #: A heap block that is still allocated at `abort`, at `exit` or at the end of `main`.
+    cleanup: bool = False
+
+
+class Function:
+    """`code[0]` is the entry. `code` is empty if there is no body; calling that gives `unknown`."""
+
+    def __init__(self, name: str, position: Position, result: Type) -> None:
+        self.name = name
+        self.position = position
+        self.result = result
+        self.parameters: list[Register] = []
+        self.registers: list[Register] = []
+        self.code: list[Command] = []
+        self.annotations: list[Annotation] = []  #: its contract, from the definition or a prototype
+        self.is_public = True  #: defined in the input itself, and not static
+        self.is_model = False  #: our own model of a library function; its steps count as the call's
+
+    def register(self, name: str, type: Type, in_memory: bool = False) -> Register:
+        register = Register(len(self.registers), name, type, in_memory)
+        self.registers.append(register)
+        return register
+
+
+class Program:
+    """A run executes `initialiser`, which sets the globals, and then an entry function."""
+
+    def __init__(self, file: str, language: str, pointer_size: int, initialiser: Function) -> None:
+        self.file = file
+        self.language = language
+        self.pointer_size = pointer_size
+        self.initialiser = initialiser
+        self.functions: dict[str, Function] = {}
+        self.globals: list[Global] = []
+        self.checks = Checks()
+        self.assumptions: list[str] = []
+        self.sources: list[str] = []  #: every file that was read
+
+        # What annotations may mention. A front end need fill these only if there are any.
+        self.annotations: list[Annotation] = []  #: those outside functions that are no contract
+        self.types: dict[str, Type] = {}  #: by typedef name, or as `struct node`
+        self.constants: dict[str, int] = {}
+        self.macros: dict[str, str] = {}  #: the text after the name, so `(a, b) a + b` or ` 10`

@@ -1,0 +1,1 @@
+"""One package a language, each producing a form."""

@@ -1,0 +1,30 @@
+"""A result as one line of JSON."""
+
+from __future__ import annotations
+
+import json
+
+from heapwright.result import Position, Result
+
+#: Keys that are present even when empty, because readers depend on them.
+_ALWAYS = frozenset(("assumptions", "findings", "trace", "engine", "states", "transitions", "seconds"))
+_PRIVATE = frozenset(("artefacts", "sources"))
+
+
+def render(result: Result) -> str:
+    return json.dumps(as_data(result))
+
+
+def as_data(value: object) -> object:
+    """Records become objects, without their empty fields; a position's fields join its holder's."""
+    if not isinstance(value, tuple):
+        return value
+    if not hasattr(value, "_fields"):
+        return [as_data(item) for item in value]
+    data: dict[str, object] = {}
+    for name, field in zip(value._fields, value, strict=True):
+        if isinstance(field, Position):
+            data.update(file=field.file, line=field.line, column=field.column)
+        elif name in _ALWAYS or (field and name not in _PRIVATE):
+            data[name] = as_data(field)
+    return data

@@ -1,0 +1,120 @@
+"""What a run reports: verdicts, findings and invariants, as plain data that every output renders."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+Verdict = Literal["proved", "explored", "refuted", "failed", "rejected", "unknown"]
+
+#: From the verdict that matters most to the one that matters least.
+SEVERITY: tuple[Verdict, ...] = ("rejected", "refuted", "failed", "unknown", "explored", "proved")
+
+
+def worst(verdicts: list[Verdict]) -> Verdict:
+    return min(verdicts, key=SEVERITY.index)
+
+
+class Position(NamedTuple):
+    """Lines and columns count from 1, columns in characters; 0 means not known."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    width: int = 0
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in self[:3] if part)
+
+
+class Node(NamedTuple):
+    id: str
+    label: str
+    kind: str = "cell"  #: cell, summary, variable, freed, or state
+    lines: tuple[str, ...] = ()
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    label: str = ""
+    kind: str = "definite"  #: definite, possible, or changed
+
+
+class Picture(NamedTuple):
+    """A heap, an abstract state or a state space, ready to be drawn."""
+
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+
+
+class Step(NamedTuple):
+    position: Position
+    text: str
+    picture: Picture | None = None
+
+
+class Finding(NamedTuple):
+    id: str
+    position: Position
+    message: str
+    trace: tuple[Step, ...] = ()
+    notes: tuple[str, ...] = ()  #: one line each, shown under the source excerpt
+    clause: str = ""  #: the name of the contract clause that does not hold
+    location: str = ""  #: a TVP program label
+    picture: Picture | None = None
+
+
+class Invariant(NamedTuple):
+    """What holds whenever control reaches a position: the disjunction of its cases."""
+
+    position: Position
+    cases: tuple[str, ...]
+    pictures: tuple[Picture, ...] = ()
+
+
+class Part(NamedTuple):
+    """The verdict on one function, member or contract clause."""
+
+    name: str
+    verdict: Verdict
+    position: Position
+    reason: str = ""
+    clauses: tuple[Part, ...] = ()
+
+
+class Stats(NamedTuple):
+    engine: str = ""
+    states: int = 0
+    transitions: int = 0
+    seconds: float = 0.0
+
+
+class Result(NamedTuple):
+    file: str
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    stats: Stats = Stats()
+    reason: str = ""  #: for `unknown`: why, where, and what would help
+    functions: tuple[Part, ...] = ()
+    invariants: tuple[Invariant, ...] = ()
+    notes: tuple[str, ...] = ()  #: further text that the user asked for, such as a proof
+    space: Picture | None = None  #: the state space, from `explore`
+    artefacts: tuple[tuple[str, str], ...] = ()  #: files that the user asked for, as (path, text)
+    sources: tuple[str, ...] = ()  #: every other file that was read, such as headers and imports
+    internal_error: bool = False
+
+
+class Rejected(Exception):
+    """The input or the usage is bad. Becomes the verdict `rejected`."""
+
+    def __init__(self, position: Position, message: str, id: str = "input") -> None:
+        super().__init__(position, message, id)
+        self.findings: tuple[Finding, ...] = (Finding(id, position, message),)
+
+
+class GaveUp(Exception):
+    """An engine reached the end of its model or of its budget. Becomes the verdict `unknown`."""
+
+    def __init__(self, reason: str, position: Position | None = None) -> None:
+        super().__init__(f"{position}: {reason}" if position else reason)

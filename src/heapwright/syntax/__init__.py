@@ -1,0 +1,1 @@
+"""Source text, and the lexer and parser that every small language builds on."""

@@ -1,0 +1,46 @@
+"""Reads source files, and maps offsets in them to lines and columns."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_right
+
+from heapwright.result import Position, Rejected
+
+LARGEST_FILE = 16 << 20
+
+
+def read_text(path: str) -> str:
+    """The file as UTF-8 with plain line ends. Bytes of another encoding become one character each."""
+    try:
+        if os.path.getsize(path) > LARGEST_FILE:
+            raise Rejected(Position(path), f"the file is larger than the limit of {LARGEST_FILE >> 20} MB")
+        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+            text = file.read()
+    except OSError as error:
+        raise Rejected(Position(path), f"cannot be read: {error.strerror}") from None
+    if "\0" in text:
+        raise Rejected(Position(path, 1, 1), "this is a binary or UTF-16 file; source must be saved as UTF-8")
+    return text
+
+
+class Source:
+    """A file's text, or a piece of it that begins at `line` and `column`, such as an annotation."""
+
+    def __init__(self, file: str, text: str, line: int = 1, column: int = 1) -> None:
+        self.file = file
+        self.text = text
+        self._first_line = line
+        self._line_starts = [1 - column]
+        offset = text.find("\n")
+        while offset >= 0:
+            self._line_starts.append(offset + 1)
+            offset = text.find("\n", offset + 1)
+
+    def position(self, offset: int, width: int = 0) -> Position:
+        index = bisect_right(self._line_starts, offset) - 1
+        return Position(self.file, self._first_line + index, offset - self._line_starts[index] + 1, width)
+
+
+def load(path: str) -> Source:
+    return Source(path, read_text(path))
