@@ -31,7 +31,7 @@ class Type:
         self.signed = signed
         self.target = target
         self.fields: list[Field] = []
-        bits = 8 * size if kind == INTEGER or kind == POINTER or kind == FLOAT else 0
+        bits = 8 * size if kind in (INTEGER, POINTER, FLOAT) else 0
         self.lowest: int = -(1 << (bits - 1)) if signed else 0
         self.highest: int = self.lowest + (1 << bits) - 1
 
