@@ -1,0 +1,1 @@
+"""Separation logic, with abstraction and loop invariants found automatically."""
