@@ -1,0 +1,78 @@
+"""All that a program's annotations say: contracts, loop annotations, assertions and a theory."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heapwright.forms.commands import Mark
+from heapwright.forms.logic import CURRENT, Apply, At, Clause, Definition, Lemma, Local, Term, mentions_shape
+from heapwright.forms.program import Function
+from heapwright.result import Position
+
+
+class Frame(NamedTuple):
+    """The union of some `assigns` clauses. A location is a `Local`, or a `Read` of an address or a set."""
+
+    locations: list[Term]
+    position: Position
+
+
+class Behavior:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.assumes: list[Clause] = []
+        self.requires: list[Clause] = []
+        self.ensures: list[Clause] = []
+        self.exits: list[Clause] = []
+        self.assigns: Frame | None = None
+
+
+class Contract:
+    """`default` holds the clauses outside any named behavior."""
+
+    def __init__(self, position: Position) -> None:
+        self.position = position
+        self.default = Behavior("")
+        self.behaviors = [self.default]
+        self.coverage: list[Clause] = []  #: `complete` and `disjoint`, as formulas over the `assumes`
+        self.terminates: Clause | None = None
+        self.decreases: Clause | None = None
+        self.temporal: list[Clause] = []
+
+    def clauses(self) -> list[Clause]:
+        lists = [part for b in self.behaviors for part in (b.assumes, b.requires, b.ensures, b.exits)]
+        single = [clause for clause in (self.terminates, self.decreases) if clause]
+        return [clause for part in (*lists, self.coverage, single, self.temporal) for clause in part]
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.invariants: list[Clause] = []
+        self.assigns: Frame | None = None
+        self.variant: Clause | None = None
+
+
+class Specification:
+    def __init__(self) -> None:
+        self.contracts: dict[str, Contract] = {}  #: by the function's key in `Program.functions`
+        self.loops: dict[Mark, Loop] = {}
+        self.assertions: dict[Mark, list[Clause]] = {}
+        self.definitions: list[Definition] = []
+        self.lemmas: list[Lemma] = []  #: lemmas and axioms, in the order of the source
+        self.type_invariants: list[Definition] = []  #: predicates of one pointer to the struct
+
+    def invariants_of(self, function: Function) -> list[Clause]:
+        """The type invariants of a public function's parameters. They read the same at entry and at exit."""
+        return [
+            Clause("type invariant", rule.name, term, rule.position, f"{rule.name}({parameter.name})")
+            for parameter in (function.parameters if function.is_public else [])
+            for rule in self.type_invariants
+            if parameter.type.target is rule.parameters[0].type.target
+            for term in [Apply(rule, [CURRENT], [At(Local(parameter), "Pre")])]
+        ]
+
+    def uses_shapes(self, function: Function) -> bool:
+        """Whether its contract, with the type invariants that apply, is for the shape engines."""
+        contract = self.contracts.get(function.name)
+        clauses = (contract.clauses() if contract else []) + self.invariants_of(function)
+        return mentions_shape([clause.term for clause in clauses])

@@ -1,0 +1,1 @@
+"""ACSL annotations, with shapes and temporal clauses, to a `Specification`."""

@@ -1,0 +1,86 @@
+"""Parses the types and the variable declarations in annotations."""
+
+from __future__ import annotations
+
+from heapwright.forms.logic import NUMBER, TRUTH, Term, Variable
+from heapwright.forms.program import Program
+from heapwright.forms.types import BOOL, INTEGER, NOTHING, STRUCT, Type
+from heapwright.frontends.acsl.rules import Mistyped, Rules, Unsupported
+from heapwright.syntax.lexer import Token
+from heapwright.syntax.parser import Parser
+
+_INTEGER_WORDS = ("signed", "unsigned", "char", "short", "int", "long")
+_QUALIFIERS = ("const", "volatile")
+_TAGS = ("struct", "union", "enum")
+_REALS = ("real", "float", "double")
+
+
+def named_types(program: Program) -> dict[str, Type]:
+    return {**program.types, "integer": NUMBER, "boolean": TRUTH, "void": NOTHING, "_Bool": BOOL}
+
+
+class DeclaratorParser(Parser[Term]):
+    def __init__(
+        self, tokens: list[Token], powers: dict[str, int], program: Program, types: dict[str, Type]
+    ) -> None:
+        super().__init__(tokens, powers)
+        self.program = program
+        self.types = types
+        self.rules = Rules(program.pointer_size)
+        self.is_java = program.language == "java"
+
+    def starts_type(self, token: Token) -> bool:
+        return token.text in self.types or token.text in (*_INTEGER_WORDS, *_QUALIFIERS, *_TAGS, *_REALS)
+
+    def type_name(self) -> Type:
+        return self._pointers(self._base_type())
+
+    def _base_type(self) -> Type:
+        self._skip_qualifiers()
+        words = []
+        while self.token.text in _INTEGER_WORDS:
+            words.append(self.advance().text)
+        if words:
+            return self._integer_type(words)
+        name = self.take("name").text
+        if name in _REALS or self.token.text == "<":
+            raise Unsupported(f"the type `{name}`")
+        if name in _TAGS:
+            name += " " + self.take("name").text
+        if name not in self.types:
+            self.seek(self.index - 1)
+            raise Mistyped(f"`{name}` is no type")
+        type = self.types[name]
+        return self.rules.pointer_to(type) if self.is_java and type.kind == STRUCT else type
+
+    def _integer_type(self, words: list[str]) -> Type:
+        long = 8 if self.is_java else self.program.pointer_size
+        size = 1 if "char" in words else 2 if "short" in words else (4, long, 8)[min(words.count("long"), 2)]
+        return Type(INTEGER, " ".join(words), size, signed="unsigned" not in words)
+
+    def _skip_qualifiers(self) -> None:
+        while self.token.text in _QUALIFIERS:
+            self.advance()
+
+    def _pointers(self, type: Type) -> Type:
+        self._skip_qualifiers()
+        while self.accept("*"):
+            type = self.rules.pointer_to(type)
+            self._skip_qualifiers()
+        return type
+
+    def variables(self) -> list[Variable]:
+        """As in `int *a, v, integer n`: a type holds until the next one, and a star for one name."""
+        base = self._base_type()
+        found = []
+        while True:
+            type = self._pointers(base)
+            name = self.take("name").text
+            if self.accept("["):
+                self.expect("]")
+                type = self.rules.pointer_to(type)
+            found.append(Variable(name, type))
+            if not self.accept(","):
+                return found
+            if self.starts_type(self.token) and self.peek().text not in (",", ";", ")"):
+                base = self._base_type()

@@ -1,0 +1,72 @@
+"""Reads every annotation of a program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from heapwright.forms.commands import Annotation, Mark
+from heapwright.forms.logic import Definition
+from heapwright.forms.program import Function, Program
+from heapwright.forms.specification import Contract, Loop, Specification
+from heapwright.frontends.acsl.declarators import named_types
+from heapwright.frontends.acsl.rules import Mistyped, Unsupported
+from heapwright.frontends.acsl.theory import TheoryParser
+from heapwright.frontends.acsl.tokens import scan
+
+
+def read(program: Program) -> Specification:
+    """Raises `Rejected` for a bad annotation, and `GaveUp` for ACSL that is not modelled."""
+    reader = _Reader(program)
+    reader.read_theory()
+    for key, function in program.functions.items():
+        reader.read_function(key, function)
+    return reader.specification
+
+
+class _Reader:
+    def __init__(self, program: Program) -> None:
+        self.specification = Specification()
+        self._program = program
+        self._types = named_types(program)
+        self._definitions: dict[str, list[Definition]] = {}
+
+    def _parsers(self, annotations: list[Annotation], function: Function | None) -> list[TheoryParser]:
+        parsers = []
+        for annotation in annotations:
+            tokens = scan(annotation, self._program.macros)
+            # The C front end has compiled ghost code along with the rest.
+            if tokens[0].text != "ghost":
+                parser = TheoryParser(tokens, self._program, self._types, self._definitions)
+                parser.scope, parser.function = annotation.scope, function
+                parsers.append(parser)
+        return parsers
+
+    def read_theory(self) -> None:
+        bodies: list[tuple[TheoryParser, Callable[[], None]]] = []
+        for parser in self._parsers(self._program.annotations, None):
+            _run(
+                parser, partial(bodies.extend, ((parser, body) for body in parser.heads(self.specification)))
+            )
+        for parser, body in bodies:
+            _run(parser, body)
+
+    def read_function(self, key: str, function: Function) -> None:
+        for parser in self._parsers(function.annotations, function):
+            contract = self.specification.contracts.setdefault(key, Contract(parser.token.position))
+            _run(parser, partial(parser.contract, contract))
+        marks = [command for command in function.code if isinstance(command, Mark)]
+        labels = ["Pre", "Here", "LoopEntry", "LoopCurrent", *(mark.label for mark in marks if mark.label)]
+        for mark in marks:
+            for parser in self._parsers(mark.annotations, function):
+                parser.labels = labels
+                loop = self.specification.loops.setdefault(mark, Loop()) if mark.is_loop else None
+                assertions = self.specification.assertions.setdefault(mark, [])
+                _run(parser, partial(parser.statement, loop, assertions))
+
+
+def _run(parser: TheoryParser, parse: Callable[[], None]) -> None:
+    try:
+        parse()
+    except (Mistyped, Unsupported) as error:
+        raise parser.located(error, parser.token) from None

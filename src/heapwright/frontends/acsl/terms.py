@@ -1,0 +1,358 @@
+"""Parses and types ACSL terms in one pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from heapwright.forms import logic
+from heapwright.forms.expressions import COMPARISONS, Global, Register
+from heapwright.forms.logic import CURRENT, NUMBER, SET, TRUTH, Definition, Literal, Operation, Term, Variable
+from heapwright.forms.program import Function, Program
+from heapwright.forms.types import NOTHING, POINTER, STRUCT, VOID, Field, Type
+from heapwright.frontends.acsl.declarators import DeclaratorParser
+from heapwright.frontends.acsl.folds import define_fold
+from heapwright.frontends.acsl.rules import (
+    ONE,
+    ZERO,
+    Mistyped,
+    Unsupported,
+    connect,
+    element_of,
+    negate,
+    number,
+    set_of,
+    truth,
+)
+from heapwright.result import GaveUp, Rejected
+from heapwright.syntax.lexer import Token
+
+_LEVELS = "?,<==>,==>,||,^^,&&,|,^,&,== != < <= > >= \\in,<< >>,+ -,* / %,unary,[ . ->".split(",")  # noqa: SIM905
+_POWERS = {symbol: power for power, level in enumerate(_LEVELS, 1) for symbol in level.split()}
+_UNARY = _POWERS.pop("unary")
+
+#: How many pointers each built-in shape takes, and the fewest and most fields.
+_SHAPES = {"list": (1, 1, 1), "lseg": (2, 1, 1), "cycle": (1, 1, 1), "dlist": (1, 2, 2), "dlseg": (2, 2, 2)}
+_SHAPES |= {"tree": (1, 1, 999), "ptree": (1, 2, 999), "length": (1, 1, 1)}
+_ESCAPES = {"\\0": 0, "\\n": 10, "\\t": 9, "\\r": 13, "\\\\": 92, "\\'": 39, '\\"': 34}
+
+
+class TermParser(DeclaratorParser):
+    """The attributes say what is in scope; the parser of clauses sets them as it goes."""
+
+    def __init__(
+        self,
+        tokens: list[Token],
+        program: Program,
+        types: dict[str, Type],
+        definitions: dict[str, list[Definition]],
+    ) -> None:
+        super().__init__(tokens, _POWERS, program, types)
+        self.definitions = definitions
+        self.scope: Mapping[str, Register | Global] = {}
+        self.bound: dict[str, Term] = {}
+        self.function: Function | None = None
+        self.labels: list[str] = []
+        self.has_state = True  #: false directly inside a definition with several labels
+        self.is_postcondition = False
+        self.is_temporal = False
+
+    def located(self, error: Mistyped | Unsupported, token: Token) -> Exception:
+        if isinstance(error, Unsupported):
+            return GaveUp(f"{error} is not modelled in annotations", token.position)
+        return Rejected(token.position, str(error), "type.error")
+
+    def formula(self) -> Term:
+        return truth(self.rules.value(self.expression()))
+
+    def prefix(self) -> Term:
+        token = self.token
+        if token.kind == "end" or token.text in (";", ")", ","):
+            raise self.expected("a term")
+        try:
+            return self._operand(self.advance())
+        except (Mistyped, Unsupported) as error:
+            raise self.located(error, token) from None
+
+    def infix(self, left: Term, operator: Token, power: int) -> Term:
+        try:
+            return self._continuation(left, operator.text, power)
+        except (Mistyped, Unsupported) as error:
+            raise self.located(error, operator) from None
+
+    def _continuation(self, left: Term, symbol: str, power: int) -> Term:
+        if symbol == "[":
+            return self._stateful(self.rules.index(left, self._range_until("]")))
+        if symbol in (".", "->"):
+            if symbol == "->" or (self.is_java and left.type.kind == POINTER):
+                left = self._stateful(self.rules.dereference(left))
+            return self.rules.member(left, self.take("name").text)
+        if symbol == "?":
+            then = self.expression()
+            self.expect(":")
+            return self.rules.conditional(left, then, self.expression())
+        if symbol == "\\in":
+            return Operation("in", [self.rules.value(left), self._set(self.expression(power))], TRUTH)
+        if symbol in COMPARISONS:
+            return self._chain(left, symbol, power)
+        return self.rules.binary(symbol, left, self.expression(power - (symbol == "==>")))
+
+    def _chain(self, left: Term, symbol: str, power: int) -> Term:
+        links = []
+        while True:
+            right = self.expression(power)
+            links.append(self.rules.compare(symbol, left, right))
+            if self.token.text not in COMPARISONS:
+                return connect("&&", links)
+            if "!=" in (symbol, self.token.text):
+                raise Mistyped("`!=` cannot be part of a chain of comparisons")
+            left, symbol = right, self.advance().text
+
+    def _range_until(self, close: str) -> Term:
+        term = None if self.token.text == ".." else self.expression()
+        if self.accept("..") or term is None:
+            if term is None or self.token.text == close:
+                raise Unsupported("a range without both bounds")
+            term = Operation("..", [number(term), number(self.expression())], set_of(NUMBER))
+        self.expect(close)
+        return term
+
+    def _set(self, term: Term) -> Term:
+        term = self.rules.value(term)
+        return term if term.type.kind == SET else Operation("set", [term], set_of(term.type))
+
+    def _stateful(self, term: Term) -> Term:
+        if not self.has_state:
+            raise Mistyped("there are several labels here, so memory must be read inside an `\\at`")
+        return term
+
+    def _operand(self, token: Token) -> Term:
+        text = token.text
+        if token.kind in ("number", "string"):
+            return Literal(_literal(text), NUMBER)
+        if token.kind == "name":
+            return self._builtin(text[1:], token) if text[0] == "\\" else self._name(text)
+        if text == "(" and self.starts_type(self.token) and not self._is_variable(self.token.text):
+            type = self.type_name()
+            self.expect(")")
+            return self.rules.cast(self.expression(_UNARY), type)
+        if text == "(":
+            while self.token.kind == "name" and self.peek().text == ":":
+                self.seek(self.index + 2)
+            return self._range_until(")")
+        if text == "{":
+            return self._enumeration()
+        if text not in ("!", "-", "+", "~", "*", "&"):
+            self.seek(self.index - 1)
+            raise self.expected("a term")
+        return self._unary(text, self.expression(_UNARY))
+
+    def _enumeration(self) -> Term:
+        elements = self.separated(lambda: self.rules.value(self.expression(_POWERS["|"])), "}")
+        return Operation("set", elements, set_of(elements[0].type if elements else NUMBER))
+
+    def _unary(self, symbol: str, operand: Term) -> Term:
+        if symbol == "!":
+            return negate(self.rules.value(operand))
+        if symbol == "*":
+            return self._stateful(self.rules.dereference(operand))
+        if symbol == "&":
+            return self.rules.address(operand)
+        operand = number(operand)
+        if symbol == "-" and isinstance(operand, Literal):
+            return Literal(-operand.value, NUMBER)
+        if symbol == "+":
+            return operand
+        return Operation("-", [Literal(-1, NUMBER) if symbol == "~" else ZERO, operand], NUMBER)
+
+    def _is_variable(self, name: str) -> bool:
+        return name in self.bound or name in self.scope
+
+    def _name(self, name: str) -> Term:
+        if name in self.definitions and (self.token.text in ("(", "{") or not self._is_variable(name)):
+            return self._application(self.definitions[name])
+        if name in self.bound:
+            return self.bound[name]
+        if name in self.scope:
+            return self._variable(self.scope[name])
+        if name in self.program.constants:
+            return Literal(self.program.constants[name], NUMBER)
+        if name == "sizeof":
+            self.expect("(")
+            type = self.type_name() if self.starts_type(self.token) else self.expression().type
+            self.expect(")")
+            return Literal(type.size, NUMBER)
+        if name in ("null", "NULL", "true", "false"):
+            return self._builtin(name.lower(), self.token)
+        if self._is_variable("this"):
+            return self.rules.member(self.rules.dereference(self._name("this")), name)
+        raise Mistyped(f"`{name}` is not declared here")
+
+    def _variable(self, variable: Register | Global) -> Term:
+        if isinstance(variable, Global):
+            address = logic.Static(variable, self.rules.pointer_to(variable.content))
+            return self._stateful(self.rules.dereference(address))
+        term: Term = logic.Local(variable)
+        if variable.in_memory:
+            term = self.rules.dereference(term)
+        return logic.At(term, "Pre") if self.is_postcondition else term
+
+    def _application(self, overloads: list[Definition]) -> Term:
+        labels = self.separated(self._label, "}") if self.accept("{") else [CURRENT]
+        arguments = self.separated(self.expression, ")") if self.accept("(") else []
+        term = self.rules.apply(overloads, labels, arguments)
+        if len(labels) != len(term.definition.labels):
+            raise Mistyped(f"`{term.definition.name}` takes {len(term.definition.labels)} labels")
+        return term
+
+    def _label(self) -> str:
+        name = self.take("name").text
+        if name == "Init":
+            raise Unsupported("the label `Init`")
+        if name not in self.labels:
+            raise Mistyped(f"the label `{name}` is not visible here")
+        return "Pre" if name == "Old" and self.function else name
+
+    def within(self, names: Mapping[str, Term], parse: Callable[[], Term]) -> Term:
+        outer = self.bound
+        self.bound = {**outer, **names}
+        term = parse()
+        self.bound = outer
+        return term
+
+    def _builtin(self, name: str, token: Token) -> Term:
+        if name in ("true", "false"):
+            return Literal(int(name == "true"), TRUTH)
+        if name == "null":
+            return Literal(0, self.rules.pointer_to(NOTHING))
+        if name == "empty":
+            return Operation("set", [], set_of(NUMBER))
+        if name == "result":
+            return self._result()
+        if name in ("forall", "exists"):
+            variables = self.scalar_variables()
+            self.expect(";")
+            body = self.within({variable.name: variable for variable in variables}, self.formula)
+            return logic.Quantifier(name == "forall", variables, body)
+        if name == "let":
+            return self._let()
+        if name in logic.TEMPORAL:
+            return self._temporal(name)
+        if not self.accept("("):
+            raise Unsupported(f"`\\{name}`")
+        if name in ("at", "old"):
+            return self._at(name)
+        if name in _SHAPES:
+            return self._shape(name)
+        if name in ("sum", "product", "numof"):
+            return self._fold(name, token)
+        return self._function(name, [self.rules.value(a) for a in self.separated(self.expression, ")")])
+
+    def scalar_variables(self) -> list[Variable]:
+        variables = self.variables()
+        if any(variable.type.is_aggregate for variable in variables):
+            raise Unsupported("a logic variable that is a whole struct or array")
+        return variables
+
+    def _result(self) -> Term:
+        if self.function is None or not self.is_postcondition or self.function.result.kind == VOID:
+            raise Mistyped("`\\result` is only for the `ensures` of a function that returns a value")
+        type = self.function.result
+        if type.is_aggregate:
+            return logic.Read(logic.Returned(self.rules.pointer_to(type)), type)
+        return logic.Returned(type)
+
+    def _let(self) -> Term:
+        name = self.take("name").text
+        self.expect("=")
+        value = self.rules.value(self.expression())
+        self.expect(";")
+        if value.type.is_aggregate or value.type.kind == SET:
+            raise Unsupported(f"a `\\let` of a `{value.type}`")
+        variable = Variable(name, value.type)
+        return logic.Let(variable, value, self.within({name: variable}, self.expression))
+
+    def _temporal(self, name: str) -> Term:
+        if not self.is_temporal:
+            raise Mistyped(f"`\\{name}` is only for `temporal` clauses")
+        operands = self.separated(self.formula, ")") if name != "terminated" and self.expect("(") else []
+        if len(operands) != {"until": 2, "terminated": 0}.get(name, 1):
+            raise Mistyped(f"`\\{name}` does not take {len(operands)} formulas")
+        return Operation(name, operands, TRUTH)
+
+    def _at(self, name: str) -> Term:
+        outer, self.has_state = self.has_state, True
+        term = self.expression()
+        self.has_state = outer
+        if name == "old" and "Pre" not in self.labels:
+            raise Mistyped("`\\old` is only for annotations of functions")
+        label = self._label() if name == "at" and self.expect(",") else "Pre"
+        self.expect(")")
+        return logic.At(term, label)
+
+    def _shape(self, name: str) -> Term:
+        count, fewest, most = _SHAPES[name]
+        pointers = []
+        for _ in range(count):
+            pointers.append(self.rules.pointer(self.expression()))
+            self.expect(",")
+        targets = [pointer.type.target for pointer in pointers]
+        owner = next((target for target in targets if target and target.kind == STRUCT), None)
+        if owner is None:
+            raise Mistyped(f"`\\{name}` needs a pointer to a struct")
+        fields = self.separated(lambda: self._link(owner), ")")
+        if not fewest <= len(fields) <= most or len({field.offset for field in fields}) < len(fields):
+            raise Mistyped(f"`\\{name}` takes {fewest}{' or more' if most > fewest else ''} different fields")
+        pointers = [self.rules.convert(pointer, self.rules.pointer_to(owner)) for pointer in pointers]
+        return logic.Shape(name, pointers, owner, fields)
+
+    def _link(self, owner: Type) -> Field:
+        path = ""
+        while self.token.text not in (",", ")"):
+            path += self.advance().text
+        for field in owner.scalars():
+            if field.name == path and field.type.kind == POINTER:
+                return field
+        raise Mistyped(f"`{owner}` has no pointer field `{path}`")
+
+    def _fold(self, name: str, token: Token) -> Term:
+        lowest = number(self.expression())
+        self.expect(",")
+        highest = number(self.expression())
+        self.expect(",")
+        self.expect("\\lambda")
+        index, *others = self.variables()
+        if others or index.type is not NUMBER:
+            raise Mistyped(f"the `\\lambda` of `\\{name}` binds one `integer`")
+        self.expect(";")
+        body = self.within({index.name: index}, self.expression)
+        self.expect(")")
+        body = Operation("?:", [truth(body), ONE, ZERO], NUMBER) if name == "numof" else number(body)
+        return define_fold(name, token.position, index, body, [lowest, highest])
+
+    def _function(self, name: str, arguments: list[Term]) -> Term:
+        count = len(arguments)
+        if (name, count) in (("min", 2), ("max", 2), ("abs", 1)):
+            return Operation(name, [number(argument) for argument in arguments], NUMBER)
+        if (name in ("valid", "valid_read", "cell") and count == 1) or (name == "separated" and count > 1):
+            term = Operation(name, [self.rules.pointer(argument) for argument in arguments], TRUTH)
+            return term if name == "separated" else self._stateful(term)
+        if name in ("nodes", "base_addr") and count == 1:
+            pointer = self.rules.pointer(arguments[0])
+            type = element_of(pointer.type)
+            return Operation(name, [pointer], set_of(type) if name == "nodes" else type)
+        if (name in ("union", "inter") and count > 0) or (name == "subset" and count == 2):
+            sets = [self._set(argument) for argument in arguments]
+            return Operation(name, sets, TRUTH if name == "subset" else sets[0].type)
+        raise Unsupported(f"`\\{name}` with {count} argument{'' if count == 1 else 's'}")
+
+
+def _literal(text: str) -> int:
+    if text[0] == "'" and (len(text) == 3 or text[1:-1] in _ESCAPES):
+        return _ESCAPES.get(text[1:-1], ord(text[1]))
+    if not text[0].isdigit() or "." in text:
+        raise Unsupported(f"the literal {text}")
+    digits = text.rstrip("uUlL")
+    try:
+        return int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
+    except ValueError:
+        raise Mistyped(f"`{text[:40]}` is no integer") from None
