@@ -1,0 +1,65 @@
+"""Which members of a Viper program depend on which."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from heapwright.forms.viper import Expr, Program
+
+
+def functions_called(program: Program, exprs: Iterable[Expr], unfold: bool = True) -> list[str]:
+    """With `unfold`, also the functions in the bodies of the predicates that the expressions unfold."""
+    names: dict[str, None] = {}
+    waiting, opened = list(exprs), set()
+    while waiting:
+        for node in waiting.pop().walk():
+            if node.op == "call":
+                names[node.name] = None
+            elif unfold and node.op == "unfolding" and node.args[0].args[0].name not in opened:
+                opened.add(node.args[0].args[0].name)
+                waiting += program.predicates[node.args[0].args[0].name].expressions()
+    return list(names)
+
+
+def function_graph(program: Program, unfold: bool = False) -> dict[str, list[str]]:
+    return {name: functions_called(program, f.expressions(), unfold) for name, f in program.functions.items()}
+
+
+def method_graph(program: Program) -> dict[str, list[str]]:
+    return {
+        name: [s.name for s in method.body.walk() if s.op == "call"] if method.body else []
+        for name, method in program.methods.items()
+    }
+
+
+def reachable(roots: Iterable[str], graph: dict[str, list[str]]) -> set[str]:
+    found, waiting = set(roots), list(roots)
+    while waiting:
+        for name in graph[waiting.pop()]:
+            if name not in found:
+                found.add(name)
+                waiting.append(name)
+    return found
+
+
+def components(graph: dict[str, list[str]]) -> dict[str, int]:
+    """Numbers the strongly connected components by Tarjan's method, callees before their callers."""
+    component: dict[str, int] = {}
+    depth: dict[str, int] = {}
+    stack: list[str] = []
+
+    def visit(name: str) -> int:
+        lowest = depth[name] = len(stack)
+        stack.append(name)
+        for callee in graph[name]:
+            if callee not in component:
+                lowest = min(lowest, depth[callee] if callee in depth else visit(callee))
+        if lowest == depth[name]:
+            component.update(dict.fromkeys(stack[lowest:], len(component)))
+            del stack[lowest:]
+        return lowest
+
+    for name in graph:
+        if name not in depth:
+            visit(name)
+    return component

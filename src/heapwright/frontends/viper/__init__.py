@@ -1,0 +1,132 @@
+"""The Viper front end: text to a typed, consistent `forms.viper.Program`, or a rejection."""
+
+from __future__ import annotations
+
+import os
+
+from heapwright.forms.viper import Domain, Function, Method, Predicate, Program, Span, Variable
+from heapwright.frontends.viper.adts import Adt, as_domain
+from heapwright.frontends.viper.assumptions import purify_assumptions
+from heapwright.frontends.viper.checker import type_check
+from heapwright.frontends.viper.consistency import inconsistencies
+from heapwright.frontends.viper.expressions import syntax_error
+from heapwright.frontends.viper.inference import type_error
+from heapwright.frontends.viper.macros import Expander
+from heapwright.frontends.viper.parser import FileParser, Import, Member
+from heapwright.result import Finding, Rejected
+from heapwright.syntax.source import Source, read_text
+
+_LIBRARY = os.path.join(os.path.dirname(__file__), "library")
+
+
+def load(path: str) -> Program:
+    return parse(read_text(path), path)
+
+
+def parse(text: str, file: str) -> Program:
+    """`file` names the text in positions, and imports are found beside it."""
+    program = Program(file)
+    files = _Files(program)
+    files.read(Source(file, text))
+    files.import_orders()
+    for member in files.expanded():
+        _add(program, as_domain(member, files.ordered) if isinstance(member, Adt) else member)
+    _reject(type_check(program))
+    for method in program.methods.values():
+        if method.body:
+            purify_assumptions(method.body)
+    _reject(inconsistencies(program))
+    return program
+
+
+class _Files:
+    """A file and all that it imports, each read once."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._seen = {os.path.realpath(program.file)}
+        self._parsed: list[FileParser] = []
+        self.ordered = False  #: whether the built-in well-founded orders are in use
+
+    def read(self, source: Source) -> None:
+        parser = FileParser(source)
+        parser.parse()
+        self._parsed.append(parser)
+        for wanted in parser.imports:
+            self._import(wanted, os.path.dirname(source.file))
+
+    def _import(self, wanted: Import, folder: str) -> None:
+        path = os.path.normpath(os.path.join(_LIBRARY if wanted.standard else folder, wanted.path))
+        if not os.path.isfile(path) or (wanted.standard and not path.startswith(_LIBRARY)):
+            raise syntax_error(wanted.span, f"the import `{wanted.path}` was not found")
+        if os.path.realpath(path) not in self._seen:
+            self._seen.add(os.path.realpath(path))
+            if not path.startswith(_LIBRARY):
+                self._program.imports.append(path)
+            self.ordered = self.ordered or path == os.path.join(_LIBRARY, "decreases", "declaration.vpr")
+            self.read(Source(path, read_text(path)))
+
+    def import_orders(self) -> None:
+        """A program that has measures and defines no order of its own gets the built-in orders."""
+        members = [member for parser in self._parsed for member in parser.members]
+        measured = next((parser.measure for parser in self._parsed if parser.measure), None)
+        if measured is None:
+            return
+        names = {member.name for member in members if isinstance(member, Domain)}
+        if "WellFoundedOrder" in names and not self.ordered:
+            return
+        for kind, domain in _ORDERS.items():
+            if domain + "WellFoundedOrder" not in names:
+                self._import(Import(f"decreases/{kind}.vpr", measured, True), "")
+
+    def expanded(self) -> list[Member]:
+        members = [member for parser in self._parsed for member in parser.members]
+        macros = [macro for parser in self._parsed for macro in parser.macros]
+        local = {block: found for parser in self._parsed for block, found in parser.local_macros.items()}
+        if not macros and not local:
+            return members
+        expander = Expander(macros, local, {member.name for member in members})
+        return [expander.member(member) for member in members]
+
+
+_ORDERS = {
+    "int": "Int", "bool": "Bool", "ref": "Ref", "rational": "Rational", "seq": "Seq", "set": "Set",
+    "multiset": "MultiSet", "predicate_instance": "PredicateInstances",
+}  # fmt: skip
+
+
+def _add(program: Program, member: Variable | Domain | Function | Predicate | Method) -> None:
+    _claim(program, member.name, member.span)
+    if isinstance(member, Variable):
+        program.fields[member.name] = member
+    elif isinstance(member, Function):
+        program.functions[member.name] = member
+    elif isinstance(member, Predicate):
+        program.predicates[member.name] = member
+    elif isinstance(member, Method):
+        program.methods[member.name] = member
+    else:
+        program.domains[member.name] = member
+        for function in member.functions:
+            if function.name != member.name:
+                _claim(program, function.name, function.span)
+            program.domain_functions[function.name] = function
+
+
+def _claim(program: Program, name: str, span: Span) -> None:
+    tables = (
+        program.fields,
+        program.domain_functions,
+        program.functions,
+        program.predicates,
+        program.methods,
+    )
+    if name in program.domains or any(name in table for table in tables):
+        raise type_error(span, f"`{name}` is already declared")
+
+
+def _reject(errors: list[Finding]) -> None:
+    if errors:
+        rejection = Rejected(errors[0].position, errors[0].message)
+        rejection.findings = tuple(dict.fromkeys(errors))
+        raise rejection
