@@ -1,0 +1,1 @@
+"""Labelled graphs, matching, and canonical forms up to isomorphism."""

@@ -1,0 +1,1 @@
+"""LTL and CTL over arbitrary atoms, checked on explicit state spaces."""
