@@ -1,0 +1,220 @@
+"""Runs a three-valued program to its fixpoint: at each label, the structures that may arise there."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from heapwright.budget import Budget
+from heapwright.engines.tvl.abstraction import Abstraction, join_named
+from heapwright.engines.tvl.coerce import Coercer
+from heapwright.engines.tvl.compiler import Compiler
+from heapwright.engines.tvl.differencing import complete
+from heapwright.engines.tvl.display import describe, draw
+from heapwright.engines.tvl.relations import TooManyNodes
+from heapwright.engines.tvl.rules import rules_of
+from heapwright.engines.tvl.structure import Structure, Vocabulary
+from heapwright.engines.tvl.transformer import NeedsOptionalNodes, Transformer
+from heapwright.forms.kleene import INSTANCE, IS_NEW, PRESENT, TRUE
+from heapwright.forms.three_valued import (
+    Action,
+    Literal,
+    Message,
+    Predicate,
+    Settings,
+    Specification,
+    Transition,
+)
+from heapwright.result import Finding, GaveUp, Invariant, Position, Rejected, Result, Stats
+
+MOST_NODES = 128
+
+
+def analyse(
+    specification: Specification,
+    initial: list[Literal],
+    settings: Settings,
+    budget: Budget,
+    show: bool = False,
+) -> Result:
+    """`show` asks for the structures at the printed labels, as invariants."""
+    stride = 32
+    optional = settings.join == "ind" or any(PRESENT in literal.values for literal in initial)
+    while True:
+        try:
+            return _Analysis(specification, settings, budget, stride, optional).run(initial, show)
+        except NeedsOptionalNodes:
+            optional = True
+        except TooManyNodes:
+            stride *= 2
+            if stride > MOST_NODES:
+                raise
+
+
+class _Label:
+    def __init__(self, position: Position) -> None:
+        self.position = position
+        self.transitions: list[Transition] = []
+        self.structures: dict[Hashable, tuple[Structure, tuple[int, ...]]] = {}
+        self.pending: dict[Hashable, None] = {}
+
+
+class _Analysis:
+    def __init__(
+        self, specification: Specification, settings: Settings, budget: Budget, stride: int, optional: bool
+    ) -> None:
+        self._specification = specification
+        self._settings = settings
+        self._budget = budget
+        predicates = [*specification.predicates.values(), *_temporary_predicates(specification)]
+        self._vocabulary = Vocabulary(predicates, stride, optional)
+        self._compiler = Compiler(self._vocabulary)
+        derived = [rule for p in predicates for rule in rules_of(p)] if settings.automatic_rules else []
+        self._coercer = Coercer(self._compiler, derived + specification.rules if settings.coerce else [])
+        self._abstraction = Abstraction(self._vocabulary, settings.join)
+        self._transformers: dict[int, Transformer] = {}
+        self._labels: dict[str, _Label] = {}
+        for transition in specification.transitions:
+            self._labels.setdefault(transition.source, _Label(transition.position)).transitions.append(
+                transition
+            )
+        for transition in specification.transitions:
+            self._labels.setdefault(transition.target, _Label(transition.position))
+        self._offenders: dict[tuple[str, Position, str], Structure] = {}
+        self._stored = self._steps = 0
+
+    def run(self, initial: list[Literal], show: bool) -> Result:
+        entry = self._specification.transitions[0].source
+        for literal in initial:
+            self._store(self._labels[entry], self._build(literal))
+        order, reason = self._reverse_postorder(entry), ""
+        try:
+            while any(label.pending for label in order):
+                for label in order:
+                    pending, label.pending = label.pending, {}
+                    for key in pending:
+                        for transition in label.transitions:
+                            self._apply(transition, label.structures[key][0])
+        except TooManyNodes:
+            raise
+        except GaveUp as stop:
+            reason = str(stop)
+        return self._result(reason, show)
+
+    def _build(self, literal: Literal) -> Structure:
+        structure = self._vocabulary.empty()
+        for _ in range(literal.size):
+            structure = self._vocabulary.extend(structure)
+        for name, values in literal.values.items():
+            for nodes, value in values.items():
+                self._vocabulary.assign(structure, name, nodes, value)
+        if not self._coercer.coerce(structure, self._coercer.everything):
+            raise Rejected(literal.position, f"this structure stands for no heap: it breaks {self._breach()}")
+        return structure
+
+    def _breach(self) -> str:
+        rule = self._coercer.breached
+        return f"the rule `{rule.body!r} ==> {rule.head!r}`" if rule else ""
+
+    def _reverse_postorder(self, entry: str) -> list[_Label]:
+        order, seen, stack = [], {entry}, [(entry, iter(self._labels[entry].transitions))]
+        while stack:
+            target = next((t.target for t in stack[-1][1] if t.target not in seen), None)
+            if target is None:
+                order.append(self._labels[stack.pop()[0]])
+            else:
+                seen.add(target)
+                stack.append((target, iter(self._labels[target].transitions)))
+        return order[::-1]
+
+    def _transformer(self, action: Action) -> Transformer:
+        if id(action) not in self._transformers:
+            settings, predicates, updates = self._settings, self._specification.predicates, action.updates
+            if settings.differencing:
+                replace = settings.replace_updates and action.new is None and action.retain is None
+                updates = {
+                    name: update
+                    for name, update in updates.items()
+                    if predicates[name].definition is None or not (replace or update.is_automatic)
+                }
+                updates = complete(predicates, updates) if updates else updates
+            prepared = action._replace(updates=updates, focus=action.focus if settings.focus else ())
+            self._transformers[id(action)] = Transformer(self._compiler, self._coercer, prepared)
+        return self._transformers[id(action)]
+
+    def _apply(self, transition: Transition, structure: Structure) -> None:
+        action, vocabulary = transition.action, self._vocabulary
+        transformer = self._transformer(action)
+        for case, nodes in transformer.instances(structure, self._budget):
+            self._budget.spend()
+            self._steps += 1
+            if action.messages and self._report(transition, transformer.messages(case, nodes), case):
+                continue
+            result, woken = transformer.update(case, nodes)
+            if action.later_messages and self._report(
+                transition, transformer.messages(result, nodes, True), result
+            ):
+                continue
+            result = vocabulary.compact(result)
+            if self._coercer.coerce(result, woken):
+                self._store(self._labels[transition.target], result)
+            elif self._settings.stop_at_breach:
+                advice = "mend the update, or set tvla.engine.breakIfCoerceAfterUpdateFailed = false"
+                message = f"after `{action.title}` a structure breaks {self._breach()}; {advice}"
+                raise GaveUp(message, transition.position)
+
+    def _report(self, transition: Transition, messages: list[Message], structure: Structure) -> bool:
+        """Keeps the smallest structure for each message. True if this structure goes no further."""
+        for message in messages:
+            key = transition.source, transition.position, message.text
+            if key not in self._offenders or structure.size < self._offenders[key].size:
+                self._offenders[key] = structure.copy()
+            if 0 < self._settings.most_messages <= len(self._offenders):
+                raise GaveUp("stopped at the limit of tvla.engine.maxMessages")
+        return bool(messages) and self._settings.freeze
+
+    def _store(self, label: _Label, structure: Structure) -> None:
+        key, names, blurred = self._abstraction.blur(structure)
+        old = label.structures.get(key)
+        if old is None:
+            label.structures[key] = blurred, names
+            self._stored += 1
+            if 0 < self._settings.most_structures < self._stored:
+                raise GaveUp("stopped at the limit of tvla.engine.maxStructures")
+        elif joined := join_named(self._vocabulary, *old, blurred, names):
+            label.structures[key] = joined
+        else:
+            return
+        label.pending[key] = None
+
+    def _result(self, reason: str, show: bool) -> Result:
+        findings = []
+        for (label, position, text), offender in sorted(
+            self._offenders.items(), key=lambda item: item[0][1:]
+        ):
+            structure = self._vocabulary.compact(offender)
+            notes, picture = tuple(describe(self._vocabulary, structure)), draw(self._vocabulary, structure)
+            message = f"at {label}: {' '.join(text.split())}"
+            findings.append(
+                Finding("message", position, message, notes=notes, location=label, picture=picture)
+            )
+        shown = (self._specification.printed or self._labels) if show else ()
+        return Result(
+            "",
+            "failed" if findings else "unknown" if reason else "proved",
+            tuple(findings),
+            stats=Stats("tvl", self._stored, self._steps),
+            reason=reason,
+            invariants=tuple(self._invariant(self._labels[name]) for name in shown if name in self._labels),
+        )
+
+    def _invariant(self, label: _Label) -> Invariant:
+        structures = [structure for structure, _ in label.structures.values()]
+        texts = (" ".join(map(str.strip, describe(self._vocabulary, s))) for s in structures)
+        return Invariant(label.position, tuple(texts), tuple(draw(self._vocabulary, s) for s in structures))
+
+
+def _temporary_predicates(specification: Specification) -> list[Predicate]:
+    """Those that mark new nodes during an action. A second binary predicate costs time in every step."""
+    copies = any(t.action.new not in (None, TRUE) for t in specification.transitions)
+    instance = [Predicate(INSTANCE, ("a", "b"))] if copies else []
+    return [Predicate(IS_NEW, ("a",), abstracts=False), *instance]

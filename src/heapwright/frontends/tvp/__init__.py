@@ -1,0 +1,1 @@
+"""TVLA's input files: programs (`.tvp`), structures (`.tvs`) and property files."""
