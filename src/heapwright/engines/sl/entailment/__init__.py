@@ -1,0 +1,1 @@
+"""Satisfiability, entailment and frame inference for symbolic heaps. `prover.Prover` is the interface."""
