@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.budget import Budget
+from heapwright.budget import Budget, OutOfTime
 from heapwright.engines.sl.entailment.prover import Prover
 from heapwright.frontends.slcomp.script import read_problem
 from heapwright.options import Options
@@ -16,7 +16,11 @@ def check(path: str, options: Options, budget: Budget) -> Result:
     prover = Prover(problem.definitions)
     answers = []
     for left in problem.left:
-        answer = prover.entails(left, problem.right, budget)
+        try:
+            answer = prover.entails(left, problem.right, budget)
+        except OutOfTime as stop:
+            notes = tuple(prover.progress.explain()) if options.show_proof else ()
+            return Result(path, "unknown", stats=_STATS, reason=str(stop), notes=notes)
         if answer.status == "invalid":
             message = "the entailment does not hold" if problem.right else "the formula has a model"
             finding = Finding("satisfiable", position, f"sat: {message}", notes=tuple(answer.explain()))

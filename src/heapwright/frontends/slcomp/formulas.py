@@ -15,6 +15,7 @@ from heapwright.frontends.slcomp.expressions import Expression
 from heapwright.result import GaveUp
 
 LARGEST_DISJUNCTION = 4096
+LARGEST_HEAP = 1000
 
 #: Operators of SMT-LIB and of SL-COMP's other divisions, which are legal but have no symbolic heap.
 _OTHER_OPERATORS = frozenset(
@@ -61,7 +62,7 @@ class Signature:
         self.heap: dict[str, str] = {}  #: the sort of the records at each sort of location
         self.predicates: dict[str, list[str]] = {}
         self.constants: Scope = {}
-        self._taken = {NIL, ""}
+        self.taken = {NIL, ""}
         self._numbers = count(1)
 
     def sort(self, expression: Expression) -> str:
@@ -76,9 +77,9 @@ class Signature:
     def variable(self, name: str) -> str:
         """A term that no other variable has, so that no quantifier can capture it."""
         term = name
-        while term in self._taken:
+        while term in self.taken:
             term = f"{name}'{next(self._numbers)}"
-        self._taken.add(term)
+        self.taken.add(term)
         return term
 
     def bind(self, declarations: Expression) -> Scope:
@@ -185,7 +186,15 @@ def conjoin(
         raise outside("a pure formula under `sep`, which holds of any heap,", where)
     if not separating and any(d.spatial for d in first) and any(d.spatial for d in second):
         raise outside("`and` of two spatial formulas", where)
+    if _size(first) + _size(second) > LARGEST_HEAP:
+        raise GaveUp(
+            f"the formula has more spatial atoms than the limit of {LARGEST_HEAP}", where.token.position
+        )
     return [Disjunct(a.heap.star(b.heap), a.spatial or b.spatial) for a in first for b in second]
+
+
+def _size(disjuncts: list[Disjunct]) -> int:
+    return max((len(heap.cells) + len(heap.instances) for heap, _ in disjuncts), default=0)
 
 
 def negate(disjuncts: list[Disjunct], where: Expression) -> list[Disjunct]:

@@ -106,6 +106,7 @@ class _Script:
     def define(self, headers: list[list[Expression]], bodies: list[Expression]) -> None:
         signature = self.signature
         scopes = []
+        taken = set(signature.taken)
         for name, parameters, result in headers:
             if result.token.text != "Bool":
                 raise outside("a function that is not a predicate", result)
@@ -119,6 +120,8 @@ class _Script:
             if any(variable not in terms for case in cases for variable in case.free_variables()):
                 raise outside("a definition that mentions a constant", body)
             self.definitions.append(Definition(header[0].word(), terms, cases))
+        # A definition's variables are its own, so the constants that follow can keep their names.
+        signature.taken = taken
 
     def state(self, formula: Expression) -> None:
         operator, operands = formula.application()

@@ -21,6 +21,9 @@ from heapwright.engines.sl.entailment.clauses import (
     pair,
     representatives,
 )
+from heapwright.result import GaveUp
+
+LARGEST_WITNESS = 1000
 
 
 class Base(NamedTuple):
@@ -35,6 +38,10 @@ class Base(NamedTuple):
         for index, part in zip(reversed(clause.predicates()), reversed(self.parts), strict=True):
             budget.spend()
             clause = clause.unfolded(index, part.witness(budget))
+        if len(clause.body) > LARGEST_WITNESS:
+            raise GaveUp(
+                f"a model of `{clause.head[0][1:]}` has more cells than the limit of {LARGEST_WITNESS}"
+            )
         return clause
 
 
@@ -73,7 +80,7 @@ class System:
 
     def _solve(self, symbols: list[str], budget: Budget) -> None:
         # Nothing is published before the fixpoint: a spent budget must not leave too few bases behind.
-        bases = self._bases | {symbol: [] for symbol in symbols}
+        bases: dict[str, list[Base]] = self._bases | {symbol: [] for symbol in symbols}
         cases = [case for symbol in reversed(symbols) for case in self.cases[symbol]]
         seen: set[tuple[Clause, bool]] = set()
         known = -1

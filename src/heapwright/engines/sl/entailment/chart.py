@@ -21,17 +21,17 @@ _UNBOUND: Final = -1
 
 DEFINITION: Final = "definition"
 LEMMA: Final = "lemma"
-#: An ancestor of the sequent. Induction is on the size of the heap, so it needs a strictly smaller part.
-HYPOTHESIS: Final = "hypothesis"
+HYPOTHESIS: Final = "hypothesis"  #: an ancestor of the sequent, which applies only to something smaller
 
 
 class Rule:
-    __slots__ = ("clause", "kind", "name", "_orders")
+    __slots__ = ("clause", "kind", "name", "induction", "_orders")
 
-    def __init__(self, clause: Clause, kind: str, name: str = "") -> None:
+    def __init__(self, clause: Clause, kind: str, name: str = "", induction: Atom | None = None) -> None:
         self.clause = clause
         self.kind = kind
         self.name = name
+        self.induction = induction  #: the atom of a hypothesis from which the descendants came
         self._orders: dict[int, list[Atom]] = {}
 
     def after(self, place: int) -> list[Atom]:
@@ -155,12 +155,24 @@ class Chart:
                 self._conclude(rule, extended, mask, premises)
         elif ((symbol, terms), mask) not in self.facts:
             assumed = self._conditions(rule.clause, binding, mask)
-            if assumed is None or (rule.kind == HYPOTHESIS and (assumed or not self.left.nonempty & ~mask)):
+            if assumed is None:
+                return
+            if rule.kind == HYPOTHESIS and (assumed or not self._descends(rule, binding, mask, premises)):
                 return
             for premise in premises:
                 assumed += premise.assumed
             fact = Fact((symbol, terms), mask, tuple(assumed), rule, premises, binding)
             (self._unsure if assumed else self._sure).append(fact)
+
+    def _descends(self, rule: Rule, binding: list[int], mask: int, premises: tuple[Fact, ...]) -> bool:
+        """Whether a cell is left out, or the atom of the induction is matched by its own descendant."""
+        if self.left.nonempty & ~mask:
+            return True
+        if rule.induction is None:
+            return False
+        atom = rule.induction[0], tuple([binding[formal] for formal in rule.induction[1]])
+        descendants = self.left.clause.descendants
+        return any(p.rule is None and p.atom == atom and p.mask & descendants != 0 for p in premises)
 
     def _conditions(self, clause: Clause, binding: list[int], mask: int) -> list[Pair] | None:
         """The open side conditions, or None if one is false. An unbound variable takes a new location."""

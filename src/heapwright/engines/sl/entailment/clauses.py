@@ -34,6 +34,7 @@ class Clause(NamedTuple):
     size: int  #: every term is below this
     outside: frozenset[int] = frozenset()  #: terms that the heap does not allocate
     names: tuple[int, ...] = ()  #: the terms that the variables of the original question have become
+    descendants: int = 0  #: a bit for each atom that came from unfolding the atom of the induction
 
     def renamed(self, to: list[int]) -> Clause:
         return Clause(
@@ -43,6 +44,7 @@ class Clause(NamedTuple):
             max(to) + 1,
             frozenset([to[term] for term in self.outside]),
             tuple([to[term] for term in self.names]),
+            self.descendants,
         )
 
     def merged(self, equal: Iterable[Pair]) -> Clause:
@@ -67,12 +69,25 @@ class Clause(NamedTuple):
                 size += 1
         inner = case.renamed(to)
         body = self.body[:index] + inner.body + self.body[index + 1 :]
-        result = Clause(self.head, body, self.distinct | inner.distinct, size, self.outside, self.names)
+        marks = _spliced(self.descendants, index, len(inner.body))
+        result = Clause(
+            self.head, body, self.distinct | inner.distinct, size, self.outside, self.names, marks
+        )
         return result.merged(equal) if equal else result
+
+    def without(self, index: int) -> Clause:
+        body = self.body[:index] + self.body[index + 1 :]
+        return self._replace(body=body, descendants=_spliced(self.descendants, index, 0))
 
     def predicates(self) -> list[int]:
         """The places in the body of the atoms that can be unfolded."""
         return [index for index, atom in enumerate(self.body) if not is_cell(atom)]
+
+
+def _spliced(bits: int, index: int, copies: int) -> int:
+    """Replaces one bit by so many copies of it."""
+    repeated = (bits >> index & 1) * ((1 << copies) - 1)
+    return bits & ((1 << index) - 1) | repeated << index | bits >> (index + 1) << (index + copies)
 
 
 def representatives(size: int, equal: Iterable[Pair]) -> list[int]:

@@ -8,14 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from itertools import count
+from math import inf
 from typing import NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.forms.separation import NIL, Cell, Definition, Instance, SymbolicHeap
 from heapwright.result import GaveUp
 
-#: How many unfoldings in a row may use no cell, beyond the instances of the formula, before giving up.
-_LONGEST_IDLING = 200
+#: A branch is cut after so many unfoldings in a row that use no cell, beyond the formula's own instances.
+_LONGEST_IDLING = 64
+_MOST_CUTS = 1000
 
 
 class Model(NamedTuple):
@@ -42,7 +44,7 @@ def satisfies(
     checker = _Checker(definitions, len(formula.instances) + _LONGEST_IDLING, part, budget)
     if checker.enter(formula, model.stack, _Pending((), (), ()), heap, {}, 0):
         return True
-    if checker.cut:
+    if checker.cuts:
         raise GaveUp("a definition recurses without describing a cell, so a model could not be checked")
     return False
 
@@ -62,7 +64,8 @@ class _Checker:
         self.part = part
         self.budget = budget
         self.unknowns = (f"?{number}" for number in count())
-        self.cut = False
+        self.cuts = 0
+        self.least = _least_cells(list(self.definitions.values()))
 
     def enter(
         self,
@@ -89,14 +92,19 @@ class _Checker:
             return self.take_cell(pending, heap, bound)
         if not pending.instances:
             return self.part or not heap
-        if idle > self.patience:
-            self.cut = True
+        if sum(self.least[instance.predicate] for instance in pending.instances) > len(heap):
+            return False
+        if idle > self.patience or self.cuts > _MOST_CUTS:
+            self.cuts += 1
             return False
         name, arguments = pending.instances[0]
         _, parameters, cases = self.definitions[name]
         scope = dict(zip(parameters, arguments, strict=True))
         rest = pending._replace(instances=pending.instances[1:])
-        return any(self.enter(case, scope, rest, heap, bound, idle + 1) for case in cases)
+        for case in cases:  # noqa: SIM110 (`any` would recurse on the C stack)
+            if self.enter(case, scope, rest, heap, bound, idle + 1):
+                return True
+        return False
 
     def take_cell(self, pending: _Pending, heap: dict[str, Cell], bound: dict[str, str]) -> bool:
         wanted, rest = pending.cells[0], pending._replace(cells=pending.cells[1:])
@@ -111,6 +119,16 @@ class _Checker:
                 if extended is not None and self.solve(rest, remaining, extended, 0):
                     return True
         return False
+
+
+def _least_cells(definitions: list[Definition]) -> dict[str, float]:
+    """For each predicate, a number of cells that each of its models has at least."""
+    least = {definition.name: inf for definition in definitions}
+    for _ in definitions:
+        for name, _, cases in definitions:
+            sizes = (len(case.cells) + sum(least[i.predicate] for i in case.instances) for case in cases)
+            least[name] = min(sizes, default=inf)
+    return least
 
 
 def _resolve(term: str, bound: dict[str, str]) -> str:

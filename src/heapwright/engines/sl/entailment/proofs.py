@@ -43,7 +43,7 @@ class Printer:
             if fact.rule and fact.rule.kind == LEMMA:
                 yield f"{indent}  {self._atom(fact.atom, name)} by lemma {fact.rule.name}"
             elif fact.rule and fact.rule.kind == HYPOTHESIS:
-                yield f"{indent}  {self._atom(fact.atom, name)} by induction, on a smaller heap"
+                yield f"{indent}  {self._atom(fact.atom, name)} by the induction hypothesis"
             elif fact.rule and fact.atom[0][0] != GOAL:
                 yield f"{indent}  fold {self._atom(fact.atom, name)}"
         yield f"{indent}  {self._step(proof, name)}"

@@ -22,6 +22,7 @@ from heapwright.engines.sl.entailment.satisfiability import witness
 from heapwright.engines.sl.entailment.search import Effort, Falsified, Proof, Search, Theory
 from heapwright.engines.sl.entailment.translation import GOAL, PREDICATE, Layouts
 from heapwright.forms.separation import NIL, Definition, Lemma, SymbolicHeap
+from heapwright.result import GaveUp
 
 #: The rounds of the search: how many samples to try as counter-models, and then how hard to try a proof.
 _ROUNDS = (
@@ -31,7 +32,7 @@ _ROUNDS = (
     (64, Effort(3, 3, 3)),
     (256, Effort(4, 4, 4)),
 )
-#: A right side with more free variables than this is not worth folding, nor an induction hypothesis.
+#: A right side with more free variables than this has too many instances to be folded.
 _WIDEST_FOLDED_GOAL = 5
 
 
@@ -58,11 +59,16 @@ class Prover:
         self._layouts = Layouts()
         self._layouts.learn(case for definition in definitions for case in definition.cases)
         self._admitted: list[Lemma] = []
+        #: Where the last search had got to, for a caller whose budget has run out.
+        self.progress = Answer("unknown", list)
         self._restart()
 
     def model(self, heap: SymbolicHeap, budget: Budget) -> Model | None:
-        """Decides satisfiability."""
-        return self.entails(heap, (), budget).model
+        """Decides satisfiability: None means that there is no model."""
+        answer = self.entails(heap, (), budget)
+        if answer.status == "unknown":
+            raise GaveUp("the model checker did not confirm the model that was found")
+        return answer.model
 
     def entails(self, left: SymbolicHeap, right: Sequence[SymbolicHeap], budget: Budget) -> Answer:
         """Whether `left` entails the disjunction `right`."""
@@ -95,7 +101,9 @@ class Prover:
         question = self._pose(lemma.left, (lemma.right,), budget)
         answer, proof = self._decide(question, budget)
         if proof is not None:
-            self._theory.lemmas[Rule(question.sequent, LEMMA, lemma.name)] = proof
+            rule = Rule(question.sequent, LEMMA, lemma.name)
+            self._theory.lemmas[rule] = proof
+            self._theory.admitted.add(rule)
             self._admitted.append(lemma)
         return answer
 
@@ -105,7 +113,7 @@ class Prover:
             symbol = PREDICATE + name
             system.cases[symbol] = [self._layouts.clause(case, symbol, parameters) for case in cases]
         self._theory = Theory(system)
-        self._goals: dict[tuple[SymbolicHeap, ...], str] = {}
+        self._goals: dict[tuple[tuple[SymbolicHeap, ...], bool], str] = {}
 
     def _pose(
         self, left: SymbolicHeap, right: Sequence[SymbolicHeap], budget: Budget, framed: bool = False
@@ -125,10 +133,12 @@ class Prover:
             return _Question(
                 left, right, variables, sequent, Goal(tuple(system.reachable([PREDICATE + name])), [])
             )
-        symbol = self._goals.setdefault(right, f"{GOAL}{len(self._goals)}")
+        symbol = self._goals.setdefault((right, framed), f"{GOAL}{len(self._goals)}")
         system.cases[symbol] = [self._layouts.clause(h, symbol, parameters) for h in right]
         symbols = tuple(system.reachable([symbol]))
-        if framed or len(parameters) > _WIDEST_FOLDED_GOAL:
+        # Folding a formula lets it be an induction hypothesis, which helps only if matching has a choice.
+        choice = len(right) > 1 or any(heap.existentials for heap in right)
+        if framed or not choice or len(parameters) > _WIDEST_FOLDED_GOAL:
             goal = Goal(symbols[1:], self._theory.definitions(symbols[:1]), framed)
         else:
             goal = Goal(symbols, [])
@@ -137,6 +147,7 @@ class Prover:
         )
 
     def _decide(self, question: _Question, budget: Budget) -> tuple[Answer, Proof | None]:
+        self.progress = self._stuck(question, question.sequent)
         search = Search(self._theory, question.goal, budget, refute=True)
         for tries, effort in _ROUNDS:
             search.stuck = None
@@ -147,7 +158,8 @@ class Prover:
                 return self._confirm(question, found.cells, budget), None
             if proof is not None:
                 return self._valid(question, proof), proof
-        return self._stuck(question, search.stuck or question.sequent), None
+            self.progress = self._stuck(question, search.stuck or question.sequent)
+        return self.progress, None
 
     def _by_parts(self, parts: list[tuple[SymbolicHeap, SymbolicHeap]], budget: Budget) -> Answer | None:
         """Proves independent parts one by one, so that their case splits add up and do not multiply."""
@@ -163,8 +175,8 @@ class Prover:
         return Answer("valid", lambda: printer.proof(proof, question.variables))
 
     def _stuck(self, question: _Question, sequent: Clause) -> Answer:
-        line = "stuck at: " + Printer(self._theory, self._layouts).sequent(sequent, question.variables)
-        return Answer("unknown", lambda: [line])
+        printer = Printer(self._theory, self._layouts)
+        return Answer("unknown", lambda: ["stuck at: " + printer.sequent(sequent, question.variables)])
 
     def _confirm(self, question: _Question, cells: Clause, budget: Budget) -> Answer:
         used = dict.fromkeys((0, *cells.names, *(term for _, terms in cells.body for term in terms)))

@@ -55,8 +55,8 @@ def normalise(clause: Clause, system: System, budget: Budget) -> Normal | None:
         void = {place: o[0] for place, o in normal.options.items() if len(o) == 1 and o[0].base.empty}
         if not void:
             return normal
-        clause = clause.separated(p for option in void.values() for p in option.distinct)
-        clause = clause._replace(body=tuple(a for place, a in enumerate(clause.body) if place not in void))
+        for place in reversed(void):
+            clause = clause.without(place).separated(void[place].distinct)
 
 
 def _propagate(normal: Normal, system: System, budget: Budget) -> frozenset[Pair] | None:

@@ -1,8 +1,12 @@
-"""Proof search: match, split cases, find lemmas, unfold, with induction on the size of the heap.
+"""Proof search: match, split cases, find lemmas, unfold, and close cycles by induction.
 
 Every sequent on a branch describes the same heap, so an ancestor may be assumed of any strictly
-smaller part of it (as in Ta, Le, Khoo and Chin, 2016). Splitting and unfolding lose nothing, so a
-counter-model of any sequent is one of the root.
+smaller part of it. The sequent at which a branch first unfolds may also be assumed of the whole heap,
+where the atom that it unfolded is matched by one of that atom's descendants. So each cycle in a proof
+lowers the pair (size of the heap, height of that one atom's derivation). Allowing the second kind of
+step to two sequents on one branch would be unsound: each could undo the other's descent.
+
+Splitting and unfolding lose nothing, so a counter-model of any sequent is one of the root.
 """
 
 from __future__ import annotations
@@ -21,12 +25,13 @@ from heapwright.engines.sl.entailment.chart import (
     Fact,
     Rule,
 )
-from heapwright.engines.sl.entailment.clauses import Clause, Pair
+from heapwright.engines.sl.entailment.clauses import Atom, Clause, Pair
 from heapwright.engines.sl.entailment.conjectures import conclusions, premises
 from heapwright.engines.sl.entailment.countermodels import falsify, samples
 from heapwright.engines.sl.entailment.goals import Goal
 from heapwright.engines.sl.entailment.satisfiability import Normal, emptiness_test, normalise, witness
 from heapwright.engines.sl.entailment.translation import GOAL
+from heapwright.result import GaveUp
 
 
 class Proof(NamedTuple):
@@ -56,8 +61,9 @@ class Theory:
     def __init__(self, system: System) -> None:
         self.system = system
         self.lemmas: dict[Rule, Proof] = {}
+        self.admitted: set[Rule] = set()  #: the lemmas that users gave
         self.conjectures: dict[tuple[Clause, tuple[str, ...]], list[Clause]] = {}
-        self.settled: set[Clause] = set()  #: conjectures that are proved or false
+        self.settled: set[Clause] = set()  #: conjectures that are proved
         self.tried: dict[Clause, Effort] = {}
         self._definitions: dict[str, list[Rule]] = {}
 
@@ -95,9 +101,9 @@ class Search:
             chart, match = self._match(left, hypotheses)
         if match is not None and not match.assumed:
             return Proof(sequent, "match", match=match)
-        if not self.goal.framed and not self.goal.cases:
-            hypotheses = (*hypotheses, Rule(sequent, HYPOTHESIS))
         if terms := self._open_case(left, match):
+            if not hypotheses:
+                hypotheses = self._assuming(sequent, hypotheses, None)
             cases = [sequent.merged([terms]), sequent.separated([terms])]
             return self._all(Proof(sequent, "split", terms=terms), cases, effort, hypotheses)
         proof = self._unfold(left, chart, effort, hypotheses) if effort.unfoldings else None
@@ -111,7 +117,12 @@ class Search:
                 raise Falsified(found)
 
     def _match(self, left: Normal, hypotheses: tuple[Rule, ...]) -> tuple[Chart, Fact | None]:
-        chart = Chart(left, [*self.definitions, *self.theory.lemmas, *hypotheses], self.budget)
+        lemmas = [
+            lemma
+            for lemma in self.theory.lemmas
+            if lemma.clause.head[0] in self.goal.symbols or lemma in self.theory.admitted
+        ]
+        chart = Chart(left, [*self.definitions, *lemmas, *hypotheses], self.budget)
         return chart, self.goal.match(chart)
 
     def _all(
@@ -124,6 +135,13 @@ class Search:
                 return None
             proofs.append(proof)
         return step._replace(premises=tuple(proofs))
+
+    def _assuming(
+        self, sequent: Clause, hypotheses: tuple[Rule, ...], induction: Atom | None
+    ) -> tuple[Rule, ...]:
+        if sequent.head[0] not in self.goal.symbols:
+            return hypotheses
+        return (*hypotheses, Rule(sequent, HYPOTHESIS, induction=induction))
 
     def _open_case(self, left: Normal, match: Fact | None) -> Pair | None:
         """An equality on which the match depends, or else one that says whether an atom is empty."""
@@ -142,9 +160,13 @@ class Search:
     ) -> Proof | None:
         sequent = left.clause
         effort = effort._replace(unfoldings=effort.unfoldings - 1)
+        first = not any(hypothesis.induction for hypothesis in hypotheses)
         for place in left.options:
-            cases = [sequent.unfolded(place, case) for case in self.system.cases[sequent.body[place][0]]]
-            if proof := self._all(Proof(sequent, "unfold", terms=(place,)), cases, effort, hypotheses):
+            atom = sequent.body[place]
+            marked = sequent._replace(descendants=1 << place) if first else sequent
+            cases = [marked.unfolded(place, case) for case in self.system.cases[atom[0]]]
+            assumed = self._assuming(sequent, hypotheses, atom if first else None)
+            if proof := self._all(Proof(sequent, "unfold", terms=(place,)), cases, effort, assumed):
                 return proof
         for fact, cases in self._rewritings(sequent, chart):
             # Rewriting may lose information: what is false after it need not have been false before.
@@ -157,9 +179,9 @@ class Search:
         """Applies a user's lemma whose right side is a formula, which matching alone cannot use."""
         for fact in chart.facts.values():
             symbol = fact.atom[0]
-            if symbol[0] == GOAL and symbol != sequent.head[0] and fact.rule and not fact.assumed:
+            if symbol[0] == GOAL and fact.rule in self.theory.admitted and not fact.assumed:
                 rest = [atom for place, atom in enumerate(sequent.body) if not fact.mask >> place & 1]
-                rewritten = sequent._replace(body=(fact.atom, *rest))
+                rewritten = sequent._replace(body=(fact.atom, *rest), descendants=0)
                 yield fact, [rewritten.unfolded(0, case) for case in self.system.cases[symbol]]
 
     def _learn(self, chart: Chart, effort: Effort) -> bool:
@@ -179,26 +201,31 @@ class Search:
         return False
 
     def _establish(self, conjecture: Clause, effort: Effort) -> bool:
+        """Whether the attempt has taught any lemma, be it only one that was found on the way."""
         theory = self.theory
         effort = Effort(effort.width, effort.nesting - 1, effort.width)
         if conjecture in theory.settled or theory.tried.get(conjecture, ()) >= effort:
             return False
+        known = len(theory.lemmas)
         # Marked before the attempt, so that the attempt does not conjecture it again.
         theory.tried[conjecture] = effort
-        symbols = tuple(self.system.reachable([conjecture.head[0]]))
-        search = Search(theory, Goal(symbols, []), self.budget, refute=False)
         try:
-            search.look_for_countermodel(conjecture, 3)
-        except Falsified:
+            proof = self._attempt(conjecture, effort)
+        except GaveUp:
+            del theory.tried[conjecture]
+            raise
+        if proof is not None:
             theory.settled.add(conjecture)
-            return False
-        known = len(theory.lemmas)
+            # What matching already finds would only slow it down as a rule of its own.
+            if proof.step != "match":
+                theory.lemmas[Rule(conjecture, LEMMA, str(len(theory.lemmas) + 1))] = proof
+        return len(theory.lemmas) > known
+
+    def _attempt(self, conjecture: Clause, effort: Effort) -> Proof | None:
+        symbols = tuple(self.system.reachable([conjecture.head[0]]))
+        search = Search(self.theory, Goal(symbols, []), self.budget, refute=False)
         for nesting in sorted({0, effort.nesting}):
             for unfoldings in range(1, effort.unfoldings + 1):
                 if proof := search.prove(conjecture, Effort(unfoldings, nesting, effort.width)):
-                    theory.settled.add(conjecture)
-                    # What matching already finds would only slow it down as a rule of its own.
-                    if proof.step != "match":
-                        theory.lemmas[Rule(conjecture, LEMMA, str(len(theory.lemmas) + 1))] = proof
-                    return len(theory.lemmas) > known
-        return len(theory.lemmas) > known
+                    return proof
+        return None

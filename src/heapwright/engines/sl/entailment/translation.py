@@ -60,7 +60,7 @@ class Layouts:
         for atom in clause.body:
             symbol, terms = atom[0][1:], tuple(name[term] for term in atom[1])
             if is_cell(atom):
-                cells.append(Cell(terms[0], symbol, tuple(zip(self.fields[symbol], terms[1:], strict=True))))
+                cells.append(Cell(terms[0], symbol, tuple(zip(self.fields[symbol], terms[1:], strict=False))))
             else:
                 instances.append(Instance(symbol, terms))
         distinct = tuple((name[b], name[a]) for a, b in sorted(clause.distinct))
