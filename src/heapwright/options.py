@@ -18,6 +18,7 @@ class Options(NamedTuple):
     # C and Java
     flags: tuple[str, ...] = ()  #: as for a C compiler
     link: tuple[str, ...] = ()  #: other files in which undefined functions are looked up
+    link_flags: tuple[tuple[str, tuple[str, ...]], ...] = ()  #: for those of them with flags of their own
     data_model: str = ""  #: ILP32 or LP64; the host's when empty
     malloc_never_fails: bool = False
     check_overflow: bool = False
@@ -43,3 +44,6 @@ class Options(NamedTuple):
     show_invariants: bool = False
     show_proof: bool = False
     pictures: bool = False  #: draw traces and invariants
+
+    def flags_of(self, linked: str) -> tuple[str, ...]:
+        return dict(self.link_flags).get(linked, self.flags)

@@ -97,7 +97,10 @@ class Store(Access):
 
 
 class Allocate(Command):
-    """A new block of `size` bytes, or NULL if it `may_fail`. `content` is its type where that is known."""
+    """A new block of `size` bytes, or NULL if it `may_fail`. `content` is its type where that is known.
+
+    On the `STACK`, it ends the block that `target` held before, if any.
+    """
 
     def __init__(self, target: Register, size: Expression, storage: str, content: Type | None) -> None:
         super().__init__()
@@ -205,7 +208,7 @@ class Stop(Command):
 
 
 class Fail(Command):
-    """Reaching this is a fault with the finding id `id`."""
+    """Reaching this is a fault with the finding id `id`. `{}` in the message stands for the source text."""
 
     def __init__(self, id: str, message: str) -> None:
         super().__init__()

@@ -9,6 +9,9 @@ from heapwright.forms.types import INT, Type
 
 COMPARISONS: Final = ("==", "!=", "<", "<=", ">", ">=")
 
+#: For each comparison, the orders of its operands in which it holds.
+OUTCOMES: Final = {"==": "=", "!=": "<>", "<": "<", "<=": "<=", ">": ">", ">=": "=>"}
+
 
 class Expression:
     def __init__(self, type: Type) -> None:
@@ -132,3 +135,21 @@ class Choice(Expression):
 
     def __repr__(self) -> str:
         return f"{self.source}()"
+
+
+def compute(operator: str, left: int, right: int) -> int:
+    """The exact result of a `Binary`, before it is wrapped."""
+    if operator == "+":
+        return left + right
+    if operator == "-":
+        return left - right
+    if operator == "*":
+        return left * right
+    if operator in COMPARISONS:
+        return int(("<" if left < right else ">" if left > right else "=") in OUTCOMES[operator])
+    if operator in ("/", "%"):
+        quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+        return quotient if operator == "/" else left - quotient * right
+    if operator in ("<<", ">>"):
+        return left << right if operator == "<<" else left >> right
+    return left & right if operator == "&" else left | right if operator == "|" else left ^ right

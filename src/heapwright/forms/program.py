@@ -15,7 +15,7 @@ class Checks(NamedTuple):
     """Which faults refute the program. A `Fail` that is not asked for is never generated."""
 
     #: An invalid dereference or free. When this is off such a run has no meaning from there on:
-    #: it refutes nothing, and the result says that such runs are left out.
+    #: it refutes nothing, but it still stands in the way of a proof.
     memory: bool = True
     #: A heap block that no root reaches.
     leaks: bool = True
@@ -53,6 +53,7 @@ class Program:
         self.initialiser = initialiser
         self.functions: dict[str, Function] = {}
         self.globals: list[Global] = []
+        self.entry = "main"  #: a library has no function of this name
         self.checks = Checks()
         self.assumptions: list[str] = []
         self.sources: list[str] = []  #: every file that was read

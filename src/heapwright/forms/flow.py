@@ -1,0 +1,133 @@
+# compiled: heap
+"""What engines need to know of control flow: loop heads, joins, live registers and recursion."""
+
+from __future__ import annotations
+
+from heapwright.forms.commands import Call, Command, Release
+from heapwright.forms.expressions import Expression, FunctionAddress, Register
+from heapwright.forms.program import Function, Program
+
+
+class Flow:
+    """Lists are indexed like `code`. A set of registers is a bit mask of their indices."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.code = function.code
+        count = len(self.code)
+        self.is_head = [False] * count  #: every cycle passes one
+        self.is_join = [False] * count  #: heads are joins too
+        self.rank = [0] * count  #: in reverse postorder
+        self.live = [0] * count  #: registers whose value before the command may be read later
+        #: Registers that keep their block from being a leak even when they are dead.
+        self.variables = 0
+        self.in_memory = 0
+        for register in function.registers:
+            self.variables |= int(register.name != "" or register.in_memory) << register.index
+            self.in_memory |= int(register.in_memory) << register.index
+        if count:
+            self._find_liveness(self._search())
+
+    def live_during_call(self, index: int) -> int:
+        call = self.code[index]
+        live = self.live[call.next] if call.next >= 0 else 0
+        return live if call.target is None else live & ~(1 << call.target.index)
+
+    def _search(self) -> list[int]:
+        """Marks heads and joins, and returns the postorder."""
+        finished: list[int] = []
+        status = [0] * len(self.code)  # 1 while on the stack, then 2
+        status[0] = 1
+        stack = [(0, self.code[0].successors())]
+        while stack:
+            index, successors = stack[-1]
+            if not successors:
+                stack.pop()
+                status[index] = 2
+                self.rank[index] = len(self.code) - len(finished)
+                finished.append(index)
+                continue
+            successor = successors.pop()
+            if status[successor]:
+                self.is_join[successor] = True
+                self.is_head[successor] = self.is_head[successor] or status[successor] == 1
+            else:
+                status[successor] = 1
+                stack.append((successor, self.code[successor].successors()))
+        return finished
+
+    def _find_liveness(self, postorder: list[int]) -> None:
+        used = [registers_in(command.reads()) for command in self.code]
+        killed = [_written(command) for command in self.code]
+        successors = [command.successors() for command in self.code]
+        changed = True
+        while changed:
+            changed = False
+            for index in postorder:
+                after = 0
+                for successor in successors[index]:
+                    after |= self.live[successor]
+                before = used[index] | (after & ~killed[index])
+                if before != self.live[index]:
+                    self.live[index] = before
+                    changed = True
+
+
+def registers_in(expressions: list[Expression]) -> int:
+    mask = 0
+    for expression in expressions:
+        mask |= (
+            1 << expression.index if isinstance(expression, Register) else registers_in(expression.operands())
+        )
+    return mask
+
+
+def _written(command: Command) -> int:
+    if isinstance(command, Release):
+        return registers_in(list(command.registers))
+    return 0 if command.target is None else 1 << command.target.index
+
+
+def expressions_of(command: Command) -> list[Expression]:
+    """All that the command reads, with their operands."""
+    found = list(command.reads())
+    for expression in found:
+        found += expression.operands()
+    return found
+
+
+def call_graph(program: Program) -> dict[str, set[str]]:
+    """A call through a pointer may reach any function whose address is taken."""
+    callees: dict[str, set[str]] = {}
+    taken: set[str] = set()
+    indirect: list[str] = []
+    for function in [program.initialiser, *program.functions.values()]:
+        called = callees[function.name] = set()
+        for command in function.code:
+            callee = command.callee if isinstance(command, Call) else None
+            if isinstance(callee, FunctionAddress):
+                called.add(callee.name)
+            elif callee is not None:
+                indirect.append(function.name)
+            for expression in expressions_of(command):
+                if isinstance(expression, FunctionAddress) and expression is not callee:
+                    taken.add(expression.name)
+    for name in indirect:
+        callees[name] |= taken
+    return callees
+
+
+def reachable_functions(graph: dict[str, set[str]], name: str) -> set[str]:
+    """Those that a run of `name` may call, which include itself only if it is recursive."""
+    reached = set(graph[name])
+    waiting = list(reached)
+    while waiting:
+        for callee in graph[waiting.pop()] - reached:
+            reached.add(callee)
+            waiting.append(callee)
+    return reached
+
+
+def recursive_functions(program: Program) -> set[str]:
+    graph = call_graph(program)
+    return {name for name in graph if name in reachable_functions(graph, name)}

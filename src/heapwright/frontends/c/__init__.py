@@ -1,0 +1,1 @@
+"""C to a heap program, on libclang. `reader.read` is the way in."""

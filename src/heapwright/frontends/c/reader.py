@@ -1,0 +1,146 @@
+"""Reads a C file, and what it needs of other files, into a heap program."""
+
+from __future__ import annotations
+
+import re
+
+from heapwright.forms.commands import Annotation, Return, Unmodelled
+from heapwright.forms.expressions import FunctionAddress, Global, Register
+from heapwright.forms.program import Program
+from heapwright.forms.types import NOTHING
+from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.clang import Cursor
+from heapwright.frontends.c.linker import Definition, Linker, Pending
+from heapwright.frontends.c.places import Place
+from heapwright.frontends.c.statements import StatementLowering, cleanup_of
+from heapwright.frontends.c.tree import Node
+from heapwright.frontends.c.unit import Unit
+from heapwright.frontends.rules import rules_for
+from heapwright.options import Options
+from heapwright.result import Position, Rejected
+
+DEEPEST_NESTING = 2000
+
+
+def read(path: str, options: Options) -> Program:
+    """Holds what `main` reaches or, in a library or beside contracts, every function of the file."""
+    rules = rules_for(options)
+    linker = Linker(path, options, rules)
+    program, unit = linker.program, linker.primary
+    program.entry = rules.entry
+    notes = linker.annotations(unit)
+    names = [rules.entry]
+    if rules.entry not in unit.functions or notes or options.function or options.entry:
+        names = [name for name, cursor in unit.functions.items() if unit.name_position(cursor).file == path]
+        names += [name for name in notes.contracts if name in unit.functions] if notes else []
+    if not names and not (notes and notes.outer):
+        cause = "defines no function" if unit.texts[path].strip() else "is empty"
+        raise Rejected(Position(path, 1, 1), f"the file {cause}")
+    for name in names:
+        linker.function(name, Definition(unit, unit.functions[name]), False)
+    _lower_all(linker)
+    units = [unit for unit in linker.units.values() if unit is not None]
+    program.sources = sorted({name for unit in units for name in unit.files.values()} - {path})
+    return program
+
+
+def _lower_all(linker: Linker) -> None:
+    start = StatementLowering(linker.program.initialiser, linker, linker.primary, False)
+    constructors = _constructors(start)
+    while linker.pending or linker.uninitialised:
+        if linker.pending:
+            _lower_function(linker, linker.pending.pop(0))
+            continue
+        variable, (start.unit, cursor) = linker.uninitialised.pop()
+        if clang.initialiser(cursor).kind >= tree.UNEXPOSED:
+            start.variables.update(linker.static_locals)
+            start.initialise(
+                Place(variable.content, variable), _tree(start.unit, cursor)[0].children[-1], True
+            )
+    start.unit = linker.primary
+    for callee, node in constructors:
+        start.invoke(callee, [], NOTHING, node)
+    start.end(Return(None), start.function.position)
+    start.finish()
+
+
+def _constructors(start: StatementLowering) -> list[tuple[FunctionAddress, Node]]:
+    found = []
+    unit = start.unit
+    for name, cursor in unit.functions.items():
+        if clang.has_attributes(cursor) and not clang.in_system_header(clang.location(cursor)):
+            attribute = re.search(r"\(\((constructor|destructor)\b", clang.pretty(cursor).split("{")[0])
+            if attribute and attribute[1] == "destructor":
+                start.end(Unmodelled("a destructor function is not modelled"), unit.name_position(cursor))
+            elif attribute:
+                key = start.linker.function(name, Definition(unit, cursor), False)
+                found.append((FunctionAddress(key, start.types.pointer_to(NOTHING)), Node(cursor)))
+    return found
+
+
+def _tree(unit: Unit, cursor: Cursor) -> list[Node]:
+    nodes, depth = tree.read_tree(cursor)
+    if depth > DEEPEST_NESTING:
+        raise Rejected(unit.name_position(cursor), f"nesting is deeper than the limit of {DEEPEST_NESTING}")
+    return nodes
+
+
+def _lower_function(linker: Linker, pending: Pending) -> None:
+    function, unit, cursor, checks_overflow = pending
+    nodes = _tree(unit, cursor)
+    lowering = StatementLowering(function, linker, unit, checks_overflow)
+    for node in nodes:
+        if node.kind == tree.UNARY and node.operator == "&" and node.children[0].bare().kind == tree.NAME:
+            lowering.in_memory.add(clang.referenced(node.children[0].bare().cursor).declaration)
+        elif node.kind == tree.VARIABLE and cleanup_of(node):
+            lowering.in_memory.add(node.identity)
+    _parameters(lowering, _parameter_nodes(nodes[0]))
+    _annotate(lowering, nodes[0].name)
+    if clang.is_definition(cursor):
+        body = next(part for part in nodes[0].children if part.kind == tree.BLOCK)
+        lowering.block(body, False, True)
+        lowering.finish()
+
+
+def _parameter_nodes(declaration: Node) -> list[Node]:
+    return [Node(cursor) for cursor in clang.parameters(declaration.cursor)]
+
+
+def _parameters(lowering: StatementLowering, nodes: list[Node]) -> None:
+    """A parameter that lives in memory arrives in a register of the same name, and is copied."""
+    function, scope = lowering.function, lowering.scopes[0]
+    if function.result.is_aggregate:
+        lowering.result_space = function.register("", lowering.types.pointer_to(function.result))
+        function.parameters.append(lowering.result_space)
+    copies = []
+    for node in nodes:
+        type = lowering.type_of(node)
+        register = scope.names[node.name] = lowering.declare(node, type, scope)
+        if register.in_memory:
+            arriving = function.register("", register.type if type.is_aggregate else type)
+            copies.append((Place(type, register), arriving, node))
+            register = arriving
+        function.parameters.append(register)
+    lowering.allocate_blocks(scope)
+    for place, arriving, node in copies:
+        lowering.write(place, arriving, node)
+
+
+def _annotate(lowering: StatementLowering, name: str) -> None:
+    notes = lowering.linker.annotations(lowering.unit)
+    if notes is None:
+        return
+    function, names = lowering.function, lowering.scopes[0].names
+    outer: dict[str, Register | Global] = {}
+    for word in sorted(notes.words & lowering.unit.variables.keys()):
+        outer[word] = lowering.linker.variable(word, Definition(lowering.unit, lowering.unit.variables[word]))
+    lowering.scopes[0].names = outer | names
+    for note in notes.outer:
+        note.scope = outer
+    lowering.notes = notes.inner.get(name, [])[::-1]
+    if name in notes.contracts:
+        # A contract speaks of the values that arrive, by the names of the declaration that carries it.
+        written = [parameter.name for parameter in _parameter_nodes(Node(notes.prototypes[name]))]
+        arriving = function.parameters[lowering.result_space is not None :]
+        scope = outer | dict(zip(written, arriving, strict=False))
+        function.annotations = [Annotation(note.text, note.position, scope) for note in notes.contracts[name]]

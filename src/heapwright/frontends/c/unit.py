@@ -1,0 +1,160 @@
+"""One parsed C file: its errors, its top-level names, and positions in it."""
+
+from __future__ import annotations
+
+import os
+from ctypes import c_char_p
+from functools import cache
+
+from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.clang import Cursor
+from heapwright.result import Finding, Position, Rejected
+from heapwright.syntax.source import read_text
+
+LIBC = os.path.join(os.path.dirname(__file__), "libc")
+_KEEP_MACROS = 1
+_ERROR = 3
+_MOST_ERRORS = 10
+
+# GCC accepts all of these, and so does old code.
+_LENIENT = (
+    "-w",
+    "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int",
+    "-Wno-int-conversion",
+    "-Wno-incompatible-pointer-types",
+    "-Wno-return-mismatch",
+    "-U_FORTIFY_SOURCE",
+)
+
+
+def compiler_flags(data_model: str, flags: tuple[str, ...]) -> list[str]:
+    """The system's headers come first; ours stand in for those that it lacks."""
+    target = []
+    if data_model == "ILP32" and os.uname().machine == "x86_64":
+        # These headers serve both widths, but only a 32-bit toolchain puts them on the path.
+        target = ["-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"]
+    elif data_model == "ILP32":
+        target = ["--target=i386-linux-gnu", "-nostdlibinc"]
+    resources = ["-resource-dir", os.path.join(clang.HOME, "resource"), f"--gcc-toolchain={LIBC}"]
+    return ["-x", "c", *resources, *target, *flags, "-idirafter", LIBC, *_LENIENT]
+
+
+@cache
+def _index() -> int:
+    handle: int = clang.create_index(0, 0)
+    return handle
+
+
+def _has_annotations(text: str) -> bool:
+    return "/*@" in text or "//@" in text
+
+
+class Unit:
+    def __init__(self, path: str, flags: list[str]) -> None:
+        self.path = path
+        self.handle = 0
+        self.texts = {path: read_text(path)}  #: of each file that is no system header
+        self.files: dict[int, str] = {}  #: by libclang's handle
+        self.is_annotated = _has_annotations(self.texts[path])
+        self._parse(flags, {path: self.texts[path]})
+        if self.is_annotated:
+            from heapwright.frontends.comments import without_ghost_marks
+
+            if not self._kept_macros or any("ghost" in text for text in self.texts.values()):
+                self._parse(flags, {name: without_ghost_marks(text) for name, text in self.texts.items()})
+        self._wide_lines = {
+            name: text.encode(errors="surrogateescape").split(b"\n")
+            for name, text in self.texts.items()
+            if not text.isascii()
+        }
+        self._reject_errors()
+        self.declarations = tree.children_of(clang.unit_cursor(self.handle))
+        self.functions: dict[str, Cursor] = {}  #: definitions
+        self.variables: dict[str, Cursor] = {}
+        self._index_definitions()
+
+    def __del__(self) -> None:
+        clang.dispose_unit(self.handle)
+
+    def _parse(self, flags: list[str], texts: dict[str, str]) -> None:
+        clang.dispose_unit(self.handle)
+        contents = [
+            (os.fsencode(name), text.encode(errors="surrogateescape")) for name, text in texts.items()
+        ]
+        unsaved = (clang.Unsaved * len(contents))(
+            *(clang.Unsaved(name, text, len(text)) for name, text in contents)
+        )
+        arguments = (c_char_p * len(flags))(*map(os.fsencode, flags))
+        self._kept_macros = self.is_annotated
+        options = _KEEP_MACROS if self.is_annotated else 0
+        path = os.fsencode(self.path)
+        self.handle = clang.parse(_index(), path, arguments, len(flags), unsaved, len(contents), options)
+        if not self.handle:
+            raise Rejected(Position(self.path), "the compiler flags were not accepted", "usage")
+        self.files = {}
+        handles: list[tuple[int, int]] = []
+        visit = clang.InclusionVisitor(lambda file, stack, depth, _: handles.append((file, depth)))
+        clang.inclusions(self.handle, visit, None)
+        for file, depth in handles:
+            name = self.files[file] = clang.text(clang.file_name(file)) if depth else self.path
+            if name not in self.texts and not clang.in_system_header(clang.location_at(self.handle, file, 0)):
+                self.texts[name] = read_text(name)
+                self.is_annotated |= _has_annotations(self.texts[name])
+
+    def _reject_errors(self) -> None:
+        errors = []
+        for number in range(clang.diagnostic_count(self.handle)):
+            diagnostic = clang.diagnostic(self.handle, number)
+            if clang.diagnostic_severity(diagnostic) >= _ERROR:
+                message = clang.text(clang.diagnostic_spelling(diagnostic))
+                if message.endswith("file not found"):
+                    message += "; give its folder with -I"
+                errors.append(Finding("syntax", self._at(clang.diagnostic_location(diagnostic)), message))
+        if errors:
+            rejection = Rejected(errors[0].position, errors[0].message)
+            rejection.findings = tuple(errors[:_MOST_ERRORS])
+            raise rejection
+
+    def _index_definitions(self) -> None:
+        for cursor in self.declarations:
+            if cursor.kind == tree.FUNCTION_DECLARATION:
+                if clang.is_definition(cursor):
+                    self.functions[clang.text(clang.spelling(cursor))] = cursor
+            elif cursor.kind == tree.VARIABLE:
+                name = clang.text(clang.spelling(cursor))
+                is_tentative = not clang.has_external_storage(cursor)
+                if clang.is_definition(cursor) or (
+                    is_tentative
+                    and not (name in self.variables and clang.is_definition(self.variables[name]))
+                ):
+                    self.variables[name] = cursor
+
+    def _at(self, location: clang.Location) -> Position:
+        file, line, column, _ = clang.place(location)
+        name = self.files.get(file, self.path)
+        return Position(name, line, self._column(name, line, column))
+
+    def _column(self, file: str, line: int, byte_column: int) -> int:
+        lines = self._wide_lines.get(file)
+        if lines is None or not 0 < line <= len(lines):
+            return byte_column
+        return len(lines[line - 1][: byte_column - 1].decode(errors="surrogateescape")) + 1
+
+    def position(self, cursor: Cursor) -> Position:
+        """Spans the cursor's text, or the rest of its first line."""
+        span = clang.extent(cursor)
+        file, line, column, _ = clang.place(clang.range_start(span))
+        _, last_line, end, _ = clang.place(clang.range_end(span))
+        name = self.files.get(file, self.path)
+        if self._wide_lines:
+            column, end = self._column(name, line, column), self._column(name, last_line, end)
+        return Position(name, line, column, max(end - column, 1) if line == last_line else 200)
+
+    def name_position(self, cursor: Cursor) -> Position:
+        return self._at(clang.location(cursor))._replace(width=len(clang.text(clang.spelling(cursor))))
+
+    def end_position(self, cursor: Cursor) -> Position:
+        """The cursor's last character."""
+        end = self._at(clang.range_end(clang.extent(cursor)))
+        return Position(end.file, end.line, max(end.column - 1, 1), 1)
