@@ -20,7 +20,7 @@ def listing(program: Program) -> str:
 def _describe(command: c.Command) -> str:
     operands = ", ".join(map(repr, command.reads()))
     if isinstance(command, c.Access):
-        place = f"[{command.address!r} + {command.offset}: {command.type}{' ' * bool(command.field)}{command.field}]"
+        place = f"[{command.address!r} + {command.offset}: {command.field or command.type}]"
         return f"{place} = {command.value!r}" if isinstance(command, c.Store) else place
     if isinstance(command, c.Assign):
         return operands
