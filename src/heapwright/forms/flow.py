@@ -22,6 +22,7 @@ class Flow:
         #: Registers that keep their block from being a leak even when they are dead.
         self.variables = 0
         self.in_memory = 0
+        self._staying: dict[int, bool | None] = {}
         for register in function.registers:
             self.variables |= int(register.name != "" or register.in_memory) << register.index
             self.in_memory |= int(register.in_memory) << register.index
@@ -32,6 +33,30 @@ class Flow:
         call = self.code[index]
         live = self.live[call.next] if call.next >= 0 else 0
         return live if call.target is None else live & ~(1 << call.target.index)
+
+    def stays_in_loop(self, index: int) -> bool | None:
+        """The outcome of a branch that keeps a run in its innermost loop, if only one of them does."""
+        if index not in self._staying:
+            one, other = [self._heads_on_way(start, index) for start in self.code[index].successors()]
+            self._staying[index] = None if one == other else one < other
+        return self._staying[index]
+
+    def _heads_on_way(self, start: int, goal: int) -> int:
+        """The fewest loop heads on a way to `goal`."""
+        seen, layer, heads = {start}, [start], 0
+        while layer:
+            beyond = []
+            for index in layer:
+                if index == goal:
+                    return heads
+                fresh = [successor for successor in self.code[index].successors() if successor not in seen]
+                seen.update(fresh)
+                if self.is_head[index]:
+                    beyond += fresh
+                else:
+                    layer += fresh
+            layer, heads = beyond, heads + 1
+        return len(self.code)
 
     def _search(self) -> list[int]:
         """Marks heads and joins, and returns the postorder."""

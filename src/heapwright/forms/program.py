@@ -35,6 +35,7 @@ class Function:
         self.code: list[Command] = []
         self.annotations: list[Annotation] = []  #: its contract, from the definition or a prototype
         self.is_public = True  #: defined in the input itself, and not static
+        self.is_called = True  #: all but the initialiser are
         self.is_model = False  #: our own model of a library function; its steps count as the call's
 
     def register(self, name: str, type: Type, in_memory: bool = False) -> Register:
@@ -51,12 +52,14 @@ class Program:
         self.language = language
         self.pointer_size = pointer_size
         self.initialiser = initialiser
+        initialiser.is_called = False
         self.functions: dict[str, Function] = {}
         self.globals: list[Global] = []
         self.entry = "main"  #: a library has no function of this name
         self.checks = Checks()
         self.assumptions: list[str] = []
-        self.sources: list[str] = []  #: every file that was read
+        self.sources: list[str] = []  #: every other file that was read
+        self.headers: list[str] = []  #: those of them that are the user's own
 
         # What annotations may mention. A front end need fill these only if there are any.
         self.annotations: list[Annotation] = []  #: those outside functions that are no contract

@@ -27,7 +27,7 @@ def _finding(finding: Finding, level: str) -> list[str]:
     lines = [f"{finding.position}: {level}: {finding.message} [{finding.id}]", *_excerpt(finding.position)]
     lines += [f"  {note}" for note in finding.notes]
     steps = [f"    {step.position.line or '':>4}  {step.text}" for step in finding.trace]
-    if len(steps) > _LONGEST_TRACE:
+    if len(steps) > _LONGEST_TRACE + 4:
         half = _LONGEST_TRACE // 2
         steps[half:-half] = [f"     ...  {len(steps) - 2 * half} more steps, which --format json lists"]
     return lines + (["  trace:", *steps] if steps else [])

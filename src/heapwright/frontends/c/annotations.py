@@ -13,7 +13,7 @@ from heapwright.frontends.c.unit import Unit
 from heapwright.frontends.comments import annotations_in, is_contract, without_ghost_marks
 from heapwright.syntax.source import Source
 
-_SHAPE_WORDS = r"\\(?:list|lseg|cycle|dlist|dlseg|tree|ptree|length|nodes|cell)\b|\btemporal\b"
+_SHAPE_WORDS = r"\\(?:list|lseg|cycle|dlist|dlseg|tree|ptree|graph|length|nodes|cell)\b|\btemporal\b"
 
 
 class Annotations:

@@ -41,6 +41,7 @@ def read(path: str, options: Options) -> Program:
     _lower_all(linker)
     units = [unit for unit in linker.units.values() if unit is not None]
     program.sources = sorted({name for unit in units for name in unit.files.values()} - {path})
+    program.headers = sorted({name for unit in units for name in unit.texts if name != unit.path})
     return program
 
 

@@ -1,0 +1,100 @@
+"""From a symbolic run that met a fault to a small, replayed counterexample."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from heapwright.budget import Budget, OutOfSteps
+from heapwright.concrete import symbolic
+from heapwright.concrete.memory import Event
+from heapwright.concrete.narration import Narrator
+from heapwright.concrete.replay import Replay
+from heapwright.concrete.witness import FILLS, Witness, events_of, guess_values, witness_for
+from heapwright.forms.program import Program
+from heapwright.result import Finding
+
+if TYPE_CHECKING:
+    from heapwright.concrete.paths import PathSolver
+
+_SHRINKING_STEPS = 150_000
+_MEMORY_FAULTS = ("invalid-deref", "invalid-free")
+
+
+class Counterexample(NamedTuple):
+    finding: Finding
+    witness: Witness
+    sources: tuple[str, ...]  #: the function that gave each input
+    reads_unwritten: bool
+
+
+class Confirmer:
+    def __init__(self, program: Program, budget: Budget) -> None:
+        self.program = program
+        self.budget = budget
+        self._solver: PathSolver | None = None
+
+    def solver(self) -> PathSolver:
+        if self._solver is None:
+            from heapwright.concrete.paths import PathSolver
+
+            self._solver = PathSolver()
+        return self._solver
+
+    def replay(self, witness: Witness, budget: Budget) -> Replay:
+        return Replay(self.program, budget, witness)
+
+    def narrator(self, witness: Witness) -> Narrator:
+        return Narrator(self.program, self.budget, witness)
+
+    def refutes(self, fault_id: str) -> bool:
+        return self.program.checks.memory or fault_id not in _MEMORY_FAULTS
+
+    def confirm(self, history: Event | None, most_steps: int, shrink: bool) -> Counterexample | None:
+        """None if no concrete run was found that follows the history into a fault."""
+        events = events_of(history)
+        values = guess_values(events)
+        found = None if values is None else self._fault(witness_for(events, values), most_steps, self.budget)
+        if found is None and any(event.kind in (symbolic.WITHIN, symbolic.NONZERO) for event in events):
+            values = self.solver().values(events)
+            found = (
+                None if values is None else self._fault(witness_for(events, values), most_steps, self.budget)
+            )
+        if found is None:
+            return None
+        id, witness = found
+        for fill in FILLS if witness.unwritten else ():
+            uniform = self._fault(witness._replace(unwritten=(), fill=fill), most_steps, self.budget)
+            if uniform is not None and uniform[0] == id:
+                witness = uniform[1]
+                break
+        narrator = self.narrator(self._shrink(id, witness, most_steps) if shrink else witness)
+        finding = narrator.finding(most_steps)
+        if finding is None:
+            return None
+        return Counterexample(
+            finding, narrator.used(), tuple(narrator.sources), bool(narrator.read_unwritten)
+        )
+
+    def _fault(self, witness: Witness, most_steps: int, budget: Budget) -> tuple[str, Witness] | None:
+        replay = self.replay(witness, budget)
+        fault = replay.run(most_steps)
+        return None if fault is None else (fault.id, replay.used())
+
+    def _shrink(self, id: str, witness: Witness, most_steps: int) -> Witness:
+        """Drops ever shorter stretches of the inputs, for as long as a fault of the same kind remains."""
+        budget = self.budget.share(_SHRINKING_STEPS)
+        length = len(witness.inputs) // 2
+        try:
+            while length:
+                start = 0
+                while start < len(witness.inputs):
+                    inputs = witness.inputs[:start] + witness.inputs[start + length :]
+                    found = self._fault(witness._replace(inputs=inputs), most_steps, budget)
+                    if found is not None and found[0] == id and len(found[1].inputs) < len(witness.inputs):
+                        witness = found[1]
+                    else:
+                        start += length if length > 4 else 1
+                length = length // 2 if length > 8 else length - 1
+        except OutOfSteps:
+            pass
+        return witness

@@ -1,0 +1,207 @@
+# compiled: heap
+"""Values, blocks and states.
+
+A value is an `int`, a `Linear`, a `Pointer`, a `FunctionAddress`, `OPAQUE`, or `None` where nothing
+was written. States share blocks and all frames but the last, and copy them before a change.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.concrete.numbers import Linear, Numbers
+from heapwright.forms.commands import HEAP, Command
+from heapwright.forms.flow import Flow
+from heapwright.forms.types import Type
+
+#: A number that is not modelled, in a concrete run.
+OPAQUE: Final = object()
+UNWRITTEN: Final = -1
+LITERAL: Final = "literal"  #: the storage of a string that may only be read
+
+
+class Pointer:
+    """`offset` bytes into a block, plus `index` bytes if that is there."""
+
+    def __init__(self, block: int, offset: int, index: Linear | None = None) -> None:
+        self.block = block
+        self.offset = offset
+        self.index = index
+
+    def distance(self) -> int | Linear:
+        return self.offset if self.index is None else self.index.shifted(self.offset)
+
+
+def cell_key(offset: int, size: int, signed: bool) -> int:
+    """Names a scalar in a block. Keys sort by offset."""
+    return (offset << 6) + 2 * size + signed
+
+
+def key_offset(key: int) -> int:
+    return key >> 6
+
+
+def key_size(key: int) -> int:
+    return (key & 63) >> 1
+
+
+def key_range(key: int) -> tuple[int, int]:
+    bits = 8 * key_size(key)
+    return (-(1 << bits - 1), (1 << bits - 1) - 1) if key & 1 else (0, (1 << bits) - 1)
+
+
+def key_of(offset: int, type: Type) -> int:
+    return cell_key(offset, type.size, type.signed)
+
+
+class Block:
+    """`cells` do not overlap, and every other byte is `fill`. Negative keys are ghost cells of engines.
+
+    Blocks are numbered as they are allocated; `died` is the last number given out when this one ended.
+    """
+
+    def __init__(self, size: int | Linear, storage: str, origin: Command | None = None) -> None:
+        self.size = size
+        self.storage = storage
+        self.origin = origin
+        self.cells: dict[int, object] = {}
+        self.fill = UNWRITTEN
+        self.alive = True
+        self.died = 0
+        self.widths = 0  #: a bit for the low part of each key that was ever used
+        self.owner: object = None  #: the one state that may change it
+
+    def copy(self) -> Block:
+        twin = Block(self.size, self.storage, self.origin)
+        twin.cells = self.cells.copy()
+        twin.fill = self.fill
+        twin.alive = self.alive
+        twin.died = self.died
+        twin.widths = self.widths
+        return twin
+
+    def put(self, key: int, value: object) -> None:
+        self.cells[key] = value
+        self.widths |= 1 << (key & 63)
+
+    def overlapping(self, offset: int, size: int) -> list[int]:
+        end = offset + size
+        if len(self.cells) <= 16 + 4 * size:
+            return [key for key in self.cells if key >= 0 and offset - key_size(key) < key_offset(key) < end]
+        found = []
+        for code in range(2, 34):
+            if self.widths >> code & 1:
+                for start in range(max(offset - (code >> 1) + 1, 0), end):
+                    if (start << 6) + code in self.cells:
+                        found.append((start << 6) + code)
+        return found
+
+
+class Frame:
+    """`index` is the command to run next or, in a caller, the call."""
+
+    def __init__(
+        self, flow: Flow, index: int, registers: list[object], allocas: tuple[int, ...] = ()
+    ) -> None:
+        self.flow = flow
+        self.index = index
+        self.registers = registers
+        self.allocas = allocas
+
+    def copy(self) -> Frame:
+        return Frame(self.flow, self.index, self.registers.copy(), self.allocas)
+
+
+class Event:
+    """A link of the list, latest first, of what a symbolic run chose and assumed."""
+
+    def __init__(self, before: Event | None, kind: str, values: tuple[object, ...]) -> None:
+        self.before = before
+        self.kind = kind
+        self.values = values
+
+
+class State:
+    """The blocks of the globals are numbered as `Program.globals`."""
+
+    def __init__(self) -> None:
+        self.frames: list[Frame] = []
+        self.blocks: dict[int, Block] = {}
+        self.held: tuple[object, ...] = ()  #: roots that belong to no frame, such as a result
+        self.allocated = 0
+        self.numbers = Numbers()
+        self.derived: dict[object, object] = {}  #: answers that must be the same if asked again
+        self.history: Event | None = None
+        self.forks = 0  #: since it was last compared with other states
+        self.depth = 0  #: all forks of the run
+        self.has_lost = False  #: garbage was dropped
+        self.hides_pointer = False  #: an address went into arithmetic that is not followed
+        self.token = object()
+
+    def copy(self) -> State:
+        twin = State()
+        twin.frames = self.frames.copy()
+        if twin.frames:
+            twin.frames[-1] = twin.frames[-1].copy()
+        twin.blocks = self.blocks.copy()
+        twin.held = self.held
+        twin.allocated = self.allocated
+        twin.numbers = self.numbers.copy()
+        twin.derived = self.derived.copy()
+        twin.history = self.history
+        twin.forks = self.forks
+        twin.depth = self.depth
+        twin.has_lost = self.has_lost
+        twin.hides_pointer = self.hides_pointer
+        self.token = object()
+        return twin
+
+    def add(self, block: Block) -> int:
+        number = self.allocated
+        self.allocated += 1
+        block.owner = self.token
+        self.blocks[number] = block
+        return number
+
+    def writable(self, number: int) -> Block:
+        block = self.blocks[number]
+        if block.owner is not self.token:
+            block = self.blocks[number] = block.copy()
+            block.owner = self.token
+        return block
+
+    def end(self, number: int) -> None:
+        old = self.blocks[number]
+        block = self.blocks[number] = Block(old.size, old.storage, old.origin)
+        block.alive = False
+        block.died = self.allocated - 1
+
+    def root_masks(self, with_dead_variables: bool) -> list[int]:
+        """For each frame, the registers that count."""
+        masks = []
+        for depth, frame in enumerate(self.frames):
+            flow = frame.flow
+            # Below the initialiser stands a frame that has not begun.
+            is_calling = depth + 1 < len(self.frames) and self.frames[depth + 1].flow.function.is_called
+            live = flow.live_during_call(frame.index) if is_calling else flow.live[frame.index]
+            masks.append(live | (flow.variables if with_dead_variables else flow.in_memory))
+        return masks
+
+    def garbage(self, globals: int) -> list[int]:
+        """The live heap blocks that no root reaches."""
+        waiting = list(range(globals))
+        roots = list(self.held)
+        for frame, mask in zip(self.frames, self.root_masks(True), strict=True):
+            roots += [value for index, value in enumerate(frame.registers) if mask >> index & 1]
+            waiting += frame.allocas
+        waiting += [value.block for value in roots if isinstance(value, Pointer)]
+        reached = set(waiting)
+        while waiting:
+            for key, value in self.blocks[waiting.pop()].cells.items():
+                if isinstance(value, Pointer) and key >= 0 and value.block not in reached:
+                    reached.add(value.block)
+                    waiting.append(value.block)
+        return [number for number in self.live_heap() if number not in reached]
+
+    def live_heap(self) -> list[int]:
+        return [number for number, block in self.blocks.items() if block.alive and block.storage == HEAP]

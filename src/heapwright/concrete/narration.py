@@ -1,0 +1,189 @@
+# compiled: heap
+"""Replays a witness once more, and tells it in the user's own names."""
+
+from __future__ import annotations
+
+from heapwright.budget import Budget
+from heapwright.concrete.access import Fault
+from heapwright.concrete.interpreter import where
+from heapwright.concrete.memory import Pointer, State
+from heapwright.concrete.replay import Replay
+from heapwright.concrete.witness import Witness
+from heapwright.forms.commands import HEAP, Allocate, Branch, Call, Command, Free, Input, Store
+from heapwright.forms.expressions import Choice, FunctionAddress, Global, Register
+from heapwright.forms.program import Program
+from heapwright.forms.types import POINTER, Type
+from heapwright.result import Finding, Position, Rejected, Step
+from heapwright.syntax.source import read_text
+
+_LONGEST_QUOTE = 60
+_LONGEST_TRACE = 400
+
+
+class Narrator(Replay):
+    def __init__(self, program: Program, budget: Budget, witness: Witness) -> None:
+        super().__init__(program, budget, witness)
+        self.trace: list[Step] = []
+        self.types: dict[int, Type] = {}
+        self.names = {variable.index: variable.name for variable in program.globals}
+        self._allocated: dict[int, Position] = {}
+        self._ended: dict[int, Position] = {}
+        self._heap: list[int] = []
+        self._lines: dict[str, list[str]] = {}
+        self._stored: object = None
+        self._completed: Command | None = None
+
+    def finding(self, most_steps: int) -> Finding | None:
+        fault = self.run(most_steps, True)
+        if fault is None:
+            return None
+        quoted = self.quote(self.position)
+        subject = "the end of this scope" if quoted == "}" else f"`{quoted}`" if quoted else "this"
+        message = fault.message.replace("{}", subject, 1).replace("\0", "?")
+        trace = [step._replace(text=self.named(step.text)) for step in self.trace]
+        if len(trace) > _LONGEST_TRACE:
+            half = _LONGEST_TRACE // 2
+            trace[half:-half] = [Step(trace[half].position, f"({len(trace) - 2 * half} steps are left out)")]
+        return Finding(
+            fault.id, self.position, message, tuple(trace), tuple(map(self.named, self._notes(fault)))
+        )
+
+    def quote(self, position: Position) -> str:
+        try:
+            if position.file not in self._lines:
+                self._lines[position.file] = read_text(position.file).split("\n")
+            line = self._lines[position.file][position.line - 1]
+        except (Rejected, IndexError):
+            return ""
+        text = " ".join(line[position.column - 1 :][: position.width].split())
+        return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+    def _notes(self, fault: Fault) -> tuple[str, ...]:
+        notes = []
+        if fault.block >= 0:
+            block = self.state.blocks[fault.block]
+            facts = [f"{self.name(fault.block)} has {block.size} byte{'' if block.size == 1 else 's'}"]
+            began, ended = ("allocated", "freed") if block.storage == HEAP else ("declared", "ended")
+            if fault.block in self._allocated:
+                facts.append(f"{began} at {_line(self._allocated[fault.block])}")
+            if fault.block in self._ended:
+                facts.append(f"{ended} at {_line(self._ended[fault.block])}")
+            notes.append("; ".join(facts))
+        causes = []
+        if self.inputs:
+            shown = ", ".join(map(str, self.inputs[:24])) + (", ..." if len(self.inputs) > 24 else "")
+            causes.append(f"{shown} ({len(self._heap)} block{'' if len(self._heap) == 1 else 's'} allocated)")
+        causes += [f"allocation {number} fails" for number, failed in enumerate(self.failures, 1) if failed]
+        causes += [f"{self.name(new)} reuses the address of {self.name(old)}" for old, new in self.reused]
+        return (*notes, f"smallest input found: {'; '.join(causes)}") if causes else tuple(notes)
+
+    def name(self, number: int) -> str:
+        """A heap block's type may show only later. Until `named` is applied, a mark stands for its name."""
+        return self.names[number] if number in self.names else f"\0{number}\0"
+
+    def named(self, text: str) -> str:
+        parts = text.split("\0")
+        for index in range(1, len(parts), 2):
+            type = self.types.get(int(parts[index]))
+            word = type.name.split()[-1] if type is not None else ""
+            parts[index] = (
+                f"{word if word.isidentifier() else 'block'}#{self._heap.index(int(parts[index])) + 1}"
+            )
+        return "".join(parts)
+
+    def show(self, value: object, type: Type) -> str:
+        if isinstance(value, Pointer):
+            if type.target is not None and type.target.size == self.state.blocks[value.block].size:
+                self.types.setdefault(value.block, type.target)
+            prefix = "" if self.state.blocks[value.block].storage == HEAP else "&"
+            return prefix + self.name(value.block) + (f"{value.offset:+}" if value.offset else "")
+        if isinstance(value, FunctionAddress):
+            return value.name
+        if not isinstance(value, int):
+            return "?"
+        null = "NULL" if self.program.language == "c" else "null"
+        return str(value) if type.kind != POINTER else hex(value) if value else null
+
+    def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        self._stored = value
+        super().store(state, pointer, offset, type, value)
+
+    def free(self, state: State, number: int) -> None:
+        self._ended[number] = where(state)
+        self._stored = Pointer(number, 0)
+        super().free(state, number)
+
+    def observe(self, state: State, command: Command, is_user: bool) -> None:
+        if isinstance(command, Allocate):
+            self._register_block(state, command)
+        if self._completed is not None:
+            command, is_user = self._completed, not state.frames[-1].flow.function.is_model
+        if (
+            is_user
+            and state.frames
+            and state.frames[-1].flow.function.is_called
+            and (text := self._describe(state, command))
+        ):
+            self.record(Step(command.position, text), state)
+        self._stored = self._completed = None
+
+    def resume(self, state: State, result: object) -> None:
+        frame = state.frames[-1]
+        self._completed = frame.flow.code[frame.index]
+        super().resume(state, result)
+
+    def record(self, step: Step, state: State) -> None:
+        self.trace.append(step)
+
+    def _register_block(self, state: State, command: Allocate) -> None:
+        address = state.frames[-1].registers[command.target.index] if command.target else None
+        if isinstance(address, Pointer) and command.target is not None:
+            self._allocated[address.block] = self.position
+            if command.storage == HEAP:
+                self._heap.append(address.block)
+            else:
+                self.names[address.block] = command.target.name or "a temporary"
+            if command.content is not None:
+                self.types[address.block] = command.content
+
+    def _place(self, store: Store) -> str:
+        base = store.address
+        is_variable = isinstance(base, Global) or (isinstance(base, Register) and base.in_memory)
+        if (
+            isinstance(base, (Global, Register))
+            and base.name
+            and (store.field or (is_variable and not store.offset))
+        ):
+            link = "" if store.field[:1] in ("", "[") else "." if is_variable else "->"
+            return base.name + link + store.field
+        return self.quote(store.position).split(" = ")[0]
+
+    def _describe(self, state: State, command: Command) -> str:
+        frame = state.frames[-1]
+        if isinstance(command, Store):
+            return f"{self._place(command)} = {self.show(self._stored, command.type)}"
+        if isinstance(command, Free):
+            return f"free({self.name(self._stored.block)})" if isinstance(self._stored, Pointer) else ""
+        if isinstance(command, Call) and self._completed is None:
+            function = frame.flow.function
+            values = [self.show(frame.registers[p.index], p.type) for p in function.parameters]
+            return "" if function.is_model else f"{function.name}({', '.join(values)})"
+        if isinstance(command, Branch):
+            return (
+                f"{command.condition!r} returns {self.inputs[-1]}"
+                if isinstance(command.condition, Choice)
+                else ""
+            )
+        target = command.target
+        if target is None or target.in_memory:
+            return ""
+        value = frame.registers[target.index]
+        if isinstance(command, Allocate) and value == 0:
+            return "the allocation fails"
+        if target.name:
+            return f"{target.name} = {self.show(value, target.type)}"
+        return f"{command.source}() returns {value}" if isinstance(command, Input) and command.source else ""
+
+
+def _line(position: Position) -> str:
+    return f"{position.file}:{position.line}"

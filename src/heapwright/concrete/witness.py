@@ -1,0 +1,87 @@
+"""The concrete choices that make a run, and how they follow from a symbolic history."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heapwright.concrete import symbolic
+from heapwright.concrete.memory import Event
+from heapwright.concrete.numbers import Linear, Numbers
+from heapwright.forms.types import Type
+
+#: The bytes with which a sanitizer or a compiler can be told to fill new memory.
+FILLS = (0xFE, 0x00)
+
+
+class Witness(NamedTuple):
+    """Each sequence is followed by zeros, and `unwritten` by what `fill` makes."""
+
+    inputs: tuple[int, ...] = ()
+    failures: tuple[int, ...] = ()  #: for each allocation that may fail, 1 if it does
+    unwritten: tuple[int, ...] = ()  #: the numbers that are read where nothing was written
+    reused: tuple[tuple[int, int], ...] = ()  #: a block that ended, and the later one at its address
+    fill: int = FILLS[0]
+
+
+def filled(byte: int, type: Type) -> int:
+    return type.wrap(int.from_bytes(bytes([byte]) * type.size))
+
+
+def events_of(history: Event | None) -> list[Event]:
+    events = []
+    while history is not None:
+        events.append(history)
+        history = history.before
+    return events[::-1]
+
+
+def witness_for(events: list[Event], values: dict[int, int]) -> Witness:
+    def numbers(kind: str) -> tuple[int, ...]:
+        chosen = (symbolic.linear(event.values[0]) for event in events if event.kind == kind)
+        return tuple(value.constant + sum(k * values[s] for s, k in value.terms) for value in chosen)
+
+    pairs = (event.values for event in events if event.kind == symbolic.REUSE)
+    reused = tuple((old, new) for old, new in pairs if isinstance(old, int) and isinstance(new, int))
+    return Witness(
+        numbers(symbolic.INPUT), numbers(symbolic.ALLOCATION), numbers(symbolic.UNWRITTEN_READ), reused
+    )
+
+
+def preferences(events: list[Event]) -> dict[int, tuple[int, int, int]]:
+    """For each symbol of the history, the value that we would like it to have, and its bounds."""
+    wanted = {}
+    for event in events:
+        if event.kind == symbolic.SYMBOL:
+            value, low, high = event.values
+            assert isinstance(value, Linear) and isinstance(low, int) and isinstance(high, int)
+            wanted[value.terms[0][0]] = (0, low, high)
+        elif event.kind == symbolic.UNWRITTEN_READ:
+            value, type = event.values
+            assert isinstance(value, Linear) and isinstance(type, Type)
+            wanted[value.terms[0][0]] = (filled(FILLS[0], type), type.lowest, type.highest)
+    return wanted
+
+
+def guess_values(events: list[Event]) -> dict[int, int] | None:
+    """Gives each symbol in turn the value nearest to its preference. Needs no solver, and may fail."""
+    wanted = preferences(events)
+    numbers = Numbers()
+    numbers.bounds = {symbol: (low, high) for symbol, (_, low, high) in wanted.items()}
+    for event in events:
+        if event.kind in (symbolic.WITHIN, symbolic.NONZERO):
+            value, *bounds = event.values
+            assert isinstance(value, Linear)
+            limits = [bound for bound in bounds if isinstance(bound, int)]
+            if not (numbers.assume(value, *limits) if limits else numbers.assume_nonzero(value)):
+                return None
+    values = {}
+    for symbol, (preferred, _, _) in wanted.items():
+        value = numbers.resolve(Linear(((symbol, 1),), 0))
+        low, high = numbers.range(value)
+        nearest = min(max(preferred, low), high)
+        candidates = (nearest + step * sign for step in range(len(numbers.holes) + 1) for sign in (1, -1))
+        choice = next((c for c in candidates if numbers.may_be_zero(value.shifted(-c))), None)
+        if choice is None or not numbers.assume(value, choice, choice):
+            return None
+        values[symbol] = choice
+    return values

@@ -1,0 +1,13 @@
+"""C."""
+
+from __future__ import annotations
+
+from heapwright.budget import Budget
+from heapwright.driver.heap import check_program
+from heapwright.frontends.c.reader import read
+from heapwright.options import Options
+from heapwright.result import Result
+
+
+def check(path: str, options: Options, budget: Budget) -> Result:
+    return check_program(read(path, options), options, budget)

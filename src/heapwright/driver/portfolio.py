@@ -1,0 +1,113 @@
+"""Settles one task: a short search first, then provers and search in turn, under growing budgets."""
+
+from __future__ import annotations
+
+from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
+from heapwright.concrete.counterexample import Confirmer, Counterexample
+from heapwright.engines.bounded.search import Search
+from heapwright.result import GaveUp, Result, Stats
+from heapwright.shape.task import Alarm, Prover, Task
+
+#: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
+_PROVERS: tuple[tuple[str, int], ...] = ()
+_FIRST_SEARCH = 1_000
+_FIRST_PROOF = 30_000
+_LONGEST_SEARCH = 30_000_000
+
+
+class Portfolio:
+    def __init__(self, task: Task, budget: Budget, search: Search | None = None) -> None:
+        self.task = task
+        self.budget = budget
+        self.search = search or Search(task.program, budget, Confirmer(task.program, budget))
+        self.reasons: list[str] = []
+        engine = task.options.engine
+        self._waiting = list(_PROVERS) if engine == "auto" else [] if engine == "bounded" else [(engine, 0)]
+        self._provers: dict[str, Prover] = {}
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        return self.search.found
+
+    def settle(self) -> Result:
+        try:
+            result = self._together() if self.task.options.engine in ("auto", "bounded") else self._alone()
+        except OutOfTime as stop:
+            self.reasons.append(str(stop))
+            result = None
+        return result or self._unknown()
+
+    def _together(self) -> Result | None:
+        # A search that exhausts the program has no invariant to show.
+        prefers_prover = self.task.options.show_invariants or self.task.options.pictures
+        round = 0
+        while True:
+            result = self._search(_FIRST_SEARCH << 2 * round, round > 0)
+            if result is not None and not (prefers_prover and result.verdict == "proved"):
+                return result
+            result = self._prove(round) or result
+            if result is not None:
+                return result
+            if not self._waiting and (self.search.is_exhausted or self.search.spent() > _LONGEST_SEARCH):
+                return None
+            round += 1
+
+    def _alone(self) -> Result | None:
+        """The search proves nothing here. It only looks for the run behind the engine's alarm."""
+        engine = self.task.options.engine
+        prover = self._prover(engine)
+        while True:
+            try:
+                return prover.run(self.budget.share(UNLIMITED))
+            except OutOfSteps:
+                continue
+            except Alarm as alarm:
+                self.reasons.append(f"{engine}: {alarm}")
+                result = self._search(64 * _FIRST_SEARCH, True)
+                if result is None or result.verdict == "proved":
+                    return None
+                return result._replace(stats=result.stats._replace(engine=engine))
+            except GaveUp as stop:
+                self.reasons.append(str(stop))
+                return None
+
+    def _search(self, steps: int, with_probes: bool) -> Result | None:
+        search = self.search
+        search.widen(steps)
+        if with_probes and not search.is_exhausted:
+            search.probe(steps)
+        stats = Stats("bounded", search.states, search.spent())
+        if search.found is not None:
+            return Result("", "refuted", (search.found.finding,), stats=stats)
+        return Result("", "proved", stats=stats) if search.is_exhausted and not search.doubt else None
+
+    def _prove(self, round: int) -> Result | None:
+        for name, first_round in list(self._waiting):
+            if round >= first_round or name == self._waiting[0][0]:
+                try:
+                    return self._prover(name).run(
+                        self.budget.share(_FIRST_PROOF << 2 * max(round - first_round, 0))
+                    )
+                except OutOfSteps:
+                    continue
+                except OutOfTime:
+                    raise
+                except GaveUp as stop:
+                    self.reasons.append(f"{name}: {stop}")
+                    self._waiting.remove((name, first_round))
+                    return None
+        return None
+
+    def _prover(self, name: str) -> Prover:
+        if name not in self._provers:
+            module = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"])
+            self._provers[name] = module.Prover(self.task)
+        return self._provers[name]
+
+    def _unknown(self) -> Result:
+        search = self.search
+        reasons = [search.doubt] if search.doubt else self.reasons[:1] + self.reasons[1:][-1:]
+        if search.depth and not search.doubt:
+            reasons.append(f"no run with fewer than {search.depth} choices has a fault")
+        stats = Stats(self.task.options.engine, search.states, search.spent())
+        return Result("", "unknown", reason="; ".join(reasons), stats=stats)

@@ -1,0 +1,1 @@
+"""What the shape engines share: their task, the fixpoint, and pointer labels."""

@@ -1,0 +1,41 @@
+"""What a shape engine is asked, and how it answers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from heapwright.budget import Budget
+from heapwright.forms.program import Function, Program
+from heapwright.options import Options
+from heapwright.result import GaveUp, Position, Result
+
+
+class Task(NamedTuple):
+    """Show that no run of the program's initialiser and then `function` has a fault of `program.checks`."""
+
+    program: Program
+    function: Function
+    options: Options
+
+
+class Alarm(GaveUp):
+    """An abstract run has a fault. It may be spurious, so it is never shown as a finding."""
+
+    def __init__(self, id: str, position: Position) -> None:
+        super().__init__(f"a possible {id} could not be ruled out", position)
+        self.id = id
+        self.position = position
+
+
+class Prover(Protocol):
+    """`engines/NAME/prover.py` has a class `Prover` of this form."""
+
+    def __init__(self, task: Task) -> None: ...
+
+    def run(self, budget: Budget) -> Result:
+        """Returns `proved`, with statistics and, if the options ask for them, invariants.
+
+        After `OutOfSteps` it may be called again with a larger budget, and then resumes or starts
+        over. Any other `GaveUp`, such as an `Alarm`, is final. Before it returns, it checks by a
+        separate pass that its invariant is inductive.
+        """
