@@ -79,7 +79,7 @@ class Narrator(Replay):
 
     def name(self, number: int) -> str:
         """A heap block's type may show only later. Until `named` is applied, a mark stands for its name."""
-        return self.names[number] if number in self.names else f"\0{number}\0"
+        return self.names.get(number, f"\0{number}\0")
 
     def named(self, text: str) -> str:
         parts = text.split("\0")

@@ -37,7 +37,7 @@ class Linear:
         return Linear(combine((), self.terms, factor), self.constant * factor, self.computed)
 
     def __repr__(self) -> str:
-        return " + ".join([*(f"{factor}*s{symbol}" for symbol, factor in self.terms), str(self.constant)])
+        return " + ".join([f"{factor}*s{symbol}" for symbol, factor in self.terms] + [str(self.constant)])
 
 
 def combine(left: Terms, right: Terms, factor: int) -> Terms:
