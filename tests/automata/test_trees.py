@@ -1,6 +1,7 @@
 """Each operation on tree automata against brute force over all small trees."""
 
 import itertools
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from heapwright.automata.bits import members
 from heapwright.automata.tree import TreeAutomaton, singleton, universal
 from heapwright.automata.tree_reduction import height_classes, predicate_classes, reduce, simulation
 from heapwright.automata.tree_subsets import complement, counterexample, determinise, included, minimise
+from heapwright.automata.tree_transducer import Graft, TreeTransducer
 from heapwright.budget import Budget
 from heapwright.result import Rejected
 from heapwright.syntax.source import Source
@@ -109,6 +111,18 @@ def test_abstractions_add_trees_but_none_of_a_disjoint_predicate(a, b):
     assert included(a, collapsed, BUDGET) and collapsed.intersection(outside, BUDGET).is_empty()
 
 
+PAIRS = [((read, written), 0) for read in "ab" for written in ("a", "b", Graft(("g", (("a", ()),))))]
+
+
+@law
+@given(
+    automata([*PAIRS, (("g", "g"), 1), (("f", "f"), 2)]).map(TreeTransducer), st.sampled_from(trees_up_to(2))
+)
+def test_images_agree_with_the_relation(t, tree):
+    assert language(t.image(singleton(tree), BUDGET)) == {u for u in TREES if t.relates(tree, u)}
+    assert language(t.inverse().image(singleton(tree), BUDGET)) == {u for u in TREES if t.relates(u, tree)}
+
+
 @law
 @given(automata())
 def test_timbuk_round_trip(a):
@@ -120,3 +134,16 @@ def test_timbuk_rejects_a_wrong_arity_with_its_position():
     with pytest.raises(Rejected) as rejection:
         timbuk.read(Source("a", "Ops f:2\nAutomaton A\nStates q:0\nFinal States q\nTransitions\nf(q) -> q"))
     assert rejection.value.findings[0].position.line == 6
+
+
+def test_mutated_timbuk_is_read_or_rejected():
+    text = timbuk.write(universal(ALPHABET))
+    generator = random.Random(1)
+    rejected = 0
+    for _ in range(300):
+        cut = generator.randrange(len(text))
+        try:
+            timbuk.read(Source("a", text[:cut] + generator.choice("(),:->q \n") + text[cut + 2 :]))
+        except Rejected:
+            rejected += 1
+    assert 0 < rejected < 300

@@ -1,3 +1,4 @@
+# compiled: automata
 """Sets of states as integers: bit `n` says whether state `n` is a member."""
 
 from __future__ import annotations

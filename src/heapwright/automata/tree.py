@@ -1,3 +1,4 @@
+# compiled: automata
 """Nondeterministic bottom-up tree automata (Comon et al., Tree Automata Techniques and Applications).
 
 An automaton never changes once it is made. Its states are 0 to `size - 1`. A symbol is any hashable
@@ -158,6 +159,7 @@ class TreeBuilder:
 
 
 def singleton(tree: Tree) -> TreeAutomaton:
+    """Its first rule is that of the root."""
     builder = TreeBuilder()
     stack = [tree]
     while stack:

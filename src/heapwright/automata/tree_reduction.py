@@ -1,3 +1,4 @@
+# compiled: automata
 """Making tree automata smaller: exactly by simulation, and approximately by collapsing states.
 
 Simulation follows Abdulla, Bouajjani, Holík, Kaati and Vojnar (TACAS 2008), the abstractions follow
@@ -11,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from heapwright.automata.bits import classes_by, gather, members
-from heapwright.automata.tree import Ranked, Rule, TreeAutomaton, product
+from heapwright.automata.tree import Ranked, Rule, TreeAutomaton, TreeBuilder, product
 from heapwright.budget import Budget
 
 
@@ -28,7 +29,7 @@ def simulation(automaton: TreeAutomaton, budget: Budget) -> list[int]:
     while changed:
         changed = False
         for rules in groups.values():
-            budget.spend(len(rules))
+            budget.spend(len(rules) * (1 + len(rules) // 512))
             changed |= _narrow(above, rules)
     return above
 
@@ -64,6 +65,7 @@ def reduce(automaton: TreeAutomaton, budget: Budget) -> TreeAutomaton:
     siblings: dict[Hashable, list[tuple[int, ...]]] = {}
     for symbol, children, target in merged.rules:
         siblings.setdefault((symbol, len(children), target), []).append(children)
+    budget.spend(sum([len(rivals) ** 2 for rivals in siblings.values()]) // 8)
     rules = [
         (symbol, children, target)
         for symbol, children, target in merged.rules
@@ -121,3 +123,16 @@ def predicate_classes(
             met[state] |= 1 << (shift + other)
         shift += predicate.size
     return classes_by(met if start is None else list(zip(start, met, strict=True)))
+
+
+def occurrences(alphabet: Sequence[Ranked]) -> TreeAutomaton:
+    """A predicate whose states say, for each leaf symbol, that a tree has it or that it lacks it."""
+    builder = TreeBuilder()
+    for leaf in [symbol for symbol, arity in alphabet if not arity]:
+        has, lacks = ("has", leaf), ("lacks", leaf)
+        for symbol, arity in alphabet:
+            builder.add(symbol, ["any"] * arity, "any")
+            builder.add(symbol, [lacks] * arity, has if symbol == leaf else lacks)
+            for position in range(arity):
+                builder.add(symbol, [has if n == position else "any" for n in range(arity)], has)
+    return builder.build([])

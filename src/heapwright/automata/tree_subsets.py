@@ -1,3 +1,4 @@
+# compiled: automata
 """The subset construction on tree automata: determinisation, complement, minimisation and inclusion.
 
 Inclusion keeps only an antichain of the subsets (Bouajjani, Habermehl, Holík, Touili, Vojnar,
