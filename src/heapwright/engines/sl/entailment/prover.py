@@ -28,9 +28,9 @@ from heapwright.result import GaveUp
 _ROUNDS = (
     (0, Effort(0, 1, 2)),
     (8, Effort(1, 2, 2)),
-    (24, Effort(2, 3, 2)),
-    (64, Effort(3, 3, 3)),
-    (256, Effort(4, 4, 4)),
+    (100, Effort(2, 3, 2)),
+    (400, Effort(3, 3, 3)),
+    (1000, Effort(4, 4, 4)),
 )
 #: A right side with more free variables than this has too many instances to be folded.
 _WIDEST_FOLDED_GOAL = 5
@@ -103,7 +103,7 @@ class Prover:
         if proof is not None:
             rule = Rule(question.sequent, LEMMA, lemma.name)
             self._theory.lemmas[rule] = proof
-            self._theory.admitted.add(rule)
+            self._theory.admitted.append(rule)
             self._admitted.append(lemma)
         return answer
 
@@ -155,7 +155,8 @@ class Prover:
                 search.look_for_countermodel(question.sequent, tries)
                 proof = search.prove(question.sequent, effort)
             except Falsified as found:
-                return self._confirm(question, found.cells, budget), None
+                cells = search.smaller_countermodel(question.sequent, found.cells)
+                return self._confirm(question, cells, budget), None
             if proof is not None:
                 return self._valid(question, proof), proof
             self.progress = self._stuck(question, search.stuck or question.sequent)

@@ -33,6 +33,8 @@ from heapwright.engines.sl.entailment.satisfiability import Normal, emptiness_te
 from heapwright.engines.sl.entailment.translation import GOAL
 from heapwright.result import GaveUp
 
+_SHRINKING_SAMPLES = 6
+
 
 class Proof(NamedTuple):
     sequent: Clause
@@ -61,7 +63,7 @@ class Theory:
     def __init__(self, system: System) -> None:
         self.system = system
         self.lemmas: dict[Rule, Proof] = {}
-        self.admitted: set[Rule] = set()  #: the lemmas that users gave
+        self.admitted: list[Rule] = []  #: the lemmas that users gave
         self.conjectures: dict[tuple[Clause, tuple[str, ...]], list[Clause]] = {}
         self.settled: set[Clause] = set()  #: conjectures that are proved
         self.tried: dict[Clause, Effort] = {}
@@ -116,13 +118,18 @@ class Search:
             if found := falsify(cells, self.goal, self.definitions, self.system, self.budget):
                 raise Falsified(found)
 
+    def smaller_countermodel(self, sequent: Clause, best: Clause) -> Clause:
+        for cells in samples(sequent, _SHRINKING_SAMPLES, self.system, self.budget):
+            if len(cells.clause.body) < len(best.body):
+                best = falsify(cells, self.goal, self.definitions, self.system, self.budget) or best
+        return best
+
     def _match(self, left: Normal, hypotheses: tuple[Rule, ...]) -> tuple[Chart, Fact | None]:
-        lemmas = [
-            lemma
-            for lemma in self.theory.lemmas
-            if lemma.clause.head[0] in self.goal.symbols or lemma in self.theory.admitted
+        admitted, symbols = self.theory.admitted, self.goal.symbols
+        learnt = [
+            rule for rule in self.theory.lemmas if rule.clause.head[0] in symbols and rule not in admitted
         ]
-        chart = Chart(left, [*self.definitions, *lemmas, *hypotheses], self.budget)
+        chart = Chart(left, [*self.definitions, *admitted, *learnt, *hypotheses], self.budget)
         return chart, self.goal.match(chart)
 
     def _all(
@@ -153,7 +160,8 @@ class Search:
             for place, test in tests.items():
                 if any(second in option.allocated for option in left.options[place]):
                     return test
-        return next(iter(tests.values()), None)
+        # Such splits lead to counter-models, but in a lemma they only make the hypothesis too special.
+        return next(iter(tests.values()), None) if self.refute else None
 
     def _unfold(
         self, left: Normal, chart: Chart, effort: Effort, hypotheses: tuple[Rule, ...]
