@@ -1,0 +1,1 @@
+"""What the deductive back ends share: axioms, triggers, control flow, termination and error ids."""

@@ -1,0 +1,119 @@
+"""Normal forms of Viper assertions: simple quantified permissions, and the shapes of wands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from heapwright.deductive.triggers import Triggers
+from heapwright.forms.viper import (
+    INT,
+    Expr,
+    Variable,
+    conjuncts,
+    free_variables,
+    is_pure,
+    joined,
+    quantified,
+    substitute,
+    use,
+)
+
+_NEEDS_HEAP = ("field", "predicate", "acc", "wand", "perm", "forperm", "unfolding", "applying", "wildcard")
+
+
+def simple_conjuncts(assertion: Expr, exhaling: bool) -> Iterator[Expr]:
+    """The conjuncts, with one side of each `[A, B]` among them chosen.
+
+    Each impure `forall` among them has the form `forall xs :: condition ==> resource`, where the resource
+    is an `acc` or a wand.
+    """
+    for part in conjuncts(assertion):
+        if part.op == "inhale_exhale":
+            yield from simple_conjuncts(part.args[exhaling], exhaling)
+        elif part.op == "forall" and not is_pure(part):
+            yield from _split(part, (), (), [], exhaling)
+        else:
+            yield part
+
+
+def _split(
+    body: Expr, bound: tuple[Variable, ...], triggers: Triggers, conditions: list[Expr], exhaling: bool
+) -> Iterator[Expr]:
+    op, args = body.op, body.args
+    if op == "acc" or op == "wand" or is_pure(body):
+        guarded = Expr("==>", (joined("&&", conditions, body.span), body), body.span)
+        whole = quantified("forall", bound, triggers, guarded)
+        yield whole if is_pure(body) else _shifted(whole)
+    elif op == "forall":
+        yield from _split(args[0], bound + body.bound, body.triggers or triggers, conditions, exhaling)
+    elif op == "let":
+        yield from _split(
+            substitute(args[1], {body.bound[0].name: args[0]}), bound, triggers, conditions, exhaling
+        )
+    elif op == "==>" or op == "?:":
+        for case, condition in zip(args[1:], (args[0], Expr("!", args[:1], body.span)), strict=False):
+            yield from _split(case, bound, triggers, [*conditions, condition], exhaling)
+    else:
+        for part in (args[exhaling],) if op == "inhale_exhale" else args:
+            yield from _split(part, bound, triggers, conditions, exhaling)
+
+
+def _shifted(permission: Expr) -> Expr:
+    """Rebinds `i` so that a receiver such as `slot(a, i + k)` has a plain variable to match."""
+    resource = permission.args[0].args[1]
+    names = {variable.name: variable for variable in permission.bound}
+    for node in resource.args[0].walk() if resource.op == "acc" and not permission.triggers else ():
+        for side in (0, 1) if node.op == "+" else (0,) if node.op == "-" else ():
+            index, offset = node.args[side], node.args[1 - side]
+            if (
+                index.op == "var"
+                and index.name in names
+                and free_variables(offset) <= free_variables(permission)
+            ):
+                return _rebound(permission, names[index.name], node, offset)
+    return permission
+
+
+def _rebound(permission: Expr, variable: Variable, sum: Expr, offset: Expr) -> Expr:
+    original = Expr("-" if sum.op == "+" else "+", (use(variable), offset), sum.span, "", sum.type)
+
+    def change(expr: Expr) -> Expr:
+        if expr is sum:
+            return use(variable, sum.span)
+        return original if expr.op == "var" and expr.name == variable.name else expr.map(change)
+
+    return permission.map(change)
+
+
+def wand_shape(wand: Expr, reads_heap: frozenset[str]) -> tuple[str, list[Expr]]:
+    """A key for the wand's structure, and its holes: the largest parts that have a value where it stands.
+
+    Two wands are the same resource if their keys and the values of their holes are equal. `reads_heap`
+    names the heap-dependent functions. An `old` that is no hole, because it uses a variable that the wand
+    binds, gives a hole `state`: an Int that must tell apart the states that its label may stand for.
+    """
+    holes: list[Expr] = []
+
+    def is_hole(expr: Expr, inner: dict[str, int], in_old: bool) -> bool:
+        if expr.op == "old" and expr.name == "lhs":
+            return False
+        if not in_old and (expr.op in _NEEDS_HEAP or (expr.op == "call" and expr.name in reads_heap)):
+            return False
+        if expr.op == "var":
+            return expr.name not in inner
+        return all(is_hole(arg, inner, in_old or expr.op == "old") for arg in expr.args)
+
+    def shape(expr: Expr, inner: dict[str, int]) -> str:
+        if expr.op != "&&" and expr.op != "inhale_exhale" and is_hole(expr, inner, False):
+            holes.append(expr)
+            return str(expr.type)
+        if expr.op == "var":
+            return f"#{inner[expr.name]}"
+        if expr.op == "old" and expr.name != "lhs":
+            holes.append(Expr("state", (), expr.span, expr.name, INT))
+        inner = inner | {variable.name: len(inner) + i for i, variable in enumerate(expr.bound)}
+        operands = [shape(arg, inner) for arg in (conjuncts(expr) if expr.op == "&&" else expr.args)]
+        types = [str(variable.type) for variable in expr.bound] + [str(type) for type in expr.type_args]
+        return f"({expr.op} {expr.name} {' '.join(types + operands)})"
+
+    return shape(wand, {}), holes

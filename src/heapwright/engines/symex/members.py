@@ -1,0 +1,108 @@
+"""Verifies functions, predicates and methods, each on its own against the contracts of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from heapwright.budget import Budget
+from heapwright.deductive.errors import Site
+from heapwright.deductive.results import MemberResult
+from heapwright.deductive.termination import Termination
+from heapwright.engines.symex import consume, functions
+from heapwright.engines.symex.context import Context
+from heapwright.engines.symex.control import run_body
+from heapwright.engines.symex.counterexample import Counterexample
+from heapwright.engines.symex.evaluate import evaluate
+from heapwright.engines.symex.produce import check_self_framing, produce, produce_contract
+from heapwright.engines.symex.prover import Prover
+from heapwright.engines.symex.signature import Signature
+from heapwright.engines.symex.state import Env, Memory, Run
+from heapwright.forms.viper import Function, Method, Predicate, Program, Variable
+from heapwright.result import GaveUp
+from heapwright.smt.library import Axiom, Loader
+
+
+class Verifier:
+    def __init__(self, program: Program, budget: Budget) -> None:
+        self._budget = budget
+        self._signature = Signature(program)
+        self._termination = Termination(program)
+        self._prover = Prover(budget)
+        self._axioms: dict[str, tuple[list[Axiom], list[Axiom]]] = {}
+
+    def verify(self, member: Function | Predicate | Method) -> MemberResult:
+        signature, prover = self._signature, self._prover
+        run = Run(signature, Context(signature.library, prover, self._budget))
+        run.context.describe = lambda: self._describe(run)
+        ceiling = (
+            signature.component[member.name] if isinstance(member, Function) else len(signature.component)
+        )
+        prover.start(Loader(signature.library, lambda symbol: self._function_axioms(symbol, ceiling)))
+        stop = ""
+        try:
+            if isinstance(member, Function):
+                run.hypotheses = signature.cycle(ceiling)
+                _function(self._termination.function(member), run)
+            elif isinstance(member, Predicate):
+                site = Site("predicate.not.wellformed", member.span)
+                produce(member.expressions(), _start(run, member.parameters).at(site), Memory({}))
+            else:
+                _method(self._termination.method(member), run)
+        except GaveUp as reason:
+            stop = str(reason)
+        finally:
+            prover.close()
+        return MemberResult(tuple(run.context.failures), stop, run.steps, prover.queries)
+
+    def _function_axioms(self, symbol: str, ceiling: int) -> Iterable[Axiom]:
+        """A function's proof may rely only on the functions below its own cycle."""
+        signature = self._signature
+        name = signature.function_of.get(symbol)
+        if name is None:
+            return ()
+        if name not in self._axioms:
+            self._axioms[name] = functions.axioms(signature, signature.program.functions[name], self._budget)
+        links, laws = self._axioms[name]
+        return links + laws if signature.component[name] < ceiling else links
+
+    def _describe(self, run: Run) -> tuple[list[str], Callable[[], tuple[str, ...]]]:
+        counterexample = Counterexample(run, self._prover.solver.values)
+        return counterexample.terms, counterexample.render
+
+
+def _start(run: Run, variables: tuple[Variable, ...]) -> Env:
+    run.types.update({variable.name: variable.type for variable in variables})
+    env = Env(run, {variable.name: run.fresh(variable) for variable in variables})
+    run.current = (env.store, {})
+    return env
+
+
+def _function(function: Function, run: Run) -> None:
+    env = _start(run, function.parameters)._replace(reading=True)
+    memory = produce_contract(function.requires, env, Memory({}))
+    run.current, run.types["result"] = (env.store, memory.heap), function.type
+    result = env.store["result"] = run.fresh(Variable("result", function.type, function.span))
+    site = Site("function.not.wellformed", function.span)
+    if function.body is not None:
+        run.context.assume(f"(= {result} {evaluate(function.body, env.at(site), memory)})")
+    check_self_framing(function.ensures, env, memory)
+    if function.body is not None:
+        consume.clauses([(c, Site("postcondition.violated", c.span)) for c in function.ensures], env, memory)
+
+
+def _method(method: Method, run: Run) -> None:
+    context, env = run.context, _start(run, method.parameters + method.results)
+    memory = produce_contract(method.requires, env, Memory({}))
+    env = env._replace(old=memory.heap)
+    check_self_framing(method.ensures, env)
+    if method.body is None:
+        return
+    end = run_body(method.body, env, memory)
+    if end is not None:
+        context.path, run.current = end.path, (end.store, end.memory.heap)
+        clauses = [(clause, Site("postcondition.violated", clause.span)) for clause in method.ensures]
+        consume.clauses(clauses, env._replace(store=end.store), end.memory)
+    for statement in method.body.walk():
+        if statement.op == "refute" and run.refuted.get(statement, True):
+            finding = Site("refute.failed", statement.span).finding("refutation.true", statement.args[0])
+            context.failures.append((finding, statement in run.refuted))

@@ -1,0 +1,80 @@
+"""Folds and unfolds predicates."""
+
+from __future__ import annotations
+
+from heapwright.deductive.errors import Site
+from heapwright.engines.symex import amounts, consume, produce
+from heapwright.engines.symex import evaluate as values
+from heapwright.engines.symex.holding import WILDCARD, add
+from heapwright.engines.symex.state import Env, Memory, Owner, held
+from heapwright.forms.viper import Expr
+from heapwright.smt.terms import TRUE, less, positive
+
+#: How often a predicate's body may be entered again through an `unfolding` in that body.
+_DEEPEST_REENTRY = 1
+
+
+def _instance(expr: Expr, env: Env, memory: Memory, site: Site | None) -> amounts.Access:
+    resource, args = values.instance_of(expr.args[0], env, memory)
+    amount = amounts.evaluate_amount(expr.args[1], env, memory)
+    if amount != WILDCARD:
+        env.run.context.check(positive(amount), site, "permission.not.positive", expr.args[1])
+    return amounts.Access(resource, args, WILDCARD if env.reading else amount, TRUE, expr.args[0])
+
+
+def _body(instance: amounts.Access, env: Env, height: str) -> tuple[tuple[Expr, ...], Env, Owner]:
+    predicate = env.run.program.predicates[instance.resource.name]
+    owner = Owner(
+        instance.args, tuple(sort for _, sort in instance.resource.binders), instance.amount, height
+    )
+    return predicate.expressions(), env.calling(predicate.parameters, instance.args), owner
+
+
+def _height(instance: amounts.Access, snapshot: str, env: Env) -> str:
+    signature = env.run.signature
+    return signature.height(signature.instance(instance.resource, snapshot, instance.args))
+
+
+def fold(expr: Expr, env: Env, memory: Memory) -> Memory:
+    context, measured = env.run.context, env.run.signature.has_heights
+    instance = _instance(expr, env, memory, env.site)
+    body, inner, owner = _body(instance, env, context.fresh("height", "Int") if measured else "")
+    memory, snapshot = consume.snapshot_of(body, inner, memory, env.site, owner)
+    if measured:
+        context.assume(less(owner.height, _height(instance, snapshot, env)))
+    context.assume(instance.resource.opened(snapshot, instance.args))
+    amount = produce.some_amount(env) if instance.amount == WILDCARD else instance.amount
+    holding = add(context, held(memory.heap, instance.resource), instance.args, amount, snapshot, True)
+    return memory.holding(holding)._replace(view=None)
+
+
+def unfold(expr: Expr, env: Env, memory: Memory) -> Memory:
+    run = env.run
+    instance = _instance(expr, env, memory, env.site)
+    memory, snapshot = consume.remove(instance, env, memory, env.site)
+    opened = instance.resource.opened(snapshot, instance.args)
+    if run.unfolded is None:
+        run.context.assume(opened)
+    else:
+        run.unfolded.append(opened)
+    body, inner, owner = _body(
+        instance, env, _height(instance, snapshot, env) if run.signature.has_heights else ""
+    )
+    run.unfolding.append(instance.resource.name)
+    memory = produce.produce(body, inner._replace(exhaling=False), memory, snapshot, owner)
+    run.unfolding.pop()
+    return memory
+
+
+def unfolding(expr: Expr, env: Env, memory: Memory) -> str:
+    run, context = env.run, env.run.context
+    if run.unfolding.count(expr.args[0].args[0].name) > _DEEPEST_REENTRY:
+        return _opaque(expr, env)
+    if env.site is None and context.frames[-1].kind == "quantifier" and not run.signature.inspects(expr):
+        env = env._replace(reading=True)  # Exact amounts under a quantifier cost much and tell little.
+    return values.evaluate(expr.args[1], env, unfold(expr.args[0], env, Memory(memory.readable)))
+
+
+def _opaque(expr: Expr, env: Env) -> str:
+    """Cuts off a predicate that unfolds itself without end. Only trusted bodies get here."""
+    return env.run.context.fresh("unfolding", env.run.theory.sort(expr.type))

@@ -1,0 +1,95 @@
+"""Z3 as symbolic execution uses it: scopes, lazy declarations, and limits that do not depend on load."""
+
+from __future__ import annotations
+
+from heapwright.budget import Budget
+from heapwright.smt.library import Loader
+from heapwright.smt.solver import Answer, Solver
+
+#: Z3's units of work for an obligation, and for a question that only makes the state simpler.
+THOROUGH, QUICK = 12_000_000, 150_000
+#: Each option with our value and Z3's default. Quantifiers are instantiated by their triggers alone.
+_OPTIONS = {
+    "auto_config": ("false", "true"),
+    "smt.mbqi": ("false", "true"),
+    "smt.case_split": ("3", "1"),
+    "smt.delay_units": ("true", "false"),
+    "smt.qi.eager_threshold": ("20", "10"),
+    "smt.qi.max_multi_patterns": ("1000", "0"),
+    "smt.arith.solver": ("6", "6"),
+    "warning": ("false", "true"),
+}
+
+
+class _Scope:
+    __slots__ = ("facts", "lasting")
+
+    def __init__(self) -> None:
+        self.facts: list[str] = []  #: not sent yet
+        self.lasting: list[str] = []  #: declarations and axioms sent here, which must outlive the scope
+
+
+class Prover:
+    """Nothing is sent before a question needs it, so a scope without questions costs Z3 nothing."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.solver = Solver()
+        self.queries = 0
+        self._budget = budget
+        self._loader: Loader
+        self._scopes: list[_Scope] = []
+        self._sent = 0  #: how many of the scopes Z3 has
+        self._commands = ""
+        self._lost: list[str] = []  #: what Z3 forgets with the scopes that `_commands` pops
+
+    def start(self, loader: Loader) -> None:
+        """Forgets everything, so that a member's verdict does not depend on the members before it."""
+        options = "".join(f"(set-option :{name} {ours})" for name, (ours, _) in _OPTIONS.items())
+        self._loader, self._scopes, self._sent, self._lost = loader, [_Scope()], 1, []
+        self._commands, self.queries = f"(reset){options}(push)", 0
+
+    def close(self) -> None:
+        """Z3's options are global to the process, and other engines expect the defaults."""
+        if self.queries:
+            self.solver.ask("".join(f"(set-option :{name} {usual})" for name, (_, usual) in _OPTIONS.items()))
+
+    def add(self, fact: str) -> None:
+        self._scopes[-1].facts.append(f"(assert {fact})")
+
+    def push(self) -> None:
+        self._scopes.append(_Scope())
+
+    def pop(self) -> None:
+        scope = self._scopes.pop()
+        if self._sent > len(self._scopes):
+            self._sent -= 1
+            self._commands += "(pop)"
+            self._lost[:0] = scope.lasting
+
+    def _flush(self, mentioning: str) -> None:
+        unsent = self._scopes[self._sent - 1 :]
+        text = "(push)".join("\n".join(scope.facts) for scope in unsent)
+        declarations, axioms = self._loader.load(f"{text} {mentioning}")
+        lasting = [*self._lost, *declarations, *(f"(assert {axiom})" for axiom in axioms)]
+        self.solver.send("\n".join([self._commands, *lasting, text]))
+        unsent[0].lasting += lasting
+        for scope in unsent:
+            scope.facts.clear()
+        self._commands, self._lost, self._sent = "", [], len(self._scopes)
+
+    def check(self, fact: str, rlimit: int, mentioning: str = "") -> Answer:
+        """Whether `fact` is satisfiable. Call `finish` next; until then the model can be read.
+
+        `sat` includes the case in which Z3 has instantiated all that it can and found no contradiction.
+        """
+        self._budget.spend()
+        self.queries += 1
+        self._flush(f"{fact} {mentioning}")
+        self.solver.send(f"(push)(assert {fact})")
+        answer = self.solver.check(rlimit)
+        if answer == "unknown" and "incomplete" in self.solver.ask("(get-info :reason-unknown)"):
+            return "sat"
+        return answer
+
+    def finish(self) -> None:
+        self.solver.send("(pop)")

@@ -1,0 +1,83 @@
+"""Packages and applies magic wands (Schwerhoff and Summers, ECOOP 2015).
+
+A wand's value is a function, `outcome`, from the snapshot of its left side to that of its right side.
+Packaging runs the script for an arbitrary left side. What it learns holds only for a left side to
+which the wand is really applied, and is kept under that condition.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from heapwright.engines.symex import amounts, consume, produce
+from heapwright.engines.symex import evaluate as values
+from heapwright.engines.symex.footprints import Remainder
+from heapwright.engines.symex.holding import add
+from heapwright.engines.symex.snapshots import SNAP
+from heapwright.engines.symex.state import Env, Memory, Owner, held
+from heapwright.forms.viper import Expr
+from heapwright.smt.terms import FALSE, ONE, conjunction, equal, forall, implication
+
+#: Quantified permissions in wands have no owner with arguments.
+_NO_OWNER = Owner()
+
+
+def check_well_formed(wand: Expr, env: Env) -> None:
+    """Both sides must be self-framing."""
+    context, inner = env.run.context, env._replace(exhaling=False, reading=False)
+    failures = len(context.failures)
+    context.enter("scope")
+    left = produce.produce(wand.args[:1], inner, Memory({}))
+    produce.produce(wand.args[1:], inner._replace(lhs=left.heap), Memory({}))
+    context.leave()
+    if len(context.failures) > failures:
+        context.learn(FALSE)
+
+
+def check_family_well_formed(permission: Expr, env: Env, memory: Memory) -> None:
+    context, (condition, wand) = env.run.context, permission.args[0].args
+    context.enter("scope")
+    inner = env.binding(permission.bound, [env.run.fresh(variable) for variable in permission.bound])
+    context.assume(values.evaluate(condition, inner.at(None), memory))
+    check_well_formed(wand, inner)
+    context.leave()
+
+
+def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory], Memory]) -> Memory:
+    run, context = env.run, env.run.context
+    assert env.site is not None
+    failures, labels, path = len(context.failures), dict(run.labels), context.path
+    resource, args = values.instance_of(wand, env.at(None), memory)
+    value, left = context.fresh("wand", SNAP), context.constant("left", SNAP)
+    frame = context.enter("package", [(left, SNAP)])
+    outer = (*memory.reserves, memory.heap)
+    inner = produce.produce(wand.args[:1], env, Memory({}, None, outer), left)
+    env = env._replace(lhs=inner.heap)
+    inner, right = consume.snapshot_of(wand.args[1:], env.at(None), script(env, inner), env.site, _NO_OWNER)
+    context.path, run.labels = path, labels
+    remainders = [Remainder(context, frame, *pair) for pair in zip(outer, inner.reserves, strict=True)]
+    context.leave()
+    applied = f"(applied {value} {left})"
+    learnt = conjunction([*frame.facts, equal(f"(outcome {value} {left})", right)])
+    context.assume(forall(frame.variables, implication(applied, learnt), applied))
+    if len(context.failures) > failures:
+        context.learn(FALSE)  # The footprint is not known, so later errors would only echo this one.
+    *reserves, heap = [remainder.heap() for remainder in remainders]
+    return Memory(heap, None, tuple(reserves)).holding(
+        add(context, held(heap, resource), args, ONE, value, False)
+    )
+
+
+def apply(wand: Expr, env: Env, memory: Memory) -> Memory:
+    context, trusted = env.run.context, env.at(None)
+    access = amounts.access(wand, trusted, memory, None, ONE)
+    memory, value = consume.remove(access, env, memory, env.site)
+    memory, left = consume.snapshot_of(wand.args[:1], env, memory, env.site, _NO_OWNER)
+    context.assume(f"(applied {value} {left})")
+    inner = trusted._replace(lhs=memory.readable, exhaling=False)
+    right = context.shorten(f"(outcome {value} {left})", SNAP)
+    return produce.produce(wand.args[1:], inner, memory._replace(view=None), right)
+
+
+def applying(expr: Expr, env: Env, memory: Memory) -> str:
+    return values.evaluate(expr.args[1], env, apply(expr.args[0], env, Memory(memory.readable)))
