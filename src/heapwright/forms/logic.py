@@ -118,7 +118,7 @@ class Operation(Term):
 class Shape(Term):
     """A built-in shape, or `length`: `\\lseg(x, y, next)` has two `pointers` to `owner` and one field.
 
-    `name` is list, lseg, cycle, dlist, dlseg, tree, ptree or length. Each field is named by its path.
+    `name` is list, lseg, cycle, dlist, dlseg, tree, ptree, graph or length. Each field is named by its path.
     """
 
     def __init__(self, name: str, pointers: list[Term], owner: Type, fields: list[Field]) -> None:

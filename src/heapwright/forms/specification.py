@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from heapwright.forms.commands import Mark
+from heapwright.forms.expressions import Register
 from heapwright.forms.logic import CURRENT, Apply, At, Clause, Definition, Lemma, Local, Term, mentions_shape
 from heapwright.forms.program import Function
 from heapwright.result import Position
@@ -76,3 +77,13 @@ class Specification:
         contract = self.contracts.get(function.name)
         clauses = (contract.clauses() if contract else []) + self.invariants_of(function)
         return mentions_shape([clause.term for clause in clauses])
+
+
+def struct_parameters(function: Function) -> list[Register]:
+    """The parameters that are the address of a struct passed by value. Each follows the callee's copy."""
+    return [
+        parameter
+        for parameter in function.parameters
+        for copy in function.registers[parameter.index - 1 : parameter.index]
+        if not parameter.name and copy.in_memory and copy.type is parameter.type
+    ]

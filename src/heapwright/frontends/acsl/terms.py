@@ -8,6 +8,7 @@ from heapwright.forms import logic
 from heapwright.forms.expressions import COMPARISONS, Global, Register
 from heapwright.forms.logic import CURRENT, NUMBER, SET, TRUTH, Definition, Literal, Operation, Term, Variable
 from heapwright.forms.program import Function, Program
+from heapwright.forms.specification import struct_parameters
 from heapwright.forms.types import NOTHING, POINTER, STRUCT, VOID, Field, Type
 from heapwright.frontends.acsl.declarators import DeclaratorParser
 from heapwright.frontends.acsl.folds import define_fold
@@ -32,7 +33,7 @@ _UNARY = _POWERS.pop("unary")
 
 #: How many pointers each built-in shape takes, and the fewest and most fields.
 _SHAPES = {"list": (1, 1, 1), "lseg": (2, 1, 1), "cycle": (1, 1, 1), "dlist": (1, 2, 2), "dlseg": (2, 2, 2)}
-_SHAPES |= {"tree": (1, 1, 999), "ptree": (1, 2, 999), "length": (1, 1, 1)}
+_SHAPES |= {"tree": (1, 1, 999), "graph": (1, 1, 999), "ptree": (1, 2, 999), "length": (1, 1, 1)}
 _ESCAPES = {"\\0": 0, "\\n": 10, "\\t": 9, "\\r": 13, "\\\\": 92, "\\'": 39, '\\"': 34}
 
 
@@ -192,7 +193,7 @@ class TermParser(DeclaratorParser):
             address = logic.Static(variable, self.rules.pointer_to(variable.content))
             return self._stateful(self.rules.dereference(address))
         term: Term = logic.Local(variable)
-        if variable.in_memory:
+        if variable.in_memory or (self.function and variable in struct_parameters(self.function)):
             term = self.rules.dereference(term)
         return logic.At(term, "Pre") if self.is_postcondition else term
 
