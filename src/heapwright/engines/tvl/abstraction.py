@@ -81,8 +81,4 @@ def join_named(
         old = vocabulary.renumber(old, tuple(map(names.index, old_names)), len(names))
         new = vocabulary.renumber(new, tuple(map(names.index, new_names)), len(names))
     joined = old.join(new)
-    if joined is None:
-        return None
-    if old.sorts != new.sorts:
-        joined.sorts = tuple(map(max, old.sorts, new.sorts))
-    return joined, names
+    return None if joined is None else (joined, names)

@@ -20,22 +20,19 @@ DISTINCT = 1
 
 
 class Structure:
-    """`sorts` is empty, or gives each node a number: a family of exclusive unary predicates."""
+    __slots__ = ("size", "facts")
 
-    __slots__ = ("size", "facts", "sorts")
-
-    def __init__(self, size: int, facts: list[int], sorts: tuple[int, ...] = ()) -> None:
+    def __init__(self, size: int, facts: list[int]) -> None:
         self.size = size
         self.facts = facts
-        self.sorts = sorts
 
     def copy(self) -> Structure:
-        return Structure(self.size, self.facts[:], self.sorts)
+        return Structure(self.size, self.facts[:])
 
     def join(self, other: Structure) -> Structure | None:
         """The join with a structure on the same nodes, or None if that is this structure again."""
         facts = list(map(and_, self.facts, other.facts))
-        return None if facts == self.facts else Structure(self.size, facts, self.sorts)
+        return None if facts == self.facts else Structure(self.size, facts)
 
 
 class Vocabulary:
@@ -75,13 +72,13 @@ class Vocabulary:
         """The nodes that stand for at most one individual."""
         return self.relations.targets(structure.facts[SINGLE] & self.relations.masks[-1].diagonal)
 
-    def extend(self, structure: Structure, sort: int | None = None) -> Structure:
+    def extend(self, structure: Structure) -> Structure:
         """With one more individual, on which every predicate is false."""
         node, facts = self._next_node(structure), structure.facts[:]
         fringe = self.relations.masks[node + 1].pairs ^ self.relations.masks[node].pairs
         for slot in range(1, self.first_nullary, 2):
             facts[slot] |= fringe if slot < self.present else 1 << node
-        extended = Structure(node + 1, facts, () if sort is None else (*structure.sorts, sort))
+        extended = Structure(node + 1, facts)
         self.assign(extended, EQUAL, (node, node), TRUE)
         self.assign(extended, PRESENT, (node,), TRUE)
         return extended
@@ -96,7 +93,7 @@ class Vocabulary:
         copied += [nodes | (nodes >> node & 1) << twin for nodes in facts[self.present : self.first_nullary]]
         copied += facts[self.first_nullary :]
         copied[DISTINCT] |= 1 << source + twin | 1 << target + node
-        return Structure(twin + 1, copied, structure.sorts + structure.sorts[node : node + 1])
+        return Structure(twin + 1, copied)
 
     def erase(self, structure: Structure, nodes: int) -> None:
         """Records that these nodes stand for no individual. They keep their numbers."""
@@ -119,17 +116,19 @@ class Vocabulary:
         ]
         if self.has_optional_nodes:
             facts[present] = sum({1 << places[node] for node in members(old[present]) if places[node] >= 0})
-        sorts = dict(zip(places, structure.sorts, strict=False))
-        return Structure(size, facts, tuple([sorts.get(node, 0) for node in range(size)]) if sorts else ())
+        return Structure(size, facts)
 
     def compact(self, structure: Structure) -> Structure:
         """Without the nodes that stand for no individual."""
         absent = structure.facts[self.present + 1]
         if not absent:
             return structure
-        kept = members((1 << structure.size) - 1 ^ absent)
-        places = [kept.index(node) if node in kept else -1 for node in range(structure.size)]
-        return self.renumber(structure, tuple(places), len(kept))
+        return self.renumber(structure, self.survivors(structure), structure.size - absent.bit_count())
+
+    def survivors(self, structure: Structure) -> tuple[int, ...]:
+        """Where `compact` puts each node."""
+        kept = members((1 << structure.size) - 1 ^ structure.facts[self.present + 1])
+        return tuple([kept.index(node) if node in kept else -1 for node in range(structure.size)])
 
     def check_size(self, size: int) -> None:
         if size > self.stride:

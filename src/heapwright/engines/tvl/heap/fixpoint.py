@@ -1,0 +1,161 @@
+"""One attempt at a proof, with one set of predicates and one precision.
+
+States run on as they are until they reach a loop head, where they are blurred and joined. A
+block that is lost stays lost, so leaks are looked for only there and where a run ends.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from heapq import heappop, heappush
+from itertools import count
+
+from heapwright.budget import Budget
+from heapwright.engines.tvl.heap.blur import Blur, Blurred
+from heapwright.engines.tvl.heap.interpreter import Interpreter
+from heapwright.engines.tvl.heap.memory import Memory
+from heapwright.engines.tvl.heap.schema import ROOT
+from heapwright.engines.tvl.heap.state import State, Variable
+from heapwright.engines.tvl.heap.values import Pointer
+from heapwright.engines.tvl.relations import members
+from heapwright.forms.commands import HEAP, Command, Return, Stop
+from heapwright.forms.flow import Flow
+from heapwright.result import GaveUp
+from heapwright.shape.task import Alarm, Task
+
+_START = "start"  #: the key of the state before the first command
+_BUSY_JOIN = 40  #: a join that so many paths from one state reach is treated as a loop head from then on
+
+
+class Fixpoint:
+    def __init__(self, task: Task, memory: Memory, interpreter: Interpreter, blur: Blur) -> None:
+        self._task = task
+        self._checks = task.program.checks
+        self._shapes = memory.shapes
+        self._interpreter = interpreter
+        self._blur = blur
+        self.stored: dict[Hashable, Blurred] = {}
+        self.steps = 0
+        self._queue: list[tuple[tuple[int, ...], int, Hashable]] = []
+        self._queued: set[Hashable] = set()
+        self._serial = count()
+        self._busy: set[tuple[Flow, int]] = set()
+        self._unchecked: list[Hashable] = []
+        self._enqueue(_START, ())
+
+    def solve(self, budget: Budget, most_states: int) -> None:
+        """Resumes after `OutOfSteps`."""
+        self._shapes.budget = budget
+        while self._queue or self._unchecked:
+            while self._queue:
+                if 0 < most_states < len(self.stored):
+                    raise GaveUp("the program has too many states to keep them all apart")
+                successors = list(self._post(self._queue[0][2], budget))
+                self._queued.remove(heappop(self._queue)[2])
+                for key, new in successors:
+                    self._store(key, new)
+                if not self._queue:
+                    self._unchecked = [_START, *self.stored]
+            self._check(budget)
+
+    def _check(self, budget: Budget) -> None:
+        """The separate pass that shows the stored states to be inductive.
+
+        A join that became a loop head late may leave a successor uncovered, which reopens the search.
+        """
+        while self._unchecked and not self._queue:
+            for key, new in self._post(self._unchecked[-1], budget):
+                if key not in self.stored or self._blur.join(self.stored[key], new) is not None:
+                    self._enqueue(self._unchecked[-1], ())
+            self._unchecked.pop()
+
+    def _store(self, key: Hashable, new: Blurred) -> None:
+        joined = self._blur.join(self.stored[key], new) if key in self.stored else new
+        if joined is not None:
+            self.stored[key], state = joined, joined.state
+            self._enqueue(
+                key, tuple([flow.rank[i] for flow, i in (*state.callers, (state.flow, state.index))])
+            )
+
+    def _enqueue(self, key: Hashable, place: tuple[int, ...]) -> None:
+        if key not in self._queued:
+            self._queued.add(key)
+            heappush(self._queue, (place, next(self._serial), key))
+
+    def _post(self, key: Hashable, budget: Budget) -> Iterator[tuple[Hashable, Blurred]]:
+        """The blurred states at the loop heads that a stored state reaches next."""
+        if key is _START:
+            initialiser = self._interpreter.flow(self._task.program.initialiser)
+            pending = [State(self._shapes.vocabulary.empty(), initialiser)]
+        else:
+            pending = list(self._advance(self.stored[key].state.copy()))
+        visits: dict[tuple[Flow, int], int] = {}
+        while pending:
+            budget.spend()
+            state = pending.pop()
+            flow, index = place = state.flow, state.index
+            if flow.is_join[index]:
+                visits[place] = visits.get(place, 0) + 1
+                if visits[place] > _BUSY_JOIN:
+                    self._busy.add(place)
+            if not (flow.is_head[index] or place in self._busy):
+                pending += self._advance(state)
+            elif self._shapes.find_owners(state):
+                self._drop_dead_variables(state)
+                if blurred := self._blur.blur(state):
+                    yield blurred
+
+    def _advance(self, state: State) -> Iterator[State]:
+        self.steps += 1
+        self._shapes.compact(state)
+        command = state.flow.code[state.index]
+        if isinstance(command, Stop):
+            self._drop_dead_variables(state)
+            if command.how != "assume":
+                self._check_end(state, command)
+        elif isinstance(command, Return) and not state.callers:
+            cases, _ = self._interpreter.leave(state, command)
+            for case in cases:
+                if state.flow.function is self._task.program.initialiser:
+                    case.flow, case.index = self._interpreter.flow(self._task.function), 0
+                    yield case
+                else:
+                    self._check_end(case, command)
+        else:
+            yield from self._interpreter.step(state, command)
+
+    def _check_end(self, state: State, command: Command) -> None:
+        allocated = [n for n in members(self._shapes.existing(state)) if state.cells[n].storage == HEAP]
+        if (self._checks.cleanup and allocated) or (self._checks.leaks and self._lost(state)):
+            raise Alarm("leak", command.position)
+
+    def _lost(self, state: State) -> int:
+        """The roots of the forest that no variable surely reaches. Every other cell hangs from a root."""
+        shapes = self._shapes
+        held = {value.node for value in state.held() if isinstance(value, Pointer)}
+        roots = members(shapes.where(state, ROOT) & shapes.existing(state))
+        loose = sum([1 << node for node in roots if state.cells[node].storage == HEAP and node not in held])
+        return loose and loose & ~shapes.surely_reachable(state, sum([1 << node for node in held]))
+
+    def _drop_dead_variables(self, state: State) -> None:
+        """A dead pointer stays only if, without it, a cell would seem lost."""
+        frames = [(flow, flow.live_during_call(index)) for flow, index in state.callers]
+        frames.append((state.flow, state.flow.live[state.index]))
+        spare: dict[Variable, Pointer] = {}
+        for name, value in sorted(state.variables.items()):
+            depth, index = name
+            if value is None or (
+                depth >= 0 and not (frames[depth][1] | frames[depth][0].in_memory) >> index & 1
+            ):
+                del state.variables[name]
+                if isinstance(value, Pointer) and frames[depth][0].variables >> index & 1:
+                    spare[name] = value
+        if not (self._checks.leaks or self._checks.cleanup) or not self._lost(state):
+            return
+        state.variables.update(spare)
+        if self._lost(state):
+            raise Alarm("leak", state.flow.code[state.index].position)
+        for name, value in spare.items():
+            del state.variables[name]
+            if self._lost(state):
+                state.variables[name] = value
