@@ -54,8 +54,8 @@ class Prover:
                 yield _Plan(precision)
             if precision == COARSE:
                 known = self._features
-                for choice in (0, None) if known.back else ():
-                    self._features = known._replace(back=())
+                for choice in (0, None) if known.back or known.inner else ():
+                    self._features = known._replace(back=(), inner=())
                     yield _Plan(precision, choice)
                 self._features = known
                 yield _Plan(EXACT, None, _LONG_RUN)
@@ -98,7 +98,7 @@ class Prover:
 
 
 def _thresholds(program: Program) -> list[int]:
-    """Where a widened range of numbers may end: around the constants that are tested, and at types' limits."""
+    """Where a widened range may end: around the constants that are tested, and at the limits of types."""
     branches = [
         c
         for function in program.functions.values()

@@ -137,6 +137,9 @@ class Interpreter:
         if isinstance(command, Store):
             size, value = command.type.size, self.evaluate(state, command.value)
             node, offset = self._block(state, command, command.address, command.offset, size, True)
+            cell, owner = state.cells[node], command.owner
+            if cell.type is None and owner is not None and owner.size == cell.size:
+                state.cells[node] = cell._replace(type=owner)  # a wrapper of malloc hid it
             return self._memory.write(state, node, offset, size, value, command.type.kind == POINTER)
         return self._rare_step(state, command)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from heapwright.engines.tvl.heap.schema import AT_MOST, MOST_FIELDS, Key, Refine, label
+from heapwright.engines.tvl.heap.schema import AT_MOST, MOST_FIELDS, REACHES, Key, Refine, label
 from heapwright.engines.tvl.heap.shapes import NULL, Shapes
 from heapwright.engines.tvl.heap.state import DEAD, GHOST, REUSED, Cell, State
 from heapwright.engines.tvl.heap.values import (
@@ -115,22 +115,22 @@ class Memory:
 
     def _provide_for(self, state: State, node: int, field: int, target: int) -> None:
         """Asks for the predicates that a pointer in this field needs."""
-        features, type = self._features, state.cells[node].type
+        features = self._features
         if field not in features.fields:
             if len(features.fields) >= MOST_FIELDS:
                 raise GaveUp(f"heap blocks hold pointers at more than {MOST_FIELDS} offsets")
             raise Refine(features._replace(fields=tuple(sorted((*features.fields, field)))))
-        if (
-            target != NULL
-            and self._back_choice is not None
-            and not self.shapes.is_back(state.cells[node], field)
-        ):
-            other = self.shapes.closes_ring_of_two(state, node, field, target)
-            if other is not None:
-                back = (
-                    sorted((field, other))[self._back_choice] if type is state.cells[target].type else field
-                )
-                raise Refine(features._replace(back=(*features.back, (type.name if type else "", back))))
+        if target == NULL or self._back_choice is None or self.shapes.is_back(state.cells[node], field):
+            return
+        other = self.shapes.closes_ring_of_two(state, node, field, target)
+        younger, older = [state.cells[n].type_name for n in sorted((node, target), reverse=True)]
+        if younger != older and self.shapes.holds(state, REACHES, target, node):
+            if (younger, older) not in features.inner and (older, younger) not in features.inner:
+                raise Refine(features._replace(inner=(*features.inner, (younger, older))))
+        elif other is not None:
+            back = sorted((field, other))[self._back_choice]
+            if (older, back) not in features.back:
+                raise Refine(features._replace(back=(*features.back, (older, back))))
 
     def _key_holder(self, state: State, value: Value, key: Key) -> int | None:
         """The cell whose key this number is."""

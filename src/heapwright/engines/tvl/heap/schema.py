@@ -64,6 +64,8 @@ class Features(NamedTuple):
     fields: tuple[int, ...] = ()
     #: A struct's name and a field of it that leads back to the cell's owner. It never owns.
     back: tuple[tuple[str, int], ...] = ()
+    #: The names of two structs. A cell of the first leads back to one of the second, and never owns it.
+    inner: tuple[tuple[str, str], ...] = ()
     key: Key | None = None  #: the number by which cells are ordered
     history: tuple[int, ...] = ()  #: the fields whose values at entry are remembered
     has_graph: bool = False  #: the precondition has cells of which no forest is known

@@ -78,7 +78,7 @@ class Shapes:
         return node
 
     def is_back(self, cell: Cell, field: int) -> bool:
-        return (cell.type.name if cell.type else "", field) in self.features.back
+        return (cell.type_name, field) in self.features.back
 
     def single_out(self, state: State, node: int) -> tuple[State, int, int]:
         """A copy in which one cell of a node is a node of its own; that node; and the rules to check."""
@@ -177,6 +177,7 @@ class Shapes:
             self.holds(state, ROOT, target)
             and state.cells[target].storage == HEAP
             and not self.is_back(state.cells[holder], field)
+            and (state.cells[holder].type_name, state.cells[target].type_name) not in self.features.inner
             and not self.possibly(state, REACHES, target) >> holder & 1
         ):
             return self.update(state, "adopt", field, holder, target)

@@ -36,6 +36,10 @@ class Cell(NamedTuple):
     changed: tuple[int, ...] = ()  #: the offsets that were written since then, of those that are watched
 
     @property
+    def type_name(self) -> str:
+        return self.type.name if self.type else ""
+
+    @property
     def is_dead(self) -> bool:
         return self.storage == DEAD or self.storage == REUSED
 
