@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from heapwright.budget import Budget
 from heapwright.forms.program import Function, Program
 from heapwright.options import Options
 from heapwright.result import GaveUp, Position, Result
 
+if TYPE_CHECKING:
+    from heapwright.shape.obligation import Obligation
+
 
 class Task(NamedTuple):
-    """Show that no run of the program's initialiser and then `function` has a fault of `program.checks`."""
+    """Show that no run of the program's initialiser and then `function` has a fault of `program.checks`.
+
+    With an `obligation`, runs start as that says instead, and its goals are to be proved too.
+    """
 
     program: Program
     function: Function
     options: Options
+    obligation: Obligation | None = None
 
 
 class Alarm(GaveUp):
@@ -38,4 +45,7 @@ class Prover(Protocol):
         After `OutOfSteps` it may be called again with a larger budget, and then resumes or starts
         over. Any other `GaveUp`, such as an `Alarm`, is final. Before it returns, it checks by a
         separate pass that its invariant is inductive.
+
+        Under an obligation, `proved` says only that no run has a fault, and `Result.functions` holds a
+        `Goal.part` for each goal. A goal that is beyond the engine is no reason to give up the others.
         """
