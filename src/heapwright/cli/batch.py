@@ -9,13 +9,20 @@ from collections.abc import Callable
 from heapwright.cli.arguments import parse
 from heapwright.driver.inputs import jobs_for
 from heapwright.driver.jobs import run_jobs
+from heapwright.options import Options
 from heapwright.report.files import write_whole
 from heapwright.result import Result, worst
 
 EXIT_CODES = {"proved": 0, "explored": 0, "refuted": 1, "failed": 1, "rejected": 2, "unknown": 3}
 
 
-def run_verb(verb: str, parser: ArgumentParser, arguments: list[str]) -> int:
+def run_verb(
+    verb: str,
+    parser: ArgumentParser,
+    arguments: list[str],
+    finish: Callable[[Result, Options], Result] | None = None,
+) -> int:
+    """`finish` may change each result before it is written and printed."""
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     parser.add_argument("--allow-unknown", action="store_true", help="unknown exits 0")
     given, options = parse(parser, arguments)
@@ -30,6 +37,7 @@ def run_verb(verb: str, parser: ArgumentParser, arguments: list[str]) -> int:
         stream = with_progress(stream, len(jobs))
     results = []
     for result in stream:
+        result = finish(result, options) if finish else result
         for path, text in result.artefacts:
             write_whole(path, text)
         print(render(result), flush=True)

@@ -4,13 +4,37 @@ from __future__ import annotations
 
 from heapwright.cli.arguments import parser_for
 from heapwright.cli.batch import run_verb
+from heapwright.options import Options
+from heapwright.result import Picture, Result
 
 EXAMPLES = """examples:
   heapwright explore reverse.c --output space.dot
-  heapwright explore ferryman.gps --start start
+  heapwright explore ferryman.gps --start start --output space.json
 """
 
 
 def main(arguments: list[str]) -> int:
     description = "Build a state space and report or draw it."
-    return run_verb("explore", parser_for("explore", description, EXAMPLES), arguments)
+    return run_verb("explore", parser_for("explore", description, EXAMPLES), arguments, _exported)
+
+
+def _exported(result: Result, options: Options) -> Result:
+    """The space goes to the file that was asked for, and not to the terminal."""
+    if result.space is None or not options.output or options.emit:
+        return result._replace(space=None)
+    file = (options.output, _text(result.space, options.output))
+    return result._replace(space=None, artefacts=(*result.artefacts, file))
+
+
+def _text(space: Picture, path: str) -> str:
+    if path.lower().endswith(".json"):
+        import json
+
+        from heapwright.report.json_lines import as_data
+
+        return (
+            json.dumps({"states": as_data(space.nodes), "transitions": as_data(space.edges)}, indent=1) + "\n"
+        )
+    from heapwright.report import dot
+
+    return dot.render(space)

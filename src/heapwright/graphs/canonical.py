@@ -38,8 +38,7 @@ def canonical_with(graph: Graph, roots: list[int], budget: Budget) -> tuple[Grap
     search = _Search(graph, budget)
     distinct = list(dict.fromkeys(roots))
     form = search.run([search.at[root] for root in distinct])
-    first = len(search.vertices) - len(distinct)
-    return form, [first + distinct.index(root) for root in roots]
+    return form, [len(search.vertices) - 1 - distinct.index(root) for root in roots]
 
 
 def _mix(colour: int, other: int) -> int:
@@ -100,7 +99,7 @@ class _Search:
         """Refines, and adds to `fixed` the tied nodes that are plainly interchangeable."""
         while True:
             for depth, vertex in enumerate(fixed):
-                vertex.colour = _FIXED + depth
+                vertex.colour = 2 * _FIXED - 1 - depth  # so the first of them is numbered last
             order = self._refine()
             cell = _tied(order)
             if not cell or not self._are_twins(cell):

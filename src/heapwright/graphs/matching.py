@@ -118,10 +118,10 @@ class Matcher:
         if isinstance(each, Absent):
             return Test(self._chain(each.pattern, bound, set(), Step()), False)
         if isinstance(each, Count):
-            inner = bound_by(each.pattern)
+            inner = ([each.operand] if each.operand else []) + bound_by(each.pattern)
             collect = Collect([self.slot(variable) for variable in inner])
             first = self._chain(each.pattern, bound, set(inner), collect)
-            return Tally(first, collect, self._use(names[0], bound), symbols)
+            return Tally(first, collect, each.function, self._use(names[0], bound), symbols)
         if isinstance(each, Sort):
             return Choose(self._use(names[0], bound), each.sort, symbols, meter)
         if isinstance(each, Literal):

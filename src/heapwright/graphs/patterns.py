@@ -94,7 +94,7 @@ class Differ(Constraint):
 
 
 class Sort(Constraint):
-    """The variable is a node if `sort` is None, and else a value of that type."""
+    """The variable is a node if `sort` is None, and else a value of that type; `object` admits any."""
 
     def __init__(self, variable: str, sort: type | None = None) -> None:
         super().__init__([variable], [])
@@ -110,11 +110,8 @@ class Literal(Constraint):
 class Compute(Constraint):
     """`result` is `function` of the arguments' values. There is no match where that gives None."""
 
-    def __init__(
-        self, result: str, name: str, function: Callable[..., Hashable], arguments: list[str]
-    ) -> None:
+    def __init__(self, result: str, function: Callable[..., Hashable], arguments: list[str]) -> None:
         super().__init__([result, *arguments], arguments)
-        self.name = name
         self.function = function
 
 
@@ -127,11 +124,22 @@ class Absent(Constraint):
 
 
 class Count(Constraint):
-    """`result` is the number of matches of `pattern` that agree on the shared variables."""
+    """`result` is the number of matches of `pattern` that agree on the shared variables.
 
-    def __init__(self, result: str, pattern: list[Constraint]) -> None:
+    With a `function`, it is that function of the values that `operand` has in those matches.
+    """
+
+    def __init__(
+        self,
+        result: str,
+        pattern: list[Constraint],
+        function: Callable[..., Hashable] | None = None,
+        operand: str = "",
+    ) -> None:
         super().__init__([result], [])
         self.pattern = pattern
+        self.function = function
+        self.operand = operand
 
 
 def bound_by(pattern: list[Constraint]) -> list[str]:

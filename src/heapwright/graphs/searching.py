@@ -92,17 +92,30 @@ class Test(Step):
 
 
 class Tally(Step):
-    def __init__(self, inner: Step, collect: Collect, result: Use, symbols: Symbols) -> None:
+    """Counts the inner plan's matches, or applies a function to the values of their first slot."""
+
+    def __init__(
+        self,
+        inner: Step,
+        collect: Collect,
+        function: Callable[..., Hashable] | None,
+        result: Use,
+        symbols: Symbols,
+    ) -> None:
         super().__init__()
         self.inner = inner
         self.collect = collect
+        self.function = function
         self.result = result
         self.symbols = symbols
 
     def run(self, graph: Graph) -> bool:
         self.collect.found = {}
         self.inner.run(graph)
-        return self.result.takes(self.symbols.value(len(self.collect.found))) and self.next.run(graph)
+        datum: Hashable = len(self.collect.found)
+        if self.function is not None:
+            datum = self.function(*[self.symbols.datum(match[0]) for match in self.collect.found])
+        return datum is not None and self.result.takes(self.symbols.value(datum)) and self.next.run(graph)
 
 
 class Follow(Step):
@@ -265,7 +278,7 @@ class Choose(Step):
     def _fits(self, image: int) -> bool:
         if self.sort is None or image < FIRST_VALUE:
             return self.sort is None and image < FIRST_VALUE
-        return type(self.symbols.datum(image)) is self.sort
+        return self.sort is object or type(self.symbols.datum(image)) is self.sort
 
 
 class Evaluate(Step):

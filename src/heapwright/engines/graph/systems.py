@@ -1,0 +1,122 @@
+"""A grammar made ready to run: its rules translated, its start graph built, its group calls spelt out."""
+
+from __future__ import annotations
+
+from heapwright.budget import Budget
+from heapwright.engines.graph import attributes
+from heapwright.engines.graph.algebras import FAMILIES
+from heapwright.engines.graph.elements import Elements
+from heapwright.engines.graph.labels import SORTS, BadLabel
+from heapwright.engines.graph.rewriting import Names, Rewriter
+from heapwright.engines.graph.rules import Rule
+from heapwright.engines.graph.translation import Context, translate
+from heapwright.engines.graph.types import TypeGraph
+from heapwright.forms.grammars import Grammar, Term, attempt, call, calls_in, choice
+from heapwright.graphs.graph import Graph, Symbols, build, edge
+from heapwright.graphs.matching import Unbindable
+from heapwright.result import Position, Rejected
+
+
+class System:
+    """Rules are translated when they are first used, so that a run pays only for those."""
+
+    def __init__(self, grammar: Grammar, budget: Budget) -> None:
+        settings = grammar.settings
+        if settings.get("algebraFamily", "default") not in FAMILIES:
+            raise Rejected(Position(grammar.file), f"`algebraFamily` must be one of: {', '.join(FAMILIES)}")
+        self.grammar = grammar
+        self.budget = budget
+        self.symbols = Symbols()
+        self.types = TypeGraph(grammar.types) if grammar.types else None
+        self.merges_isomorphic = settings.get("checkIsomorphism") != "false"
+        self._context = Context(settings, self.types.subtypes if self.types else {})
+        self._names = Names(not self.merges_isomorphic, len(grammar.start.nodes))
+        self._rules: dict[str, Rule] = {}
+        self._rewriters: dict[tuple[str, tuple[int, ...]], Rewriter] = {}
+
+    def rule(self, name: str) -> Rule:
+        if name not in self._rules:
+            self.budget.spend()
+            if self.types:
+                self.types.check(self.grammar.rules[name], is_host=False)
+            self._rules[name] = translate(name, self.grammar.rules[name], self._context)
+        return self._rules[name]
+
+    def rewriter(self, name: str, inputs: tuple[int, ...] = ()) -> Rewriter:
+        if (name, inputs) not in self._rewriters:
+            try:
+                rewriter = Rewriter(self.rule(name), list(inputs), self.symbols, self._names, self.budget)
+            except Unbindable:
+                message = "a wildcard's name in a path, or an argument of an operation, is never bound"
+                raise Rejected(self.grammar.rules[name].position(), message) from None
+            self._rewriters[name, inputs] = rewriter
+        return self._rewriters[name, inputs]
+
+    def policy(self, name: str) -> str:
+        """What a violated property does: `error` stops at the state, `remove` drops it, `silent`, `off`."""
+        listed = self.grammar.settings.get("actionPolicy", "").split()
+        return next((each.partition(":")[2] for each in listed if each.startswith(f"{name}:")), "error")
+
+    def properties(self) -> list[Rewriter]:
+        """The rules that are tried in every state, whatever the control program says."""
+        rules = self.grammar.rules.items()
+        names = [name for name, drawing in rules if ("actionRole", "transformer") not in drawing.properties]
+        checked = [name for name in names if self.rule(name).role != "transformer"]
+        return [self.rewriter(name) for name in checked if self.policy(name) != "off"]
+
+    def group(self, name: str) -> Term:
+        """What `any` or `other` stands for: a choice among actions, those of higher priority first."""
+        package, _, word = name.rpartition(".")
+        procedures = self.grammar.procedures
+        bodies = [each.body for each in procedures.values() if each.is_recipe or word == "other"]
+        bodies += [self.grammar.main] if word == "other" else []
+        taken = {term.name for body in bodies for term in calls_in(body)}
+        rules = [self.rule(each) for each in self.grammar.rules if _is_in(each, package)]
+        actions = {rule.name: rule.priority for rule in rules if rule.role == "transformer"}
+        actions |= {n: p.priority for n, p in procedures.items() if p.is_recipe and _is_in(n, package)}
+        term = choice()
+        for priority in sorted({priority for each, priority in actions.items() if each not in taken}):
+            level = choice(
+                *[call(each) for each in actions if actions[each] == priority and each not in taken]
+            )
+            term = attempt(level, term) if term.parts or term.name else level
+        return term
+
+    def start(self) -> Graph:
+        drawing = self.grammar.start
+        if self.types:
+            self.types.check(drawing, is_host=True)
+        elements, arrow = Elements(drawing), None
+        nodes = [name for name, node in elements.nodes.items() if node.kind == "node"]
+        images = {name: number for number, name in enumerate(nodes)}
+        edges = []
+        try:
+            for name, node in elements.nodes.items():
+                arrow = node.arrow
+                if node.kind in SORTS:
+                    images[name] = self._constant(attributes.parse(node.formula))
+                elif node.kind not in ("node", "rem") or node.role != "use":
+                    raise BadLabel("only a rule can have this kind of node")
+            for arrow, (modifiers, kind, text) in elements.edges:
+                target = images[arrow.target]
+                if kind == "let":
+                    text, formula = attributes.assignment(text)
+                    target = self._constant(formula)
+                if modifiers or kind not in ("", "literal", "let") or elements.nodes[arrow.source].formula:
+                    raise BadLabel("only a rule can have this kind of edge")
+                edges.append(edge(self.symbols.label(text), images[arrow.source], target))
+        except BadLabel as fault:
+            raise Rejected(drawing.position(arrow), str(fault)) from None
+        return build(len(nodes), edges)
+
+    def _constant(self, formula: attributes.Formula) -> int:
+        return self.symbols.value(attributes.evaluate(formula, self._context.algebra))
+
+    def literal(self, datum: object) -> int:
+        return self.symbols.value(self._context.algebra.value(datum))
+
+
+def _is_in(name: str, package: str) -> bool:
+    if package.endswith("*"):
+        return name.startswith(package[:-1])
+    return name.rpartition(".")[0] == package

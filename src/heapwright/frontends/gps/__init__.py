@@ -1,0 +1,1 @@
+"""Groove's grammars: a folder of GXL graphs, control programs and settings."""

@@ -1,0 +1,64 @@
+"""Reads a graph in GXL, the XML format of Groove's rules, host graphs and type graphs."""
+
+from __future__ import annotations
+
+from pyexpat import ErrorString, ExpatError, ParserCreate
+
+from heapwright.forms.grammars import Arrow, Drawing
+from heapwright.result import Position, Rejected
+from heapwright.syntax.source import read_text
+
+
+def read(path: str) -> Drawing:
+    reader = _Reader(path)
+    try:
+        # The file's own bytes again, because XML declares its encoding.
+        reader.parser.Parse(read_text(path).encode(errors="surrogateescape"), True)
+    except ExpatError as error:
+        position = Position(path, error.lineno, error.offset + 1)
+        raise Rejected(position, f"this is not XML: {ErrorString(error.code)}", "parser.error") from None
+    except (LookupError, ValueError):
+        raise Rejected(
+            Position(path, 1, 1), "the declared encoding is not supported", "parser.error"
+        ) from None
+    if reader.graphs != 1:
+        raise Rejected(Position(path, 1, 1), "expected one <graph> element", "parser.error")
+    for arrow in reader.arrows:
+        if missing := [end for end in (arrow.source, arrow.target) if end not in reader.nodes]:
+            raise Rejected(Position(path, arrow.line), f"there is no node `{missing[0]}`", "parser.error")
+    return Drawing(path, tuple(reader.nodes), tuple(reader.arrows), tuple(reader.properties))
+
+
+class _Reader:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.graphs = 0
+        self.nodes: dict[str, None] = {}
+        self.arrows: list[Arrow] = []
+        self.properties: list[tuple[str, str]] = []
+        self._open: list[tuple[str, dict[str, str]]] = [("", {})]
+        self._text: list[str] = []
+        self.parser = ParserCreate()
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler = self._start
+        self.parser.EndElementHandler = self._end
+        self.parser.CharacterDataHandler = self._text.append
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._open.append((tag, attributes))
+        self._text.clear()
+        if tag == "graph":
+            self.graphs += 1
+        elif tag == "node":
+            self.nodes[attributes.get("id", "")] = None
+
+    def _end(self, tag: str) -> None:
+        self._open.pop()
+        if self._open[-1][0] != "attr":
+            return
+        (owner, ends), name, text = self._open[-2], self._open[-1][1].get("name", ""), "".join(self._text)
+        if owner == "graph":
+            self.properties.append((name, text.strip()))
+        elif owner == "edge" and name == "label":
+            line = self.parser.CurrentLineNumber
+            self.arrows.append(Arrow(ends.get("from", ""), text, ends.get("to", ""), line))
