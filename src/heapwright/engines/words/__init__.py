@@ -1,0 +1,1 @@
+"""The engine `words`: one-selector heaps as words with markers, by abstract regular model checking."""

@@ -1,0 +1,346 @@
+"""A heap as a word with markers, and back.
+
+A block has a marker if a variable points to it, if it is shared, or if it is no plain list cell. With one
+selector the markers are bounded by the variables. They, the registers and the control stack make the
+`Skeleton`, which serves as a control location. All other cells are letters of the word: the run of a marked
+cell holds those between it and the next marker or the end of its list.
+
+Numbers are rounded to the program's constants. At the precision that keeps order, a letter also says how its
+numbers compare with those of the cell before it, and the skeleton how its own compare with each other.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable
+from typing import Final, NamedTuple
+
+from heapwright.concrete.access import Fault
+from heapwright.concrete.interpreter import Infeasible
+from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State
+from heapwright.concrete.numbers import INFINITY, Linear
+from heapwright.concrete.symbolic import linear
+from heapwright.engines.words.rewriting import END, Template
+from heapwright.forms.commands import HEAP
+from heapwright.forms.flow import Flow
+from heapwright.result import GaveUp
+
+_MOST_SHARED: Final = 6
+_MOST_ORDERED: Final = 16
+
+Cells = tuple[tuple[int, Hashable], ...]
+#: For some keys, the least and greatest sign of a cell's number minus that of the cell before it.
+Order = tuple[tuple[int, int, int], ...]
+
+
+class Address(NamedTuple):
+    marker: int
+    offset: int
+
+
+class Span(NamedTuple):
+    """Any number in a range. The name keeps it from being equal to an `Address`."""
+
+    low: int
+    high: int
+    name: str = "span"
+
+
+class Letter(NamedTuple):
+    entry: int  #: the offset at which the cell before it points
+    link: int  #: the key of its selector
+    size: int
+    fill: int
+    cells: Cells
+    order: Order
+
+
+class Marked(NamedTuple):
+    storage: str
+    alive: bool
+    size: int
+    fill: int
+    cells: Cells  #: at `link`, what comes after the run
+    link: int  #: the key of its selector, or -1 if it has no run
+    order: Order  #: across the last pointer of the run
+
+
+class Activation(NamedTuple):
+    flow: Flow
+    command: int
+    registers: tuple[Hashable, ...]
+    allocas: tuple[int, ...]
+
+
+class Skeleton(NamedTuple):
+    """Markers are numbered in the order in which they are reached, and begin with the globals."""
+
+    frames: tuple[Activation, ...]
+    held: tuple[Hashable, ...]
+    blocks: tuple[Marked, ...]
+    order: tuple[
+        tuple[int, int, int, int], ...
+    ]  #: two spans by their places, and the signs of their difference
+    has_lost: bool
+
+
+class Precision(NamedTuple):
+    thresholds: list[int]  #: ascending, with the limits of every type
+    keeps_order: bool
+    keeps_dead: bool  #: dead variables stay even where their blocks are reachable without them
+
+
+class Rest(NamedTuple):
+    """The letters of a run that have not been looked at. They lie between a block and what it points to.
+
+    It is kept in `State.derived` under the block's number.
+    """
+
+    run: int
+    link: int
+    order: Order
+    last: dict[int, object]  #: the cells of the block after the run, as `order` knew them
+
+
+def rest_of(state: State, block: int) -> Rest | None:
+    rest = state.derived.get(block)
+    return rest if isinstance(rest, Rest) else None
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, (int, Linear))
+
+
+class Encoder:
+    """Encodes one state. Raises `Fault` for a leak, and `GaveUp` for a heap that is not made of lists."""
+
+    def __init__(self, state: State, globals: int, checks_leaks: bool, precision: Precision) -> None:
+        self._state = state
+        self._precision = precision
+        self._references = dict.fromkeys(range(globals), 2)  # 2 or more means a marker
+        self._markers = {number: number for number in range(globals)}
+        self._queue = list(range(globals))
+        self._numbers: list[Linear] = []
+        self._word: list[Hashable] = []
+        self._masks = state.root_masks(precision.keeps_dead)
+        roots = [value for number in range(globals) for value in state.blocks[number].cells.values()]
+        for frame, mask in zip(state.frames, self._masks, strict=True):
+            roots += [value for index, value in enumerate(frame.registers) if mask >> index & 1]
+            roots += [Pointer(number, 0) for number in frame.allocas]
+        self._reach([*roots, *state.held])
+        if checks_leaks and self.has_garbage():
+            self._keep_last_references()
+            if self.has_garbage():
+                raise Fault("leak", "a block is lost")
+
+    def has_garbage(self) -> bool:
+        return any(number not in self._references for number in self._state.live_heap())
+
+    def _keep_last_references(self) -> None:
+        for depth, frame in enumerate(self._state.frames):
+            for index, value in enumerate(frame.registers):
+                is_variable = frame.flow.variables >> index & 1
+                if is_variable and isinstance(value, Pointer) and value.block not in self._references:
+                    self._masks[depth] |= 1 << index
+                    self._reach([value])
+
+    def _reach(self, roots: list[object]) -> None:
+        waiting = [(value, 2) for value in roots if isinstance(value, Pointer)]
+        while waiting:
+            pointer, weight = waiting.pop()
+            before = self._references.get(pointer.block, 0)
+            self._references[pointer.block] = before + weight
+            if not before:
+                block = self._state.blocks[pointer.block]
+                targets = [value for value in block.cells.values() if isinstance(value, Pointer)]
+                weight = 1 if block.storage == HEAP and len(targets) == 1 else 2
+                waiting += [(target, weight) for target in targets]
+
+    def encode(self, has_lost: bool) -> tuple[Skeleton, Template]:
+        frames = []
+        for frame, mask in zip(self._state.frames, self._masks, strict=True):
+            values = [
+                self._value(v) if mask >> index & 1 else None for index, v in enumerate(frame.registers)
+            ]
+            allocas = tuple([self._marker(number) for number in frame.allocas])
+            frames.append(Activation(frame.flow, frame.index, tuple(values), allocas))
+        held = tuple([self._value(value) for value in self._state.held])
+        rooted = set(self._markers)
+        blocks = [self._marked(number) for number in self._queue]
+        for number in self._queue:
+            block = self._state.blocks[number]
+            if block.storage != HEAP:
+                rooted.update([value.block for value in block.cells.values() if isinstance(value, Pointer)])
+        if len(blocks) - len(rooted) > _MOST_SHARED:
+            raise GaveUp("the heap is not made of lists with one selector, which is all that `words` models")
+        skeleton = Skeleton(tuple(frames), held, tuple(blocks), self._skeleton_order(), has_lost)
+        return skeleton, tuple(self._word)
+
+    def _marker(self, block: int) -> int:
+        if block not in self._markers:
+            self._markers[block] = len(self._queue)
+            self._queue.append(block)
+        return self._markers[block]
+
+    def _value(self, value: object) -> Hashable:
+        if isinstance(value, Pointer):
+            return Address(self._marker(value.block), _offset(value))
+        rounded = self._rounded(value)
+        if isinstance(rounded, Span):
+            self._numbers.append(linear(value))
+        return rounded
+
+    def _rounded(self, value: object) -> Hashable:
+        if not _is_number(value):
+            return value
+        numbers, thresholds = self._state.numbers, self._precision.thresholds
+        low, high = numbers.range(numbers.resolve(linear(value)))
+        low, high = thresholds[bisect_right(thresholds, low) - 1], thresholds[bisect_left(thresholds, high)]
+        return low if low == high else Span(low, high)
+
+    def _link(self, number: int, expected: int) -> int:
+        """The key of a list cell's selector, or -1. The last cell is known by the selector before it."""
+        block, rest = self._state.blocks[number], rest_of(self._state, number)
+        if rest is not None:
+            return rest.link
+        keys = [key for key, value in block.cells.items() if isinstance(value, Pointer)]
+        if block.storage != HEAP or len(keys) > 1:
+            return -1
+        return keys[0] if keys else expected if expected in block.cells else -1
+
+    def _marked(self, number: int) -> Marked:
+        block = self._state.blocks[number]
+        cells = {} if block.storage == LITERAL else dict(block.cells)
+        link = self._link(number, -1)
+        order: Order = ()
+        if link >= 0:
+            cells[link], order = self._spell_run(number, link)
+        encoded = tuple([(key, self._value(cells[key])) for key in sorted(cells)])
+        return Marked(
+            block.storage, block.alive, _size(block) if block.alive else 0, block.fill, encoded, link, order
+        )
+
+    def _spell_run(self, number: int, link: int) -> tuple[object, Order]:
+        """Adds the run to the word. Returns what comes after it, and the order across its last pointer."""
+        blocks = self._state.blocks
+        while True:
+            target, rest = blocks[number].cells[link], rest_of(self._state, number)
+            after = blocks[target.block].cells if isinstance(target, Pointer) else {}
+            if rest is None:
+                order = self._order(blocks[number].cells, after)
+            else:
+                self._word.append(rest.run)
+                order = tuple([entry for entry in rest.order if after.get(entry[0]) is rest.last[entry[0]]])
+            link = self._link(target.block, link) if isinstance(target, Pointer) else -1
+            if not isinstance(target, Pointer) or link < 0 or self._references[target.block] > 1:
+                self._word.append(END)
+                return target, order
+            number = target.block
+            cells = tuple([(key, self._rounded(after[key])) for key in sorted(after) if key != link])
+            self._word.append(
+                Letter(_offset(target), link, _size(blocks[number]), blocks[number].fill, cells, order)
+            )
+
+    def _signs(self, before: object, after: object) -> tuple[int, int]:
+        numbers = self._state.numbers
+        low, high = numbers.range(numbers.resolve(linear(after).plus(linear(before), -1)))
+        return max(-1, min(low, 1)), max(-1, min(high, 1))
+
+    def _order(self, before: dict[int, object], after: dict[int, object]) -> Order:
+        found = []
+        for key in sorted(after) if self._precision.keeps_order else []:
+            if _is_number(before.get(key)) and _is_number(after[key]):
+                low, high = self._signs(before[key], after[key])
+                found += [(key, low, high)] if high - low < 2 else []
+        return tuple(found)
+
+    def _skeleton_order(self) -> tuple[tuple[int, int, int, int], ...]:
+        numbers = self._numbers[:_MOST_ORDERED] if self._precision.keeps_order else []
+        pairs = [(i, j, *self._signs(numbers[i], numbers[j])) for j in range(len(numbers)) for i in range(j)]
+        return tuple([pair for pair in pairs if pair[3] - pair[2] < 2])
+
+
+def _offset(pointer: Pointer) -> int:
+    if pointer.index is not None:
+        raise GaveUp("`words` does not follow a pointer with a variable index round a loop")
+    return pointer.offset
+
+
+def _size(block: Block) -> int:
+    if not isinstance(block.size, int):
+        raise GaveUp("`words` does not model a block of variable size")
+    return block.size
+
+
+def _assume_signs(state: State, before: object, after: object, low: int, high: int) -> None:
+    difference = linear(after).plus(linear(before), -1)
+    if not state.numbers.assume(difference, -INFINITY if low < 0 else low, INFINITY if high > 0 else high):
+        raise Infeasible
+
+
+def _assume_order(state: State, before: dict[int, object], after: dict[int, object], order: Order) -> None:
+    for key, low, high in order:
+        # After a collapse a letter may follow a cell of another kind, of which it says nothing.
+        if _is_number(before.get(key)):
+            _assume_signs(state, before[key], after[key], low, high)
+
+
+def decode(skeleton: Skeleton, boot: State) -> State:
+    """The state of the marked blocks, with a `Rest` for each run. `boot` supplies the globals' numbers."""
+    state = State()
+    state.has_lost = skeleton.has_lost
+    # Blocks that have ended come before the live ones, so that any of those may have taken their address.
+    globals = len(boot.blocks)
+    markers = sorted(range(len(skeleton.blocks)), key=lambda n: n >= globals and 1 + skeleton.blocks[n].alive)
+    numbers = {marker: number for number, marker in enumerate(markers)}
+    spans: list[Linear] = []
+
+    def value(encoded: Hashable) -> object:
+        if isinstance(encoded, Span):
+            spans.append(state.numbers.fresh(encoded.low, encoded.high))
+            return spans[-1]
+        return Pointer(numbers[encoded.marker], encoded.offset) if isinstance(encoded, Address) else encoded
+
+    for flow, command, registers, allocas in skeleton.frames:
+        state.frames.append(
+            Frame(flow, command, [*map(value, registers)], tuple([numbers[n] for n in allocas]))
+        )
+    state.held = tuple(map(value, skeleton.held))
+    blocks = []
+    for marker, marked in enumerate(skeleton.blocks):
+        block = (
+            boot.blocks[marker].copy() if marked.storage == LITERAL else Block(marked.size, marked.storage)
+        )
+        block.alive, block.fill, block.died = marked.alive, marked.fill, -1
+        for key, encoded in marked.cells:
+            block.put(key, value(encoded))
+        blocks.append(block)
+    for marker in markers:
+        state.add(blocks[marker])
+    holders = [marker for marker, marked in enumerate(skeleton.blocks) if marked.link >= 0]
+    for run, marker in enumerate(holders):
+        marked = skeleton.blocks[marker]
+        target = blocks[marker].cells[marked.link]
+        last = dict(state.blocks[target.block].cells) if isinstance(target, Pointer) else {}
+        state.derived[numbers[marker]] = Rest(run, marked.link, marked.order, last)
+    for first, second, low, high in skeleton.order:
+        _assume_signs(state, spans[first], spans[second], low, high)
+    return state
+
+
+def read_letter(state: State, holder: int, rest: Rest, letter: Hashable) -> None:
+    """Makes the next letter of a run a block. `END` says that there is none."""
+    del state.derived[holder]
+    before = state.writable(holder).cells
+    if not isinstance(letter, Letter):
+        _assume_order(state, before, rest.last, rest.order)
+        return
+    block = Block(letter.size, HEAP)
+    block.fill = letter.fill
+    for key, value in letter.cells:
+        block.put(key, state.numbers.fresh(value.low, value.high) if isinstance(value, Span) else value)
+    block.put(letter.link, before[rest.link])
+    number = state.add(block)
+    before[rest.link] = Pointer(number, letter.entry)
+    state.derived[number] = rest._replace(link=letter.link)
+    _assume_order(state, before, block.cells, letter.order)
