@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from heapwright.deductive.triggers import Triggers
 from heapwright.forms.viper import (
@@ -95,7 +96,7 @@ def wand_shape(wand: Expr, reads_heap: frozenset[str]) -> tuple[str, list[Expr]]
     holes: list[Expr] = []
 
     def is_hole(expr: Expr, inner: dict[str, int], in_old: bool) -> bool:
-        if expr.op == "old" and expr.name == "lhs":
+        if (expr.op == "old" and expr.name == "lhs") or expr.op in ("forall", "exists", "inhale_exhale"):
             return False
         if not in_old and (expr.op in _NEEDS_HEAP or (expr.op == "call" and expr.name in reads_heap)):
             return False
@@ -104,7 +105,7 @@ def wand_shape(wand: Expr, reads_heap: frozenset[str]) -> tuple[str, list[Expr]]
         return all(is_hole(arg, inner, in_old or expr.op == "old") for arg in expr.args)
 
     def shape(expr: Expr, inner: dict[str, int]) -> str:
-        if expr.op != "&&" and expr.op != "inhale_exhale" and is_hole(expr, inner, False):
+        if is_hole(expr, inner, False):
             holes.append(expr)
             return str(expr.type)
         if expr.op == "var":
@@ -112,7 +113,14 @@ def wand_shape(wand: Expr, reads_heap: frozenset[str]) -> tuple[str, list[Expr]]
         if expr.op == "old" and expr.name != "lhs":
             holes.append(Expr("state", (), expr.span, expr.name, INT))
         inner = inner | {variable.name: len(inner) + i for i, variable in enumerate(expr.bound)}
-        operands = [shape(arg, inner) for arg in (conjuncts(expr) if expr.op == "&&" else expr.args)]
+        parts = list(expr.args)
+        if expr.op == "&&":  # However it is bracketed, a run of conjuncts that are holes is one hole.
+            runs = [
+                (flag, list(run))
+                for flag, run in groupby(conjuncts(expr), lambda c: is_hole(c, inner, False))
+            ]
+            parts = [part for flag, run in runs for part in ([joined("&&", run, expr.span)] if flag else run)]
+        operands = [shape(part, inner) for part in parts]
         types = [str(variable.type) for variable in expr.bound] + [str(type) for type in expr.type_args]
         return f"({expr.op} {expr.name} {' '.join(types + operands)})"
 

@@ -54,6 +54,11 @@ _SEQ = (
     s t n | (drop (append s t) n) | (=> (< 0 n) (ite (< n (size s))
         (= (drop (append s t) n) (append (drop s n) t))
         (and (= (plus (minus n (size s)) (size s)) n) (= (drop (append s t) n) (drop t (minus n (size s)))))))
+    s i x n | (drop (update s i x) n) | (=> (and (<= 0 i) (< i (size s)) (< 0 n)) (ite (< i n)
+        (= (drop (update s i x) n) (drop s n))
+        (= (drop (update s i x) n) (update (drop s n) (minus i n) x))))
+    s i x n | (take (update s i x) n) | (=> (and (<= 0 i) (< i (size s)))
+        (= (take (update s i x) n) (ite (< i n) (update (take s n) i x) (take s n))))
     s x | (has s x) |
         (=> (has s x) (and (<= 0 (where s x)) (< (where s x) (size s)) (= (at s (where s x)) x)))
     s i | (at s i) |has| (=> (and (<= 0 i) (< i (size s))) (has s (at s i)))

@@ -96,7 +96,8 @@ class Termination:
                 callee = self._program.methods[statement.name]
                 parts[:0] = self._call(method, measure, callee, statement.args, span)
             elif measure and (op == "while" or (op == "label" and statement.name in jumped_to)):
-                ends = _implies(measure.condition, _ends(statement.decreases, span))
+                entered = joined("&&", [measure.condition, *statement.args[: op == "while"]], span)
+                ends = _implies(entered, _ends(statement.decreases, span))
                 parts.insert(op == "label", _assert("termination.condition.false", ends, span))
             return parts[0] if len(parts) == 1 else Stmt("block", (), span, "", tuple(parts))
 

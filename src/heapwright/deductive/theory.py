@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial, reduce
 
 from heapwright.deductive.collections import declare_collection
-from heapwright.deductive.triggers import is_pattern, merged, triggers_of
+from heapwright.deductive.triggers import is_pattern, with_triggers
 from heapwright.forms.viper import COLLECTIONS, INT, PERM, Domain, Expr, Program, Type, conjuncts
 from heapwright.smt import terms
 from heapwright.smt.library import Axiom, Library, Loader, symbols
@@ -200,12 +200,12 @@ class Theory:
         return operands[0] if op == "reveal" else self.operation(expr, operands)
 
     def _quantifier(self, expr: Expr, values: dict[str, str], patterns: list[str]) -> str:
-        expr = merged(expr)
+        expr = with_triggers(expr)
         binders = [(f"x{self._variables + i}!", self.sort(v.type)) for i, v in enumerate(expr.bound)]
         self._variables += len(binders)
         names = [name for name, _ in binders]
         values = values | {variable.name: name for variable, name in zip(expr.bound, names, strict=True)}
-        for trigger in triggers_of(expr):
+        for trigger in expr.triggers:
             parts = [self._translate(term, values, True) for term in trigger]
             if is_pattern(parts, names):
                 patterns.append(" ".join(parts))

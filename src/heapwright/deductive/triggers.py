@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from itertools import combinations
 
-from heapwright.forms.viper import Expr, free_variables, substitute
+from heapwright.forms.viper import Expr, Variable, free_variables, substitute, use
 from heapwright.forms.viper_text import show
 
 Triggers = tuple[tuple[Expr, ...], ...]
@@ -37,33 +37,45 @@ def is_pattern(terms: list[str], variables: list[str]) -> bool:
     return heads and not has_logic(text) and all(name in text for name in variables)
 
 
-def merged(quantifier: Expr) -> Expr:
-    """`forall x :: forall y :: e` as one quantifier, unless the outer one has triggers."""
+def with_triggers(quantifier: Expr) -> Expr:
+    """An equivalent quantifier with the user's triggers or inferred ones, or with none if no term serves.
+
+    Directly nested quantifiers become one. Where every term holds arithmetic, as in `f(i, i + 1)`, the
+    trigger gets a further variable in place of it.
+    """
     while not quantifier.triggers and quantifier.args[0].op == quantifier.op:
-        inner = quantifier.args[0]
-        bound = quantifier.bound + inner.bound
-        quantifier = inner.with_args(inner.args)
-        quantifier.bound = bound
-    return quantifier
-
-
-def triggers_of(quantifier: Expr) -> Triggers:
-    """The user's triggers, or else inferred ones; none if no term serves."""
+        bound, quantifier = quantifier.bound, quantifier.args[0].with_args(quantifier.args[0].args)
+        quantifier.bound = bound + quantifier.bound
     if quantifier.triggers:
-        return quantifier.triggers
-    names = frozenset(variable.name for variable in quantifier.bound)
-    search = _Search(names)
-    search.visit(quantifier.args[-1], frozenset(), None)
-    candidates = list(search.candidates.values())
-    calm = [term for term in candidates if not any(_grows(term, other, names) for other in search.seen)]
-    return _covers(calm, names) or _covers(candidates, names)
+        return quantifier
+    result = quantifier.with_args(quantifier.args)
+    result.triggers = inferred_triggers(quantifier)
+    if not result.triggers:
+        search = _Search(quantifier)
+        spare: list[Variable] = []
+        loose = _covers([search.loosened(term, spare) for term in search.inexact.values()], search.names)
+        used = {name for term in loose[0] for name in free_variables(term)} if loose else set()
+        result.triggers, result.bound = loose[:1], result.bound + tuple(v for v in spare if v.name in used)
+    return result
+
+
+def inferred_triggers(quantifier: Expr) -> Triggers:
+    search = _Search(quantifier)
+    names, candidates = search.names, list(search.candidates.values())
+    # `i in [a..b)` is rarely written again where the fact is needed, so it never suffices by itself.
+    firm = [term for term in candidates if not (term.op == "in" and term.args[1].op == "range")]
+    calm = [term for term in firm if not any(_grows(term, other, names) for other in search.seen)]
+    ranges = [term for term in candidates if term not in firm]
+    return _covers(calm + ranges if _covers(calm, names) else candidates, names)
 
 
 class _Search:
-    def __init__(self, names: frozenset[str]) -> None:
-        self.names = names
+    def __init__(self, quantifier: Expr) -> None:
+        self.names = frozenset(variable.name for variable in quantifier.bound)
+        self.inexact: dict[str, Expr] = {}  #: the candidates, and the terms that hold arithmetic
         self.candidates: dict[str, Expr] = {}
         self.seen: list[Expr] = []
+        self.visit(quantifier.args[-1], frozenset(), None)
 
     def visit(self, expr: Expr, inner: frozenset[str], old: Expr | None) -> None:
         """`inner` holds the variables bound on the way down, and `old` the nearest enclosing `old`."""
@@ -79,9 +91,20 @@ class _Search:
             free = free_variables(expr)
             if free & self.names:
                 self.seen.append(expr)
-                if not free & inner and self._is_matchable(expr):
-                    term = old.with_args((expr,)) if old else expr
-                    self.candidates.setdefault(show(term), term)
+                term = old.with_args((expr,)) if old else expr
+                if not free & inner:
+                    self.inexact.setdefault(show(term), term)
+                    if self._is_matchable(expr):
+                        self.candidates.setdefault(show(term), term)
+
+    def loosened(self, term: Expr, spare: list[Variable]) -> Expr:
+        """The term with a new variable, added to `spare`, for each part that cannot be matched."""
+        if term.op in _APPLICATIONS or term.op == "old":
+            return term.with_args(tuple(self.loosened(operand, spare) for operand in term.args))
+        if self._is_matchable(term):
+            return term
+        spare.append(Variable(f"any@{min(self.names)}{len(spare)}", term.type, term.span))
+        return use(spare[-1])
 
     def _is_matchable(self, expr: Expr) -> bool:
         if expr.op in _APPLICATIONS or expr.op == "old":

@@ -147,7 +147,7 @@ def _quantified(expr: Expr, env: Env, memory: Memory, site: Site | None, owner: 
     context = env.run.context
     family, subject = amounts.family(expr, env, memory, site, owner.scale if owner else ONE)
     resource = family.resource
-    injective = check_injective(context, family, site, "qp.not.injective", subject)
+    injective = check_injective(context, family, env.site, "qp.not.injective", subject)
     domain, wanted = region(context, family, injective)
     if memory.reserves and not env.reading:
         memory = footprints.supply_region(

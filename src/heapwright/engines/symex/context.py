@@ -180,6 +180,11 @@ class Context:
     def shorten(self, term: str, sort: str) -> str:
         return term if len(term) < _SHORT else self.name(term, sort)
 
+    def expose(self, term: str, sort: str) -> None:
+        """Shows the solver the applications in a term that may end up in no fact: they may be triggers."""
+        if ("(d." in term or "(f." in term or "(S." in term) and not self.is_quantified(term):
+            self.name(term, sort)
+
     def choose(self, condition: str, then: str, otherwise: str, sort: str) -> str:
         """A named `ite`, which `resolve` can take apart again."""
         term = terms.choice(condition, then, otherwise)
@@ -262,12 +267,19 @@ class Context:
     def proves(self, goal: str) -> bool:
         """A quick attempt, for facts that make the state simpler but that nothing depends on."""
         decided = self.decide(goal)
-        if decided is not None or self.prover is None or self.muted:
-            return bool(decided)
-        answer = self.prover.check(conjunction((self.path.term, negation(goal))), QUICK)
-        self.prover.finish()
-        if answer == "unsat":
+        if decided is None and self._refutes(conjunction((self.path.term, negation(goal)))):
             self._note(goal)
+            return True
+        return bool(decided)
+
+    def is_infeasible(self) -> bool:
+        return self.is_dead() or self._refutes(self.path.term)
+
+    def _refutes(self, fact: str) -> bool:
+        if self.prover is None or self.muted:
+            return False
+        answer = self.prover.check(fact, QUICK)
+        self.prover.finish()
         return answer == "unsat"
 
     def which(self, goals: list[str]) -> int | None:

@@ -100,6 +100,8 @@ class _Runner:
         context, test = self.context, branch.args[0]
         env = self._enter(state).at(Site(f"{branch.op}.failed", test.span))
         condition = evaluate_short(test, env, state.memory)
+        if branch.op == "if" and not any(case.body for case in branch.body):
+            context.expose(condition, "Bool")
         decided = context.decide(condition)
         for successor, holds in zip(block.successors, (True, False), strict=True):
             if decided in (None, holds):
@@ -117,7 +119,6 @@ class _Runner:
             self.context.path = end.path
             return end.memory
 
-        wands.check_well_formed(statement.args[0], env)
         return wands.package(statement.args[0], env, memory, script)
 
     def _invariants(self, loop: Loop, state: State, id: str) -> Memory:
@@ -130,9 +131,9 @@ class _Runner:
         anywhere = State(
             entry.path, entry.store | {n: v for n, v in changed.items() if n in entry.store}, Memory({})
         )
-        check_self_framing(loop.invariants, self._enter(anywhere))
+        ill_formed = check_self_framing(loop.invariants, self._enter(anywhere))
         frame = self._invariants(loop, entry, "invariant.not.established").heap
-        if context.is_dead():
+        if ill_formed or context.is_dead():
             return
         start = anywhere._replace(memory=produce(loop.invariants, self._enter(anywhere), Memory({})))
         outer, self.arriving = self.arriving, {}

@@ -8,7 +8,7 @@ from heapwright.deductive.errors import Site
 from heapwright.deductive.triggers import is_pattern
 from heapwright.engines.symex import consume, functions, predicates, wands
 from heapwright.engines.symex.context import Frame
-from heapwright.engines.symex.holding import Args, Holding, locate, read, value_map
+from heapwright.engines.symex.holding import Args, Holding, locate, mention, read, value_map
 from heapwright.engines.symex.regions import shortage
 from heapwright.engines.symex.snapshots import Resource
 from heapwright.engines.symex.state import Env, Heap, Memory, held
@@ -31,15 +31,19 @@ def evaluate(expr: Expr, env: Env, memory: Memory) -> str:
 
 
 def evaluate_all(exprs: tuple[Expr, ...], env: Env, memory: Memory) -> list[str]:
-    values = [evaluate(expr, env, memory) for expr in exprs]
-    if not env.in_trigger:
-        return values
-    # A pattern may hold no logic, and matches arithmetic badly; a name for it is matched by equality.
-    context, sort = env.run.context, env.run.theory.sort
-    pairs = zip(exprs, values, strict=True)
-    return [
-        value if context.is_quantified(value) else context.name(value, sort(e.type)) for e, value in pairs
-    ]
+    if env.in_trigger:
+        return [_in_pattern(expr, env, memory) for expr in exprs]
+    return [evaluate(expr, env, memory) for expr in exprs]
+
+
+def _in_pattern(expr: Expr, env: Env, memory: Memory) -> str:
+    """A pattern may hold no logic, and matches arithmetic badly; a name for either is matched by equality."""
+    context, term = env.run.context, evaluate(expr, env, memory)
+    if context.is_quantified(term):
+        return term
+    term = evaluate(expr, env._replace(in_trigger=False), memory)
+    name = context.name(term, env.run.theory.sort(expr.type))
+    return term if is_pattern([term], []) else name
 
 
 def evaluate_short(expr: Expr, env: Env, memory: Memory) -> str:
@@ -95,14 +99,21 @@ def _conditional(expr: Expr, env: Env, memory: Memory) -> str:
 
 
 def bind_let(expr: Expr, env: Env, memory: Memory) -> Env:
-    return env.binding(expr.bound, [evaluate_short(expr.args[0], env, memory)])
+    value = evaluate_short(expr.args[0], env, memory)
+    if env.site is not None:
+        env.run.context.expose(value, env.run.theory.sort(expr.args[0].type))
+    return env.binding(expr.bound, [value])
 
 
 def instance_of(expr: Expr, env: Env, memory: Memory) -> tuple[Resource, Args]:
     """Which instance of which resource a field, predicate or wand is."""
     resource, exprs = env.run.signature.resource(expr)
+    context, muted = env.run.context, env.run.context.muted
+    if expr.op == "wand":  # A hole may be well-defined only under the conditions around it in the wand.
+        context.muted, env = True, env.at(None)
     pairs = zip(evaluate_all(exprs, env, memory), resource.binders, strict=True)
-    return resource, tuple([env.run.context.shorten(value, sort) for value, (_, sort) in pairs])
+    context.muted = muted
+    return resource, tuple([context.shorten(value, sort) for value, (_, sort) in pairs])
 
 
 def read_held(holding: Holding, args: Args, env: Env, site: Site | None, subject: Expr) -> str:
@@ -126,6 +137,7 @@ def _instance(expr: Expr, env: Env, memory: Memory) -> str:
 
 def _perm(expr: Expr, env: Env, memory: Memory) -> str:
     resource, args = instance_of(expr.args[0], env, memory)
+    mention(env.run.context, held(memory.heap, resource), args)
     return held(memory.heap, resource).total(args)
 
 
@@ -180,10 +192,10 @@ def leave_quantifier(frame: Frame, patterns: list[str], env: Env) -> str:
 def quantify(
     expr: Expr, env: Env, memory: Memory, body: Callable[[Expr, Env, Memory], str] = evaluate
 ) -> str:
-    expr, triggers = env.run.signature.triggers(expr)
+    expr = env.run.signature.triggered(expr)
     frame, inner = enter_quantifier(expr.bound, env)
     term = body(expr.args[0], inner, memory)
-    patterns = trigger_patterns(triggers, frame, inner, memory)
+    patterns = trigger_patterns(expr.triggers, frame, inner, memory)
     leave_quantifier(frame, patterns, env)
     return env.run.context.quantifier(expr.op, frame.variables, term, patterns)
 
@@ -197,7 +209,7 @@ def _forperm(expr: Expr, env: Env, memory: Memory) -> str:
     if all(name in places for name in names):
         for chunk in holding.chunks:
             inner = env.binding(expr.bound, [chunk.args[places[name]] for name in names])
-            applies = positive(chunk.amount_at(instance_of(expr.args[0], inner, memory)[1]))
+            applies = positive(chunk.amount_at(resource, instance_of(expr.args[0], inner, memory)[1]))
             cases.append(implication(applies, evaluate_under(applies, expr.args[1], inner, memory)))
         if not holding.regions:
             return conjunction(cases)

@@ -25,7 +25,8 @@ _SITES = {"assign": "assignment.failed", "refute": "assert.failed"}
 
 def site_of(statement: Stmt) -> Site:
     word = "quasihavocall" if statement.op == "quasihavoc" and statement.bound else statement.op
-    return Site(_SITES.get(word, f"{word}.failed"), statement.span)
+    span = statement.args[0].span if word in ("assert", "exhale") else statement.span
+    return Site(_SITES.get(word, f"{word}.failed"), span)
 
 
 def execute(statement: Stmt, env: Env, memory: Memory) -> Memory:
@@ -99,7 +100,7 @@ def _call(statement: Stmt, env: Env, memory: Memory) -> Memory:
     site = Site("call.precondition", statement.span)
     after = consume.clauses([(clause, site) for clause in method.requires], inner, memory)
     results = [run.fresh(result) for result in method.results]
-    inner = inner.binding(method.results, results)._replace(old=after.readable)
+    inner = inner.binding(method.results, results)._replace(old=after.readable, blame=env.site)
     env.store.update(zip([target.name for target in statement.targets], results, strict=True))
     return produce(method.ensures, inner, after._replace(view=None))
 
@@ -117,7 +118,7 @@ def _new(statement: Stmt, env: Env, memory: Memory) -> Memory:
             unseen = implication(
                 positive(holding.total(resource.places)), _unseen(env, new, value, types[-1])
             )
-            facts += [forall(resource.binders, unseen, value), equal(holding.in_regions((new,)), terms.ZERO)]
+            facts.append(forall(resource.binders, unseen, value))
     for fact in facts + [_unseen(env, new, value, type) for value, type in seen]:
         context.assume(fact)
     env.store[statement.targets[0].name] = new

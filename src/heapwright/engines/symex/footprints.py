@@ -26,7 +26,7 @@ def supply(context: Context, memory: Memory, resource: Resource, args: Args, amo
             break
         source = held(memory.reserves[level], resource)
         available = _amount(context, source, args)
-        if available == ZERO:
+        if available == ZERO or context.is_infeasible():
             continue
         if amount == WILDCARD:
             moved = choice(positive(have), ZERO, terms.times(_HALF, available))
@@ -70,7 +70,7 @@ def supply_region(context: Context, memory: Memory, resource: Resource, domain: 
         have, source = held(memory.heap, resource).total(places), held(memory.reserves[level], resource)
         available = source.total(places)
         enough = at_most(wanted, have) if wanted else terms.implication(domain, positive(have))
-        if available == ZERO or everywhere(context, resource, enough):
+        if available == ZERO or everywhere(context, resource, enough) or context.is_infeasible():
             continue
         if wanted:
             need = wanted if have == ZERO else maximum(minus(wanted, have), ZERO)

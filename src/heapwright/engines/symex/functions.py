@@ -39,7 +39,7 @@ def apply(expr: Expr, env: Env, memory: Memory, reveal: bool) -> str:
     context.frames[-1].calls.append(term)
     if symbols.defined:
         context.assume(call(symbols.defined, *operands))
-    if reveal and function.opaque:
+    if reveal and function.opaque and expr.name not in run.limited:
         context.assume(call(symbols.revealed, *operands))
     if expr.name in run.hypotheses:
         hypotheses, run.hypotheses = run.hypotheses, run.hypotheses - {expr.name}
@@ -82,7 +82,7 @@ def axioms(signature: Signature, function: Function, budget: Budget) -> tuple[li
         definition = implication(defined, conjunction([*frame.facts[start:], equal(full, value)]))
         if function.opaque:
             revealed = call(symbols.revealed, *names)
-            laws.append(axiom(implication(revealed, definition), [symbols.revealed], revealed))
+            laws.append(axiom(implication(revealed, definition), [symbols.revealed], f"{revealed} {full}"))
         else:
             unrolled = [
                 f"{limited} {opened}" for opened in run.unfolded if _is_closed(opened, names, limited != full)

@@ -39,8 +39,8 @@ class Chunk:
         self.amount = amount
         self.value = value
 
-    def amount_at(self, args: Args) -> str:
-        return choice(all_equal(self.args, args), self.amount, ZERO)
+    def amount_at(self, resource: Resource, args: Args) -> str:
+        return choice(resource.same(self.args, args), self.amount, ZERO)
 
 
 class Holding:
@@ -73,18 +73,21 @@ class Holding:
         return terms.replace(terms.total(self.regions), self.resource.places, args)
 
     def total(self, args: Args) -> str:
-        return terms.total([*(chunk.amount_at(args) for chunk in self.chunks), self.in_regions(args)])
+        return terms.total(
+            [*(chunk.amount_at(self.resource, args) for chunk in self.chunks), self.in_regions(args)]
+        )
 
 
 def value_map(context: Context, holding: Holding) -> str:
     """A term from which `look` reads each value that is held."""
-    known = holding.values or context.cached(holding)
+    key = holding if holding.chunks else holding.resource
+    known = holding.values or context.cached(key)
     if known:
         return known
     home = context.home(
         " ".join([holding.guard, *(f"{c.args} {c.amount} {c.value}" for c in holding.chunks)])
     )
-    values = home.cache[holding] = context.fresh("values", SNAP, home)
+    values = home.cache[key] = context.fresh("values", SNAP, home)
     context.define(home, implication(holding.guard, agreement(holding, values)))
     return values
 
@@ -107,7 +110,8 @@ def locate(context: Context, holding: Holding, args: Args) -> int | None:
             return index
     if context.is_quantified(" ".join(args)):
         return None
-    goals = [conjunction((all_equal(c.args, args), positive(context.resolve(c.amount)))) for c in chunks]
+    same = holding.resource.same
+    goals = [conjunction((same(c.args, args), positive(context.resolve(c.amount)))) for c in chunks]
     known = next((index for index, goal in enumerate(goals) if context.decide(goal)), None)
     if known is not None or holding.regions:
         return known
@@ -124,6 +128,12 @@ def read(context: Context, holding: Holding, args: Args, index: int | None) -> s
     if holding.regions and holding.resource.kind != "wand":
         context.learn(equal(holding.resource.look(holding.values, args), value))  # for triggers on the heap
     return value
+
+
+def mention(context: Context, holding: Holding, args: Args) -> None:
+    """Naming an instance is a use of it, for quantifiers that have it as their trigger."""
+    if holding.regions and not context.is_quantified(" ".join(args)):
+        context.name(holding.resource.look(holding.values, args), holding.resource.sort)
 
 
 def add(
@@ -170,7 +180,7 @@ def _compatible(holding: Holding, new: Chunk, bounded: bool) -> str:
         elif bounded and new.amount == ONE:
             facts.append(negation(conjunction((aliased, positive(chunk.amount)))))
         else:
-            sharing.append(chunk.amount_at(args))
+            sharing.append(chunk.amount_at(resource, args))
             facts.append(
                 implication(conjunction((aliased, positive(chunk.amount))), equal(chunk.value, new.value))
             )
@@ -206,9 +216,9 @@ def take_by_cases(context: Context, holding: Holding, args: Args, amount: str) -
     if not (regions and (not chunks or context.proves(at_most(amount, holding.in_regions(args))))):
         for index in reversed(range(len(chunks))):
             chunk = chunks[index]
-            aliased = conjunction((all_equal(chunk.args, args), positive(chunk.amount)))
+            aliased = conjunction((resource.same(chunk.args, args), positive(chunk.amount)))
             if amount != ZERO and not context.proves(negation(aliased)):
-                taken = context.name(terms.minimum(amount, chunk.amount_at(args)), "Real")
+                taken = context.name(terms.minimum(amount, chunk.amount_at(resource, args)), "Real")
                 amount, rest = context.name(minus(amount, taken), "Real"), minus(chunk.amount, taken)
                 rest = ZERO if context.proves(equal(rest, ZERO)) else context.name(rest, "Real")
                 chunks[index] = Chunk(chunk.args, rest, chunk.value)

@@ -61,7 +61,9 @@ def unfold(expr: Expr, env: Env, memory: Memory) -> Memory:
         instance, env, _height(instance, snapshot, env) if run.signature.has_heights else ""
     )
     run.unfolding.append(instance.resource.name)
-    memory = produce.produce(body, inner._replace(exhaling=False), memory, snapshot, owner)
+    memory = produce.produce(
+        body, inner._replace(exhaling=False, blame=None if env.reading else env.site), memory, snapshot, owner
+    )
     run.unfolding.pop()
     return memory
 

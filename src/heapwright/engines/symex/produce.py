@@ -38,11 +38,16 @@ def produce(
     return memory
 
 
-def check_self_framing(clauses: tuple[Expr, ...], env: Env, memory: Memory | None = None) -> None:
-    """Checks a contract or invariant, from an empty heap unless one is given, and forgets it again."""
-    env.run.context.enter("scope")
+def check_self_framing(clauses: tuple[Expr, ...], env: Env, memory: Memory | None = None) -> bool:
+    """Checks a contract or invariant, from an empty heap unless one is given, and forgets it again.
+
+    Returns whether it is ill-formed.
+    """
+    context, before = env.run.context, len(env.run.context.failures)
+    context.enter("scope")
     produce_contract(clauses, env, memory or Memory({}))
-    env.run.context.leave()
+    context.leave()
+    return len(context.failures) > before
 
 
 def produce_contract(clauses: tuple[Expr, ...], env: Env, memory: Memory) -> Memory:
@@ -89,7 +94,7 @@ def _single(expr: Expr, env: Env, memory: Memory, snapshot: str | None, owner: O
     if expr.op == "wand" and env.site is not None:
         wands.check_well_formed(expr, env)
     resource, args, amount, present, _ = amounts.access(
-        expr, env, memory, env.site, owner.scale if owner else ONE
+        expr, env, memory, env.site or env.blame, owner.scale if owner else ONE
     )
     if amount == WILDCARD:
         amount = context.choose(present, some_amount(env), ZERO, "Real")
@@ -103,11 +108,11 @@ def _single(expr: Expr, env: Env, memory: Memory, snapshot: str | None, owner: O
 
 def _quantified(expr: Expr, env: Env, memory: Memory, snapshot: str | None, owner: Owner | None) -> Memory:
     context = env.run.context
-    family, subject = amounts.family(expr, env, memory, env.site, owner.scale if owner else ONE)
+    family, subject = amounts.family(expr, env, memory, env.site or env.blame, owner.scale if owner else ONE)
     resource = family.resource
     if subject.op == "wand" and env.site is not None:
         wands.check_family_well_formed(expr, env, memory)
-    check_injective(context, family, env.site, "qp.not.injective", subject)
+    check_injective(context, family, env.site or env.blame, "qp.not.injective", subject)
     domain, gained = region(context, family, True)
     if family.amount == WILDCARD and not env.reading:
         gained = some_of(context, resource, domain)

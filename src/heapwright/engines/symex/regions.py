@@ -18,6 +18,7 @@ from heapwright.engines.symex.holding import (
     Holding,
     agreement,
     locate,
+    mention,
     read,
     take_by_cases,
     take_from_chunk,
@@ -181,7 +182,7 @@ def assume_valid(context: Context, holding: Holding, family: Family | None, boun
     if bounded:
         facts.append(at_most(holding.total(family.args), ONE))
         context.assume(conjunction(at_most(holding.total(chunk.args), ONE) for chunk in holding.chunks))
-    patterns = _patterns(family, resource.look(holding.values, family.args), family.args[0])
+    patterns = _patterns(family, resource.look(holding.values, family.args))
     context.assume(forall(family.binders, implication(family.condition, conjunction(facts)), *patterns))
 
 
@@ -205,6 +206,7 @@ def take(
     context: Context, holding: Holding, args: Args, amount: str, site: Site | None, subject: Expr | None
 ) -> tuple[Holding, str]:
     """Takes an amount of one instance. Returns the rest, and the instance's value."""
+    mention(context, holding, args)
     index = locate(context, holding, args)
     rest = None if index is None else take_from_chunk(context, holding, index, amount)
     if rest is None:
@@ -236,7 +238,9 @@ def take_region(context: Context, holding: Holding, amounts: str) -> Holding:
     if exact is not None:
         return holding.reduced(list(holding.chunks), tuple(regions[:exact] + regions[exact + 1 :]))
     kept, taken = _spared(context, holding, amounts)
-    rest = minus(terms.total([*regions, *(chunk.amount_at(resource.places) for chunk in taken)]), amounts)
+    rest = minus(
+        terms.total([*regions, *(chunk.amount_at(resource, resource.places) for chunk in taken)]), amounts
+    )
     if everywhere(context, resource, at_most(rest, ZERO)):
         return holding.reduced(kept, ())
     rest = context.macro(rest, "Real", resource.binders)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapwright.deductive.assertions import simple_conjuncts, wand_shape
 from heapwright.deductive.theory import Theory, function_symbol, symbol
-from heapwright.deductive.triggers import Triggers, merged, triggers_of
+from heapwright.deductive.triggers import Triggers, inferred_triggers, with_triggers
 from heapwright.engines.symex.snapshots import SNAP, Resource, declare_snapshots
 from heapwright.forms.viper import PREDICATE_INSTANCE, REF, Expr, Function, Program, Type, is_pure
 from heapwright.forms.viper_calls import components, function_graph
@@ -28,8 +28,13 @@ class Symbols:
 class Signature:
     def __init__(self, program: Program) -> None:
         self.program = program
-        graph = function_graph(program, unfold=True)
-        self.component = components(graph)
+        graph = function_graph(program)
+        cycles, through_predicates = components(graph), components(function_graph(program, unfold=True))
+        keys = {name: (through_predicates[name], cycles[name]) for name in graph}
+        ranks = {key: rank for rank, key in enumerate(sorted(set(keys.values())))}
+        #: Numbers the cycles of calls. A function comes after its callees and, if it can, after
+        #: the functions in the predicates that it unfolds.
+        self.component = {name: ranks[key] for name, key in keys.items()}
         self.functions = {
             name: Symbols(function, any(self.component[c] == self.component[name] for c in graph[name]))
             for name, function in program.functions.items()
@@ -49,7 +54,8 @@ class Signature:
         self._resources: dict[str, Resource] = {}
         self._wands: dict[Expr, tuple[Resource, tuple[Expr, ...]]] = {}
         self._parts: dict[tuple[Expr, bool], list[tuple[Expr, bool]]] = {}
-        self._triggers: dict[Expr, tuple[Expr, Triggers]] = {}
+        self._triggers: dict[Expr, Triggers] = {}
+        self._triggered: dict[Expr, Expr] = {}
         self._marks: dict[Expr, str] = {}
 
     def _decreases(self) -> list[Expr]:
@@ -103,12 +109,10 @@ class Signature:
             ]
         return self._parts[assertion, exhaling]
 
-    def triggers(self, quantifier: Expr) -> tuple[Expr, Triggers]:
-        """The quantifier, merged with those directly inside it, and its triggers."""
-        if quantifier not in self._triggers:
-            whole = merged(quantifier)
-            self._triggers[quantifier] = (whole, triggers_of(whole))
-        return self._triggers[quantifier]
+    def triggered(self, quantifier: Expr) -> Expr:
+        if quantifier not in self._triggered:
+            self._triggered[quantifier] = with_triggers(quantifier)
+        return self._triggered[quantifier]
 
     def permission_triggers(self, permission: Expr) -> Triggers:
         """For a quantified permission: the user's, or those of its condition and its resource's arguments."""
@@ -116,8 +120,8 @@ class Signature:
             condition, resource = permission.args[0].args
             args = self.resource(resource.args[0] if resource.op == "acc" else resource)[1]
             pure = permission.with_args((Expr("&&", (condition, *args), permission.span),))
-            self._triggers[permission] = (permission, permission.triggers or triggers_of(pure))
-        return self._triggers[permission][1]
+            self._triggers[permission] = permission.triggers or inferred_triggers(pure)
+        return self._triggers[permission]
 
     def types(self, resource: Resource) -> list[Type]:
         """Of a predicate's arguments, or of a field's receiver and value."""

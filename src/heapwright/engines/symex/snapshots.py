@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from heapwright.engines.symex.context import Context
 from heapwright.smt.library import Library
-from heapwright.smt.terms import call, conjunction, equal
+from heapwright.smt.terms import all_equal, call, conjunction, equal
 
 SNAP, UNIT = "Snap", "unit"
 _S, _T = ("s", SNAP), ("t", SNAP)
@@ -39,6 +39,7 @@ class Resource:
         self.binders = [(f"%{index}%", argument) for index, argument in enumerate(sorts)]
         #: The arguments in a term that describes all instances at once.
         self.places = tuple(name for name, _ in self.binders)
+        self.extensional = {sort for sort in sorts if f"{sort}.equal" in library.declarations}
         self._library = library
         library.function(f"look.{symbol}", [SNAP, *sorts], sort)
         library.function(f"put.{symbol}", [SNAP, *sorts, sort], SNAP)
@@ -59,6 +60,16 @@ class Resource:
             same = conjunction(map(equal, names, self.places))
             after = self.look(updated, names)
             self._library.law(variables + others, f"(or {same} (= {after} {self.look('s', names)}))", after)
+
+    def same(self, first: tuple[str, ...], second: tuple[str, ...]) -> str:
+        """That two instances are one. Collections among the arguments are compared by their contents."""
+        if not self.extensional:
+            return all_equal(first, second)
+        triples = zip(first, second, self.binders, strict=True)
+        return conjunction(
+            f"({sort}.equal {a} {b})" if a != b and sort in self.extensional else equal(a, b)
+            for a, b, (_, sort) in triples
+        )
 
     def look(self, values: str, args: tuple[str, ...]) -> str:
         return call(f"look.{self.symbol}", values, *args)

@@ -100,6 +100,8 @@ class Env(NamedTuple):
     exhaling: bool = False  #: which side of `[A, B]` applies
     reading: bool = False  #: in a function, where only the presence of permission matters
     in_trigger: bool = False
+    #: Where a negative or ambiguous amount is reported when another member's assertion is produced.
+    blame: Site | None = None
 
     def at(self, site: Site | None) -> Env:
         return Env(self.run, self.store, site, *self[3:])
@@ -110,7 +112,9 @@ class Env(NamedTuple):
 
     def calling(self, parameters: tuple[Variable, ...], values: list[str] | tuple[str, ...]) -> Env:
         """For another member's contract or body."""
-        return Env(self.run, {}, None, *self[3:]).binding(parameters, values)
+        return Env(self.run, {}, None, self.old, self.lhs, self.exhaling, self.reading).binding(
+            parameters, values
+        )
 
 
 def join_heaps(context: Context, condition: str, first: Heap, second: Heap) -> Heap:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, consume, produce
 from heapwright.engines.symex import evaluate as values
 from heapwright.engines.symex.footprints import Remainder
@@ -53,10 +54,13 @@ def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory]
     outer = (*memory.reserves, memory.heap)
     inner = produce.produce(wand.args[:1], env, Memory({}, None, outer), left)
     env = env._replace(lhs=inner.heap)
-    inner, right = consume.snapshot_of(wand.args[1:], env.at(None), script(env, inner), env.site, _NO_OWNER)
+    inner = script(env, inner)
+    inner, right = consume.snapshot_of(wand.args[1:], env, inner, env.site, _NO_OWNER)
     context.path, run.labels = path, labels
     remainders = [Remainder(context, frame, *pair) for pair in zip(outer, inner.reserves, strict=True)]
     context.leave()
+    if len(context.failures) == failures:
+        check_well_formed(wand, env.at(Site("wand.not.wellformed", wand.span)))
     applied = f"(applied {value} {left})"
     learnt = conjunction([*frame.facts, equal(f"(outcome {value} {left})", right)])
     context.assume(forall(frame.variables, implication(applied, learnt), applied))

@@ -29,8 +29,11 @@ def parse(text: str, file: str) -> Program:
     files = _Files(program)
     files.read(Source(file, text))
     files.import_orders()
-    for member in files.expanded():
-        _add(program, as_domain(member, files.ordered) if isinstance(member, Adt) else member)
+    members = files.expanded()
+    names = {member.name for member in members}
+    for member in members:
+        ordered = files.ordered and member.name + "WellFoundedOrder" not in names
+        _add(program, as_domain(member, ordered) if isinstance(member, Adt) else member)
     _reject(type_check(program))
     for method in program.methods.values():
         if method.body:
@@ -63,20 +66,23 @@ class _Files:
             self._seen.add(os.path.realpath(path))
             if not path.startswith(_LIBRARY):
                 self._program.imports.append(path)
-            self.ordered = self.ordered or path == os.path.join(_LIBRARY, "decreases", "declaration.vpr")
             self.read(Source(path, read_text(path)))
 
     def import_orders(self) -> None:
-        """A program that has measures and defines no order of its own gets the built-in orders."""
+        """A program that has measures gets each built-in order, unless it has a domain of that name."""
         members = [member for parser in self._parsed for member in parser.members]
         measured = next((parser.measure for parser in self._parsed if parser.measure), None)
         if measured is None:
             return
         names = {member.name for member in members if isinstance(member, Domain)}
-        if "WellFoundedOrder" in names and not self.ordered:
-            return
+        if "WellFoundedOrder" in names:
+            self._seen.add(os.path.realpath(os.path.join(_LIBRARY, "decreases", "declaration.vpr")))
+        self._import(Import("decreases/height.vpr", measured, True), "")
+        self.ordered = True
         for kind, domain in _ORDERS.items():
-            if domain + "WellFoundedOrder" not in names:
+            if domain + "WellFoundedOrder" not in names and (
+                kind != "predicate_instance" or "PredicateInstance" not in names
+            ):
                 self._import(Import(f"decreases/{kind}.vpr", measured, True), "")
 
     def expanded(self) -> list[Member]:
