@@ -12,13 +12,15 @@ from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
 from heapwright.result import Edge, Invariant, Node, Picture, Position
 
-_SIGNS = {(-1, -1): "<", (-1, 0): "<=", (0, 0): "==", (0, 1): ">=", (1, 1): ">"}
+
+def _sign(low: int, high: int) -> str:
+    return "==" if low == high else ("<" if low < 0 else ">") + ("=" if low <= 0 <= high else "")
 
 
 def invariants(program: Program, held: dict[Hashable, WordAutomaton]) -> tuple[Invariant, ...]:
     cases: dict[Position, dict[str, Picture]] = {}
     for skeleton, automaton in held.items():
-        if isinstance(skeleton, Skeleton):
+        if isinstance(skeleton, Skeleton) and skeleton.frames:
             flow, command = skeleton.frames[-1][:2]
             if flow.is_head[command]:
                 text = f"{_markers(program, skeleton)}; runs {{ {_runs(automaton)} }}"
@@ -42,7 +44,8 @@ def _value(value: Hashable) -> str:
     if isinstance(value, Address):
         return f"#{value.marker}{value.offset:+}" if value.offset else f"#{value.marker}"
     if isinstance(value, Span):
-        return f"{value.low}..{value.high}" if value.high - value.low < (1 << 32) - 1 else "any"
+        span = f"{value.low}..{value.high}" if value.high - value.low < (1 << 32) - 1 else "any"
+        return f"{span} but 0" if value.is_nonzero else span
     return repr(value) if isinstance(value, (int, FunctionAddress)) else "unset"
 
 
@@ -51,7 +54,7 @@ def _fields(cells: Cells, link: int = -1) -> list[str]:
 
 
 def _order(order: Order) -> list[str]:
-    return [f"+{key_offset(key)} {_SIGNS[low, high]} previous" for key, low, high in order if key >= 0]
+    return [f"+{key_offset(key)} {_sign(low, high)} previous" for key, low, high in order if key >= 0]
 
 
 def _markers(program: Program, skeleton: Skeleton) -> str:

@@ -28,8 +28,11 @@ from heapwright.result import GaveUp
 _MOST_SHARED: Final = 6
 _MOST_ORDERED: Final = 16
 
+#: The key of a ghost number that counts up along each list at entry. Only steps of one are remembered.
+RANK: Final = -2
+
 Cells = tuple[tuple[int, Hashable], ...]
-#: For some keys, the least and greatest sign of a cell's number minus that of the cell before it.
+#: For some keys, bounds on a cell's number minus that of the cell before it.
 Order = tuple[tuple[int, int, int], ...]
 
 
@@ -39,11 +42,17 @@ class Address(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Any number in a range. The name keeps it from being equal to an `Address`."""
+    """Any number in a range, or any but 0."""
 
     low: int
     high: int
-    name: str = "span"
+    is_nonzero: bool = False
+
+    def number(self, state: State) -> Linear:
+        number = state.numbers.fresh(self.low, self.high)
+        if self.is_nonzero:
+            state.numbers.assume_nonzero(number)
+        return number
 
 
 class Letter(NamedTuple):
@@ -78,9 +87,7 @@ class Skeleton(NamedTuple):
     frames: tuple[Activation, ...]
     held: tuple[Hashable, ...]
     blocks: tuple[Marked, ...]
-    order: tuple[
-        tuple[int, int, int, int], ...
-    ]  #: two spans by their places, and the signs of their difference
+    order: tuple[tuple[int, int, int, int], ...]  #: two spans by their places, and their difference
     has_lost: bool
 
 
@@ -120,7 +127,7 @@ class Encoder:
         self._references = dict.fromkeys(range(globals), 2)  # 2 or more means a marker
         self._markers = {number: number for number in range(globals)}
         self._queue = list(range(globals))
-        self._numbers: list[Linear] = []
+        self._numbers: list[tuple[Linear, bool]] = []  # each span, and whether it is a rank
         self._word: list[Hashable] = []
         self._masks = state.root_masks(precision.keeps_dead)
         roots = [value for number in range(globals) for value in state.blocks[number].cells.values()]
@@ -182,21 +189,22 @@ class Encoder:
             self._queue.append(block)
         return self._markers[block]
 
-    def _value(self, value: object) -> Hashable:
+    def _value(self, value: object, key: int = 0) -> Hashable:
         if isinstance(value, Pointer):
             return Address(self._marker(value.block), _offset(value))
         rounded = self._rounded(value)
         if isinstance(rounded, Span):
-            self._numbers.append(linear(value))
+            self._numbers.append((linear(value), key == RANK))
         return rounded
 
     def _rounded(self, value: object) -> Hashable:
         if not _is_number(value):
             return value
         numbers, thresholds = self._state.numbers, self._precision.thresholds
-        low, high = numbers.range(numbers.resolve(linear(value)))
+        number = numbers.resolve(linear(value))
+        low, high = numbers.range(number)
         low, high = thresholds[bisect_right(thresholds, low) - 1], thresholds[bisect_left(thresholds, high)]
-        return low if low == high else Span(low, high)
+        return low if low == high else Span(low, high, low < 0 < high and not numbers.may_be_zero(number))
 
     def _link(self, number: int, expected: int) -> int:
         """The key of a list cell's selector, or -1. The last cell is known by the selector before it."""
@@ -215,7 +223,7 @@ class Encoder:
         order: Order = ()
         if link >= 0:
             cells[link], order = self._spell_run(number, link)
-        encoded = tuple([(key, self._value(cells[key])) for key in sorted(cells)])
+        encoded = tuple([(key, self._value(cells[key], key)) for key in sorted(cells)])
         return Marked(
             block.storage, block.alive, _size(block) if block.alive else 0, block.fill, encoded, link, order
         )
@@ -241,23 +249,33 @@ class Encoder:
                 Letter(_offset(target), link, _size(blocks[number]), blocks[number].fill, cells, order)
             )
 
-    def _signs(self, before: object, after: object) -> tuple[int, int]:
+    def _difference(self, before: object, after: object, is_rank: bool) -> tuple[int, int] | None:
+        """What is worth keeping of it: its sign, or for ranks a step of one."""
+        if not (is_rank or self._precision.keeps_order):
+            return None
         numbers = self._state.numbers
         low, high = numbers.range(numbers.resolve(linear(after).plus(linear(before), -1)))
-        return max(-1, min(low, 1)), max(-1, min(high, 1))
+        if is_rank:
+            return (low, high) if low == high and abs(low) == 1 else None
+        if low < 0 < high:
+            return None
+        return -INFINITY if low < 0 else min(low, 1), INFINITY if high > 0 else max(high, -1)
 
     def _order(self, before: dict[int, object], after: dict[int, object]) -> Order:
         found = []
-        for key in sorted(after) if self._precision.keeps_order else []:
+        for key in sorted(after):
             if _is_number(before.get(key)) and _is_number(after[key]):
-                low, high = self._signs(before[key], after[key])
-                found += [(key, low, high)] if high - low < 2 else []
+                bounds = self._difference(before[key], after[key], key == RANK)
+                found += [(key, *bounds)] if bounds else []
         return tuple(found)
 
     def _skeleton_order(self) -> tuple[tuple[int, int, int, int], ...]:
-        numbers = self._numbers[:_MOST_ORDERED] if self._precision.keeps_order else []
-        pairs = [(i, j, *self._signs(numbers[i], numbers[j])) for j in range(len(numbers)) for i in range(j)]
-        return tuple([pair for pair in pairs if pair[3] - pair[2] < 2])
+        found = []
+        for second, (after, is_rank) in enumerate(self._numbers[:_MOST_ORDERED]):
+            for first, (before, was_rank) in enumerate(self._numbers[:second]):
+                bounds = self._difference(before, after, is_rank) if is_rank == was_rank else None
+                found += [(first, second, *bounds)] if bounds else []
+        return tuple(found)
 
 
 def _offset(pointer: Pointer) -> int:
@@ -272,9 +290,8 @@ def _size(block: Block) -> int:
     return block.size
 
 
-def _assume_signs(state: State, before: object, after: object, low: int, high: int) -> None:
-    difference = linear(after).plus(linear(before), -1)
-    if not state.numbers.assume(difference, -INFINITY if low < 0 else low, INFINITY if high > 0 else high):
+def _assume_difference(state: State, before: object, after: object, low: int, high: int) -> None:
+    if not state.numbers.assume(linear(after).plus(linear(before), -1), low, high):
         raise Infeasible
 
 
@@ -282,7 +299,7 @@ def _assume_order(state: State, before: dict[int, object], after: dict[int, obje
     for key, low, high in order:
         # After a collapse a letter may follow a cell of another kind, of which it says nothing.
         if _is_number(before.get(key)):
-            _assume_signs(state, before[key], after[key], low, high)
+            _assume_difference(state, before[key], after[key], low, high)
 
 
 def decode(skeleton: Skeleton, boot: State) -> State:
@@ -297,7 +314,7 @@ def decode(skeleton: Skeleton, boot: State) -> State:
 
     def value(encoded: Hashable) -> object:
         if isinstance(encoded, Span):
-            spans.append(state.numbers.fresh(encoded.low, encoded.high))
+            spans.append(encoded.number(state))
             return spans[-1]
         return Pointer(numbers[encoded.marker], encoded.offset) if isinstance(encoded, Address) else encoded
 
@@ -324,8 +341,18 @@ def decode(skeleton: Skeleton, boot: State) -> State:
         last = dict(state.blocks[target.block].cells) if isinstance(target, Pointer) else {}
         state.derived[numbers[marker]] = Rest(run, marked.link, marked.order, last)
     for first, second, low, high in skeleton.order:
-        _assume_signs(state, spans[first], spans[second], low, high)
+        _assume_difference(state, spans[first], spans[second], low, high)
     return state
+
+
+def add_cell(state: State, letter: Letter, target: object, storage: str = HEAP) -> int:
+    block = Block(letter.size, storage)
+    block.fill = letter.fill
+    for key, value in letter.cells:
+        block.put(key, value.number(state) if isinstance(value, Span) else value)
+    if letter.link >= 0:
+        block.put(letter.link, target)
+    return state.add(block)
 
 
 def read_letter(state: State, holder: int, rest: Rest, letter: Hashable) -> None:
@@ -335,12 +362,7 @@ def read_letter(state: State, holder: int, rest: Rest, letter: Hashable) -> None
     if not isinstance(letter, Letter):
         _assume_order(state, before, rest.last, rest.order)
         return
-    block = Block(letter.size, HEAP)
-    block.fill = letter.fill
-    for key, value in letter.cells:
-        block.put(key, state.numbers.fresh(value.low, value.high) if isinstance(value, Span) else value)
-    block.put(letter.link, before[rest.link])
-    number = state.add(block)
+    number = add_cell(state, letter, before[rest.link])
     before[rest.link] = Pointer(number, letter.entry)
     state.derived[number] = rest._replace(link=letter.link)
-    _assume_order(state, before, block.cells, letter.order)
+    _assume_order(state, before, state.blocks[number].cells, letter.order)

@@ -47,11 +47,13 @@ class Walker(Symbolic):
         self.precision = precision
         self._automaton = WordAutomaton(0, [], 0)
         self._starts: list[int] = []
+        self._found: list[Path] = []
+        self.minds_losses = self.checks.cleanup
 
     def paths(self, start: State, automaton: WordAutomaton) -> list[Path]:
         self._automaton, self._starts = automaton, run_starts(automaton)
         self.pending = [start]
-        found: list[Path] = []
+        self._found = []
         while self.pending:
             state = self.pending.pop()
             position = where(state)
@@ -59,28 +61,26 @@ class Walker(Symbolic):
                 while self.advance(state):
                     position, frame = where(state), state.frames[-1]
                     if frame.flow.is_head[frame.index] or state.forks > _MOST_FORKS:
-                        found.append(self._arrival(state))
+                        self.arrive(state)
                         break
             except Infeasible:
                 pass
             except (OutOfSteps, OutOfTime):
                 raise
             except Fault as fault:
-                found.append(
-                    self._failure(state, Alarm(fault.id, where(state) if state.frames else position))
-                )
+                self._fail(state, Alarm(fault.id, where(state) if state.frames else position))
             except GaveUp as stop:
-                found.append(self._failure(state, stop))
-        return found
+                self._fail(state, stop)
+        return self._found
 
-    def _arrival(self, state: State) -> Path:
+    def arrive(self, state: State) -> None:
         encoder = Encoder(state, self.globals, self.checks.leaks, self.precision)
-        skeleton, after = encoder.encode(self.checks.cleanup and (state.has_lost or encoder.has_garbage()))
+        skeleton, after = encoder.encode(self.minds_losses and (state.has_lost or encoder.has_garbage()))
         self.budget.spend(4 * len(skeleton.blocks))
-        return Path(self._pattern(state), after, skeleton, None)
+        self._found.append(Path(self._pattern(state), after, skeleton, None))
 
-    def _failure(self, state: State, fault: GaveUp) -> Path:
-        return Path(self._pattern(state), (), None, fault)
+    def _fail(self, state: State, fault: GaveUp) -> None:
+        self._found.append(Path(self._pattern(state), (), None, fault))
 
     def _letters_read(self, state: State, run: int) -> Template:
         letters = state.derived.get((_READ, run), ())

@@ -8,12 +8,13 @@ more precise encoding before it becomes an alarm.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Final
+from typing import TYPE_CHECKING, Final, cast
 
-from heapwright.automata.model_checking import Abstraction, Checker, Move, Safe, is_inductive
+from heapwright.automata.model_checking import Abstraction, Checker, Guard, Move, Safe, is_inductive
 from heapwright.automata.word import Word, WordAutomaton, singleton
 from heapwright.budget import Budget
 from heapwright.concrete.interpreter import Infeasible
+from heapwright.concrete.memory import State
 from heapwright.engines.words.encoding import Precision, Skeleton, decode
 from heapwright.engines.words.paths import Walker
 from heapwright.engines.words.rewriting import END, HEAP_WORDS, Rewriting
@@ -24,27 +25,68 @@ from heapwright.forms.program import Program
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.task import Alarm, Task
 
-_START: Final = "start"
+if TYPE_CHECKING:
+    from heapwright.engines.words.goals import Goals
+    from heapwright.shape.obligation import Goal
+
+_MOST_REFINEMENTS: Final = 12
+
+
+class _Diverges(GaveUp):
+    pass
+
+
+class _Abstraction(Abstraction[WordAutomaton, Word]):
+    def refine(self, spurious: WordAutomaton) -> None:
+        if self.refinements >= _MOST_REFINEMENTS * (1 if self.predicates is None else 4):
+            raise _Diverges(
+                "`words` found no regular invariant; the proof may depend on the length of a list"
+            )
+        super().refine(spurious)
 
 
 class _System:
-    def __init__(self, task: Task, precision: Precision, budget: Budget) -> None:
+    """A location is a skeleton, or the number of one of the first states. `open` are the goals still hoped for."""
+
+    def __init__(
+        self, task: Task, goals: Goals | None, open: list[Goal], precision: Precision, budget: Budget
+    ) -> None:
+        self._goals, self._open = goals, open
+        self._rewritings: dict[Hashable, Rewriting] = {}
         self.walker = Walker(task.program, precision, budget)
         self._boot = self.walker.boot(task.function)
-        self._rewritings: dict[Hashable, Rewriting] = {}
+        self._first = [(self._boot, singleton(()))]
+        if goals is not None:
+            from heapwright.engines.words.contract_paths import ContractWalker
+            from heapwright.engines.words.entry import entry_heaps
+
+            self.walker = walker = ContractWalker(task.program, precision, budget, goals)
+            self._first = entry_heaps(self._boot.copy(), goals)
+            for state, _ in self._first:
+                walker.begin(state)
 
     def initial(self) -> Iterable[tuple[Hashable, WordAutomaton]]:
-        return [(_START, singleton(()))]
+        return [(number, words) for number, (_, words) in enumerate(self._first)]
 
     def moves(self, location: Hashable, configurations: WordAutomaton) -> Iterable[Move[WordAutomaton]]:
+        letters = [letter for letter in configurations.alphabet() if letter != END]
+        if not isinstance(location, Skeleton):
+            return self._statements(self._first[cast(int, location)][0].copy(), configurations, letters)
+        if not location.frames and self._goals is not None:
+            violations = self._goals.violations
+            return [Move(Guard(violations(goal, location, letters)), None, goal) for goal in self._open]
         try:
-            state = decode(location, self._boot) if isinstance(location, Skeleton) else self._boot.copy()
+            state = decode(location, self._boot)
         except Infeasible:
             return []
-        letters = [letter for letter in configurations.alphabet() if letter != END]
+        return self._statements(state, configurations, letters)
+
+    def _statements(
+        self, state: State, words: WordAutomaton, letters: list[Hashable]
+    ) -> list[Move[WordAutomaton]]:
         alphabet = frozenset(letters)
         moves: dict[Hashable, Move[WordAutomaton]] = {}
-        for path in self.walker.paths(state, configurations):
+        for path in self.walker.paths(state, words):
             key = (path.before, path.after, alphabet)
             if key not in self._rewritings:
                 self._rewritings[key] = Rewriting(path.before, path.after, letters)
@@ -55,7 +97,7 @@ class _System:
         return True
 
 
-def _thresholds(program: Program) -> list[int]:
+def _thresholds(program: Program) -> set[int]:
     """The program's constants, the neighbours of those that it tests, and the limits of the types."""
     found = {0, 1, -(1 << 300), 1 << 300}
     for bits in (8, 16, 32, 64):
@@ -66,38 +108,58 @@ def _thresholds(program: Program) -> list[int]:
             for part in expressions_of(command) if tested else command.reads():
                 if isinstance(part, Constant):
                     found |= {part.value - 1, part.value, part.value + 1} if tested else {part.value}
-    return sorted(found)
+    return found
 
 
 class Prover:
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._precision = Precision(_thresholds(task.program), False, False)
+        self._goals: Goals | None = None
+        self._open: list[Goal] = []
+        thresholds = _thresholds(task.program)
+        if task.obligation is not None:
+            from heapwright.engines.words import goals
+
+            self._goals = goals.Goals(task.obligation)
+            self._open = list(self._goals.attempted)
+            thresholds |= {feature.other + step for feature in self._goals.features for step in (-1, 0, 1)}
+        self._precision = Precision(sorted(thresholds), False, False)
         self._attempt: tuple[_System, Checker[WordAutomaton, Word]] | None = None
 
     def run(self, budget: Budget) -> Result:
         while True:
             if self._attempt is None:
-                system = _System(self._task, self._precision, budget)
-                predicates: list[WordAutomaton] | None = None
-                if self._task.options.abstraction == "predicate":
-                    predicates = []
-                self._attempt = system, Checker(system, Abstraction(HEAP_WORDS, 0, predicates))
+                system = _System(self._task, self._goals, self._open, self._precision, budget)
+                by_predicates = self._task.options.abstraction == "predicate"
+                self._attempt = (
+                    system,
+                    Checker(system, _Abstraction(HEAP_WORDS, 0, [] if by_predicates else None)),
+                )
             system, checker = self._attempt
             system.walker.budget = budget
-            outcome = checker.run(budget)
+            try:
+                outcome = checker.run(budget)
+            except _Diverges:
+                if not self._open:
+                    raise
+                self._open, self._attempt = [], None
+                continue
             if isinstance(outcome, Safe):
                 return self._proved(system, outcome.invariant, checker.steps, budget)
-            fault = outcome.moves[-1].label
-            assert isinstance(fault, GaveUp)
-            self._sharpen(fault)
+            self._recover(outcome.moves[-1].label)
 
-    def _sharpen(self, fault: GaveUp) -> None:
+    def _recover(self, fault: object) -> None:
+        """Sharpens the encoding if that may help. Otherwise a goal is given up, or the proof."""
         precision = self._precision
+        if isinstance(fault, GaveUp) and not isinstance(fault, Alarm):
+            raise fault
         if isinstance(fault, Alarm) and fault.id == "leak" and not precision.keeps_dead:
             self._precision = precision._replace(keeps_dead=True)
-        elif isinstance(fault, Alarm) and not precision.keeps_order:
+        elif not precision.keeps_order:
             self._precision = precision._replace(keeps_order=True)
+        elif not isinstance(fault, Alarm):
+            self._open[:] = [goal for goal in self._open if goal is not fault]
+            return
         else:
             raise fault
         self._attempt = None
@@ -107,7 +169,12 @@ class Prover:
     ) -> Result:
         if not is_inductive(system, HEAP_WORDS, held, budget):
             raise AssertionError("the invariant did not pass its check")
-        result = Result("", "proved", stats=Stats("words", len(held), steps))
+        obligation, proved = self._task.obligation, {goal.name for goal in self._open}
+        parts = [
+            goal.part(True) if goal.name in proved else goal.part(False, "`words` cannot show it")
+            for goal in (obligation.goals if obligation else ())
+        ]
+        result = Result("", "proved", stats=Stats("words", len(held), steps), functions=tuple(parts))
         if self._task.options.show_invariants or self._task.options.pictures:
             from heapwright.engines.words.display import invariants
 
