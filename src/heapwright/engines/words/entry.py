@@ -155,8 +155,8 @@ def _supposing(link: int, key: int, outcome: str, feature: Hashable) -> bool | N
     assert isinstance(feature, Feature)
     if feature[:3] == (patterns.ORDER, link, key):
         return outcome in feature.outcomes
-    if feature == Feature(patterns.CONSTANT, link, 0):
-        return False
+    if feature[:3] == (patterns.CONSTANT, link, 0) and feature.outcomes in ("=", "<>"):
+        return feature.outcomes != "="
     return None
 
 

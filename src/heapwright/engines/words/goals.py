@@ -116,7 +116,7 @@ class _Judge:
         self._members: dict[int, Shape] = {}
         self._shapes_hold = all(self._follow(shape) for shape in claim.shapes)
         self._tests = [(u, pattern_test(u, goals.obligation)) for u in claim.universals]
-        self._is_defined = all(self._values[path] is not None for path in _roots(goal))
+        self._is_defined = all(isinstance(self._values[path], (Address, int)) for path in _roots(goal))
 
     def _follow(self, shape: Shape) -> bool:
         """Claims the marked cells of a shape. The runs between them are checked later."""

@@ -118,10 +118,10 @@ class Walker(Symbolic):
         pointer = super().checked(state, address, offset, size, verb)
         rest = rest_of(state, pointer.block)
         if rest is not None:
-            # A write may spoil the order that the next letter states, so that letter is read first.
+            # The next letter states an order with this cell, which a write may spoil and a test sharpen.
             gap = key_offset(rest.link) - pointer.offset - offset
             is_beside = isinstance(size, int) and (gap >= size or -gap >= key_size(rest.link))
-            if verb == "writes" or pointer.index is not None or not is_beside:
+            if verb == "writes" or self.precision.keeps_order or pointer.index is not None or not is_beside:
                 self._advance_run(state, pointer.block)
         return pointer
 

@@ -46,7 +46,7 @@ class _Abstraction(Abstraction[WordAutomaton, Word]):
 
 
 class _System:
-    """A location is a skeleton, or the number of one of the first states. `open` are the goals still hoped for."""
+    """A location is a skeleton, or the number of a first state. `open` are the goals still hoped for."""
 
     def __init__(
         self, task: Task, goals: Goals | None, open: list[Goal], precision: Precision, budget: Budget
