@@ -40,6 +40,14 @@ def classes_by(keys: Sequence[Hashable]) -> list[int]:
     return [numbers.setdefault(key, len(numbers)) for key in keys]
 
 
+def keeping(states: list[int], size: int) -> list[int]:
+    """The classes of a quotient that numbers these states in order, and deletes the others."""
+    classes = [-1] * size
+    for number, state in enumerate(states):
+        classes[state] = number
+    return classes
+
+
 def add_minimal(antichain: list[int], mask: int) -> bool:
     """Adds a set unless one of its subsets is there, and drops its supersets. Says whether it was added."""
     for other in antichain:

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from heapq import heappop, heappush
 
+from heapwright.automata.bits import keeping
 from heapwright.budget import Budget
 
 Tree = tuple[Hashable, tuple["Tree", ...]]
@@ -119,12 +120,7 @@ class TreeAutomaton:
     def trim(self) -> TreeAutomaton:
         """The same language, with useful states alone. They keep their order."""
         useful = self.useful_states()
-        if len(useful) == self.size:
-            return self
-        classes = [-1] * self.size
-        for number, state in enumerate(useful):
-            classes[state] = number
-        return self.quotient(classes)
+        return self if len(useful) == self.size else self.quotient(keeping(useful, self.size))
 
     def union(self, other: TreeAutomaton) -> TreeAutomaton:
         """The states of `other` follow those of `self`."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
-from heapwright.automata.bits import gather, mask_of, members
+from heapwright.automata.bits import gather, keeping, mask_of, members
 from heapwright.budget import Budget
 
 Word = tuple[Hashable, ...]
@@ -87,12 +87,7 @@ class WordAutomaton:
             for target in members(targets):
                 predecessors[target] |= 1 << state
         useful = members(closure(self.initial, successors) & closure(self.finals, predecessors))
-        if len(useful) == self.size:
-            return self
-        classes = [-1] * self.size
-        for number, state in enumerate(useful):
-            classes[state] = number
-        return self.quotient(classes)
+        return self if len(useful) == self.size else self.quotient(keeping(useful, self.size))
 
     def quotient(self, classes: list[int]) -> WordAutomaton:
         """Renames each state to its class, which can only add words. A class of -1 deletes the state."""

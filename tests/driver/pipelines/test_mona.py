@@ -91,6 +91,7 @@ def test_what_is_not_supported_is_unknown(run):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("# only a comment", "states nothing"),
         ("var1 x; x = y;", "`y` is not declared"),
         ("var1 x; var2 x;", "already declared"),
         ("var1 x; var2 S; x = S;", "expected a position, found a set"),

@@ -116,6 +116,8 @@ def _place_universes(nodes: list[Node], on_trees: bool) -> dict[str, str]:
 def read_problem(path: str, budget: Budget) -> Problem:
     nodes = MonaParser(load(path)).declarations()
     header = nodes.pop(0).kind if nodes and nodes[0].kind in HEADERS else "ws1s"
+    if not nodes:
+        raise Rejected(Position(path, 1, 1), "the file declares and states nothing")
     if header.startswith("m2l"):
         nodes = MonaParser(Source(path, _FINITE)).declarations() + nodes
     on_trees = header in ("ws2s", "m2l-tree")
