@@ -47,13 +47,15 @@ class Prover(Generic[Origin]):
         self._solver = solver
         self._budget = budget
         self._passive = Passive(procedure.blocks, procedure.sorts, budget)
-        self._observed = [self._passive.resolve(term, self._passive.blocks[0]) for term in observed]
+        self.observed = [self._passive.resolve(term, self._passive.blocks[0]) for term in observed]
         self._conditions = Conditions(self._passive)
         self.assertions = self._conditions.assertions
         self.queries = 0
+        #: All that the scope declares and defines.
+        self.text = "\n".join([*self._passive.declarations, *self._conditions.definitions])
 
     def __enter__(self) -> Prover[Origin]:
-        self._solver.send("\n".join(["(push)", *self._passive.declarations, *self._conditions.definitions]))
+        self._solver.send(f"(push){self.text}")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -103,6 +105,6 @@ class Prover(Generic[Origin]):
             is_open = answer == "sat" or "incomplete" in solver.ask("(get-info :reason-unknown)")
             answer = "open" if is_open else "exhausted"
         if answer == "open" and values is not None:
-            values += solver.values(self._observed)
+            values += solver.values(self.observed)
         solver.send("(pop)")
         return answer

@@ -1,0 +1,243 @@
+"""Tells the solver of each function that a text uses, and what is known of it.
+
+No definition can make the theory inconsistent. A recursive one is only asserted where a measure
+decreases, or if it has a fixed point for another reason; an inductive one must be positive.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from heapwright.budget import Budget
+from heapwright.engines.vcgen.c import arithmetic, memory, terms, triggers
+from heapwright.engines.vcgen.c.terms import SORTS, Smt, conjoin, implies, negate
+from heapwright.engines.vcgen.c.theory import Equation, Statement, Symbol, Theory, scope_of, sides
+from heapwright.engines.vcgen.c.triggers import HEAVY, LIGHT, USUAL, covers, show, show_triggered
+from heapwright.forms import logic
+from heapwright.forms.logic import TRUTH
+from heapwright.result import GaveUp
+from heapwright.smt.solver import Solver
+
+_FUNCTION = re.compile(r"(?:user|read)\.[\w.]+|(?<=\()(?:product|power|both|apart|candidate)(?= )")
+_MEASURE_WORK = 200_000
+
+
+class Measure(NamedTuple):
+    """The difference of two arguments of a function, by their places in its use; place 0 stands for zero."""
+
+    greater: int
+    lesser: int
+
+    def of(self, use: Smt) -> Smt:
+        parts = (0, *use[1:]) if isinstance(use, tuple) else (0,)
+        return terms.subtract(parts[self.greater], parts[self.lesser])
+
+
+class Background:
+    """The outermost scope of a solver."""
+
+    def __init__(self, theory: Theory, budget: Budget) -> None:
+        self.theory = theory
+        self.solver = Solver()
+        self.measures: dict[Smt, Measure] = {}  #: of each recursive function, by name
+        self.undefined: list[logic.Definition] = []  #: recursive ones of which nothing is asserted
+        self._budget = budget
+        self._declared: set[str] = set()
+        self.solver.send(memory.DECLARATIONS)
+
+    def provide(self, text: str) -> None:
+        """Must be called before the text is sent, and outside every scope."""
+        for symbol in self._declare(text):
+            for axiom in self._axioms(symbol):
+                self.provide(axiom)
+                self.solver.send(f"(assert {axiom})")
+
+    @property
+    def reads_memory(self) -> bool:
+        return any(name.startswith("read.") for name in self._declared)
+
+    def _declare(self, text: str) -> list[Symbol]:
+        """Declares what is new, with all that its definition uses, and gives the users' functions."""
+        found = []
+        for name in dict.fromkeys(_FUNCTION.findall(text)):
+            if name in self._declared:
+                continue
+            symbol = self.theory.symbols.get(name.removesuffix(".rank"))
+            if symbol is None:
+                self._declared.add(name)
+                known = {**arithmetic.FUNCTIONS, triggers.CANDIDATE: triggers.DECLARATIONS}
+                self.solver.send(known.get(name) or memory.declaration_of(name.removeprefix("read.")))
+                continue
+            equation = self.theory.equation(symbol)
+            sorts = " ".join(SORTS[str(variable)[1]] for variable in equation.variables)
+            result = "Bool" if symbol.definition.type is TRUTH else "Int"
+            for each, sort in (
+                *((each, result) for each in symbol.names),
+                (f"{symbol.names[0]}.rank", "Int"),
+            ):
+                self._declared.add(each)
+                self.solver.send(f"(declare-fun {each} ({sorts}) {sort})")
+            heads = (f"({atom} " for body in equation.bodies for atom in terms.atoms(body))
+            found += [*self._declare("".join(heads)), symbol]
+        return found
+
+    def _axioms(self, symbol: Symbol) -> list[str]:
+        definition = symbol.definition
+        variables, uses, bodies = equation = self.theory.equation(symbol)
+        patterns: list[triggers.Pattern] = [(use,) for use in uses]
+        if definition.kind == "inductive":
+            return self._inductive(symbol, equation)
+        if definition.body is None:
+            in_range = memory.in_range(uses[0], definition.type)
+            return [show_triggered(variables, in_range, patterns, LIGHT), *self._frame(symbol)]
+        is_recursive = definition in logic.definitions_in([definition.body])
+        domain = self._domain(symbol) if is_recursive else terms.TRUE
+        same = terms.equivalent if definition.type is TRUTH else terms.equal
+        body = implies(domain, conjoin(map(same, uses, bodies)))
+        return [show_triggered(variables, body, patterns, HEAVY if is_recursive else LIGHT)]
+
+    def _frame(self, symbol: Symbol) -> list[str]:
+        """A function with a `reads` clause has the same value in two states that agree on those cells."""
+        theory, definition = self.theory, symbol.definition
+        if not definition.reads or len(definition.labels) > 1:
+            return []
+        heaps, states = theory.bound_states(2)
+        names, bound, _ = theory.bind(definition.parameters)
+        values = list(bound.values())
+        regions = theory.regions_of(definition.reads, scope_of(definition, states[:1], values))
+        agree = []
+        for heap in symbol.heaps:
+            place, variables, cells = theory.any_cell(heap, states)
+            inside = terms.disjoin(region.holds(place) for region in regions)
+            agree.append(terms.forall(variables, implies(inside, terms.equal(*cells))))
+        before, after = (theory.uses(symbol, [state], values) for state in states)
+        body = implies(conjoin(agree), conjoin(map(terms.equal, before, after)))
+        return [show_triggered((*heaps, *names), body, [(before[0], after[0])], USUAL)]
+
+    def _domain(self, symbol: Symbol) -> Smt:
+        """The arguments for which a recursive definition surely has a solution."""
+        definition = symbol.definition
+        reached = logic.definitions_in(logic.defining_terms(definition))
+        cycle = [d for d in reached if definition in logic.definitions_in(logic.defining_terms(d))]
+        group = sorted(filter(None, map(self.theory.symbol, cycle)), key=lambda member: member.names)
+        names = {name for member in group for name in member.names}
+        equations = [self.theory.equation(member) for member in group]
+        calls = [(e, call) for e in equations for body in e.bodies for call in _calls(body, names, [], 1)]
+        use = self.theory.equation(symbol).uses[0]
+        if all(member.definition.body for member in group):
+            for is_total in (True, False):
+                for measure in _measures(equations):
+                    if all(self._decreases(measure, e.uses[0], call, is_total) for e, call in calls):
+                        self.measures[symbol.names[0]] = measure
+                        if is_total or not all(call.polarity == 1 for _, call in calls):
+                            return terms.TRUE if is_total else terms.at_most(0, measure.of(use))
+            if all(call.polarity == 1 for _, call in calls):
+                return terms.TRUE
+        self.undefined.append(definition)
+        return terms.FALSE
+
+    def _decreases(self, measure: Measure, use: Smt, call: _Call, is_total: bool) -> bool:
+        before, after = measure.of(use), measure.of(call.term)
+        change = terms.subtract(after, before)
+        if isinstance(change, int) and change >= 0:
+            return False
+        bounded = terms.at_most(0, before)
+        falls = conjoin([bounded, terms.less(after, before)])
+        claim = implies(conjoin([*call.guards, terms.TRUE if is_total else bounded]), falls)
+        self._budget.spend()
+        text = show(terms.forall(terms.free_variables(claim), claim), False)
+        self._declare(text)
+        self.solver.send(f"(push)(assert (not {text}))")
+        answer = self.solver.check(_MEASURE_WORK)
+        self.solver.send("(pop)")
+        return answer == "unsat"
+
+    def _inductive(self, symbol: Symbol, equation: Equation) -> list[str]:
+        """The cases, and their inversion. `rank` is the height of a derivation, for proofs by induction."""
+        [name], [use] = symbol.names, equation.uses
+        axioms, ways = [], []
+        for case in symbol.definition.cases:
+            statement = self.theory.statement(case)
+            premises, conclusion = sides(statement.body)
+            others = [d for d in logic.definitions_in([case.clause.term]) if d is not symbol.definition]
+            if (
+                (conclusion[0] if isinstance(conclusion, tuple) else conclusion) != name
+                or any(call.polarity != 1 for call in _calls(conjoin(premises), {name}, [], 1))
+                or any(next(_calls(part, {name}, [], 0), None) for part in _arguments(conclusion))
+                or symbol.definition
+                in logic.definitions_in([t for d in others for t in logic.defining_terms(d)])
+            ):
+                problem = "a case must conclude its predicate, and use it only as a premise"
+                raise GaveUp(problem, case.clause.position)
+            axioms.append(show_statement(statement))
+            direct = [premise for premise in premises if isinstance(premise, tuple) and premise[0] == name]
+            lower = [terms.less(rank(premise), rank(use)) for premise in direct]
+            same = map(terms.equal, equation.variables, _arguments(conclusion))
+            ways.append(terms.exists(statement.variables, conjoin([*same, *premises, *lower])))
+        inversion = implies(use, conjoin([terms.at_most(0, rank(use)), terms.disjoin(ways)]))
+        return [*axioms, show_triggered(equation.variables, inversion, [(use,)], HEAVY)]
+
+
+def _arguments(use: Smt) -> tuple[Smt, ...]:
+    return use[1:] if isinstance(use, tuple) else ()
+
+
+def rank(use: Smt) -> Smt:
+    return (f"{use[0]}.rank", *use[1:]) if isinstance(use, tuple) else f"{use}.rank"
+
+
+def _measures(equations: list[Equation]) -> list[Measure]:
+    count = min(len(equation.variables) for equation in equations)
+    places = [n + 1 for n in range(count) if all(str(e.variables[n])[1] == "i" for e in equations)]
+    pairs = [(place, 0) for place in places] + [(a, b) for a in [*places, 0] for b in places if a != b]
+    return [Measure(*pair) for pair in pairs]
+
+
+class _Call(NamedTuple):
+    term: Smt
+    guards: list[Smt]  #: unless these hold, its value does not matter
+    #: 1 if the body grows with the call or is the call, -1 if it falls, else 0.
+    polarity: int
+
+
+def _calls(term: Smt, names: set[str], guards: list[Smt], polarity: int) -> Iterator[_Call]:
+    if (term[0] if isinstance(term, tuple) else term) in names:
+        yield _Call(term, guards, polarity)
+    if not isinstance(term, tuple):
+        return
+    head, *parts = term
+    if head == "forall":
+        yield from _calls(parts[1], names, guards, polarity)
+    elif head in ("and", "or", "=>", "not"):
+        for place, part in enumerate(parts):
+            is_flipped = head == "not" or (head == "=>" and place == 0)
+            yield from _calls(part, names, guards, -polarity if is_flipped else polarity)
+            guards = [*guards, negate(part) if head == "or" else part]
+    elif head == "ite":
+        yield from _calls(parts[0], names, guards, 0)
+        yield from _calls(parts[1], names, [*guards, parts[0]], polarity)
+        yield from _calls(parts[2], names, [*guards, negate(parts[0])], polarity)
+    else:
+        for part in parts:
+            yield from _calls(part, names, guards, 0)
+
+
+def show_statement(statement: Statement) -> str:
+    """A lemma or an axiom, with triggers.
+
+    It is used eagerly when all its functions are there already, since then it makes no new terms. It is
+    also used, though not to a great depth, forwards from its premises and backwards from its conclusion.
+    """
+    variables, body = statement
+    found = triggers.applications(variables, body)
+    named = [term for term in found if isinstance(term, tuple) and str(term[0]).startswith("user.")]
+    spare = named + [term for term in found if term not in named]
+    whole = covers(variables, [tuple(named)], spare) if named else []
+    if not whole:
+        return show(terms.forall(variables, body))
+    partial = [p for p in covers(variables, [(term,) for term in named], spare) if set(p) < set(whole[0])]
+    versions = [show_triggered(variables, body, whole, USUAL if len(named) == 1 else LIGHT)]
+    versions += [show_triggered(variables, body, partial, HEAVY)] if partial else []
+    return f"(and {' '.join(versions)})"

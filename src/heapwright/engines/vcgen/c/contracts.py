@@ -1,0 +1,197 @@
+"""Translates both sides of a contract: what a function must do, and what a caller may rely on."""
+
+from __future__ import annotations
+
+from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.formulas import Scope, static_address
+from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Region, State, Value
+from heapwright.engines.vcgen.c.obligations import Cut, Obligation, assigns_title, title
+from heapwright.engines.vcgen.c.steps import StepTranslator
+from heapwright.engines.vcgen.c.structure import Structure, frames_of, is_literal
+from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
+from heapwright.engines.vcgen.c.theory import Theory
+from heapwright.forms.commands import Call
+from heapwright.forms.expressions import Register
+from heapwright.forms.program import Function
+from heapwright.forms.specification import Behavior, Contract, struct_parameters
+from heapwright.result import Position
+
+
+class Probe:
+    """Assumptions that are vacuous if the probe `after` is unreachable though `before` is not."""
+
+    def __init__(self, before: int | None, after: int) -> None:
+        self.before = before
+        self.after = after
+
+
+class ContractTranslator(StepTranslator):
+    """`function` is under proof, and `own` is the scope of its contract."""
+
+    own: Scope
+
+    def __init__(self, theory: Theory, structure: Structure, function: Function) -> None:
+        super().__init__(theory)
+        self.structure = structure
+        self.specification = structure.specification
+        self.function = function
+        self.contract = self.specification.contracts.get(function.name) or Contract(function.position)
+        self.probes: list[Probe] = []
+        self.trusted: dict[Function, None] = {}  #: callees that are known by their contract
+
+    def probe(self, position: Position, what: str) -> int:
+        return self.procedure.probe(Obligation("vacuous", position, what, ""))
+
+    def assume_statics(self) -> None:
+        for variable in self.structure.program.globals:
+            block = static_address(variable.index).block
+            is_writable = ("writable", block) if variable.text is None else terms.negate(("writable", block))
+            size = terms.equal(("select", NOW(EXTENTS), block), variable.content.size)
+            self.assume(conjoin([size, is_writable]))
+
+    def assume_precondition(self) -> None:
+        for parameter in struct_parameters(self.function):
+            self.assume(self._whole(parameter, self.own).is_valid(NOW, False))
+        required = [
+            pair for pair in self.theory.guarded(self.function, "requires", self.own) if pair[0].is_kept
+        ]
+        for _, formula in required:
+            self.assume(formula)
+        if required:
+            what = f"no state meets the `requires` of `{self.function.name}`"
+            self.probes.append(Probe(None, self.probe(required[0][0].position, what)))
+        for clause in self.contract.coverage:
+            self.check_clause(
+                "precondition", clause, self.theory.formula(clause, self.own), f"are {clause.keyword}"
+            )
+
+    def _whole(self, parameter: Register, scope: Scope) -> Region:
+        address = memory.as_pointer(scope.registers(parameter, scope.state))
+        return memory.single(address, parameter.type.target or parameter.type)
+
+    def check_postcondition(self, result: Value) -> None:
+        scope = self.own._replace(result=result)
+        for behavior in self.contract.behaviors:
+            self._check_frame(behavior, scope.at("Pre"))
+        for clause, formula in self.theory.guarded(self.function, "ensures", scope):
+            id = "postcondition" if clause.keyword == "ensures" else "invariant"
+            self.check_clause(id, clause, formula, f"holds when `{self.function.name}` returns")
+
+    def _check_frame(self, behavior: Behavior, before: Scope) -> None:
+        if behavior.assigns is None:
+            return
+        claim = f"`{self.function.name}` changes only what `assigns` lists"
+        obligation = Obligation("assigns", behavior.assigns.position, claim, assigns_title(behavior))
+        regions = self.theory.regions_of(behavior.assigns.locations, before)
+        frames = [self._frame_goal(heap, before.state, regions) for heap in sorted(self.changed)]
+        self.check(implies(self.theory.guard(behavior, before), conjoin(frames)), obligation, is_kept=False)
+
+    def _frame_goal(self, heap: str, before: State, regions: list[Region]) -> Smt:
+        if heap != EXTENTS:
+            return self.unchanged(heap, before, regions, before)
+        block = self.theory.fresh()
+        old, new = (("select", state(EXTENTS), block) for state in (before, NOW))
+        return terms.forall([block], implies(terms.less(0, old), terms.equal(old, new)))
+
+    def check_exit(self, position: Position) -> None:
+        for clause, formula in self.theory.guarded(self.function, "exits", self.own):
+            self.check_clause("postcondition", clause, formula, f"holds at the exit on line {position.line}")
+
+    def must_terminate(self) -> Smt:
+        clause = self.contract.terminates
+        return self.theory.formula(clause, self.own.at("Pre")) if clause else terms.FALSE
+
+    def check_termination(self, ends: Smt, position: Position, claim: str) -> None:
+        if self.contract.terminates:
+            part = title(self.contract.terminates)
+            self.check(
+                implies(self.must_terminate(), ends), Obligation("variant", position, claim, part), False
+            )
+
+    def scope_of_call(self, callee: Function, arguments: list[Value]) -> Scope:
+        passed = dict(zip(callee.parameters, arguments, strict=True))
+        labels = {"Pre": self.snapshot(), "Here": NOW, "Post": NOW}
+        return Scope(NOW, labels, {}, lambda register, _: passed[register])
+
+    def call_by_contract(
+        self, call: Call, callee: Function, arguments: list[Value], result: Register
+    ) -> None:
+        """Leaves the value of the call in `result`."""
+        contract = self.specification.contracts[callee.name]
+        scope = self.scope_of_call(callee, arguments)
+        self.check_call(call, callee, scope)
+        self.trusted[callee] = None
+        self.note_cut(Cut(call, callee.name))
+        reachable = None if callee.code else self.probe(call.position, "")
+        self._apply_frames(callee, contract, scope.at("Pre"))
+        self._may_exit(call, callee, scope)
+        if callee.result.is_aggregate:
+            scope = scope._replace(result=arguments[0])
+        elif callee.result.size:
+            self.havoc(result)
+            scope = scope._replace(result=self.activation.registers.value(result))
+        ensured = [pair for pair in self.theory.guarded(callee, "ensures", scope) if pair[0].is_kept]
+        for _, formula in ensured:
+            self.assume(formula)
+        if reachable is not None and ensured and not any(is_literal(clause, False) for clause, _ in ensured):
+            what = f"no outcome of this call meets the `ensures` of `{callee.name}`"
+            self.probes.append(Probe(reachable, self.probe(call.position, what)))
+
+    def check_call(self, call: Call, callee: Function, scope: Scope) -> None:
+        contract = self.specification.contracts[callee.name]
+        for parameter in struct_parameters(callee):
+            obligation = Obligation(
+                "invalid-deref", call.position, "{} reads valid memory", "memory accesses"
+            )
+            self.check(self._whole(parameter, scope).is_valid(NOW, False), obligation)
+        for clause, formula in self.theory.guarded(callee, "requires", scope):
+            self.check_clause(
+                "precondition", clause, formula, f"holds, as `{callee.name}` requires", call.position
+            )
+        is_recursive = callee.code and self.function in [callee, *self.structure.reached_from(callee)]
+        ends = self.theory.formula(contract.terminates, scope) if contract.terminates else terms.TRUE
+        if is_recursive and contract.decreases and self.contract.decreases:
+            old = self.theory.formula(self.contract.decreases, self.own.at("Pre"))
+            falls = conjoin(
+                [terms.at_most(0, old), terms.less(self.theory.formula(contract.decreases, scope), old)]
+            )
+            claim = f"`{contract.decreases.text}` is not negative, and is smaller in this call"
+            self.check(
+                falls, Obligation("variant", call.position, claim, title(self.contract.decreases)), False
+            )
+        elif is_recursive:
+            ends = terms.FALSE
+        if not contract.terminates and not self.structure.has_variants(callee):
+            ends = terms.FALSE
+        self.check_termination(ends, call.position, f"this call of `{callee.name}` ends")
+
+    def _apply_frames(self, callee: Function, contract: Contract, before: Scope) -> None:
+        heaps = self.structure.written_by_call(callee)
+        self.havoc_heaps(heaps)
+        if EXTENTS in heaps:
+            self.keep_stack(before.state)
+        result = [self._whole(callee.parameters[0], before)] if callee.result.is_aggregate else []
+        for behavior in contract.behaviors:
+            if behavior.assigns is not None:
+                regions = result + self.theory.regions_of(behavior.assigns.locations, before)
+                guard = self.theory.guard(behavior, before)
+                for heap in sorted(heaps - {EXTENTS}):
+                    self.assume_unchanged(self.unchanged(heap, before.state, regions), guard)
+                if frames_of(contract) is None and EXTENTS in heaps:
+                    self.assume(implies(guard, terms.equal(NOW(EXTENTS), before.state(EXTENTS))))
+
+    def keep_stack(self, before: State) -> None:
+        """Even an unknown function cannot free a variable."""
+        self.assume_statics()
+        for register in self.activation.function.registers:
+            if register.in_memory:
+                block = memory.as_pointer(self.activation.registers.value(register)).block
+                self.assume(terms.equal(("select", NOW(EXTENTS), block), ("select", before(EXTENTS), block)))
+
+    def _may_exit(self, call: Call, callee: Function, scope: Scope) -> None:
+        if any(behavior.exits for behavior in self.contract.behaviors) and self.structure.may_exit(callee):
+            fork = self.procedure.current
+            self.start([fork])
+            self.assume(conjoin(formula for _, formula in self.theory.guarded(callee, "exits", scope)))
+            self.check_exit(call.position)
+            self.start([fork])

@@ -1,0 +1,230 @@
+"""Translates the expressions of a heap program, and checks that memory is used at its declared type."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heapwright.engines.vcgen.c import arithmetic, memory, terms
+from heapwright.engines.vcgen.c.formulas import static_address
+from heapwright.engines.vcgen.c.memory import NOW, Memory, Pointer, State, Value, as_pointer, as_term
+from heapwright.engines.vcgen.c.terms import Smt
+from heapwright.forms.commands import Assign, Branch, Load
+from heapwright.forms.expressions import (
+    Binary,
+    Cast,
+    Choice,
+    Constant,
+    Expression,
+    Global,
+    Overflows,
+    Register,
+)
+from heapwright.forms.program import Function
+from heapwright.forms.types import ARRAY, POINTER, Type
+from heapwright.result import GaveUp
+
+
+class Number(NamedTuple):
+    """A term, and bounds that follow from types alone. They show where nothing can wrap."""
+
+    term: Smt
+    lowest: int
+    highest: int
+
+
+class Address(NamedTuple):
+    """A pointer that lies `inside` bytes into an array of `whole`, if that type is known."""
+
+    pointer: Pointer
+    whole: Type | None
+    inside: int = 0
+    #: The pointer has not left an array that is part of a larger object.
+    is_within: Smt = terms.TRUE
+
+    def objects(self) -> list[Type]:
+        return memory.objects_at(self.whole, self.inside) if self.whole else []
+
+    def viewed_as(self, type: Type | None) -> Pointer:
+        is_untyped = type is None or not type.size or self.pointer is memory.NULL
+        if not is_untyped and type and not any(memory.alike(type, there) for there in self.objects()):
+            raise GaveUp(
+                f"vcgen does not model a cast of a pointer, a union or a bit-field; here, of `{type}`"
+            )
+        return self.pointer
+
+
+class Registers:
+    """The variables of one activation of a function."""
+
+    def __init__(self, function: Function, prefix: str, model: Memory) -> None:
+        self._prefix = prefix
+        self._memory = model
+        conditions = [command.condition for command in function.code if isinstance(command, Branch)]
+        self._checked = {_key(test.operation) for test in conditions if isinstance(test, Overflows)}
+
+    def names(self, register: Register) -> list[str]:
+        name = f"{self._prefix}.{register.index}"
+        return [f"{name}.block", f"{name}.offset"] if register.type.kind == POINTER else [name]
+
+    def value(self, register: Register, state: State = NOW) -> Value:
+        return self._memory.assemble([state(name) for name in self.names(register)], register.type)
+
+    def evaluator(self, state: State, definitions: dict[Register, Assign | Load]) -> Evaluator:
+        return Evaluator(self, self._memory, self._checked, state, definitions)
+
+
+def _key(operation: Binary) -> tuple[object, ...]:
+    return (operation.operator, operation.left, operation.right, operation.type)
+
+
+class Evaluator:
+    """Reads expressions in one state. A register in `definitions` stands for what that command gives it."""
+
+    def __init__(
+        self,
+        registers: Registers,
+        model: Memory,
+        checked: set[tuple[object, ...]],
+        state: State,
+        definitions: dict[Register, Assign | Load],
+    ) -> None:
+        self._registers = registers
+        self._memory = model
+        self._checked = checked
+        self._state = state
+        self._definitions = definitions
+
+    def value(self, expression: Expression, type: Type) -> Value:
+        """The value that an object of `type` receives."""
+        if type.kind == POINTER:
+            return self.address(expression).viewed_as(type.target)
+        term, lowest, highest = self.number(expression)
+        return arithmetic.wrap(term, type, lowest, highest) if type.size else term
+
+    def _register(self, register: Register) -> Value:
+        source = self._definitions.get(register)
+        if isinstance(source, Load):
+            return self._memory.read(
+                self._state, self.address(source.address, source.offset).pointer, source.type
+            )
+        return (
+            self.value(source.value, register.type)
+            if source
+            else self._registers.value(register, self._state)
+        )
+
+    def address(self, expression: Expression, offset: int = 0) -> Address:
+        if offset:
+            base = self.address(expression)
+            return base._replace(pointer=base.pointer.moved(offset), inside=base.inside + offset)
+        if isinstance(expression, Global):
+            return Address(static_address(expression.index), expression.content)
+        if isinstance(expression, Register) and expression.type.kind == POINTER:
+            return Address(as_pointer(self._register(expression)), expression.type.target)
+        if isinstance(expression, Constant) and expression.value == 0:
+            return Address(memory.NULL, None)
+        if (
+            not isinstance(expression, Binary)
+            or expression.operator != "+"
+            or expression.type.kind != POINTER
+        ):
+            raise GaveUp("vcgen does not model pointers to functions, or pointers made from numbers")
+        if isinstance(expression.right, Constant):
+            return self.address(expression.left, expression.right.value)
+        return self._element(
+            self.address(expression.left), self.size(expression.right), expression.type.target
+        )
+
+    def _element(self, base: Address, distance: Smt, element: Type | None) -> Address:
+        if element is None or not element.size or terms.divide_exactly(distance, element.size) is None:
+            raise GaveUp("vcgen does not model this arithmetic on a pointer")
+        pointer = base.viewed_as(element).moved(distance)
+        if base.whole is None or memory.alike(element, _innermost(base.whole)):
+            return Address(pointer, element, 0, base.is_within)
+        arrays = [
+            o for o in base.objects() if o.kind == ARRAY and o.target and memory.alike(o.target, element)
+        ]
+        size = arrays[0].size if arrays else element.size
+        within = terms.between(0, distance, size - element.size) if size > 0 else terms.TRUE
+        return Address(pointer, element, 0, terms.conjoin([base.is_within, within]))
+
+    def size(self, expression: Expression) -> Smt:
+        """A number of bytes. It is exact, since one that wraps lies in no block."""
+        is_wide = expression.type.size == self._memory.pointer_size
+        if is_wide and isinstance(expression, Binary) and expression.operator == "*":
+            return terms.multiply(self.size(expression.left), self.size(expression.right))
+        if is_wide and isinstance(expression, Cast) and expression.operand.type.size <= expression.type.size:
+            return self.number(expression.operand).term
+        return self.number(expression).term
+
+    def condition(self, expression: Expression) -> Smt:
+        if isinstance(expression, Overflows):
+            return terms.negate(
+                memory.in_range(self._exact(expression.operation).term, expression.operation.type)
+            )
+        if not isinstance(expression, Binary) or not expression.compares:
+            return terms.negate(terms.equal(self.number(expression).term, 0))
+        operator, sides = expression.operator, expression.operands()
+        if any(side.type.kind == POINTER for side in sides):
+            return memory.compare_pointers(operator, *(self.address(side).pointer for side in sides))
+        return arithmetic.compare(operator, self.number(sides[0]).term, self.number(sides[1]).term)
+
+    def number(self, expression: Expression) -> Number:
+        type = expression.type
+        if type.kind == POINTER or type.size > 8 or isinstance(expression, Choice):
+            raise GaveUp("vcgen does not model bit-fields, wider numbers, or pointers used as numbers")
+        if isinstance(expression, Constant):
+            return Number(expression.value, expression.value, expression.value)
+        if isinstance(expression, Register):
+            return Number(as_term(self._register(expression)), type.lowest, type.highest)
+        if isinstance(expression, Cast):
+            return _wrapped(self.number(expression.operand), type)
+        if not isinstance(expression, Binary) or expression.compares:
+            return Number(terms.choose(self.condition(expression), 1, 0), 0, 1)
+        if expression.left.type.kind == POINTER:
+            left, right = (self.address(side).pointer for side in expression.operands())
+            distance = terms.subtract(left.offset, right.offset)
+            if left.block != right.block:
+                distance = terms.choose(terms.equal(left.block, right.block), distance, ("apart", distance))
+            return _wrapped(Number(distance, -(1 << 128), 1 << 128), type)
+        exact = self._exact(expression)
+        if _key(expression) in self._checked:
+            return Number(exact.term, max(exact.lowest, type.lowest), min(exact.highest, type.highest))
+        return _wrapped(exact, type)
+
+    def _exact(self, operation: Binary) -> Number:
+        left, right = self.number(operation.left), self.number(operation.right)
+        term = arithmetic.operate(operation.operator, left.term, right.term, left.lowest >= 0)
+        return Number(term, *_bounds(operation.operator, left, right))
+
+
+def _innermost(type: Type) -> Type:
+    return _innermost(type.target) if type.kind == ARRAY and type.target else type
+
+
+def _wrapped(number: Number, type: Type) -> Number:
+    if type.lowest <= number.lowest and number.highest <= type.highest:
+        return number
+    return Number(
+        arithmetic.wrap(number.term, type, number.lowest, number.highest), type.lowest, type.highest
+    )
+
+
+def _bounds(operator: str, left: Number, right: Number) -> tuple[int, int]:
+    if operator in ("+", "-"):
+        low, high = (right.lowest, right.highest) if operator == "+" else (-right.highest, -right.lowest)
+        return left.lowest + low, left.highest + high
+    if operator in ("*", "<<"):
+        factors = right[1:] if operator == "*" else (1, 1 << min(max(right.highest, 0), 64))
+        products = [a * b for a in left[1:] for b in factors]
+        return min(products), max(products)
+    if operator == ">>" or (operator == "/" and right.lowest >= 0):
+        return min(left.lowest, 0), max(left.highest, 0)
+    if operator == "%":
+        limit = max(-right.lowest, right.highest)
+        return -limit if left.lowest < 0 else 0, min(limit, max(left.highest, 0))
+    if operator == "&" and (left.lowest >= 0 or right.lowest >= 0):
+        return 0, min(side.highest for side in (left, right) if side.lowest >= 0)
+    # Wider than the truth for `|` and `^`: wrapping is how the solver learns that they fit.
+    widest = max(abs(bound) for side in (left, right) for bound in side[1:])
+    return 0 if left.lowest >= 0 and right.lowest >= 0 else -2 * widest, 2 * widest

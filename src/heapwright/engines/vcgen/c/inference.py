@@ -1,0 +1,89 @@
+"""Guesses what a loop without `loop assigns` leaves unchanged.
+
+Each guess is checked like an invariant, and those that fail are dropped until the rest hold together
+(Flanagan and Leino's Houdini, 2001). So a bad guess costs time, and never soundness.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.contracts import ContractTranslator
+from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Region, State
+from heapwright.engines.vcgen.c.terms import Smt
+from heapwright.forms.commands import Assign, Bulk, Call, Command, Load, Store
+from heapwright.forms.expressions import Expression, Register
+from heapwright.forms.types import INTEGER, POINTER, Type
+from heapwright.result import GaveUp
+
+#: Further than any block reaches.
+_FAR = 1 << 64
+
+
+def guesses(
+    translator: ContractTranslator, body: list[Command], counters: list[Register], entry: State
+) -> Iterator[tuple[str, Smt]]:
+    """Each guess, with a name. It speaks of the present state and of `entry`."""
+    heaps = sorted(translator.structure.written_by(body) - {EXTENTS})
+    if not heaps:
+        return
+    for register in counters:
+        yield from _about_counter(translator, register, entry)
+    frame = translator.contract.default.assigns
+    before = translator.own.at("Pre")
+    spans = _spans(translator, body, entry)
+    for heap in heaps:
+        if frame is not None:
+            regions = translator.theory.regions_of(frame.locations, before)
+            yield f"{heap} contract", translator.unchanged(heap, entry, regions, before.state)
+        for kind, regions in spans.items():
+            yield f"{heap} {kind}", translator.unchanged(heap, entry, regions, entry)
+
+
+def _about_counter(
+    translator: ContractTranslator, register: Register, entry: State
+) -> Iterator[tuple[str, Smt]]:
+    old, new = (translator.activation.registers.value(register, state) for state in (entry, NOW))
+    if isinstance(old, Pointer) and isinstance(new, Pointer):
+        yield f"{register.index} stays", terms.equal(old.block, new.block)
+        old, new = old.offset, new.offset
+    if register.type.kind in (INTEGER, POINTER):
+        yield f"{register.index} rises", terms.at_most(memory.as_term(old), memory.as_term(new))
+        yield f"{register.index} falls", terms.at_most(memory.as_term(new), memory.as_term(old))
+
+
+def _spans(translator: ContractTranslator, body: list[Command], entry: State) -> dict[str, list[Region]]:
+    """The blocks that are written; and the cells between where each write would go at entry and goes now."""
+    counts = Counter(command.target for command in translator.activation.function.code)
+    temporaries = {
+        command.target: command
+        for command in body
+        if isinstance(command, Assign | Load) and command.target and counts[command.target] == 1
+        if not command.target.name
+    }
+    evaluators = [translator.activation.registers.evaluator(state, temporaries) for state in (entry, NOW)]
+    spans: dict[str, list[Region]] = {"blocks": [], "passed": [], "spanned": []}
+    for address, offset, type in _writes(translator, body):
+        try:
+            old, new = (evaluator.address(address, offset).pointer for evaluator in evaluators)
+        except GaveUp:
+            continue
+        size = type.size
+        spans["blocks"].append(Region(Pointer(old.block, 0), _FAR, size, type))
+        beyond = Pointer(old.block, new.offset)
+        spans["spanned"] += [Region(old, new.offset, size, type), Region(beyond, old.offset, size, type)]
+        spans["passed"].append(Region(old, terms.subtract(new.offset, size), size, type))
+        spans["passed"].append(Region(beyond.moved(size), old.offset, size, type))
+    return spans
+
+
+def _writes(translator: ContractTranslator, body: list[Command]) -> Iterator[tuple[Expression, int, Type]]:
+    for command in body:
+        if isinstance(command, Store):
+            yield command.address, command.offset, command.type
+        elif isinstance(command, Bulk | Call) and translator.structure.written_by([command]):
+            for argument in command.arguments:
+                if argument.type.kind == POINTER and argument.type.target and argument.type.target.size:
+                    yield argument, 0, argument.type.target

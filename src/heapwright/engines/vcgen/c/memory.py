@@ -1,0 +1,238 @@
+"""The typed memory model: one heap for each scalar type, indexed by block and by cell.
+
+A heap is a value of an uninterpreted sort that the function named after its type reads. A pointer's
+offset is in bytes inside a term, and in units of its target's alignment in variables and heaps, so
+that `a[i]` is the cell `offset + i`. Accesses through another type than the declared one are refused.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import gcd
+from typing import NamedTuple, TypeAlias
+
+from heapwright.engines.vcgen.c import terms
+from heapwright.engines.vcgen.c.terms import Smt, add, at_most, between, conjoin, equal, implies, less
+from heapwright.forms.types import ARRAY, FLOAT, INTEGER, POINTER, STRUCT, UNION, Type
+from heapwright.result import GaveUp
+
+#: Gives the term for a variable, such as a heap, in one state.
+State: TypeAlias = Callable[[str], Smt]
+
+EXTENTS = "extents"  #: the variable that holds the size of each block; 0 if it is not allocated
+BLOCKS, OFFSETS = "blocks", "offsets"  #: the two heaps that hold pointers
+HEAPS = ("s8", "s16", "s32", "s64", "u1", "u8", "u16", "u32", "u64", "f32", "f64", BLOCKS, OFFSETS)
+
+DECLARATIONS = (
+    "(declare-sort Heap 0)(define-sort Extents () (Array Int Int))(declare-fun writable (Int) Bool)"
+)
+
+
+def declaration_of(heap: str) -> str:
+    text = f"(declare-fun read.{heap} (Heap Int Int) Int)"
+    if heap[0] in "su":
+        span, cell = 1 << int(heap[1:]), f"(read.{heap} h b i)"
+        below = span // 2 if heap[0] == "s" else 0
+        bounds = f"(<= (- {below}) {cell} {span - below - 1})"
+        text += f"(assert (forall ((h Heap) (b Int) (i Int)) (! {bounds} :weight 0 :pattern ({cell}))))"
+    return text
+
+
+class Pointer:
+    __slots__ = ("block", "offset")
+
+    def __init__(self, block: Smt, offset: Smt) -> None:
+        self.block = block
+        self.offset = offset
+
+    def moved(self, count: Smt, size: int = 1) -> Pointer:
+        return Pointer(self.block, add(self.offset, count, size))
+
+
+Value: TypeAlias = "Smt | Pointer"
+NULL = Pointer(0, 0)
+
+
+def state_at(label: str) -> State:
+    """The state of the guarded commands at a snapshot, or with no label the present one."""
+    suffix = f"@{label}}}" if label else "}"
+    return lambda variable: "{" + variable + suffix
+
+
+NOW = state_at("")
+
+
+def heaps_of(type: Type) -> set[str]:
+    """The heaps in which an object of this type lies."""
+    if type.kind == POINTER:
+        return {BLOCKS, OFFSETS}
+    if type.kind == ARRAY and type.target:
+        return heaps_of(type.target)
+    if type.is_aggregate:
+        return {heap for field in type.fields for heap in heaps_of(field.type)}
+    name = f"{'f' if type.kind == FLOAT else 's' if type.signed else 'u'}{8 * type.size}"
+    return {"u1" if type.highest == 1 else name} & set(HEAPS)
+
+
+def in_range(value: Value, type: Type) -> Smt:
+    if isinstance(value, Pointer) or type.kind != INTEGER or not type.size:
+        return terms.TRUE
+    return between(type.lowest, value, type.highest)
+
+
+def same_value(left: Value, right: Value) -> Smt:
+    if isinstance(left, Pointer) or isinstance(right, Pointer):
+        left, right = as_pointer(left), as_pointer(right)
+        return conjoin([equal(left.block, right.block), equal(left.offset, right.offset)])
+    return equal(left, right)
+
+
+def compare_pointers(operator: str, left: Pointer, right: Pointer) -> Smt:
+    """Pointers into different blocks are ordered as their blocks, which may be any numbers."""
+    if operator in ("==", "!="):
+        return same_value(left, right) if operator == "==" else terms.negate(same_value(left, right))
+    if operator[0] == ">":
+        left, right = right, left
+    within = (at_most if operator.endswith("=") else less)(left.offset, right.offset)
+    return terms.disjoin([conjoin([equal(left.block, right.block), within]), less(left.block, right.block)])
+
+
+def as_pointer(value: Value) -> Pointer:
+    if isinstance(value, Pointer):
+        return value
+    if value != 0:
+        raise GaveUp("a number that is used as a pointer is not modelled")
+    return NULL
+
+
+def as_term(value: Value) -> Smt:
+    if isinstance(value, Pointer):
+        raise GaveUp("a pointer that is used as a number is not modelled")
+    return value
+
+
+class Region(NamedTuple):
+    """The objects of `type` at `first`, and every `step` bytes after it up to the offset `last`."""
+
+    first: Pointer
+    last: Smt
+    step: int
+    type: Type
+
+    @property
+    def is_inhabited(self) -> Smt:
+        return terms.TRUE if self.first.offset == self.last else at_most(self.first.offset, self.last)
+
+    @property
+    def end(self) -> Smt:
+        return add(self.last, self.type.size or 1)
+
+    def holds(self, place: Pointer) -> Smt:
+        """Whether the byte at `place` belongs to one of the objects."""
+        inside = [equal(place.block, self.first.block), at_most(self.first.offset, place.offset)]
+        inside.append(less(place.offset, self.end))
+        if self.step > self.type.size:
+            distance = terms.subtract(place.offset, self.first.offset)
+            inside.append(less(terms.modulo(distance, self.step), self.type.size))
+        return conjoin(inside)
+
+    def is_valid(self, state: State, for_writing: bool) -> Smt:
+        block = self.first.block
+        bounds = [less(0, block), at_most(0, self.first.offset)]
+        bounds.append(at_most(self.end, ("select", state(EXTENTS), block)))
+        return implies(
+            self.is_inhabited, conjoin([*bounds, ("writable", block) if for_writing else terms.TRUE])
+        )
+
+    def avoids(self, other: Region) -> Smt:
+        """Exact only if neither region has gaps."""
+        apart = [terms.negate(equal(self.first.block, other.first.block))]
+        apart += [at_most(self.end, other.first.offset), at_most(other.end, self.first.offset)]
+        return implies(conjoin([self.is_inhabited, other.is_inhabited]), terms.disjoin(apart))
+
+
+def single(place: Pointer, type: Type) -> Region:
+    return Region(place, place.offset, type.size or 1, type)
+
+
+class Memory:
+    """The parts of the model that depend on the size of a pointer."""
+
+    def __init__(self, pointer_size: int) -> None:
+        self.pointer_size = pointer_size
+
+    def unit(self, type: Type | None) -> int:
+        """The alignment that every object of this type has."""
+        if type is None or not type.size:
+            return 1
+        if type.kind == ARRAY:
+            return self.unit(type.target)
+        unit = max((self.unit(field.type) for field in type.fields), default=type.size)
+        return gcd(unit, type.size, self.pointer_size)
+
+    def cell_size(self, heap: str) -> int:
+        return (
+            self.pointer_size
+            if heap in (BLOCKS, OFFSETS)
+            else gcd((int(heap[1:]) + 7) // 8, self.pointer_size)
+        )
+
+    def flatten(self, value: Value, type: Type) -> list[Smt]:
+        """The numbers that stand for a value in variables, heaps and arguments."""
+        if type.kind != POINTER:
+            return [as_term(value)]
+        pointer = as_pointer(value)
+        return [pointer.block, _in_units(pointer.offset, self.unit(type.target))]
+
+    def assemble(self, parts: list[Smt], type: Type) -> Value:
+        if type.kind != POINTER:
+            return parts[0]
+        return Pointer(parts[0], terms.multiply(parts[1], self.unit(type.target)))
+
+    def cells(self, place: Pointer, type: Type) -> list[tuple[str, Smt]]:
+        """The heap and the index of each number of a scalar."""
+        heaps = sorted(heaps_of(type))
+        if not heaps or type.is_aggregate:
+            raise GaveUp(f"a value of type `{type}` is not modelled")
+        return [(heap, _in_units(place.offset, self.cell_size(heap))) for heap in heaps]
+
+    def read(self, state: State, place: Pointer, type: Type) -> Value:
+        return self.assemble([cell(state, heap, place.block, i) for heap, i in self.cells(place, type)], type)
+
+
+def cell(state: State, heap: str, block: Smt, index: Smt) -> Smt:
+    return (f"read.{heap}", state(heap), block, index)
+
+
+def _in_units(offset: Smt, unit: int) -> Smt:
+    count = terms.divide_exactly(offset, unit)
+    if count is None:
+        raise GaveUp("a pointer that may be misaligned is not modelled")
+    return count
+
+
+def is_plain(owner: Type) -> bool:
+    """Whether no two fields share a byte, as those of a union and bit-fields do."""
+    ends = [0, *(field.offset + field.type.size for field in owner.fields)]
+    return owner.kind != UNION and all(end <= f.offset for end, f in zip(ends, owner.fields, strict=False))
+
+
+def alike(left: Type, right: Type) -> bool:
+    if left.kind != right.kind or left.size != right.size:
+        return False
+    if left.target and right.target:
+        return alike(left.target, right.target)
+    return left.name == right.name if left.is_aggregate else left.highest == right.highest
+
+
+def objects_at(whole: Type, offset: int) -> list[Type]:
+    """The types of the objects that begin so many bytes into an array of `whole`, outermost first."""
+    offset %= whole.size or abs(offset) + 1
+    found = [whole] if offset == 0 else []
+    if whole.kind == ARRAY and whole.target:
+        return found + objects_at(whole.target, offset)
+    if whole.kind == STRUCT and is_plain(whole):
+        for field in whole.fields:
+            if field.offset <= offset < field.offset + max(field.type.size, 1):
+                return found + objects_at(field.type, offset - field.offset)
+    return found

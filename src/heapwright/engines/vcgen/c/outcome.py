@@ -1,0 +1,59 @@
+"""Collects what became of one function or lemma, clause by clause."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from heapwright.forms.program import Function
+from heapwright.result import Finding, Part, Position, Verdict, worst
+
+if TYPE_CHECKING:
+    from heapwright.engines.vcgen.c.translation import Translation
+
+
+class Outcome:
+    def __init__(self, name: str, position: Position) -> None:
+        self.name = name
+        self.position = position
+        self.verdict: Verdict = "proved"
+        self.reason = ""
+        self.findings: list[Finding] = []
+        self.trusted: list[Function] = []  #: callees whose contracts the proof relies on
+        self.obligations = self.queries = 0
+        self._clauses: dict[str, Part] = {}
+
+    def begin(self, translation: Translation) -> None:
+        """Every clause is open until `finish`."""
+        self.trusted = list(translation.trusted)
+        for origin in translation.procedure.origins:
+            if origin.part:
+                self.obligations += 1
+                self._clauses.setdefault(origin.part, Part(origin.part, "explored", origin.position))
+
+    def finish(self, queries: int) -> None:
+        self.queries = queries
+        for name, part in self._clauses.items():
+            if part.verdict == "explored":
+                self._clauses[name] = part._replace(verdict="proved")
+
+    def _mark(self, clause: str, verdict: Verdict) -> None:
+        self.verdict = worst([self.verdict, verdict])
+        if clause in self._clauses:
+            part = self._clauses[clause]
+            self._clauses[clause] = part._replace(verdict=worst([part.verdict, verdict]))
+
+    def add(self, verdict: Verdict, clause: str, finding: Finding) -> None:
+        self._mark(clause, verdict)
+        self.findings.append(finding)
+
+    def leave_open(self, clause: str) -> None:
+        self._mark(clause, "unknown")
+
+    def give_up(self, clause: str, reason: str) -> None:
+        self._mark(clause, "unknown")
+        self.reason = self.reason or reason
+
+    def part(self) -> Part:
+        clauses = tuple(part for part in self._clauses.values() if part.verdict != "explored")
+        reason = self.reason if self.verdict in ("proved", "unknown") else ""
+        return Part(self.name, self.verdict, self.position, reason, clauses)

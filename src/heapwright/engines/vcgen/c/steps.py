@@ -1,0 +1,160 @@
+"""Translates the commands of a heap program that neither branch nor call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.emitter import Emitter
+from heapwright.engines.vcgen.c.expressions import Address, Registers
+from heapwright.engines.vcgen.c.formulas import Scope
+from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Region, State
+from heapwright.engines.vcgen.c.obligations import Obligation
+from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
+from heapwright.engines.vcgen.commands import Block
+from heapwright.forms import commands
+from heapwright.forms.expressions import Expression, Register
+from heapwright.forms.program import Function
+from heapwright.forms.types import Type
+from heapwright.result import GaveUp, Position
+
+#: A copy of more scalars than this is one quantified formula.
+_MOST_SCALARS_COPIED = 16
+
+
+class Activation:
+    """One function's code in the procedure: the function under proof, or a callee that is inlined."""
+
+    def __init__(self, function: Function, registers: Registers, entry: str) -> None:
+        self.function = function
+        self.registers = registers
+        self.now = registers.evaluator(NOW, {})
+        self.labels: dict[str, State] = {"Pre": memory.state_at(entry), "Here": NOW}
+        self.entry = entry  #: the label of the snapshot at its start
+        self.arrivals: dict[int, list[Block]] = {}  #: the blocks that lead to each command
+        self.returns: list[Block] = []
+        self.result = Register(-1, "", function.result)
+
+    def scope(self, labels: Mapping[str, State] | None = None) -> Scope:
+        return Scope(NOW, {**self.labels, **(labels or {})}, {}, self.registers.value)
+
+
+class StepTranslator(Emitter):
+    activation: Activation
+    is_approximate = False  #: some value, such as a floating-point one, is taken to be any number
+
+    def set(self, register: Register, value: memory.Value) -> None:
+        self.assign(self.activation.registers.names(register), value, register.type)
+
+    def havoc(self, register: Register) -> None:
+        for name in self.activation.registers.names(register):
+            self.procedure.havoc(name)
+        self.assume(memory.in_range(self.activation.registers.value(register), register.type))
+
+    def step(self, command: commands.Command) -> None:
+        now, target = self.activation.now, command.target
+        if isinstance(command, commands.Assign) and target:
+            self.set(target, now.value(command.value, target.type))
+        elif isinstance(command, commands.Access):
+            self._access(command)
+        elif isinstance(command, commands.Input) and target:
+            self.is_approximate |= not command.source
+            self.havoc(target)
+        elif isinstance(command, commands.Release):
+            for register in (register for register in command.registers if register.in_memory):
+                self.set_extent(memory.as_pointer(self.activation.registers.value(register)).block, 0)
+                self.set(register, memory.NULL)
+        elif isinstance(command, commands.Allocate) and command.storage == commands.STACK and target:
+            self.allocate(target, now.size(command.size))
+        elif isinstance(command, commands.Bulk) and command.operation != "extent":
+            self._bulk(command)
+        else:
+            raise GaveUp("vcgen does not model allocation on the heap; a contract with shapes does")
+
+    def allocate(self, register: Register, size: Smt) -> None:
+        name, offset = self.activation.registers.names(register)
+        self.procedure.havoc(name)
+        self.procedure.assign(offset, "0")
+        block = NOW(name)
+        is_free = terms.equal(("select", NOW(EXTENTS), block), 0)
+        self.assume(conjoin([terms.less(0, block), is_free, ("writable", block)]))
+        self.set_extent(block, size)
+
+    def _check_valid(self, region: Region, address: Address, writes: bool, position: Position) -> None:
+        claim = f"{{}} {'writes' if writes else 'reads'} valid memory"
+        goal = conjoin([region.is_valid(NOW, writes), address.is_within])
+        self.check(goal, Obligation("invalid-deref", position, claim, "memory accesses"))
+
+    def _access(self, command: commands.Access) -> None:
+        address = self.activation.now.address(command.address, command.offset)
+        if address.whole is None:
+            self.check(
+                terms.FALSE,
+                Obligation("invalid-deref", command.position, "{} is not NULL", "memory accesses"),
+            )
+            return
+        place, type = address.viewed_as(command.type), command.type
+        self._check_valid(memory.single(place, type), address, command.target is None, command.position)
+        if isinstance(command, commands.Store):
+            self.store(place, type, self.activation.now.value(command.value, type))
+        elif command.target:
+            Address(place, type.target).viewed_as(command.target.type.target)
+            self.set(command.target, self.memory.read(NOW, place, type))
+
+    def _bulk(self, command: commands.Bulk) -> None:
+        now = self.activation.now
+        target, size = now.address(command.arguments[0]), now.size(command.arguments[2])
+        fitting = [t for t in target.objects() if t.size and terms.divide_exactly(size, t.size) is not None]
+        if not fitting:
+            raise GaveUp("vcgen does not model an operation on a part of an object")
+        region = self._range(target, size, fitting[0], True, command.position)
+        if command.operation == "fill":
+            self._fill(region, command.arguments[1])
+            return
+        source = self._range(now.address(command.arguments[1]), size, region.type, False, command.position)
+        if command.operation == "copy":
+            apart = terms.disjoin([region.avoids(source), memory.same_value(region.first, source.first)])
+            claim = "the ranges of {} do not overlap"
+            self.check(apart, Obligation("invalid-deref", command.position, claim, "memory accesses"))
+        before = self.overwrite([region])
+        distance = terms.subtract(source.first.offset, region.first.offset)
+        self._define(region, before, Pointer(source.first.block, distance))
+
+    def _range(self, address: Address, size: Smt, type: Type, writes: bool, position: Position) -> Region:
+        first = address.viewed_as(type)
+        is_array = address.whole is not None and memory.heaps_of(address.whole) == memory.heaps_of(type)
+        if size != type.size and not (is_array and address.inside % type.size == 0):
+            raise GaveUp("vcgen does not model an operation on a part of an object")
+        region = Region(first, terms.add(first.offset, terms.subtract(size, type.size)), type.size, type)
+        self._check_valid(region, address, writes, position)
+        return region
+
+    def _fill(self, region: Region, byte: Expression) -> None:
+        self.overwrite([region])
+        if self.activation.now.number(byte).term == 0:
+            self._define(region, NOW, None)
+        else:
+            self.is_approximate = True
+
+    def _define(self, region: Region, before: State, shift: Pointer | None) -> None:
+        """Each cell of the region holds zero, or else what the cell so far away in that block held before."""
+
+        def content(heap: str, place: Pointer) -> Smt:
+            size = self.memory.cell_size(heap)
+            cell = memory.cell(NOW, heap, place.block, terms.floor_divide(place.offset, size))
+            if shift is None:
+                return terms.equal(cell, 0)
+            index = terms.floor_divide(terms.add(place.offset, shift.offset), size)
+            return terms.equal(cell, memory.cell(before, heap, shift.block, index))
+
+        if region.first.offset == region.last and region.type.size <= 8 * _MOST_SCALARS_COPIED:
+            scalars = [(field.offset, field.type) for field in region.type.scalars()] or [(0, region.type)]
+            for offset, type in scalars:
+                self.assume(
+                    conjoin(content(h, region.first.moved(offset)) for h in sorted(memory.heaps_of(type)))
+                )
+            return
+        for heap in sorted(memory.heaps_of(region.type)):
+            index = self.theory.fresh()
+            place = Pointer(region.first.block, terms.multiply(index, self.memory.cell_size(heap)))
+            self.assume(terms.forall([index], implies(region.holds(place), content(heap, place))))

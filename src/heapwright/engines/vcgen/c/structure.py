@@ -1,0 +1,140 @@
+"""What the translation needs to know of the code as a whole: its loops, and what each piece may write."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from heapwright.engines.vcgen.c import memory
+from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS
+from heapwright.forms import logic
+from heapwright.forms.commands import Bulk, Call, Command, Mark, Stop, Store
+from heapwright.forms.expressions import FunctionAddress
+from heapwright.forms.flow import Flow, call_graph, reachable_functions
+from heapwright.forms.program import Function, Program
+from heapwright.forms.specification import Contract, Frame, Specification
+from heapwright.result import GaveUp
+
+
+class Loops:
+    """`order` is a reverse postorder. `bodies` holds each natural loop, in that order, by its head."""
+
+    def __init__(self, function: Function) -> None:
+        self.flow = Flow(function)
+        code, rank = function.code, self.flow.rank
+        self.order = sorted((index for index in range(len(code)) if rank[index]), key=rank.__getitem__)
+        sources: list[list[int]] = [[] for _ in code]
+        for index in self.order:
+            for successor in code[index].successors():
+                sources[successor].append(index)
+        self.bodies: dict[int, list[int]] = {}
+        for head in self.order:
+            command = code[head]
+            if self.flow.is_head[head] or (isinstance(command, Mark) and command.is_loop):
+                body = {head}
+                pending = [source for source in sources[head] if rank[source] >= rank[head]]
+                while pending:
+                    index = pending.pop()
+                    if rank[index] < rank[head]:
+                        raise GaveUp("vcgen does not model a jump into a loop", command.position)
+                    pending += sources[index] if index not in body else []
+                    body.add(index)
+                self.bodies[head] = sorted(body, key=rank.__getitem__)
+
+
+class Structure:
+    def __init__(self, program: Program, specification: Specification) -> None:
+        self.program = program
+        self.specification = specification
+        self._loops: dict[Function, Loops] = {}
+
+    def loops(self, function: Function) -> Loops:
+        if function not in self._loops:
+            self._loops[function] = Loops(function)
+        return self._loops[function]
+
+    def callee(self, call: Call) -> Function | None:
+        return self.program.functions[call.callee.name] if isinstance(call.callee, FunctionAddress) else None
+
+    @cached_property
+    def _graph(self) -> dict[str, set[str]]:
+        return call_graph(self.program)
+
+    def reached_from(self, function: Function) -> list[Function]:
+        """The functions that it may call, directly or not."""
+        return [
+            self.program.functions[name] for name in sorted(reachable_functions(self._graph, function.name))
+        ]
+
+    def written_by(self, commands: list[Command], entered: tuple[Function, ...] = ()) -> set[str]:
+        """The heaps that the commands may change. It holds `EXTENTS` if they may free something."""
+        heaps: set[str] = set()
+        for command in commands:
+            if isinstance(command, Store):
+                heaps |= memory.heaps_of(command.type)
+            elif isinstance(command, Bulk):
+                heaps |= self._written_in_bulk(command)
+            elif isinstance(command, Call) and (callee := self.callee(command)) and callee not in entered:
+                heaps |= self.written_by_call(callee, entered)
+        return heaps
+
+    def _written_in_bulk(self, command: Bulk) -> set[str]:
+        types = [part.type.target for part in (command.arguments[0], *command.arguments[0].operands())]
+        known = {heap for type in types if type for heap in memory.heaps_of(type)}
+        return known if types[0] and types[0].size else set(HEAPS)
+
+    def written_by_call(self, callee: Function, entered: tuple[Function, ...] = ()) -> set[str]:
+        contract = self.specification.contracts.get(callee.name)
+        result = memory.heaps_of(callee.result) if callee.result.is_aggregate else set()
+        frames = frames_of(contract) if contract else None
+        if frames is not None:
+            return result | {heap for frame in frames for heap in heaps_in(frame)}
+        return self.written_by(callee.code, (*entered, callee)) if callee.code else {*HEAPS, EXTENTS}
+
+    def may_exit(self, function: Function) -> bool:
+        functions = [function, *self.reached_from(function)]
+        contracts = filter(None, (self.specification.contracts.get(each.name) for each in functions))
+        return any(isinstance(c, Stop) and c.how == "exit" for each in functions for c in each.code) or any(
+            not is_literal(clause, False)
+            for contract in contracts
+            for b in contract.behaviors
+            for clause in b.exits
+        )
+
+    def has_variants(self, function: Function) -> bool:
+        """Whether it must end if all its obligations hold, and so must all that it calls."""
+        for each in [function, *self.reached_from(function)]:
+            contract = self.specification.contracts.get(each.name)
+            if contract and contract.terminates and not is_literal(contract.terminates, True):
+                return False
+            if each in self.reached_from(each) and not (contract and contract.decreases):
+                return False
+            loops = self.loops(each)
+            for head in (head for head in loops.bodies if loops.flow.is_head[head]):
+                mark = each.code[head]
+                loop = self.specification.loops.get(mark) if isinstance(mark, Mark) else None
+                if loop is None or loop.variant is None:
+                    return False
+        return True
+
+
+def is_literal(clause: logic.Clause, value: bool) -> bool:
+    return isinstance(clause.term, logic.Literal) and clause.term.value == value
+
+
+def frames_of(contract: Contract) -> list[Frame] | None:
+    """Frames whose union holds all that a call may write, if the contract has such."""
+    if contract.default.assigns is not None:
+        return [contract.default.assigns]
+    frames = [behavior.assigns for behavior in contract.behaviors[1:]]
+    is_complete = any(clause.keyword == "complete" for clause in contract.coverage)
+    return list(filter(None, frames)) if is_complete and all(frames) else None
+
+
+def heaps_in(frame: Frame) -> set[str]:
+    heaps: set[str] = set()
+    for location in frame.locations:
+        type = location.type.target if location.type.kind == logic.SET else location.type
+        place = location.term if isinstance(location, logic.At) else location
+        if type and isinstance(place, logic.Read):
+            heaps |= memory.heaps_of(type)
+    return heaps

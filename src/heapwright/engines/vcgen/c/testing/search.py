@@ -1,0 +1,84 @@
+"""Finds an input on which a function breaks its annotations.
+
+Loops are unrolled and callees inlined, arrays are kept short, and each candidate model of Z3 is run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from heapwright.budget import OutOfSteps, OutOfTime
+from heapwright.concrete.access import Fault
+from heapwright.concrete.interpreter import Infeasible
+from heapwright.engines.vcgen.c.obligations import ENDLESS, UNMODELLED, Obligation
+from heapwright.engines.vcgen.c.strategy import DEEP
+from heapwright.engines.vcgen.c.testing.inputs import Inputs
+from heapwright.engines.vcgen.c.testing.monitor import Monitor
+from heapwright.engines.vcgen.c.testing.outcomes import Outcomes
+from heapwright.engines.vcgen.c.translation import Plan, Translation
+from heapwright.engines.vcgen.c.triggers import show
+from heapwright.engines.vcgen.prover import Attempt
+from heapwright.forms.program import Function
+from heapwright.result import Finding, GaveUp
+from heapwright.smt.sexpr import integer
+
+if TYPE_CHECKING:
+    from heapwright.engines.vcgen.c.verifier import Verifier
+
+#: How long arrays may be, and how often loops are unrolled. Smaller counterexamples come first.
+_LENGTHS = (1, 2, 3, 5, 12)
+_TRANSLATION_STEPS = 1500
+_REPLAY_STEPS = 200_000
+_QUERY_WORK = 400_000
+_MOST_SUSPECTS = 3
+
+
+def refute(function: Function, verifier: Verifier, suspects: list[Obligation]) -> tuple[str, Finding] | None:
+    """The clause that is broken, and how. With no suspects, it looks only for a run that never ends."""
+    structure, budget = verifier.structure, verifier.budget
+    outcomes = Outcomes(structure.specification, structure.program.pointer_size, budget)
+    for length in _LENGTHS if suspects else _LENGTHS[1:2]:
+        try:
+            plan = Plan(depth=length if suspects else 4)
+            translation = Translation(
+                verifier.theory, structure, function, plan, budget.share(_TRANSLATION_STEPS)
+            )
+        except OutOfSteps:
+            break
+        inputs = Inputs(translation, length)
+        for numbers in _candidates(translation, inputs, verifier, suspects):
+            try:
+                monitor = Monitor(function, structure, outcomes, budget.share(_REPLAY_STEPS))
+                described = inputs.install(numbers, monitor.state, monitor.machine.names)
+                broken = monitor.run()
+            except OutOfTime:
+                raise
+            except (GaveUp, Infeasible, Fault):
+                continue
+            if broken is not None:
+                return broken.part, broken.finding._replace(
+                    notes=(f"input: {', '.join(described) or 'none'}",)
+                )
+    return None
+
+
+def _candidates(
+    translation: Translation, inputs: Inputs, verifier: Verifier, suspects: list[Obligation]
+) -> Iterator[list[int]]:
+    origins = translation.procedure.origins
+    limits = [show(inputs.limits(is_nice)) for is_nice in (True, False)]
+    prover = verifier.strategy.prover(translation.procedure, [*map(show, inputs.observed), *limits])
+    resolved = [prover.observed.pop() for _ in limits][::-1]
+    testable = [number for number in prover.assertions if origins[number].id != UNMODELLED]
+    keys = list(dict.fromkeys(suspect.key for suspect in suspects))[:_MOST_SUSPECTS]
+    # A candidate may break a clause that no run can test, so each suspect also gets a query of its own.
+    groups = [[n for n in testable if origins[n].key == key] for key in keys]
+    groups.append(
+        [n for n in testable if origins[n].key not in keys and (suspects or origins[n].id == ENDLESS)]
+    )
+    for limit in resolved:
+        with prover:
+            attempt = Attempt(_QUERY_WORK, DEEP, f"(assert {limit})")
+            models = [prover.witness(group, attempt) for group in groups if group]
+        yield from ([integer(value) for value in model] for model in models if model is not None)

@@ -1,0 +1,232 @@
+"""Definitions as SMT functions with axioms, and lemmas as formulas.
+
+A definition is expanded in place unless it is recursive, holds a quantifier, or is a predicate that
+some lemma can be triggered by. Any other becomes a function of the heaps that it reads at each label.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.formulas import Scope, Translator
+from heapwright.engines.vcgen.c.memory import EXTENTS, Memory, State, Value
+from heapwright.engines.vcgen.c.terms import Smt
+from heapwright.forms import logic
+from heapwright.forms.logic import TRUTH, Apply, Clause, Definition, Lemma, Term
+from heapwright.forms.program import Function
+from heapwright.forms.specification import Behavior, Specification
+from heapwright.forms.types import POINTER
+from heapwright.result import GaveUp
+
+
+class Symbol(NamedTuple):
+    """A function that gives a pointer has two `names`. It takes `heaps` for each label, then arguments."""
+
+    definition: Definition
+    names: list[str]
+    heaps: list[str]
+
+
+class Statement(NamedTuple):
+    """A closed formula, with its outer quantifiers taken off."""
+
+    variables: tuple[Smt, ...]
+    body: Smt
+
+
+class Equation(NamedTuple):
+    """The uses of a symbol's names on bound variables, and their values if it has a body."""
+
+    variables: tuple[Smt, ...]
+    uses: list[Smt]
+    bodies: list[Smt]
+
+
+class Theory(Translator):
+    def __init__(self, specification: Specification, model: Memory) -> None:
+        super().__init__(model)
+        self.specification = specification
+        self.symbols: dict[str, Symbol] = {}  #: by each name
+        self._by_definition: dict[Definition | str, Symbol | None] = {}
+        self._statements: dict[Lemma, Statement] = {}
+        self._equations: dict[Definition, Equation] = {}
+
+    def apply(self, term: Apply, scope: Scope) -> Value:
+        definition = term.definition
+        states = [scope.at(label).state for label in term.labels]
+        values = [self.value(argument, scope) for argument in term.arguments]
+        symbol = self.symbol(definition)
+        if symbol is not None:
+            return self.memory.assemble(self.uses(symbol, states, values), definition.type)
+        assert definition.body is not None
+        return self.value(definition.body, scope_of(definition, states, values))
+
+    def uses(self, symbol: Symbol, states: list[State], values: list[Value]) -> list[Smt]:
+        arguments = [state(heap) for state in states for heap in symbol.heaps]
+        for parameter, value in zip(symbol.definition.parameters, values, strict=True):
+            arguments += self.memory.flatten(value, parameter.type)
+        return [(name, *arguments) if arguments else name for name in symbol.names]
+
+    def symbol(self, definition: Definition) -> Symbol | None:
+        # Folds with the same structure have the same name, and are one function.
+        key = definition.name if definition.name.startswith("\\") else definition
+        if key not in self._by_definition:
+            self._by_definition[key] = None if self._is_expanded(definition) else self._declare(definition)
+        return self._by_definition[key]
+
+    @cached_property
+    def _used_by_lemmas(self) -> set[Definition]:
+        return set(logic.definitions_in([lemma.clause.term for lemma in self.specification.lemmas]))
+
+    def _is_expanded(self, definition: Definition) -> bool:
+        body = definition.body
+        if body is None or definition in logic.definitions_in([body]):
+            return False
+        if definition.type is not TRUTH or isinstance(body, Apply):
+            return True
+        is_quantified = any(isinstance(term, logic.Quantifier) for term in logic.subterms(body))
+        return not is_quantified and definition not in self._used_by_lemmas
+
+    def _declare(self, definition: Definition) -> Symbol:
+        if any(parameter.type.kind == logic.SET for parameter in definition.parameters):
+            raise GaveUp("a set as an argument is not modelled", definition.position)
+        stem = "".join(c for c in definition.name.split()[0] if c.isascii() and c.isalnum())
+        name = f"user.{stem}.{len(self.symbols)}"
+        names = [f"{name}.block", f"{name}.offset"] if definition.type.kind == POINTER else [name]
+        symbol = Symbol(definition, names, self._footprint(definition))
+        self.symbols.update(dict.fromkeys(names, symbol))
+        return symbol
+
+    def _footprint(self, definition: Definition) -> list[str]:
+        """One with no body reads its `reads` clause, or else what its axioms and its pointers can."""
+        heaps: set[str] = set()
+        seen = [definition]
+        for current in seen:
+            roots = logic.defining_terms(current) or current.reads
+            if roots is None:
+                roots = self._axioms_about(current)
+                targets = [parameter.type.target for parameter in current.parameters]
+                heaps.update(heap for target in targets if target for heap in memory.heaps_of(target))
+            for term in (term for root in roots for term in logic.subterms(root)):
+                if isinstance(term, logic.Read):
+                    is_set = term.type.kind == logic.SET
+                    heaps |= memory.heaps_of(term.type.target if is_set and term.type.target else term.type)
+                elif isinstance(term, logic.Operation) and term.operator.startswith("valid"):
+                    heaps.add(EXTENTS)
+                elif isinstance(term, Apply) and term.definition not in seen:
+                    seen.append(term.definition)
+        return sorted(heaps)
+
+    def _axioms_about(self, definition: Definition) -> list[Term]:
+        axioms = [lemma.clause.term for lemma in self.specification.lemmas if lemma.clause.keyword == "axiom"]
+        return [axiom for axiom in axioms if definition in logic.definitions_in([axiom])]
+
+    def bound_states(self, count: int) -> tuple[list[Smt], list[State]]:
+        """States whose heaps are bound variables. The list of those grows as the states are read."""
+        names: list[Smt] = []
+
+        def state() -> State:
+            heaps: dict[str, Smt] = {}
+
+            def heap(name: str) -> Smt:
+                if name not in heaps:
+                    heaps[name] = self.fresh("E" if name == EXTENTS else "H")
+                    names.append(heaps[name])
+                return heaps[name]
+
+            return heap
+
+        return names, [state() for _ in range(count)]
+
+    def formula(self, clause: Clause, scope: Scope) -> Smt:
+        try:
+            return self.term(clause.term, scope)
+        except GaveUp as stop:
+            raise GaveUp(str(stop), clause.position) from None
+
+    def guard(self, behavior: Behavior, scope: Scope) -> Smt:
+        return terms.conjoin(self.formula(clause, scope.at("Pre")) for clause in behavior.assumes)
+
+    def guarded(self, function: Function, kind: str, scope: Scope) -> list[tuple[Clause, Smt]]:
+        """Each of its `requires`, `ensures` or `exits`, under the `assumes` of its behavior."""
+        contract = self.specification.contracts.get(function.name)
+        invariants = self.specification.invariants_of(function) if kind != "exits" else []
+        found = [(clause, self.formula(clause, scope)) for clause in invariants]
+        for behavior in contract.behaviors if contract else []:
+            clauses: list[Clause] = getattr(behavior, kind)
+            guard = self.guard(behavior, scope) if clauses else terms.TRUE
+            found += [(clause, terms.implies(guard, self.formula(clause, scope))) for clause in clauses]
+        return found
+
+    def in_code(self, function: Function, clause: Clause, scope: Scope) -> Smt:
+        """An assertion or a loop invariant, which may be only for some behaviors."""
+        contract = self.specification.contracts.get(function.name)
+        chosen = [b for b in (contract.behaviors if contract else []) if b.name in clause.behaviors]
+        guard = terms.disjoin(self.guard(behavior, scope) for behavior in chosen) if chosen else terms.TRUE
+        return terms.implies(guard, self.formula(clause, scope))
+
+    def equation(self, symbol: Symbol) -> Equation:
+        if symbol.definition not in self._equations:
+            self._equations[symbol.definition] = self._translated(symbol)
+        return self._equations[symbol.definition]
+
+    def _translated(self, symbol: Symbol) -> Equation:
+        definition = symbol.definition
+        _, states = self.bound_states(len(definition.labels))
+        heaps = [state(heap) for state in states for heap in symbol.heaps]
+        names, bound, _ = self.bind(definition.parameters)
+        values, bodies = list(bound.values()), []
+        if definition.body is not None:
+            try:
+                value = self.value(definition.body, scope_of(definition, states, values))
+            except GaveUp as stop:
+                raise GaveUp(str(stop), definition.position) from None
+            bodies = self.memory.flatten(value, definition.type)
+        return Equation((*heaps, *names), self.uses(symbol, states, values), bodies)
+
+    def unfolded(self, use: Smt) -> Smt | None:
+        """The body of a predicate that is not recursive, for these arguments."""
+        if not isinstance(use, tuple) or (symbol := self.symbols.get(str(use[0]))) is None:
+            return None
+        body = symbol.definition.body
+        if body is None or symbol.definition in logic.definitions_in([body]):
+            return None
+        # Translated anew, so that its quantifiers bind variables that nothing else does.
+        variables, _, [formula] = self._translated(symbol)
+        return terms.substitute(formula, dict(zip(variables, use[1:], strict=True)))
+
+    def statement(self, lemma: Lemma) -> Statement:
+        if lemma not in self._statements:
+            names, states = self.bound_states(len(lemma.labels))
+            formula = self.formula(
+                lemma.clause, Scope(states[0], dict(zip(lemma.labels, states, strict=True)), {})
+            )
+            self._statements[lemma] = prenex(tuple(names), formula)
+        return self._statements[lemma]
+
+
+def scope_of(definition: Definition, states: list[State], values: list[Value]) -> Scope:
+    labels = dict(zip(definition.labels, states, strict=True))
+    return Scope(states[0], labels, dict(zip(definition.parameters, values, strict=True)))
+
+
+def prenex(variables: tuple[Smt, ...], formula: Smt) -> Statement:
+    """Gives a body of the form `premises => conclusion`, with the quantifiers around and between them."""
+    premises: list[Smt] = []
+    while isinstance(formula, tuple) and formula[0] in ("forall", "=>"):
+        if formula[0] == "=>":
+            premises.append(formula[1])
+        variables += terms.quantified(formula)[0]
+        formula = formula[2]
+    body = terms.implies(terms.conjoin(premises), formula)
+    used = set(terms.atoms(body))
+    return Statement(tuple(variable for variable in variables if variable in used), body)
+
+
+def sides(body: Smt) -> tuple[tuple[Smt, ...], Smt]:
+    """The premises and the conclusion of a statement's body."""
+    if isinstance(body, tuple) and body[0] == "=>":
+        return terms.operands(body[1], "and"), body[2]
+    return (), body

@@ -1,0 +1,371 @@
+"""Translates a function to guarded commands, in one pass over its control-flow graph.
+
+A loop is cut at its head: the invariant is checked, all that the body may change is forgotten, and
+the body must restore the invariant. A callee is its contract, or is inlined if it has none. To test a
+failed proof, a `Plan` may instead unroll loops and inline callees, which covers only some runs.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heapwright.budget import Budget
+from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.contracts import ContractTranslator, Probe
+from heapwright.engines.vcgen.c.expressions import Registers
+from heapwright.engines.vcgen.c.inference import guesses
+from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, State, Value
+from heapwright.engines.vcgen.c.obligations import ENDLESS, GUESS, UNMODELLED, Cut, Obligation, quoted, title
+from heapwright.engines.vcgen.c.steps import Activation
+from heapwright.engines.vcgen.c.structure import Structure
+from heapwright.engines.vcgen.c.terms import Smt, conjoin
+from heapwright.engines.vcgen.c.theory import Theory
+from heapwright.engines.vcgen.c.triggers import CANDIDATE
+from heapwright.forms import commands, logic
+from heapwright.forms.commands import Branch, Call, Command, Fail, Mark
+from heapwright.forms.expressions import Choice, Register
+from heapwright.forms.program import Function
+from heapwright.forms.specification import Loop
+from heapwright.forms.types import INTEGER
+from heapwright.result import GaveUp
+
+
+class Plan(NamedTuple):
+    dropped: frozenset[tuple[object, ...]] = frozenset()  #: the keys of guesses that failed
+    depth: int = 0  #: how often a loop is unrolled or a recursion inlined; 0 for a proof
+    opened: Command | None = None  #: with a depth: the only loop or call that is opened up, or else all
+
+    def opens(self, command: Command) -> bool:
+        return self.depth > 0 and self.opened in (None, command)
+
+
+class Translation(ContractTranslator):
+    def __init__(
+        self, theory: Theory, structure: Structure, function: Function, plan: Plan, budget: Budget
+    ) -> None:
+        super().__init__(theory, structure, function)
+        self.forgets_clauses = plan.depth > 0 and plan.opened is None
+        self.inlined: dict[Function, None] = {}
+        self._plan = plan
+        self._budget = budget
+        self._callers: list[Function] = []
+        self._activations = 0
+        self._is_opened = False  #: inside a callee that the plan opens up
+        self.activation = self.outermost = self._activate(function)
+        self._translate()
+
+    def _activate(self, function: Function) -> Activation:
+        self._activations += 1
+        registers = Registers(function, f"v{self._activations}", self.memory)
+        activation = Activation(function, registers, f"entry{self._activations}")
+        for register in (*function.registers, activation.result):
+            for name in registers.names(register):
+                self.procedure.declare(name, "Int")
+                if register.in_memory:
+                    self.procedure.assign(name, "0")
+        return activation
+
+    def _translate(self) -> None:
+        function, activation, program = self.function, self.activation, self.structure.program
+        self.own = activation.scope({"Post": NOW})
+        self.assume_statics()
+        self.start([self.procedure.current])
+        if function.name == program.entry:
+            self._inline(program.initialiser, [], None)
+            self.changed.clear()
+        self._assume_parameters()
+        self.procedure.snapshot(activation.entry)
+        self.assume_precondition()
+        result = activation.result
+        if function.result.is_aggregate:
+            result = function.parameters[0]
+            self.allocate(result, function.result.size)
+        self._run()
+        self.check_postcondition(activation.registers.value(result))
+
+    def _assume_parameters(self) -> None:
+        counts_bytes = any(
+            register.type.kind == INTEGER and register.type.size >= self.memory.pointer_size
+            for register in self.function.registers
+        )
+        for parameter in self.function.parameters:
+            value = self.activation.registers.value(parameter)
+            self.assume(memory.in_range(value, parameter.type))
+            if counts_bytes and isinstance(value, memory.Pointer):
+                extent = ("select", NOW(EXTENTS), value.block)
+                self.assume(terms.less(extent, 1 << 8 * self.memory.pointer_size - 1))
+
+    def _run(self) -> None:
+        """Translates the activation's code, and ends in the block that its returns lead to."""
+        activation = self.activation
+        self._callers.append(activation.function)
+        activation.arrivals[0] = [self.procedure.current]
+        self._walk(self.structure.loops(activation.function).order, -1)
+        self._callers.pop()
+        self.start(activation.returns)
+
+    def _walk(self, indices: list[int], head: int) -> None:
+        activation = self.activation
+        bodies = self.structure.loops(activation.function).bodies
+        for index in indices:
+            arriving = activation.arrivals.pop(index, None)
+            if not arriving:
+                continue
+            self._budget.spend()
+            if arriving != [self.procedure.current]:
+                self.start(arriving)
+            if index in bodies and index != head:
+                self._loop(index, bodies[index])
+                continue
+            command = activation.function.code[index]
+            try:
+                self._command(command)
+            except GaveUp as stop:
+                self._budget.spend()
+                self.activation = activation
+                self._unmodelled(command, str(stop))
+
+    def _unmodelled(self, command: Command, reason: str) -> None:
+        self.check(terms.FALSE, Obligation(UNMODELLED, command.position, reason, "what is modelled"))
+
+    def _go(self, index: int) -> None:
+        self.activation.arrivals.setdefault(index, []).append(self.procedure.current)
+
+    def _command(self, command: Command) -> None:
+        activation = self.activation
+        if isinstance(command, Branch):
+            self._branch(command)
+        elif isinstance(command, commands.Return):
+            if command.value is not None:
+                self.set(activation.result, activation.now.value(command.value, activation.result.type))
+            activation.returns.append(self.procedure.current)
+        elif isinstance(command, Fail):
+            self.check(terms.FALSE, _obligation_of(command))
+        elif isinstance(command, commands.Unmodelled):
+            self._unmodelled(command, command.reason)
+        elif isinstance(command, commands.Stop):
+            if command.how == "exit":
+                self.check_exit(command.position)
+        else:
+            if isinstance(command, Mark):
+                self._mark(command)
+            elif isinstance(command, Call):
+                self._call(command)
+            else:
+                self.step(command)
+            self._go(command.next)
+
+    def _branch(self, branch: Branch) -> None:
+        code, fork = self.activation.function.code, self.procedure.current
+        guards = [terms.TRUE, terms.TRUE] if isinstance(branch.condition, Choice) else self._guards(branch)
+        ways = list(zip(branch.successors(), guards, strict=True))
+        for (faulty, bad), (onwards, _) in (ways, ways[::-1]):
+            fault = code[faulty]
+            if isinstance(fault, Fail):
+                self.check(terms.negate(bad), _obligation_of(fault))
+                self._go(onwards)
+                return
+        for successor, guard in ways:
+            self.start([fork])
+            self.assume(guard)
+            self._go(successor)
+
+    def _guards(self, branch: Branch) -> list[Smt]:
+        condition = self.activation.now.condition(branch.condition)
+        return [condition, terms.negate(condition)]
+
+    def _mark(self, mark: Mark) -> None:
+        if mark.label:
+            self.activation.labels[mark.label] = self.snapshot()
+        for clause in self.specification.assertions.get(mark, []):
+            reachable = None if clause.is_checked else self.probe(clause.position, "")
+            self.check_clause(
+                "assertion",
+                clause,
+                self.theory.in_code(self.activation.function, clause, self.activation.scope()),
+                "holds",
+            )
+            if reachable is not None:
+                self.probes.append(
+                    Probe(reachable, self.probe(clause.position, f"{quoted(clause)} never holds"))
+                )
+
+    # Calls
+
+    def _call(self, call: Call) -> None:
+        callee = self.structure.callee(call)
+        if callee is None or len(callee.parameters) != len(call.arguments):
+            raise GaveUp(
+                "vcgen does not model a call through a pointer, or with a variable number of arguments"
+            )
+        pairs = zip(call.arguments, callee.parameters, strict=True)
+        arguments = [self.activation.now.value(argument, parameter.type) for argument, parameter in pairs]
+        has_contract = callee.name in self.specification.contracts
+        result = Register(-2, "", callee.result)
+        for name in self.activation.registers.names(result):
+            self.procedure.declare(name, "Int")
+        is_opened = bool(callee.code) and (self._is_opened or self._plan.opens(call))
+        if has_contract and not is_opened:
+            self.call_by_contract(call, callee, arguments, result)
+        elif not callee.code:
+            raise GaveUp(f"`{callee.name}` has neither a body nor a contract")
+        elif callee in self._callers and not self._plan.depth:
+            raise GaveUp(f"`{callee.name}` is recursive, so vcgen needs a contract for it")
+        elif self._callers.count(callee) > self._plan.depth:
+            self.assume(terms.FALSE)
+        else:
+            if has_contract:
+                self.check_call(call, callee, self.scope_of_call(callee, arguments))
+            outer, self._is_opened = self._is_opened, is_opened
+            self._inline(callee, arguments, result)
+            self._is_opened = outer
+        if call.target is not None:
+            self.set(call.target, self.activation.registers.value(result))
+
+    def _inline(self, callee: Function, arguments: list[Value], result: Register | None) -> None:
+        self.inlined[callee] = None
+        caller, self.activation = self.activation, self._activate(callee)
+        for parameter, argument in zip(callee.parameters, arguments, strict=True):
+            self.set(parameter, argument)
+        self.procedure.snapshot(self.activation.entry)
+        self._run()
+        value = self.activation.registers.value(self.activation.result)
+        self.activation = caller
+        if result is not None:
+            self.set(result, value)
+
+    # Loops
+
+    def _loop(self, head: int, body: list[int]) -> None:
+        activation = self.activation
+        mark = activation.function.code[head]
+        loop = (self.specification.loops.get(mark) if isinstance(mark, Mark) else None) or Loop()
+        outer: dict[str, State] = {
+            name: activation.labels[name]
+            for name in ("LoopEntry", "LoopCurrent")
+            if name in activation.labels
+        }
+        activation.labels["LoopEntry"] = self.snapshot()
+        self._check_invariants(loop, "holds on entry to the loop")
+        is_opened = self._is_opened or self._plan.opens(mark)
+        if not is_opened:
+            self.note_cut(Cut(mark))
+            self._generalise(head, body, loop)
+        turns = []
+        for _ in range(self._plan.depth + 1 if is_opened else 1):
+            turns.append(self.snapshot())
+            activation.labels["LoopCurrent"] = turns[-1]
+            activation.arrivals[head] = [self.procedure.current]
+            self._walk(body, head)
+            self.start(activation.arrivals.pop(head, []))
+            if not is_opened:
+                for obligation, goal, _ in self._frames(head, body, loop):
+                    self.check(goal, obligation, is_kept=False)
+            self._check_invariants(loop, "is preserved by the loop")
+            self._check_variant(mark, loop, turns[-1])
+            if self.forgets_clauses and loop.variant is None:
+                self._check_progress(head, body, turns)
+        del activation.labels["LoopEntry"], activation.labels["LoopCurrent"]
+        activation.labels |= outer
+
+    def _check_invariants(self, loop: Loop, when: str) -> None:
+        scope = self.activation.scope({"LoopCurrent": NOW})
+        for clause in loop.invariants:
+            self.check_clause(
+                "invariant", clause, self.theory.in_code(self.activation.function, clause, scope), when
+            )
+
+    def _check_variant(self, mark: Command, loop: Loop, current: State) -> None:
+        if loop.variant is None:
+            if not self._plan.depth:
+                self.check_termination(terms.FALSE, mark.position, "this loop ends: it has no `loop variant`")
+            return
+        scope = self.activation.scope({"LoopCurrent": NOW})
+        old = self.theory.formula(
+            loop.variant, self.activation.scope({"Here": current})._replace(state=current)
+        )
+        falls = conjoin([terms.at_most(0, old), terms.less(self.theory.formula(loop.variant, scope), old)])
+        claim = f"{quoted(loop.variant)} is not negative, and falls in each turn of the loop"
+        self.check(
+            falls,
+            Obligation("variant", loop.variant.position, claim, title(loop.variant), loop.variant),
+            False,
+        )
+
+    def _check_progress(self, head: int, body: list[int], turns: list[State]) -> None:
+        """A run whose variables come back to earlier values is worth replaying: it may never end."""
+        registers, mark = self.activation.registers, self.activation.function.code[head]
+        counters = self._counters(head, body)
+        repeats = [
+            conjoin(memory.same_value(registers.value(r), registers.value(r, turn)) for r in counters)
+            for turn in turns
+        ]
+        self.check(terms.negate(terms.disjoin(repeats)), Obligation(ENDLESS, mark.position, "", ""), False)
+
+    def _counters(self, head: int, body: list[int]) -> list[Register]:
+        """The variables that carry a value from one turn to the next."""
+        live = self.structure.loops(self.activation.function).flow.live[head]
+        return [register for register in self._assigned(body) if register.name and live >> register.index & 1]
+
+    def _assigned(self, body: list[int]) -> list[Register]:
+        code = self.activation.function.code
+        targets = dict.fromkeys(code[index].target for index in body)
+        return [register for register in targets if register is not None and not register.in_memory]
+
+    def _generalise(self, head: int, body: list[int], loop: Loop) -> None:
+        """Goes from the loop's entry to the start of any turn."""
+        activation = self.activation
+        live = self.structure.loops(activation.function).flow.live[head]
+        for register in self._assigned(body):
+            if register.name or live >> register.index & 1:
+                self.havoc(register)
+                if register.name and register.type.kind == INTEGER:
+                    self.assume((CANDIDATE, memory.as_term(activation.registers.value(register))))
+        heaps = self.structure.written_by([activation.function.code[index] for index in body])
+        self.havoc_heaps(heaps)
+        if EXTENTS in heaps:
+            self.keep_stack(activation.labels["LoopEntry"])
+        for _, _, fact in self._frames(head, body, loop):
+            self.assume_unchanged(fact) if terms.quantified(fact)[0] else self.assume(fact)
+        scope = activation.scope({"LoopCurrent": NOW})
+        for clause in loop.invariants:
+            if clause.is_kept:
+                self.assume(self.theory.in_code(self.activation.function, clause, scope))
+
+    def _frames(self, head: int, body: list[int], loop: Loop) -> list[tuple[Obligation, Smt, Smt]]:
+        """What the loop leaves as it was at entry: each claim as a goal, and as a fact."""
+        activation = self.activation
+        code, entry = activation.function.code, activation.labels["LoopEntry"]
+        mark, inside = code[head], [code[index] for index in body]
+        counters = self._counters(head, body)
+        if loop.assigns is None:
+            found = []
+            for name, guess in guesses(self, inside, counters, entry):
+                obligation = Obligation(GUESS, mark.position, f"{activation.function.name} {name}", "")
+                found += [(obligation, guess, guess)] if obligation.key not in self._plan.dropped else []
+            return found
+        obligation = Obligation(
+            "assigns", loop.assigns.position, "the loop changes only what it lists", "loop assigns"
+        )
+        listed = [place.register for place in loop.assigns.locations if isinstance(place, logic.Local)]
+        found = []
+        for register in (register for register in counters if register not in listed):
+            same = memory.same_value(*(activation.registers.value(register, state) for state in (NOW, entry)))
+            claim = f"the loop leaves `{register.name}` unchanged, which it does not list"
+            found.append((obligation._replace(claim=claim), same, same))
+        regions = self.theory.regions_of(loop.assigns.locations, activation.scope({"LoopCurrent": NOW}))
+        # Blocks that the body allocates do not count, and nothing knows what they held at its start.
+        for heap in sorted(self.structure.written_by(inside) - {EXTENTS}):
+            found.append(
+                (
+                    obligation,
+                    self.unchanged(heap, entry, regions, entry),
+                    self.unchanged(heap, entry, regions),
+                )
+            )
+        return found
+
+
+def _obligation_of(fault: Fail) -> Obligation:
+    part = "arithmetic" if fault.id == "arithmetic" else "assertions in the code"
+    return Obligation(fault.id, fault.position, f"it never happens that {fault.message}", part)

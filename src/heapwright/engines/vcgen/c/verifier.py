@@ -1,0 +1,167 @@
+"""Verifies each lemma and each function of a C program, and says of every clause how it fared."""
+
+from __future__ import annotations
+
+from heapwright.budget import Budget, OutOfTime
+from heapwright.engines.vcgen.c.axioms import Background
+from heapwright.engines.vcgen.c.memory import Memory
+from heapwright.engines.vcgen.c.obligations import GUESS, UNMODELLED, Obligation
+from heapwright.engines.vcgen.c.outcome import Outcome
+from heapwright.engines.vcgen.c.strategy import DEFAULTS, FIRST, GLANCE, WHOLE, Strategy
+from heapwright.engines.vcgen.c.structure import Structure
+from heapwright.engines.vcgen.c.theory import Theory
+from heapwright.engines.vcgen.c.translation import Plan, Translation
+from heapwright.engines.vcgen.prover import Failure, Prover
+from heapwright.forms.logic import Lemma
+from heapwright.forms.program import Function, Program
+from heapwright.forms.specification import Specification
+from heapwright.result import Finding, GaveUp
+
+
+class Verifier:
+    def __init__(self, program: Program, specification: Specification, budget: Budget) -> None:
+        self.structure = Structure(program, specification)
+        self.theory = Theory(specification, Memory(program.pointer_size))
+        self.strategy = Strategy(Background(self.theory, budget), budget)
+        self.budget = budget
+        self.unproved: list[Lemma] = []
+
+    def close(self) -> None:
+        self.strategy.background.solver.ask(DEFAULTS)
+
+    def take_axiom(self, axiom: Lemma) -> None:
+        self.strategy.background.solver.send(self.strategy.axioms([axiom]))
+
+    def is_contradictory(self) -> bool:
+        """Whether the axioms and the lemmas that were taken as given visibly contradict each other."""
+        lemmas = self.strategy.axioms(self.strategy.lemmas)
+        with self.strategy.goal("false") as prover:
+            return prover.proves_all(prover.assertions, GLANCE._replace(axioms=lemmas))
+
+    def lemma(self, lemma: Lemma) -> Outcome:
+        from heapwright.engines.vcgen.c.induction import prove
+
+        clause = lemma.clause
+        outcome = Outcome(f"lemma {clause.name}", clause.position)
+        try:
+            outcome.reason = prove(lemma, self.strategy)
+            if not outcome.reason:
+                from heapwright.engines.vcgen.c.testing.lemmas import falsify
+
+                notes = falsify(lemma, self.strategy, self.budget)
+                if notes is None:
+                    raise GaveUp("no proof was found, even by induction; --assume-lemmas takes it as given")
+                message = f"the lemma `{clause.name}` is false"
+                outcome.add(
+                    "failed", "", Finding("assertion", clause.position, message, (), notes, clause.name)
+                )
+        except GaveUp as stop:
+            outcome.give_up("", str(stop))
+        if outcome.verdict != "proved":
+            self.unproved.append(lemma)
+        elif clause.is_kept:
+            self.strategy.lemmas.append(lemma)
+        return outcome
+
+    def function(self, function: Function) -> Outcome:
+        outcome = Outcome(function.name, function.position)
+        try:
+            self._verify(function, outcome)
+        except GaveUp as stop:
+            outcome.give_up("", str(stop))
+        return outcome
+
+    def is_specified(self, function: Function) -> bool:
+        return (
+            function.name in self.theory.specification.contracts
+            or function.name == self.structure.program.entry
+        )
+
+    def translate(self, function: Function, plan: Plan) -> Translation:
+        return Translation(self.theory, self.structure, function, plan, self.budget)
+
+    def _verify(self, function: Function, outcome: Outcome) -> None:
+        plan = Plan()
+        while True:
+            translation = self.translate(function, plan)
+            origins = translation.procedure.origins
+            with self.strategy.prover(translation.procedure) as prover:
+                guesses = [number for number in prover.assertions if origins[number].id == GUESS]
+                wrong = {origins[number].key for number in guesses if prover.failure(number, [FIRST])}
+                if not wrong:
+                    outcome.begin(translation)
+                    if self._is_vacuous(translation, prover, outcome):
+                        return
+                    failures = prover.verify(WHOLE, [FIRST])
+                    break
+            plan = Plan(plan.dropped | wrong)
+        if failures:
+            self._persist(translation, plan, prover, failures, outcome)
+        if outcome.verdict == "proved" and not self.structure.has_variants(function):
+            self._refute(function, [], outcome)
+        outcome.finish(prover.queries)
+
+    def _is_vacuous(self, translation: Translation, prover: Prover[Obligation], outcome: Outcome) -> bool:
+        for probe in translation.probes:
+            if prover.excludes(probe.after, GLANCE) and (
+                probe.before is None or not prover.excludes(probe.before, FIRST)
+            ):
+                origin = translation.procedure.origins[probe.after]
+                message = f"{origin.claim}, so anything would follow"
+                outcome.add("failed", "", Finding("vacuous", origin.position, message))
+                return True
+        return False
+
+    def _persist(
+        self,
+        translation: Translation,
+        plan: Plan,
+        prover: Prover[Obligation],
+        failures: list[Failure],
+        outcome: Outcome,
+    ) -> None:
+        """Tries harder, but looks for a counterexample before anything costly."""
+        origins, function = translation.procedure.origins, translation.function
+        is_tested = False
+        try:
+            for attempts in self.strategy.rounds():
+                if not is_tested and attempts[0].rlimit > WHOLE.rlimit:
+                    is_tested = True
+                    if self._refute(function, [origins[failure.number] for failure in failures], outcome):
+                        return
+                failures = self.strategy.retry(prover, failures, attempts)
+                if not failures:
+                    return
+            self._explain(translation, plan, failures, outcome)
+        except OutOfTime as stop:
+            for failure in failures:
+                origin = origins[failure.number]
+                outcome.give_up(origin.part, f"{origin.position}: {stop}")
+
+    def _refute(self, function: Function, open: list[Obligation], outcome: Outcome) -> bool:
+        from heapwright.engines.vcgen.c.testing.search import refute
+
+        # Without a contract, nothing says which inputs are allowed.
+        found = self.is_specified(function) and refute(function, self, open)
+        if not found:
+            return False
+        for obligation in open:
+            outcome.leave_open(obligation.part)
+        outcome.add("refuted", *found)
+        return True
+
+    def _explain(
+        self, translation: Translation, plan: Plan, failures: list[Failure], outcome: Outcome
+    ) -> None:
+        from heapwright.engines.vcgen.c.testing.weakness import Diagnosis
+
+        diagnosis = Diagnosis(self, translation, plan)
+        origins = {translation.procedure.origins[f.number].key: f for f in reversed(failures)}
+        for failure in reversed(origins.values()):
+            origin = translation.procedure.origins[failure.number]
+            if origin.id == UNMODELLED:
+                outcome.give_up(origin.part, f"{origin.position}: {origin.claim}")
+            elif doubt := diagnosis.doubt(origin, failure):
+                outcome.give_up(origin.part, doubt)
+            else:
+                outcome.add("failed", origin.part, diagnosis.finding(origin))
