@@ -176,16 +176,28 @@ class Evaluator:
         ):
             return False
         if isinstance(address, Pointer) and isinstance(other, Pointer):
-            first, second = (address, other) if address.block < other.block else (other, address)
-            old, new = state.blocks[first.block], state.blocks[second.block]
-            if old.alive or second.block <= old.died or (old.storage == HEAP) != (new.storage == HEAP):
+            one, two = state.blocks[address.block], state.blocks[other.block]
+            if (
+                (one.alive and two.alive)
+                or (one.storage == HEAP) != (two.storage == HEAP)
+                or STATIC in (one.storage, two.storage)
+            ):
                 return False
-            return new.storage != STATIC and self.is_reused(state, first.block, second, first.distance())
+            if self.may_follow(state, address.block, other.block):
+                return self.is_reused(state, address.block, other, address.distance())
+            return self.may_follow(state, other.block, address.block) and self.is_reused(
+                state, other.block, address, other.distance()
+            )
         if isinstance(address, FunctionAddress) and isinstance(other, FunctionAddress):
             return address.name.rstrip("'") == other.name.rstrip("'") and self._same_function(address, other)
         if isinstance(other, (Pointer, FunctionAddress)):
             return False
         return self.is_address_equal(state, address, other)
+
+    def may_follow(self, state: State, ended: int, later: int) -> bool:
+        """Whether one block was allocated after the other had ended."""
+        block = state.blocks[ended]
+        return not block.alive and later > block.died
 
     def _same_function(self, one: FunctionAddress, other: FunctionAddress) -> bool:
         """One source function may be lowered twice, with and without checks for overflow."""

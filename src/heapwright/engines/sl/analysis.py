@@ -1,0 +1,240 @@
+# compiled: heap
+"""The fixpoint at one precision: symbolic heaps at loop heads, and summaries of recursive functions."""
+
+from __future__ import annotations
+
+from heapq import heappop, heappush
+from typing import Final
+
+from heapwright.budget import Budget
+from heapwright.concrete.access import Fault
+from heapwright.concrete.interpreter import Infeasible, where
+from heapwright.concrete.memory import State
+from heapwright.engines.sl.locality import Caller
+from heapwright.engines.sl.machine import Machine
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.symbolic_heap import SymbolicHeap
+from heapwright.forms.commands import Call
+from heapwright.forms.flow import recursive_functions
+from heapwright.forms.program import Program
+from heapwright.result import GaveUp, Position
+from heapwright.shape.task import Alarm
+
+#: A run that makes no choice is followed exactly through so many joins.
+_UNROLLED: Final = 300
+_MOST_BLOCKS: Final = 150
+
+
+class Entry:
+    """One disjunct of an invariant, or of the states in which a recursive function returns."""
+
+    def __init__(self, heap: SymbolicHeap) -> None:
+        self.heap = heap
+        self.rounds = 0  #: joins that changed the numbers
+        self.version = 0
+        self.is_queued = False
+
+
+class Context:
+    """A recursive function, with the state in which it is called and those in which it then returns."""
+
+    def __init__(self, start: SymbolicHeap, rounds: int) -> None:
+        self.start = start
+        self.rounds = rounds
+        self.places = list(start.slots.pivots.values())
+        self.exits: list[Entry] = []
+        self.callers: list[
+            tuple[Caller, list[tuple[Entry, int]]]
+        ] = []  #: with the versions that they came from
+
+
+class Analysis(Machine):
+    def __init__(
+        self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
+    ) -> None:
+        super().__init__(program, budget, precision, orientation)
+        self.table: dict[object, list[Entry]] = {}
+        self.transitions = 0
+        self.is_checking = False  #: in the final pass, which may not change the invariant
+        self._recursive = recursive_functions(program)
+        self._contexts: dict[object, list[Context]] = {}
+        self._queue: list[tuple[tuple[int, ...], int, Entry]] = []
+        self._unstarted: list[Context] = []
+        self._sources: list[tuple[Entry, int]] = []
+        self._has_begun = False
+
+    def initial_states(self) -> list[State]:
+        return [self.boot()]
+
+    def entries(self) -> list[Entry]:
+        return [entry for entries in self.table.values() for entry in entries]
+
+    def solve(self, steps: int) -> bool:
+        """Works for about so many steps. Gives True once the invariant is complete; raises `Alarm`."""
+        limit = self.budget.steps - steps
+        if not self._has_begun:
+            self._has_begun = True
+            self._post(self.initial_states(), [])
+        while (self._queue or self._unstarted) and self.budget.steps > limit:
+            if self._unstarted:
+                self._post([self._start(self._unstarted.pop())], [])
+                continue
+            entry = heappop(self._queue)[2]
+            entry.is_queued = False
+            context = _context_of(entry.heap.sample)
+            if entry.heap.sample.frames or context is None:
+                self._post([self._instance(entry.heap)], [(entry, entry.version)])
+            else:
+                self._return_to_callers(entry, context)
+        return not self._queue and not self._unstarted
+
+    def verify(self) -> None:
+        """Checks that the invariant is inductive, with the commands and inclusion alone."""
+        self.is_checking = True
+        self._post(self.initial_states(), [])
+        for contexts in self._contexts.values():
+            self._post([self._start(context) for context in contexts], [])
+        for entry in self.entries():
+            if entry.heap.sample.frames:
+                self._post([self._instance(entry.heap)], [])
+
+    def _instance(self, heap: SymbolicHeap) -> State:
+        return heap.state(len(self.precision.counted))
+
+    def _post(self, states: list[State], sources: list[tuple[Entry, int]]) -> None:
+        """Runs the states until each has ended, or is covered by the invariant."""
+        self._sources = sources
+        self.pending = states
+        while self.pending:
+            state = self.pending.pop()
+            try:
+                joins = 0
+                while self.advance(state):
+                    frame = state.frames[-1]
+                    joins += 1
+                    is_head = frame.flow.is_head[frame.index]
+                    patience = (2 if frame.flow.function.is_model else 0) if is_head else 5
+                    if state.forks > patience or (is_head and joins > _UNROLLED):
+                        self._cover(self.abstract(state))
+                        break
+            except Infeasible:
+                pass
+            except Fault as fault:
+                raise Alarm(fault.id, self.position(state)) from None
+
+    def position(self, state: State) -> Position:
+        return where(state) if state.frames else self.program.functions[self.program.entry].position
+
+    def _cover(self, heap: SymbolicHeap) -> Entry | None:
+        """Makes the invariant include the heap, and returns the entry for it if that is new."""
+        self.transitions += 1
+        entries = self.table.setdefault(heap.skeleton, [])
+        for entry in entries:
+            if entry.heap.includes(heap):
+                return None
+        if self.is_checking:
+            raise GaveUp("the invariant that was found did not pass the check that it is inductive")
+        if len(heap.order) > _MOST_BLOCKS + self.globals:
+            raise GaveUp(
+                "the heap here grows in a shape for which no predicate was found", self.position(heap.sample)
+            )
+        for entry in entries:
+            if entry.heap.fits(heap):
+                joined = self._join(entry.heap, heap, entry.rounds)
+                entry.rounds += joined.slots is not entry.heap.slots
+                entry.heap = joined
+                entry.version += 1
+                self._enqueue(entry)
+                return None
+        entries.append(Entry(self._join(heap, heap, 0)))
+        self._enqueue(entries[-1])
+        return entries[-1]
+
+    def _join(self, old: SymbolicHeap, new: SymbolicHeap, rounds: int) -> SymbolicHeap:
+        self.budget.spend(10 + len(new.slots.values) ** 2)
+        return old.join(new, self.book, self.precision, rounds)
+
+    def _enqueue(self, entry: Entry) -> None:
+        if not entry.is_queued:
+            entry.is_queued = True
+            ranks = tuple([frame.flow.rank[frame.index] for frame in entry.heap.sample.frames])
+            heappush(self._queue, (ranks, self.transitions, entry))
+
+    # Recursion
+
+    def call(self, state: State, command: Call) -> bool:
+        function = self.callee(state, command)
+        if function.name not in self._recursive:
+            return super().call(state, command)
+        arguments = self.arguments(state, command, function)
+        inside = state.copy()
+        self.enter(inside, function, arguments)
+        caller = Caller(self, inside, state)
+        heap = self.abstract(caller.callee)
+        context = self._context(heap)
+        caller.rest.numbers = heap.slots.numbers
+        caller.arguments = [heap.slots.value(place) for place in context.places]
+        if not self.is_checking:
+            context.callers.append((caller, self._sources))
+        for exit in context.exits:
+            self.pending += self._resumed(caller, exit)
+        return False
+
+    def _context(self, heap: SymbolicHeap) -> Context:
+        contexts = self._contexts.setdefault(heap.skeleton, [])
+        for context in contexts:
+            if context.start.includes(heap):
+                return context
+        if self.is_checking:
+            raise GaveUp("the summaries that were found did not pass the check that they are inductive")
+        fitting = [context for context in contexts if context.start.fits(heap)]
+        rounds = fitting[-1].rounds + 1 if fitting else 0
+        contexts.append(Context(self._join(fitting[-1].start if fitting else heap, heap, rounds), rounds))
+        self._unstarted.append(contexts[-1])
+        return self._context(heap)
+
+    def _start(self, context: Context) -> State:
+        state = self._instance(context.start)
+        state.held += (context, *[context.start.slots.values[place] for place in context.places])
+        return state
+
+    def _resumed(self, caller: Caller, exit: Entry) -> list[State]:
+        self.budget.spend(10)
+        state = caller.resume(self._instance(exit.heap))
+        return [] if state is None else [state]
+
+    def _return_to_callers(self, exit: Entry, context: Context) -> None:
+        context.callers = [(caller, sources) for caller, sources in context.callers if _are_current(sources)]
+        for caller, sources in list(context.callers):
+            self._post(self._resumed(caller, exit), [*sources, (exit, exit.version)])
+
+    def finish(self, state: State, result: object) -> None:
+        context = _context_of(state)
+        if context is None:
+            self.conclude(state, result)
+            return
+        state.held += (result,)
+        entry = self._cover(self.abstract(state))
+        if entry is not None:
+            context.exits.append(entry)
+
+    def conclude(self, state: State, result: object) -> None:
+        """The function that is being checked has returned."""
+        self.stop(state)
+
+    def stop(self, state: State) -> None:
+        if self.checks.cleanup and _context_of(state) is not None:
+            raise Fault("leak", "the callers' blocks are not known here")
+        super().stop(state)
+
+
+def _context_of(state: State) -> Context | None:
+    for value in state.held:
+        if isinstance(value, Context):
+            return value
+    return None
+
+
+def _are_current(sources: list[tuple[Entry, int]]) -> bool:
+    return all(entry.version == version for entry, version in sources)

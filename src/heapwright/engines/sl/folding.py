@@ -1,0 +1,268 @@
+# compiled: heap
+"""Abstraction: every cell that no variable points to goes into a predicate, and neighbours merge.
+
+Cells merge along a spanning forest that follows forward pointers first. A predicate moves into its
+parent there when only the parent, or a successor's back link, points to its root.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.concrete.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_range
+from heapwright.concrete.numbers import Linear
+from heapwright.concrete.symbolic import linear
+from heapwright.engines.sl.data import ANY_ORDER, EQUAL, describe, label_key, order_of
+from heapwright.engines.sl.garbage import root_blocks, targets
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.rules import (
+    Child,
+    Content,
+    Edges,
+    Grammar,
+    Link,
+    add_edge,
+    add_edges,
+    edge,
+    is_real,
+    provided_by,
+)
+from heapwright.engines.sl.spanning import Orientation, Spanning
+from heapwright.engines.sl.surgery import merged_parameters
+from heapwright.forms.commands import HEAP
+
+_MOST_LINKS: Final = 8
+_MOST_PARAMETERS: Final = 4
+
+
+class Folder:
+    def __init__(
+        self, book: Predicates, precision: Precision, orientation: Orientation, pointer_size: int
+    ) -> None:
+        self._book = book
+        self._precision = precision
+        self._orientation = orientation
+        self._pointer_size = pointer_size
+        self._cells: dict[object, tuple[Grammar, tuple[int, ...]]] = {}
+
+    def fold(self, state: State) -> None:
+        pinned = self._pinned(state)
+        loose = [n for n, block in state.blocks.items() if n not in pinned and not isinstance(block, Summary)]
+        self._orientation.learn(state.blocks)
+        if self._precision.ordered and loose:
+            self._label(state, pinned)
+        for number in loose:
+            self._summarise(state, number)
+        if len(state.blocks) > len(pinned) + 1:
+            self._merge(state, pinned)
+
+    def _pinned(self, state: State) -> list[int]:
+        pinned = root_blocks(state)
+        for number, block in state.blocks.items():
+            if isinstance(block, Summary):
+                continue
+            pointers = [value for value in block.cells.values() if isinstance(value, Pointer)]
+            if block.storage != HEAP and block.alive:
+                pinned.append(number)
+                if self._precision.keeps_data:
+                    pinned += [
+                        p.block for p in pointers if self._is_header(state, block, state.blocks[p.block])
+                    ]
+            elif len(pointers) > _MOST_LINKS:
+                pinned.append(number)
+            for pointer in pointers:
+                if pointer.index is not None and state.numbers.resolve(pointer.index).terms:
+                    pinned += [number, pointer.block]
+        return list(dict.fromkeys(pinned))
+
+    def _is_header(self, state: State, variable: Block, target: Block) -> bool:
+        """Whether the numbers in a block that a variable in memory points to are worth keeping exactly."""
+        if isinstance(target, Summary):
+            return False
+        counts = any(isinstance(value, Linear) and value.computed for value in target.cells.values())
+        return counts or isinstance(target.size, Linear) or variable.size == self._pointer_size
+
+    def _label(self, state: State, pinned: list[int]) -> None:
+        for number, block in list(state.blocks.items()):
+            for link, value in list(block.cells.items()):
+                if (
+                    link >= 0
+                    and isinstance(value, Pointer)
+                    and not (number in pinned and value.block in pinned)
+                ):
+                    for index, key in enumerate(self._precision.ordered):
+                        order = self._order(
+                            state, block.cells.get(key), state.blocks[value.block].cells.get(key)
+                        )
+                        if order != ANY_ORDER:
+                            state.writable(number).cells[label_key(link, index)] = order
+
+    def _order(self, state: State, left: object, right: object) -> int:
+        if not isinstance(left, (int, Linear)) or not isinstance(right, (int, Linear)):
+            return ANY_ORDER
+        order = order_of(state.numbers, linear(left), linear(right))
+        return order if self._precision.is_finest else order | EQUAL
+
+    # One cell
+
+    def _content(self, state: State, block: Block, data: list[tuple[int, object]]) -> Content:
+        precision = self._precision
+        thresholds = precision.survey.thresholds
+        described: list[tuple[int, object]] = []
+        numbers: list[tuple[int, Linear]] = []
+        for key, value in data:
+            datum = value
+            if isinstance(value, Linear):
+                datum = describe(
+                    state.numbers, value, thresholds if precision.keeps_data else [], key_range(key)
+                )
+                if isinstance(datum, tuple) and not precision.keeps_data:
+                    datum = None
+            if precision.relates_data and key >= 0 and isinstance(value, (int, Linear)) and key_range(key)[0]:
+                numbers.append((key, linear(value)))
+            if key < 0 or not is_fill(block, datum):
+                described.append((key, datum))
+        orders = [
+            (key, other, self._order(state, value, later))
+            for index, (key, value) in enumerate(numbers[:4])
+            for other, later in numbers[index + 1 : 4]
+            if value.terms and later.terms
+        ]
+        size: object = block.size
+        if isinstance(size, Linear):
+            size = describe(state.numbers, size, thresholds, (-1, 1 << 8 * self._pointer_size - 1))
+        site = block.origin if precision.is_finest else None
+        known = tuple([order for order in orders if order[2] != ANY_ORDER])
+        return self._book.content(
+            Content(size if block.alive else 0, block.alive, block.fill, site, tuple(described), known)
+        )
+
+    def _summarise(self, state: State, number: int) -> None:
+        """The predicate of one cell. Optional predicates below it go in at once, as alternatives."""
+        block = state.blocks[number]
+        names = [number]
+        links: list[Link] = []
+        data: list[tuple[int, object]] = []
+        optional: list[tuple[Link, Grammar]] = []
+        counts = [
+            Linear((), int(block.alive and block.size == size), True) for size in self._precision.counted
+        ]
+        for key in sorted(block.cells):
+            value = block.cells[key]
+            if not isinstance(value, Pointer):
+                data.append((key, value))
+                continue
+            target = state.blocks[value.block]
+            offset = state.numbers.resolve(linear(value.distance())).constant
+            if target.storage == LITERAL:
+                data.append((key, (value.block, offset)))
+            elif isinstance(target, Summary) and target.is_optional:
+                optional.append(((key, -1 - len(optional), offset), target.grammar))
+                counts = [count.plus(target.counts[index]) for index, count in enumerate(counts)]
+                del state.blocks[value.block]
+            else:
+                if value.block not in names:
+                    names.append(value.block)
+                links.append((key, names.index(value.block), offset))
+        # One content for each choice of the optional predicates that are absent.
+        contents = []
+        for absent in range(1 << len(optional)):
+            nulls: list[tuple[int, object]] = [
+                (link[0], 0) for i, (link, _) in enumerate(optional) if absent >> i & 1
+            ]
+            contents.append(self._content(state, block, sorted(data + nulls, key=_key) if nulls else data))
+        about = (tuple(contents), tuple(links), tuple(optional))
+        known = self._cells.get(about)
+        if known is None:
+            known = self._cells[about] = self._cell_grammar(contents, links, optional)
+        state.blocks[number] = Summary(known[0], number, tuple([names[name] for name in known[1]]), counts)
+
+    def _cell_grammar(
+        self, contents: list[Content], links: list[Link], optional: list[tuple[Link, Grammar]]
+    ) -> tuple[Grammar, tuple[int, ...]]:
+        first: set[int] = set()
+        edges: Edges = {}
+        arguments: tuple[int, ...] = ()
+        for absent, content in enumerate(contents):
+            present = [entry for index, entry in enumerate(optional) if not absent >> index & 1]
+            children: list[Child] = [
+                (link[1], (0,) * len(grammar.signature), grammar.signature) for link, grammar in present
+            ]
+            closed = self._book.close(
+                content, 0, sorted(links + [link for link, _ in present]), children, set()
+            )
+            for index, place in enumerate(closed.places):
+                add_edges(edges, present[index][1].edges)
+                add_edge(edges, edge(closed.rule.id, place), present[index][1].first)
+            first.add(closed.rule.id)
+            arguments = closed.arguments
+        return self._book.grammar(frozenset(first), edges), arguments
+
+    # Merging
+
+    def _merge(self, state: State, pinned: list[int]) -> None:
+        blocks = state.blocks
+        spanning = Spanning(blocks, pinned, self._orientation)
+        parents = spanning.parents
+        referrers: dict[int, set[int]] = {number: set() for number in blocks}
+        for number, block in blocks.items():
+            if not isinstance(block, Summary) or block.root == number:
+                for target in targets(block):
+                    if blocks[target] is not block:
+                        referrers[target].add(number)
+        waiting = [
+            number
+            for number in reversed(spanning.order)
+            if number in parents and parents[number] not in pinned
+        ]
+        while waiting:
+            left = [number for number in waiting if not self._try_merge(blocks, number, parents, referrers)]
+            waiting = left if len(left) < len(waiting) else []
+
+    def _try_merge(
+        self, blocks: dict[int, Block], root: int, parents: dict[int, int], referrers: dict[int, set[int]]
+    ) -> bool:
+        guest, host = blocks[root], blocks[parents[root]]
+        if not isinstance(guest, Summary) or not isinstance(host, Summary) or guest is host:
+            return False
+        if root not in host.arguments or not is_real(host.grammar.signature[host.arguments.index(root)]):
+            return False
+        both = {host.root, root}
+        successors = {_owner(blocks, number) for number in guest.arguments}
+        if not referrers[root] <= both | successors:
+            return False
+        inside = provided_by(host.child())[1:] + provided_by(guest.child())
+        visible = {number for number in inside if not referrers[number] <= both}
+        _, signature = merged_parameters(host.child(), guest.child(), visible)
+        if len([code for code in signature if is_real(code)]) > _MOST_PARAMETERS or len(visible) > 2:
+            return False
+        merged = self._book.plug(host, guest, visible)
+        for number in guest.arguments:
+            referrers[number].discard(root)
+            referrers[number].add(host.root)
+        for number in inside:
+            del blocks[number]
+        merged.enter(blocks)
+        for child, parent in parents.items():
+            if parent == root:
+                parents[child] = host.root
+        return True
+
+
+def _owner(blocks: dict[int, Block], number: int) -> int:
+    block = blocks[number]
+    return block.root if isinstance(block, Summary) else number
+
+
+def _key(cell: tuple[int, object]) -> int:
+    return cell[0]
+
+
+def is_fill(block: Block, value: object) -> bool:
+    """Whether a cell with this value says no more than the block does without it."""
+    return (
+        block.fill == UNWRITTEN
+        if value is None
+        else block.fill == 0 and isinstance(value, int) and value == 0
+    )

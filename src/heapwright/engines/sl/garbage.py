@@ -1,0 +1,95 @@
+# compiled: heap
+"""Reachability in a state with predicates. A block is a leak unless real pointers surely lead to it."""
+
+from __future__ import annotations
+
+from heapwright.concrete.memory import Block, Pointer, State
+from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.rules import is_real
+from heapwright.forms.commands import HEAP
+
+
+def targets(block: Block) -> list[int]:
+    """Every block that it names, by ghost pointers too."""
+    if isinstance(block, Summary):
+        return [block.root, *block.arguments]
+    return [value.block for value in block.cells.values() if isinstance(value, Pointer)]
+
+
+def closure(blocks: dict[int, Block], roots: list[int]) -> set[int]:
+    reached: set[int] = set()
+    waiting = roots.copy()
+    while waiting:
+        number = waiting.pop()
+        if number not in reached:
+            reached.add(number)
+            waiting += targets(blocks[number])
+    return reached
+
+
+def root_blocks(state: State) -> list[int]:
+    """What the registers that are still set, and the other roots but the globals, point to."""
+    found = [value.block for value in state.held if isinstance(value, Pointer)]
+    for frame in state.frames:
+        found += [value.block for value in frame.registers if isinstance(value, Pointer)]
+        found += frame.allocas
+    return found
+
+
+class Collector:
+    def __init__(self, book: Predicates, globals: int) -> None:
+        self._book = book
+        self._globals = list(range(globals))
+
+    def reach(self, blocks: dict[int, Block], roots: list[int], reached: set[int]) -> None:
+        waiting = roots.copy()
+        while waiting:
+            number = waiting.pop()
+            if number in reached:
+                continue
+            reached.add(number)
+            block = blocks[number]
+            if not isinstance(block, Summary):
+                for key, value in block.cells.items():
+                    if key >= 0 and isinstance(value, Pointer):
+                        waiting.append(value.block)
+            elif number == block.root:
+                for index, code in enumerate(block.grammar.signature):
+                    if is_real(code) or code & 1:
+                        waiting.append(block.arguments[index])
+            elif self._book.climbs(block.grammar, block.arguments.index(number) + 1):
+                waiting.append(block.root)
+
+    def is_live(self, block: Block) -> bool:
+        if isinstance(block, Summary):
+            return bool(self._book.live_sizes(block.grammar))
+        return block.alive and block.storage == HEAP
+
+    def collect(self, state: State, needs_roots: bool, keeps_dead: bool) -> bool:
+        """Clears dead registers, drops garbage, and tells whether a live block may be lost.
+
+        A dead variable is still a root. With `needs_roots` it stays if nothing else reaches its block.
+        """
+        dead: list[tuple[list[object], int, Pointer]] = []
+        for depth, live in enumerate(state.root_masks(False)):
+            frame = state.frames[depth]
+            for index in range(len(frame.registers)):
+                value = frame.registers[index]
+                if value is not None and not live >> index & 1:
+                    if frame is state.frames[depth] and depth + 1 < len(state.frames):
+                        state.frames[depth] = frame.copy()
+                    state.frames[depth].registers[index] = None
+                    if needs_roots and isinstance(value, Pointer) and frame.flow.variables >> index & 1:
+                        dead.append((state.frames[depth].registers, index, value))
+        blocks = state.blocks
+        reached: set[int] = set()
+        self.reach(blocks, self._globals + root_blocks(state), reached)
+        for registers, index, pointer in dead:
+            if blocks[pointer.block].alive and (keeps_dead or pointer.block not in reached):
+                registers[index] = pointer
+                self.reach(blocks, [pointer.block], reached)
+        if len(reached) == len(blocks):
+            return False
+        named = closure(blocks, list(reached))
+        state.blocks = {number: block for number, block in blocks.items() if number in named}
+        return any(number not in reached and self.is_live(block) for number, block in blocks.items())

@@ -1,0 +1,135 @@
+# compiled: heap
+"""The frame rule: a recursive call sees only the heap that it can reach, and leaves the rest alone.
+
+Cutpoints, the blocks of that part to which the rest points, stay concrete for the whole call
+(Rinetzky, Bauer, Reps, Sagiv and Wilhelm, POPL 2005; Gotsman, Berdine and Cook, SAS 2006).
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.concrete.interpreter import where
+from heapwright.concrete.memory import Block, Pointer, State
+from heapwright.concrete.numbers import Linear, Terms
+from heapwright.engines.sl.garbage import closure, root_blocks, targets
+from heapwright.engines.sl.machine import Machine
+from heapwright.engines.sl.predicates import Summary
+from heapwright.result import GaveUp
+
+_MOST_CUTPOINTS: Final = 6
+
+
+class Caller:
+    """A state at a call, without the part that the callee took. The callee holds the cutpoints."""
+
+    def __init__(self, machine: Machine, state: State, before: State) -> None:
+        """`state` has the callee's frame on top. `before` has not, and runs the call again if it must split."""
+        self._machine = machine
+        machine.collect(state)
+        callee = self.callee = state.copy()
+        callee.frames, callee.held = [state.frames.pop()], ()
+        local = closure(state.blocks, list(range(machine.globals)) + root_blocks(callee))
+        callee.blocks = {number: block for number, block in state.blocks.items() if number in local}
+        state.blocks = {number: block for number, block in state.blocks.items() if number not in local}
+        named = root_blocks(state) + [target for block in state.blocks.values() for target in targets(block)]
+        self._cutpoints = [n for n in dict.fromkeys(named) if n in local and n >= machine.globals]
+        if len(self._cutpoints) > _MOST_CUTPOINTS:
+            raise GaveUp(
+                "each level of this recursion keeps pointers into what the next one may reach", where(state)
+            )
+        for number in self._cutpoints:
+            machine.materialise(before, number)
+        # In the order in which the callee finds them, so that the callers' own order does not matter.
+        found = {
+            value.block: index
+            for index, value in enumerate(callee.frames[0].registers)
+            if isinstance(value, Pointer)
+        }
+        self._cutpoints = [
+            n
+            for _, n in sorted(
+                [(found.get(n, len(found) + i + 1000), n) for i, n in enumerate(self._cutpoints)]
+            )
+        ]
+        callee.held = tuple([Pointer(number, 0) for number in self._cutpoints])
+        callee.has_lost = False
+        for number in self._cutpoints + list(range(machine.globals)) if machine.precision.ordered else []:
+            machine.drop_labels_into(state, number)
+        machine.open_to_reuse(state)
+        self.rest = state
+        self.arguments: list[Linear] = []  #: the numbers at entry, as the callee's context lists them
+
+    def resume(self, exit: State) -> State | None:
+        """Puts a final state of the callee back. It holds cutpoints, context, numbers at entry, result."""
+        state = self.rest.copy()
+        state.forks = 1
+        state.has_lost = state.has_lost or exit.has_lost
+        renaming = _Renaming(state, exit, self._machine.globals, self._cutpoints)
+        count = len(self._cutpoints)
+        for index, argument in enumerate(self.arguments):
+            at_entry = renaming.value(exit.held[count + 1 + index])
+            gap = (
+                argument.shifted(-at_entry)
+                if isinstance(at_entry, int)
+                else argument.plus(renaming.linear(at_entry), -1)
+            )
+            if not state.numbers.assume(gap, 0, 0):
+                return None
+        self._machine.resume(state, renaming.value(exit.held[-1]))
+        return state
+
+
+class _Renaming:
+    """Adds the blocks and constraints of `exit` to `state`, under new names."""
+
+    def __init__(self, state: State, exit: State, globals: int, cutpoints: list[int]) -> None:
+        self._shift = state.numbers.symbols
+        self._blocks = {
+            number: number if number < globals else state.allocated + number for number in exit.blocks
+        }
+        for index, number in enumerate(cutpoints):
+            held = exit.held[index]
+            assert isinstance(held, Pointer)
+            self._blocks[held.block] = number
+        state.allocated += exit.allocated
+        numbers = state.numbers
+        numbers.symbols += exit.numbers.symbols
+        numbers.bounds.update({symbol + self._shift: span for symbol, span in exit.numbers.bounds.items()})
+        numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
+        numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
+        for number, block in exit.blocks.items():
+            if not isinstance(block, Summary):
+                state.blocks[self._blocks[number]] = self._cell(block)
+            elif block.root == number:
+                arguments = tuple([self._blocks[argument] for argument in block.arguments])
+                summary = Summary(
+                    block.grammar,
+                    self._blocks[number],
+                    arguments,
+                    [self.linear(self.value(c)) for c in block.counts],
+                )
+                summary.is_optional = block.is_optional
+                summary.enter(state.blocks)
+
+    def _cell(self, old: Block) -> Block:
+        block = old.copy()
+        if isinstance(old.size, Linear):
+            block.size = self.linear(self.value(old.size))
+        block.cells = {key: self.value(value) for key, value in old.cells.items()}
+        return block
+
+    def _terms(self, terms: Terms) -> Terms:
+        return tuple([(symbol + self._shift, factor) for symbol, factor in terms])
+
+    def linear(self, value: object) -> Linear:
+        assert isinstance(value, Linear)
+        return value
+
+    def value(self, value: object) -> object:
+        if isinstance(value, Linear):
+            return Linear(self._terms(value.terms), value.constant, value.computed)
+        if isinstance(value, Pointer):
+            index = None if value.index is None else self.linear(self.value(value.index))
+            return Pointer(self._blocks[value.block], value.offset, index)
+        return value

@@ -1,0 +1,224 @@
+# compiled: heap
+"""The commands on states with predicates. A register only ever points to a concrete cell."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.budget import Budget
+from heapwright.concrete.access import Fault
+from heapwright.concrete.interpreter import Infeasible, where
+from heapwright.concrete.memory import UNWRITTEN, Block, Frame, Pointer, State, key_offset, key_size
+from heapwright.concrete.numbers import Linear
+from heapwright.concrete.symbolic import Symbolic, linear
+from heapwright.engines.sl.data import labelled_link
+from heapwright.engines.sl.folding import Folder
+from heapwright.engines.sl.garbage import Collector
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.symbolic_heap import Canonical, SymbolicHeap
+from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
+from heapwright.forms.commands import Allocate
+from heapwright.forms.expressions import compute
+from heapwright.forms.program import Program
+from heapwright.forms.types import Type
+from heapwright.result import GaveUp
+
+#: An index or a size with more values than this is not followed value by value.
+_MOST_CASES: Final = 300
+_FEW_CASES: Final = 4
+
+
+class Machine(Symbolic):
+    def __init__(
+        self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
+    ) -> None:
+        super().__init__(program, budget)
+        self.precision = precision
+        self.book = Predicates()
+        self.collector = Collector(self.book, self.globals)
+        self.folder = Folder(self.book, precision, orientation, program.pointer_size)
+        self.unfolder = Unfolder(self.book, precision, program.pointer_size)
+
+    def abstract(self, state: State) -> SymbolicHeap:
+        self.collect(state)
+        self.folder.fold(state)
+        self.budget.spend(4 + 2 * len(state.blocks))
+        return Canonical(
+            state, self.globals, self.precision, self.unfolder.most_cells, self.program.pointer_size
+        ).heap
+
+    def collect(self, state: State) -> None:
+        if self.collector.collect(state, self.checks.leaks, self.precision.is_finest):
+            if self.checks.leaks:
+                raise Fault("leak", "a block may be lost")
+            self.lose(state)
+
+    def lose(self, state: State) -> None:
+        """A live block may have become garbage, which is no fault here."""
+        state.has_lost = state.has_lost or self.checks.cleanup
+
+    def note(self, state: State, kind: str, values: tuple[object, ...]) -> None:
+        """No run is replayed from here, so no history is kept."""
+
+    def lost_block(self, state: State) -> int:
+        return 0 if self.collector.collect(state, True, False) else -1
+
+    # Materialisation
+
+    def loaded(self, state: State, value: object) -> object:
+        if isinstance(value, Pointer):
+            self.materialise(state, value.block)
+        return value
+
+    def materialise(self, state: State, number: int) -> None:
+        """If the block is inside a predicate, the cases take this state's place and run the command again."""
+        if isinstance(state.blocks[number], Summary):
+            cases = self.unfolder.cases(state, number)
+            for case in cases:
+                case.forks += len(cases) > 1
+            self.budget.spend(2 * len(cases))
+            self.pending += cases
+            raise Infeasible
+
+    # Addresses
+
+    def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
+        address = super().allocate(state, frame, command)
+        if isinstance(address, Pointer):
+            self.open_to_reuse(state)
+        return address
+
+    def open_to_reuse(self, state: State) -> None:
+        for number, block in list(state.blocks.items()):
+            if not block.alive and block.died != REUSABLE:
+                state.writable(number).died = REUSABLE
+
+    def may_follow(self, state: State, ended: int, later: int) -> bool:
+        block = state.blocks[ended]
+        return not block.alive and block.died == REUSABLE
+
+    # Numbers
+
+    def calculate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
+        if isinstance(left, int) and isinstance(right, int):
+            return Linear((), type.wrap(compute(operator, left, right)), True)
+        return super().calculate(state, operator, left, right, type)
+
+    def constant(self, number: int, computed: bool) -> object:
+        return Linear((), number, True) if computed else number
+
+    def should_split(self, value: Linear) -> bool:
+        return self.precision.keeps_data and (len(value.terms) == 1 or value.computed)
+
+    def _cases(self, state: State, number: object) -> int:
+        value = self.number(state, number)
+        low, high = state.numbers.range(value)
+        return (high - low) // min([abs(factor) for _, factor in value.terms], default=1) + 1
+
+    def pin(self, state: State, number: object) -> int:
+        if self._cases(state, number) > _MOST_CASES:
+            raise GaveUp("an array of pointers with an unbounded index or size is not modelled", where(state))
+        return super().pin(state, number)
+
+    # Arrays of numbers: with an index that has many values, only the bounds are checked.
+
+    def _is_vague(self, state: State, pointer: Pointer, size: object) -> bool:
+        if self._cases(state, pointer.distance()) * self._cases(state, size) <= _FEW_CASES:
+            return False
+        block = state.blocks[pointer.block]
+        return not any(isinstance(value, Pointer) for value in block.cells.values())
+
+    def _blur(self, state: State, number: int) -> None:
+        self._drop_labels(state, number, -1)
+        block = state.writable(number)
+        block.cells = {key: value for key, value in block.cells.items() if key < 0}
+        block.fill = UNWRITTEN
+
+    def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
+        if pointer.index is not None and self._is_vague(state, pointer, 0):
+            block = state.blocks[pointer.block]
+            if block.fill == 0 and not block.cells:
+                return 0
+            if type.target is None or self._cases(state, pointer.index) > _MOST_CASES:
+                return self.fresh(state, type)
+        return super().load(state, pointer, offset, type)
+
+    def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        is_number = isinstance(value, (int, Linear))
+        if (
+            is_number
+            and pointer.index is not None
+            and self._is_vague(state, pointer, 0)
+            and (type.target is None or self._cases(state, pointer.index) > _MOST_CASES)
+        ):
+            self._blur(state, pointer.block)
+        else:
+            super().store(state, pointer, offset, type, value)
+
+    def fill(self, state: State, target: Pointer, byte: object, size: object) -> None:
+        block = state.blocks[target.block]
+        if isinstance(byte, int) and self._covers(state, block, size):
+            self._blur(state, target.block)
+            state.writable(target.block).fill = byte & 255
+        elif self._is_vague(state, target, size):
+            self._blur(state, target.block)
+        else:
+            super().fill(state, target, byte, size)
+            self._drop_labels(state, target.block, -1)
+
+    def _covers(self, state: State, block: Block, size: object) -> bool:
+        return state.numbers.range(self.number(state, linear(size).plus(linear(block.size), -1))) == (0, 0)
+
+    def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
+        if self._is_vague(state, target, size) and self._is_vague(state, source, size):
+            self._blur(state, target.block)
+            return
+        for value in state.blocks[source.block].cells.values():
+            if isinstance(value, Pointer):
+                below = state.blocks[value.block]
+                if isinstance(below, Summary) and below.is_optional:
+                    self.materialise(state, value.block)
+        super().copy(state, target, source, size)
+        self._drop_labels(state, target.block, -1)
+
+    # Labels
+
+    def write(self, state: State, number: int, key: int, value: object) -> None:
+        if self.precision.ordered:
+            self._drop_labels(state, number, key)
+        super().write(state, number, key, value)
+
+    def _drop_labels(self, state: State, number: int, written: int) -> None:
+        """Forgets what a write to this key, or for -1 to any key, makes untrue."""
+        if not self.precision.ordered:
+            return
+        is_key = written < 0 or any(_overlap(written, key) for key in self.precision.ordered)
+        for key in list(state.blocks[number].cells):
+            link = labelled_link(key)
+            if link >= 0 and (is_key or _overlap(written, link)):
+                del state.writable(number).cells[key]
+        if is_key:
+            self.drop_labels_into(state, number)
+
+    def drop_labels_into(self, state: State, number: int) -> None:
+        for holder, block in list(state.blocks.items()):
+            if isinstance(block, Summary):
+                if holder == block.root and number in block.arguments:
+                    plain = Summary(
+                        self.book.without_outer_labels(block.grammar), holder, block.arguments, block.counts
+                    )
+                    plain.is_optional = block.is_optional
+                    plain.enter(state.blocks)
+                continue
+            for key in list(block.cells):
+                target = block.cells.get(labelled_link(key)) if labelled_link(key) >= 0 else None
+                if isinstance(target, Pointer) and target.block == number:
+                    del state.writable(holder).cells[key]
+
+
+def _overlap(one: int, other: int) -> bool:
+    return key_offset(one) < key_offset(other) + key_size(other) and key_offset(other) < key_offset(
+        one
+    ) + key_size(one)

@@ -1,0 +1,67 @@
+"""Runs the analysis at growing precision, until no alarm is left."""
+
+from __future__ import annotations
+
+from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
+from heapwright.engines.sl.analysis import Analysis
+from heapwright.engines.sl.precision import Precision, Survey, ladder
+from heapwright.engines.sl.spanning import Orientation, Reoriented
+from heapwright.result import GaveUp, Result, Stats
+from heapwright.shape.task import Task
+
+
+class Prover:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._ladder = ladder(Survey(task.program), self._ordered_keys(), False)
+        self._orientation = Orientation()
+        self._analysis: Analysis | None = None
+
+    def _ordered_keys(self) -> list[int]:
+        from heapwright.concrete.memory import key_of
+        from heapwright.forms.commands import Load
+
+        return sorted(
+            {
+                key_of(c.offset, c.type)
+                for f in self._task.program.functions.values()
+                for c in f.code
+                if isinstance(c, Load) and c.type.kind == "integer" and c.owner
+            }
+        )[:2]
+
+    def analysis(self, precision: Precision, budget: Budget) -> Analysis:
+        return Analysis(self._task.program, budget.share(UNLIMITED), precision, self._orientation)
+
+    def run(self, budget: Budget) -> Result:
+        while True:
+            analysis = self._analysis = self._analysis or self.analysis(self._ladder[0], budget)
+            try:
+                if not analysis.solve(budget.steps):
+                    raise OutOfSteps("the step budget is spent")
+                analysis.verify()
+                return self._result(analysis)
+            except Reoriented:
+                self._analysis = None
+            except (OutOfSteps, OutOfTime):
+                raise
+            except GaveUp as stop:
+                import os, sys
+
+                if os.environ.get("SLDEBUG"):
+                    print(
+                        "level",
+                        vars(self._ladder[0]) if 0 else len(self._ladder),
+                        stop,
+                        len(analysis.table),
+                        UNLIMITED - analysis.budget.steps,
+                        file=sys.stderr,
+                    )
+                self._analysis = None
+                del self._ladder[0]
+                if not self._ladder:
+                    raise
+                raise OutOfSteps("a finer abstraction is next") from stop
+
+    def _result(self, analysis: Analysis) -> Result:
+        return Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))

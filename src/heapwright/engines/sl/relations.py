@@ -1,0 +1,178 @@
+# compiled: heap
+"""The numbers of a state: affine equalities after Karr, with bounds on slots and on their differences."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.concrete.interpreter import Infeasible
+from heapwright.concrete.numbers import INFINITY, Linear, Numbers, Terms, coefficient_of, combine
+from heapwright.engines.sl.data import outward
+
+_ZERO: Final = Linear((), 0, True)
+_NEAR: Final = [-1, 0, 1]
+_NO_LIMITS: Final = (-INFINITY, INFINITY)
+_MOST_RELATED: Final = 14
+
+
+class Slots:
+    """The places of a state that hold numbers. A place that is missing holds 0.
+
+    After a join each symbol is the whole value of one place, its pivot.
+    """
+
+    def __init__(self, numbers: Numbers) -> None:
+        self.numbers = numbers
+        self.values: dict[object, Linear] = {}
+        self.limits: dict[object, tuple[int, int]] = {}
+        self.pivots: dict[int, object] = {}
+
+    def add(self, place: object, value: Linear, limits: tuple[int, int]) -> None:
+        self.values[place] = value
+        self.limits[place] = limits
+
+    def value(self, place: object) -> Linear:
+        return self.values.get(place, _ZERO)
+
+    def _image(self, terms: Terms, constant: int, other: Slots) -> Linear:
+        image = Linear((), constant)
+        for symbol, coefficient in terms:
+            image = image.plus(other.value(self.pivots[symbol]), coefficient)
+        return image
+
+    def includes(self, other: Slots) -> bool:
+        numbers = other.numbers
+        for place, value in other.values.items():
+            if place not in self.values and numbers.range(value) != (0, 0):
+                return False
+        for place, value in self.values.items():
+            is_pivot = len(value.terms) == 1 and self.pivots[value.terms[0][0]] == place
+            if not is_pivot and numbers.range(
+                self._image(value.terms, value.constant, other).plus(other.value(place), -1)
+            ) != (0, 0):
+                return False
+        for symbol, span in self.numbers.bounds.items():
+            if not _within(numbers.range(other.value(self.pivots[symbol])), span):
+                return False
+        for terms, span in self.numbers.facts.items():
+            if not _within(numbers.range(self._image(terms, 0, other)), span):
+                return False
+        return not any(
+            numbers.may_be_zero(self._image(terms, -excluded, other))
+            for terms, excluded in self.numbers.holes
+        )
+
+
+def _within(inner: tuple[int, int], outer: tuple[int, int]) -> bool:
+    return outer[0] <= inner[0] and inner[1] <= outer[1]
+
+
+class Join:
+    """The slots that cover `old` and `new`. The more `rounds` there were before, the harder it widens."""
+
+    def __init__(
+        self, old: Slots, new: Slots, rounds: int, thresholds: list[int], relates_data: bool
+    ) -> None:
+        self._old = old
+        self._new = new
+        self._rounds = rounds
+        self._thresholds = thresholds if rounds < 24 else _NEAR
+        self._limits = new.limits | old.limits
+        self.slots = Slots(Numbers())
+        self.slots.limits = self._limits
+        self._find_equalities()
+        if rounds < 60:
+            self._bound_slots()
+        if rounds < 40:
+            self._bound_differences(relates_data)
+        self._renormalise()
+
+    def _find_equalities(self) -> None:
+        """A place whose variation, in both and between them, is a sum of earlier places' needs no symbol."""
+        basis: list[tuple[Terms, Terms]] = []  # a variation, and the sum of symbols that has it
+        anchors: dict[int, int] = {}  # each symbol's constant in `old`
+        for place in sorted(self._limits, key=_counts_first):
+            one, other = self._old.value(place), self._new.value(place)
+            gap: Terms = ((0, one.constant - other.constant),) if one.constant != other.constant else ()
+            variation = combine(
+                gap + tuple([(2 * s, k) for s, k in one.terms]),
+                tuple([(2 * s + 1, k) for s, k in other.terms]),
+                1,
+            )
+            scale = 1
+            total: Terms = ()
+            for vector, symbols in basis:
+                lead, has = vector[-1][1], coefficient_of(variation, vector[-1][0])
+                if has % lead:
+                    variation, total, scale, has = (
+                        combine((), variation, lead),
+                        combine((), total, lead),
+                        scale * lead,
+                        has * lead,
+                    )
+                variation, total = (
+                    combine(variation, vector, -(has // lead)),
+                    combine(total, symbols, has // lead),
+                )
+            if not variation and all(factor % scale == 0 for _, factor in total):
+                terms = tuple([(symbol, factor // scale) for symbol, factor in total])
+                constant = one.constant - sum([factor * anchors[symbol] for symbol, factor in terms])
+                self.slots.values[place] = Linear(terms, constant, one.computed)
+                continue
+            low, high = self._limits[place]
+            value = self.slots.values[place] = self.slots.numbers.fresh(low, high, one.computed)
+            anchors[value.terms[0][0]] = one.constant
+            self.slots.pivots[value.terms[0][0]] = place
+            if variation:
+                basis.append((variation, combine(combine((), value.terms, scale), total, -1)))
+
+    def _hull(
+        self, one: Linear, other: Linear, thresholds: list[int], limits: tuple[int, int]
+    ) -> tuple[int, int]:
+        (low, high), (least, most) = self._old.numbers.range(one), self._new.numbers.range(other)
+        wide = outward(least, most, thresholds, limits) if self._rounds >= 2 else (least, most)
+        return (low if low <= least else wide[0]), (high if high >= most else wide[1])
+
+    def _bound_slots(self) -> None:
+        for place, value in self.slots.values.items():
+            if value.terms:
+                one, other = self._old.value(place), self._new.value(place)
+                low, high = self._hull(one, other, self._thresholds, self._limits[place])
+                self._assume(value, low, high)
+                if (
+                    not value.computed
+                    and not self._old.numbers.may_be_zero(one)
+                    and not self._new.numbers.may_be_zero(other)
+                ):
+                    self.slots.numbers.assume_nonzero(value)
+
+    def _bound_differences(self, relates_data: bool) -> None:
+        values = self.slots.values
+        places = [place for place, value in values.items() if value.terms][:_MOST_RELATED]
+        for index, place in enumerate(places):
+            for later in places[index + 1 :]:
+                if relates_data or values[place].computed or values[later].computed:
+                    one = self._old.value(place).plus(self._old.value(later), -1)
+                    other = self._new.value(place).plus(self._new.value(later), -1)
+                    low, high = self._hull(one, other, _NEAR, _NO_LIMITS)
+                    # A far bound only repeats the limits of the types, and would never settle.
+                    self._assume(
+                        values[place].plus(values[later], -1),
+                        low if low > -1 << 16 else -INFINITY,
+                        high if high < 1 << 16 else INFINITY,
+                    )
+
+    def _assume(self, value: Linear, low: int, high: int) -> None:
+        if not self.slots.numbers.assume(value, low, high):
+            raise Infeasible  # Both sides are empty, which neither had noticed.
+
+    def _renormalise(self) -> None:
+        numbers = self.slots.numbers
+        if numbers.solved:
+            self.slots.values = {place: numbers.resolve(value) for place, value in self.slots.values.items()}
+            numbers.solved = {}
+
+
+def _counts_first(place: object) -> int:
+    """Lengths become the symbols, and counters sums of them."""
+    return 0 if isinstance(place, tuple) and place[0] == "count" else 1

@@ -1,0 +1,256 @@
+# compiled: heap
+"""Inductive predicates with one cell a rule, as the analysis infers them.
+
+A rule says: the root is a cell with these contents, and separately from it each child is the root
+of a further predicate. Its variables are 0 for the root, then the parameters, then existentials,
+and all of them name different blocks. A parameter is *in* if its block lies outside, like the end
+of a segment or a parent, and *out* if it lies inside, like the last cell of a doubly linked segment.
+
+A grammar says which rules may come first, and which may stand for each child of each rule. Equal
+rules are one, whatever their place, and that is the whole abstraction: it turns two neighbours of
+the same kind into any number of them, and leaves only finitely many grammars.
+Every rule uses each of its parameters, and real pointers lead from the root to every cell.
+"""
+
+from __future__ import annotations
+
+from typing import Final, TypeAlias
+
+from heapwright.result import GaveUp
+
+#: For each parameter, twice its role, plus 1 if it is out. The role is the least key that points to it.
+Signature: TypeAlias = tuple[int, ...]
+#: A pointer's key, the variable of its block, and its offset.
+Link: TypeAlias = tuple[int, int, int]
+#: A root, arguments, and their signature.
+Child: TypeAlias = tuple[int, tuple[int, ...], Signature]
+#: Successors, by `edge(rule, child)`.
+Edges: TypeAlias = dict[int, frozenset[int]]
+
+GHOST_ROLES: Final = 1 << 40
+_MOST_CHILDREN: Final = 64
+
+
+def role_of(key: int) -> int:
+    return key if key >= 0 else GHOST_ROLES - key
+
+
+def is_real(code: int) -> bool:
+    return code >> 1 < GHOST_ROLES
+
+
+def edge(rule: int, child: int) -> int:
+    return rule * _MOST_CHILDREN + child
+
+
+def provided_by(child: Child) -> list[int]:
+    """The variables of the blocks that lie inside a child."""
+    root, arguments, signature = child
+    return [root] + [argument for index, argument in enumerate(arguments) if signature[index] & 1]
+
+
+class Content:
+    """A cell without its pointers. `size` and each datum are as `data.describe` gives them."""
+
+    def __init__(
+        self,
+        size: object,
+        is_alive: bool,
+        fill: int,
+        site: object,
+        data: tuple[tuple[int, object], ...],
+        orders: tuple[tuple[int, int, int], ...],
+    ) -> None:
+        self.size = size
+        self.is_alive = is_alive
+        self.fill = fill
+        self.site = site  #: where it was allocated, if that is told apart
+        self.data = data
+        self.orders = orders  #: two keys, and how their numbers may compare
+
+
+class Rule:
+    def __init__(
+        self,
+        id: int,
+        content: Content,
+        links: tuple[Link, ...],
+        children: tuple[Child, ...],
+        signature: Signature,
+    ) -> None:
+        self.id = id
+        self.content = content
+        self.links = links
+        self.children = children
+        self.signature = signature
+
+
+class Grammar:
+    """All of `first` have one signature, and `edges` holds just the rules that they reach."""
+
+    def __init__(self, first: frozenset[int], edges: Edges, sample: Rule) -> None:
+        self.first = first
+        self.edges = edges
+        self.signature = sample.signature
+        self.size = sample.content.size
+
+    def rule_ids(self) -> list[int]:
+        found = set(self.first)
+        for successors in self.edges.values():
+            found.update(successors)
+        return sorted(found)
+
+
+class Closed:
+    """A rule, the names that its parameters stand for, and the place that each drafted child got."""
+
+    def __init__(self, rule: Rule, arguments: tuple[int, ...], places: list[int]) -> None:
+        self.rule = rule
+        self.arguments = arguments
+        self.places = places
+
+
+class Rulebook:
+    """Makes equal contents, rules and grammars the same object."""
+
+    def __init__(self) -> None:
+        self.rules: list[Rule] = []
+        self._contents: dict[object, Content] = {}
+        self._rules: dict[object, Rule] = {}
+        self._grammars: dict[object, Grammar] = {}
+        self._unions: dict[tuple[Grammar, Grammar], Grammar] = {}
+        self._children: dict[tuple[Grammar, int], Grammar] = {}
+
+    def content(self, new: Content) -> Content:
+        key = (new.size, new.is_alive, new.fill, new.site, new.data, new.orders)
+        return self._contents.setdefault(key, new)
+
+    def rule(
+        self, content: Content, links: tuple[Link, ...], children: tuple[Child, ...], signature: Signature
+    ) -> Rule:
+        key = (content, links, children, signature)
+        rule = self._rules.get(key)
+        if rule is None:
+            rule = self._rules[key] = Rule(len(self.rules), content, links, children, signature)
+            self.rules.append(rule)
+        return rule
+
+    def close(
+        self,
+        content: Content,
+        root: int,
+        links: list[Link],
+        children: list[Child],
+        exported: set[int],
+        parameters: tuple[int, ...] | None = None,
+    ) -> Closed:
+        """The rule for a cell and children over any names. Children's blocks stay visible if `exported`."""
+        names, order = _discover(root, links, children)
+        roles: dict[int, int] = {}
+        inside: set[int] = set()
+        for key, name, _ in links:
+            roles[name] = min(roles.get(name, 2 * GHOST_ROLES), role_of(key))
+        for child in children:
+            inside.update(provided_by(child))
+            for index, name in enumerate(child[1]):
+                roles[name] = min(roles.get(name, 2 * GHOST_ROLES), child[2][index] >> 1)
+        if parameters is None:
+            visible = [name for name in names[1:] if name not in inside or name in exported]
+            ranked = sorted(
+                [(2 * roles[name] + (name in inside), index, name) for index, name in enumerate(visible)]
+            )
+            parameters = tuple([name for _, _, name in ranked])
+        numbers = {root: 0}
+        for name in list(parameters) + names:
+            numbers.setdefault(name, len(numbers))
+        rule = self.rule(
+            content,
+            tuple([(key, numbers[name], offset) for key, name, offset in links]),
+            tuple(
+                [
+                    (numbers[children[i][0]], tuple([numbers[n] for n in children[i][1]]), children[i][2])
+                    for i in order
+                ]
+            ),
+            tuple([2 * roles[name] + (name in inside) for name in parameters]),
+        )
+        return Closed(rule, parameters, [order.index(index) for index in range(len(children))])
+
+    def grammar(self, first: frozenset[int], edges: Edges) -> Grammar:
+        kept: Edges = {}
+        waiting = list(first)
+        reached = set(first)
+        while waiting:
+            rule = self.rules[waiting.pop()]
+            for index in range(len(rule.children)):
+                successors = kept[edge(rule.id, index)] = edges[edge(rule.id, index)]
+                for successor in successors:
+                    if successor not in reached:
+                        reached.add(successor)
+                        waiting.append(successor)
+        key = (first, frozenset(kept.items()))
+        grammar = self._grammars.get(key)
+        if grammar is None:
+            grammar = self._grammars[key] = Grammar(first, kept, self.rules[min(first)])
+        return grammar
+
+    def union(self, one: Grammar, other: Grammar) -> Grammar:
+        if one is other:
+            return one
+        known = self._unions.get((one, other))
+        if known is None:
+            edges = one.edges.copy()
+            add_edges(edges, other.edges)
+            known = self._unions[one, other] = self.grammar(one.first | other.first, edges)
+        return known
+
+    def child(self, grammar: Grammar, rule: int, index: int) -> Grammar:
+        key = (grammar, edge(rule, index))
+        known = self._children.get(key)
+        if known is None:
+            known = self._children[key] = self.grammar(grammar.edges[key[1]], grammar.edges)
+        return known
+
+
+def includes(larger: Grammar, smaller: Grammar) -> bool:
+    if larger is smaller:
+        return True
+    if not smaller.first <= larger.first:
+        return False
+    for key, successors in smaller.edges.items():
+        known = larger.edges.get(key)
+        if known is None or not successors <= known:
+            return False
+    return True
+
+
+def add_edge(edges: Edges, key: int, successors: frozenset[int]) -> None:
+    known = edges.get(key)
+    edges[key] = successors if known is None else known | successors
+
+
+def add_edges(edges: Edges, more: Edges) -> None:
+    for key, successors in more.items():
+        add_edge(edges, key, successors)
+
+
+def _discover(root: int, links: list[Link], children: list[Child]) -> tuple[list[int], list[int]]:
+    """Names and children in an order that depends on the shape alone: as real pointers lead to them."""
+    names = [root]
+    order: list[int] = []
+    for key, name, _ in links:
+        if key >= 0 and name not in names:
+            names.append(name)
+    done = 1
+    while done < len(names):
+        for index, (child_root, arguments, signature) in enumerate(children):
+            if child_root == names[done]:
+                order.append(index)
+                names += [a for i, a in enumerate(arguments) if a not in names and is_real(signature[i])]
+        done += 1
+    if len(order) < len(children):
+        raise GaveUp("a part of the heap is tangled beyond the predicates that can be inferred")
+    for name in [link[1] for link in links] + [name for index in order for name in children[index][1]]:
+        if name not in names:
+            names.append(name)
+    return names, order

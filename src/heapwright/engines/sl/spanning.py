@@ -1,0 +1,114 @@
+# compiled: heap
+"""Decides which pointers lead to children and which lead back, so that equal heaps fold alike."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.concrete.memory import Block, Pointer
+from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.rules import is_real
+
+_LAST: Final = 1 << 30
+
+
+class Reoriented(Exception):
+    """A field proved to lead back. What was folded so far must be folded again."""
+
+
+class Orientation:
+    """Of two fields that point at each other the first leads forward, unless it pairs with several."""
+
+    def __init__(self) -> None:
+        self._partners: dict[tuple[object, int], set[int]] = {}
+        self._back: set[tuple[object, int]] = set()
+
+    def rank(self, size: object, key: int) -> int:
+        return key + _LAST if self._back and (size, key) in self._back else key
+
+    def learn(self, blocks: dict[int, Block]) -> None:
+        for number, block in blocks.items():
+            for key, value in block.cells.items():
+                if key >= 0 and isinstance(value, Pointer) and value.block != number:
+                    other = blocks[value.block]
+                    for answer, back in other.cells.items():
+                        if (
+                            answer > key
+                            and isinstance(back, Pointer)
+                            and back.block == number
+                            and other.size == block.size
+                        ):
+                            self._pair(block.size, key, answer)
+
+    def _pair(self, size: object, key: int, later: int) -> None:
+        partners = self._partners.setdefault((size, key), set())
+        partners.add(later)
+        if len(partners) > 1 and (size, key) not in self._back:
+            self._back.add((size, key))
+            raise Reoriented
+
+
+class Spanning:
+    """A depth-first forest over cells and predicates, each known by its root."""
+
+    def __init__(self, blocks: dict[int, Block], pinned: list[int], orientation: Orientation) -> None:
+        self._blocks = blocks
+        self._orientation = orientation
+        self._seen = set(pinned)
+        self._backward: list[tuple[int, int]] = []
+        self.parents: dict[int, int] = {}
+        self.order: list[int] = []
+        for number in pinned:
+            self._visit(number)
+        for holder, target in self._backward:
+            self._enter_backward(holder, target, holder in pinned)
+
+    def _enter_backward(self, holder: int, target: int, is_pinned: bool) -> None:
+        block = self._blocks[target]
+        root = block.root if isinstance(block, Summary) else target
+        if root in self._seen:
+            return
+        self._seen.add(root)
+        if holder in self.parents and root == target:
+            self.parents[root] = holder
+        elif holder not in self.parents and not is_pinned:
+            self.parents[holder] = root
+        self.order.append(root)
+        self._visit(root)
+
+    def _size(self, block: Block) -> object:
+        return block.grammar.size if isinstance(block, Summary) else block.size
+
+    def _links(self, block: Block) -> list[tuple[int, int]]:
+        """The rank and the target of each real pointer that leaves it."""
+        size = self._size(block)
+        if isinstance(block, Summary):
+            signature = block.grammar.signature
+            return [
+                (self._orientation.rank(size, code >> 1), block.arguments[i])
+                for i, code in enumerate(signature)
+                if is_real(code) and not code & 1
+            ]
+        return [
+            (self._orientation.rank(size, key), value.block)
+            for key, value in block.cells.items()
+            if key >= 0 and isinstance(value, Pointer)
+        ]
+
+    def _visit(self, number: int) -> None:
+        block = self._blocks[number]
+        for rank, target in sorted(self._links(block)):
+            if target in self._seen:
+                continue
+            other = self._blocks[target]
+            is_inside = isinstance(other, Summary) and other.root != target
+            if is_inside or (self._size(other) == self._size(block) and self._answers(other, block, rank)):
+                self._backward.append((number, target))
+            else:
+                self._seen.add(target)
+                self.parents[target] = number
+                self.order.append(target)
+                self._visit(target)
+
+    def _answers(self, other: Block, block: Block, rank: int) -> bool:
+        return any(earlier < rank and self._blocks[target] is block for earlier, target in self._links(other))

@@ -1,0 +1,314 @@
+# compiled: heap
+"""A folded state in canonical form: a skeleton, and details that can be joined.
+
+The skeleton holds the cells, the variables, the constants, and where predicates stand. States with
+one skeleton differ only in their grammars, in their numbers, and in which fields hold a closed
+predicate rather than NULL.
+"""
+
+from __future__ import annotations
+
+from typing import Final, TypeAlias
+
+from heapwright.concrete.interpreter import Infeasible
+from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State, key_range
+from heapwright.concrete.numbers import Linear
+from heapwright.engines.sl.folding import is_fill
+from heapwright.engines.sl.garbage import targets
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.relations import Join, Slots
+from heapwright.engines.sl.rules import Grammar, includes
+from heapwright.engines.sl.unfolding import REUSABLE
+from heapwright.forms.commands import HEAP
+
+#: A node's number, and the key of one of its cells.
+Field: TypeAlias = tuple[int, int]
+
+_LARGEST_INDEX: Final = 64
+_LARGEST_OFFSET: Final = 1024
+_ANY_NUMBER: Final = (-(1 << 128), 1 << 128)
+_SLOT: Final = "slot"
+_COUNTER: Final = "counter"
+
+
+class Subtree:
+    """A closed predicate in a field that is NULL in the skeleton."""
+
+    def __init__(self, grammar: Grammar, offset: int, is_optional: bool) -> None:
+        self.grammar = grammar
+        self.offset = offset
+        self.is_optional = is_optional
+
+
+class SymbolicHeap:
+    """`sample` is a state with this skeleton, and `order` lists its blocks as the skeleton numbers them."""
+
+    def __init__(self, sample: State, order: list[int], slots: Slots) -> None:
+        self.sample = sample
+        self.order = order
+        self.slots = slots
+        self.skeleton: object = None
+        self.grammars: dict[int, Grammar] = {}
+        self.subtrees: dict[Field, Subtree] = {}
+        self.cells: dict[int, dict[int, object]] = {}  #: each cell's values, as the skeleton has them
+        self.registers: list[list[object]] = []  #: likewise for each frame, and last for `State.held`
+
+    def fits(self, other: SymbolicHeap) -> bool:
+        """Whether the two, which have one skeleton, can be joined."""
+        for field, subtree in other.subtrees.items():
+            own = self.subtrees.get(field)
+            if own is not None and (
+                own.offset != subtree.offset or own.grammar.signature != subtree.grammar.signature
+            ):
+                return False
+        return True
+
+    def includes(self, other: SymbolicHeap) -> bool:
+        for node, grammar in self.grammars.items():
+            if not includes(grammar, other.grammars[node]):
+                return False
+        for field, subtree in other.subtrees.items():
+            own = self.subtrees.get(field)
+            if (
+                own is None
+                or own.offset != subtree.offset
+                or subtree.is_optional > own.is_optional
+                or not includes(own.grammar, subtree.grammar)
+            ):
+                return False
+        for field, subtree in self.subtrees.items():
+            if not subtree.is_optional and field not in other.subtrees:
+                return False
+        return self.slots.includes(other.slots)
+
+    def join(self, other: SymbolicHeap, book: Predicates, precision: Precision, rounds: int) -> SymbolicHeap:
+        slots = self.slots
+        if other is self or not slots.includes(other.slots):
+            slots = Join(
+                slots, other.slots, rounds, precision.survey.thresholds, precision.relates_data
+            ).slots
+        joined = SymbolicHeap(self.sample, self.order, slots)
+        joined.skeleton, joined.cells, joined.registers = self.skeleton, self.cells, self.registers
+        joined.grammars = {
+            node: book.union(grammar, other.grammars[node]) for node, grammar in self.grammars.items()
+        }
+        for field, subtree in (self.subtrees | other.subtrees).items():
+            one, two = self.subtrees.get(field), other.subtrees.get(field)
+            is_optional = one is None or two is None or one.is_optional or two.is_optional
+            grammar = subtree.grammar if one is None else book.union(one.grammar, subtree.grammar)
+            joined.subtrees[field] = Subtree(grammar, subtree.offset, is_optional)
+        return joined
+
+    def state(self, dimensions: int) -> State:
+        """A new state with this meaning."""
+        sample, state = self.sample, State()
+        state.numbers = self.slots.numbers.copy()
+        state.has_lost, state.hides_pointer = sample.has_lost, sample.hides_pointer
+        state.allocated = len(self.order)
+        numbers = {old: new for new, old in enumerate(self.order)}
+        rows = [
+            [self._value(value, (-1 - depth, index)) for index, value in enumerate(row)]
+            for depth, row in enumerate(self.registers)
+        ]
+        state.held = tuple(rows[-1])
+        for depth, frame in enumerate(sample.frames):
+            state.frames.append(
+                Frame(frame.flow, frame.index, rows[depth], tuple([numbers[n] for n in frame.allocas]))
+            )
+        for node, old in enumerate(self.order):
+            block = sample.blocks[old]
+            if isinstance(block, Summary):
+                if block.root == old:
+                    arguments = tuple([numbers[n] for n in block.arguments])
+                    Summary(self.grammars[node], node, arguments, self._counts(node, dimensions)).enter(
+                        state.blocks
+                    )
+            else:
+                state.blocks[node] = block if block.storage == LITERAL else self._block(state, node, block)
+        for field, subtree in self.subtrees.items():
+            arguments = (field[0],) * len(subtree.grammar.signature)
+            summary = Summary(subtree.grammar, state.allocated, arguments, self._counts(field, dimensions))
+            summary.is_optional = subtree.is_optional
+            state.blocks[field[0]].put(field[1], Pointer(state.add(summary), subtree.offset))
+        return state
+
+    def _counts(self, where: object, dimensions: int) -> list[Linear]:
+        return [self.slots.value(("count", where, index)) for index in range(dimensions)]
+
+    def _block(self, state: State, node: int, sample: Block) -> Block:
+        size = self.slots.values.get(("size", node))
+        block = Block(sample.size if size is None else size, sample.storage, sample.origin)
+        block.alive, block.fill, block.died, block.owner = sample.alive, sample.fill, sample.died, state.token
+        for key, value in self.cells[node].items():
+            block.put(key, self._value(value, (node, key)))
+        return block
+
+    def _value(self, value: object, place: Field) -> object:
+        if isinstance(value, tuple):
+            return (
+                Pointer(value[0], 0, self.slots.values[place])
+                if value[1] is None
+                else Pointer(value[0], value[1])
+            )
+        return self.slots.values[place] if value is _SLOT or value is _COUNTER else value
+
+
+class Canonical:
+    """Reads a folded state into a `SymbolicHeap`. The state must not be changed afterwards."""
+
+    def __init__(
+        self, state: State, globals: int, precision: Precision, most_cells: list[int], pointer_size: int
+    ) -> None:
+        self._state = state
+        self._precision = precision
+        self._most_cells = most_cells
+        self._sizes = (0, (1 << 8 * pointer_size - 1) - 1)
+        self._pointer_code = 2 * pointer_size
+        self._order = list(range(globals))
+        self._numbers = {number: number for number in self._order}
+        self._references: dict[int, int] = {}
+        self._totals = [Linear((), 0, True) for _ in most_cells]
+        self.heap = SymbolicHeap(state, self._order, Slots(state.numbers))
+        for number, block in state.blocks.items():
+            if not isinstance(block, Summary) or block.root == number:
+                for target in targets(block):
+                    self._references[target] = self._references.get(target, 0) + 1
+        parts = self._read_roots()
+        done = 0
+        while done < len(self._order):
+            parts.append(self._read_node(done))
+            done += 1
+        self.heap.skeleton = tuple(parts)
+        for index, total in enumerate(self._totals):
+            self.heap.slots.add(("total", index), total, (0, most_cells[index]))
+        self._settle_slots()
+
+    def _read_roots(self) -> list[object]:
+        state = self._state
+        parts: list[object] = [state.has_lost]
+        for depth, frame in enumerate(state.frames):
+            function = frame.flow.function
+            indices = self._precision.survey.indices.get(function, 0)
+            row: list[object] = [None] * len(frame.registers)
+            for index, value in enumerate(frame.registers):
+                if value is not None:
+                    type = function.registers[index].type
+                    exact = _LARGEST_INDEX if indices >> index & 1 else self._precision.exact_up_to
+                    row[index] = self._value(value, (-1 - depth, index), (type.lowest, type.highest), exact)
+            self.heap.registers.append(row)
+            parts.append(
+                (frame.flow.code[frame.index], tuple(row), tuple([self._number(n) for n in frame.allocas]))
+            )
+        depth = len(state.frames)
+        held = [
+            self._value(value, (-1 - depth, index), _ANY_NUMBER, 0) for index, value in enumerate(state.held)
+        ]
+        self.heap.registers.append(held)
+        parts.append(tuple(held))
+        return parts
+
+    def _number(self, block: int) -> int:
+        number = self._numbers.get(block)
+        if number is None:
+            number = self._numbers[block] = len(self._order)
+            self._order.append(block)
+        return number
+
+    def _value(self, value: object, place: Field, limits: tuple[int, int], exact_up_to: int) -> object:
+        if isinstance(value, Pointer):
+            offset = value.offset
+            size = self._state.blocks[value.block].size
+            index = Linear((), 0) if value.index is None else self._state.numbers.resolve(value.index)
+            offset += index.constant
+            if not index.terms and abs(offset) <= (
+                _LARGEST_OFFSET if isinstance(size, int) else 0 if value.index else 16
+            ):
+                return (self._number(value.block), offset)
+            self.heap.slots.add(
+                place, Linear(index.terms, offset, True), (-self._sizes[1] - 1, self._sizes[1])
+            )
+            return (self._number(value.block), None)
+        if not isinstance(value, Linear):
+            return value
+        value = self._state.numbers.resolve(value)
+        if not value.terms and (not value.computed or abs(value.constant) < exact_up_to):
+            return value.constant
+        self.heap.slots.add(place, value, limits)
+        return _COUNTER if value.computed else _SLOT
+
+    def _read_node(self, node: int) -> object:
+        number = self._order[node]
+        block = self._state.blocks[number]
+        if isinstance(block, Summary):
+            if number != block.root:
+                return self._number(block.root)
+            self.heap.grammars[node] = block.grammar
+            self._count(node, block)
+            return (block.grammar.signature, tuple([self._number(argument) for argument in block.arguments]))
+        if block.storage == LITERAL:
+            return None
+        cells = self.heap.cells[node] = {}
+        if not block.alive:
+            return (block.storage, block.died == REUSABLE, self._size(node, block))
+        keeps_data = self._precision.keeps_data or block.storage != HEAP
+        for key in sorted(block.cells):
+            value = block.cells[key]
+            if isinstance(value, Pointer) and self._is_subtree((node, key), value, number):
+                value = 0
+            elif (
+                isinstance(value, Linear)
+                and not keeps_data
+                and (value.computed or self._state.numbers.resolve(value).terms)
+            ):
+                value = None
+            value = self._value(
+                value, (node, key), key_range(key) if key >= 0 else _ANY_NUMBER, self._precision.exact_up_to
+            )
+            if key < 0 or not is_fill(block, value):
+                cells[key] = value
+        for index, size in enumerate(self._precision.counted):
+            self._totals[index] = self._totals[index].shifted(
+                int(block.size == size and block.storage == HEAP)
+            )
+        site = block.origin if self._precision.is_finest else None
+        return (block.storage, self._size(node, block), block.fill, site, tuple(cells.items()))
+
+    def _size(self, node: int, block: Block) -> object:
+        if isinstance(block.size, int):
+            return block.size
+        self.heap.slots.add(("size", node), Linear(block.size.terms, block.size.constant, True), self._sizes)
+        return _SLOT
+
+    def _is_subtree(self, field: Field, pointer: Pointer, holder: int) -> bool:
+        summary = self._state.blocks[pointer.block]
+        if not isinstance(summary, Summary) or summary.root != pointer.block or self._precision.is_finest:
+            return False
+        # A predicate names its own root, so the holder's is the second reference.
+        if self._references[pointer.block] != 2 or field[1] & 63 != self._pointer_code or field[1] < 0:
+            return False
+        if summary.arguments not in ((), (holder,)) or pointer.index is not None:
+            return False
+        self.heap.subtrees[field] = Subtree(summary.grammar, pointer.offset, summary.is_optional)
+        self._count(field, summary)
+        return True
+
+    def _count(self, where: object, summary: Summary) -> None:
+        for index, count in enumerate(summary.counts):
+            self.heap.slots.add(
+                ("count", where, index),
+                Linear(count.terms, count.constant, True),
+                (0, self._most_cells[index]),
+            )
+            self._totals[index] = self._totals[index].plus(count)
+
+    def _settle_slots(self) -> None:
+        """Tells the constraints what types guarantee, so that inclusion can rely on it."""
+        slots = self.heap.slots
+        numbers = slots.numbers
+        for place, value in slots.values.items():
+            low, high = slots.limits[place]
+            if not numbers.assume(value, low, high):
+                raise Infeasible
+        if numbers.solved:
+            slots.values = {place: numbers.resolve(value) for place, value in slots.values.items()}

@@ -1,0 +1,166 @@
+# compiled: heap
+"""Materialisation: the cases in which one block of a predicate is a concrete cell."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_range
+from heapwright.concrete.numbers import Linear
+from heapwright.concrete.symbolic import linear
+from heapwright.engines.sl.data import assume_order, instance, label_key
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.rules import Grammar, Rule, provided_by
+from heapwright.forms.commands import HEAP, Command
+
+#: In `Block.died`: there may have been an allocation since, so the address may be in use again.
+REUSABLE: Final = -1
+
+
+class Unfolder:
+    def __init__(self, book: Predicates, precision: Precision, pointer_size: int) -> None:
+        self._book = book
+        self._precision = precision
+        #: Live blocks fit in the address space.
+        self.most_cells = [(1 << 8 * pointer_size) // size for size in precision.counted]
+
+    def cases(self, state: State, number: int) -> list[State]:
+        """The state itself is left as it was. An optional predicate that is absent has no block."""
+        summary = state.blocks[number]
+        if not isinstance(summary, Summary):
+            return [state.copy()]
+        if number != summary.root:
+            return [
+                case for split in self._splits(state, summary, number) for case in self.cases(split, number)
+            ]
+        found = []
+        for id in sorted(summary.grammar.first):
+            case = state.copy()
+            if self._apply(case, summary, self._book.rules[id]):
+                found.append(case)
+        if summary.is_optional:
+            case = state.copy()
+            if self._remove(case, summary):
+                found.append(case)
+        return found
+
+    def _remove(self, state: State, summary: Summary) -> bool:
+        del state.blocks[summary.root]
+        for number, block in list(state.blocks.items()):
+            for key, value in list(block.cells.items()):
+                if isinstance(value, Pointer) and value.block == summary.root:
+                    state.writable(number).cells[key] = 0
+        return self._share(state, summary.counts, [])
+
+    def _splits(self, state: State, summary: Summary, number: int) -> list[State]:
+        found = []
+        for split in self._book.splits(summary.grammar, summary.arguments.index(number) + 1):
+            case = state.copy()
+            names = dict(enumerate([summary.root, *summary.arguments]))
+            rest = Summary(split.rest, summary.root, self._named(case, names, split.rest_arguments), [])
+            part = Summary(split.part, number, self._named(case, names, split.part_arguments), [])
+            if self._share(case, summary.counts, [part, rest]):
+                rest.enter(case.blocks)
+                part.enter(case.blocks)
+                found.append(case)
+        return found
+
+    def _named(self, state: State, names: dict[int, int], variables: tuple[int, ...]) -> tuple[int, ...]:
+        for variable in variables:
+            if variable not in names:
+                names[variable] = state.allocated
+                state.allocated += 1
+        return tuple([names[variable] for variable in variables])
+
+    def _apply(self, state: State, summary: Summary, rule: Rule) -> bool:
+        names = dict(enumerate([summary.root, *summary.arguments]))
+        children = []
+        for index, child in enumerate(rule.children):
+            self._named(state, names, tuple(provided_by(child)))
+            grammar = self._book.child(summary.grammar, rule.id, index)
+            children.append(Summary(grammar, names[child[0]], self._named(state, names, child[1]), []))
+        content = rule.content
+        own = [int(content.is_alive and content.size == size) for size in self._precision.counted]
+        if not self._share(
+            state, [count.shifted(-own[i]) for i, count in enumerate(summary.counts)], children
+        ):
+            return False
+        for part in children:
+            part.enter(state.blocks)
+        size = instance(state.numbers, content.size)
+        assert isinstance(size, (int, Linear))
+        cell = state.blocks[summary.root] = Block(
+            size, HEAP, content.site if isinstance(content.site, Command) else None
+        )
+        cell.owner, cell.alive, cell.fill, cell.died = state.token, content.is_alive, content.fill, REUSABLE
+        for key, datum in content.data:
+            cell.put(key, instance(state.numbers, datum))
+        for key, variable, offset in rule.links:
+            cell.put(key, Pointer(names[variable], offset))
+        for one, other, order in content.orders:
+            if not assume_order(
+                state.numbers,
+                self._number(state, summary.root, one),
+                self._number(state, summary.root, other),
+                order,
+            ):
+                return False
+        return not self._precision.ordered or self._use_labels(state, summary.root)
+
+    def bounds(self, grammar: Grammar, index: int) -> tuple[int, int]:
+        size = self._precision.counted[index]
+        return self._book.fewest(grammar, size), self.most_cells[index] if size in self._book.live_sizes(
+            grammar
+        ) else 0
+
+    def _share(self, state: State, totals: list[Linear], parts: list[Summary]) -> bool:
+        """Divides the numbers of cells among the parts."""
+        for index, total in enumerate(totals):
+            ranges = [self.bounds(part.grammar, index) for part in parts]
+            last = max([place for place, (_, high) in enumerate(ranges) if high], default=-1)
+            for place, (low, high) in enumerate(ranges):
+                count = (
+                    total
+                    if place == last
+                    else state.numbers.fresh(low, high, True)
+                    if high
+                    else Linear((), 0, True)
+                )
+                parts[place].counts.append(count)
+                total = total if place == last else total.plus(count, -1)
+            low, high = ranges[last] if last >= 0 else (0, 0)
+            if not state.numbers.assume(total, low, high):
+                return False
+        return True
+
+    def _number(self, state: State, number: int, key: int) -> Linear:
+        block = state.blocks[number]
+        value = block.cells.get(key)
+        if value is None and (key in block.cells or block.fill == UNWRITTEN):
+            low, high = key_range(key)
+            value = state.numbers.fresh(low, high)
+            state.writable(number).put(key, value)
+        return linear(0 if value is None else value)
+
+    def _use_labels(self, state: State, new: int) -> bool:
+        """Turns the labels between the new cell and other cells into constraints."""
+        for number, block in list(state.blocks.items()):
+            for link, value in list(block.cells.items()):
+                if link < 0 or not isinstance(value, Pointer) or new not in (number, value.block):
+                    continue
+                target = state.blocks[value.block]
+                for index, key in enumerate(
+                    self._precision.ordered if not isinstance(target, Summary) else []
+                ):
+                    order = block.cells.get(label_key(link, index))
+                    if isinstance(order, int):
+                        del state.writable(number).cells[label_key(link, index)]
+                        if target.alive and not assume_order(
+                            state.numbers,
+                            self._number(state, number, key),
+                            self._number(state, value.block, key),
+                            order,
+                        ):
+                            return False
+        return True
