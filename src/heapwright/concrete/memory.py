@@ -64,6 +64,7 @@ class Block:
         self.size = size
         self.storage = storage
         self.origin = origin
+        self.type: Type | None = None  #: once an engine has seen it used as one
         self.cells: dict[int, object] = {}
         self.fill = UNWRITTEN
         self.alive = True
@@ -75,6 +76,7 @@ class Block:
         twin = Block(self.size, self.storage, self.origin)
         twin.cells = self.cells.copy()
         twin.fill = self.fill
+        twin.type = self.type
         twin.alive = self.alive
         twin.died = self.died
         twin.widths = self.widths

@@ -33,7 +33,7 @@ LANGUAGES = (
 
 
 def by_extension(path: str) -> Language | None:
-    extension = os.path.splitext(path.rstrip(os.sep))[1]
+    extension = os.path.splitext(path.rstrip(os.sep))[1].lower()
     return next((language for language in LANGUAGES if extension in language.extensions), None)
 
 

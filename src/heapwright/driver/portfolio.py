@@ -9,7 +9,7 @@ from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.task import Alarm, Prover, Task
 
 #: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
-_PROVERS = (("sl", 0),)
+_PROVERS = (("sl", 0), ("tvl", 3))
 _FIRST_SEARCH = 1_000
 _FIRST_PROOF = 30_000
 _LONGEST_SEARCH = 30_000_000

@@ -135,7 +135,9 @@ class Folder:
         site = block.origin if precision.is_finest else None
         known = tuple([order for order in orders if order[2] != ANY_ORDER])
         return self._book.content(
-            Content(size if block.alive else 0, block.alive, block.fill, site, tuple(described), known)
+            Content(
+                size if block.alive else 0, block.type, block.alive, block.fill, site, tuple(described), known
+            )
         )
 
     def _summarise(self, state: State, number: int) -> None:

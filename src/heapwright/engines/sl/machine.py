@@ -14,12 +14,12 @@ from heapwright.concrete.symbolic import Symbolic, linear
 from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder
 from heapwright.engines.sl.garbage import Collector
-from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.precision import Precision, holds_pointer
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import Canonical, SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
-from heapwright.forms.commands import Allocate
+from heapwright.forms.commands import Access, Allocate
 from heapwright.forms.expressions import compute
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
@@ -49,7 +49,16 @@ class Machine(Symbolic):
             state, self.globals, self.precision, self.unfolder.most_cells, self.program.pointer_size
         ).heap
 
+    def _settle(self, state: State) -> None:
+        if self.precision.counted and not self.unfolder.settle(state):
+            raise Infeasible
+
+    def stop(self, state: State) -> None:
+        self._settle(state)
+        super().stop(state)
+
     def collect(self, state: State) -> None:
+        self._settle(state)
         if self.collector.collect(state, self.checks.leaks, self.precision.is_finest):
             if self.checks.leaks:
                 raise Fault("leak", "a block may be lost")
@@ -88,6 +97,9 @@ class Machine(Symbolic):
         address = super().allocate(state, frame, command)
         if isinstance(address, Pointer):
             self.open_to_reuse(state)
+            content = command.content
+            if content is not None and content.is_aggregate:
+                state.blocks[address.block].type = content
         return address
 
     def open_to_reuse(self, state: State) -> None:
@@ -105,6 +117,18 @@ class Machine(Symbolic):
         if isinstance(left, int) and isinstance(right, int):
             return Linear((), type.wrap(compute(operator, left, right)), True)
         return super().calculate(state, operator, left, right, type)
+
+    def operate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
+        """Each element of a small array of pointers is a case of its own."""
+        result = super().operate(state, operator, left, right, type)
+        if isinstance(result, Pointer) and result.index is not None and type.target is not None:
+            is_small = (
+                isinstance(state.blocks[result.block].size, int)
+                and self._cases(state, result.index) <= _MOST_CASES
+            )
+            if is_small and holds_pointer(type.target):
+                return Pointer(result.block, self.position_of(state, result))
+        return result
 
     def constant(self, number: int, computed: bool) -> object:
         return Linear((), number, True) if computed else number
@@ -146,6 +170,7 @@ class Machine(Symbolic):
         return super().load(state, pointer, offset, type)
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        self._learn_type(state, pointer.block)
         is_number = isinstance(value, (int, Linear))
         if (
             is_number
@@ -156,6 +181,14 @@ class Machine(Symbolic):
             self._blur(state, pointer.block)
         else:
             super().store(state, pointer, offset, type, value)
+
+    def _learn_type(self, state: State, number: int) -> None:
+        """Cells of different types never share a rule, even if they look alike."""
+        block, frame = state.blocks[number], state.frames[-1]
+        command = frame.flow.code[frame.index]
+        owner = command.owner if block.type is None and isinstance(command, Access) else None
+        if owner is not None and isinstance(block.size, int) and owner.size == block.size:
+            state.writable(number).type = owner
 
     def fill(self, state: State, target: Pointer, byte: object, size: object) -> None:
         block = state.blocks[target.block]

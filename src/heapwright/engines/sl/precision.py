@@ -33,7 +33,7 @@ class Survey:
                     type is not None
                     and type.kind == STRUCT
                     and type.size not in self.structs
-                    and _holds_pointer(type)
+                    and holds_pointer(type)
                 ):
                     self.structs[type.size] = type
                 for expression in expressions_of(command):
@@ -53,11 +53,11 @@ class Survey:
             self.indices[function] |= registers_in(offset)
 
 
-def _holds_pointer(type: Type) -> bool:
+def holds_pointer(type: Type) -> bool:
     element = type.target
     if type.kind != POINTER and element is not None:
-        return _holds_pointer(element)
-    return type.kind == POINTER or any(_holds_pointer(field.type) for field in type.fields)
+        return holds_pointer(element)
+    return type.kind == POINTER or any(holds_pointer(field.type) for field in type.fields)
 
 
 class Precision:

@@ -156,5 +156,7 @@ class Predicates(Rulebook):
         data = tuple(
             [(key, datum) for key, datum in old.data if not any(is_label(key, link) for link in outer)]
         )
-        content = self.content(Content(old.size, old.is_alive, old.fill, old.site, data, old.orders))
+        content = self.content(
+            Content(old.size, old.type, old.is_alive, old.fill, old.site, data, old.orders)
+        )
         return self.rule(content, rule.links, rule.children, rule.signature).id

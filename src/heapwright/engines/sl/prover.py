@@ -3,32 +3,22 @@
 from __future__ import annotations
 
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
+from heapwright.concrete.memory import key_of
 from heapwright.engines.sl.analysis import Analysis
+from heapwright.engines.sl.data import MOST_ORDERED
 from heapwright.engines.sl.precision import Precision, Survey, ladder
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.result import GaveUp, Result, Stats
+from heapwright.shape.labels import labels_of
 from heapwright.shape.task import Task
 
 
 class Prover:
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._ladder = ladder(Survey(task.program), self._ordered_keys(), False)
+        self._ladder = ladder(Survey(task.program), _ordered_keys(task), False)
         self._orientation = Orientation()
         self._analysis: Analysis | None = None
-
-    def _ordered_keys(self) -> list[int]:
-        from heapwright.concrete.memory import key_of
-        from heapwright.forms.commands import Load
-
-        return sorted(
-            {
-                key_of(c.offset, c.type)
-                for f in self._task.program.functions.values()
-                for c in f.code
-                if isinstance(c, Load) and c.type.kind == "integer" and c.owner
-            }
-        )[:2]
 
     def analysis(self, precision: Precision, budget: Budget) -> Analysis:
         return Analysis(self._task.program, budget.share(UNLIMITED), precision, self._orientation)
@@ -46,17 +36,6 @@ class Prover:
             except (OutOfSteps, OutOfTime):
                 raise
             except GaveUp as stop:
-                import os, sys
-
-                if os.environ.get("SLDEBUG"):
-                    print(
-                        "level",
-                        vars(self._ladder[0]) if 0 else len(self._ladder),
-                        stop,
-                        len(analysis.table),
-                        UNLIMITED - analysis.budget.steps,
-                        file=sys.stderr,
-                    )
                 self._analysis = None
                 del self._ladder[0]
                 if not self._ladder:
@@ -65,3 +44,13 @@ class Prover:
 
     def _result(self, analysis: Analysis) -> Result:
         return Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))
+
+
+def _ordered_keys(task: Task) -> list[int]:
+    fields = (
+        field
+        for order in labels_of(task).orders
+        for field in order.owner.scalars()
+        if field.offset == order.key
+    )
+    return sorted({key_of(field.offset, field.type) for field in fields})[:MOST_ORDERED]

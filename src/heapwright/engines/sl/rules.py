@@ -16,6 +16,7 @@ from __future__ import annotations
 
 from typing import Final, TypeAlias
 
+from heapwright.forms.types import Type
 from heapwright.result import GaveUp
 
 #: For each parameter, twice its role, plus 1 if it is out. The role is the least key that points to it.
@@ -55,6 +56,7 @@ class Content:
     def __init__(
         self,
         size: object,
+        type: Type | None,
         is_alive: bool,
         fill: int,
         site: object,
@@ -62,6 +64,7 @@ class Content:
         orders: tuple[tuple[int, int, int], ...],
     ) -> None:
         self.size = size
+        self.type = type
         self.is_alive = is_alive
         self.fill = fill
         self.site = site  #: where it was allocated, if that is told apart
@@ -122,7 +125,7 @@ class Rulebook:
         self._children: dict[tuple[Grammar, int], Grammar] = {}
 
     def content(self, new: Content) -> Content:
-        key = (new.size, new.is_alive, new.fill, new.site, new.data, new.orders)
+        key = (new.size, new.type, new.is_alive, new.fill, new.site, new.data, new.orders)
         return self._contents.setdefault(key, new)
 
     def rule(

@@ -140,6 +140,7 @@ class SymbolicHeap:
         size = self.slots.values.get(("size", node))
         block = Block(sample.size if size is None else size, sample.storage, sample.origin)
         block.alive, block.fill, block.died, block.owner = sample.alive, sample.fill, sample.died, state.token
+        block.type = sample.type
         for key, value in self.cells[node].items():
             block.put(key, self._value(value, (node, key)))
         return block
@@ -272,7 +273,7 @@ class Canonical:
                 int(block.size == size and block.storage == HEAP)
             )
         site = block.origin if self._precision.is_finest else None
-        return (block.storage, self._size(node, block), block.fill, site, tuple(cells.items()))
+        return (block.storage, self._size(node, block), block.fill, block.type, site, tuple(cells.items()))
 
     def _size(self, node: int, block: Block) -> object:
         if isinstance(block.size, int):

@@ -45,6 +45,20 @@ class Unfolder:
                 found.append(case)
         return found
 
+    def settle(self, state: State) -> bool:
+        """Removes the optional predicates that are too small to be there. Gives False if none may be."""
+        for summary in list(state.blocks.values()):
+            if isinstance(summary, Summary) and summary.is_optional:
+                for index, count in enumerate(summary.counts):
+                    if (
+                        state.numbers.range(state.numbers.resolve(count))[1]
+                        < self.bounds(summary.grammar, index)[0]
+                    ):
+                        if not self._remove(state, summary):
+                            return False
+                        break
+        return True
+
     def _remove(self, state: State, summary: Summary) -> bool:
         del state.blocks[summary.root]
         for number, block in list(state.blocks.items()):
@@ -94,6 +108,7 @@ class Unfolder:
             size, HEAP, content.site if isinstance(content.site, Command) else None
         )
         cell.owner, cell.alive, cell.fill, cell.died = state.token, content.is_alive, content.fill, REUSABLE
+        cell.type = content.type
         for key, datum in content.data:
             cell.put(key, instance(state.numbers, datum))
         for key, variable, offset in rule.links:
