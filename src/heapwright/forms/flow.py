@@ -121,7 +121,7 @@ def expressions_of(command: Command) -> list[Expression]:
     return found
 
 
-def call_graph(program: Program) -> dict[str, set[str]]:
+def call_graph(program: Program, with_pointers: bool = True) -> dict[str, set[str]]:
     """A call through a pointer may reach any function whose address is taken."""
     callees: dict[str, set[str]] = {}
     taken: set[str] = set()
@@ -137,7 +137,7 @@ def call_graph(program: Program) -> dict[str, set[str]]:
             for expression in expressions_of(command):
                 if isinstance(expression, FunctionAddress) and expression is not callee:
                     taken.add(expression.name)
-    for name in indirect:
+    for name in indirect if with_pointers else []:
         callees[name] |= taken
     return callees
 
@@ -153,6 +153,6 @@ def reachable_functions(graph: dict[str, set[str]], name: str) -> set[str]:
     return reached
 
 
-def recursive_functions(program: Program) -> set[str]:
-    graph = call_graph(program)
+def recursive_functions(program: Program, with_pointers: bool = True) -> set[str]:
+    graph = call_graph(program, with_pointers)
     return {name for name in graph if name in reachable_functions(graph, name)}

@@ -6,7 +6,7 @@ from __future__ import annotations
 from heapq import heappop, heappush
 from typing import Final
 
-from heapwright.budget import Budget
+from heapwright.budget import UNLIMITED, Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, where
 from heapwright.concrete.memory import State
@@ -24,6 +24,10 @@ from heapwright.shape.task import Alarm
 #: A run that makes no choice is followed exactly through so many joins.
 _UNROLLED: Final = 300
 _MOST_BLOCKS: Final = 150
+
+
+class _Uncovered(Exception):
+    """The final pass reached a state that the invariant does not include."""
 
 
 class Entry:
@@ -57,7 +61,7 @@ class Analysis(Machine):
         self.table: dict[object, list[Entry]] = {}
         self.transitions = 0
         self.is_checking = False  #: in the final pass, which may not change the invariant
-        self._recursive = recursive_functions(program)
+        self._recursive = recursive_functions(program, False)
         self._contexts: dict[object, list[Context]] = {}
         self._queue: list[tuple[tuple[int, ...], int, Entry]] = []
         self._unstarted: list[Context] = []
@@ -90,14 +94,28 @@ class Analysis(Machine):
         return not self._queue and not self._unstarted
 
     def verify(self) -> None:
-        """Checks that the invariant is inductive, with the commands and inclusion alone."""
-        self.is_checking = True
+        """Checks that the invariant is inductive, with the commands and inclusion alone.
+
+        Inclusion of numbers is incomplete, so what held for an entry may not be evident once it has
+        grown. Then the search for the invariant goes on.
+        """
+        for _ in range(4):
+            try:
+                self._visit_all(True)
+                return
+            except _Uncovered:
+                self._visit_all(False)
+                self.solve(UNLIMITED // 2)
+        raise GaveUp("the invariant that was found did not pass the check that it is inductive")
+
+    def _visit_all(self, is_checking: bool) -> None:
+        self.is_checking = is_checking
         self._post(self.initial_states(), [])
-        for contexts in self._contexts.values():
-            self._post([self._start(context) for context in contexts], [])
+        for context in [context for contexts in self._contexts.values() for context in contexts]:
+            self._post([self._start(context)], [])
         for entry in self.entries():
             if entry.heap.sample.frames:
-                self._post([self._instance(entry.heap)], [])
+                self._post([self._instance(entry.heap)], [(entry, entry.version)])
 
     def _instance(self, heap: SymbolicHeap) -> State:
         return heap.state(len(self.precision.counted))
@@ -134,16 +152,17 @@ class Analysis(Machine):
             if entry.heap.includes(heap):
                 return None
         if self.is_checking:
-            raise GaveUp("the invariant that was found did not pass the check that it is inductive")
+            raise _Uncovered
         if len(heap.order) > _MOST_BLOCKS + self.globals:
             raise GaveUp(
                 "the heap here grows in a shape for which no predicate was found", self.position(heap.sample)
             )
         for entry in entries:
             if entry.heap.fits(heap):
-                joined = self._join(entry.heap, heap, entry.rounds)
-                entry.rounds += joined.slots is not entry.heap.slots
-                entry.heap = joined
+                while not entry.heap.includes(heap):
+                    joined = self._join(entry.heap, heap, entry.rounds)
+                    entry.rounds += joined.slots is not entry.heap.slots
+                    entry.heap = joined
                 entry.version += 1
                 self._enqueue(entry)
                 return None
@@ -165,7 +184,9 @@ class Analysis(Machine):
 
     def call(self, state: State, command: Call) -> bool:
         function = self.callee(state, command)
-        if function.name not in self._recursive:
+        # Through pointers, a function may call itself once without any recursion.
+        active = [frame for frame in state.frames if frame.flow.function is function]
+        if function.name not in self._recursive and len(active) < 2:
             return super().call(state, command)
         arguments = self.arguments(state, command, function)
         inside = state.copy()
@@ -187,7 +208,7 @@ class Analysis(Machine):
             if context.start.includes(heap):
                 return context
         if self.is_checking:
-            raise GaveUp("the summaries that were found did not pass the check that they are inductive")
+            raise _Uncovered
         fitting = [context for context in contexts if context.start.fits(heap)]
         rounds = fitting[-1].rounds + 1 if fitting else 0
         contexts.append(Context(self._join(fitting[-1].start if fitting else heap, heap, rounds), rounds))

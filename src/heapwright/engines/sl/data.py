@@ -66,17 +66,20 @@ def outward(low: int, high: int, thresholds: list[int], limits: tuple[int, int])
     )
 
 
+def excluded(numbers: Numbers, value: Linear, thresholds: list[int]) -> list[int]:
+    """The thresholds that the value is known to differ from, though they lie within its range."""
+    holes = [hole + value.constant for terms, hole in numbers.holes if terms == value.terms]
+    return [] if value.computed else sorted([hole for hole in holes if hole in thresholds])
+
+
 def describe(numbers: Numbers, value: Linear, thresholds: list[int], limits: tuple[int, int]) -> object:
-    """A constant, a tuple (low, high, whether it may be 0, whether computed), or None for any number."""
-    value = numbers.resolve(value)
-    if not value.terms and not value.computed:
-        return value.constant
+    """A constant, a tuple (low, high, values left out, whether computed), or None for any number."""
     least, most = numbers.range(value)
     low, high = outward(least, most, thresholds, limits)
-    may_be_zero = numbers.may_be_zero(value) or not low < 0 < high or value.computed
+    holes = tuple([hole for hole in excluded(numbers, value, thresholds) if low < hole < high])
     if low == high:
         return low
-    return None if (low, high) == limits and may_be_zero else (low, high, may_be_zero, value.computed)
+    return None if (low, high) == limits and not holes else (low, high, holes, value.computed)
 
 
 def instance(numbers: Numbers, datum: object) -> object:
@@ -86,6 +89,6 @@ def instance(numbers: Numbers, datum: object) -> object:
     if len(datum) == 2:
         return Pointer(datum[0], datum[1])
     value = numbers.fresh(datum[0], datum[1], datum[3])
-    if not datum[2]:
-        numbers.assume_nonzero(value)
+    for hole in datum[2]:
+        numbers.assume_nonzero(value.shifted(-hole))
     return value

@@ -13,10 +13,13 @@ from heapwright.concrete.memory import LITERAL, UNWRITTEN, Block, Pointer, State
 from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import linear
 from heapwright.engines.sl.data import ANY_ORDER, EQUAL, describe, label_key, order_of
+from heapwright.engines.sl.extremes import BETWEEN, include, is_unconstrained
 from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.rules import (
+    DEAD_HEAP,
+    DEAD_STACK,
     Child,
     Content,
     Edges,
@@ -33,14 +36,16 @@ from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP
 
 _MOST_LINKS: Final = 8
+_LARGEST_CELL: Final = 256
 _MOST_PARAMETERS: Final = 4
 
 
 class Folder:
     def __init__(
-        self, book: Predicates, precision: Precision, orientation: Orientation, pointer_size: int
+        self, book: Predicates, precision: Precision, orientation: Orientation, pointer_size: int, ghost: int
     ) -> None:
         self._book = book
+        self._ghost = ghost
         self._precision = precision
         self._orientation = orientation
         self._pointer_size = pointer_size
@@ -48,13 +53,20 @@ class Folder:
 
     def fold(self, state: State) -> None:
         pinned = self._pinned(state)
-        loose = [n for n, block in state.blocks.items() if n not in pinned and not isinstance(block, Summary)]
         self._orientation.learn(state.blocks)
+        _part_dangling(state, pinned)
+        is_lazy = not self._precision.keeps_data
+        loose = [
+            number
+            for number, block in state.blocks.items()
+            if not isinstance(block, Summary)
+            and (number not in pinned or (is_lazy and _is_plain(state, block)))
+        ]
         if self._precision.ordered and loose:
             self._label(state, pinned)
         for number in loose:
-            self._summarise(state, number)
-        if len(state.blocks) > len(pinned) + 1:
+            self._summarise(state, number, number in pinned)
+        if len(state.blocks) > len(pinned):
             self._merge(state, pinned)
 
     def _pinned(self, state: State) -> list[int]:
@@ -106,19 +118,12 @@ class Folder:
 
     # One cell
 
-    def _content(self, state: State, block: Block, data: list[tuple[int, object]]) -> Content:
+    def _content(self, state: State, block: Block, site: object, data: list[tuple[int, object]]) -> Content:
         precision = self._precision
-        thresholds = precision.survey.thresholds
         described: list[tuple[int, object]] = []
         numbers: list[tuple[int, Linear]] = []
         for key, value in data:
-            datum = value
-            if isinstance(value, Linear):
-                datum = describe(
-                    state.numbers, value, thresholds if precision.keeps_data else [], key_range(key)
-                )
-                if isinstance(datum, tuple) and not precision.keeps_data:
-                    datum = None
+            datum = self._datum(state, key, value) if isinstance(value, Linear) else value
             if precision.relates_data and key >= 0 and isinstance(value, (int, Linear)) and key_range(key)[0]:
                 numbers.append((key, linear(value)))
             if key < 0 or not is_fill(block, datum):
@@ -131,16 +136,37 @@ class Folder:
         ]
         size: object = block.size
         if isinstance(size, Linear):
-            size = describe(state.numbers, size, thresholds, (-1, 1 << 8 * self._pointer_size - 1))
-        site = block.origin if precision.is_finest else None
+            size = describe(
+                state.numbers,
+                state.numbers.resolve(size),
+                precision.survey.thresholds,
+                (-1, 1 << 8 * self._pointer_size - 1),
+            )
         known = tuple([order for order in orders if order[2] != ANY_ORDER])
         return self._book.content(
             Content(
-                size if block.alive else 0, block.type, block.alive, block.fill, site, tuple(described), known
+                size if block.alive else DEAD_HEAP if block.storage == HEAP else DEAD_STACK,
+                block.type,
+                block.alive,
+                block.fill,
+                site,
+                tuple(described),
+                known,
             )
         )
 
-    def _summarise(self, state: State, number: int) -> None:
+    def _datum(self, state: State, key: int, value: Linear) -> object:
+        value = state.numbers.resolve(value)
+        if not value.terms and (not value.computed or abs(value.constant) < self._precision.exact_up_to):
+            return value.constant
+        if self._precision.classifies_data:
+            return describe(state.numbers, value, self._precision.survey.thresholds, key_range(key))
+        if not self._precision.bounds_data or is_unconstrained(state.numbers, value, key):
+            return None
+        include(state, self._ghost, key, value)
+        return BETWEEN
+
+    def _summarise(self, state: State, number: int, is_pinned: bool) -> None:
         """The predicate of one cell. Optional predicates below it go in at once, as alternatives."""
         block = state.blocks[number]
         names = [number]
@@ -169,11 +195,16 @@ class Folder:
                 links.append((key, names.index(value.block), offset))
         # One content for each choice of the optional predicates that are absent.
         contents = []
+        site: object = is_pinned  # A cell that is being worked on is unlike the others.
+        if self._precision.is_finest and state.frames:
+            site = state.frames[-1].flow.code[state.frames[-1].index]
         for absent in range(1 << len(optional)):
             nulls: list[tuple[int, object]] = [
                 (link[0], 0) for i, (link, _) in enumerate(optional) if absent >> i & 1
             ]
-            contents.append(self._content(state, block, sorted(data + nulls, key=_key) if nulls else data))
+            contents.append(
+                self._content(state, block, site, sorted(data + nulls, key=_key) if nulls else data)
+            )
         about = (tuple(contents), tuple(links), tuple(optional))
         known = self._cells.get(about)
         if known is None:
@@ -208,16 +239,14 @@ class Folder:
         spanning = Spanning(blocks, pinned, self._orientation)
         parents = spanning.parents
         referrers: dict[int, set[int]] = {number: set() for number in blocks}
+        for number in pinned:
+            referrers[number].add(-1)
         for number, block in blocks.items():
             if not isinstance(block, Summary) or block.root == number:
                 for target in targets(block):
                     if blocks[target] is not block:
                         referrers[target].add(number)
-        waiting = [
-            number
-            for number in reversed(spanning.order)
-            if number in parents and parents[number] not in pinned
-        ]
+        waiting = [number for number in reversed(spanning.order) if number in parents]
         while waiting:
             left = [number for number in waiting if not self._try_merge(blocks, number, parents, referrers)]
             waiting = left if len(left) < len(waiting) else []
@@ -250,6 +279,37 @@ class Folder:
             if parent == root:
                 parents[child] = host.root
         return True
+
+
+def _is_plain(state: State, block: Block) -> bool:
+    """Whether a block that a variable points to loses nothing but data when it is folded."""
+    if (
+        not block.alive
+        or block.storage != HEAP
+        or not isinstance(block.size, int)
+        or block.size > _LARGEST_CELL
+    ):
+        return False
+    pointers = [value for value in block.cells.values() if isinstance(value, Pointer)]
+    return len(pointers) <= _MOST_LINKS and all(pointer.index is None for pointer in pointers)
+
+
+def _part_dangling(state: State, pinned: list[int]) -> None:
+    """Gives each holder its own copy of a dead block. Folded, any two such may be at one address."""
+    dead = {number for number, block in state.blocks.items() if not block.alive and number not in pinned}
+    for number, block in list(state.blocks.items()) if dead else []:
+        if isinstance(block, Summary):
+            if number == block.root and not dead.isdisjoint(block.arguments):
+                arguments = tuple(
+                    [state.add(state.blocks[n].copy()) if n in dead else n for n in block.arguments]
+                )
+                Summary(block.grammar, number, arguments, block.counts).enter(state.blocks)
+            continue
+        for key, value in list(block.cells.items()):
+            if isinstance(value, Pointer) and value.block in dead:
+                state.writable(number).cells[key] = Pointer(state.add(state.blocks[value.block].copy()), 0)
+    for number in dead:
+        del state.blocks[number]
 
 
 def _owner(blocks: dict[int, Block], number: int) -> int:

@@ -24,7 +24,7 @@ class Caller:
     """A state at a call, without the part that the callee took. The callee holds the cutpoints."""
 
     def __init__(self, machine: Machine, state: State, before: State) -> None:
-        """`state` has the callee's frame on top. `before` has not, and runs the call again if it must split."""
+        """`state` has the callee's frame on top. `before` has not, and calls again if it must split."""
         self._machine = machine
         machine.collect(state)
         callee = self.callee = state.copy()
@@ -39,7 +39,7 @@ class Caller:
                 "each level of this recursion keeps pointers into what the next one may reach", where(state)
             )
         for number in self._cutpoints:
-            machine.materialise(before, number)
+            machine.expose(before, number)
         # In the order in which the callee finds them, so that the callers' own order does not matter.
         found = {
             value.block: index

@@ -1,5 +1,5 @@
 # compiled: heap
-"""The commands on states with predicates. A register only ever points to a concrete cell."""
+"""The commands on states with predicates. A register points to a cell, or to a live root."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import Canonical, SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
-from heapwright.forms.commands import Access, Allocate
+from heapwright.forms.commands import STATIC, Access, Allocate
 from heapwright.forms.expressions import compute
-from heapwright.forms.program import Program
-from heapwright.forms.types import Type
+from heapwright.forms.program import Function, Program
+from heapwright.forms.types import STRUCT, Type
 from heapwright.result import GaveUp
 
 #: An index or a size with more values than this is not followed value by value.
@@ -37,9 +37,16 @@ class Machine(Symbolic):
         super().__init__(program, budget)
         self.precision = precision
         self.book = Predicates()
+        ghost = self.globals  # One more global holds the extremes.
+        self.globals += 1
         self.collector = Collector(self.book, self.globals)
-        self.folder = Folder(self.book, precision, orientation, program.pointer_size)
-        self.unfolder = Unfolder(self.book, precision, program.pointer_size)
+        self.folder = Folder(self.book, precision, orientation, program.pointer_size, ghost)
+        self.unfolder = Unfolder(self.book, precision, program.pointer_size, ghost)
+
+    def boot(self, function: Function | None = None) -> State:
+        state = super().boot(function)
+        state.add(Block(0, STATIC))
+        return state
 
     def abstract(self, state: State) -> SymbolicHeap:
         self.collect(state)
@@ -78,18 +85,41 @@ class Machine(Symbolic):
 
     def loaded(self, state: State, value: object) -> object:
         if isinstance(value, Pointer):
-            self.materialise(state, value.block)
+            self.expose(state, value.block)
         return value
 
+    def expose(self, state: State, number: int) -> None:
+        """Makes the block one that a register may point to."""
+        block = state.blocks[number]
+        if isinstance(block, Summary):
+            if self.precision.keeps_data or (
+                number == block.root and self.book.may_start_dead(block.grammar)
+            ):
+                self.materialise(state, number)
+            elif number != block.root or block.is_optional:
+                self._split(self.unfolder.openings(state, block, number))
+
     def materialise(self, state: State, number: int) -> None:
-        """If the block is inside a predicate, the cases take this state's place and run the command again."""
         if isinstance(state.blocks[number], Summary):
-            cases = self.unfolder.cases(state, number)
-            for case in cases:
-                case.forks += len(cases) > 1
-            self.budget.spend(2 * len(cases))
-            self.pending += cases
-            raise Infeasible
+            self._split(self.unfolder.cases(state, number))
+
+    def _split(self, cases: list[State]) -> None:
+        """The cases take the place of the state, and run its command again."""
+        for case in cases:
+            case.forks += len(cases) > 1
+        self.budget.spend(2 * len(cases))
+        self.pending += cases
+        raise Infeasible
+
+    def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
+        if isinstance(address, Pointer):
+            self.materialise(state, address.block)
+        return super().checked(state, address, offset, size, verb)
+
+    def heap_block(self, state: State, address: object) -> int:
+        if isinstance(address, Pointer):
+            self.materialise(state, address.block)
+        return super().heap_block(state, address)
 
     # Addresses
 
@@ -97,9 +127,7 @@ class Machine(Symbolic):
         address = super().allocate(state, frame, command)
         if isinstance(address, Pointer):
             self.open_to_reuse(state)
-            content = command.content
-            if content is not None and content.is_aggregate:
-                state.blocks[address.block].type = content
+            self._learn_type(state, address, command.content)
         return address
 
     def open_to_reuse(self, state: State) -> None:
@@ -170,7 +198,8 @@ class Machine(Symbolic):
         return super().load(state, pointer, offset, type)
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
-        self._learn_type(state, pointer.block)
+        command = state.frames[-1].flow.code[state.frames[-1].index]
+        self._learn_type(state, pointer, command.owner if isinstance(command, Access) else None)
         is_number = isinstance(value, (int, Linear))
         if (
             is_number
@@ -182,13 +211,17 @@ class Machine(Symbolic):
         else:
             super().store(state, pointer, offset, type, value)
 
-    def _learn_type(self, state: State, number: int) -> None:
+    def _learn_type(self, state: State, address: object, type: Type | None) -> None:
         """Cells of different types never share a rule, even if they look alike."""
-        block, frame = state.blocks[number], state.frames[-1]
-        command = frame.flow.code[frame.index]
-        owner = command.owner if block.type is None and isinstance(command, Access) else None
-        if owner is not None and isinstance(block.size, int) and owner.size == block.size:
-            state.writable(number).type = owner
+        if isinstance(address, Pointer) and type is not None and type.kind == STRUCT:
+            block = state.blocks[address.block]
+            if block.type is None and isinstance(block.size, int) and type.size == block.size > 0:
+                state.writable(address.block).type = type
+
+    def resume(self, state: State, result: object) -> None:
+        target = state.frames[-1].flow.code[state.frames[-1].index].target
+        self._learn_type(state, result, None if target is None else target.type.target)
+        super().resume(state, result)
 
     def fill(self, state: State, target: Pointer, byte: object, size: object) -> None:
         block = state.blocks[target.block]

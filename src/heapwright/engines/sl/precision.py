@@ -18,6 +18,7 @@ class Survey:
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
         self.computes = False
         self.compares = False
+        self.steps = {0}
         constants = {0}
         for function in program.functions.values():
             self.indices[function] = 0
@@ -39,6 +40,8 @@ class Survey:
                 for expression in expressions_of(command):
                     if isinstance(expression, Binary):
                         self._note(function, expression, constants)
+        #: Where a bound on a difference may come to rest.
+        self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
         self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
 
     def _note(self, function: Function, operation: Binary, constants: set[int]) -> None:
@@ -48,6 +51,8 @@ class Survey:
                 constants.update([part.value for part in operation.operands() if isinstance(part, Constant)])
         elif operation.type.kind != POINTER:
             self.computes = True
+            if isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
+                self.steps.update([operation.right.value, -operation.right.value])
         elif not function.is_model:
             offset: list[Expression] = [operation.right]
             self.indices[function] |= registers_in(offset)
@@ -61,33 +66,29 @@ def holds_pointer(type: Type) -> bool:
 
 
 class Precision:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, level: int, ordered: list[int]) -> None:
         self.survey = survey
-        self.keeps_data = False  #: ranges of the numbers in cells, and not only constants
-        self.counted: list[int] = []  #: the sizes of the cells that are counted
-        self.ordered: list[int] = []  #: the keys of the fields whose order labels pointers
-        self.relates_data = False  #: how any two numbers compare
-        self.exact_up_to = 0  #: counters this small tell states apart
-        self.is_finest = (
-            False  #: dead variables, allocation sites, strict order, and NULL apart from the rest
-        )
+        #: Numbers in cells, and not only constants. Without it, cells that variables point to fold too.
+        self.keeps_data = level >= 1
+        self.counted = sorted(survey.structs)[:4] if level >= 1 and survey.computes else []  #: sizes of cells
+        self.ordered = ordered  #: the keys of the fields whose order labels pointers
+        self.relates_data = level in (2, 3, 4)  #: how any two numbers compare
+        self.bounds_data = level in (1, 2) and not ordered  #: the extremes of each field
+        self.classifies_data = level >= 3  #: a range for each rule
+        self.is_finest = level >= 4  #: dead variables, where cells were folded, strict order, and NULL apart
+        self.exact_up_to = 40 if level == 5 else 0  #: counters this small tell states apart
 
 
 def ladder(survey: Survey, ordered: list[int], needs_order: bool) -> list[Precision]:
     """From the cheapest to the finest, without the steps that could not help this program."""
-    steps = [Precision(survey) for _ in range(5)]
-    for level, step in enumerate(steps):
-        step.keeps_data = level >= 1
-        step.counted = sorted(survey.structs)[:4] if level >= 1 and survey.computes else []
-        step.relates_data = level >= 2
-        step.ordered = ordered if level >= 2 else []
-        step.is_finest = level == 3
-        step.exact_up_to = 40 if level == 4 else 0
-    useful = [
-        not needs_order,
-        survey.compares and not needs_order,
-        survey.compares or needs_order,
-        True,
-        survey.computes,
+    compares = survey.compares and not needs_order
+    steps: list[tuple[int, list[int], bool]] = [
+        (0, [], not needs_order),
+        (2, ordered, bool(ordered)),
+        (1, [], not needs_order),
+        (2, [], compares),
+        (3, ordered, compares),
+        (4, ordered, True),
+        (5, ordered, survey.computes),
     ]
-    return [step for level, step in enumerate(steps) if useful[level]]
+    return [Precision(survey, level, keys) for level, keys, is_useful in steps if is_useful]

@@ -104,6 +104,9 @@ class Predicates(Rulebook):
                             waiting.append(step)
         return True
 
+    def may_start_dead(self, grammar: Grammar) -> bool:
+        return not all(self.rules[id].content.is_alive for id in grammar.first)
+
     def live_sizes(self, grammar: Grammar) -> set[object]:
         known = self._live_sizes.get(grammar)
         if known is None:

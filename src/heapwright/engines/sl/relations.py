@@ -7,7 +7,8 @@ from typing import Final
 
 from heapwright.concrete.interpreter import Infeasible
 from heapwright.concrete.numbers import INFINITY, Linear, Numbers, Terms, coefficient_of, combine
-from heapwright.engines.sl.data import outward
+from heapwright.engines.sl.data import excluded, outward
+from heapwright.engines.sl.precision import Precision
 
 _ZERO: Final = Linear((), 0, True)
 _NEAR: Final = [-1, 0, 1]
@@ -70,13 +71,12 @@ def _within(inner: tuple[int, int], outer: tuple[int, int]) -> bool:
 class Join:
     """The slots that cover `old` and `new`. The more `rounds` there were before, the harder it widens."""
 
-    def __init__(
-        self, old: Slots, new: Slots, rounds: int, thresholds: list[int], relates_data: bool
-    ) -> None:
+    def __init__(self, old: Slots, new: Slots, rounds: int, precision: Precision) -> None:
         self._old = old
         self._new = new
         self._rounds = rounds
-        self._thresholds = thresholds if rounds < 24 else _NEAR
+        self._thresholds = precision.survey.thresholds if rounds < 24 else _NEAR
+        self._gaps = precision.survey.gaps if rounds < 16 else _NEAR
         self._limits = new.limits | old.limits
         self.slots = Slots(Numbers())
         self.slots.limits = self._limits
@@ -84,7 +84,7 @@ class Join:
         if rounds < 60:
             self._bound_slots()
         if rounds < 40:
-            self._bound_differences(relates_data)
+            self._bound_differences(precision.relates_data)
         self._renormalise()
 
     def _find_equalities(self) -> None:
@@ -139,12 +139,12 @@ class Join:
                 one, other = self._old.value(place), self._new.value(place)
                 low, high = self._hull(one, other, self._thresholds, self._limits[place])
                 self._assume(value, low, high)
-                if (
-                    not value.computed
-                    and not self._old.numbers.may_be_zero(one)
-                    and not self._new.numbers.may_be_zero(other)
-                ):
-                    self.slots.numbers.assume_nonzero(value)
+                for hole in excluded(self._old.numbers, one, self._thresholds) + [0] * (not value.computed):
+                    if not any(
+                        side.numbers.may_be_zero(side.value(place).shifted(-hole))
+                        for side in (self._old, self._new)
+                    ):
+                        self.slots.numbers.assume_nonzero(value.shifted(-hole))
 
     def _bound_differences(self, relates_data: bool) -> None:
         values = self.slots.values
@@ -154,7 +154,7 @@ class Join:
                 if relates_data or values[place].computed or values[later].computed:
                     one = self._old.value(place).plus(self._old.value(later), -1)
                     other = self._new.value(place).plus(self._new.value(later), -1)
-                    low, high = self._hull(one, other, _NEAR, _NO_LIMITS)
+                    low, high = self._hull(one, other, self._gaps, _NO_LIMITS)
                     # A far bound only repeats the limits of the types, and would never settle.
                     self._assume(
                         values[place].plus(values[later], -1),

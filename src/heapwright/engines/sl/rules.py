@@ -19,7 +19,7 @@ from typing import Final, TypeAlias
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
 
-#: For each parameter, twice its role, plus 1 if it is out. The role is the least key that points to it.
+#: For each parameter, twice its role, plus 1 if it is out. The role is the least link that points to it.
 Signature: TypeAlias = tuple[int, ...]
 #: A pointer's key, the variable of its block, and its offset.
 Link: TypeAlias = tuple[int, int, int]
@@ -28,12 +28,20 @@ Child: TypeAlias = tuple[int, tuple[int, ...], Signature]
 #: Successors, by `edge(rule, child)`.
 Edges: TypeAlias = dict[int, frozenset[int]]
 
-GHOST_ROLES: Final = 1 << 40
+GHOST_ROLES: Final = 1 << 56
+#: The sizes of blocks that have ended.
+DEAD_HEAP: Final = -1
+DEAD_STACK: Final = -2
+_OFFSET_BITS: Final = 12
 _MOST_CHILDREN: Final = 64
 
 
-def role_of(key: int) -> int:
-    return key if key >= 0 else GHOST_ROLES - key
+def role_of(key: int, offset: int) -> int:
+    return (abs(key) << _OFFSET_BITS) + (offset & (1 << _OFFSET_BITS) - 1) + (GHOST_ROLES if key < 0 else 0)
+
+
+def key_of_role(code: int) -> int:
+    return code >> 1 + _OFFSET_BITS
 
 
 def is_real(code: int) -> bool:
@@ -67,7 +75,7 @@ class Content:
         self.type = type
         self.is_alive = is_alive
         self.fill = fill
-        self.site = site  #: where it was allocated, if that is told apart
+        self.site = site  #: where it was folded, if that is told apart
         self.data = data
         self.orders = orders  #: two keys, and how their numbers may compare
 
@@ -151,8 +159,8 @@ class Rulebook:
         names, order = _discover(root, links, children)
         roles: dict[int, int] = {}
         inside: set[int] = set()
-        for key, name, _ in links:
-            roles[name] = min(roles.get(name, 2 * GHOST_ROLES), role_of(key))
+        for key, name, offset in links:
+            roles[name] = min(roles.get(name, 2 * GHOST_ROLES), role_of(key, offset))
         for child in children:
             inside.update(provided_by(child))
             for index, name in enumerate(child[1]):

@@ -7,7 +7,7 @@ from typing import Final
 
 from heapwright.concrete.memory import Block, Pointer
 from heapwright.engines.sl.predicates import Summary
-from heapwright.engines.sl.rules import is_real
+from heapwright.engines.sl.rules import is_real, key_of_role
 
 _LAST: Final = 1 << 30
 
@@ -85,7 +85,7 @@ class Spanning:
         if isinstance(block, Summary):
             signature = block.grammar.signature
             return [
-                (self._orientation.rank(size, code >> 1), block.arguments[i])
+                (self._orientation.rank(size, key_of_role(code)), block.arguments[i])
                 for i, code in enumerate(signature)
                 if is_real(code) and not code & 1
             ]

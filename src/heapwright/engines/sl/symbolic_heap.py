@@ -14,7 +14,7 @@ from heapwright.concrete.interpreter import Infeasible
 from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State, key_range
 from heapwright.concrete.numbers import Linear
 from heapwright.engines.sl.folding import is_fill
-from heapwright.engines.sl.garbage import targets
+from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.relations import Join, Slots
@@ -85,9 +85,7 @@ class SymbolicHeap:
     def join(self, other: SymbolicHeap, book: Predicates, precision: Precision, rounds: int) -> SymbolicHeap:
         slots = self.slots
         if other is self or not slots.includes(other.slots):
-            slots = Join(
-                slots, other.slots, rounds, precision.survey.thresholds, precision.relates_data
-            ).slots
+            slots = Join(slots, other.slots, rounds, precision).slots
         joined = SymbolicHeap(self.sample, self.order, slots)
         joined.skeleton, joined.cells, joined.registers = self.skeleton, self.cells, self.registers
         joined.grammars = {
@@ -175,6 +173,8 @@ class Canonical:
             if not isinstance(block, Summary) or block.root == number:
                 for target in targets(block):
                     self._references[target] = self._references.get(target, 0) + 1
+        for number in root_blocks(state):
+            self._references[number] = self._references.get(number, 0) + 2
         parts = self._read_roots()
         done = 0
         while done < len(self._order):
@@ -272,8 +272,7 @@ class Canonical:
             self._totals[index] = self._totals[index].shifted(
                 int(block.size == size and block.storage == HEAP)
             )
-        site = block.origin if self._precision.is_finest else None
-        return (block.storage, self._size(node, block), block.fill, block.type, site, tuple(cells.items()))
+        return (block.storage, self._size(node, block), block.fill, block.type, tuple(cells.items()))
 
     def _size(self, node: int, block: Block) -> object:
         if isinstance(block.size, int):

@@ -9,18 +9,20 @@ from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_ran
 from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import linear
 from heapwright.engines.sl.data import assume_order, instance, label_key
+from heapwright.engines.sl.extremes import BETWEEN, between
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
-from heapwright.engines.sl.rules import Grammar, Rule, provided_by
-from heapwright.forms.commands import HEAP, Command
+from heapwright.engines.sl.rules import DEAD_STACK, Grammar, Rule, provided_by
+from heapwright.forms.commands import HEAP, STACK
 
 #: In `Block.died`: there may have been an allocation since, so the address may be in use again.
 REUSABLE: Final = -1
 
 
 class Unfolder:
-    def __init__(self, book: Predicates, precision: Precision, pointer_size: int) -> None:
+    def __init__(self, book: Predicates, precision: Precision, pointer_size: int, ghost: int) -> None:
         self._book = book
+        self._ghost = ghost
         self._precision = precision
         #: Live blocks fit in the address space.
         self.most_cells = [(1 << 8 * pointer_size) // size for size in precision.counted]
@@ -44,6 +46,14 @@ class Unfolder:
             if self._remove(case, summary):
                 found.append(case)
         return found
+
+    def openings(self, state: State, summary: Summary, number: int) -> list[State]:
+        """The cases in which the block is absent, or is the root of a predicate that is there."""
+        if number != summary.root:
+            return self._splits(state, summary, number)
+        absent, present = state.copy(), state.copy()
+        Summary(summary.grammar, number, summary.arguments, summary.counts).enter(present.blocks)
+        return [present, absent] if self._remove(absent, summary) else [present]
 
     def settle(self, state: State) -> bool:
         """Removes the optional predicates that are too small to be there. Gives False if none may be."""
@@ -104,13 +114,14 @@ class Unfolder:
             part.enter(state.blocks)
         size = instance(state.numbers, content.size)
         assert isinstance(size, (int, Linear))
-        cell = state.blocks[summary.root] = Block(
-            size, HEAP, content.site if isinstance(content.site, Command) else None
-        )
+        cell = state.blocks[summary.root] = Block(size, STACK if size == DEAD_STACK else HEAP)
         cell.owner, cell.alive, cell.fill, cell.died = state.token, content.is_alive, content.fill, REUSABLE
         cell.type = content.type
         for key, datum in content.data:
-            cell.put(key, instance(state.numbers, datum))
+            value = between(state, self._ghost, key) if datum is BETWEEN else instance(state.numbers, datum)
+            if value is None and datum is not None:
+                return False
+            cell.put(key, value)
         for key, variable, offset in rule.links:
             cell.put(key, Pointer(names[variable], offset))
         for one, other, order in content.orders:
