@@ -38,7 +38,12 @@ def analyse(
 ) -> Result:
     """`show` asks for the structures at the printed labels, as invariants."""
     stride = 32
-    optional = settings.join == "ind" or any(PRESENT in literal.values for literal in initial)
+    actions = [transition.action for transition in specification.transitions]
+    optional = (
+        settings.join == "ind"
+        or any(PRESENT in literal.values for literal in initial)
+        or any(action.retain and action.later_messages for action in actions)
+    )
     while True:
         try:
             return _Analysis(specification, settings, budget, stride, optional).run(initial, show)
@@ -80,12 +85,12 @@ class _Analysis:
         for transition in specification.transitions:
             self._labels.setdefault(transition.target, _Label(transition.position))
         self._offenders: dict[tuple[str, Position, str], Structure] = {}
+        self._void: dict[Position, str] = {}
         self._stored = self._steps = 0
 
     def run(self, initial: list[Literal], show: bool) -> Result:
         entry = self._specification.transitions[0].source
-        for literal in initial:
-            self._store(self._labels[entry], self._build(literal))
+        self._start(self._labels[entry], initial)
         order, reason = self._reverse_postorder(entry), ""
         try:
             while any(label.pending for label in order):
@@ -100,16 +105,22 @@ class _Analysis:
             reason = str(stop)
         return self._result(reason, show)
 
-    def _build(self, literal: Literal) -> Structure:
-        structure = self._vocabulary.empty()
-        for _ in range(literal.size):
-            structure = self._vocabulary.extend(structure)
-        for name, values in literal.values.items():
-            for nodes, value in values.items():
-                self._vocabulary.assign(structure, name, nodes, value)
-        if not self._coercer.coerce(structure, self._coercer.everything):
-            raise Rejected(literal.position, f"this structure stands for no heap: it breaks {self._breach()}")
-        return structure
+    def _start(self, entry: _Label, initial: list[Literal]) -> None:
+        for literal in initial:
+            structure = self._vocabulary.empty()
+            for _ in range(literal.size):
+                structure = self._vocabulary.extend(structure)
+            for name, values in literal.values.items():
+                for nodes, value in values.items():
+                    self._vocabulary.assign(structure, name, nodes, value)
+            if self._coercer.coerce(structure, self._coercer.everything):
+                self._store(entry, structure)
+            else:
+                self._void[literal.position] = (
+                    f"this structure stands for no heap: it breaks {self._breach()}"
+                )
+        if not entry.structures:
+            raise Rejected(*self._void.popitem())
 
     def _breach(self) -> str:
         rule = self._coercer.breached
@@ -204,6 +215,7 @@ class _Analysis:
             tuple(findings),
             stats=Stats("tvl", self._stored, self._steps),
             reason=reason,
+            notes=tuple(f"{position}: warning: {text}" for position, text in self._void.items()),
             invariants=tuple(self._invariant(self._labels[name]) for name in shown if name in self._labels),
         )
 

@@ -13,17 +13,20 @@ from heapwright.engines.tvl.heap.blur import COARSE, EXACT, FINE, FINEST, Blur
 from heapwright.engines.tvl.heap.fixpoint import Fixpoint
 from heapwright.engines.tvl.heap.interpreter import Interpreter
 from heapwright.engines.tvl.heap.memory import Memory
-from heapwright.engines.tvl.heap.schema import Features, Refine, Schema
+from heapwright.engines.tvl.heap.schema import Features, Key, Refine, Schema
 from heapwright.engines.tvl.heap.shapes import Shapes
 from heapwright.forms.commands import Branch
 from heapwright.forms.expressions import Constant
 from heapwright.forms.flow import Flow, expressions_of
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.task import Task
+from heapwright.shape.labels import Labels, labels_of
+from heapwright.shape.task import Alarm, Task
 
 _SHORT_RUN = 40
 _LONG_RUN = 3000
+_OPEN = "it does not follow from the three-valued invariant"
+_POSTPONED = "in a graph whose links are being changed, leaks are checked only where a run ends"
 
 
 class _Plan(NamedTuple):
@@ -38,49 +41,64 @@ class Prover:
         self._flows: dict[Function, Flow] = {}
         self._schemas: dict[Features, Schema] = {}
         self._thresholds = _thresholds(task.program)
-        self._features = Features()
+        self._labels = labels_of(task)
+        self._features = _first_features(task, self._labels)
         self._plans = self._planned()
         self._plan = next(self._plans)
         self._attempt: tuple[Memory, Fixpoint] | None = None
         self._failure: GaveUp | None = None
+        self._proof: Result | None = None  #: of safety, while some goals are still open
+        self._open = {goal.name for goal in task.obligation.goals} if task.obligation else set()
 
     def _planned(self) -> Iterator[_Plan]:
         """Each plan is asked for when the one before it has failed."""
-        yield _Plan(EXACT, None, _SHORT_RUN)
-        for precision in (COARSE, FINE, FINEST):
-            yield _Plan(precision)
-            if self._attempt and self._attempt[0].compared:
-                self._features = self._features._replace(key=self._attempt[0].compared)
-                yield _Plan(precision)
-            if precision == COARSE:
-                known = self._features
-                for choice in (0, None) if known.back or known.inner else ():
-                    self._features = known._replace(back=(), inner=())
-                    yield _Plan(precision, choice)
-                self._features = known
-                yield _Plan(EXACT, None, _LONG_RUN)
+        first, is_closed = self._features, self._task.obligation is None
+        if is_closed:
+            yield _Plan(EXACT, None, _SHORT_RUN)
+        yield _Plan(COARSE)
+        known = self._features
+        for choice in (0, None) if (known.back, known.inner) != (first.back, first.inner) else ():
+            self._features = first._replace(fields=known.fields)
+            yield _Plan(COARSE, choice)
+        self._features = known
+        yield _Plan(FINE)
+        if is_closed:
+            yield _Plan(EXACT, None, _LONG_RUN)
+        yield _Plan(FINEST, most_states=_LONG_RUN)
 
     def run(self, budget: Budget) -> Result:
         while True:
             memory, fixpoint = self._attempt = self._attempt or self._begin(budget)
             try:
                 fixpoint.solve(budget, self._plan.most_states)
-                return self._proof(memory, fixpoint)
+                self._open &= fixpoint.unproved
+                self._proof = self._result(memory, fixpoint)
             except Refine as refinement:
-                self._features = refinement.features
+                self._features, self._attempt = refinement.features, None
+                continue
             except (OutOfSteps, OutOfTime):
                 raise
             except GaveUp as failure:
-                if self._plan.precision != EXACT:
+                if self._plan.precision != EXACT and not isinstance(self._failure, Alarm):
                     self._failure = failure
-                plan = next(self._plans, None)
-                if plan is None:
-                    raise self._failure or failure from None
-                self._plan = plan
-            self._attempt = None
+            plan = next(self._plans, None)
+            if self._proof is not None and (not self._open or plan is None or plan.precision == FINEST):
+                return self._proof
+            if plan is None:
+                raise self._failure or GaveUp("no abstraction fits this program")
+            self._plan, self._attempt = plan, None
 
-    def _proof(self, memory: Memory, fixpoint: Fixpoint) -> Result:
-        result = Result("", "proved", stats=Stats("tvl", len(fixpoint.stored), fixpoint.steps))
+    def _result(self, memory: Memory, fixpoint: Fixpoint) -> Result:
+        goals = self._task.obligation.goals if self._task.obligation else ()
+        result = Result(
+            "",
+            "proved",
+            assumptions=(_POSTPONED,) if fixpoint.has_postponed_leaks else (),
+            stats=Stats("tvl", len(fixpoint.stored), fixpoint.steps),
+            functions=tuple(
+                goal.part(goal.name not in self._open, _OPEN * (goal.name in self._open)) for goal in goals
+            ),
+        )
         if not (self._task.options.show_invariants or self._task.options.pictures):
             return result
         from heapwright.engines.tvl.heap.invariants import invariants
@@ -91,10 +109,22 @@ class Prover:
     def _begin(self, budget: Budget) -> tuple[Memory, Fixpoint]:
         if self._features not in self._schemas:
             self._schemas[self._features] = Schema(self._features)
-        program, shapes = self._task.program, Shapes(self._schemas[self._features], budget)
-        memory = Memory(shapes, program.pointer_size, self._plan.back_choice, set())
+        task, shapes = self._task, Shapes(self._schemas[self._features], budget)
+        memory = Memory(shapes, task.program.pointer_size, self._plan.back_choice, self._labels.old_numbers)
         blur = Blur(shapes, self._plan.precision, self._thresholds)
-        return memory, Fixpoint(self._task, memory, Interpreter(program, memory, self._flows), blur)
+        return memory, Fixpoint(task, memory, Interpreter(task, memory, self._flows), blur)
+
+
+def _first_features(task: Task, labels: Labels) -> Features:
+    keys = (
+        Key(f.offset, f.type) for owner, _, key in labels.orders for f in owner.scalars() if f.offset == key
+    )
+    key = next(keys, None)
+    if task.obligation is None:
+        return Features(key=key)
+    from heapwright.engines.tvl.heap.claims import features_of
+
+    return features_of(task.obligation, key, bool(labels.old_links))
 
 
 def _thresholds(program: Program) -> list[int]:

@@ -27,6 +27,7 @@ FINEST = 2  #: NULL fields and labels part summaries too, and states with other 
 _EXACT_VALUES = 4  #: how many values a place may take before its numbers are widened
 _MOST_PINNED = 3
 _CELL_BITS = 24
+_HISTORY = ("was_child", "was_parent")
 
 
 class Blurred(NamedTuple):
@@ -105,7 +106,7 @@ class Blur:
         """Unreachable cells are dropped, unless the contract or a reachable cell depends on them."""
         shapes = self._shapes
         kept = sum([1 << node for node in named])
-        kept |= sum([1 << n for n, cell in enumerate(state.cells) if cell.origin >= 0]) & ~kept
+        kept |= shapes.select(state, lambda cell: cell.origin >= 0)
         while True:
             kept = shapes.possibly_reachable(state, kept, self._pointers) & shapes.existing(state)
             rest = members(shapes.existing(state) & ~kept)
@@ -157,13 +158,19 @@ class Blur:
             yield shapes.where(state, label("owning", field))
             if self._precision == FINEST:
                 yield shapes.where(state, label("null", field))
+        yield from (shapes.where(state, label("to_self", field)) for field in features.selfish)
         for field in features.history:
+            olds = sorted(features.history, key=lambda old: old != field)
+            labels = [shapes.where(state, label(kind, field, old)) for kind in _HISTORY for old in olds]
+            if features.has_graph:
+                displaced = shapes.select(state, lambda cell: field not in cell.resting)  # noqa: B023
+                yield from (nodes & displaced for nodes in labels[len(olds) :])
+                continue
             # A NULL field has several labels. Only the first counts, or each mix would be a summary.
-            unlabelled, others = -1, [old for old in features.history if old != field]
-            for kind in ("was_child", "was_parent"):
-                for old in (field, *others):
-                    yield (nodes := shapes.where(state, label(kind, field, old)) & unlabelled)
-                    unlabelled &= ~nodes
+            unlabelled = -1
+            for nodes in labels:
+                yield nodes & unlabelled
+                unlabelled &= ~nodes
         if self._precision == FINEST:
             yield from (shapes.where(state, label("to_owner", field)) for _, field in features.back)
 
@@ -182,7 +189,9 @@ class Blur:
     def _facts_of_named(self, state: State, count: int) -> list[int]:
         shapes, masks = self._shapes, self._vocabulary.relations.masks[count]
         facts = [nodes & masks.nodes for nodes in self._distinctions(state)]
-        facts += [shapes.where(state, name) & masks.pairs for name in (REACHES, *self._links)]
+        # In a graph, named cells may point at each other in every way, and few of those ways matter.
+        links = [] if shapes.features.has_graph and self._precision == COARSE else self._links
+        facts += [shapes.where(state, name) & masks.pairs for name in (REACHES, *links)]
         if self._precision != COARSE:
             vocabulary, all_facts = self._vocabulary, state.structure.facts
             facts += [nodes & masks.nodes for nodes in all_facts[vocabulary.present :]]

@@ -9,19 +9,23 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from heapq import heappop, heappush
 from itertools import count
+from typing import TYPE_CHECKING
 
 from heapwright.budget import Budget
 from heapwright.engines.tvl.heap.blur import Blur, Blurred
 from heapwright.engines.tvl.heap.interpreter import Interpreter
 from heapwright.engines.tvl.heap.memory import Memory
 from heapwright.engines.tvl.heap.schema import ROOT
-from heapwright.engines.tvl.heap.state import State, Variable
-from heapwright.engines.tvl.heap.values import Pointer
+from heapwright.engines.tvl.heap.state import KEPT, State, Variable
+from heapwright.engines.tvl.heap.values import Pointer, Value
 from heapwright.engines.tvl.relations import members
 from heapwright.forms.commands import HEAP, Command, Return, Stop
 from heapwright.forms.flow import Flow
 from heapwright.result import GaveUp
 from heapwright.shape.task import Alarm, Task
+
+if TYPE_CHECKING:
+    from heapwright.engines.tvl.heap.claims import Claims
 
 _START = "start"  #: the key of the state before the first command
 _BUSY_JOIN = 40  #: a join that so many paths from one state reach is treated as a loop head from then on
@@ -29,6 +33,13 @@ _BUSY_JOIN = 40  #: a join that so many paths from one state reach is treated as
 
 class Fixpoint:
     def __init__(self, task: Task, memory: Memory, interpreter: Interpreter, blur: Blur) -> None:
+        self.unproved: set[str] = set()  #: the names of goals
+        self.has_postponed_leaks = False
+        self._claims: Claims | None = None
+        if task.obligation is not None:
+            from heapwright.engines.tvl.heap import claims
+
+            self._claims = claims.Claims(task.obligation, task.program, memory, interpreter)
         self._task = task
         self._checks = task.program.checks
         self._shapes = memory.shapes
@@ -84,16 +95,14 @@ class Fixpoint:
 
     def _post(self, key: Hashable, budget: Budget) -> Iterator[tuple[Hashable, Blurred]]:
         """The blurred states at the loop heads that a stored state reaches next."""
-        if key is _START:
-            initialiser = self._interpreter.flow(self._task.program.initialiser)
-            pending = [State(self._shapes.vocabulary.empty(), initialiser)]
-        else:
-            pending = list(self._advance(self.stored[key].state.copy()))
+        pending = self._initial() if key is _START else list(self._advance(self.stored[key].state.copy()))
         visits: dict[tuple[Flow, int], int] = {}
         while pending:
             budget.spend()
             state = pending.pop()
             flow, index = place = state.flow, state.index
+            if index < 0:
+                raise GaveUp("a function that should never return may do so", flow.function.position)
             if flow.is_join[index]:
                 visits[place] = visits.get(place, 0) + 1
                 if visits[place] > _BUSY_JOIN:
@@ -105,6 +114,14 @@ class Fixpoint:
                 if blurred := self._blur.blur(state):
                     yield blurred
 
+    def _initial(self) -> list[State]:
+        empty = self._shapes.vocabulary.empty()
+        if self._claims is None:
+            return [State(empty, self._interpreter.flow(self._task.program.initialiser))]
+        from heapwright.engines.tvl.heap.entry import Entrance
+
+        return list(Entrance(self._claims).states(State(empty, self._interpreter.flow(self._task.function))))
+
     def _advance(self, state: State) -> Iterator[State]:
         self.steps += 1
         self._shapes.compact(state)
@@ -114,15 +131,24 @@ class Fixpoint:
             if command.how != "assume":
                 self._check_end(state, command)
         elif isinstance(command, Return) and not state.callers:
-            cases, _ = self._interpreter.leave(state, command)
+            cases, result = self._interpreter.leave(state, command)
             for case in cases:
                 if state.flow.function is self._task.program.initialiser:
                     case.flow, case.index = self._interpreter.flow(self._task.function), 0
                     yield case
-                else:
+                elif self._claims is None:
                     self._check_end(case, command)
+                elif self._shapes.find_owners(case):
+                    self._check_goals(self._claims, case, result, command)
         else:
             yield from self._interpreter.step(state, command)
+
+    def _check_goals(self, claims: Claims, state: State, result: Value, command: Command) -> None:
+        for case in claims.finish(state, result):
+            self._check_end(case, command)
+        for goal in claims.obligation.goals:
+            if goal.name not in self.unproved and not claims.holds(state, goal.claim):
+                self.unproved.add(goal.name)
 
     def _check_end(self, state: State, command: Command) -> None:
         allocated = [n for n in members(self._shapes.existing(state)) if state.cells[n].storage == HEAP]
@@ -132,7 +158,7 @@ class Fixpoint:
     def _lost(self, state: State) -> int:
         """The roots of the forest that no variable surely reaches. Every other cell hangs from a root."""
         shapes = self._shapes
-        held = {value.node for value in state.held() if isinstance(value, Pointer)}
+        held = {value.node for value in state.held(KEPT) if isinstance(value, Pointer)}
         roots = members(shapes.where(state, ROOT) & shapes.existing(state))
         loose = sum([1 << node for node in roots if state.cells[node].storage == HEAP and node not in held])
         return loose and loose & ~shapes.surely_reachable(state, sum([1 << node for node in held]))
@@ -151,6 +177,9 @@ class Fixpoint:
                 if isinstance(value, Pointer) and frames[depth][0].variables >> index & 1:
                     spare[name] = value
         if not (self._checks.leaks or self._checks.cleanup) or not self._lost(state):
+            return
+        if self._shapes.features.has_graph and not isinstance(state.flow.code[state.index], Stop):
+            self.has_postponed_leaks = True
             return
         state.variables.update(spare)
         if self._lost(state):

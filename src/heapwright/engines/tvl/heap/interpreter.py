@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from heapwright.engines.tvl.heap.memory import Memory
 from heapwright.engines.tvl.heap.schema import label
-from heapwright.engines.tvl.heap.state import LITERAL, Cell, State
+from heapwright.engines.tvl.heap.state import GLOBALS, LITERAL, Cell, State
 from heapwright.engines.tvl.heap.values import ANY, Link, Number, Pointer, Value, add, any_of, bounds, convert
 from heapwright.forms.commands import (
     HEAP,
@@ -39,19 +39,19 @@ from heapwright.forms.expressions import (
     compute,
 )
 from heapwright.forms.flow import Flow
-from heapwright.forms.program import Function, Program
+from heapwright.forms.program import Function
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm
+from heapwright.shape.task import Alarm, Task
 
-GLOBALS = -1  #: their depth, in `State.variables`
 DEEPEST_CALLS = 40
 _LONGEST_TEXT = 64  #: the characters of a longer literal are not tracked
 
 
 class Interpreter:
-    def __init__(self, program: Program, memory: Memory, flows: dict[Function, Flow]) -> None:
-        self._program = program
+    def __init__(self, task: Task, memory: Memory, flows: dict[Function, Flow]) -> None:
+        self._program = program = task.program
+        self._of_globals = 0 if task.obligation is None else ANY
         self._memory = memory
         self._flows = flows
         self._offset_type = Type("integer", "ptrdiff_t", program.pointer_size, True)
@@ -106,7 +106,11 @@ class Interpreter:
         """A global's cell appears when it is first mentioned."""
         name, text, size = (GLOBALS, variable.index), variable.text, variable.content.size
         if name not in state.variables:
-            cell = Cell(STATIC if text is None else LITERAL, size, ((0, size, 0),))
+            cell = Cell(
+                STATIC if text is None else LITERAL,
+                size,
+                ((0, size, self._of_globals if text is None else 0),),
+            )
             if text is not None:
                 cell = cell.written(0, len(text), ANY)
                 for offset, byte in enumerate(text if len(text) <= _LONGEST_TEXT else b""):
@@ -117,6 +121,10 @@ class Interpreter:
     def assign(self, state: State, register: Register | None, value: Value) -> State:
         if register is not None:
             state.variables[len(state.callers), register.index] = self._memory.name(value)
+            if isinstance(value, Pointer) and state.cells[value.node].type is None:
+                cell, target = state.cells[value.node], register.type.target
+                if cell.storage == HEAP and target and target.fields and target.size == cell.size:
+                    state.cells[value.node] = cell._replace(type=target)  # a wrapper of malloc hid it
         return state
 
     def step(self, state: State, command: Command) -> Iterable[State]:
@@ -137,9 +145,6 @@ class Interpreter:
         if isinstance(command, Store):
             size, value = command.type.size, self.evaluate(state, command.value)
             node, offset = self._block(state, command, command.address, command.offset, size, True)
-            cell, owner = state.cells[node], command.owner
-            if cell.type is None and owner is not None and owner.size == cell.size:
-                state.cells[node] = cell._replace(type=owner)  # a wrapper of malloc hid it
             return self._memory.write(state, node, offset, size, value, command.type.kind == POINTER)
         return self._rare_step(state, command)
 
@@ -204,7 +209,7 @@ class Interpreter:
     def _size(self, state: State, command: Command, expression: Expression) -> int:
         size = self.evaluate(state, expression)
         if not isinstance(size, int) or not 0 <= size <= self._offset_type.highest:
-            raise Alarm("invalid-deref", command.position)  # blocks of varying size are not modelled
+            raise GaveUp("a number of bytes that is not constant is not modelled", command.position)
         return size
 
     def _allocate(self, state: State, command: Allocate) -> Iterator[State]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from heapwright.engines.tvl.heap.schema import label
 from heapwright.engines.tvl.heap.shapes import Shapes
-from heapwright.engines.tvl.heap.state import GHOST, Cell, State
+from heapwright.engines.tvl.heap.state import GHOST, GLOBALS, Cell, State
 from heapwright.engines.tvl.heap.values import Link, Number, Pointer, Value
 from heapwright.engines.tvl.relations import members
 from heapwright.forms.program import Program
@@ -69,7 +69,7 @@ class _Sketch:
     def _variables(self) -> Iterator[Node]:
         flows = [*[flow for flow, _ in self._state.callers], self._state.flow]
         for (depth, index), value in sorted(self._state.variables.items()):
-            if depth < -1:
+            if depth < GLOBALS:
                 continue
             name = repr(
                 flows[depth].function.registers[index] if depth >= 0 else self._program.globals[index]

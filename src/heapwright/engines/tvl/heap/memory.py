@@ -33,13 +33,14 @@ _NEAR = 2048  #: no block lies within twice this distance of address 0
 class Memory:
     """`back_choice` picks the back link from two fields that point at each other's cells; None picks none."""
 
-    def __init__(self, shapes: Shapes, pointer_size: int, back_choice: int | None, watched: set[int]) -> None:
+    def __init__(
+        self, shapes: Shapes, pointer_size: int, back_choice: int | None, watched: tuple[int, ...]
+    ) -> None:
         self.shapes = shapes
         self.pointer_size = pointer_size
-        self.compared: Key | None = None  #: a field whose order the program tests, and the predicates lack
         self._features = shapes.features
         self._back_choice = back_choice
-        self._watched = watched
+        self.watched = watched
         self._symbols = count(1 << 20)  # above those that blur hands out
 
     def name(self, value: Value) -> Value:
@@ -104,14 +105,29 @@ class Memory:
             targets[offset], content = target, Link(displacement)
         if cell.storage == HEAP and not self._rekey(state, node, offset, size, value):
             return
-        state.cells[node] = cell.written(offset, size, content)
-        if cell.origin >= 0 and self._watched:
-            changed = {*cell.changed, *[at for at in self._watched if offset <= at < offset + size]}
-            state.cells[node] = state.cells[node]._replace(changed=tuple(sorted(changed)))
+        cell = cell.written(offset, size, content)
+        if cell.origin >= 0:
+            changed = {
+                *cell.changed,
+                *[at for at in self.watched if at < offset + size and offset < at + _width(cell, at)],
+            }
+            cell = cell._replace(changed=tuple(sorted(changed)), resting=self._resting(state, node, targets))
+        state.cells[node] = cell
         cases = [state]
         for field, target in targets.items():
             cases = [after for case in cases for after in self.shapes.redirect(case, node, field, target)]
         yield from cases
+
+    def _resting(self, state: State, node: int, targets: dict[int, int]) -> tuple[int, ...]:
+        """A store displaces a resting link of a graph, and the next store of its old value restores it."""
+        resting = set(state.cells[node].resting)
+        for field, target in targets.items() if self._features.has_graph else ():
+            if field in resting:
+                resting.remove(field)
+            elif field in self._features.history:
+                old = self.shapes.possibly(state, label("pointed", field), node)
+                resting |= {field} if old == (0 if target == NULL else 1 << target) else set()
+        return tuple(sorted(resting))
 
     def _provide_for(self, state: State, node: int, field: int, target: int) -> None:
         """Asks for the predicates that a pointer in this field needs."""
@@ -120,7 +136,11 @@ class Memory:
             if len(features.fields) >= MOST_FIELDS:
                 raise GaveUp(f"heap blocks hold pointers at more than {MOST_FIELDS} offsets")
             raise Refine(features._replace(fields=tuple(sorted((*features.fields, field)))))
-        if target == NULL or self._back_choice is None or self.shapes.is_back(state.cells[node], field):
+        if target == NULL or self._back_choice is None or features.has_graph:
+            return
+        if target == node and field not in features.selfish:
+            raise Refine(features._replace(selfish=(*features.selfish, field)))
+        if not self.shapes.may_own(state.cells[node], field):
             return
         other = self.shapes.closes_ring_of_two(state, node, field, target)
         younger, older = [state.cells[n].type_name for n in sorted((node, target), reverse=True)]
@@ -203,8 +223,6 @@ class Memory:
 
     def _order(self, state: State, relation: str, left: Number, right: Number) -> Iterator[State]:
         key, shapes = self._features.key, self.shapes
-        if key is None:
-            self.compared = self.compared or self._field_of(state, left) or self._field_of(state, right)
         holders = [self._key_holder(state, value, key) for value in (left, right)] if key else [None, None]
         fits = key and all(
             n.symbol and key.type.lowest <= n.low and n.high <= key.type.highest for n in (left, right)
@@ -230,9 +248,7 @@ class Memory:
             if all(shapes.assume(case, AT_MOST, pair, truth) for pair, truth in wanted):
                 yield case
 
-    def _field_of(self, state: State, number: Number) -> Key | None:
-        for cell in state.cells:
-            for field in cell.type.scalars() if cell.type and cell.storage == HEAP and number.symbol else ():
-                if (field.offset, field.type.size, number) in cell.entries:
-                    return Key(field.offset, field.type)
-        return None
+
+def _width(cell: Cell, offset: int) -> int:
+    fields = cell.type.scalars() if cell.type else []
+    return max([field.type.size for field in fields if field.offset == offset], default=cell.size)

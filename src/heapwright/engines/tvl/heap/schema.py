@@ -43,8 +43,8 @@ OWNS = "owns"
 REACHES = "reaches"  #: along owning pointers, in no steps or more
 ROOT = "root"
 AT_MOST = "at_most"  #: the order of keys
-ENTRY = "entry"  #: a cell of the precondition
-START = "start"  #: the cell from which the rest of its shape was reachable at entry
+ENTRY = "entry"  #: a cell of a graph in the precondition
+START = "start"  #: the cell from which the rest of its graph was reachable at entry
 
 MOST_NODES = 64
 MOST_FIELDS = 8
@@ -67,6 +67,8 @@ class Features(NamedTuple):
     #: The names of two structs. A cell of the first leads back to one of the second, and never owns it.
     inner: tuple[tuple[str, str], ...] = ()
     key: Key | None = None  #: the number by which cells are ordered
+    is_strict: bool = False  #: whether strict orders have labels too
+    selfish: tuple[int, ...] = ()  #: the fields that may point into their own cell
     history: tuple[int, ...] = ()  #: the fields whose values at entry are remembered
     has_graph: bool = False  #: the precondition has cells of which no forest is known
 
@@ -106,6 +108,20 @@ def _label(name: str, body: Formula) -> Predicate:
     return Predicate(name, A, (), forall(("b",), body))
 
 
+def _targets(features: Features, field: int) -> Iterator[tuple[str, Formula]]:
+    """What a label may say of a field's target `b` and its holder `a`."""
+    if field in features.selfish:
+        yield "to_self", equal(*AB)
+    if features.inner:
+        yield "to_ancestor", _reaches("b", "a")
+    if features.key:
+        yield "ascends", atom(AT_MOST, "a", "b")
+        yield "descends", atom(AT_MOST, "b", "a")
+    if features.key and features.is_strict:
+        yield "strictly_ascends", negate(atom(AT_MOST, "b", "a"))
+        yield "strictly_descends", negate(atom(AT_MOST, "a", "b"))
+
+
 def _predicates(features: Features) -> Iterator[Predicate]:
     yield Predicate(OWNS, AB, ("invfunction", "antireflexive"), shown=())
     reachability = either(equal(*AB), path(OWNS, *AB))
@@ -115,9 +131,8 @@ def _predicates(features: Features) -> Iterator[Predicate]:
         yield Predicate(label("points", field), AB, ("function",))
         yield Predicate(label("owning", field), A)  # the field is NULL, or owns its target
         yield _label(label("null", field), negate(_points(field, *AB)))
-        if features.key:
-            yield _label(label("ascends", field), implies(_points(field, *AB), atom(AT_MOST, "a", "b")))
-            yield _label(label("descends", field), implies(_points(field, *AB), atom(AT_MOST, "b", "a")))
+        for kind, target in _targets(features, field):
+            yield _label(label(kind, field), implies(_points(field, *AB), target))
     for field in sorted({field for _, field in features.back}):
         yield _label(label("only_to_owner", field), implies(_points(field, *AB), _owns("b", "a")))
         yield _label(label("to_owner", field), implies(_owns("b", "a"), _points(field, *AB)))
@@ -163,7 +178,7 @@ def _other_rules(features: Features) -> Iterator[Rule]:
         yield Rule(
             both(atom(AT_MOST, "c", "b"), negate(atom(AT_MOST, "a", "b"))), negate(atom(AT_MOST, "a", "c"))
         )
-    if features.history:
+    if features.has_graph:
         step = either(*[atom(label("pointed", field), "c", "d") for field in features.history])
         reached = exists(("b",), both(atom(START, "b"), closure(("b", "a"), ("c", "d"), step)))
         yield Rule(both(negate(atom(START, "a")), negate(reached)), negate(atom(ENTRY, "a")))
@@ -211,9 +226,8 @@ class Schema:
         rules += [rule for predicate in self._predicates.values() for rule in rules_of(predicate)]
         self.coercer = Coercer(self._compiler, rules)
         self._actions: dict[tuple[str, int], Updater] = {}
-        #: The values on a cell that has no pointers and no owner, where they are not 0.
-        self.of_new_cell = [p.name for p in self._predicates.values() if p.definition and p.parameters == A]
-        self.of_new_cell += [label("owning", field) for field in features.fields]
+        #: All of these hold of a cell that has no pointers and no owner.
+        self.labels = [p.name for p in self._predicates.values() if p.definition and p.parameters == A]
 
     def action(self, name: str, field: int = 0) -> Updater:
         if (name, field) not in self._actions:

@@ -7,10 +7,10 @@ Each method takes a coerced state, which it may change, and gives coerced ones.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from heapwright.budget import Budget
-from heapwright.engines.tvl.heap.schema import AT_MOST, OWNS, REACHES, ROOT, Schema, label
+from heapwright.engines.tvl.heap.schema import AT_MOST, OWNS, REACHES, ROOT, START, Schema, label
 from heapwright.engines.tvl.heap.state import Cell, State
 from heapwright.engines.tvl.relations import members
 from heapwright.engines.tvl.structure import DISTINCT, SINGLE
@@ -36,6 +36,12 @@ class Shapes:
 
     def where(self, state: State, name: str) -> int:
         return state.structure.facts[self._slots[name]]
+
+    def where_not(self, state: State, name: str) -> int:
+        return state.structure.facts[self._slots[name] + 1]
+
+    def select(self, state: State, test: Callable[[Cell], bool]) -> int:
+        return sum([1 << node for node, cell in enumerate(state.cells) if test(cell)]) & self.existing(state)
 
     def existing(self, state: State) -> int:
         """The nodes that may stand for a cell."""
@@ -65,11 +71,12 @@ class Shapes:
         structure = state.structure = vocabulary.extend(state.structure)
         state.cells.append(cell)
         vocabulary.assign(structure, REACHES, (node, node), TRUE)
-        for name in self.schema.of_new_cell:
+        for name in self.schema.labels:
             vocabulary.assign(structure, name, (node,), TRUE)
-        for _, field in self.features.back:
-            if self.is_back(cell, field):
-                vocabulary.assign(structure, label("owning", field), (node,), FALSE)
+        for field in self.features.fields:
+            vocabulary.assign(
+                structure, label("owning", field), (node,), TRUE if self.may_own(cell, field) else FALSE
+            )
         if self.features.key:
             for other in range(node):
                 vocabulary.assign(structure, AT_MOST, (node, other), HALF)
@@ -77,8 +84,8 @@ class Shapes:
             vocabulary.assign(structure, AT_MOST, (node, node), TRUE)
         return node
 
-    def is_back(self, cell: Cell, field: int) -> bool:
-        return (cell.type_name, field) in self.features.back
+    def may_own(self, cell: Cell, field: int) -> bool:
+        return field not in cell.resting and (cell.type_name, field) not in self.features.back
 
     def single_out(self, state: State, node: int) -> tuple[State, int, int]:
         """A copy in which one cell of a node is a node of its own; that node; and the rules to check."""
@@ -149,7 +156,7 @@ class Shapes:
     def redirect(self, state: State, holder: int, field: int, target: int) -> Iterator[State]:
         """Makes a field point to a node, or be `NULL`."""
         points, owning = label("points", field), label("owning", field)
-        if target != NULL and self.holds(state, points, holder, target):
+        if target != NULL and self.holds(state, points, holder, target) and not self.features.has_graph:
             yield state
             return
         # Only an owning pointer has to be in focus to be removed.
@@ -162,7 +169,7 @@ class Shapes:
                 woken = self.update(case, "disown", field, holder, child)
             if self.possibly(case, points, holder):
                 woken |= self.update(case, "clear", field, holder)
-            is_owning = target == NULL and not self.is_back(case.cells[holder], field)
+            is_owning = target == NULL and self.may_own(case.cells[holder], field)
             self.vocabulary.assign(case.structure, owning, (holder,), TRUE if is_owning else FALSE)
             woken |= self._coercer.on_gain[self._slots[owning] + (not is_owning)]
             if target != NULL:
@@ -176,7 +183,7 @@ class Shapes:
         if (
             self.holds(state, ROOT, target)
             and state.cells[target].storage == HEAP
-            and not self.is_back(state.cells[holder], field)
+            and self.may_own(state.cells[holder], field)
             and (state.cells[holder].type_name, state.cells[target].type_name) not in self.features.inner
             and not self.possibly(state, REACHES, target) >> holder & 1
         ):
@@ -206,14 +213,15 @@ class Shapes:
     def individuals(self, state: State) -> int:
         return self.vocabulary.singles(state.structure) & state.structure.facts[self._present]
 
-    def possibly_reachable(self, state: State, nodes: int, names: list[str]) -> int:
+    def possibly_reachable(self, state: State, nodes: int, names: list[str], avoiding: int = 0) -> int:
         """The nodes, and all to which a path along these predicates may lead."""
         pending = list(members(nodes))
         for node in pending:
+            found = state.cells[node].targets()
             for name in names:
-                new = self.possibly(state, name, node) & ~nodes
-                nodes |= new
-                pending += members(new)
+                found |= self.possibly(state, name, node)
+            pending += members(found & ~nodes & ~avoiding)
+            nodes |= found & ~avoiding
         return nodes
 
     def surely_reachable(self, state: State, nodes: int) -> int:
@@ -222,12 +230,25 @@ class Shapes:
         present, pending = state.structure.facts[self._present], list(members(nodes))
         for node in pending:
             if present >> node & 1:
-                found = self._climb(state, node)
+                found = (
+                    state.cells[node].targets() | self._climb(state, node) | self._intact_graph(state, node)
+                )
                 for name in names:
                     found |= self.surely(state, name, node)
                 pending += members(found & ~nodes)
                 nodes |= found
         return nodes
+
+    def _intact_graph(self, state: State, node: int) -> int:
+        """The cells of the graph that this node reached at entry, if they have all their links of then."""
+        if not self.holds(state, START, node):
+            return 0
+        origin = state.cells[node].origin
+        nodes = self.select(state, lambda cell: cell.origin == origin)
+        is_intact = all(
+            not nodes & ~self.where(state, label("was_child", f, f)) for f in self.features.history
+        )
+        return nodes if is_intact else 0
 
     def _climb(self, state: State, node: int) -> int:
         """The node's ancestors in the forest, if every cell on the way points back to its owner."""

@@ -18,6 +18,7 @@ from heapwright.forms.types import Type
 # Kinds of storage, besides those of `Allocate`.
 LITERAL = "literal"
 GHOST = "ghost"  #: no memory: it holds the place of a variable's number in the order of keys
+LENT = "lent"  #: the caller's: it is never freed and never leaks
 DEAD = "dead"
 REUSED = "reused"  #: dead, and a later block may have its address
 
@@ -34,6 +35,9 @@ class Cell(NamedTuple):
     depth: int = -1  #: of the frame with which it dies
     origin: int = -1  #: which shape of the precondition it was in
     changed: tuple[int, ...] = ()  #: the offsets that were written since then, of those that are watched
+    #: The links of a graph's cell that hold their values at entry. They never own, so that the forest
+    #: is made of just the pointers that the program has displaced.
+    resting: tuple[int, ...] = ()
 
     @property
     def type_name(self) -> str:
@@ -46,6 +50,14 @@ class Cell(NamedTuple):
     @property
     def is_variable(self) -> bool:
         return self.storage not in (HEAP, DEAD, REUSED, GHOST)
+
+    def targets(self) -> int:
+        """The nodes that its `Pointer`s point to."""
+        return (
+            sum({1 << c.node for _, _, c in self.entries if isinstance(c, Pointer)})
+            if self.is_variable
+            else 0
+        )
 
     def within(self, offset: int, size: int) -> list[Entry]:
         """The contents of a range, with the entries that it cuts trimmed."""
@@ -66,8 +78,11 @@ class Cell(NamedTuple):
         return self if entries == self.entries else self._replace(entries=entries)
 
 
-#: A frame's depth and a register's index. Globals have depth -1, and values kept for the contract -2.
+#: A frame's depth and a register's index, or one of the depths below and a number.
 Variable = tuple[int, int]
+GLOBALS = -1
+KEPT = -2  #: the values of parameters at entry
+SNAPSHOTS = -3  #: other values that the contract needs; these keep no cell from leaking
 
 
 class State:
@@ -91,9 +106,9 @@ class State:
         other.index = self.index
         return other
 
-    def held(self) -> Iterator[Value]:
+    def held(self, shallowest: int = SNAPSHOTS) -> Iterator[Value]:
         """The contents of registers and of variables in memory, in a fixed order."""
-        pending = [self.variables[name] for name in sorted(self.variables)]
+        pending = [self.variables[name] for name in sorted(self.variables) if name[0] >= shallowest]
         seen = set()
         for value in pending:
             yield value
