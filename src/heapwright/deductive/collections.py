@@ -3,7 +3,8 @@
 A law is `variables | patterns | body`, with `;` between patterns; a fourth part, before the body,
 names a function without which the law is not needed. A variable's first letter gives its
 sort: s, t collections; x, y elements or keys; v a map's value; i, j, n integers. `plus` and `minus`
-are arithmetic under a name, so that index laws can trigger each other without looping.
+are arithmetic under a name, so that index laws can trigger each other without looping. In a trigger,
+`x in s` on a sequence is `seen`, which `s[i]` also gives, without the cost of finding `x` again.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from heapwright.smt.library import Library
 
 _SEQ = (
     "empty: S, unit: E S, size: S Int, at: S Int E, append: S S S, update: S Int E S, take: S Int S,"
-    "drop: S Int S, has: S E Bool, where: S E Int, equal: S S Bool, differ: S S Int,"
+    "drop: S Int S, has: S E Bool, seen: S E Bool, where: S E Int, equal: S S Bool, differ: S S Int,"
     "plus: Int Int Int, minus: Int Int Int",
     """
     s | (size s) | (and (<= 0 (size s)) (=> (= (size s) 0) (= s empty)))
@@ -61,7 +62,11 @@ _SEQ = (
         (= (take (update s i x) n) (ite (< i n) (update (take s n) i x) (take s n))))
     s x | (has s x) |
         (=> (has s x) (and (<= 0 (where s x)) (< (where s x) (size s)) (= (at s (where s x)) x)))
-    s i | (at s i) |has| (=> (and (<= 0 i) (< i (size s))) (has s (at s i)))
+    s i | (has s (at s i)) | (=> (and (<= 0 i) (< i (size s))) (has s (at s i)))
+    s i | (at s i) | seen | (seen s (at s i))
+    s x | (has s x) | seen | (seen s x)
+    s t x | (has (append s t) x); (append s t) (has s x); (append s t) (has t x) |
+        (= (has (append s t) x) (or (has s x) (has t x)))
     x y | (has (unit x) y) | (= (has (unit x) y) (= x y))
     s t | (equal s t) | (and (= (equal s t) (= s t)) (or (equal s t) (distinct (size s) (size t))
         (and (<= 0 (differ s t)) (< (differ s t) (size s))
@@ -69,11 +74,12 @@ _SEQ = (
     """,
 )
 _RANGE = (
-    "range: Int Int S",
+    "range: Int Int S, within: Int Int Int Bool",
     """
     i j | (range i j) | (= (size (range i j)) (ite (< i j) (- j i) 0))
     i j n | (at (range i j) n) | (=> (and (<= 0 n) (< n (- j i))) (= (at (range i j) n) (+ i n)))
-    i j n | (has (range i j) n) | (= (has (range i j) n) (and (<= i n) (< n j)))
+    i j n | (has (range i j) n) | (= (has (range i j) n) (within n i j))
+    i j n | (within n i j) | (= (within n i j) (and (<= i n) (< n j)))
     """,
 )
 _ALGEBRA = (
@@ -159,6 +165,8 @@ _MAP = (
     """,
 )
 _THEORIES = {"Seq": _SEQ, "Set": _SET, "Multiset": _MULTISET, "Map": _MAP}
+#: Laws that only walk along a chain of insertions or updates.
+_FREE = re.compile(r"^\(\S+\.(at|has|size) \(\S+\.(insert|update) ")
 _WORD = re.compile(r"(?<![\w.])[A-Za-z]+")
 
 
@@ -177,4 +185,6 @@ def declare_collection(library: Library, kind: str, sorts: dict[str, str]) -> No
     for law in filter(str.strip, text.split("\n")):
         variables, patterns, *also, body = [part.strip() for part in law.split("|")]
         binders = [(name, by_letter.get(name, "Int")) for name in variables.split()]
-        library.law(binders, body, *patterns.split("; "), only_with=" ".join(also))
+        library.law(
+            binders, body, *patterns.split("; "), only_with=" ".join(also), free=bool(_FREE.search(patterns))
+        )

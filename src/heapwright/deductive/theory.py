@@ -34,6 +34,7 @@ _OPERATORS: dict[str, Callable[..., str]] = {
     "%": partial(call, "mod"),
 }
 _MEMBERS = {"index": "at", "++": "append"}
+_LONGEST_CHAIN = 3
 Types = dict[str, Type]
 
 
@@ -134,7 +135,7 @@ class Theory:
             type, collection = Type("Set", type.args[:1]), f"({self.sort(type)}.keys {collection})"
         return f"({self.sort(type)}.size {collection})"
 
-    def operation(self, expr: Expr, operands: list[str]) -> str:
+    def operation(self, expr: Expr, operands: list[str], in_trigger: bool = False) -> str:
         """The value of a literal or of a heap-free operator, given the values of its operands."""
         op, args = expr.op, expr.args
         if op in _OPERATORS:
@@ -157,7 +158,7 @@ class Theory:
                 ]
             return terms.times(*operands) if op == "*" else terms.quotient(*operands)
         if op == "in":
-            return self.contains(args[1].type, operands[1], operands[0])
+            return self._membership(args[1].type, operands[1], operands[0], in_trigger)
         if op == "size":
             return self.size(args[0].type, operands[0])
         if op == "literal":
@@ -166,10 +167,33 @@ class Theory:
             f"{self.sort(expr.type if op == 'range' else args[0].type)}.{_MEMBERS.get(op, op)}", *operands
         )
 
+    def _membership(self, type: Type, collection: str, element: str, in_trigger: bool) -> str:
+        sort = self.sort(type)
+        if collection.startswith(f"({sort}.range "):
+            return f"({sort}.within {element} {collection.partition(' ')[2]}"
+        if in_trigger and type.name == "Seq":
+            return f"({sort}.seen {collection} {element})"
+        return self.contains(type, collection, element)
+
+    def _sequence(self, type: Type, length: int) -> str:
+        """A function for the literals of one length. A short one is also a chain of `++`."""
+        sort, element = self.sort(type), self.sort(type.args[0])
+        name, items = f"{sort}.of{length}", [f"x{index}" for index in range(length)]
+        if name not in self.library.declarations:
+            whole = call(self.library.function(name, [element] * length, sort), *items)
+            facts = [f"(= ({sort}.at s {index}) {item})" for index, item in enumerate(items)]
+            facts.append(f"(= ({sort}.size s) {length})")
+            if length <= _LONGEST_CHAIN:
+                chain = reduce(partial(call, f"{sort}.append"), [f"({sort}.unit {item})" for item in items])
+                facts.append(f"(= s {chain})")
+            body = f"(let ((s {whole})) {terms.conjunction(facts)})"
+            self.library.law([(item, element) for item in items], body, whole, free=True)
+        return name
+
     def _literal(self, type: Type, items: list[str]) -> str:
         sort = self.sort(type)
         if type.name == "Seq" and items:
-            return reduce(partial(call, f"{sort}.append"), [f"({sort}.unit {item})" for item in items])
+            return call(self._sequence(type, len(items)) if len(items) > 1 else f"{sort}.unit", *items)
         if type.name == "Map":
             items = [f"{key} {value}" for key, value in zip(items[::2], items[1::2], strict=True)]
         return reduce(
@@ -197,7 +221,7 @@ class Theory:
         operands = [self._translate(arg, values, in_trigger) for arg in expr.args]
         if op == "call":
             return call((self._in_trigger if in_trigger else function_symbol)(expr.name), *operands)
-        return operands[0] if op == "reveal" else self.operation(expr, operands)
+        return operands[0] if op == "reveal" else self.operation(expr, operands, in_trigger)
 
     def _quantifier(self, expr: Expr, values: dict[str, str], patterns: list[str]) -> str:
         expr = with_triggers(expr)

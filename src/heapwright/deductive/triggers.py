@@ -65,7 +65,7 @@ def inferred_triggers(quantifier: Expr) -> Triggers:
     # `i in [a..b)` is rarely written again where the fact is needed, so it never suffices by itself.
     firm = [term for term in candidates if not (term.op == "in" and term.args[1].op == "range")]
     calm = [term for term in firm if not any(_grows(term, other, names) for other in search.seen)]
-    ranges = [term for term in candidates if term not in firm]
+    ranges = [term for term in candidates if term not in firm and len(names) == 1]
     return _covers(calm + ranges if _covers(calm, names) else candidates, names)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from heapwright.smt.terms import Binders, forall
+from heapwright.smt.terms import Binders, forall, free_forall
 
 
 class Axiom(NamedTuple):
@@ -50,9 +50,19 @@ class Library:
         for symbol in frozenset().union(*axiom.needs):
             self.by_symbol.setdefault(symbol, []).append(axiom)
 
-    def law(self, binders: Binders, body: str, *patterns: str, only_with: str = "") -> None:
-        """Adds a universal axiom. `only_with` names symbols without which it says nothing of use."""
-        self.add(self.axiom(forall(binders, body, *patterns), [f"{p} {only_with}" for p in patterns]))
+    def law(
+        self, binders: Binders, body: str, *patterns: str, only_with: str = "", free: bool = False
+    ) -> None:
+        """Adds a universal axiom. `only_with` names symbols without which it says nothing of use.
+
+        `free` is for one whose instances cannot loop.
+        """
+        self.add(
+            self.axiom(
+                (free_forall if free else forall)(binders, body, *patterns),
+                [f"{p} {only_with}" for p in patterns],
+            )
+        )
 
 
 class Loader:
@@ -79,6 +89,9 @@ class Loader:
                     axioms.append(axiom.text)
                     self._declare(axiom.text, declarations)
         return declarations, axioms
+
+    def knows(self, term: str) -> bool:
+        return all(symbol in self.used or symbol not in self.library.declarations for symbol in symbols(term))
 
     def _is_due(self, axiom: Axiom) -> bool:
         missing = [next((s for s in sorted(needed) if s not in self.used), "") for needed in axiom.needs]

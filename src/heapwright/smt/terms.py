@@ -166,6 +166,12 @@ def forall(binders: Binders, body: str, *patterns: str) -> str:
     return quantifier("forall", binders, body, patterns)
 
 
+def free_forall(binders: Binders, body: str, *patterns: str) -> str:
+    """For a law whose instances cannot loop: they do not count towards Z3's limit on depth."""
+    law = forall(binders, body, *patterns)
+    return law if law == body else f"{law[:-2]} :weight 0))"
+
+
 def parameters(binders: Binders) -> str:
     return " ".join(f"({name} {sort})" for name, sort in binders)
 

@@ -12,12 +12,11 @@ from collections.abc import Callable, Hashable, Sequence
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
 from heapwright.deductive.triggers import has_logic
-from heapwright.engines.symex.prover import QUICK, THOROUGH, Prover
+from heapwright.engines.symex.prover import Prover
 from heapwright.forms.viper import Expr, Variable
 from heapwright.result import Finding
 from heapwright.smt import terms
 from heapwright.smt.library import Library
-from heapwright.smt.solver import SolverError
 from heapwright.smt.terms import FALSE, TRUE, Binders, call, conjunction, implication, negation
 
 _SHORT = 90
@@ -88,7 +87,7 @@ class Context:
         self.definitions: dict[str, str] = {}  #: the term for which each name stands
         self.muted = False  #: while a trigger is evaluated, which need not be well-defined
         self.failures: list[tuple[Finding, bool]] = []  #: each with whether the solver gave up
-        self.describe: Callable[[], tuple[list[str], Callable[[], tuple[str, ...]]]] = lambda: ([], tuple)
+        self.describe: Callable[[], tuple[str, ...]] = tuple  #: puts the model of a failure into words
         self._prefix = prefix
         self._count = 0
         self._literals: dict[str, list[Path]] = {}
@@ -276,27 +275,14 @@ class Context:
         return self.is_dead() or self._refutes(self.path.term)
 
     def _refutes(self, fact: str) -> bool:
-        if self.prover is None or self.muted:
-            return False
-        answer = self.prover.check(fact, QUICK)
-        self.prover.finish()
-        return answer == "unsat"
+        return self.prover is not None and not self.muted and self.prover.contradicts(fact)
 
     def which(self, goals: list[str]) -> int | None:
         """The index of a goal that `proves`. Among many, a model says which are worth an attempt."""
         hopeful = [index for index, goal in enumerate(goals) if self.decide(goal) is not False]
         if len(hopeful) > 2 and self.prover and not self.muted:
-            asked = [goals[index] for index in hopeful]
-            if self.prover.check(self.path.term, QUICK, " ".join(asked)) == "sat":
-                try:
-                    hopeful = [
-                        i
-                        for i, v in zip(hopeful, self.prover.solver.values(asked), strict=True)
-                        if v != FALSE
-                    ]
-                except SolverError:
-                    pass  # Z3 does not always keep a model after an incomplete search.
-            self.prover.finish()
+            model = self.prover.example(self.path.term, [goals[index] for index in hopeful])
+            hopeful = [index for index in hopeful if model.get(goals[index]) != FALSE]
         return next((index for index in reversed(hopeful) if self.proves(goals[index])), None)
 
     def check(
@@ -306,24 +292,11 @@ class Context:
         if site is None or self.decide(goal) or self.is_dead():
             return True
         assert self.prover is not None
-        refutation = conjunction((self.path.term, negation(goal)))
-        answer = self.prover.check(refutation, THOROUGH)
-        self.prover.finish()
+        answer, notes = self.prover.refute(conjunction((self.path.term, negation(goal))), self.describe)
         if answer == "unsat":
             self._note(goal)
             return True
-        notes = self._counterexample(refutation) if answer == "sat" else ()
         self.failures.append((site.finding(reason, subject, notes), answer == "unknown"))
         if then_assume:
             self.learn(goal)
         return False
-
-    def _counterexample(self, refutation: str) -> tuple[str, ...]:
-        assert self.prover is not None
-        asked, render = self.describe()
-        try:
-            return render() if self.prover.check(refutation, THOROUGH, " ".join(asked)) == "sat" else ()
-        except SolverError:
-            return ()
-        finally:
-            self.prover.finish()

@@ -19,11 +19,10 @@ _Entry = tuple[Holding, Args, str, str]
 
 
 class Counterexample:
-    """`terms` must be known to the solver before the model is built; `render` then reads it."""
+    """What no fact or query has mentioned cannot matter, and is left out or shown as `any`."""
 
-    def __init__(self, run: Run, values: Callable[[list[str]], list[Sexpr]]) -> None:
+    def __init__(self, run: Run, model: Callable[[list[str]], dict[str, Sexpr]]) -> None:
         self._run = run
-        self._ask = values
         store, heap = run.current
         self._variables = [(n, t, run.types[n]) for n, t in store.items() if n[0] != "@"]
         for frame in run.context.frames:
@@ -33,7 +32,6 @@ class Counterexample:
         references = list(dict.fromkeys(term for _, term, type in self._variables if type == REF))
         self._entries = [entry for holding in heap.values() for entry in _entries(holding, references)]
         self._names: dict[str, str] = {}
-        self._model: dict[str, Sexpr] = {}
         asked = ["null", *(part for _, term, type in self._variables for part in self._parts(term, type))]
         for holding, args, amount, value in self._entries:
             types = run.signature.types(holding.resource)
@@ -41,7 +39,7 @@ class Counterexample:
                 amount,
                 *(p for t, type in zip((*args, value), types, strict=False) for p in self._parts(t, type)),
             ]
-        self.terms = list(dict.fromkeys(asked))
+        self._model = model(asked)
 
     def _parts(self, term: str, type: Type) -> list[str]:
         if type.name not in ("Seq", "Set", "Multiset", "Map"):
@@ -50,12 +48,17 @@ class Counterexample:
         return [term, self._run.theory.size(type, term), *(f"({sort}.at {term} {i})" for i in range(count))]
 
     def render(self) -> tuple[str, ...]:
-        self._model = dict(zip(self.terms, self._ask(self.terms), strict=True))
-        self._names[sexpr.show(self._model["null"])] = "null"
-        variables = [f"{plain(name)} = {self._show(term, type)}" for name, term, type in self._variables]
+        if not self._model:
+            return ()
+        self._names[sexpr.show(self._model.get("null", ""))] = "null"
+        variables = [
+            f"{plain(name)} = {self._show(term, type)}"
+            for name, term, type in self._variables
+            if term in self._model
+        ]
         fields, permissions = {}, {}
         for holding, args, amount, value in self._entries:
-            resource, share = holding.resource, _number(self._model[amount])
+            resource, share = holding.resource, _number(self._model.get(amount, "0"))
             types = self._run.signature.types(resource)
             shown = [self._show(arg, type) for arg, type in zip(args, types, strict=False)]
             place = {"field": f"{''.join(shown)}.{resource.name}", "wand": resource.name}.get(resource.kind)
@@ -72,8 +75,10 @@ class Counterexample:
         return tuple(f"{title}: {_listed(items)}" for title, items in lines if items)
 
     def _show(self, term: str, type: Type) -> str:
+        if term not in self._model:
+            return "any"
         value, (_, *parts) = self._model[term], self._parts(term, type)
-        size = _number(self._model[parts[0]]) if parts else ""
+        size = _number(self._model.get(parts[0], "")) if parts else ""
         if type.name == "Seq" and size.isdigit() and not type.args[0].args:
             items = [self._show(part, type.args[0]) for part in parts[1 : 1 + int(size)]]
             return f"Seq({', '.join(items)}{f', ... {size} in all' if int(size) > len(items) else ''})"

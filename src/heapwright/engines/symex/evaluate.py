@@ -27,7 +27,7 @@ def evaluate(expr: Expr, env: Env, memory: Memory) -> str:
     operands = evaluate_all(expr.args, env, memory)
     if env.site is not None and op in _PARTIAL:
         _check_operands(expr, operands, env)
-    return env.run.theory.operation(expr, operands)
+    return env.run.theory.operation(expr, operands, env.in_trigger)
 
 
 def evaluate_all(exprs: tuple[Expr, ...], env: Env, memory: Memory) -> list[str]:

@@ -43,7 +43,7 @@ def execute(statement: Stmt, env: Env, memory: Memory) -> Memory:
     elif op == "fold":
         return predicates.fold(args[0], env, memory)
     elif op == "unfold":
-        return predicates.unfold(args[0], env, memory)
+        return predicates.unfold(args[0], env, memory)[0]
     elif op == "apply":
         return wands.apply(args[0], env, memory)
     else:
@@ -160,7 +160,9 @@ def _quasihavoc(statement: Stmt, env: Env, memory: Memory) -> Memory:
     if holding.regions:
         after, before = resource.look(values, resource.places), resource.look(holding.values, resource.places)
         context.assume(
-            forall(resource.binders, implication(negation(hit), equal(after, before)), after, before)
+            terms.free_forall(
+                resource.binders, implication(negation(hit), equal(after, before)), after, before
+            )
         )
     return memory.holding(Holding(resource, tuple(chunks), holding.regions, values, context.path.term))
 

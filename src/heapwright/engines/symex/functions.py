@@ -15,9 +15,10 @@ from heapwright.engines.symex import evaluate as values
 from heapwright.engines.symex.context import Context
 from heapwright.engines.symex.signature import Signature
 from heapwright.engines.symex.snapshots import SNAP
-from heapwright.engines.symex.state import Env, Memory, Owner, Run
+from heapwright.engines.symex.state import Definition, Env, Memory, Owner, Run
 from heapwright.forms.viper import Expr, Function
 from heapwright.smt.library import Axiom
+from heapwright.smt.library import symbols as words
 from heapwright.smt.terms import TRUE, call, conjunction, equal, forall, implication
 
 
@@ -35,11 +36,14 @@ def apply(expr: Expr, env: Env, memory: Memory, reveal: bool) -> str:
     if env.in_trigger:
         unmatchable = symbols.reads_heap and (has_logic(operands[0]) or "(restriction." in operands[0])
         return call(symbols.mentioned, *args) if unmatchable else call(symbols.limited, *operands)
-    term = call(symbols.limited if expr.name in run.limited else symbols.full, *operands)
+    recursive = run.definition is not None and expr.name in run.definition.cycle
+    if run.definition and recursive and symbols.reads_heap:
+        run.definition.recursive_calls.append(operands[0])
+    term = call(symbols.limited if recursive else symbols.full, *operands)
     context.frames[-1].calls.append(term)
     if symbols.defined:
         context.assume(call(symbols.defined, *operands))
-    if reveal and function.opaque and expr.name not in run.limited:
+    if reveal and function.opaque and not recursive:
         context.assume(call(symbols.revealed, *operands))
     if expr.name in run.hypotheses:
         hypotheses, run.hypotheses = run.hypotheses, run.hypotheses - {expr.name}
@@ -54,7 +58,7 @@ def axioms(signature: Signature, function: Function, budget: Budget) -> tuple[li
     symbols, library = signature.functions[function.name], signature.library
     run = Run(signature, Context(library, None, budget, symbols.full + "."))
     own = signature.component[function.name]
-    run.limited, run.unfolded = signature.cycle(own), []
+    gathered = run.definition = Definition(signature.cycle(own), [], [])
     parameters = run.binders(function.parameters)
     binders = [(run.context.constant("heap", SNAP), SNAP)] * symbols.reads_heap + parameters
     names = [name for name, _ in binders]
@@ -77,21 +81,20 @@ def axioms(signature: Signature, function: Function, budget: Budget) -> tuple[li
     post = conjunction([*frame.facts, *ensures])
     laws = [axiom(implication(defined, post), [symbols.limited], limited)] if ensures or frame.facts else []
     if function.body is not None:
-        start, run.unfolded = len(frame.facts), []
+        start = len(frame.facts)
+        gathered.descents.clear()
         value = values.evaluate(function.body, env, memory)
         definition = implication(defined, conjunction([*frame.facts[start:], equal(full, value)]))
         if function.opaque:
             revealed = call(symbols.revealed, *names)
             laws.append(axiom(implication(revealed, definition), [symbols.revealed], f"{revealed} {full}"))
         else:
-            unrolled = [
-                f"{limited} {opened}" for opened in run.unfolded if _is_closed(opened, names, limited != full)
-            ]
+            unrolled = [f"{limited} {opened}" for opened in gathered.descents if _is_closed(opened, names)]
             laws.append(axiom(definition, [symbols.full], full, *unrolled))
     return links, laws
 
 
-def _is_closed(opened: str, names: list[str], recursive: bool) -> bool:
+def _is_closed(opened: str, names: list[str]) -> bool:
     """Whether an unfolded predicate can be a trigger: it depends on the function's parameters only."""
-    inner = [word for word in opened.replace("(", " ").replace(")", " ").split() if word.endswith("!")]
-    return recursive and is_pattern([opened], []) and bool(inner) and all(word in names for word in inner)
+    inner = [word for word in words(opened) if word.endswith("!") and not word.startswith("term.")]
+    return is_pattern([opened], []) and bool(inner) and all(word in names for word in inner)

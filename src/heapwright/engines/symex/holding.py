@@ -210,6 +210,34 @@ def take_from_chunk(context: Context, holding: Holding, index: int, amount: str)
     return holding.reduced(chunks, holding.regions)
 
 
+def consolidate(context: Context, holding: Holding) -> Holding:
+    """Gathers each instance that is wholly held, but spread over chunks by earlier cases, into one chunk."""
+    resource, chunks = holding.resource, list(holding.chunks)
+    for index, chunk in enumerate(holding.chunks):
+        spread = Holding(resource, tuple(chunks))
+        if terms.number(chunks[index].amount) is not None or not context.proves(
+            equal(spread.total(chunk.args), ONE)
+        ):
+            continue
+        value = chunk.value
+        for at, other in enumerate(chunks):
+            shares = conjunction((resource.same(other.args, chunk.args), positive(other.amount)))
+            if at != index and not context.proves(negation(shares)):
+                value = context.choose(shares, other.value, value, resource.sort)
+                rest = context.choose(shares, ZERO, other.amount, "Real")
+                chunks[at] = Chunk(
+                    other.args, ZERO if context.proves(equal(rest, ZERO)) else rest, other.value
+                )
+        chunks[index] = Chunk(chunk.args, ONE, value)
+    return Holding(
+        resource,
+        tuple(c for c in chunks if c.amount != ZERO),
+        holding.regions,
+        holding.values,
+        context.path.term,
+    )
+
+
 def take_by_cases(context: Context, holding: Holding, args: Args, amount: str) -> Holding:
     """Takes an amount that is held, from whichever chunks and regions hold it in each case."""
     resource, chunks, regions = holding.resource, list(holding.chunks), holding.regions

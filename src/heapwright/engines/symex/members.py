@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import takewhile
 
 from heapwright.budget import Budget
@@ -34,7 +34,7 @@ class Verifier:
     def verify(self, member: Function | Predicate | Method) -> MemberResult:
         signature, prover = self._signature, self._prover
         run = Run(signature, Context(signature.library, prover, self._budget))
-        run.context.describe = lambda: self._describe(run)
+        run.context.describe = lambda: Counterexample(run, prover.model).render()
         ceiling = (
             signature.component[member.name] if isinstance(member, Function) else len(signature.component)
         )
@@ -65,10 +65,6 @@ class Verifier:
             self._axioms[name] = functions.axioms(signature, signature.program.functions[name], self._budget)
         links, laws = self._axioms[name]
         return links + laws if signature.component[name] < ceiling else links
-
-    def _describe(self, run: Run) -> tuple[list[str], Callable[[], tuple[str, ...]]]:
-        counterexample = Counterexample(run, self._prover.solver.values)
-        return counterexample.terms, counterexample.render
 
 
 def _start(run: Run, variables: tuple[Variable, ...]) -> Env:

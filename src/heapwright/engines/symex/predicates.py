@@ -6,6 +6,7 @@ from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, consume, produce
 from heapwright.engines.symex import evaluate as values
 from heapwright.engines.symex.holding import WILDCARD, add
+from heapwright.engines.symex.snapshots import leaves
 from heapwright.engines.symex.state import Env, Memory, Owner, held
 from heapwright.forms.viper import Expr
 from heapwright.smt.terms import TRUE, less, positive
@@ -48,15 +49,14 @@ def fold(expr: Expr, env: Env, memory: Memory) -> Memory:
     return memory.holding(holding)._replace(view=None)
 
 
-def unfold(expr: Expr, env: Env, memory: Memory) -> Memory:
+def unfold(expr: Expr, env: Env, memory: Memory) -> tuple[Memory, str, str]:
+    """Also returns the predicate's snapshot, and the term that marks it as opened."""
     run = env.run
     instance = _instance(expr, env, memory, env.site)
     memory, snapshot = consume.remove(instance, env, memory, env.site)
     opened = instance.resource.opened(snapshot, instance.args)
-    if run.unfolded is None:
+    if run.definition is None:
         run.context.assume(opened)
-    else:
-        run.unfolded.append(opened)
     body, inner, owner = _body(
         instance, env, _height(instance, snapshot, env) if run.signature.has_heights else ""
     )
@@ -65,7 +65,7 @@ def unfold(expr: Expr, env: Env, memory: Memory) -> Memory:
         body, inner._replace(exhaling=False, blame=None if env.reading else env.site), memory, snapshot, owner
     )
     run.unfolding.pop()
-    return memory
+    return memory, snapshot, opened
 
 
 def unfolding(expr: Expr, env: Env, memory: Memory) -> str:
@@ -74,7 +74,13 @@ def unfolding(expr: Expr, env: Env, memory: Memory) -> str:
         return _opaque(expr, env)
     if env.site is None and context.frames[-1].kind == "quantifier" and not run.signature.inspects(expr):
         env = env._replace(reading=True)  # Exact amounts under a quantifier cost much and tell little.
-    return values.evaluate(expr.args[1], env, unfold(expr.args[0], env, Memory(memory.readable)))
+    inside, snapshot, opened = unfold(expr.args[0], env, Memory(memory.readable))
+    definition = run.definition
+    calls = len(definition.recursive_calls) if definition else 0
+    value = values.evaluate(expr.args[1], env, inside)
+    if definition and any(snapshot not in leaves(context, s) for s in definition.recursive_calls[calls:]):
+        definition.descents.append(opened)
+    return value
 
 
 def _opaque(expr: Expr, env: Env) -> str:

@@ -33,7 +33,7 @@ def produce(
     for part, pure in parts:
         if not pure:
             memory = _permission(part, env, memory, next(snapshots), owner)
-        elif run.unfolded is None:  # A function's axiom needs the values only.
+        elif run.definition is None:  # A function's axiom needs the values only.
             run.context.assume(values.evaluate(part, env, memory))
     return memory
 
@@ -62,7 +62,7 @@ def produce_contract(clauses: tuple[Expr, ...], env: Env, memory: Memory) -> Mem
 
 def _is_exact(env: Env, owner: Owner | None) -> bool:
     """Whether to assume the snapshot's shape, so that folding the predicate again gives the same one."""
-    return owner is not None and env.run.unfolded is None
+    return owner is not None and env.run.definition is None
 
 
 def _permission(expr: Expr, env: Env, memory: Memory, snapshot: str | None, owner: Owner | None) -> Memory:
@@ -122,6 +122,6 @@ def _quantified(expr: Expr, env: Env, memory: Memory, snapshot: str | None, owne
         context.assume(forall(resource.binders, equal(inside, domain), inside))
         amounts.mark_snapshot(env, owner, expr, resource, snapshot, domain)
     holding = add_region(context, held(memory.heap, resource), gained, snapshot)
-    if env.run.unfolded is None:
+    if env.run.definition is None:
         assume_valid(context, holding, family, not env.reading)
     return memory.holding(holding)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from heapwright.budget import Budget
 from heapwright.smt.library import Loader
-from heapwright.smt.solver import Answer, Solver
+from heapwright.smt.sexpr import Sexpr
+from heapwright.smt.solver import Answer, Solver, SolverError
 
-#: Z3's units of work for an obligation, and for a question that only makes the state simpler.
-THOROUGH, QUICK = 12_000_000, 150_000
+#: Z3's units of work for an obligation, for its deeper second try, and for a question that only makes the
+#: state simpler.
+_THOROUGH, _SECOND_TRY, _QUICK = 12_000_000, 1_000_000, 150_000
+_DEEPEST = 200
 #: Each option with our value and Z3's default. Quantifiers are instantiated by their triggers alone.
 _OPTIONS = {
     "auto_config": ("false", "true"),
@@ -15,6 +20,7 @@ _OPTIONS = {
     "smt.case_split": ("3", "1"),
     "smt.delay_units": ("true", "false"),
     "smt.qi.eager_threshold": ("20", "10"),
+    "smt.qi.lazy_threshold": ("20", "20"),
     "smt.qi.max_multi_patterns": ("1000", "0"),
     "smt.arith.solver": ("6", "6"),
     "warning": ("false", "true"),
@@ -40,13 +46,14 @@ class Prover:
         self._scopes: list[_Scope] = []
         self._sent = 0  #: how many of the scopes Z3 has
         self._commands = ""
+        self._incomplete = self._gave_up = False
         self._lost: list[str] = []  #: what Z3 forgets with the scopes that `_commands` pops
 
     def start(self, loader: Loader) -> None:
         """Forgets everything, so that a member's verdict does not depend on the members before it."""
         options = "".join(f"(set-option :{name} {ours})" for name, (ours, _) in _OPTIONS.items())
         self._loader, self._scopes, self._sent, self._lost = loader, [_Scope()], 1, []
-        self._commands, self.queries = f"(reset){options}(push)", 0
+        self._commands, self.queries, self._gave_up = f"(reset){options}(push)", 0, False
 
     def close(self) -> None:
         """Z3's options are global to the process, and other engines expect the defaults."""
@@ -77,19 +84,43 @@ class Prover:
             scope.facts.clear()
         self._commands, self._lost, self._sent = "", [], len(self._scopes)
 
-    def check(self, fact: str, rlimit: int, mentioning: str = "") -> Answer:
-        """Whether `fact` is satisfiable. Call `finish` next; until then the model can be read.
+    def _check(self, fact: str, rlimit: int, mentioning: str = "") -> Answer:
+        """Leaves a scope open, so that the model can be read.
 
-        `sat` includes the case in which Z3 has instantiated all that it can and found no contradiction.
+        `sat` includes the case in which Z3 has instantiated all that it may and found no contradiction.
         """
         self._budget.spend()
         self.queries += 1
         self._flush(f"{fact} {mentioning}")
         self.solver.send(f"(push)(assert {fact})")
+        self._commands = "(pop)"
         answer = self.solver.check(rlimit)
-        if answer == "unknown" and "incomplete" in self.solver.ask("(get-info :reason-unknown)"):
-            return "sat"
-        return answer
+        self._incomplete = answer == "unknown" and "incomplete" in self.solver.ask(
+            "(get-info :reason-unknown)"
+        )
+        return "sat" if self._incomplete else answer
 
-    def finish(self) -> None:
-        self.solver.send("(pop)")
+    def contradicts(self, fact: str) -> bool:
+        return self._check(fact, _QUICK) == "unsat"
+
+    def example(self, fact: str, terms: list[str]) -> dict[str, Sexpr]:
+        return self.model(terms) if self._check(fact, _QUICK, " ".join(terms)) == "sat" else {}
+
+    def refute(self, fact: str, describe: Callable[[], tuple[str, ...]]) -> tuple[Answer, tuple[str, ...]]:
+        """Decides an obligation's negation. Instances are first kept shallow, so that loops end early."""
+        answer = self._check(fact, _SECOND_TRY if self._gave_up else _THOROUGH)
+        self._gave_up |= answer == "unknown"  # The member cannot be proved now, so spend less on the rest.
+        notes = describe() if answer == "sat" else ()
+        if self._incomplete:
+            self.solver.send(f"(set-option :smt.qi.lazy_threshold {_DEEPEST})")
+            answer = "unsat" if self._check(fact, _SECOND_TRY) == "unsat" else answer
+            self.solver.send(f"(set-option :smt.qi.lazy_threshold {_OPTIONS['smt.qi.lazy_threshold'][0]})")
+        return answer, notes
+
+    def model(self, terms: list[str]) -> dict[str, Sexpr]:
+        """The values, after `sat`, of those terms that the solver has heard of."""
+        known = [term for term in dict.fromkeys(terms) if self._loader.knows(term)]
+        try:
+            return dict(zip(known, self.solver.values(known), strict=True))
+        except SolverError:
+            return {}  # Z3 does not always keep a model after an incomplete search.

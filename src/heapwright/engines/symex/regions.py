@@ -17,6 +17,7 @@ from heapwright.engines.symex.holding import (
     Chunk,
     Holding,
     agreement,
+    consolidate,
     locate,
     mention,
     read,
@@ -39,6 +40,7 @@ from heapwright.smt.terms import (
     conjunction,
     equal,
     forall,
+    free_forall,
     implication,
     minus,
     negation,
@@ -164,7 +166,7 @@ def add_region(context: Context, holding: Holding, amounts: str, values: str | N
         if source:
             before = resource.look(source, places)
             context.assume(
-                forall(resource.binders, implication(condition, equal(after, before)), after, before)
+                free_forall(resource.binders, implication(condition, equal(after, before)), after, before)
             )
     return result
 
@@ -210,14 +212,15 @@ def take(
     index = locate(context, holding, args)
     rest = None if index is None else take_from_chunk(context, holding, index, amount)
     if rest is None:
-        total = holding.total(args)
+        total, args_vary = holding.total(args), context.is_quantified(" ".join(args))
         if subject is not None:
             enough = positive(total) if amount == WILDCARD else at_most(amount, total)
             context.check(enough, site, shortage(holding.resource), subject)
         if amount == WILDCARD:
             amount = context.fresh("wildcard", "Real")
             context.assume(conjunction((positive(amount), terms.less(amount, total))))
-        rest = take_by_cases(context, holding, args, amount)
+        tidy = holding if holding.resource.kind == "wand" or args_vary else consolidate(context, holding)
+        rest = take_by_cases(context, tidy, args, amount)
     return rest, read(context, holding, args, index)
 
 
@@ -267,5 +270,5 @@ def restrict(context: Context, holding: Holding, domain: str) -> str:
         inside, value = resource.has(snapshot, resource.places), resource.look(snapshot, resource.places)
         same = implication(domain, equal(value, resource.look(values, resource.places)))
         context.define(home, forall(resource.binders, equal(inside, domain), inside))
-        context.define(home, forall(resource.binders, same, value))
+        context.define(home, free_forall(resource.binders, same, value))
     return context.cached(key)

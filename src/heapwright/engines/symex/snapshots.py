@@ -20,7 +20,7 @@ def declare_snapshots(library: Library) -> None:
     library.function("pair", (SNAP, SNAP), SNAP)
     library.function("first", (SNAP,), SNAP)
     library.function("second", (SNAP,), SNAP)
-    library.law((_S, _T), "(and (= (first (pair s t)) s) (= (second (pair s t)) t))", "(pair s t)")
+    library.law((_S, _T), "(and (= (first (pair s t)) s) (= (second (pair s t)) t))", "(pair s t)", free=True)
     # What a wand's right side holds, given its left side; and that the wand was applied to that left side.
     library.function("outcome", (SNAP, SNAP), SNAP)
     library.function("applied", (SNAP, SNAP), "Bool")
@@ -49,17 +49,21 @@ class Resource:
         if kind == "field":
             library.function(f"box.{symbol}", [sort], SNAP)
             library.function(f"unbox.{symbol}", [SNAP], sort)
-            library.law([("v", sort)], f"(= (unbox.{symbol} (box.{symbol} v)) v)", f"(box.{symbol} v)")
+            library.law(
+                [("v", sort)], f"(= (unbox.{symbol} (box.{symbol} v)) v)", f"(box.{symbol} v)", free=True
+            )
 
     def _declare_updates(self, sorts: list[str]) -> None:
         others = [(f"a{index}", sort) for index, sort in enumerate(sorts)]
         names = tuple(name for name, _ in others)
         updated, variables = self.put("s", self.places, "v"), [_S, *self.binders, ("v", self.sort)]
-        self._library.law(variables, equal(self.look(updated, self.places), "v"), updated)
+        self._library.law(variables, equal(self.look(updated, self.places), "v"), updated, free=True)
         if sorts:
             same = conjunction(map(equal, names, self.places))
             after = self.look(updated, names)
-            self._library.law(variables + others, f"(or {same} (= {after} {self.look('s', names)}))", after)
+            self._library.law(
+                variables + others, f"(or {same} (= {after} {self.look('s', names)}))", after, free=True
+            )
 
     def same(self, first: tuple[str, ...], second: tuple[str, ...]) -> str:
         """That two instances are one. Collections among the arguments are compared by their contents."""
@@ -106,6 +110,15 @@ def combine(context: Context, parts: list[str]) -> str:
     left, right = combine(context, parts[:half]), combine(context, parts[half:])
     context.structure[f"(pair {left} {right})"] = ("pair", left, right)
     return context.shorten(f"(pair {left} {right})", SNAP)
+
+
+def leaves(context: Context, snapshot: str) -> list[str]:
+    kind, *parts = context.structure.get(snapshot, ("",))
+    return (
+        [leaf for part in parts[-2:] for leaf in leaves(context, part)]
+        if kind in ("pair", "ite")
+        else [snapshot]
+    )
 
 
 def split(context: Context, snapshot: str, count: int, exact: bool) -> list[str]:

@@ -49,6 +49,14 @@ class Owner(NamedTuple):
     height: str = ""  #: above those of the predicates in its body, if termination needs that
 
 
+class Definition(NamedTuple):
+    """What is gathered while a function's axioms are built."""
+
+    cycle: frozenset[str]  #: the functions that call it back
+    recursive_calls: list[str]  #: the snapshot of each
+    descents: list[str]  #: marks the predicates into whose bodies it recurses
+
+
 class Run:
     """The proof of one member, or the building of one function's axioms."""
 
@@ -60,9 +68,7 @@ class Run:
         self.labels: dict[str, tuple[Heap, str]] = {}  #: each with the condition under which it was reached
         #: The functions of the cycle being verified, whose postconditions are an induction hypothesis.
         self.hypotheses: frozenset[str] = frozenset()
-        #: While an axiom is built: the function's own cycle, and the predicates that its body unfolds.
-        self.limited: frozenset[str] = frozenset()
-        self.unfolded: list[str] | None = None
+        self.definition: Definition | None = None
         self.unfolding: list[str] = []  #: the predicates whose bodies are being produced
         self.refuted: dict[Stmt, bool] = {}  #: whether each `refute` passed only because the solver gave up
         self.types: dict[str, Type] = {}  #: of the variables in the store

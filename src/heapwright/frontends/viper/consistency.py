@@ -217,7 +217,12 @@ class _Rules:
 
     def _forperm(self, expr: Expr) -> None:
         resource = expr.args[0]
-        self.forbid(expr.args[1], _INTROSPECTION, "the body of `forperm`")
+        waiting = [expr.args[1]]
+        for node in waiting:
+            if node.op in _INTROSPECTION:
+                self._error(node.span, f"in the body of `forperm`, {quote(node)} must be inside `old`")
+            elif node.op != "old":
+                waiting += node.args
         operands = resource.walk() if resource.op == "wand" else resource.args
         if not {v.name for v in expr.bound} <= {node.name for node in operands if node.op == "var"}:
             self._error(expr.span, "each variable of `forperm` must be an argument of its resource")
