@@ -15,13 +15,13 @@ from heapwright.forms.kleene import (
     FALSE,
     NOT,
     OR,
+    TRUE,
     Formula,
     Variables,
     atom,
     both,
     choose,
     closure,
-    conjuncts,
     either,
     equal,
     exists,
@@ -175,9 +175,11 @@ class _Differencing:
 
 
 def _gain_by(old: Formula, new: Formula) -> Formula:
-    """Where a literal with this update becomes true."""
-    if old in conjuncts(new):
-        return FALSE
-    if new.kind == OR:
-        new = either(*[part for part in new.parts if old not in conjuncts(part)])
-    return both(new, negate(old))
+    """Where a literal with this update becomes true. There it was false, which simplifies the update."""
+
+    def given_false(formula: Formula) -> Formula:
+        if formula.kind in (AND, OR):
+            return rebuild(formula, map(given_false, formula.parts))
+        return FALSE if formula is old else TRUE if formula is negate(old) else formula
+
+    return both(given_false(new), negate(old))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
-from heapwright.engines.tvl.heap.schema import AT_MOST, MOST_FIELDS, REACHES, Key, Refine, label
+from heapwright.engines.tvl.heap.schema import AT_MOST, MOST_FIELDS, REACHES, Features, Key, Refine, label
 from heapwright.engines.tvl.heap.shapes import NULL, Shapes
 from heapwright.engines.tvl.heap.state import DEAD, GHOST, REUSED, Cell, State
 from heapwright.engines.tvl.heap.values import (
@@ -140,17 +140,34 @@ class Memory:
             return
         if target == node and field not in features.selfish:
             raise Refine(features._replace(selfish=(*features.selfish, field)))
-        if not self.shapes.may_own(state.cells[node], field):
-            return
-        other = self.shapes.closes_ring_of_two(state, node, field, target)
-        younger, older = [state.cells[n].type_name for n in sorted((node, target), reverse=True)]
-        if younger != older and self.shapes.holds(state, REACHES, target, node):
-            if (younger, older) not in features.inner and (older, younger) not in features.inner:
-                raise Refine(features._replace(inner=(*features.inner, (younger, older))))
-        elif other is not None:
-            back = sorted((field, other))[self._back_choice]
-            if (older, back) not in features.back:
-                raise Refine(features._replace(back=(*features.back, (older, back))))
+        if target != node and self.shapes.may_own(state.cells[node], field):
+            refined = self._with_way_back(state, node, field, target)
+            if refined != features:
+                raise Refine(refined)
+
+    def _with_way_back(self, state: State, node: int, field: int, target: int) -> Features:
+        """If the new pointer closes a cycle, one of the cycle's fields should never own."""
+        features, shapes, cells = self._features, self.shapes, state.cells
+        younger, older = [cells[n].type_name for n in sorted((node, target), reverse=True)]
+        is_nested = younger != older and (older, younger) not in features.inner
+        if (
+            is_nested
+            and (younger, older) not in features.inner
+            and shapes.holds(state, REACHES, target, node)
+        ):
+            return features._replace(inner=(*features.inner, (younger, older)))
+        for other in features.fields:
+            if shapes.may_own(cells[target], other) and shapes.holds(
+                state, label("points", other), target, node
+            ):
+                if younger == older and other != field:
+                    back = sorted((field, other))[self._back_choice or 0]
+                    return features._replace(back=(*features.back, (older, back)))
+                # The head of a doubly linked ring, inside a cell of another type, has a back link too.
+                is_head = (cells[target].type_name, cells[node].type_name) in features.inner
+                if is_head and any(name == cells[target].type_name for name, _ in features.back):
+                    return features._replace(back=(*features.back, (cells[node].type_name, field)))
+        return features
 
     def _key_holder(self, state: State, value: Value, key: Key) -> int | None:
         """The cell whose key this number is."""

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from heapwright.budget import Budget
-from heapwright.engines.tvl.heap.schema import AT_MOST, OWNS, REACHES, ROOT, START, Schema, label
+from heapwright.engines.tvl.heap.schema import AT_MOST, REACHES, ROOT, START, Schema, label
 from heapwright.engines.tvl.heap.state import Cell, State
 from heapwright.engines.tvl.relations import members
 from heapwright.engines.tvl.structure import DISTINCT, SINGLE
@@ -259,11 +259,3 @@ class Shapes:
         for _, field in self.features.back:
             stuck &= ~self.where(state, label("to_owner", field))
         return 0 if stuck else relations.row(relations.transpose(facts[slot]), node) & self.existing(state)
-
-    def closes_ring_of_two(self, state: State, holder: int, field: int, target: int) -> int | None:
-        """The other field by which the target owns the holder, if it does."""
-        if self.holds(state, OWNS, target, holder):
-            for other in self.features.fields:
-                if other != field and self.holds(state, label("points", other), target, holder):
-                    return other
-        return None
