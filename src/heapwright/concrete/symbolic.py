@@ -7,13 +7,13 @@ range, whose definition is only noted in the history. So the runs include all re
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.concrete.arithmetic import identity
 from heapwright.concrete.interpreter import Infeasible, Interpreter
 from heapwright.concrete.memory import Event, Pointer, State
-from heapwright.concrete.numbers import INFINITY, Linear
+from heapwright.concrete.numbers import INFINITY, Linear, Terms
 from heapwright.forms.commands import Allocate, Branch, Input
 from heapwright.forms.expressions import Choice, Register, compute
 from heapwright.forms.program import Program
@@ -28,6 +28,14 @@ REUSE: Final = "reuse"  #: the block that ended, and the one at its address
 WITHIN: Final = "within"  #: a number, and its bounds
 NONZERO: Final = "nonzero"  #: the number
 DEFINITION: Final = "definition"  #: a symbol, an operator, two operands, and the type to wrap into or None
+
+
+class Operation(NamedTuple):
+    """Names a result that is not linear, in `State.derived`."""
+
+    left: Terms
+    right: Terms
+    rest: object
 
 
 def linear(number: object) -> Linear:
@@ -189,12 +197,8 @@ class Symbolic(Interpreter):
         return Linear(result.terms, result.constant, True)
 
     def _defined(self, state: State, operator: str, left: Linear, right: Linear, type: Type | None) -> Linear:
-        about = (
-            operator,
-            identity(left),
-            identity(right),
-            None if type is None else (type.lowest, type.highest),
-        )
+        target = None if type is None else (type.lowest, type.highest)
+        about = Operation(left.terms, right.terms, (operator, left.constant, right.constant, target))
         known = state.derived.get(about)
         if isinstance(known, Linear):
             return state.numbers.resolve(known)

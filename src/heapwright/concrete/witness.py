@@ -66,6 +66,7 @@ def guess_values(events: list[Event]) -> dict[int, int] | None:
     """Gives each symbol in turn the value nearest to its preference. Needs no solver, and may fail."""
     wanted = preferences(events)
     numbers = Numbers()
+    definitions = []
     numbers.bounds = {symbol: (low, high) for symbol, (_, low, high) in wanted.items()}
     for event in events:
         if event.kind in (symbolic.WITHIN, symbolic.NONZERO):
@@ -74,6 +75,14 @@ def guess_values(events: list[Event]) -> dict[int, int] | None:
             limits = [bound for bound in bounds if isinstance(bound, int)]
             if not (numbers.assume(value, *limits) if limits else numbers.assume_nonzero(value)):
                 return None
+        elif event.kind == symbolic.DEFINITION:
+            definitions.append(event.values)
+    for result, operator, left, _, type in reversed(definitions):
+        # A remainder, a masked number or a wrapped one is most simply the number itself.
+        if operator in ("%", "&") or type is not None:
+            trial = numbers.copy()
+            if trial.assume(symbolic.linear(result).plus(symbolic.linear(left), -1), 0, 0):
+                numbers = trial
     values = {}
     for symbol, (preferred, _, _) in wanted.items():
         value = numbers.resolve(Linear(((symbol, 1),), 0))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
+from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.concrete.counterexample import Confirmer, Counterexample
 from heapwright.engines.bounded.search import Search
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.task import Alarm, Prover, Task
 
 #: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
-_PROVERS = (("sl", 0), ("tvl", 3))
+_PROVERS = (("sl", 0), ("tvl", 6))
 _FIRST_SEARCH = 1_000
-_FIRST_PROOF = 30_000
+_FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
 
 
@@ -42,7 +42,7 @@ class Portfolio:
         prefers_prover = self.task.options.show_invariants or self.task.options.pictures
         round = 0
         while True:
-            result = self._search(_FIRST_SEARCH << 2 * round, round > 0)
+            result = self._search(_FIRST_SEARCH << (round + 3 * bool(round)), round > 0)
             if result is not None and not (prefers_prover and result.verdict == "proved"):
                 return result
             result = self._prove(round) or result
@@ -56,11 +56,12 @@ class Portfolio:
         """The search proves nothing here. It only looks for the run behind the engine's alarm."""
         engine = self.task.options.engine
         prover = self._prover(engine)
+        steps = _FIRST_PROOF * (1 if engine == "sl" else 1000)
         while True:
             try:
-                return prover.run(self.budget.share(UNLIMITED))
+                return prover.run(self.budget.share(steps))
             except OutOfSteps:
-                continue
+                steps *= 2
             except Alarm as alarm:
                 self.reasons.append(f"{engine}: {alarm}")
                 result = self._search(64 * _FIRST_SEARCH, True)
@@ -86,7 +87,7 @@ class Portfolio:
             if round >= first_round or name == self._waiting[0][0]:
                 try:
                     return self._prover(name).run(
-                        self.budget.share(_FIRST_PROOF << 2 * max(round - first_round, 0))
+                        self.budget.share(_FIRST_PROOF << max(round - first_round, 0))
                     )
                 except OutOfSteps:
                     continue

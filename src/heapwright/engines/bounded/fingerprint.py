@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from heapwright.concrete.memory import LITERAL, Pointer, State
 from heapwright.concrete.numbers import Linear, Terms
+from heapwright.concrete.symbolic import Operation
 from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import FunctionAddress
 
@@ -98,9 +99,23 @@ class Fingerprint:
                     self.lost = number
             state.blocks = {number: block for number, block in state.blocks.items() if number in self._blocks}
 
+    def _keep_definitions(self) -> None:
+        """What was computed from live symbols alone must come out the same when it is computed again."""
+        state = self._state
+        known, state.derived = state.derived, {}
+        for about, result in known.items():
+            if (
+                isinstance(about, Operation)
+                and about.left + about.right
+                and all(symbol in self._symbols for symbol, _ in about.left + about.right)
+            ):
+                state.derived[about] = result
+                self._parts.append((about.rest, self._renamed(about.left), self._renamed(about.right)))
+                self._add(result)
+
     def _add_constraints(self) -> None:
         state = self._state
-        state.derived = {}
+        self._keep_definitions()
         numbers = state.numbers = state.numbers.restricted(self._mentioned)
         for symbol in self._symbols:
             self._parts.append(numbers.bounds[symbol])

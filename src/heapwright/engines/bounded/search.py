@@ -128,7 +128,7 @@ class Search(Symbolic):
         if not self._is_exact:
             return True
         events = events_of(state.history)
-        self.budget.spend(300 + 5 * len(events))
+        self.budget.spend(1000 + 20 * len(events))
         return self.confirmer.solver().check(events) != "unsat"
 
     def _examine(self, state: State, fault: Fault) -> None:

@@ -16,14 +16,15 @@ from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Call
-from heapwright.forms.flow import recursive_functions
-from heapwright.forms.program import Program
+from heapwright.forms.flow import call_graph, globals_used, recursive_functions
+from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Position
 from heapwright.shape.task import Alarm
 
 #: A run that makes no choice is followed exactly through so many joins.
 _UNROLLED: Final = 300
 _MOST_BLOCKS: Final = 150
+_MOST_CUTPOINTS: Final = 6
 
 
 class _Uncovered(Exception):
@@ -62,6 +63,8 @@ class Analysis(Machine):
         self.transitions = 0
         self.is_checking = False  #: in the final pass, which may not change the invariant
         self._recursive = recursive_functions(program, False)
+        self._calls = call_graph(program)
+        self._used: dict[Function, set[int]] = {}
         self._contexts: dict[object, list[Context]] = {}
         self._queue: list[tuple[tuple[int, ...], int, Entry]] = []
         self._unstarted: list[Context] = []
@@ -191,7 +194,14 @@ class Analysis(Machine):
         arguments = self.arguments(state, command, function)
         inside = state.copy()
         self.enter(inside, function, arguments)
-        caller = Caller(self, inside, state)
+        caller = Caller(self, inside, self._globals_used(function))
+        if len(caller.cutpoints) > _MOST_CUTPOINTS:
+            raise GaveUp(
+                "each level of this recursion keeps pointers into what the next may reach", where(state)
+            )
+        for number in caller.cutpoints:
+            self.expose(state, number)
+        caller.split()
         heap = self.abstract(caller.callee)
         context = self._context(heap)
         caller.rest.numbers = heap.slots.numbers
@@ -201,6 +211,11 @@ class Analysis(Machine):
         for exit in context.exits:
             self.pending += self._resumed(caller, exit)
         return False
+
+    def _globals_used(self, function: Function) -> set[int]:
+        if function not in self._used:
+            self._used[function] = globals_used(self.program, self._calls, function.name)
+        return self._used[function]
 
     def _context(self, heap: SymbolicHeap) -> Context:
         contexts = self._contexts.setdefault(heap.skeleton, [])

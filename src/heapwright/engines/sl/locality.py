@@ -9,64 +9,53 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.interpreter import where
-from heapwright.concrete.memory import Block, Pointer, State
+from heapwright.concrete.memory import LITERAL, Block, Pointer, State
 from heapwright.concrete.numbers import Linear, Terms
 from heapwright.engines.sl.garbage import closure, root_blocks, targets
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import Summary
-from heapwright.result import GaveUp
 
-_MOST_CUTPOINTS: Final = 6
+_OUT_OF_REACH: Final = Block(0, LITERAL)
 
 
 class Caller:
-    """A state at a call, without the part that the callee took. The callee holds the cutpoints."""
+    """A state at a call, and the part of it that the callee can reach."""
 
-    def __init__(self, machine: Machine, state: State, before: State) -> None:
-        """`state` has the callee's frame on top. `before` has not, and calls again if it must split."""
+    def __init__(self, machine: Machine, state: State, used: set[int]) -> None:
+        """`state` has the callee's frame on top. Of the globals, the callee mentions those `used`."""
         self._machine = machine
         machine.collect(state)
-        callee = self.callee = state.copy()
-        callee.frames, callee.held = [state.frames.pop()], ()
-        local = closure(state.blocks, list(range(machine.globals)) + root_blocks(callee))
-        callee.blocks = {number: block for number, block in state.blocks.items() if number in local}
-        state.blocks = {number: block for number, block in state.blocks.items() if number not in local}
-        named = root_blocks(state) + [target for block in state.blocks.values() for target in targets(block)]
-        self._cutpoints = [n for n in dict.fromkeys(named) if n in local and n >= machine.globals]
-        if len(self._cutpoints) > _MOST_CUTPOINTS:
-            raise GaveUp(
-                "each level of this recursion keeps pointers into what the next one may reach", where(state)
-            )
-        for number in self._cutpoints:
-            machine.expose(before, number)
+        self.rest, self.callee = state, state.copy()
+        self.callee.frames, self.callee.held = [state.frames.pop()], ()
+        self._local = closure(state.blocks, [*used, machine.ghost, *root_blocks(self.callee)])
+        named = root_blocks(state)
+        for number, block in state.blocks.items():
+            named += [] if number in self._local else targets(block)
         # In the order in which the callee finds them, so that the callers' own order does not matter.
-        found = {
-            value.block: index
-            for index, value in enumerate(callee.frames[0].registers)
-            if isinstance(value, Pointer)
-        }
-        self._cutpoints = [
+        self.cutpoints = [
             n
-            for _, n in sorted(
-                [(found.get(n, len(found) + i + 1000), n) for i, n in enumerate(self._cutpoints)]
-            )
+            for n in dict.fromkeys(root_blocks(self.callee) + named)
+            if n in named and n in self._local and n >= machine.globals
         ]
-        callee.held = tuple([Pointer(number, 0) for number in self._cutpoints])
-        callee.has_lost = False
-        for number in self._cutpoints + list(range(machine.globals)) if machine.precision.ordered else []:
-            machine.drop_labels_into(state, number)
-        machine.open_to_reuse(state)
-        self.rest = state
         self.arguments: list[Linear] = []  #: the numbers at entry, as the callee's context lists them
+
+    def split(self) -> None:
+        machine, rest, callee = self._machine, self.rest, self.callee
+        callee.blocks = dict.fromkeys(range(machine.globals), _OUT_OF_REACH)
+        callee.blocks.update({number: rest.blocks.pop(number) for number in self._local})
+        callee.held = tuple([Pointer(number, 0) for number in self.cutpoints])
+        callee.has_lost = False
+        for number in self.cutpoints + list(range(machine.globals)) if machine.precision.ordered else []:
+            machine.drop_labels_into(rest, number)
+        machine.open_to_reuse(rest)
 
     def resume(self, exit: State) -> State | None:
         """Puts a final state of the callee back. It holds cutpoints, context, numbers at entry, result."""
         state = self.rest.copy()
         state.forks = 1
         state.has_lost = state.has_lost or exit.has_lost
-        renaming = _Renaming(state, exit, self._machine.globals, self._cutpoints)
-        count = len(self._cutpoints)
+        renaming = _Renaming(state, exit, self._machine.globals, self.cutpoints)
+        count = len(self.cutpoints)
         for index, argument in enumerate(self.arguments):
             at_entry = renaming.value(exit.held[count + 1 + index])
             gap = (
@@ -99,6 +88,8 @@ class _Renaming:
         numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
         numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
         for number, block in exit.blocks.items():
+            if block is _OUT_OF_REACH:
+                continue
             if not isinstance(block, Summary):
                 state.blocks[self._blocks[number]] = self._cell(block)
             elif block.root == number:

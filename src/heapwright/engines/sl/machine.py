@@ -37,7 +37,7 @@ class Machine(Symbolic):
         super().__init__(program, budget)
         self.precision = precision
         self.book = Predicates()
-        ghost = self.globals  # One more global holds the extremes.
+        ghost = self.ghost = self.globals  # One more global holds the extremes.
         self.globals += 1
         self.collector = Collector(self.book, self.globals)
         self.folder = Folder(self.book, precision, orientation, program.pointer_size, ghost)

@@ -50,7 +50,7 @@ class Survey:
                 self.compares = True
                 constants.update([part.value for part in operation.operands() if isinstance(part, Constant)])
         elif operation.type.kind != POINTER:
-            self.computes = True
+            self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
             if isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
                 self.steps.update([operation.right.value, -operation.right.value])
         elif not function.is_model:

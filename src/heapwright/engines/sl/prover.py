@@ -18,29 +18,36 @@ class Prover:
         self._task = task
         self._ladder = ladder(Survey(task.program), _ordered_keys(task), False)
         self._orientation = Orientation()
-        self._analysis: Analysis | None = None
+        self._analyses: dict[Precision, Analysis] = {}
+        self._runs = 0
 
     def analysis(self, precision: Precision, budget: Budget) -> Analysis:
         return Analysis(self._task.program, budget.share(UNLIMITED), precision, self._orientation)
 
     def run(self, budget: Budget) -> Result:
-        while True:
-            analysis = self._analysis = self._analysis or self.analysis(self._ladder[0], budget)
+        """A precision that uses up its steps shares the next ones with the precision after it."""
+        steps, self._runs = budget.steps, self._runs + 1
+        place = 0
+        while steps > 0 and place < min(len(self._ladder), 1 + (self._runs > 2)):
+            precision = self._ladder[place]
+            analysis = self._analyses.get(precision) or self.analysis(precision, budget)
+            self._analyses[precision] = analysis
+            before = analysis.budget.steps
             try:
-                if not analysis.solve(budget.steps):
-                    raise OutOfSteps("the step budget is spent")
-                analysis.verify()
-                return self._result(analysis)
+                if analysis.solve(steps if place == 0 and self._runs <= 2 else budget.steps // 2):
+                    analysis.verify()
+                    return self._result(analysis)
+                place += 1
             except Reoriented:
-                self._analysis = None
-            except (OutOfSteps, OutOfTime):
+                self._analyses.clear()
+            except OutOfTime:
                 raise
-            except GaveUp as stop:
-                self._analysis = None
-                del self._ladder[0]
+            except GaveUp:
+                del self._analyses[precision], self._ladder[place]
                 if not self._ladder:
                     raise
-                raise OutOfSteps("a finer abstraction is next") from stop
+            steps -= before - analysis.budget.steps
+        raise OutOfSteps("the step budget is spent")
 
     def _result(self, analysis: Analysis) -> Result:
         return Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))

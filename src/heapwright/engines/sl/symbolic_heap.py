@@ -248,7 +248,7 @@ class Canonical:
             self._count(node, block)
             return (block.grammar.signature, tuple([self._number(argument) for argument in block.arguments]))
         if block.storage == LITERAL:
-            return None
+            return block.size
         cells = self.heap.cells[node] = {}
         if not block.alive:
             return (block.storage, block.died == REUSABLE, self._size(node, block))
