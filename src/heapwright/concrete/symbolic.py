@@ -35,7 +35,7 @@ class Operation(NamedTuple):
 
     left: Terms
     right: Terms
-    rest: object
+    rest: tuple[str, int, int, tuple[int, int] | None]
 
 
 def linear(number: object) -> Linear:
