@@ -1,0 +1,114 @@
+# compiled: forest
+"""The finite alphabet of values that are no pointers to cells.
+
+A constant is an `int`, a `Span`, a `FunctionAddress`, a `Literal`, or None for any number. Numbers
+lose their relations to each other on the way in.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+
+from heapwright.concrete.memory import Pointer, State
+from heapwright.concrete.numbers import INFINITY, Linear
+from heapwright.engines.forest.precision import Precision
+from heapwright.forms.commands import Assign, Call, Return, Store
+from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress
+from heapwright.forms.flow import expressions_of
+from heapwright.forms.program import Program
+
+
+class Span:
+    def __init__(self, low: int, high: int, skips_zero: bool) -> None:
+        self.low = low
+        self.high = high
+        self.skips_zero = skips_zero
+
+    def __repr__(self) -> str:
+        return f"{self.low}..{self.high}{' but 0' if self.skips_zero else ''}"
+
+
+class Literal:
+    """A pointer into a string literal, which never changes and so needs no cell."""
+
+    def __init__(self, block: int, offset: int) -> None:
+        self.block = block
+        self.offset = offset
+
+    def __repr__(self) -> str:
+        return "a string"
+
+
+class Constants:
+    def __init__(self, program: Program, precision: Precision) -> None:
+        self._precision = precision
+        self._exact: set[int] = set()
+        self._thresholds = {0}
+        self._interned: dict[object, object] = {}
+        for function in [program.initialiser, *program.functions.values()]:
+            for command in function.code:
+                if isinstance(command, (Assign, Store, Return, Call)):
+                    self._exact.update(_numbers_among(command.reads()))
+                if precision.ranges:
+                    for test in expressions_of(command):
+                        self._note_test(test)
+        self._lows = sorted({-INFINITY, *self._thresholds, *[number + 1 for number in self._thresholds]})
+        self._highs = sorted({INFINITY, *self._thresholds, *[number - 1 for number in self._thresholds]})
+        highest = (1 << 8 * program.pointer_size) - 1
+        #: For a pointer to a block that has ended.
+        self.dangling = self._span(1, highest, False, 0, highest)
+
+    def _note_test(self, test: Expression) -> None:
+        if isinstance(test, Binary) and test.compares:
+            numbers = _numbers_among(test.operands())
+            self._exact.update(numbers)
+            if test.operator not in ("==", "!="):
+                self._thresholds.update(numbers)
+
+    def keep(self, number: int) -> None:
+        self._exact.add(number)
+
+    def of(self, state: State, value: object, lowest: int, highest: int) -> object:
+        """The constant that covers a value of a type with these bounds."""
+        if isinstance(value, int):
+            if abs(value) <= self._precision.counts or value in self._exact:
+                return value
+            return self._span(value, value, False, lowest, highest)
+        if isinstance(value, Linear):
+            value = state.numbers.resolve(value)
+            low, high = state.numbers.range(value)
+            if low == high:
+                return self.of(state, low, lowest, highest)
+            return self._span(low, high, not state.numbers.may_be_zero(value), lowest, highest)
+        if isinstance(value, Pointer):
+            return self._interned.setdefault((value.block, value.offset), Literal(value.block, value.offset))
+        return self._interned.setdefault(value.name, value) if isinstance(value, FunctionAddress) else None
+
+    def _span(self, low: int, high: int, skips_zero: bool, lowest: int, highest: int) -> object:
+        if not self._precision.ranges:
+            return None
+        low = max(self._lows[bisect_right(self._lows, low) - 1], lowest)
+        high = min(self._highs[bisect_left(self._highs, high)], highest)
+        skips_zero = skips_zero and low < 0 < high
+        if low == lowest and high == highest and not skips_zero:
+            return None
+        return self._interned.setdefault((low, high, skips_zero), Span(low, high, skips_zero))
+
+
+def value_of(state: State, constant: object) -> object:
+    if isinstance(constant, Span):
+        value = state.numbers.fresh(constant.low, constant.high)
+        if constant.skips_zero:
+            state.numbers.assume_nonzero(value)
+        return value
+    return Pointer(constant.block, constant.offset) if isinstance(constant, Literal) else constant
+
+
+def _numbers_among(expressions: list[Expression]) -> list[int]:
+    numbers = []
+    for expression in expressions:
+        if isinstance(expression, Constant):
+            numbers.append(expression.value)
+        elif isinstance(expression, Cast):
+            numbers += [expression.type.wrap(number) for number in _numbers_among([expression.operand])]
+    return numbers

@@ -1,0 +1,291 @@
+# compiled: forest
+"""The image of a forest: runs commands up to the next loop head, and folds the states that arrive.
+
+Before a command touches a cell, the transition at the top of its tree is isolated and its box
+unfolded, in one case for each transition. The shared interpreter then works on that cell. A register
+never points below the top of a tree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from heapwright.budget import UNLIMITED, Budget
+from heapwright.concrete.access import Fault
+from heapwright.concrete.interpreter import Infeasible, where
+from heapwright.concrete.memory import Block, Frame, Pointer, State
+from heapwright.concrete.symbolic import Symbolic
+from heapwright.engines.forest.alphabet import Alphabet
+from heapwright.engines.forest.boxes import Component, Transition
+from heapwright.engines.forest.constants import Constants
+from heapwright.engines.forest.forests import UNREUSED, Forest, Normaliser
+from heapwright.engines.forest.ghosts import ENTRY, unchanged_offset
+from heapwright.engines.forest.orders import Orders, Relations
+from heapwright.engines.forest.pieces import new_names, place_cell, place_tree, tree_at
+from heapwright.engines.forest.surgery import Outcome, Surgeon
+from heapwright.forms.commands import HEAP, Access, Allocate, Branch, Call, Command
+from heapwright.forms.expressions import Choice, Constant, Register
+from heapwright.forms.program import Function
+from heapwright.forms.types import Field, Type
+from heapwright.result import GaveUp
+from heapwright.shape.task import Alarm, Task
+
+#: A run that has made no choice passes so many loop heads before it is folded.
+_UNFOLDED_HEADS: Final = 300
+#: A run that has made more choices is folded at any join, so that paths do not multiply.
+_MOST_FORKS: Final = 14
+_DEEPEST_RECURSION: Final = 4
+_WIDEST_INDEX: Final = 1 << 10
+
+
+class Machine(Symbolic):
+    def __init__(self, task: Task, alphabet: Alphabet, budget: Budget) -> None:
+        super().__init__(task.program, budget)
+        self.task = task
+        self.alphabet = alphabet
+        self.constants = Constants(task.program, alphabet.precision)
+        self.surgeon = Surgeon(alphabet, self.constants.dangling, budget)
+        self.normaliser = Normaliser(task.program, alphabet, self.constants, self.surgeon)
+        self.normaliser.tracks_loss = self.checks.cleanup or task.obligation is not None
+        self.orders: Orders | None = None
+        self.inputs: Callable[[], list[State]] | None = None  #: under a contract
+        self.returned: list[State] = []  #: under a contract; each holds its result last
+        self._statics: dict[int, Block] = self.boot(task.function).blocks
+        self._origins: dict[Type, Allocate] = {}
+
+    def use(self, budget: Budget) -> None:
+        self.budget = self.surgeon.budget = budget
+        self.surgeon.forget_unfinished()
+
+    def follow(self, orders: list[tuple[Type, int, int]]) -> None:
+        """Labels these links, each given as its struct, its offset and its key's. A struct has one key."""
+        keys: dict[Type, Field] = {}
+        links: dict[Type, list[Field]] = {}
+        for owner, link, key in orders:
+            fields = {field.offset: field for field in owner.scalars()}
+            if link in fields and key in fields and keys.setdefault(owner, fields[key]).offset == key:
+                links.setdefault(owner, []).append(fields[link])
+        self.orders = Orders(self.normaliser.reader, keys, links) if keys else None
+
+    def origin(self, type: Type) -> Allocate:
+        """Stands for the allocation of a block whose type is known only from its use."""
+        if type not in self._origins:
+            self._origins[type] = Allocate(
+                Register(0, "", type), Constant(type.size, self.size_type), HEAP, type
+            )
+        return self._origins[type]
+
+    def initial_states(self) -> list[State]:
+        return [self.boot(self.task.function)] if self.inputs is None else self.inputs()
+
+    def states_of(self, forest: Forest) -> list[State]:
+        """One state, unless its relations cannot hold."""
+        state = forest.state(self._statics)
+        return [state] if self.orders is None or self.orders.assume(state, forest.relations) else []
+
+    def post(self, forest: Forest | None) -> list[Forest]:
+        """Where the runs from a forest, or from the start, are next folded. Raises `Alarm` at a fault."""
+        self.pending = (
+            self.initial_states() if forest is None else self.states_of(forest) if forest.control else []
+        )
+        self.returned = []
+        arrived: list[Forest] = []
+        while self.pending:
+            state = self.pending.pop()
+            try:
+                if self._run(state) or self.returned:
+                    self.returned = []
+                    self._fold(state, arrived)
+            except Infeasible:
+                pass
+            except Fault as fault:
+                raise self.alarm(state, fault) from None
+        return arrived
+
+    def alarm(self, state: State, fault: Fault) -> Alarm:
+        return Alarm(fault.id, where(state) if state.frames else self.task.function.position)
+
+    def _run(self, state: State) -> bool:
+        heads = 0
+        while self.advance(state):
+            frame = state.frames[-1]
+            if frame.flow.is_head[frame.index]:
+                heads += 1
+                if state.forks or heads > _UNFOLDED_HEADS:
+                    return True
+            elif state.forks > _MOST_FORKS:
+                return True
+        return False
+
+    def _fold(self, state: State, arrived: list[Forest]) -> None:
+        count = len(self.pending)
+        self.pending.append(state)
+        while len(self.pending) > count:
+            state = self.pending.pop()
+            self.budget.spend(10 + 2 * len(state.blocks))
+            try:
+                self._pin_indices(state)
+            except Infeasible:
+                continue
+            relations: Relations = {}
+            if self.orders is not None:
+                relations = self.orders.relations(state)
+                self.orders.label(state)
+            for forest in self.normaliser.forests(state):
+                forest.relations = relations
+                arrived.append(forest)
+
+    def _pin_indices(self, state: State) -> None:
+        """A box has constant offsets, so there is one case for each element that a pointer may select."""
+        if not state.numbers.symbols:
+            return
+        for depth, live in enumerate(state.root_masks(False)):
+            for index, value in enumerate(state.frames[depth].registers):
+                if isinstance(value, Pointer) and value.index is not None and live >> index & 1:
+                    pinned = self._pinned(state, value)
+                    state.frames[depth] = state.frames[depth].copy()
+                    state.frames[depth].registers[index] = pinned
+        for name, block in list(state.blocks.items()):
+            for key, value in list(block.cells.items()):
+                if isinstance(value, Pointer) and value.index is not None:
+                    pinned = self._pinned(state, value)
+                    state.writable(name).put(key, pinned)
+
+    def _pinned(self, state: State, pointer: Pointer) -> Pointer:
+        low, high = state.numbers.range(self.number(state, pointer.distance()))
+        return (
+            pointer
+            if high - low > _WIDEST_INDEX
+            else Pointer(pointer.block, self.position_of(state, pointer))
+        )
+
+    # Unfolding
+
+    def isolate(self, state: State, name: int) -> None:
+        """Makes the cell the top of a tree."""
+        tree = tree_at(state, name)
+        if tree is not None and tree.names[0] != name:
+            outcomes = self.surgeon.cut(tree.language, tree.names.index(name))
+            for outcome in outcomes[1:]:
+                self.pending.append(self.fork(state))
+                self.place_cut(self.pending[-1], tree, outcome)
+            self.place_cut(state, tree, outcomes[0])
+
+    def place_cut(self, state: State, tree: Component, outcome: Outcome) -> int:
+        """Gives the top of the lower part."""
+        lower = outcome.lower
+        assert lower is not None
+        names = new_names(state, tree.names, max(max(lower.names) + 1 - len(tree.names), 0))
+        place_tree(state, outcome.tree.renamed(names))
+        place_tree(state, lower.renamed(names))
+        return names[lower.names[0]]
+
+    def unfold(self, state: State, name: int) -> None:
+        """Makes the cell a block."""
+        if tree_at(state, name) is None:
+            return
+        self.isolate(state, name)
+        tree = tree_at(state, name)
+        assert tree is not None
+        transitions = tree.language.transitions
+        self.budget.spend(2 * len(transitions))
+        for transition in transitions[1:]:
+            other = self.fork(state)
+            if self._place_top(other, tree, transition):
+                self.pending.append(other)
+        if not self._place_top(state, tree, transitions[0]):
+            raise Infeasible
+
+    def _place_top(self, state: State, tree: Component, transition: Transition) -> bool:
+        box = transition.rule.box
+        names = new_names(state, tree.names, box.size - box.ports)
+        for index, child in enumerate(transition.children):
+            place_tree(state, Component(child, tuple([names[name] for name in box.wirings[index]])))
+        place_cell(state, names[0], box.cell, [names[name] for name in box.targets])
+        return self.orders is None or self.orders.unfolded(state, names[0])
+
+    # What the interpreter leaves open
+
+    def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
+        if isinstance(address, Pointer):
+            self.unfold(state, address.block)
+        pointer = super().checked(state, address, offset, size, verb)
+        if verb == "writes" and (self.orders is not None or self.inputs is not None):
+            self._before_write(state, pointer, offset, size)
+        return pointer
+
+    def _before_write(self, state: State, pointer: Pointer, offset: int, size: object) -> None:
+        is_known = isinstance(size, int) and pointer.index is None
+        start, length = (pointer.offset + offset, self.pin(state, size)) if is_known else (0, UNLIMITED)
+        if self.orders is not None:
+            self.orders.before_write(state, pointer.block, start, length)
+        for key, width in list(state.blocks[pointer.block].cells.items()):
+            field = unchanged_offset(key)
+            if field >= 0 and isinstance(width, int) and start - width < field < start + length:
+                del state.writable(pointer.block).cells[key]
+
+    def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        """A block from a wrapper of `malloc` takes the type as which it is first written."""
+        super().store(state, pointer, offset, type, value)
+        block = state.blocks[pointer.block]
+        if isinstance(block.origin, Allocate) and block.origin.content is None and pointer.offset == 0:
+            access = state.frames[-1].flow.code[state.frames[-1].index]
+            if isinstance(access, Access) and access.owner is not None and access.owner.size == block.size:
+                block.origin = self.origin(access.owner)
+
+    def finish(self, state: State, result: object) -> None:
+        if self.inputs is None:
+            self.stop(state)
+        else:
+            state.held = (*state.held, result)
+            self.returned.append(state)
+
+    def heap_block(self, state: State, address: object) -> int:
+        if isinstance(address, Pointer):
+            self.unfold(state, address.block)
+        return super().heap_block(state, address)
+
+    def loaded(self, state: State, value: object) -> object:
+        if isinstance(value, Pointer):
+            self.isolate(state, value.block)
+        return value
+
+    def free(self, state: State, number: int) -> None:
+        self.unfold(state, number)
+        state.has_lost = state.has_lost or ENTRY in state.blocks[number].cells
+        state.end(number)
+        state.blocks[number].died = UNREUSED
+
+    def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
+        pointer = super().allocate(state, frame, command)
+        if isinstance(pointer, Pointer):
+            for name in [name for name, block in state.blocks.items() if block.died == UNREUSED]:
+                state.writable(name).died = pointer.block - 1
+        return pointer
+
+    def lost_block(self, state: State) -> int:
+        return self.normaliser.lost_block(state)
+
+    def callee(self, state: State, command: Call) -> Function:
+        function = super().callee(state, command)
+        if sum([frame.flow.function is function for frame in state.frames]) >= _DEEPEST_RECURSION:
+            raise GaveUp(f"the recursion of `{function.name}` is beyond forest automata", where(state))
+        return function
+
+    def choose(self, state: State, command: Branch, choice: Choice) -> bool:
+        return self._either_way(state, command)
+
+    def allocation_fails(self, state: State, command: Allocate) -> bool:
+        return self._either_way(state, command)
+
+    def _either_way(self, state: State, command: Command) -> bool:
+        """The other case runs the command again, as after any split, so that it misses no loop head."""
+        if state.derived.pop(command, None):
+            return True
+        self.pending.append(self.fork(state))
+        self.pending[-1].derived[command] = True
+        return False
+
+    def note(self, state: State, kind: str, values: tuple[object, ...]) -> None:
+        """No run is replayed, so none needs a history."""
