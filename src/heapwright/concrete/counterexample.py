@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from heapwright.budget import Budget, OutOfSteps
 from heapwright.concrete import symbolic
+from heapwright.concrete.interpreter import Monitor
 from heapwright.concrete.memory import Event
 from heapwright.concrete.narration import Narrator
 from heapwright.concrete.replay import Replay
@@ -28,8 +29,9 @@ class Counterexample(NamedTuple):
 
 
 class Confirmer:
-    def __init__(self, program: Program, budget: Budget) -> None:
+    def __init__(self, program: Program, budget: Budget, monitor: Monitor | None = None) -> None:
         self.program = program
+        self.monitor = monitor
         self.budget = budget
         self._solver: PathSolver | None = None
 
@@ -41,10 +43,14 @@ class Confirmer:
         return self._solver
 
     def replay(self, witness: Witness, budget: Budget) -> Replay:
-        return Replay(self.program, budget, witness)
+        replay = Replay(self.program, budget, witness)
+        replay.monitor = self.monitor
+        return replay
 
     def narrator(self, witness: Witness) -> Narrator:
-        return Narrator(self.program, self.budget, witness)
+        narrator = Narrator(self.program, self.budget, witness)
+        narrator.monitor = self.monitor
+        return narrator
 
     def refutes(self, fault_id: str) -> bool:
         return self.program.checks.memory or fault_id not in _MEMORY_FAULTS

@@ -7,7 +7,7 @@ which is made at a split can run the same command again.
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, Protocol
 
 from heapwright.budget import Budget
 from heapwright.concrete.access import Accessor, Fault
@@ -43,12 +43,25 @@ from heapwright.result import GaveUp, Position
 DEEPEST_STACK: Final = 5000
 
 
+class Monitor(Protocol):
+    """Gives annotations their meaning."""
+
+    def start(self, machine: Interpreter) -> State: ...
+
+    def performs(self, machine: Interpreter, state: State, command: Command) -> bool:
+        """Called before each command. True if it has run the command itself."""
+
+    def ends_runs(self) -> bool:
+        """Whether a run that never ends is a fault."""
+
+
 class Interpreter(Accessor):
     def __init__(self, program: Program, budget: Budget) -> None:
         super().__init__(program)
         self.budget = budget
         self.checks = program.checks
         self.globals = len(program.globals)
+        self.monitor: Monitor | None = None
         self._flows: dict[Function, Flow] = {}
 
     # What a subclass decides
@@ -82,6 +95,9 @@ class Interpreter(Accessor):
         if flow is None:
             flow = self._flows[function] = Flow(function)
         return flow
+
+    def start(self) -> State:
+        return self.boot() if self.monitor is None else self.monitor.start(self)
 
     def boot(self, function: Function | None = None) -> State:
         """The state in which a run of `function`, or of the program's entry, begins.
@@ -123,6 +139,8 @@ class Interpreter(Accessor):
         """Runs one command. Gives False if the run has ended, and raises `Fault` or `GaveUp`."""
         frame = state.frames[-1]
         command = frame.flow.code[frame.index]
+        if self.monitor is not None and self.monitor.performs(self, state, command):
+            return True
         value: object = None
         if isinstance(command, Load):
             address = self.evaluate(state, command.address)

@@ -130,10 +130,19 @@ class Narrator(Replay):
     def resume(self, state: State, result: object) -> None:
         frame = state.frames[-1]
         self._completed = frame.flow.code[frame.index]
+        if self.monitor is not None:
+            self.introduce()
         super().resume(state, result)
 
     def record(self, step: Step, state: State) -> None:
         self.trace.append(step)
+
+    def introduce(self) -> None:
+        for number, block in self.state.blocks.items():
+            if block.storage == HEAP and number not in self._heap:
+                self._heap.append(number)
+                if isinstance(block.origin, Allocate) and block.origin.content is not None:
+                    self.types[number] = block.origin.content
 
     def _register_block(self, state: State, command: Allocate) -> None:
         address = state.frames[-1].registers[command.target.index] if command.target else None

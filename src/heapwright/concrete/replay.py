@@ -87,8 +87,8 @@ class Replay(Interpreter):
         if not state.hides_pointer:
             super().check_leaks(state)
 
-    def start(self) -> State:
-        return self.boot()
+    def introduce(self) -> None:
+        """A contract has made heap blocks."""
 
     def observe(self, state: State, command: Command, is_user: bool) -> None:
         """Called after each command that ran without a fault."""

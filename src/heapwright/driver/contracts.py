@@ -1,20 +1,177 @@
-"""Checks functions against contracts that speak of shapes, and reports clause by clause."""
+"""Checks a program function by function: against contracts, as a `main`, or as part of a library."""
 
 from __future__ import annotations
 
-from heapwright.forms.program import Function
+from fnmatch import fnmatchcase
+
+from heapwright.budget import UNLIMITED, Budget
+from heapwright.driver.heap import check_entry
+from heapwright.forms.commands import Mark
+from heapwright.forms.logic import mentions_shape
+from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
-from heapwright.shape.normalisation import Normaliser
-from heapwright.shape.obligation import Goal, Obligation
+from heapwright.frontends.acsl.reader import read
+from heapwright.options import Options
+from heapwright.result import GaveUp, Part, Position, Rejected, Result, Stats, worst
+from heapwright.shape.clauses import Duties
+from heapwright.shape.task import Task
 
 
-def obligation_of(specification: Specification, function: Function) -> Obligation:
-    contract = specification.contracts[function.name]
-    normaliser = Normaliser()
-    normaliser.require(contract.default.requires)
-    goals = [Goal(c.name or c.text, c, normaliser.claim(c.term)) for c in contract.default.ensures]
-    goals += [Goal(c.name or c.text, c, normaliser.temporal(c.term)) for c in contract.temporal]
-    roots = [root for clause in contract.default.ensures for root in normaliser.roots(clause.term)]
-    roots += [shape.roots[0] for shape in normaliser.requires.shapes if shape.kind == "valid"]
-    grammar = normaliser.grammar
-    return Obligation(normaliser.requires, tuple(goals), tuple(roots), grammar.definitions, grammar.types)
+def check_functions(program: Program, options: Options, budget: Budget) -> Result:
+    specification = read(program)
+    functions = _chosen_functions(program, specification, options)
+    results = _deduced(program, specification, functions, options, budget)
+    settled = {part.name for result in results for part in result.functions}
+    functions = [function for function in functions if function.name not in settled]
+    if any(mentions_shape([lemma.clause.term]) for lemma in specification.lemmas):
+        from heapwright.driver.lemmas import check_lemmas
+
+        results.append(check_lemmas(specification, options, budget))
+    for done, function in enumerate(functions):
+        # No function may use up the time of all that follow it.
+        share = budget.share(UNLIMITED)
+        share.deadline -= budget.seconds_left() * max(0, 1 - 2 / (len(functions) - done))
+        try:
+            result = _check_function(program, specification, function, options, share)
+        except GaveUp as stop:
+            result = Result("", "unknown", reason=str(stop))
+        part = Part(function.name, result.verdict, function.position, result.reason)
+        results.append(result._replace(functions=result.functions or (part,)))
+    if not results:
+        raise GaveUp("there is no public function and no lemma to check")
+    return _merged(results)
+
+
+def only_task(program: Program, options: Options) -> Task:
+    from heapwright.shape.normalisation import translate
+
+    specification = read(program)
+    functions = _chosen_functions(program, specification, options)
+    if len(functions) != 1:
+        names = ", ".join(function.name for function in functions)
+        raise Rejected(Position(program.file), f"choose one function with --function: {names}", "usage")
+    duties = Duties(program, specification, functions[0])
+    if not duties.has_contract:
+        return Task(program, functions[0], options)
+    translation = translate(duties)
+    if translation.obligation is None:
+        raise GaveUp(translation.reason, functions[0].position)
+    return Task(program, functions[0], options, translation.obligation)
+
+
+def _chosen_functions(program: Program, specification: Specification, options: Options) -> list[Function]:
+    # A function that is lowered twice, with and without checks for overflow, counts once.
+    defined = [f for name, f in program.functions.items() if f.code and not f.is_model and "'" not in name]
+    if options.function:
+        return [program.functions[options.function]]
+    if options.entry:
+        entries = [
+            f for f in defined if fnmatchcase(f.name, options.entry) and f.position.file == program.file
+        ]
+        if not entries:
+            raise Rejected(Position(program.file), f"no function matches `{options.entry}`", "usage")
+        return entries
+    is_library = program.entry not in program.functions
+    return [
+        function
+        for function in defined
+        if function.name in specification.contracts
+        or specification.invariants_of(function)
+        or function.name == program.entry
+        or (is_library and function.is_public)
+    ]
+
+
+def _check_function(
+    program: Program, specification: Specification, function: Function, options: Options, budget: Budget
+) -> Result:
+    if not function.code:
+        raise GaveUp(f"`{function.name}` has no body", function.position)
+    if options.engine == "vcgen":
+        raise GaveUp("vcgen knows no shapes; use --engine auto", function.position)
+    duties = Duties(program, specification, function)
+    if not duties.has_contract and function.name != program.entry and not options.entry:
+        return _check_library_function(program, function, options, budget)
+    if not duties.has_contract and not duties.names and not duties.assumptions():
+        return check_entry(program, function, options, budget)
+    from heapwright.driver.contract_portfolio import ContractPortfolio
+
+    return ContractPortfolio(program, specification, function, options, budget).settle()
+
+
+def _check_library_function(program: Program, function: Function, options: Options, budget: Budget) -> Result:
+    """A function that has no contract and is no `main`."""
+    from heapwright.driver.guesses import check_by_guess
+
+    return check_by_guess(program, function, options, budget)
+
+
+def _deduced(
+    program: Program,
+    specification: Specification,
+    functions: list[Function],
+    options: Options,
+    budget: Budget,
+) -> list[Result]:
+    """What `vcgen` settles. Under `auto`, a function that it leaves unknown goes on to the other engines."""
+    lemmas = [lemma for lemma in specification.lemmas if not mentions_shape([lemma.clause.term])]
+    names = [f.name for f in functions if f.code and _is_for_vcgen(program, specification, f, options)]
+    if options.engine not in ("auto", "vcgen"):
+        parts = [Part(m.clause.name, "unknown", m.clause.position) for m in lemmas if m.clause.is_checked]
+        reason = "only vcgen proves lemmas that speak of no shape"
+        return [Result("", "unknown", reason=reason, functions=tuple(parts))] if parts else []
+    if not names and not lemmas:
+        return []
+    from heapwright.driver import deduction
+
+    result = deduction.check(program, specification, names, options, budget)
+    retried = {part.name for part in result.functions if part.verdict == "unknown" and part.name in names}
+    if options.engine == "vcgen" or not retried or result.findings or not budget.seconds_left():
+        return [result]
+    second = [
+        _second_opinion(program, specification, program.functions[name], options, budget)
+        for name in sorted(retried)
+    ]
+    better = [other for other in second if other is not None]
+    replaced = {part.name for other in better for part in other.functions}
+    rest = tuple(part for part in result.functions if part.name not in replaced)
+    verdict = worst([part.verdict for part in rest] or ["proved"])
+    return [result._replace(verdict=verdict, functions=rest), *better] if rest else better
+
+
+def _second_opinion(
+    program: Program, specification: Specification, function: Function, options: Options, budget: Budget
+) -> Result | None:
+    try:
+        result = _check_function(program, specification, function, options, budget)
+    except GaveUp:
+        return None
+    part = Part(function.name, result.verdict, function.position)
+    return None if result.verdict == "unknown" else result._replace(functions=result.functions or (part,))
+
+
+def _is_for_vcgen(
+    program: Program, specification: Specification, function: Function, options: Options
+) -> bool:
+    if specification.uses_shapes(function):
+        return False
+    if options.engine == "vcgen":
+        return True
+    duties = Duties(program, specification, function)
+    terms = [clause.term for clause in duties.names] + [t for c in duties.callees.values() for t in c.terms()]
+    is_annotated = any(isinstance(command, Mark) and command.annotations for command in function.code)
+    return (duties.has_contract or is_annotated or bool(duties.callees)) and not mentions_shape(terms)
+
+
+def _merged(results: list[Result]) -> Result:
+    verdict = worst([result.verdict for result in results])
+    main = next(result for result in results if result.verdict == verdict)
+    stats = [result.stats for result in results]
+    return main._replace(
+        findings=tuple(dict.fromkeys(finding for result in results for finding in result.findings)),
+        assumptions=tuple(assumption for result in results for assumption in result.assumptions),
+        stats=Stats(main.stats.engine, sum(s.states for s in stats), sum(s.transitions for s in stats)),
+        functions=tuple(part for result in results for part in result.functions),
+        invariants=tuple(invariant for result in results for invariant in result.invariants),
+        notes=tuple(note for result in results for note in result.notes),
+    )

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from heapwright.budget import Budget
-from heapwright.driver.portfolio import Portfolio
-from heapwright.forms.program import Program
+from heapwright.budget import UNLIMITED, Budget, OutOfSteps
+from heapwright.driver.portfolio import PARTIAL_CORRECTNESS, Portfolio, prover_for
+from heapwright.forms.commands import Mark
+from heapwright.forms.program import Function, Program
 from heapwright.options import Options
-from heapwright.result import GaveUp, Position, Rejected, Result
+from heapwright.result import Position, Rejected, Result
 from heapwright.shape.task import Task
-
-PARTIAL_CORRECTNESS = "termination is not checked"
 
 
 def check_program(program: Program, options: Options, budget: Budget) -> Result:
@@ -17,23 +16,73 @@ def check_program(program: Program, options: Options, budget: Budget) -> Result:
         from heapwright.forms.listing import listing
 
         return Result("", "explored", notes=(listing(program),))
-    if options.function and options.function not in program.functions:
-        raise Rejected(Position(program.file), f"there is no function `{options.function}`", "usage")
-    result = _check_entry(program, options, budget)
+    _check_usage(program, options)
+    if _is_plain(program, options):
+        result = check_entry(program, program.functions[program.entry], options, budget)
+    else:
+        from heapwright.driver.contracts import check_functions
+
+        result = check_functions(program, options, budget)
     assumptions = tuple(dict.fromkeys((*program.assumptions, *result.assumptions)))
     return result._replace(
         assumptions=assumptions if result.verdict == "proved" else (), sources=tuple(program.sources)
     )
 
 
-def _check_entry(program: Program, options: Options, budget: Budget) -> Result:
-    if program.entry not in program.functions:
-        raise GaveUp(f"there is no `{program.entry}`")
-    portfolio = Portfolio(Task(program, program.functions[program.entry], options), budget)
-    result = portfolio.settle()
+def explore_program(program: Program, options: Options, budget: Budget) -> Result:
+    """The abstract state space of one function, which an engine gives when the options name an `output`."""
+    _check_usage(program, options)
+    options = options._replace(engine="hrg" if options.engine == "auto" else options.engine)
+    if options.engine in ("bounded", "vcgen"):
+        raise Rejected(
+            Position(program.file), f"{options.engine} has no state space to show; hrg has", "usage"
+        )
+    if _is_plain(program, options):
+        task = Task(program, program.functions[program.entry], options)
+    else:
+        from heapwright.driver.contracts import only_task
+
+        task = only_task(program, options)
+    prover = prover_for(options.engine, task._replace(options=options._replace(output=options.output or "-")))
+    while True:
+        try:
+            result = prover.run(budget.share(UNLIMITED))
+        except OutOfSteps:
+            continue
+        return result._replace(
+            verdict="explored", functions=(), assumptions=(), sources=tuple(program.sources)
+        )
+
+
+def _check_usage(program: Program, options: Options) -> None:
+    if options.function and options.function not in program.functions:
+        raise Rejected(Position(program.file), f"there is no function `{options.function}`", "usage")
+    if options.engine == "symex":
+        raise Rejected(Position(program.file), "symex reads Viper; try --engine vcgen", "usage")
+
+
+def _is_plain(program: Program, options: Options) -> bool:
+    """Whether there is just a `main` to check, with no annotation."""
+    if options.entry or options.function not in ("", program.entry) or options.engine == "vcgen":
+        return False
+    return (program.entry in program.functions and not program.annotations) and not any(
+        function.annotations or any(isinstance(c, Mark) and c.annotations for c in function.code)
+        for function in program.functions.values()
+    )
+
+
+def check_entry(program: Program, function: Function, options: Options, budget: Budget) -> Result:
+    """Runs the function as a `main`."""
+    entry, program.entry = program.entry, function.name
+    try:
+        portfolio = Portfolio(Task(program, function, options), budget)
+        result = portfolio.settle()
+    finally:
+        program.entry = entry
     if portfolio.counterexample is not None and options.reproducer:
         from heapwright.report.reproducer import reproducer
 
-        text, caveats = reproducer(program, portfolio.counterexample, options)
+        driver = f"int main(void) {{ {function.name}(); }}\n" if function.name != entry else ""
+        text, caveats = reproducer(program, portfolio.counterexample, options, driver)
         result = result._replace(artefacts=((options.reproducer, text),), notes=caveats)
     return result._replace(assumptions=(*result.assumptions, PARTIAL_CORRECTNESS))

@@ -5,8 +5,11 @@ from __future__ import annotations
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.concrete.counterexample import Confirmer, Counterexample
 from heapwright.engines.bounded.search import Search
+from heapwright.options import Options
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.task import Alarm, Prover, Task
+
+PARTIAL_CORRECTNESS = "termination is not checked"
 
 #: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
 _PROVERS = (("sl", 0), ("tvl", 6))
@@ -15,14 +18,23 @@ _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
 
 
+def provers_of(options: Options) -> list[tuple[str, int]]:
+    engine = options.engine
+    return list(_PROVERS) if engine == "auto" else [] if engine == "bounded" else [(engine, 0)]
+
+
+def prover_for(name: str, task: Task) -> Prover:
+    prover: Prover = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"]).Prover(task)
+    return prover
+
+
 class Portfolio:
     def __init__(self, task: Task, budget: Budget, search: Search | None = None) -> None:
         self.task = task
         self.budget = budget
         self.search = search or Search(task.program, budget, Confirmer(task.program, budget))
         self.reasons: list[str] = []
-        engine = task.options.engine
-        self._waiting = list(_PROVERS) if engine == "auto" else [] if engine == "bounded" else [(engine, 0)]
+        self._waiting = provers_of(task.options)
         self._provers: dict[str, Prover] = {}
 
     @property
@@ -101,8 +113,7 @@ class Portfolio:
 
     def _prover(self, name: str) -> Prover:
         if name not in self._provers:
-            module = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"])
-            self._provers[name] = module.Prover(self.task)
+            self._provers[name] = prover_for(name, self.task)
         return self._provers[name]
 
     def _unknown(self) -> Result:

@@ -91,7 +91,9 @@ def reproducer(
         _support(program, counterexample),
         *_wrappers(program, counterexample),
         *_macros(options.flags),
+        *["#define main heapwright_main"] * bool(driver),
         *_inputs(program, options),
+        *["#undef main"] * bool(driver),
         *_environment(program),
         driver,
     ]

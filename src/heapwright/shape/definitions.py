@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from heapwright.forms import logic
 from heapwright.forms.logic import Apply, Literal, Member, Operation, Quantifier, Read, Term, Variable
 from heapwright.forms.separation import NIL, Cell, Definition, Instance, Lemma, SymbolicHeap
 from heapwright.forms.types import POINTER, Field, Type
+from heapwright.shape.clauses import is_shape, is_spatial
 
 _MOST_CASES = 64
 
@@ -52,6 +55,14 @@ class Grammar:
 
     def heaps(self, term: Term, free: list[Variable]) -> tuple[SymbolicHeap, ...]:
         return tuple(_Case(self, free).heap(literals) for literals in alternatives(term))
+
+    def lemmas(self, clauses: list[logic.Clause]) -> tuple[Lemma, ...]:
+        """Those that have a normal form."""
+        found = []
+        for clause in clauses:
+            with suppress(NoNormalForm):
+                found.append(self.lemma(clause))
+        return tuple(found)
 
     def lemma(self, clause: logic.Clause) -> Lemma:
         term, free = clause.term, []
@@ -123,20 +134,6 @@ def _product(parts: list[list[list[tuple[Term, bool]]]]) -> list[list[tuple[Term
         if len(cases) > _MOST_CASES:
             raise NoNormalForm(f"a shape has more than {_MOST_CASES} cases")
     return cases
-
-
-def is_shape(term: Term) -> bool:
-    if isinstance(term, Apply):
-        return term.definition.kind == "shape"
-    if isinstance(term, Operation):
-        return term.operator == "cell"
-    return isinstance(term, logic.Shape) and term.name != "length"
-
-
-def is_spatial(term: Term) -> bool:
-    """Whether the term occupies cells, itself or through a predicate."""
-    bodies = [body for d in logic.definitions_in([term]) for body in logic.defining_terms(d)]
-    return any(is_shape(part) for root in (term, *bodies) for part in logic.subterms(root))
 
 
 def field_at(owner: Type, offset: int) -> Field | None:

@@ -9,7 +9,8 @@ from heapwright.forms.expressions import COMPARISONS
 from heapwright.forms.logic import Apply, At, Clause, Let, Literal, Operation, Quantifier, Term, Variable
 from heapwright.forms.separation import NIL
 from heapwright.forms.types import POINTER
-from heapwright.shape.definitions import Grammar, NoNormalForm, is_shape, is_spatial, split_address
+from heapwright.shape.clauses import Duties, is_shape, is_spatial
+from heapwright.shape.definitions import Grammar, NoNormalForm, split_address
 from heapwright.shape.obligation import (
     CELL,
     GLOBAL,
@@ -22,8 +23,10 @@ from heapwright.shape.obligation import (
     Claim,
     Compare,
     Entry,
+    Goal,
     Hop,
     Length,
+    Obligation,
     Path,
     Reach,
     Shape,
@@ -48,6 +51,41 @@ class _Scope(NamedTuple):
     cell: Variable | None = None
     depth: int = 0
     is_initial: bool = False  #: in a temporal clause, outside every modality
+
+
+class Translation(NamedTuple):
+    obligation: Obligation | None  #: None if `requires` has no normal form
+    beyond: dict[Clause, str]  #: why each other clause has none
+    assumptions: tuple[str, ...] = ()
+    reason: str = ""
+
+
+def translate(duties: Duties) -> Translation:
+    normaliser, own = Normaliser(), duties.own
+    try:
+        normaliser.require(own.requires)
+    except NoNormalForm as reason:
+        return Translation(None, {}, reason=f"only the search can use this `requires`: {reason}")
+    goals, beyond = [], {}
+    roots = [shape.roots[0] for shape in normaliser.requires.shapes if shape.kind == "valid"]
+    for clause in (clause for clause in own.ensures + own.temporal if clause.is_checked):
+        try:
+            roots += normaliser.roots(clause.term) if clause in own.ensures else []
+            claim = (normaliser.claim if clause in own.ensures else normaliser.temporal)(clause.term)
+            goals.append(Goal(duties.names[clause], clause, claim))
+        except NoNormalForm as reason:
+            beyond[clause] = str(reason)
+    grammar = normaliser.grammar
+    lemmas = grammar.lemmas(duties.lemmas)
+    obligation = Obligation(
+        normaliser.requires,
+        tuple(goals),
+        tuple(dict.fromkeys(roots)),
+        grammar.definitions,
+        grammar.types,
+        lemmas,
+    )
+    return Translation(obligation, beyond, tuple(normaliser.assumptions))
 
 
 def conjunction(claims: list[Claim]) -> Claim:
@@ -103,7 +141,7 @@ class Normaliser:
             is_held = any(s.roots[0] == holder and s.kind in ("cell", "valid") for s in shapes)
             if not is_held and (holder.base != GLOBAL or holder.hops):
                 raise NoNormalForm("a shape starts in a field of a pointer that has no `\\valid` or `\\cell`")
-        if any(shape.kind == "valid" for shape in shapes):
+        if any(s.kind == "valid" and any(o.owner is s.owner and o is not s for o in shapes) for s in shapes):
             self.assumptions.append("each `\\valid` pointer has a cell of its own, outside the shapes")
         shapes.sort(key=lambda shape: (max(len(root.hops) for root in shape.roots), len(shape.roots)))
         self.requires = self.requires._replace(shapes=tuple(shapes))

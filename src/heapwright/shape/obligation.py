@@ -89,8 +89,8 @@ class Shape(NamedTuple):
       perhaps empty; the links that lead out, such as the first `prev`, are NULL.
     - `graph` (x; links...): x and each link is NULL or a cell of it, and x reaches every cell. It has
       no inductive definition, so `predicate` is empty.
-    - `cell` (x): one heap cell. `valid` (x): one cell that stays the caller's, so it never leaks and
-      must not be freed. A shape whose root is a field of either comes after it.
+    - `cell` (x): one heap cell. `valid` (x): one cell that stays the caller's, so it is among the
+      obligation's `roots`. A shape whose root is a field of either comes after it.
 
     The kind `user` is given by its definition alone.
     """
@@ -117,6 +117,7 @@ class Temporal(NamedTuple):
     """LTL over the states before each command of the function, and the last state, which repeats.
 
     With `nodes`, it is claimed of each of those cells as `CELL`. It never has the operator `X`.
+    A variable that has no value equals no cell, and leaves any other test open.
     """
 
     formula: Formula

@@ -33,12 +33,13 @@ class Search(Symbolic):
     def __init__(self, program: Program, budget: Budget, confirmer: Confirmer) -> None:
         super().__init__(program, budget.share(UNLIMITED))
         self.confirmer = confirmer
+        self.monitor = confirmer.monitor
         self.found: Counterexample | None = None
         self.doubt = ""  #: why an empty queue is no proof
         self.states = 0
         self.depth = 0  #: every run with fewer choices has been followed
         self._queue: list[tuple[int, int, State]] = []
-        self._seen: set[object] = set()
+        self._seen: dict[object, object] = {}  # each with the history that led to it
         self._is_exact = False
         self._probes = 0
         self._rounds = 0  # how long the present probe stays in loops; 0 outside probes
@@ -47,7 +48,7 @@ class Search(Symbolic):
         self._has_begun = False
 
     def initial_states(self) -> list[State]:
-        return [self.boot()]
+        return [self.start()]
 
     @property
     def is_exhausted(self) -> bool:
@@ -75,7 +76,7 @@ class Search(Symbolic):
     def _restart(self) -> None:
         self._has_begun = True
         self._queue, self.doubt = [], ""
-        self._seen = set()
+        self._seen = {}
         for state in self.initial_states():
             self._enqueue(state)
 
@@ -121,7 +122,10 @@ class Search(Symbolic):
             raise Fault("leak", "a block is lost")
         state.has_lost = state.has_lost or (fingerprint.lost >= 0 and self.checks.cleanup)
         count = len(self._seen)
-        self._seen.add((fingerprint.key, state.has_lost))
+        history = self._seen.setdefault((fingerprint.key, state.has_lost), state.history)
+        is_repeat = len(self._seen) == count and history is state.history
+        if is_repeat and self.monitor is not None and self.monitor.ends_runs():
+            raise Fault("nontermination", "a state repeats with no choice in between")
         return len(self._seen) > count
 
     def is_possible(self, state: State) -> bool:

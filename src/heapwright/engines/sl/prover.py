@@ -15,6 +15,8 @@ from heapwright.shape.task import Task
 
 class Prover:
     def __init__(self, task: Task) -> None:
+        if task.obligation is not None:
+            raise GaveUp("contracts are not modelled")
         self._task = task
         self._ladder = ladder(Survey(task.program), _ordered_keys(task), False)
         self._orientation = Orientation()

@@ -1,0 +1,1 @@
+"""The search under contracts: it builds inputs, and judges clauses on finite heaps."""

@@ -1,0 +1,192 @@
+"""All that the annotations ask of one function's runs, as plain clauses: no behaviors, no type invariants."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from heapwright.forms.commands import Bulk, Call, Command, Free, Load, Mark, Return
+from heapwright.forms.expressions import FunctionAddress, Global
+from heapwright.forms.flow import call_graph, expressions_of, reachable_functions
+from heapwright.forms.logic import (
+    TRUTH,
+    Apply,
+    At,
+    Clause,
+    Literal,
+    Operation,
+    Shape,
+    Static,
+    Term,
+    defining_terms,
+    definitions_in,
+    subterms,
+)
+from heapwright.forms.program import Function, Program
+from heapwright.forms.specification import Behavior, Specification
+
+
+def is_shape(term: Term) -> bool:
+    if isinstance(term, Apply):
+        return term.definition.kind == "shape"
+    if isinstance(term, Operation):
+        return term.operator == "cell"
+    return isinstance(term, Shape) and term.name != "length"
+
+
+@lru_cache(4096)
+def is_spatial(term: Term) -> bool:
+    """Whether the term occupies cells, itself or through a predicate."""
+    bodies = [body for d in definitions_in([term]) for body in defining_terms(d)]
+    return any(is_shape(part) for root in (term, *bodies) for part in subterms(root))
+
+
+def _restated(clause: Clause, term: Term, keyword: str = "") -> Clause:
+    twin = Clause(keyword or clause.keyword, clause.name, term, clause.position, clause.text)
+    twin.is_checked, twin.is_kept = clause.is_checked, clause.is_kept
+    return twin
+
+
+def _all_of(terms: list[Term]) -> Term:
+    return Operation("&&", terms, TRUTH) if len(terms) > 1 else terms[0] if terms else Literal(1, TRUTH)
+
+
+class Clauses:
+    """One function's contract."""
+
+    def __init__(self, specification: Specification, function: Function) -> None:
+        self.requires: list[Clause] = []
+        self.ensures: list[Clause] = []
+        self.temporal: list[Clause] = []
+        self.frames: list[tuple[Clause, list[Term]]] = []  #: each `assigns`; its term says when it applies
+        self.locations: list[Term] | None = None  #: of the `assigns` that always applies
+        self.unchecked: list[Clause] = []  #: those on termination and on `exit`
+        for invariant in specification.invariants_of(function):
+            self._add_invariant(invariant, function)
+        if contract := specification.contracts.get(function.name):
+            for behavior in contract.behaviors:
+                self._add_behavior(behavior)
+            self.ensures += [_restated(clause, At(clause.term, "Pre")) for clause in contract.coverage]
+            self.temporal = contract.temporal
+            self.unchecked += filter(None, (contract.terminates, contract.decreases))
+            self.locations = contract.default.assigns.locations if contract.default.assigns else None
+
+    def _add_invariant(self, invariant: Clause, function: Function) -> None:
+        [subject] = invariant.term.parts()
+        is_live = Operation("valid", [subject], TRUTH)
+        self.requires.append(_restated(invariant, _all_of([is_live, invariant.term])))
+        frees = [
+            command
+            for command in function.code
+            if isinstance(command, Free) and command.pointer is getattr(subject.parts()[0], "register", None)
+        ]
+        if not frees:
+            self.ensures.append(invariant)
+        elif _may_return_without(function, frees):
+            self.ensures.append(_restated(invariant, Operation("==>", [is_live, invariant.term], TRUTH)))
+
+    def _add_behavior(self, behavior: Behavior) -> None:
+        guard = _all_of([clause.term for clause in behavior.assumes])
+
+        def guarded(clause: Clause, condition: Term) -> Clause:
+            if not behavior.assumes:
+                return clause
+            return _restated(clause, Operation("==>", [condition, clause.term], TRUTH))
+
+        self.requires += [guarded(clause, guard) for clause in behavior.requires]
+        self.ensures += [guarded(clause, At(guard, "Pre")) for clause in behavior.ensures]
+        self.unchecked += behavior.exits
+        if frame := behavior.assigns:
+            self.frames.append((Clause("assigns", behavior.name, guard, frame.position, ""), frame.locations))
+
+    def terms(self) -> list[Term]:
+        clauses = self.requires + self.ensures + self.temporal
+        return [clause.term for clause in clauses] + [term for _, terms in self.frames for term in terms]
+
+
+def _may_return_without(function: Function, avoided: list[Free]) -> bool:
+    reached = [0]
+    for index in reached:
+        if function.code[index] not in avoided:
+            reached += [after for after in function.code[index].successors() if after not in reached]
+    return any(isinstance(function.code[index], Return) for index in reached)
+
+
+class Duties:
+    """The clauses that apply to runs of `function`, in it and in all that it calls."""
+
+    def __init__(self, program: Program, specification: Specification, function: Function) -> None:
+        self.function = function
+        self.own = Clauses(specification, function)
+        self.has_contract = function.name in specification.contracts or bool(self.own.requires)
+        self.lemmas = [lemma.clause for lemma in specification.lemmas if is_spatial(lemma.clause.term)]
+        self.callees: dict[Function, Clauses] = {}  #: those with a contract
+        self.assertions: dict[Mark, list[Clause]] = {}  #: loop invariants too
+        self.preconditions: dict[tuple[Call, Function], Clause] = {}
+        self.unchecked = list(self.own.unchecked)
+        self.observed = [function] * bool(self.own.temporal)  #: those whose dead variables a clause may read
+        reached = reachable_functions(call_graph(program), function.name)
+        functions = [each for name, each in program.functions.items() if name in reached or each is function]
+        for each in functions:
+            if each.name in reached and each.annotations:
+                self.callees[each] = Clauses(specification, each)
+        for each in functions:
+            for command in each.code:
+                self._add(specification, each, command)
+        self.changing = self._changing(program)
+        self.names: dict[Clause, str] = {}  #: of every clause that is reported
+        for clause in self.checked() + self.unchecked:
+            name = f"{clause.keyword} {clause.name or clause.text}".strip()
+            name = name if len(name) <= 60 else name[:57] + "..."
+            while name in self.names.values():
+                name += "'"
+            self.names[clause] = name
+
+    def _add(self, specification: Specification, function: Function, command: Command) -> None:
+        if isinstance(command, Mark) and command.annotations:
+            clauses = list(specification.assertions.get(command, ()))
+            if loop := specification.loops.get(command):
+                clauses += loop.invariants
+                self.unchecked += filter(None, [loop.variant])
+                if loop.assigns:
+                    self.unchecked.append(Clause("loop assigns", "", _all_of([]), loop.assigns.position, ""))
+            self.unchecked += [clause for clause in clauses if clause.behaviors]
+            self.assertions[command] = [clause for clause in clauses if not clause.behaviors]
+            self.observed.append(function)
+        elif isinstance(command, Call):
+            target = command.callee
+            for callee, contract in self.callees.items():
+                if not isinstance(target, FunctionAddress) or target.name == callee.name:
+                    term = _all_of([clause.term for clause in contract.requires if clause.is_checked])
+                    name = f"of {callee.name} at line {command.position.line}"
+                    self.preconditions[command, callee] = Clause("requires", name, term, command.position, "")
+
+    def _changing(self, program: Program) -> list[Global]:
+        """The globals that a contract mentions, or that code does more with than read."""
+        terms = [term for clauses in (self.own, *self.callees.values()) for term in clauses.terms()]
+        terms += [body for definition in definitions_in(terms) for body in defining_terms(definition)]
+        used: set[object] = {t.variable for term in terms for t in subterms(term) if isinstance(t, Static)}
+        for function in program.functions.values():
+            for command in function.code:
+                if not isinstance(command, Load):
+                    is_copy = isinstance(command, Bulk) and command.operation in ("copy", "move")
+                    used.update(command.reads()[:1] if is_copy else expressions_of(command))
+        return [variable for variable in program.globals if variable in used and variable.text is None]
+
+    def inner(self) -> list[Clause]:
+        """Those that are checked before the function returns."""
+        assertions = [clause for clauses in self.assertions.values() for clause in clauses]
+        return assertions + [
+            c for c in self.preconditions.values() if not isinstance(c.term, Literal) or not c.term.value
+        ]
+
+    def assumptions(self) -> list[str]:
+        missing = [callee.name for callee in self.callees if not callee.code]
+        admitted = [clause for clause in self.own.ensures + self.inner() if not clause.is_checked]
+        return [f"`{name}` has no body, and keeps its contract" for name in missing] + [
+            f"{clause.position}: `{clause.text}` is admitted" for clause in admitted
+        ]
+
+    def checked(self) -> list[Clause]:
+        own = self.own
+        clauses = own.ensures + own.temporal + [clause for clause, _ in own.frames] + self.inner()
+        return [clause for clause in clauses if clause.is_checked]
