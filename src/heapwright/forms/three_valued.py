@@ -90,7 +90,7 @@ class Settings(NamedTuple):
     differencing: bool = True
     replace_updates: bool = False  #: derive updates of instrumentation predicates even where they are given
     automatic_rules: bool = True
-    stop_at_breach: bool = True  #: a breach after an update is a fault of the specification
+    heeds_breaches: bool = True  #: a breach after an update is a fault of the specification
     freeze: bool = False  #: a structure that has a message goes no further
     most_structures: int = -1
     most_messages: int = -1

@@ -86,12 +86,13 @@ class _Analysis:
             self._labels.setdefault(transition.target, _Label(transition.position))
         self._offenders: dict[tuple[str, Position, str], Structure] = {}
         self._void: dict[Position, str] = {}
+        self._doubt = ""  #: why the absence of messages would prove nothing
         self._stored = self._steps = 0
 
     def run(self, initial: list[Literal], show: bool) -> Result:
         entry = self._specification.transitions[0].source
         self._start(self._labels[entry], initial)
-        order, reason = self._reverse_postorder(entry), ""
+        order = self._reverse_postorder(entry)
         try:
             while any(label.pending for label in order):
                 for label in order:
@@ -102,8 +103,8 @@ class _Analysis:
         except TooManyNodes:
             raise
         except GaveUp as stop:
-            reason = str(stop)
-        return self._result(reason, show)
+            self._doubt = str(stop)
+        return self._result(self._doubt, show)
 
     def _start(self, entry: _Label, initial: list[Literal]) -> None:
         for literal in initial:
@@ -168,10 +169,10 @@ class _Analysis:
             result = vocabulary.compact(result)
             if self._coercer.coerce(result, woken):
                 self._store(self._labels[transition.target], result)
-            elif self._settings.stop_at_breach:
+            elif self._settings.heeds_breaches and not self._doubt:
                 advice = "mend the update, or set tvla.engine.breakIfCoerceAfterUpdateFailed = false"
-                message = f"after `{action.title}` a structure breaks {self._breach()}; {advice}"
-                raise GaveUp(message, transition.position)
+                breach = f"after `{action.title}` a structure breaks {self._breach()}"
+                self._doubt = f"{transition.position}: {breach}; {advice}"
 
     def _report(self, transition: Transition, messages: list[Message], structure: Structure) -> bool:
         """Keeps the smallest structure for each message. True if this structure goes no further."""

@@ -53,7 +53,7 @@ class Properties:
             differencing=self._switch("differencing.difference", True),
             replace_updates=self._switch("differencing.differenceNonIdForms", False),
             automatic_rules=self._switch("generateAutomaticConstraints", True),
-            stop_at_breach=self._switch("engine.breakIfCoerceAfterUpdateFailed", True),
+            heeds_breaches=self._switch("engine.breakIfCoerceAfterUpdateFailed", True),
             freeze=self._switch("engine.freezeStructuresWithMessages", False),
             most_structures=self._limit("engine.maxStructures"),
             most_messages=self._limit("engine.maxMessages"),
