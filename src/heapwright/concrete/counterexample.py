@@ -33,6 +33,7 @@ class Confirmer:
         self.program = program
         self.monitor = monitor
         self.budget = budget
+        self.draws = False  #: whether traces get pictures
         self._solver: PathSolver | None = None
 
     def solver(self) -> PathSolver:
@@ -74,6 +75,7 @@ class Confirmer:
                 witness = uniform[1]
                 break
         narrator = self.narrator(self._shrink(id, witness, most_steps) if shrink else witness)
+        narrator.draws = self.draws
         finding = narrator.finding(most_steps)
         if finding is None:
             return None

@@ -24,13 +24,17 @@ class Narrator(Replay):
     def __init__(self, program: Program, budget: Budget, witness: Witness) -> None:
         super().__init__(program, budget, witness)
         self.trace: list[Step] = []
-        self.types: dict[int, Type] = {}
+        self.types = {variable.index: variable.content for variable in program.globals}
         self.names = {variable.index: variable.name for variable in program.globals}
+        self.draws = False
+        self._views: list[tuple[State, tuple[str, str]]] = []  # after each step, and the edge that it set
+        self._changed = ("", "")
         self._allocated: dict[int, Position] = {}
         self._ended: dict[int, Position] = {}
         self._heap: list[int] = []
         self._lines: dict[str, list[str]] = {}
         self._stored: object = None
+        self._written = (0, 0)
         self._completed: Command | None = None
 
     def finding(self, most_steps: int) -> Finding | None:
@@ -41,12 +45,24 @@ class Narrator(Replay):
         subject = "the end of this scope" if quoted == "}" else f"`{quoted}`" if quoted else "this"
         message = fault.message.replace("{}", subject, 1).replace("\0", "?")
         trace = [step._replace(text=self.named(step.text)) for step in self.trace]
+        if self.draws:
+            trace = self._illustrated(trace)
         if len(trace) > _LONGEST_TRACE:
             half = _LONGEST_TRACE // 2
             trace[half:-half] = [Step(trace[half].position, f"({len(trace) - 2 * half} steps are left out)")]
         return Finding(
             fault.id, self.position, message, tuple(trace), tuple(map(self.named, self._notes(fault)))
         )
+
+    def _illustrated(self, trace: list[Step]) -> list[Step]:
+        from heapwright.concrete.pictures import RunDrawing
+
+        names = {number: self.named(self.name(number)) for number in [*self.names, *self._heap]}
+        for index, (state, changed) in enumerate(self._views):
+            if min(index, len(trace) - index) <= _LONGEST_TRACE // 2:
+                picture = RunDrawing(state, names, self.types).picture(self.globals, changed)
+                trace[index] = trace[index]._replace(picture=picture)
+        return trace
 
     def quote(self, position: Position) -> str:
         try:
@@ -106,6 +122,7 @@ class Narrator(Replay):
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         self._stored = value
+        self._written = (pointer.block, pointer.offset + offset)
         super().store(state, pointer, offset, type, value)
 
     def free(self, state: State, number: int) -> None:
@@ -136,6 +153,8 @@ class Narrator(Replay):
 
     def record(self, step: Step, state: State) -> None:
         self.trace.append(step)
+        if self.draws:
+            self._views.append((state.copy(), self._changed))
 
     def introduce(self) -> None:
         for number, block in self.state.blocks.items():
@@ -169,7 +188,9 @@ class Narrator(Replay):
 
     def _describe(self, state: State, command: Command) -> str:
         frame = state.frames[-1]
+        self._changed = (command.target.name if command.target else "", "")
         if isinstance(command, Store):
+            self._changed = (f"#{self._written[0]}", str(self._written[1]))
             return f"{self._place(command)} = {self.show(self._stored, command.type)}"
         if isinstance(command, Free):
             return f"free({self.name(self._stored.block)})" if isinstance(self._stored, Pointer) else ""

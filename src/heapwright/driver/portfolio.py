@@ -33,6 +33,7 @@ class Portfolio:
         self.task = task
         self.budget = budget
         self.search = search or Search(task.program, budget, Confirmer(task.program, budget))
+        self.search.confirmer.draws = task.options.pictures
         self.reasons: list[str] = []
         self._waiting = provers_of(task.options)
         self._provers: dict[str, Prover] = {}

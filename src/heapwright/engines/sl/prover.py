@@ -52,7 +52,14 @@ class Prover:
         raise OutOfSteps("the step budget is spent")
 
     def _result(self, analysis: Analysis) -> Result:
-        return Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))
+        result = Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))
+        options = self._task.options
+        if options.show_invariants or options.pictures:
+            from heapwright.engines.sl.formulas import invariants
+
+            found, definitions = invariants(analysis, options.pictures)
+            result = result._replace(invariants=found, notes=definitions)
+        return result
 
 
 def _ordered_keys(task: Task) -> list[int]:

@@ -11,6 +11,7 @@ from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit
 from heapwright.frontends.comments import annotations_in, is_contract, without_ghost_marks
+from heapwright.result import GaveUp
 from heapwright.syntax.source import Source
 
 _SHAPE_WORDS = r"\\(?:list|lseg|cycle|dlist|dlseg|tree|ptree|graph|length|nodes|cell)\b|\btemporal\b"
@@ -89,10 +90,21 @@ class Annotations:
 
     def _add_macros(self, program: Program) -> None:
         macros = (cursor for cursor in self._unit.declarations if cursor.kind == tree.MACRO_DEFINITION)
-        defined = {clang.text(clang.spelling(cursor)): cursor for cursor in macros}
+        defined: dict[str, list[Cursor]] = {}
+        for cursor in macros:
+            defined.setdefault(clang.text(clang.spelling(cursor)), []).append(cursor)
         waiting = sorted(self.words)
         for word in waiting:
             if word in defined and word not in program.macros:
-                program.macros[word] = clang.macro_text(defined[word])
+                last = defined[word][-1]
+                program.macros[word] = clang.macro_text(last)
+                is_own = not clang.in_system_header(clang.location(last))
+                if is_own and any(
+                    clang.macro_text(cursor) != program.macros[word] for cursor in defined[word]
+                ):
+                    reason = (
+                        f"annotations use `{word}`, which is defined in several ways; give each its own name"
+                    )
+                    raise GaveUp(reason, self._unit.name_position(last))
                 waiting += re.findall(r"\w+", program.macros[word])
         self.words.update(waiting)

@@ -1,0 +1,205 @@
+"""The invariant as formulas of separation logic, and as drawings."""
+
+from __future__ import annotations
+
+from heapwright.concrete.memory import LITERAL, Pointer, State, key_offset
+from heapwright.concrete.numbers import Linear, Terms
+from heapwright.concrete.pictures import Drawing, field_at
+from heapwright.engines.sl.analysis import Analysis
+from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
+from heapwright.engines.sl.extremes import BETWEEN
+from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.rules import Grammar, Rule
+from heapwright.forms.expressions import FunctionAddress
+from heapwright.forms.types import POINTER
+from heapwright.result import Invariant, Node, Position
+
+_ORDERS = {
+    LESS: "<",
+    LESS | EQUAL: "<=",
+    EQUAL: "==",
+    GREATER | EQUAL: ">=",
+    GREATER: ">",
+    LESS | GREATER: "!=",
+}
+_FAR = 1 << 28
+_MOST_PICTURES = 12
+
+
+class Glossary:
+    """Names predicates as they are mentioned, and then defines them."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self._names: dict[Grammar, str] = {}
+
+    def name(self, grammar: Grammar) -> str:
+        if grammar not in self._names:
+            rules = [self.analysis.book.rules[id] for id in grammar.rule_ids()]
+            own = [len(rule.children) for rule in rules]
+            kind = "cell" if max(own) == 0 else "list" if max(own) == 1 else "tree"
+            self._names[grammar] = f"{kind}{len(self._names) + 1}"
+        return self._names[grammar]
+
+    def definitions(self) -> list[str]:
+        lines: list[str] = []
+        done = 0
+        while done < len(self._names):
+            grammar = list(self._names)[done]
+            done += 1
+            head = f"{self.name(grammar)}({', '.join(_variable(n, len(grammar.signature)) for n in range(len(grammar.signature) + 1))})"
+            cases = dict.fromkeys(
+                self._case(grammar, self.analysis.book.rules[id]) for id in sorted(grammar.first)
+            )
+            lines += [f"  {head} :=", *(f"    {'or' if n else '  '} {case}" for n, case in enumerate(cases))]
+        return ["where", *lines] if lines else []
+
+    def _case(self, grammar: Grammar, rule: Rule) -> str:
+        content, count = rule.content, len(rule.signature)
+        if not content.is_alive:
+            return "freed(x)"
+        fields = {
+            key: _variable(name, count) + (f"{offset:+}" if offset else "")
+            for key, name, offset in rule.links
+        }
+        fields |= {key: _datum(datum, key, rule) for key, datum in content.data}
+        cell = ", ".join(f"{_field(rule, key)}: {fields[key]}" for key in sorted(fields) if key >= 0)
+        parts = [f"x |-> {{{cell}}}"]
+        for index, (root, arguments, _) in enumerate(rule.children):
+            name = self.name(self.analysis.book.child(grammar, rule.id, index))
+            parts.append(f"{name}({', '.join(_variable(n, count) for n in (root, *arguments))})")
+        facts = [
+            f"x->{_field(rule, a)} {_ORDERS[order]} x->{_field(rule, b)}" for a, b, order in content.orders
+        ]
+        for key, order in content.data:
+            if (link := labelled_link(key)) >= 0 and isinstance(order, int):
+                field = _field(rule, self.analysis.precision.ordered[-2 - key - 8 * link])
+                facts.append(f"x->{field} {_ORDERS[order]} x->{_field(rule, link)}->{field}")
+        return " && ".join([" * ".join(parts), *facts])
+
+
+def _variable(number: int, parameters: int) -> str:
+    return "x" if number == 0 else f"p{number}" if number <= parameters else f"e{number - parameters}"
+
+
+def _field(rule: Rule, key: int) -> str:
+    field = field_at(rule.content.type, key_offset(key))
+    return field.name if field else f"+{key_offset(key)}"
+
+
+def _datum(datum: object, key: int, rule: Rule) -> str:
+    field = field_at(rule.content.type, key_offset(key))
+    if isinstance(datum, tuple):
+        return "a string literal" if len(datum) == 2 else f"{datum[0]}..{datum[1]}"
+    if isinstance(datum, int):
+        return "NULL" if datum == 0 and field is not None and field.type.kind == POINTER else str(datum)
+    return (
+        datum.name
+        if isinstance(datum, FunctionAddress)
+        else "within its extremes"
+        if datum is BETWEEN
+        else "_"
+    )
+
+
+class Formula(Drawing):
+    """Blocks and symbols are called after the variables that hold them."""
+
+    def __init__(self, state: State, glossary: Glossary) -> None:
+        super().__init__(state)
+        self._glossary = glossary
+        self._program = glossary.analysis.program
+        self._blocks = {variable.index: f"&{variable.name}" for variable in self._program.globals}
+        self._symbols: dict[int, str] = {}
+        for name, value, _ in reversed(self.variables()):
+            if isinstance(value, Pointer) and not value.offset:
+                self._blocks.setdefault(value.block, name)
+            elif (
+                isinstance(value, Linear)
+                and len(value.terms) == 1
+                and (value.terms[0][1], value.constant) == (1, 0)
+            ):
+                self._symbols.setdefault(value.terms[0][0], name)
+
+    def name(self, number: int) -> str:
+        return self._blocks.setdefault(number, f"_{number - self._glossary.analysis.globals + 1}")
+
+    def number(self, value: object) -> str:
+        if isinstance(value, Pointer):
+            return (
+                self.name(value.block)
+                + (f"{value.offset:+}" if value.offset else "")
+                + "+..." * bool(value.index)
+            )
+        return self._sum(value.terms, value.constant) if isinstance(value, Linear) else super().number(value)
+
+    def _sum(self, terms: Terms, constant: int) -> str:
+        names = [self._symbols.setdefault(symbol, f"n{symbol}") for symbol, _ in terms]
+        parts = [{1: "", -1: "-"}.get(k, f"{k}*") + name for name, (_, k) in zip(names, terms, strict=True)]
+        return " + ".join(parts + [str(constant)] * (bool(constant) or not terms)).replace("+ -", "- ")
+
+    def _instance(self, summary: Summary) -> str:
+        text = f"{self._glossary.name(summary.grammar)}({', '.join(map(self.name, (summary.root, *summary.arguments)))})"
+        counts = [self.number(count) for count in summary.counts if count.terms or count.constant]
+        text += f"[{', '.join(counts)} cells]" if counts else ""
+        return f"({self.name(summary.root)} == NULL or {text})" if summary.is_optional else text
+
+    def summary(self, number: int) -> tuple[Node, list[tuple[str, int]]] | None:
+        block = self.state.blocks[number]
+        if not isinstance(block, Summary):
+            return None
+        if number != block.root:
+            return Node(f"#{number}", self.name(number)), [("inside", block.root)]
+        links = [(f"p{place}", argument) for place, argument in enumerate(block.arguments, 1)]
+        return Node(f"#{number}", self._instance(block), "summary"), links
+
+    def text(self) -> str:
+        spatial = []
+        for number, block in self.state.blocks.items():
+            if isinstance(block, Summary):
+                spatial += [self._instance(block)] * (number == block.root)
+            elif not block.alive:
+                spatial.append(f"freed({self.name(number)})")
+            elif block.storage != LITERAL and number != self._glossary.analysis.ghost:
+                fields = (
+                    f"{name}: {value if isinstance(value, str) else self.number(value)}"
+                    for name, value in self.fields(number)
+                )
+                spatial.append(f"{self.name(number)} |-> {{{', '.join(fields)}}}")
+        values = [
+            (name, "NULL" if value == 0 and type.kind == POINTER else self.number(value))
+            for name, value, type in self.variables()
+        ]
+        pure = [f"{name} == {value}" for name, value in values if name != value]
+        return " && ".join([" * ".join(spatial) or "emp", *pure, *self._bounds()])
+
+    def _bounds(self) -> list[str]:
+        numbers = self.state.numbers
+        spans = {((symbol, 1),): span for symbol, span in numbers.bounds.items()} | numbers.facts
+        found = []
+        for terms, (low, high) in spans.items():
+            if all(symbol in self._symbols for symbol, _ in terms) and min(-low, high) < _FAR:
+                found.append(
+                    f"{low} <= " * (low > -_FAR) + self._sum(terms, 0) + f" <= {high}" * (high < _FAR)
+                )
+        return found
+
+
+def invariants(analysis: Analysis, with_pictures: bool) -> tuple[tuple[Invariant, ...], tuple[str, ...]]:
+    """What holds at each loop of the user's, and the definitions of the predicates that this mentions."""
+    glossary = Glossary(analysis)
+    cases: dict[Position, list[Formula]] = {}
+    for entry in analysis.entries():
+        frames = entry.heap.sample.frames
+        if frames and frames[-1].flow.is_head[frames[-1].index] and not frames[-1].flow.function.is_model:
+            state = entry.heap.state(len(analysis.precision.counted))
+            cases.setdefault(analysis.position(state), []).append(Formula(state, glossary))
+    found = tuple(
+        Invariant(
+            position,
+            tuple(dict.fromkeys(formula.text() for formula in formulas)),
+            tuple(formula.picture(analysis.ghost) for formula in formulas[: _MOST_PICTURES * with_pictures]),
+        )
+        for position, formulas in sorted(cases.items())
+    )
+    return found, tuple(glossary.definitions())
