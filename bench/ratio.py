@@ -19,6 +19,7 @@ import subprocess
 import tempfile
 import threading
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +75,7 @@ def time_ours(task: Task, options: argparse.Namespace) -> Outcome:
 
 def time_peer(task: Task, options: argparse.Namespace) -> Outcome:
     arguments = shlex.split(task["args"])[1:]
-    values = {"file": task["file"], **dict(zip(arguments, arguments[1:], strict=False))}
+    values = {"file": task["file"], **dict(pairwise(arguments))}
     command = []
     for word in shlex.split(options.peer):
         filled = re.sub(r"\{(file|--[\w-]+)\}", lambda name: values.get(name[1], ""), word)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import LITERAL, Block, Pointer, State, key_offset
+from heapwright.concrete.memory import LITERAL, Block, Pointer, State, key_of, key_offset
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.types import NOTHING, POINTER, Field, Type
 from heapwright.result import Edge, Node, Picture
@@ -12,9 +12,12 @@ _MOST_LINES = 8
 _LARGEST_NAMED = 4096
 
 
+def _scalars(type: Type | None) -> list[Field]:
+    return type.scalars() if type is not None and type.size <= _LARGEST_NAMED else []
+
+
 def field_at(type: Type | None, offset: int) -> Field | None:
-    scalars = type.scalars() if type is not None and type.size <= _LARGEST_NAMED else []
-    return next((field for field in scalars if field.offset == offset), None)
+    return next((field for field in _scalars(type) if field.offset == offset), None)
 
 
 class Drawing:
@@ -46,8 +49,13 @@ class Drawing:
         """Each cell's name, and a pointer or the text of its number."""
         block = self.state.blocks[number]
         found: list[tuple[str, object]] = []
-        for key in sorted(key for key in block.cells if key >= 0):
-            type, value = self.type_of(number), block.cells[key]
+        type = self.type_of(number)
+        zeros: dict[int, object] = {key_of(f.offset, f.type): 0 for f in _scalars(type) if block.fill == 0}
+        cells = {
+            key: value for key, value in zeros.items() if not block.overlapping(key_offset(key), 1)
+        } | block.cells
+        for key in sorted(key for key in cells if key >= 0):
+            value = cells[key]
             field = field_at(type, key_offset(key))
             is_null = value == 0 and (field.type if field else type or NOTHING).kind == POINTER
             name = self._field_name(number, key_offset(key))

@@ -13,7 +13,7 @@ from heapwright.concrete.memory import State
 from heapwright.engines.sl.locality import Caller
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.precision import Precision
-from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Call
 from heapwright.forms.flow import call_graph, globals_used, recursive_functions
@@ -70,12 +70,25 @@ class Analysis(Machine):
         self._unstarted: list[Context] = []
         self._sources: list[tuple[Entry, int]] = []
         self._has_begun = False
+        self._passed: list[State] | None = None
 
     def initial_states(self) -> list[State]:
         return [self.boot()]
 
     def entries(self) -> list[Entry]:
         return [entry for entries in self.table.values() for entry in entries]
+
+    def heads(self) -> list[SymbolicHeap]:
+        """The complete invariant, with the states that pass a loop head and are not folded there."""
+        passed = self._passed = []
+        self._visit_all(True)
+        self._passed, self.is_checking = None, False
+        for state in passed:
+            try:
+                self._cover(self.abstract(state))
+            except (Infeasible, Reoriented):
+                continue
+        return [entry.heap for entry in self.entries()]
 
     def solve(self, steps: int) -> bool:
         """Works for about so many steps. Gives True once the invariant is complete; raises `Alarm`."""
@@ -139,6 +152,8 @@ class Analysis(Machine):
                     if state.forks > patience or (is_head and joins > _UNROLLED):
                         self._cover(self.abstract(state))
                         break
+                    if is_head and self._passed is not None:
+                        self._passed.append(state.copy())
             except Infeasible:
                 pass
             except Fault as fault:

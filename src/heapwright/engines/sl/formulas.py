@@ -47,7 +47,8 @@ class Glossary:
         while done < len(self._names):
             grammar = list(self._names)[done]
             done += 1
-            head = f"{self.name(grammar)}({', '.join(_variable(n, len(grammar.signature)) for n in range(len(grammar.signature) + 1))})"
+            count = len(grammar.signature)
+            head = f"{self.name(grammar)}({', '.join(_variable(n, count) for n in range(count + 1))})"
             cases = dict.fromkeys(
                 self._case(grammar, self.analysis.book.rules[id]) for id in sorted(grammar.first)
             )
@@ -139,9 +140,10 @@ class Formula(Drawing):
         return " + ".join(parts + [str(constant)] * (bool(constant) or not terms)).replace("+ -", "- ")
 
     def _instance(self, summary: Summary) -> str:
-        text = f"{self._glossary.name(summary.grammar)}({', '.join(map(self.name, (summary.root, *summary.arguments)))})"
+        arguments = ", ".join(map(self.name, (summary.root, *summary.arguments)))
+        text = f"{self._glossary.name(summary.grammar)}({arguments})"
         counts = [self.number(count) for count in summary.counts if count.terms or count.constant]
-        text += f"[{', '.join(counts)} cells]" if counts else ""
+        text += f"[cells: {', '.join(counts)}]" if counts else ""
         return f"({self.name(summary.root)} == NULL or {text})" if summary.is_optional else text
 
     def summary(self, number: int) -> tuple[Node, list[tuple[str, int]]] | None:
@@ -189,10 +191,10 @@ def invariants(analysis: Analysis, with_pictures: bool) -> tuple[tuple[Invariant
     """What holds at each loop of the user's, and the definitions of the predicates that this mentions."""
     glossary = Glossary(analysis)
     cases: dict[Position, list[Formula]] = {}
-    for entry in analysis.entries():
-        frames = entry.heap.sample.frames
+    for heap in analysis.heads():
+        frames = heap.sample.frames
         if frames and frames[-1].flow.is_head[frames[-1].index] and not frames[-1].flow.function.is_model:
-            state = entry.heap.state(len(analysis.precision.counted))
+            state = heap.state(len(analysis.precision.counted))
             cases.setdefault(analysis.position(state), []).append(Formula(state, glossary))
     found = tuple(
         Invariant(
