@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.tvl.heap.blur import COARSE, EXACT, FINE, FINEST, Blur
 from heapwright.engines.tvl.heap.fixpoint import Fixpoint
 from heapwright.engines.tvl.heap.interpreter import Interpreter
@@ -23,8 +23,8 @@ from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import Labels, labels_of
 from heapwright.shape.task import Alarm, Task
 
-_SHORT_RUN = 40
-_LONG_RUN = 3000
+_FEW_STATES = 40
+_REFINEMENT_STEPS = 25_000  #: an alarm that needs more to go away is most likely real
 _OPEN = "it does not follow from the three-valued invariant"
 _POSTPONED = "in a graph whose links are being changed, leaks are checked only where a run ends"
 
@@ -32,7 +32,8 @@ _POSTPONED = "in a graph whose links are being changed, leaks are checked only w
 class _Plan(NamedTuple):
     precision: int
     back_choice: int | None = -1  #: see `Memory`
-    most_states: int = 0
+    most_steps: int = _REFINEMENT_STEPS
+    most_states: int = UNLIMITED
 
 
 class Prover:
@@ -54,8 +55,8 @@ class Prover:
         """Each plan is asked for when the one before it has failed."""
         first, is_closed = self._features, self._task.obligation is None
         if is_closed:
-            yield _Plan(EXACT, None, _SHORT_RUN)
-        yield _Plan(COARSE)
+            yield _Plan(EXACT, None, most_states=_FEW_STATES)
+        yield _Plan(COARSE, most_steps=UNLIMITED)
         known = self._features
         for choice in (0, None) if (known.back, known.inner) != (first.back, first.inner) else ():
             self._features = first._replace(fields=known.fields)
@@ -63,14 +64,14 @@ class Prover:
         self._features = known
         yield _Plan(FINE)
         if is_closed:
-            yield _Plan(EXACT, None, _LONG_RUN)
-        yield _Plan(FINEST, most_states=_LONG_RUN)
+            yield _Plan(EXACT, None)
+        yield _Plan(FINEST)
 
     def run(self, budget: Budget) -> Result:
         while True:
             memory, fixpoint = self._attempt = self._attempt or self._begin(budget)
             try:
-                fixpoint.solve(budget, self._plan.most_states)
+                fixpoint.solve(budget, self._plan.most_steps, self._plan.most_states)
                 self._open &= fixpoint.unproved
                 self._proof = self._result(memory, fixpoint)
             except Refine as refinement:

@@ -107,3 +107,14 @@ struct node *insert(struct node *x, int key) {
     ensures bad_small: \forall struct tree *a; a \in \nodes(t) ==> a == t || a == t->left || a == t->right;
 */
 void leave_alone(struct tree *t) {}
+
+/*@ requires \valid(q) && \list(q->head, next);
+    ensures ok_list: \list(\result, next);
+    ensures ok_head: \result == \old(q->head);
+    ensures bad_valid: \valid(q);
+*/
+struct node *unwrap(struct queue *q) {
+    struct node *head = q->head;
+    free(q);
+    return head;
+}

@@ -95,10 +95,8 @@ class Entrance:
             yield from (after for before in cases for after in self._rooted(before, shape, first, last))
 
     def _cell(self, origin: int, shape: Shape) -> Cell:
-        size = shape.owner.size
-        cell = Cell(
-            LENT if shape.kind == "valid" else HEAP, size, ((0, size, ANY),), shape.owner, origin=origin
-        )
+        size, is_lent = shape.owner.size, shape.kind == "valid" and not self._shapes.features.frees_lent
+        cell = Cell(LENT if is_lent else HEAP, size, ((0, size, ANY),), shape.owner, origin=origin)
         for field in shape.owner.scalars():
             cell = cell.written(field.offset, field.type.size, any_of(field.type))
         for test in self._conjuncts(origin):

@@ -54,12 +54,12 @@ class Fixpoint:
         self._unchecked: list[Hashable] = []
         self._enqueue(_START, ())
 
-    def solve(self, budget: Budget, most_states: int) -> None:
+    def solve(self, budget: Budget, most_steps: int, most_states: int) -> None:
         """Resumes after `OutOfSteps`."""
         self._shapes.budget = budget
         while self._queue or self._unchecked:
             while self._queue:
-                if 0 < most_states < len(self.stored):
+                if self.steps > most_steps or len(self.stored) > most_states:
                     raise GaveUp("the program has too many states to keep them all apart")
                 successors = list(self._post(self._queue[0][2], budget))
                 self._queued.remove(heappop(self._queue)[2])

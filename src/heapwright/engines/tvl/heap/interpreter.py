@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from heapwright.engines.tvl.heap.memory import Memory
-from heapwright.engines.tvl.heap.schema import label
-from heapwright.engines.tvl.heap.state import GLOBALS, LITERAL, Cell, State
+from heapwright.engines.tvl.heap.schema import Refine, label
+from heapwright.engines.tvl.heap.state import GLOBALS, LENT, LITERAL, Cell, State
 from heapwright.engines.tvl.heap.values import ANY, Link, Number, Pointer, Value, add, any_of, bounds, convert
 from heapwright.forms.commands import (
     HEAP,
@@ -204,6 +204,8 @@ class Interpreter:
     def _heap_block(self, state: State, command: Command, pointer: Value) -> int:
         if isinstance(pointer, Pointer) and pointer.offset == 0 and state.cells[pointer.node].storage == HEAP:
             return pointer.node
+        if isinstance(pointer, Pointer) and state.cells[pointer.node].storage == LENT:
+            raise Refine(self._memory.shapes.features._replace(frees_lent=True))
         raise Alarm("invalid-free", command.position)
 
     def _size(self, state: State, command: Command, expression: Expression) -> int:

@@ -70,6 +70,7 @@ class Features(NamedTuple):
     is_strict: bool = False  #: whether strict orders have labels too
     selfish: tuple[int, ...] = ()  #: the fields that may point into their own cell
     history: tuple[int, ...] = ()  #: the fields whose values at entry are remembered
+    frees_lent: bool = False  #: a `valid` cell of the precondition may be freed, so it is a heap cell
     has_graph: bool = False  #: the precondition has cells of which no forest is known
 
 

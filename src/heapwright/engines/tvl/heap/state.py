@@ -18,7 +18,7 @@ from heapwright.forms.types import Type
 # Kinds of storage, besides those of `Allocate`.
 LITERAL = "literal"
 GHOST = "ghost"  #: no memory: it holds the place of a variable's number in the order of keys
-LENT = "lent"  #: the caller's: it is never freed and never leaks
+LENT = "lent"  #: the caller's; as long as it is never freed, it is treated as a variable
 DEAD = "dead"
 REUSED = "reused"  #: dead, and a later block may have its address
 
