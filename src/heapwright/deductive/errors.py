@@ -47,7 +47,7 @@ class Site(NamedTuple):
     id: str
     span: Span
 
-    def finding(self, reason: str, subject: Expr, notes: tuple[str, ...] = ()) -> Finding:
+    def finding(self, reason: str, subject: Expr) -> Finding:
         what = _WHAT.get(self.id) or f"the {self.id.partition('.')[0]} might fail"
         message = f"{what}: {_WHY[reason].format(quote(subject))}"
-        return Finding(f"{self.id}:{reason}", self.span.position, message, notes=notes)
+        return Finding(f"{self.id}:{reason}", self.span.position, message)

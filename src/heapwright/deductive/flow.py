@@ -24,7 +24,8 @@ class Loop:
         self.head = head
         self.members = members  #: with the head, and the blocks of inner loops
         self.blocks: list[Block] = []  #: as in `control_flow`, without the head
-        self.invariants: tuple[Expr, ...] = head.origin.args[head.origin.op == "while" :]
+        origin = head.origin
+        self.invariants: tuple[Expr, ...] = origin.args[origin.op != "label" :]
 
     def assigned(self) -> dict[str, Type]:
         found = [assigned(statement) for block in self.members for statement in block.statements]

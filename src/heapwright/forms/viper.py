@@ -1,7 +1,8 @@
 """A Viper program (Müller, Schwerhoff, Summers, VMCAI 2016), as the front end hands it on.
 
 In a checked program macros and imports are gone, ADTs have become domains, every expression has its
-type, and no local name hides another. Nodes are not changed after that; `with_args` and `substitute`
+type, and the locals of a method all
+differ in name. Nodes are not changed after that; `with_args` and `substitute`
 make new ones. One class serves all expressions and one all statements, told apart by `op`.
 """
 

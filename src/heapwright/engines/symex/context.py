@@ -16,7 +16,7 @@ from heapwright.engines.symex.prover import Prover
 from heapwright.forms.viper import Expr, Variable
 from heapwright.result import Finding
 from heapwright.smt import terms
-from heapwright.smt.library import Library
+from heapwright.smt.library import Axiom, Library
 from heapwright.smt.terms import FALSE, TRUE, Binders, call, conjunction, implication, negation
 
 _SHORT = 90
@@ -58,11 +58,12 @@ class Frame:
     """A solver scope. `kind` is `scope`, which nothing outlives, or that of a binder: `quantifier`,
     `function` (its parameters) or `package` (the snapshot of a wand's left side)."""
 
-    __slots__ = ("kind", "variables", "facts", "calls", "cache", "known", "carried", "declared")
+    __slots__ = ("kind", "variables", "facts", "calls", "cache", "known", "carried", "declared", "hypothesis")
 
     def __init__(self, kind: str, variables: Binders) -> None:
         self.kind = kind
         self.variables = variables
+        self.hypothesis = TRUE  #: of a package: that the wand is applied to this left side
         self.facts: list[str] = []
         self.calls: list[str] = []  #: the function applications that `facts` speak of
         self.cache: dict[Hashable, str] = {}
@@ -87,7 +88,7 @@ class Context:
         self.definitions: dict[str, str] = {}  #: the term for which each name stands
         self.muted = False  #: while a trigger is evaluated, which need not be well-defined
         self.failures: list[tuple[Finding, bool]] = []  #: each with whether the solver gave up
-        self.describe: Callable[[], tuple[str, ...]] = tuple  #: puts the model of a failure into words
+        self.describe: Callable[[Finding], Finding] = lambda finding: finding  #: adds the solver's model
         self._prefix = prefix
         self._count = 0
         self._literals: dict[str, list[Path]] = {}
@@ -113,6 +114,10 @@ class Context:
             self.prover.pop()
         for home, fact in frame.carried:
             self._assert_for(home, fact)
+
+    def guard(self) -> str:
+        """The path condition, with the hypothesis of each wand that is being packaged."""
+        return conjunction([self.path.term, *(frame.hypothesis for frame in self.frames)])
 
     def home(self, text: str) -> Frame:
         """The outermost frame in which a symbol that is defined by `text` can live."""
@@ -159,8 +164,11 @@ class Context:
         self.library.declarations[name] = f"(define-fun {name} ({terms.parameters(binders)}) {sort} {body})"
         return call(name, *(variable for variable, _ in binders))
 
-    def name(self, term: str, sort: str) -> str:
-        """A name for the term; the same term gets the same name."""
+    def name(self, term: str, sort: str, lazily: bool = False) -> str:
+        """A name for the term; the same term gets the same name.
+
+        With `lazily`, the solver hears of it only if a fact or a query uses the name.
+        """
         if term[0] != "(" or term in self.definitions or terms.number(term) is not None:
             return term
         name = self.cached(term)
@@ -168,6 +176,9 @@ class Context:
             home = self.home(term)
             if home.kind in ("quantifier", "function"):
                 name = self.macro(term, sort)
+            elif lazily and not any(frame.variables for frame in self.frames):
+                name = self.constant("joined", sort)
+                self.library.on_use[name] = lambda _: [Axiom(f"(= {name} {term})", ())]
             else:
                 name = self.fresh("t", sort, home)
                 self.define(home, f"(= {name} {term})")
@@ -189,7 +200,7 @@ class Context:
         term = terms.choice(condition, then, otherwise)
         if term not in (then, otherwise):
             self.structure[term] = ("ite", condition, then, otherwise)
-            return self.name(term, sort)
+            return self.name(term, sort, lazily=True)
         return term
 
     def resolve(self, term: str) -> str:
@@ -292,11 +303,14 @@ class Context:
         if site is None or self.decide(goal) or self.is_dead():
             return True
         assert self.prover is not None
-        answer, notes = self.prover.refute(conjunction((self.path.term, negation(goal))), self.describe)
-        if answer == "unsat":
-            self._note(goal)
-            return True
-        self.failures.append((site.finding(reason, subject, notes), answer == "unknown"))
-        if then_assume:
-            self.learn(goal)
-        return False
+        refutation = conjunction((self.path.term, negation(goal)))
+        answer = self.prover.decide(refutation)
+        if answer != "unsat":
+            finding = site.finding(reason, subject)
+            finding = self.describe(finding) if answer == "sat" else finding
+            if not self.prover.contradicts_deeply(refutation):
+                self.failures.append((finding, answer == "unknown"))
+                self.learn(goal if then_assume else TRUE)
+                return False
+        self._note(goal)
+        return True

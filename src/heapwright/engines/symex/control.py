@@ -66,9 +66,9 @@ class _Runner:
             at = max(range(len(states) - 1), key=lambda i: states[i].path.common(states[i + 1].path).depth)
             first, second = states[at : at + 2]
             context.path, condition = context.join(first.path, second.path)
-            store = second.store | first.store
+            store = {name: value for name, value in first.store.items() if name in second.store}
             for name, value in second.store.items():
-                if store[name] != value:
+                if store.get(name, value) != value:
                     store[name] = context.choose(
                         condition, store[name], value, run.theory.sort(run.types[name])
                     )
@@ -81,7 +81,6 @@ class _Runner:
         for statement in block.statements:
             context.budget.spend()
             env.run.current, env.run.steps = (env.store, memory.heap), env.run.steps + 1
-            env.run.declare(statement)
             if statement.op == "package":
                 memory = self._package(statement, env.at(site_of(statement)), memory)
             else:
@@ -102,6 +101,7 @@ class _Runner:
         condition = evaluate_short(test, env, state.memory)
         if branch.op == "if" and not any(case.body for case in branch.body):
             context.expose(condition, "Bool")
+        env.run.branches.append((test, state.path.term, condition))
         decided = context.decide(condition)
         for successor, holds in zip(block.successors, (True, False), strict=True):
             if decided in (None, holds):
@@ -151,7 +151,8 @@ class _Runner:
 
     def _body(self, loop: Loop) -> None:
         """Unless a jump leaves the body, nothing learnt in it is needed later, and the solver forgets it."""
-        context, labels, scoped = self.context, dict(self.env.run.labels), loop.leaves_only_at_head()
+        context, run, scoped = self.context, self.env.run, loop.leaves_only_at_head()
+        labels, branches = dict(run.labels), len(run.branches)
         if scoped:
             context.enter("scope")
         self.run(loop.blocks)
@@ -159,7 +160,8 @@ class _Runner:
             self._invariants(loop, self._join(self.arriving.pop(loop.head)), "invariant.not.preserved")
         if scoped:
             context.leave()
-            self.env.run.labels = labels
+            run.labels = labels
+            del run.branches[branches:]
 
 
 def _union(context: Context, frame: Heap, heap: Heap) -> Heap:

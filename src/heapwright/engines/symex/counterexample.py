@@ -1,4 +1,4 @@
-"""Reads a failed obligation's model: the variables, the fields, and the permissions held."""
+"""Reads a failed obligation's model: variables, fields, the permissions held and the branches taken."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from fractions import Fraction
 from heapwright.engines.symex.holding import Args, Holding
 from heapwright.engines.symex.state import Run
 from heapwright.forms.viper import REF, Type
-from heapwright.forms.viper_text import plain
+from heapwright.forms.viper_text import plain, quote
+from heapwright.result import Finding, Step
 from heapwright.smt import sexpr
 from heapwright.smt.sexpr import Sexpr
 
@@ -39,7 +40,7 @@ class Counterexample:
                 amount,
                 *(p for t, type in zip((*args, value), types, strict=False) for p in self._parts(t, type)),
             ]
-        self._model = model(asked)
+        self._model = model(asked + [term for _, *terms in run.branches for term in terms])
 
     def _parts(self, term: str, type: Type) -> list[str]:
         if type.name not in ("Seq", "Set", "Multiset", "Map"):
@@ -47,9 +48,15 @@ class Counterexample:
         sort, count = self._run.theory.sort(type), _MOST_ELEMENTS * (type.name == "Seq")
         return [term, self._run.theory.size(type, term), *(f"({sort}.at {term} {i})" for i in range(count))]
 
-    def render(self) -> tuple[str, ...]:
-        if not self._model:
-            return ()
+    def explain(self, finding: Finding) -> Finding:
+        trace = [
+            Step(test.span.position, f"{quote(test)} is {self._model[value]}")
+            for test, path, value in self._run.branches
+            if self._model.get(path) == "true" and self._model.get(value) in ("true", "false")
+        ]
+        return finding._replace(notes=self._notes(), trace=tuple(trace)) if self._model else finding
+
+    def _notes(self) -> tuple[str, ...]:
         self._names[sexpr.show(self._model.get("null", ""))] = "null"
         variables = [
             f"{plain(name)} = {self._show(term, type)}"

@@ -164,7 +164,7 @@ def _quasihavoc(statement: Stmt, env: Env, memory: Memory) -> Memory:
                 resource.binders, implication(negation(hit), equal(after, before)), after, before
             )
         )
-    return memory.holding(Holding(resource, tuple(chunks), holding.regions, values, context.path.term))
+    return memory.holding(Holding(resource, tuple(chunks), holding.regions, values, context.guard()))
 
 
 _RULES = {

@@ -162,7 +162,7 @@ def add(
         if resource.kind == "wand":
             stored = choice(positive(holding.total(args)), context.fresh("wand", SNAP), stored)
         values = context.name(resource.put(values, args, choice(positive(amount), stored, before)), SNAP)
-    return Holding(resource, tuple(chunks), holding.regions, values, context.path.term)
+    return Holding(resource, tuple(chunks), holding.regions, values, context.guard())
 
 
 def _compatible(holding: Holding, new: Chunk, bounded: bool) -> str:
@@ -234,7 +234,7 @@ def consolidate(context: Context, holding: Holding) -> Holding:
         tuple(c for c in chunks if c.amount != ZERO),
         holding.regions,
         holding.values,
-        context.path.term,
+        context.guard(),
     )
 
 
@@ -266,7 +266,7 @@ def overwrite(context: Context, holding: Holding, args: Args, value: str, index:
                 chunk.args, chunk.amount, context.choose(aliased, value, chunk.value, resource.sort)
             )
     values = holding.regions and context.name(resource.put(holding.values, args, value), SNAP)
-    return Holding(resource, tuple(chunks), holding.regions, values or "", context.path.term)
+    return Holding(resource, tuple(chunks), holding.regions, values or "", context.guard())
 
 
 def join(context: Context, condition: str, first: Holding, second: Holding) -> Holding:
@@ -288,7 +288,7 @@ def join(context: Context, condition: str, first: Holding, second: Holding) -> H
         shared = [r for r in first.regions if first.regions.count(r) == 1 == second.regions.count(r)]
         own = [terms.total(r for r in side.regions if r not in shared) for side in (first, second)]
         regions = (*shared, context.macro(choice(condition, *own), "Real", resource.binders))
-    return Holding(resource, tuple(chunks), regions, values, context.path.term)
+    return Holding(resource, tuple(chunks), regions, values, context.guard())
 
 
 def _partner(context: Context, condition: str, chunk: Chunk, others: list[Chunk]) -> Chunk | None:

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
+from heapwright.deductive.interpretations import check_interpretations
 from heapwright.deductive.results import MemberResult
 from heapwright.deductive.termination import Termination
 from heapwright.engines.symex import consume, functions
@@ -25,6 +26,7 @@ from heapwright.smt.library import Axiom, Loader
 
 class Verifier:
     def __init__(self, program: Program, budget: Budget) -> None:
+        check_interpretations(program)
         self._budget = budget
         self._signature = Signature(program)
         self._termination = Termination(program)
@@ -34,7 +36,7 @@ class Verifier:
     def verify(self, member: Function | Predicate | Method) -> MemberResult:
         signature, prover = self._signature, self._prover
         run = Run(signature, Context(signature.library, prover, self._budget))
-        run.context.describe = lambda: Counterexample(run, prover.model).render()
+        run.context.describe = lambda finding: Counterexample(run, prover.model).explain(finding)
         ceiling = (
             signature.component[member.name] if isinstance(member, Function) else len(signature.component)
         )
@@ -51,6 +53,8 @@ class Verifier:
                 _method(self._termination.method(member), run)
         except GaveUp as reason:
             stop = str(reason)
+        except RecursionError:
+            stop = f"{member.span.position}: an expression is nested too deeply"
         finally:
             prover.close()
         return MemberResult(tuple(run.context.failures), stop, run.steps, prover.queries)
@@ -96,12 +100,19 @@ def _method(method: Method, run: Run) -> None:
         ensures = tuple(takewhile(lambda clause: all(node.op != "old" for node in clause.walk()), ensures))
     if method.body is None:
         return
+    statements = method.body.walk()
+    variables = [
+        variable for statement in statements if statement.op == "var" for variable in statement.bound
+    ]
+    run.types.update({variable.name: variable.type for variable in variables})
+    if any(statement.op == "goto" for statement in statements):  # A jump may pass over a declaration.
+        env.store.update({variable.name: run.fresh(variable) for variable in variables})
     end = run_body(method.body, env, memory)
     if end is not None:
         context.path, run.current = end.path, (end.store, end.memory.heap)
         clauses = [(clause, Site("postcondition.violated", clause.span)) for clause in ensures]
         consume.clauses(clauses, env._replace(store=end.store), end.memory)
-    for statement in method.body.walk():
+    for statement in statements:
         if statement.op == "refute" and run.refuted.get(statement, True):
             finding = Site("refute.failed", statement.span).finding("refutation.true", statement.args[0])
             context.failures.append((finding, statement in run.refuted))

@@ -72,7 +72,7 @@ def unfolding(expr: Expr, env: Env, memory: Memory) -> str:
     run, context = env.run, env.run.context
     if run.unfolding.count(expr.args[0].args[0].name) > _DEEPEST_REENTRY:
         return _opaque(expr, env)
-    if env.site is None and context.frames[-1].kind == "quantifier" and not run.signature.inspects(expr):
+    if env.site is None and context.frames[-1].kind == "quantifier" and not run.signature.needs_amounts(expr):
         env = env._replace(reading=True)  # Exact amounts under a quantifier cost much and tell little.
     inside, snapshot, opened = unfold(expr.args[0], env, Memory(memory.readable))
     definition = run.definition

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from heapwright.budget import Budget
 from heapwright.smt.library import Loader
 from heapwright.smt.sexpr import Sexpr
@@ -11,7 +9,7 @@ from heapwright.smt.solver import Answer, Solver, SolverError
 
 #: Z3's units of work for an obligation, for its deeper second try, and for a question that only makes the
 #: state simpler.
-_THOROUGH, _SECOND_TRY, _QUICK = 12_000_000, 1_000_000, 150_000
+_THOROUGH, _SECOND_TRY, _QUICK = 12_000_000, 2_000_000, 150_000
 _DEEPEST = 200
 #: Each option with our value and Z3's default. Quantifiers are instantiated by their triggers alone.
 _OPTIONS = {
@@ -19,10 +17,8 @@ _OPTIONS = {
     "smt.mbqi": ("false", "true"),
     "smt.case_split": ("3", "1"),
     "smt.delay_units": ("true", "false"),
-    "smt.qi.eager_threshold": ("20", "10"),
-    "smt.qi.lazy_threshold": ("20", "20"),
+    "smt.qi.lazy_threshold": ("10", "20"),
     "smt.qi.max_multi_patterns": ("1000", "0"),
-    "smt.arith.solver": ("6", "6"),
     "warning": ("false", "true"),
 }
 
@@ -52,8 +48,9 @@ class Prover:
     def start(self, loader: Loader) -> None:
         """Forgets everything, so that a member's verdict does not depend on the members before it."""
         options = "".join(f"(set-option :{name} {ours})" for name, (ours, _) in _OPTIONS.items())
+        # Z3 reads some options only when `reset` makes its new solver, so they come first.
         self._loader, self._scopes, self._sent, self._lost = loader, [_Scope()], 1, []
-        self._commands, self.queries, self._gave_up = f"(reset){options}(push)", 0, False
+        self._commands, self.queries, self._gave_up = f"{options}(reset)(push)", 0, False
 
     def close(self) -> None:
         """Z3's options are global to the process, and other engines expect the defaults."""
@@ -106,16 +103,20 @@ class Prover:
     def example(self, fact: str, terms: list[str]) -> dict[str, Sexpr]:
         return self.model(terms) if self._check(fact, _QUICK, " ".join(terms)) == "sat" else {}
 
-    def refute(self, fact: str, describe: Callable[[], tuple[str, ...]]) -> tuple[Answer, tuple[str, ...]]:
-        """Decides an obligation's negation. Instances are first kept shallow, so that loops end early."""
+    def decide(self, fact: str) -> Answer:
+        """For an obligation's negation. Instances stay shallow, so that a matching loop ends early."""
         answer = self._check(fact, _SECOND_TRY if self._gave_up else _THOROUGH)
         self._gave_up |= answer == "unknown"  # The member cannot be proved now, so spend less on the rest.
-        notes = describe() if answer == "sat" else ()
-        if self._incomplete:
-            self.solver.send(f"(set-option :smt.qi.lazy_threshold {_DEEPEST})")
-            answer = "unsat" if self._check(fact, _SECOND_TRY) == "unsat" else answer
-            self.solver.send(f"(set-option :smt.qi.lazy_threshold {_OPTIONS['smt.qi.lazy_threshold'][0]})")
-        return answer, notes
+        return answer
+
+    def contradicts_deeply(self, fact: str) -> bool:
+        """A second try after `decide`, with longer chains of instances."""
+        if not self._incomplete:
+            return False
+        self.solver.send(f"(set-option :smt.qi.lazy_threshold {_DEEPEST})")
+        answer = self._check(fact, _SECOND_TRY)
+        self.solver.send(f"(set-option :smt.qi.lazy_threshold {_OPTIONS['smt.qi.lazy_threshold'][0]})")
+        return answer == "unsat"
 
     def model(self, terms: list[str]) -> dict[str, Sexpr]:
         """The values, after `sat`, of those terms that the solver has heard of."""

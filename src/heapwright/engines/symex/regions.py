@@ -155,12 +155,12 @@ def add_region(context: Context, holding: Holding, amounts: str, values: str | N
     """`values` maps the new region, if its values are known."""
     resource, places = holding.resource, holding.resource.places
     if not holding.chunks and not holding.regions:
-        return Holding(resource, (), (amounts,), values or context.fresh("values", SNAP), context.path.term)
+        return Holding(resource, (), (amounts,), values or context.fresh("values", SNAP), context.guard())
     merged = context.fresh("values", SNAP)
     after, had, gains = resource.look(merged, places), positive(holding.total(places)), positive(amounts)
     if resource.kind == "wand":
         had, gains = conjunction((had, negation(gains))), conjunction((gains, negation(had)))
-    result = Holding(resource, holding.chunks, (*holding.regions, amounts), merged, context.path.term)
+    result = Holding(resource, holding.chunks, (*holding.regions, amounts), merged, context.guard())
     context.assume(agreement(result, merged))
     for condition, source in ((had, holding.values), (gains, values)):
         if source:

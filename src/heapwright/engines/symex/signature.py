@@ -136,8 +136,8 @@ class Signature:
     def cycle(self, component: int) -> frozenset[str]:
         return frozenset(name for name, number in self.component.items() if number == component)
 
-    def inspects(self, expr: Expr) -> bool:
-        return any(node.op in ("perm", "forperm") for node in expr.walk())
+    def needs_amounts(self, expr: Expr) -> bool:
+        return any(node.op in ("perm", "forperm", "applying") for node in expr.walk())
 
     def instance(self, resource: Resource, snapshot: str, args: tuple[str, ...]) -> str:
         """A predicate instance as a value, for termination measures."""

@@ -10,7 +10,7 @@ from heapwright.engines.symex.context import Context, Path
 from heapwright.engines.symex.holding import Args, Holding, join
 from heapwright.engines.symex.signature import Signature
 from heapwright.engines.symex.snapshots import SNAP, Resource
-from heapwright.forms.viper import Stmt, Type, Variable
+from heapwright.forms.viper import Expr, Stmt, Type, Variable
 from heapwright.smt.terms import ONE, negation
 
 #: Never changed once it is built.
@@ -73,12 +73,9 @@ class Run:
         self.refuted: dict[Stmt, bool] = {}  #: whether each `refute` passed only because the solver gave up
         self.types: dict[str, Type] = {}  #: of the variables in the store
         self.current: tuple[dict[str, str], Heap] = ({}, {})  #: the state that a counterexample shows
+        self.branches: list[tuple[Expr, str, str]] = []  #: each `if` so far: its test, path, and value
         self.steps = 0
         self._states: list[Heap] = []
-
-    def declare(self, statement: Stmt) -> None:
-        if statement.op == "var":
-            self.types.update({variable.name: variable.type for variable in statement.bound})
 
     def identify(self, heap: Heap) -> str:
         """A number that is the same for the same heap only."""

@@ -51,6 +51,8 @@ def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory]
     resource, args = values.instance_of(wand, env.at(None), memory)
     value, left = context.fresh("wand", SNAP), context.constant("left", SNAP)
     frame = context.enter("package", [(left, SNAP)])
+    applied = frame.hypothesis = f"(applied {value} {left})"
+    context.learn(applied)
     outer = (*memory.reserves, memory.heap)
     inner = produce.produce(wand.args[:1], env, Memory({}, None, outer), left)
     env = env._replace(lhs=inner.heap)
@@ -61,7 +63,6 @@ def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory]
     context.leave()
     if len(context.failures) == failures:
         check_well_formed(wand, env.at(Site("wand.not.wellformed", wand.span)))
-    applied = f"(applied {value} {left})"
     learnt = conjunction([*frame.facts, equal(f"(outcome {value} {left})", right)])
     context.assume(forall(frame.variables, implication(applied, learnt), applied))
     if len(context.failures) > failures:

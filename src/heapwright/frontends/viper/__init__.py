@@ -13,7 +13,7 @@ from heapwright.frontends.viper.expressions import syntax_error
 from heapwright.frontends.viper.inference import type_error
 from heapwright.frontends.viper.macros import Expander
 from heapwright.frontends.viper.parser import FileParser, Import, Member
-from heapwright.result import Finding, Rejected
+from heapwright.result import Finding, Position, Rejected
 from heapwright.syntax.source import Source, read_text
 
 _LIBRARY = os.path.join(os.path.dirname(__file__), "library")
@@ -25,9 +25,16 @@ def load(path: str) -> Program:
 
 def parse(text: str, file: str) -> Program:
     """`file` names the text in positions, and imports are found beside it."""
-    program = Program(file)
+    try:
+        return _checked(text, Program(file))
+    except RecursionError:
+        message = "an expression or an `elseif` chain is thousands of levels deep, which is past the limit"
+        raise Rejected(Position(file, 1, 1), message, "parser.error") from None
+
+
+def _checked(text: str, program: Program) -> Program:
     files = _Files(program)
-    files.read(Source(file, text))
+    files.read(Source(program.file, text))
     files.import_orders()
     members = files.expanded()
     names = {member.name for member in members}

@@ -35,6 +35,7 @@ class _Checker(Inference):
         super().__init__(program)
         self.errors: list[Finding] = []
         self._read_only: set[str] = set()
+        self._locals: dict[str, int] = {}
         self._temporaries = 0
 
     def _signature(self, variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
@@ -74,7 +75,7 @@ class _Checker(Inference):
     def bodies(self) -> None:
         members: list[Domain | Function | Predicate | Method] = [*self.program.domains.values()]
         for member in [*members, *self.program.members()]:
-            self.scope = {}
+            self.scope, self._locals = {}, {}
             self.type_variables = member.parameters if isinstance(member, Domain) else ()
             try:
                 self._member(member)
@@ -121,10 +122,11 @@ class _Checker(Inference):
         for statement in block.body:
             try:
                 if statement.op == "var":
-                    statement.bound = self.typed(statement.bound)
-                    self.declare(statement.bound)
-                    own += statement.bound
-                    for variable in statement.bound:
+                    declared = self.typed(statement.bound)
+                    self.declare(declared)
+                    own += declared
+                    statement.bound = tuple(map(self._local, declared))
+                    for variable in declared:
                         if variable.name in inner:
                             raise type_error(variable.span, f"`{plain(variable.name)}` is already declared")
                 checked.append(self._statement(statement))
@@ -135,6 +137,13 @@ class _Checker(Inference):
         block.body = tuple(checked)
         self.forget(tuple(own))
         return inner | {variable.name for variable in own}
+
+    def _local(self, variable: Variable) -> Variable:
+        """Renames a variable whose name an earlier block has used, so that a method's locals all differ."""
+        self._locals[variable.name] = count = self._locals.get(variable.name, 0) + 1
+        if count > 1:
+            self.renamed[variable.name] = f"{variable.name}@v{count}"
+        return variable._replace(name=self.renamed.get(variable.name, variable.name))
 
     def _statement(self, statement: Stmt) -> Stmt:
         op, args = statement.op, statement.args

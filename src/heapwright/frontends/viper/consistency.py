@@ -187,6 +187,7 @@ class _Rules:
         if expr.op == "wand":
             self.assertion(expr.args[0], in_wand)
             self.assertion(expr.args[1], True)
+            self._no_current_amounts(expr, "a wand")
             return
         for operand in expr.args:
             self.value(operand, in_wand)
@@ -215,14 +216,17 @@ class _Rules:
         for operand in args:
             self.value(operand, in_wand, both_ways)
 
-    def _forperm(self, expr: Expr) -> None:
-        resource = expr.args[0]
-        waiting = [expr.args[1]]
+    def _no_current_amounts(self, expr: Expr, place: str) -> None:
+        waiting = [expr]
         for node in waiting:
             if node.op in _INTROSPECTION:
-                self._error(node.span, f"in the body of `forperm`, {quote(node)} must be inside `old`")
-            elif node.op != "old":
+                self._error(node.span, f"in {place}, {quote(node)} must be inside `old`")
+            elif node.op != "old" or node.name == "lhs":
                 waiting += node.args
+
+    def _forperm(self, expr: Expr) -> None:
+        resource = expr.args[0]
+        self._no_current_amounts(expr.args[1], "the body of `forperm`")
         operands = resource.walk() if resource.op == "wand" else resource.args
         if not {v.name for v in expr.bound} <= {node.name for node in operands if node.op == "var"}:
             self._error(expr.span, "each variable of `forperm` must be an argument of its resource")

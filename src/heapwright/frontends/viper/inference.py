@@ -44,6 +44,7 @@ class Inference:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.scope: dict[str, Type] = {}
+        self.renamed: dict[str, str] = {}
         self.type_variables: tuple[str, ...] = ()
         self._solved: dict[str, Type] = {}
         self._numeric: set[str] = set()
@@ -79,6 +80,7 @@ class Inference:
     def forget(self, variables: tuple[Variable, ...]) -> None:
         for variable in variables:
             self.scope.pop(variable.name, None)
+            self.renamed.pop(variable.name, None)
 
     def check(self, expr: Expr, expected: Type | None, role: str = "value") -> None:
         """Types a whole expression. `role` is value, resource, instance (of a predicate) or measure."""
@@ -171,7 +173,7 @@ class Inference:
         if op == "var":
             if expr.name not in self.scope:
                 raise type_error(expr.span, f"no variable `{plain(expr.name)}` is declared here")
-            expr.type = self.scope[expr.name]
+            expr.type, expr.name = self.scope[expr.name], self.renamed.get(expr.name, expr.name)
         elif op in _CONSTANTS:
             pass
         elif op in _LOGICAL:

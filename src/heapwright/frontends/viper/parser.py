@@ -60,8 +60,8 @@ class FileParser(ExpressionParser):
 
     def parse(self) -> None:
         while self.token.kind != "end":
-            annotations = self.annotations()
-            start, word = self.token.offset, self.token.text
+            start, annotations = self.token.offset, self.annotations()
+            word = self.token.text
             if word not in DECLARATION_WORDS.split():
                 raise self.expected("a declaration")
             self.advance()
