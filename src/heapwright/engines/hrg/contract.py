@@ -1,0 +1,81 @@
+"""A function under contract: where its runs start, and what is checked where they return."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from heapwright.concrete.memory import Pointer, State, key_of
+from heapwright.engines.hrg.exploration import Exploration
+from heapwright.engines.hrg.goals import Checker
+from heapwright.engines.hrg.machine import Machine
+from heapwright.engines.hrg.reading import Reader, at_entry
+from heapwright.engines.hrg.specialisation import Specialiser
+from heapwright.engines.hrg.starts import Starter
+from heapwright.forms.program import Function
+from heapwright.shape.labels import Labels
+from heapwright.shape.obligation import CELL, NUMBER, Obligation, Path
+
+
+def paths_of(obligation: Obligation) -> list[Path]:
+    return [*obligation.roots, *(path for goal in obligation.goals for path in goal.claim.paths())]
+
+
+def constants_of(obligation: Obligation) -> list[int]:
+    return [
+        path.number for path in (*paths_of(obligation), *obligation.requires.paths()) if path.base == NUMBER
+    ]
+
+
+class Contract:
+    def __init__(
+        self, obligation: Obligation, specialiser: Specialiser, machine: Machine, labels: Labels
+    ) -> None:
+        self.obligation = obligation
+        self.reader = Reader(machine)
+        self.doubts: dict[str, str] = {}  #: by the name of the goal
+        self._machine = machine
+        self._starter = Starter(obligation, specialiser, self.reader)
+        self._checker = Checker(obligation, specialiser, self.reader)
+        hops = [hop for path in paths_of(obligation) for hop in path.hops if hop.is_old]
+        machine.labeller.old_links = list(labels.old_links)
+        machine.labeller.old_numbers = sorted(
+            {key_of(hop.offset, hop.type) for hop in hops if hop.offset in labels.old_numbers}
+        )
+
+    def starts(self, function: Function) -> list[State]:
+        states = self._starter.starts(function)
+        for prefix in dict.fromkeys(map(at_entry, paths_of(self.obligation))):
+            if prefix is not None and prefix.base != CELL:
+                states = self.reader.keep(states, prefix)
+        return states
+
+    def check_return(self, state: State) -> None:
+        for case, roots in self._machine.cases(state, self._roots):
+            case.held = (case.held[0], case.held[-1], *roots)
+            self._machine.check_end(case)
+        for goal in self.obligation.goals:
+            if goal.name not in self.doubts and (doubt := self._checker.doubt(goal.claim, state)):
+                self.doubts[goal.name] = doubt
+
+    def _roots(self, state: State) -> list[object]:
+        return [self.reader.value(state, root) for root in self.obligation.roots]
+
+    def endless(self, starts: list[State], limit: int) -> Iterator[State]:
+        """The start configurations from which no run ends, even in the abstraction.
+
+        Each is explored alone, up to its first final state, since a join with another would hide that.
+        """
+        for start in starts:
+            for case, _ in self._machine.cases(start, partial(self._order_first_keys, list(start.blocks))):
+                exploration = Exploration(self._machine, [case], limit)
+                exploration.is_breadth_first = True
+                if not any(outcome.returned or outcome.stopped for outcome in exploration.steps()):
+                    yield case
+
+    def _order_first_keys(self, nodes: list[int], state: State) -> None:
+        for link, key in self._machine.labeller.orders[:1]:
+            for cells in [state.blocks[node].cells for node in nodes]:
+                target = cells.get(link)
+                if isinstance(target, Pointer) and key in cells and key in state.blocks[target.block].cells:
+                    self._machine.compare(state, "<=", cells[key], state.blocks[target.block].cells[key])

@@ -1,0 +1,91 @@
+"""The state space: all start configurations are explored in one run, and the result is checked again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
+
+from heapwright.concrete.memory import State
+from heapwright.engines.hrg.configurations import Configuration
+from heapwright.engines.hrg.machine import Machine, Outcome
+from heapwright.result import GaveUp
+
+
+class TooLarge(GaveUp):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the state space has more than {limit} states")
+
+
+class Exploration:
+    """It can go on after `OutOfSteps`. Without a `post`, a state's successors are those of the program."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        starts: list[State],
+        limit: int,
+        post: Callable[[State], Outcome] | None = None,
+    ) -> None:
+        self.machine = machine
+        self.states: list[Configuration] = []
+        self._post = post or machine.run
+        self._limit = limit
+        self.is_breadth_first = False
+        self._known: dict[object, Configuration] = {}
+        self._queue: list[tuple[list[int], int]] = []
+        self._queued: set[int] = set()
+        self.starts = [self._add(machine.abstracted(start.copy())).index for start in starts]
+
+    def _add(self, new: Configuration) -> Configuration:
+        known = self._known.setdefault(new.key, new)
+        if known is new:
+            if len(self.states) >= self._limit:
+                raise TooLarge(self._limit)
+            new.index = len(self.states)
+            self.states.append(new)
+        elif known.includes(new):
+            return known
+        known.join(new)
+        self._enqueue(known)
+        return known
+
+    def _enqueue(self, configuration: Configuration) -> None:
+        if configuration.index not in self._queued:
+            self._queued.add(configuration.index)
+            # Earlier loops settle first, so that later ones start from patterns that are complete.
+            ranks = [frame.flow.rank[frame.index] for frame in configuration.state.frames]
+            heappush(self._queue, ([] if self.is_breadth_first else ranks, configuration.index))
+
+    def _outcome(self, configuration: Configuration) -> Outcome:
+        state = configuration.instance()
+        return Outcome() if state is None else self._post(state)
+
+    def steps(self) -> Iterator[Outcome]:
+        """Explores one state after another, up to the fixpoint."""
+        while self._queue:
+            index = heappop(self._queue)[1]
+            self._queued.remove(index)
+            try:
+                outcome = self._outcome(self.states[index])
+                for state in outcome.arrived:
+                    self._add(self.machine.abstracted(state))
+            except GaveUp:
+                self._enqueue(self.states[index])
+                raise
+            yield outcome
+
+    def settle(self) -> None:
+        for _ in self.steps():
+            pass
+
+    def transitions(self, configuration: Configuration) -> tuple[Outcome, list[int]]:
+        """With the state that includes each arrival. This alone shows that the space is inductive."""
+        outcome = self._outcome(configuration)
+        targets = []
+        for state in outcome.arrived:
+            arrival = self.machine.abstracted(state)
+            known = self._known.get(arrival.key)
+            if known is None or not known.includes(arrival):
+                raise GaveUp("the state space turned out not to be inductive")
+            targets.append(known.index)
+        return outcome, targets

@@ -1,0 +1,78 @@
+"""Juggernaut's method, tried with one grammar after another.
+
+Heinen, Jansen, Katoen and Noll, "Juggrnaut: using graph grammars for abstracting unbounded heap
+structures", 2015.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.engines.hrg.analysis import Analysis, Precision
+from heapwright.engines.hrg.derivation import Roles, guessed_roles
+from heapwright.engines.hrg.machine import Diverges
+from heapwright.result import GaveUp, Result, Stats
+from heapwright.shape.task import Alarm, Task
+
+if TYPE_CHECKING:
+    from heapwright.engines.hrg.clauses import Clauses
+
+_MOST_GRAMMARS = 6
+_ABSTRACT = Precision(0, 0, 60_000)
+#: For programs that count their cells, or whose few cells follow no grammar.
+_EXACT = Precision(64, 1024, 2_000)
+
+
+class Prover:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._attempts: list[tuple[Precision, Roles]] = [(_ABSTRACT, {}), (_EXACT, {})]
+        self._tried: list[Roles] = [{}]
+        self._analysis: Analysis | None = None
+        self._failures: list[GaveUp] = []
+        self._clauses: Clauses | None = None
+        if task.obligation is not None:
+            from heapwright.engines.hrg import clauses
+
+            self._clauses = clauses.Clauses(task, task.obligation)
+            self._task = self._clauses.without_time
+
+    def run(self, budget: Budget) -> Result:
+        while self._attempts:
+            precision, roles = self._attempts[0]
+            try:
+                self._analysis = self._analysis or Analysis(self._task, precision, roles, budget)
+                self._analysis.verify(budget)
+            except (OutOfSteps, OutOfTime):
+                raise
+            except GaveUp as failure:
+                self._failures.append(failure)
+                self._attempts.pop(0)
+                self._guess(failure, precision, roles)
+                self._analysis = None
+            else:
+                return self._result(self._analysis, roles, budget)
+        # The last alarm is that of the most precise attempt.
+        alarms = [failure for failure in self._failures if isinstance(failure, Alarm)]
+        raise alarms[-1] if alarms else self._failures[0]
+
+    def _guess(self, failure: GaveUp, precision: Precision, roles: Roles) -> None:
+        """Puts first the grammars that may explain the heap which this one could not."""
+        if isinstance(failure, Diverges) and precision is _ABSTRACT:
+            guesses = [guess for guess in guessed_roles(failure.state, roles) if guess not in self._tried]
+            for guess in reversed(guesses[: _MOST_GRAMMARS - len(self._tried)]):
+                self._tried.append(guess)
+                self._attempts.insert(0, (precision, guess))
+
+    def _result(self, analysis: Analysis, roles: Roles, budget: Budget) -> Result:
+        stats = Stats("hrg", len(analysis.successors), sum(map(len, analysis.successors)))
+        result = Result("", "proved", stats=stats, notes=tuple(analysis.grammar.notes))
+        if self._clauses is not None:
+            result = self._clauses.added_to(result, analysis, roles, budget)
+        options = self._task.options
+        if options.show_invariants or options.pictures or options.output or options.show_proof:
+            from heapwright.engines.hrg.display import Display
+
+            result = Display(analysis).added_to(result)
+        return result
