@@ -111,7 +111,7 @@ void leave_alone(struct tree *t) {}
 /*@ requires \valid(q) && \list(q->head, next);
     ensures ok_list: \list(\result, next);
     ensures ok_head: \result == \old(q->head);
-    ensures bad_valid: \valid(q);
+    ensures bad_empty: \result == \null;
 */
 struct node *unwrap(struct queue *q) {
     struct node *head = q->head;
