@@ -110,6 +110,7 @@ class Combination:
         #: Leaves that decide the result whatever the other side is, or -1.
         self.left_absorbing = -1
         self.right_absorbing = -1
+        self.is_idempotent = False
 
     def join(self, first: int, second: int) -> int:
         raise NotImplementedError
@@ -117,6 +118,8 @@ class Combination:
     def apply(self, first: int, second: int) -> int:
         if first == self.left_absorbing or second == self.right_absorbing:
             return 1
+        if first == second and self.is_idempotent:
+            return first
         key = first * _SPAN + second
         found = self._known.get(key)
         if found is not None:
@@ -179,6 +182,7 @@ class Subsets(Combination):
     ) -> None:
         store, same = Diagrams(), list(range(max(source.levels, default=0) + 1))
         super().__init__(store, same, store, same, store, budget)
+        self.is_idempotent = True
         self.firsts = list(range(values))
         self.seconds = [-1] * values
         self._masks = [0 if value == neutral else 1 << value for value in range(values)]

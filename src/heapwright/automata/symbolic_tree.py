@@ -176,14 +176,14 @@ class _Unions:
     """The moves above two sets of states are the union of those above their halves."""
 
     def __init__(self, automaton: SymbolicTreeAutomaton, sets: Subsets) -> None:
-        self._moves = automaton.moves
+        self._moves = [[sets.of(move) for move in row] for row in automaton.moves]
         self._sets = sets
         self._known: dict[int, int] = {}
 
     def move(self, left: int, right: int) -> int:
         sets, singles = self._sets, len(self._moves)
         if left < singles and right < singles:
-            return sets.of(self._moves[left][right])
+            return self._moves[left][right]
         key = left << 30 | right
         move = self._known.get(key)
         if move is None:

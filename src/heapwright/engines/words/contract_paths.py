@@ -23,7 +23,7 @@ _AT_ENTRY: Final = "at entry"
 
 
 class ContractWalker(Walker):
-    """While the function runs, `State.held` begins with the entry values of the kept parameters."""
+    """While the function runs, `State.held` has the entry values of the kept parameters."""
 
     def __init__(self, program: Program, precision: Precision, budget: Budget, goals: Goals) -> None:
         super().__init__(program, precision, budget)
@@ -32,7 +32,7 @@ class ContractWalker(Walker):
         self._kept = goals.obligation.kept()
 
     def begin(self, state: State) -> None:
-        state.held = (*[state.frames[0].registers[index] for index in self._kept], *state.held)
+        state.held = tuple([state.frames[0].registers[index] for index in self._kept])
         state.derived[_AT_ENTRY] = True
 
     def step(self, state: State) -> bool:
@@ -93,7 +93,7 @@ class ContractWalker(Walker):
             truths = [self._truth(state, fact, result) for fact in goal.claim.facts]
             values.append(int(all(truths)))
         self.pop_frame(state)
-        state.held = (*roots, *state.held[len(self._kept) :])
+        state.held = tuple(roots)
         self.stop(state)
         state.held = (*values, *state.held)
         self.arrive(state)

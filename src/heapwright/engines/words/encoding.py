@@ -345,8 +345,8 @@ def decode(skeleton: Skeleton, boot: State) -> State:
     return state
 
 
-def add_cell(state: State, letter: Letter, target: object, storage: str = HEAP) -> int:
-    block = Block(letter.size, storage)
+def add_cell(state: State, letter: Letter, target: object) -> int:
+    block = Block(letter.size, HEAP)
     block.fill = letter.fill
     for key, value in letter.cells:
         block.put(key, value.number(state) if isinstance(value, Span) else value)

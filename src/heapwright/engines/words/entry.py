@@ -13,7 +13,6 @@ from heapwright.concrete.numbers import INFINITY
 from heapwright.engines.words.encoding import RANK, Letter, Order, Rest, Span, add_cell
 from heapwright.engines.words.goals import LISTS, ORIGIN, Goals, Origin, field_key
 from heapwright.engines.words.rewriting import END
-from heapwright.forms.commands import HEAP, STATIC
 from heapwright.result import GaveUp
 from heapwright.shape import patterns
 from heapwright.shape.obligation import GLOBAL, PARAMETER, Entry, Path, Shape, evaluate
@@ -166,9 +165,7 @@ def _add_shape(state: State, runs: list[Letter], index: int, goals: Goals) -> li
     root = shape.roots[0]
     if shape.kind in ("cell", "valid"):
         letter = _letter(shape, Origin(index, -1, False, False), (), goals)
-        cell = Pointer(add_cell(state, letter, None, HEAP if shape.kind == "cell" else STATIC), 0)
-        _assign(state, root, cell)
-        state.held += (cell,) if shape.kind == "valid" else ()
+        _assign(state, root, Pointer(add_cell(state, letter, None), 0))
         return [(state, runs)]
     if shape.kind not in LISTS:
         raise GaveUp(f"`words` models lists with one selector, and the contract has a `{shape.kind}` shape")
