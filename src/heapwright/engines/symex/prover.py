@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.budget import Budget
+from heapwright.budget import Budget, OutOfTime
 from heapwright.smt.library import Loader
 from heapwright.smt.sexpr import Sexpr
 from heapwright.smt.solver import Answer, Solver, SolverError
@@ -11,6 +11,8 @@ from heapwright.smt.solver import Answer, Solver, SolverError
 #: state simpler.
 _THOROUGH, _SECOND_TRY, _QUICK = 12_000_000, 2_000_000, 150_000
 _DEEPEST = 200
+#: Near the deadline a query is cut short, so that the errors found so far can still be reported.
+_UNITS_A_SECOND = 3_000_000
 #: Each option with our value and Z3's default. Quantifiers are instantiated by their triggers alone.
 _OPTIONS = {
     "auto_config": ("false", "true"),
@@ -91,10 +93,13 @@ class Prover:
         self._flush(f"{fact} {mentioning}")
         self.solver.send(f"(push)(assert {fact})")
         self._commands = "(pop)"
-        answer = self.solver.check(rlimit)
+        affordable = max(_QUICK, int(self._budget.seconds_left() * _UNITS_A_SECOND))
+        answer = self.solver.check(min(rlimit, affordable))
         self._incomplete = answer == "unknown" and "incomplete" in self.solver.ask(
             "(get-info :reason-unknown)"
         )
+        if answer == "unknown" and not self._incomplete and affordable < rlimit:
+            raise OutOfTime(self._budget.seconds)
         return "sat" if self._incomplete else answer
 
     def contradicts(self, fact: str) -> bool:

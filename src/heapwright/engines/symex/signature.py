@@ -104,9 +104,10 @@ class Signature:
     def parts(self, assertion: Expr, exhaling: bool) -> list[tuple[Expr, bool]]:
         """The simple conjuncts, each with whether it is pure."""
         if (assertion, exhaling) not in self._parts:
-            self._parts[assertion, exhaling] = [
-                (p, is_pure(p)) for p in simple_conjuncts(assertion, exhaling)
-            ]
+            parts = [(part, is_pure(part)) for part in simple_conjuncts(assertion, exhaling)]
+            self._parts[assertion, exhaling] = parts
+            if all(node.op != "inhale_exhale" for node in assertion.walk()):
+                self._parts[assertion, not exhaling] = parts  # `mark` needs the same nodes both ways.
         return self._parts[assertion, exhaling]
 
     def triggered(self, quantifier: Expr) -> Expr:

@@ -57,12 +57,16 @@ def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory]
     inner = produce.produce(wand.args[:1], env, Memory({}, None, outer), left)
     env = env._replace(lhs=inner.heap)
     inner = script(env, inner)
+    in_script = len(context.failures)
     inner, right = consume.snapshot_of(wand.args[1:], env, inner, env.site, _NO_OWNER)
     context.path, run.labels = path, labels
     remainders = [Remainder(context, frame, *pair) for pair in zip(outer, inner.reserves, strict=True)]
     context.leave()
-    if len(context.failures) == failures:
+    if in_script == failures:
+        found = len(context.failures)
         check_well_formed(wand, env.at(Site("wand.not.wellformed", wand.span)))
+        if len(context.failures) > found:  # That is the cause of whatever failed on the right side.
+            del context.failures[failures:found]
     learnt = conjunction([*frame.facts, equal(f"(outcome {value} {left})", right)])
     context.assume(forall(frame.variables, implication(applied, learnt), applied))
     if len(context.failures) > failures:

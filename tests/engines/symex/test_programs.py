@@ -1,0 +1,94 @@
+"""Each line of a program that must fail ends in a comment with the error's id."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+
+EXAMPLES = Path(__file__).parents[3] / "examples" / "viper"
+PROGRAMS = sorted([*(Path(__file__).parent / "programs").glob("*.vpr"), *EXAMPLES.glob("*.vpr")])
+
+
+def verify(tmp_path, text, **options):
+    path = tmp_path / "program.vpr"
+    path.write_text(text)
+    return check(path, Options(timeout=300, **options))
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+def test_exactly_the_marked_errors(path):
+    lines = enumerate(path.read_text().splitlines(), 1)
+    wanted = [(n, mark[1]) for n, line in lines if (mark := re.search(r"// ([a-z.]+:[a-z.]+)$", line))]
+    result = check(path, Options(timeout=300))
+    assert [(finding.position.line, finding.id) for finding in result.findings] == wanted
+    assert result.verdict == ("failed" if wanted else "proved")
+    for part in result.functions if path.parent != EXAMPLES else ():
+        assert part.verdict == ("failed" if part.name.startswith("bad_") else "proved"), part.name
+
+
+def test_counterexample_has_values_permissions_and_branches(tmp_path):
+    text = """field f: Int
+        method m(x: Ref, n: Int, s: Seq[Int]) requires acc(x.f, 1/3) && x.f == 2 * n && s == Seq(n, 1) {
+          if (n == -4) { assert x.f > s[1] }
+        }"""
+    [finding] = verify(tmp_path, text).findings
+    assert finding.notes == (
+        "where: x = ref1, n = -4, s = Seq(-4, 1)",
+        "fields: ref1.f = -8",
+        "holding: ref1.f: 1/3",
+    )
+    assert [step.text for step in finding.trace] == ["`n == -4` is true"]
+
+
+def test_branches_are_joined(tmp_path):
+    flags = ", ".join(f"b{i}: Bool" for i in range(40))
+    body = " ".join(f"if (b{i}) {{ unfold P(x); x.f := x.f + 1; fold P(x) }}" for i in range(40))
+    text = f"""field f: Int predicate P(x: Ref) {{ acc(x.f) && x.f >= 0 }}
+        method m(x: Ref, {flags}) requires P(x) ensures P(x) {{ {body} }}"""
+    result = verify(tmp_path, text)
+    assert result.verdict == "proved"
+    assert result.stats.states == 120
+
+
+def test_long_chains_of_updates_stay_provable(tmp_path):
+    writes = " ".join(f"cell({i}).f := {i}" for i in range(60))
+    text = f"""field f: Int domain D {{ function cell(i: Int): Ref function at(r: Ref): Int
+          axiom {{ forall i: Int :: {{ cell(i) }} at(cell(i)) == i }} }}
+        method m() requires forall i: Int :: acc(cell(i).f) {{ {writes} assert cell(0).f == 0 }}"""
+    assert verify(tmp_path, text).verdict == "proved"
+
+
+def test_a_solver_that_gives_up_yields_unknown(tmp_path, monkeypatch):
+    monkeypatch.setattr("heapwright.engines.symex.prover._THOROUGH", 1)
+    result = verify(tmp_path, "method m(a: Int, b: Int) requires a > b + 1 { assert a > b }")
+    assert result.verdict == "unknown"
+    assert "reached its limit" in result.reason
+
+
+def test_workers_give_the_same_result(tmp_path, monkeypatch):
+    text = "\n".join(f"method m{i}(a: Int) requires a > 5 {{ assert a > {i} }}" for i in range(10))
+    alone = verify(tmp_path, text, jobs=1)
+    monkeypatch.setattr("heapwright.driver.pipelines.viper._SECONDS_BEFORE_FORKING", -1)
+    together = verify(tmp_path, text, jobs=2)
+    assert (together.findings, together.functions) == (alone.findings, alone.functions)
+    assert [part.verdict for part in together.functions] == ["proved"] * 6 + ["failed"] * 4
+
+
+def test_one_member_can_be_chosen(tmp_path):
+    text = "method good() {} method bad() { assert false }"
+    assert verify(tmp_path, text, function="good").verdict == "proved"
+    assert verify(tmp_path, text, function="absent").verdict == "rejected"
+
+
+def test_assumptions_are_listed(tmp_path):
+    text = """function f(n: Int): Int { f(n) } method m() ensures false
+        domain D { function c(): Int axiom { c() > 0 } }"""
+    assert [claim.rpartition(": ")[2] for claim in verify(tmp_path, text).assumptions] == ["f", "m", "D"]
+
+
+def test_a_jump_into_a_loop_is_unknown(tmp_path):
+    result = verify(tmp_path, "method m(b: Bool) { if (b) { goto inside } while (b) { label inside } }")
+    assert result.verdict == "unknown"
+    assert "enters this loop" in result.reason
