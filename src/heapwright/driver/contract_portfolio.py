@@ -17,8 +17,8 @@ from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Part, Result, Stats, Verdict, worst
 from heapwright.shape.clauses import Duties
-from heapwright.shape.normalisation import translate
 from heapwright.shape.task import Prover, Task
+from heapwright.shape.translation import Translation
 
 _SMALL_INPUT = 4  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
@@ -36,9 +36,10 @@ class ContractPortfolio:
         budget: Budget,
     ) -> None:
         self.duties = Duties(program, specification, function)
-        self.translation = translate(self.duties)
-        obligation = self.translation.obligation if self.duties.has_contract else None
-        self.task = Task(program, function, options, obligation)
+        self.translation = Translation(self.duties)
+        self.task = Task(
+            program, function, options, self.translation.obligation, self.translation.annotations
+        )
         self.budget = budget
         self.monitor = Monitor(self.duties)
         self.search = self._new_search()
@@ -48,7 +49,7 @@ class ContractPortfolio:
         )
         self.result = Result("", "unknown", stats=Stats(options.engine))
         self.is_stopped = False  #: by a fault after which runs mean nothing
-        self._waiting = provers_of(options) if self.translation.obligation else []
+        self._waiting = [] if self.translation.reason else provers_of(options)
         self._provers: dict[str, Prover] = {}
 
     def _new_search(self) -> Search:
@@ -123,7 +124,7 @@ class ContractPortfolio:
     def _search_assumptions(self) -> tuple[str, ...]:
         fixed = [g for g in self.task.program.globals if g.text is None and g not in self.duties.changing]
         return ("globals that no function assigns have their initial values",) * (
-            bool(fixed) and self.duties.has_contract
+            bool(fixed) and bool(self.duties.has_contract or self.duties.assumptions())
         )
 
     def _refute(self) -> None:
@@ -162,9 +163,7 @@ class ContractPortfolio:
     # The provers
 
     def _prove(self, round: int) -> None:
-        goals = (
-            {goal.name: goal.clause for goal in self.task.obligation.goals} if self.task.obligation else {}
-        )
+        goals = {goal.name: goal.clause for goal in self.translation.goals}
         for name, first_round in list(self._waiting):
             if not any(clause is None or clause in goals.values() for clause in self._open()):
                 self._waiting = []

@@ -43,7 +43,7 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
 
 
 def only_task(program: Program, options: Options) -> Task:
-    from heapwright.shape.normalisation import translate
+    from heapwright.shape.translation import Translation
 
     specification = read(program)
     functions = _chosen_functions(program, specification, options)
@@ -51,12 +51,10 @@ def only_task(program: Program, options: Options) -> Task:
         names = ", ".join(function.name for function in functions)
         raise Rejected(Position(program.file), f"choose one function with --function: {names}", "usage")
     duties = Duties(program, specification, functions[0])
-    if not duties.has_contract:
-        return Task(program, functions[0], options)
-    translation = translate(duties)
-    if translation.obligation is None:
+    translation = Translation(duties)
+    if translation.reason:
         raise GaveUp(translation.reason, functions[0].position)
-    return Task(program, functions[0], options, translation.obligation)
+    return Task(program, functions[0], options, translation.obligation, translation.annotations)
 
 
 def _chosen_functions(program: Program, specification: Specification, options: Options) -> list[Function]:

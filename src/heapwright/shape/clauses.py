@@ -120,11 +120,13 @@ class Duties:
         self.has_contract = function.name in specification.contracts or bool(self.own.requires)
         self.lemmas = [lemma.clause for lemma in specification.lemmas if is_spatial(lemma.clause.term)]
         self.callees: dict[Function, Clauses] = {}  #: those with a contract
+        self.holders: dict[Mark, Function] = {}
         self.assertions: dict[Mark, list[Clause]] = {}  #: loop invariants too
         self.preconditions: dict[tuple[Call, Function], Clause] = {}
         self.unchecked = list(self.own.unchecked)
         self.observed = [function] * bool(self.own.temporal)  #: those whose dead variables a clause may read
         reached = reachable_functions(call_graph(program), function.name)
+        self.is_recursive = function.name in reached
         functions = [each for name, each in program.functions.items() if name in reached or each is function]
         for each in functions:
             if each.name in reached and each.annotations:
@@ -152,6 +154,7 @@ class Duties:
             self.unchecked += [clause for clause in clauses if clause.behaviors]
             self.assertions[command] = [clause for clause in clauses if not clause.behaviors]
             self.observed.append(function)
+            self.holders[command] = function
         elif isinstance(command, Call):
             target = command.callee
             for callee, contract in self.callees.items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from heapwright.forms import logic
@@ -9,7 +10,7 @@ from heapwright.forms.expressions import COMPARISONS
 from heapwright.forms.logic import Apply, At, Clause, Let, Literal, Operation, Quantifier, Term, Variable
 from heapwright.forms.separation import NIL
 from heapwright.forms.types import POINTER
-from heapwright.shape.clauses import Duties, is_shape, is_spatial
+from heapwright.shape.clauses import is_shape, is_spatial
 from heapwright.shape.definitions import Grammar, NoNormalForm, split_address
 from heapwright.shape.obligation import (
     CELL,
@@ -23,10 +24,8 @@ from heapwright.shape.obligation import (
     Claim,
     Compare,
     Entry,
-    Goal,
     Hop,
     Length,
-    Obligation,
     Path,
     Reach,
     Shape,
@@ -53,41 +52,6 @@ class _Scope(NamedTuple):
     is_initial: bool = False  #: in a temporal clause, outside every modality
 
 
-class Translation(NamedTuple):
-    obligation: Obligation | None  #: None if `requires` has no normal form
-    beyond: dict[Clause, str]  #: why each other clause has none
-    assumptions: tuple[str, ...] = ()
-    reason: str = ""
-
-
-def translate(duties: Duties) -> Translation:
-    normaliser, own = Normaliser(), duties.own
-    try:
-        normaliser.require(own.requires)
-    except NoNormalForm as reason:
-        return Translation(None, {}, reason=f"only the search can use this `requires`: {reason}")
-    goals, beyond = [], {}
-    roots = [shape.roots[0] for shape in normaliser.requires.shapes if shape.kind == "valid"]
-    for clause in (clause for clause in own.ensures + own.temporal if clause.is_checked):
-        try:
-            roots += normaliser.roots(clause.term) if clause in own.ensures else []
-            claim = (normaliser.claim if clause in own.ensures else normaliser.temporal)(clause.term)
-            goals.append(Goal(duties.names[clause], clause, claim))
-        except NoNormalForm as reason:
-            beyond[clause] = str(reason)
-    grammar = normaliser.grammar
-    lemmas = grammar.lemmas(duties.lemmas)
-    obligation = Obligation(
-        normaliser.requires,
-        tuple(goals),
-        tuple(dict.fromkeys(roots)),
-        grammar.definitions,
-        grammar.types,
-        lemmas,
-    )
-    return Translation(obligation, beyond, tuple(normaliser.assumptions))
-
-
 def conjunction(claims: list[Claim]) -> Claim:
     return Claim(*(tuple(part for claim in claims for part in claim[n]) for n in range(len(Claim._fields))))  # type: ignore[arg-type]
 
@@ -95,8 +59,9 @@ def conjunction(claims: list[Claim]) -> Claim:
 class Normaliser:
     """Reads `requires` with `require`, and only then the other clauses with `claim`."""
 
-    def __init__(self) -> None:
-        self.grammar = Grammar()
+    def __init__(self, grammar: Grammar, has_past: bool = True) -> None:
+        self.grammar = grammar
+        self._has_past = has_past  # At a call, the callee's `Pre` is now.
         self.requires = Claim()
         self.assumptions: list[str] = []
         self._at_entry = True
@@ -149,6 +114,17 @@ class Normaliser:
     def claim(self, term: Term) -> Claim:
         return conjunction([self._part(*part) for part in self._conjuncts(term, _Scope(False, {}))])
 
+    def weaker_claim(self, term: Term) -> Claim:
+        """Leaves out what has no normal form, unless that is a shape."""
+        claims = []
+        for part, scope in self._conjuncts(term, _Scope(False, {})):
+            try:
+                claims.append(self._part(part, scope))
+            except NoNormalForm:
+                if is_spatial(part):
+                    raise
+        return conjunction(claims)
+
     def temporal(self, term: Term) -> Claim:
         parts = []
         for part, scope in self._conjuncts(term, _Scope(False, {}, is_initial=True)):
@@ -164,13 +140,17 @@ class Normaliser:
     def roots(self, term: Term) -> list[Path]:
         """Of the shapes that the term asserts outright."""
         parts = self._conjuncts(term, _Scope(False, {}))
-        return [r for part, scope in parts if is_shape(part) for r in self._roots(part, scope)]
+        roots: list[Path] = []
+        for part, scope in parts:
+            with suppress(NoNormalForm):
+                roots += self._roots(part, scope)[:1] if is_shape(part) and not scope.is_old else ()
+        return roots
 
     def _resolved(self, term: Term, scope: _Scope) -> tuple[Term, _Scope]:
         """Looks through labels, bound names, and predicates that are no shapes."""
         while True:
             if isinstance(term, At) and term.label in ("Pre", "Here", "Post"):
-                scope = scope._replace(is_old=term.label == "Pre" and not self._at_entry)
+                scope = scope._replace(is_old=term.label == "Pre" and self._has_past and not self._at_entry)
                 term = term.term
             elif isinstance(term, Variable) and term in scope.names:
                 term, outer = scope.names[term]
@@ -198,7 +178,7 @@ class Normaliser:
         return [(term, scope)]
 
     def _part(self, term: Term, scope: _Scope) -> Claim:
-        if is_shape(term):
+        if is_shape(term) or _is_validity(term):
             return Claim(shapes=(self._shape(term, scope),))
         if isinstance(term, Quantifier):
             universal = self._universal(term, scope)

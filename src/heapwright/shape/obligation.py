@@ -14,6 +14,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Final, NamedTuple
 
 from heapwright.forms.logic import Clause
+from heapwright.forms.program import Function
 from heapwright.forms.separation import Definition, Lemma
 from heapwright.forms.types import Field, Type
 from heapwright.result import Part
@@ -166,12 +167,31 @@ class Obligation(NamedTuple):
     roots: tuple[Path, ...]  #: of the shapes in every `ensures`, and of the `valid` cells
     definitions: dict[str, Definition]
     types: dict[str, Type]
-    lemmas: tuple[Lemma, ...] = ()  #: the user's, which are not yet proved
 
     def kept(self) -> list[int]:
         """The parameters whose entry values the goals need. Those values are roots for the whole run."""
         paths = [*self.roots, *(path for goal in self.goals for path in goal.claim.paths())]
         return sorted({path.number for path in paths if path.base == PARAMETER})
+
+
+class StandIn(NamedTuple):
+    """A callee with no body. Unless pure, it may change all that it reaches, and free all but `kept`."""
+
+    ensures: Claim  #: without what has no normal form
+    kept: tuple[Path, ...]
+    is_pure: bool
+
+
+class Annotations(NamedTuple):
+    """What lies inside the run. An engine may ignore all of it: the goals then stay unproved."""
+
+    #: By a `Mark`, or by a `Call` and its callee, whose parameters are then the registers.
+    goals: dict[Hashable, tuple[Goal, ...]]
+    observed: dict[Function, int]  #: a mask of the registers that the goals at its marks read
+    stand_ins: dict[Function, StandIn]
+    definitions: dict[str, Definition]
+    types: dict[str, Type]
+    lemmas: tuple[Lemma, ...]  #: the user's, which are not yet proved
 
 
 def paths_in(value: Hashable) -> list[Path]:

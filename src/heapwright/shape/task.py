@@ -10,7 +10,7 @@ from heapwright.options import Options
 from heapwright.result import GaveUp, Position, Result
 
 if TYPE_CHECKING:
-    from heapwright.shape.obligation import Obligation
+    from heapwright.shape.obligation import Annotations, Obligation
 
 
 class Task(NamedTuple):
@@ -23,6 +23,7 @@ class Task(NamedTuple):
     function: Function
     options: Options
     obligation: Obligation | None = None
+    annotations: Annotations | None = None  #: there whenever `obligation` is
 
 
 class Alarm(GaveUp):

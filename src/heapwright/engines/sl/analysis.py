@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import Final
 
@@ -70,10 +71,14 @@ class Analysis(Machine):
         self._unstarted: list[Context] = []
         self._sources: list[tuple[Entry, int]] = []
         self._has_begun = False
+        self._starts: list[State] | None = None
+        self.make_starts: Callable[[], list[State]] | None = None  #: under a contract
         self._passed: list[State] | None = None
 
     def initial_states(self) -> list[State]:
-        return [self.boot()]
+        if self._starts is None:
+            self._starts = [self.boot()] if self.make_starts is None else self.make_starts()
+        return [state.copy() for state in self._starts]
 
     def entries(self) -> list[Entry]:
         return [entry for entries in self.table.values() for entry in entries]
@@ -160,7 +165,7 @@ class Analysis(Machine):
                 raise Alarm(fault.id, self.position(state)) from None
 
     def position(self, state: State) -> Position:
-        return where(state) if state.frames else self.program.functions[self.program.entry].position
+        return where(state) if state.frames else self.program.initialiser.position
 
     def _cover(self, heap: SymbolicHeap) -> Entry | None:
         """Makes the invariant include the heap, and returns the entry for it if that is new."""

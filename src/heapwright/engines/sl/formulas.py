@@ -187,9 +187,11 @@ class Formula(Drawing):
         return found
 
 
-def invariants(analysis: Analysis, with_pictures: bool) -> tuple[tuple[Invariant, ...], tuple[str, ...]]:
+def invariants(
+    analysis: Analysis, with_pictures: bool, glossary: Glossary | None = None
+) -> tuple[tuple[Invariant, ...], tuple[str, ...]]:
     """What holds at each loop of the user's, and the definitions of the predicates that this mentions."""
-    glossary = Glossary(analysis)
+    glossary = glossary or Glossary(analysis)
     cases: dict[Position, list[Formula]] = {}
     for heap in analysis.heads():
         frames = heap.sample.frames

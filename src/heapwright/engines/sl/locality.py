@@ -54,7 +54,7 @@ class Caller:
         state = self.rest.copy()
         state.forks = 1
         state.has_lost = state.has_lost or exit.has_lost
-        renaming = _Renaming(state, exit, self._machine.globals, self.cutpoints)
+        renaming = Renaming(state, exit, self._machine.globals, self.cutpoints)
         count = len(self.cutpoints)
         for index, argument in enumerate(self.arguments):
             at_entry = renaming.value(exit.held[count + 1 + index])
@@ -69,7 +69,7 @@ class Caller:
         return state
 
 
-class _Renaming:
+class Renaming:
     """Adds the blocks and constraints of `exit` to `state`, under new names."""
 
     def __init__(self, state: State, exit: State, globals: int, cutpoints: list[int]) -> None:

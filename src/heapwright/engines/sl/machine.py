@@ -73,7 +73,7 @@ class Machine(Symbolic):
 
     def lose(self, state: State) -> None:
         """A live block may have become garbage, which is no fault here."""
-        state.has_lost = state.has_lost or self.checks.cleanup
+        state.has_lost = state.has_lost or self.checks.cleanup or self.monitor is not None
 
     def note(self, state: State, kind: str, values: tuple[object, ...]) -> None:
         """No run is replayed from here, so no history is kept."""

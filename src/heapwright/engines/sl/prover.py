@@ -15,45 +15,56 @@ from heapwright.shape.task import Task
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        if task.obligation is not None:
-            raise GaveUp("contracts are not modelled")
-        self._task = task
-        self._ladder = ladder(Survey(task.program), _ordered_keys(task), False)
-        self._orientation = Orientation()
+        if task.annotations is None:
+            self._ascent = Ascent(task, ladder(Survey(task.program), ordered_keys(task), False))
+        else:
+            from heapwright.engines.sl.contracts.prover import ContractAscent
+
+            self._ascent = ContractAscent(task, task.annotations)
+
+    def run(self, budget: Budget) -> Result:
+        return self._ascent.run(budget)
+
+
+class Ascent:
+    def __init__(self, task: Task, precisions: list[Precision]) -> None:
+        self.task = task
+        self.ladder = precisions
+        self.orientation = Orientation()
         self._analyses: dict[Precision, Analysis] = {}
-        self._runs = 0
+        self.runs = 0
 
     def analysis(self, precision: Precision, budget: Budget) -> Analysis:
-        return Analysis(self._task.program, budget.share(UNLIMITED), precision, self._orientation)
+        return Analysis(self.task.program, budget.share(UNLIMITED), precision, self.orientation)
 
     def run(self, budget: Budget) -> Result:
         """A precision that uses up its steps shares the next ones with the precision after it."""
-        steps, self._runs = budget.steps, self._runs + 1
+        steps, self.runs = budget.steps, self.runs + 1
         place = 0
-        while steps > 0 and place < min(len(self._ladder), 1 + (self._runs > 2)):
-            precision = self._ladder[place]
+        while steps > 0 and place < min(len(self.ladder), 1 + (self.runs > 2)):
+            precision = self.ladder[place]
             analysis = self._analyses.get(precision) or self.analysis(precision, budget)
             self._analyses[precision] = analysis
             before = analysis.budget.steps
             try:
-                if analysis.solve(steps if place == 0 and self._runs <= 2 else budget.steps // 2):
+                if analysis.solve(steps if place == 0 and self.runs <= 2 else budget.steps // 2):
                     analysis.verify()
-                    return self._result(analysis)
+                    return self.result(analysis)
                 place += 1
             except Reoriented:
                 self._analyses.clear()
             except OutOfTime:
                 raise
             except GaveUp:
-                del self._analyses[precision], self._ladder[place]
-                if not self._ladder:
+                del self._analyses[precision], self.ladder[place]
+                if not self.ladder:
                     raise
             steps -= before - analysis.budget.steps
         raise OutOfSteps("the step budget is spent")
 
-    def _result(self, analysis: Analysis) -> Result:
+    def result(self, analysis: Analysis) -> Result:
         result = Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))
-        options = self._task.options
+        options = self.task.options
         if options.show_invariants or options.pictures:
             from heapwright.engines.sl.formulas import invariants
 
@@ -62,7 +73,7 @@ class Prover:
         return result
 
 
-def _ordered_keys(task: Task) -> list[int]:
+def ordered_keys(task: Task) -> list[int]:
     fields = (
         field
         for order in labels_of(task).orders

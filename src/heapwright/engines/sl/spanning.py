@@ -26,6 +26,9 @@ class Orientation:
     def rank(self, size: object, key: int) -> int:
         return key + _LAST if self._back and (size, key) in self._back else key
 
+    def lead_back(self, size: object, key: int) -> None:
+        self._back.add((size, key))
+
     def learn(self, blocks: dict[int, Block]) -> None:
         for number, block in blocks.items():
             for key, value in block.cells.items():

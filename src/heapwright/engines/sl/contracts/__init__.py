@@ -1,0 +1,1 @@
+"""Contracts in `sl`: initial states from `requires`, and each clause judged on states with predicates."""
