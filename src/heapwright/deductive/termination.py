@@ -143,9 +143,8 @@ class Termination:
     ) -> list[Stmt]:
         values = {parameter.name: arg for parameter, arg in zip(callee.parameters, args, strict=True)}
         clauses = tuple(substitute(clause, values) for clause in callee.decreases)
-        next_measure = _measure(clauses)
-        if next_measure and self._component[caller.name] == self._component[callee.name]:
-            return self._descent(measure, next_measure, span)
+        if self._component[caller.name] == self._component[callee.name]:
+            return self._descent(measure, _measure(clauses) or _Measure(truth(False, span), ()), span)
         return [
             _assert("termination.condition.false", _implies(measure.condition, _ends(clauses, span)), span)
         ]

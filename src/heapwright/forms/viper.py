@@ -245,6 +245,10 @@ class Program:
         self.predicates: dict[str, Predicate] = {}
         self.methods: dict[str, Method] = {}
 
+    def member(self, name: str) -> Variable | Domain | DomainFunction | Function | Predicate | Method | None:
+        declared = self.fields.get(name) or self.domains.get(name) or self.domain_functions.get(name)
+        return declared or self.functions.get(name) or self.predicates.get(name) or self.methods.get(name)
+
     def members(self) -> list[Function | Predicate | Method]:
         return [*self.functions.values(), *self.predicates.values(), *self.methods.values()]
 

@@ -56,6 +56,8 @@ def test_the_context_decides_what_division_means():
         ("method m(a: Int) { a := 1 }", "typechecker.error", "cannot be assigned"),
         ("method m(a: Int) { var a: Int }", "typechecker.error", "already declared"),
         ("method P() {}", "typechecker.error", "already declared"),
+        ("method m(P: Int)", "typechecker.error", "already declared"),
+        ("method m(s: Seq[Int]) requires forall i: Int :: { s[i + 1] } true", "consistency.error", "`i + 1`"),
         ("method m(t: Tree)", "typechecker.error", "`Tree` is not declared"),
         ("method m() { var s: Set[Int] := Seq(1) }", "typechecker.error", "expected Set[Int]"),
         ("method m(x: Ref) { assert !acc(x.f) }", "consistency.error", "not in a value"),
@@ -94,6 +96,14 @@ def test_macros_capture_no_variable(tmp_path):
         define below(n) forall i: Int :: i < n ==> i + 1 <= n
         method m() { var t: Int := 1; var i: Int := 2; swap(t, i); swap(t, i); swap(t, i)
           assert t == 2 && i == 1 && below(i) }""")
+    assert check(path).verdict == "proved"
+
+
+def test_built_in_imports_leave_the_users_names_free(tmp_path):
+    path = tmp_path / "names.vpr"
+    path.write_text(
+        "field a: Int method b(bounded: Int) decreases bounded { if (bounded > 0) { b(bounded - 1) } }"
+    )
     assert check(path).verdict == "proved"
 
 

@@ -240,7 +240,7 @@ _RULES: dict[str, Callable[[Expr, Env, Memory], str]] = {
     "field": _resource,
     "predicate": _resource,
     "wand": _resource,
-    "acc": lambda expr, env, memory: _resource(expr.args[0], env, memory),  # in a trigger
+    "acc": lambda expr, env, memory: _resource(expr.args[0], env, memory),  # within a trigger
     "instance": _instance,
     "perm": _perm,
     "old": lambda expr, env, memory: evaluate(expr.args[0], env, Memory(_labelled(expr, env))),

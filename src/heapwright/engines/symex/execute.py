@@ -25,7 +25,7 @@ _SITES = {"assign": "assignment.failed", "refute": "assert.failed"}
 
 def site_of(statement: Stmt) -> Site:
     word = "quasihavocall" if statement.op == "quasihavoc" and statement.bound else statement.op
-    span = statement.args[0].span if word in ("assert", "exhale") else statement.span
+    span = statement.args[0].span if word in ("assert", "exhale", "inhale") else statement.span
     return Site(_SITES.get(word, f"{word}.failed"), span)
 
 

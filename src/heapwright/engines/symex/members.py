@@ -114,5 +114,7 @@ def _method(method: Method, run: Run) -> None:
         consume.clauses(clauses, env._replace(store=end.store), end.memory)
     for statement in statements:
         if statement.op == "refute" and run.refuted.get(statement, True):
-            finding = Site("refute.failed", statement.span).finding("refutation.true", statement.args[0])
+            finding = Site("refute.failed", statement.args[0].span).finding(
+                "refutation.true", statement.args[0]
+            )
             context.failures.append((finding, statement in run.refuted))

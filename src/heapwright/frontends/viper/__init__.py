@@ -41,6 +41,7 @@ def _checked(text: str, program: Program) -> Program:
     for member in members:
         ordered = files.ordered and member.name + "WellFoundedOrder" not in names
         _add(program, as_domain(member, ordered) if isinstance(member, Adt) else member)
+    files.check_axiom_names()
     _reject(type_check(program))
     for method in program.methods.values():
         if method.body:
@@ -92,13 +93,22 @@ class _Files:
             ):
                 self._import(Import(f"decreases/{kind}.vpr", measured, True), "")
 
+    def check_axiom_names(self) -> None:
+        seen = set()
+        for name, span in [axiom for parser in self._parsed for axiom in parser.axioms]:
+            if name in seen or self._program.member(name):
+                raise Rejected(span.position, f"`{name}` is already declared", "consistency.error")
+            seen.add(name)
+
     def expanded(self) -> list[Member]:
         members = [member for parser in self._parsed for member in parser.members]
         macros = [macro for parser in self._parsed for macro in parser.macros]
         local = {block: found for parser in self._parsed for block, found in parser.local_macros.items()}
         if not macros and not local:
             return members
-        expander = Expander(macros, local, {member.name for member in members})
+        taken = {member.name for member in members}
+        taken.update(f.name for member in members if isinstance(member, Domain) for f in member.functions)
+        expander = Expander(macros, local, taken)
         return [expander.member(member) for member in members]
 
 
@@ -121,20 +131,12 @@ def _add(program: Program, member: Variable | Domain | Function | Predicate | Me
     else:
         program.domains[member.name] = member
         for function in member.functions:
-            if function.name != member.name:
-                _claim(program, function.name, function.span)
+            _claim(program, function.name, function.span)
             program.domain_functions[function.name] = function
 
 
 def _claim(program: Program, name: str, span: Span) -> None:
-    tables = (
-        program.fields,
-        program.domain_functions,
-        program.functions,
-        program.predicates,
-        program.methods,
-    )
-    if name in program.domains or any(name in table for table in tables):
+    if program.member(name):
         raise type_error(span, f"`{name}` is already declared")
 
 

@@ -101,6 +101,16 @@ class _Checker(Inference):
             self._read_only = {parameter.name for parameter in member.parameters}
             if member.body:
                 self._block(member.body)
+                self._labels(member.body)
+
+    def _labels(self, body: Stmt) -> None:
+        for label in [statement for statement in body.walk() if statement.op == "label"]:
+            if (
+                label.name in self.scope
+                or label.name in self._locals
+                or self.hides_member(label.name, label.span)
+            ):
+                raise type_error(label.span, f"`{plain(label.name)}` is already declared")
 
     def _clauses(self, clauses: tuple[Expr, ...], type: Type = BOOL) -> None:
         for clause in clauses:

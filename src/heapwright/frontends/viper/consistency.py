@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from heapwright.forms.viper import Expr, Function, Method, Program, Span, Stmt, free_variables, is_pure
+from itertools import islice
+
+from heapwright.forms.viper import Expr, Function, Method, Program, Span, Stmt, free_variables
 from heapwright.forms.viper_calls import function_graph, functions_called, reachable
 from heapwright.forms.viper_text import plain, quote
 from heapwright.result import Finding
@@ -11,7 +13,10 @@ _TRIGGERS = frozenset((
     "call", "reveal", "apply", "field", "predicate", "wand", "size", "index", "take", "drop", "update", "++",
     "in", "union", "intersection", "setminus", "subset", "keys", "values", "literal", "range",
 ))  # fmt: skip
-_NOT_IN_TRIGGERS = ("forall", "exists", "forperm", "perm", "inhale_exhale")
+_NOT_IN_TRIGGERS = frozenset((
+    "forall", "exists", "forperm", "perm", "inhale_exhale", "?:", "+", "-", "*", "/", "div", "%",
+    "<", "<=", ">", ">=",
+))  # fmt: skip
 _INTROSPECTION = ("perm", "forperm")
 _HEAP = ("field", "predicate", "wand", "old", "result", "asserting", *_INTROSPECTION)
 
@@ -232,21 +237,27 @@ class _Rules:
             self._error(expr.span, "each variable of `forperm` must be an argument of its resource")
 
     def _triggers(self, expr: Expr) -> None:
+        names = {variable.name for variable in expr.bound}
         for terms in expr.triggers:
-            mentioned: set[str] = set()
             for term in terms:
-                mentioned |= free_variables(term)
-                head = term
-                while head.op == "old":
-                    head = head.args[0]
-                head = head.args[0] if head.op == "acc" else head
-                if head.op not in _TRIGGERS or (".is" in head.name and head.args[0].name != "value@"):
-                    self._error(term.span, f"{quote(term)} cannot be a trigger")
-                elif head.op != "wand":
-                    self.forbid(term, _NOT_IN_TRIGGERS, "a trigger")
-            for variable in expr.bound:
-                if variable.name not in mentioned and (terms == () or is_pure(expr)):
-                    self._error(expr.span, f"a trigger does not mention `{plain(variable.name)}`")
+                self._trigger_term(term, names)
+            for name in sorted(names.difference(*map(free_variables, terms))):
+                self._error(expr.span, f"a trigger does not mention `{plain(name)}`")
+
+    def _trigger_term(self, term: Expr, names: set[str]) -> None:
+        head = term
+        while head.op == "old":
+            head = head.args[0]
+        if head.op not in _TRIGGERS or (".is" in head.name and head.args[0].name != "value@"):
+            self._error(term.span, f"{quote(term)} cannot be a trigger")
+        elif not free_variables(term) & names:
+            self._error(term.span, f"{quote(term)} mentions no variable of the quantifier")
+        elif head.op != "wand":
+            nodes = (
+                node for node in term.walk() if node.op in _NOT_IN_TRIGGERS and free_variables(node) & names
+            )
+            for node in islice(nodes, 1):
+                self._error(node.span, f"{quote(node)} is not allowed in a trigger")
 
 
 def _has_plain_old(expr: Expr) -> bool:

@@ -34,6 +34,7 @@ class ExpressionParser(Parser[Expr]):
     def __init__(self, source: Source) -> None:
         super().__init__(_LEXICON.scan(source), {**POWERS, ".": TIGHTEST + 1, "[": TIGHTEST + 1})
         self.source = source
+        self._bracketed: tuple[Expr | None, int] = (None, 0)  #: the last one, and where its bracket opens
 
     def since(self, start: int) -> Span:
         """From the offset `start` to the end of the last token taken."""
@@ -142,7 +143,7 @@ class ExpressionParser(Parser[Expr]):
             if inner.op == "call" and self.accept(":"):
                 inner = Expr("cast", (inner,), inner.span, "", self.type())
             self.expect(")")
-            inner.span = self.since(start)
+            self._bracketed = (inner, start)
             return inner
         if text == "[":
             op = "range" if self.accept("..") else "inhale_exhale"
@@ -231,12 +232,12 @@ class ExpressionParser(Parser[Expr]):
         return node
 
     def infix(self, left: Expr, operator: Token, power: int) -> Expr:
-        op, start = operator.text, left.span.start
+        op, start = operator.text, self._bracketed[1] if left is self._bracketed[0] else left.span.start
         if op == ".":
             name = self.identifier()
             return Expr("field", (left,), self.since(start), name)
         if op == "[":
-            return self._subscript(left)
+            return self._subscript(left, start)
         if op == "?":
             then = self.expression()
             self.expect(":")
@@ -249,7 +250,7 @@ class ExpressionParser(Parser[Expr]):
             return Expr("&&", (node, rest), self.since(start))
         return node
 
-    def _subscript(self, left: Expr) -> Expr:
+    def _subscript(self, left: Expr, start: int) -> Expr:
         op, args = "index", [left]
         if self.accept(".."):
             op = "take"
@@ -260,9 +261,9 @@ class ExpressionParser(Parser[Expr]):
         elif op == "index" and self.accept(".."):
             op = "drop"
             if self.token.text != "]":
-                args[0] = Expr("take", (left, self.expression()), self.since(left.span.start))
+                args[0] = Expr("take", (left, self.expression()), self.since(start))
         self.expect("]")
-        return Expr(op, tuple(args), self.since(left.span.start))
+        return Expr(op, tuple(args), self.since(start))
 
 
 def unshared(expr: Expr) -> Expr:

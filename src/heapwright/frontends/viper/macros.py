@@ -80,6 +80,9 @@ class Expander:
         parameters = macro.parameters or ()
         if len(parameters) != len(call.args):
             raise syntax_error(span, f"the macro `{name}` takes {len(parameters)} arguments")
+        if isinstance(macro.body, Expr) and (macro.parameters is None) != (call.op == "var"):
+            brackets = "without" if macro.parameters is None else "with"
+            raise syntax_error(span, f"the macro `{name}` is used {brackets} brackets")
         values = dict(zip(parameters, self._all(call.args, use), strict=True))
         self._uses += 1
         declared = [inner for inner in _declared(macro.body) if inner not in values]

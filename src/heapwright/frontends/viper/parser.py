@@ -55,6 +55,7 @@ class FileParser(ExpressionParser):
         self.macros: list[Macro] = []
         self.members: list[Member] = []
         self.local_macros: dict[Stmt, list[Macro]] = {}  #: by the block that defines them
+        self.axioms: list[tuple[str, Span]] = []  #: those that have a name
         self.measure: Span | None = None  #: some `decreases` clause that has a measure
         self._macros_allowed = True
 
@@ -162,7 +163,8 @@ class FileParser(ExpressionParser):
             self.annotations()
             if self.accept("axiom"):
                 if self.token.text != "{":
-                    self.identifier()
+                    start = self.token.offset
+                    self.axioms.append((self.identifier(), self.since(start)))
                 axioms.append(self._braced())
             else:
                 functions.append(self._domain_function(name))
@@ -211,6 +213,8 @@ class FileParser(ExpressionParser):
         self.expect(":")
         type = self.type()
         meaning = self._smtlib() if self.accept("interpretation") else ""
+        if unique and parameters:
+            raise Rejected(span.position, "a `unique` function cannot have parameters", "consistency.error")
         return DomainFunction(name, span, domain, parameters, type, unique, meaning)
 
     def _adt(self, name: str, span: Span) -> Adt:
