@@ -42,6 +42,7 @@ class Term(NamedTuple):
     """A statement of a control program. A part succeeds if it can take a step, or can end without one.
 
     - `call` of the rule or procedure `name`; `arguments` is None where there is no list.
+    - `family`: a call of any rule of the family `name`, which may gain members during exploration.
     - `sequence`, and `choice`, of any number of parts. The empty choice is a dead end.
     - `if` (condition, then, else), `while` (condition, body), `until` (condition, body).
     - `star` repeats its part at will, and `atomic` runs it to its end or not at all.
@@ -56,8 +57,15 @@ class Term(NamedTuple):
 SKIP = Term("sequence")
 
 
-def call(name: str) -> Term:
-    return Term("call", name=name)
+def call(name: str, *arguments: str | int) -> Term:
+    """An argument is a number, a variable, or `out` and a variable."""
+    return Term("call", (), name, tuple(map(_argument, arguments)) if arguments else None)
+
+
+def _argument(given: str | int) -> Argument:
+    if isinstance(given, int):
+        return Argument("literal", literal=given)
+    return Argument("out", given[4:]) if given.startswith("out ") else Argument("in", given)
 
 
 def sequence(*parts: Term) -> Term:
@@ -70,6 +78,10 @@ def choice(*parts: Term) -> Term:
 
 def attempt(first: Term, otherwise: Term = SKIP) -> Term:
     return Term("if", (first, SKIP, otherwise))
+
+
+def when(condition: Term, then: Term, otherwise: Term = SKIP) -> Term:
+    return Term("if", (condition, then, otherwise))
 
 
 def as_long_as_possible(body: Term) -> Term:

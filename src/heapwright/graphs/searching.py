@@ -190,6 +190,7 @@ class Walk:
         if backwards:
             self.parts.reverse()
         self.labels = Labels(path.guard, symbols) if path.guard else None
+        self.has_variable = bool(path.variables())
         self.label = slots(path.variable) if path.variable else None
 
     def ends(self, graph: Graph, starts: set[int]) -> set[int]:
@@ -231,11 +232,18 @@ class Travel(Step):
         self.walk = walk
         self.end = end
         self.meter = meter
+        # A quantifier often asks the same question for each of its matches.
+        self.asked: tuple[Graph, int] = ((), -1)
+        self.ends: set[int] = set()
 
     def run(self, graph: Graph) -> bool:
         self.meter.tick()
-        ends = sorted(self.walk.ends(graph, {self.start.value}))
-        return any(self.end.takes(end) and self.next.run(graph) for end in ends)
+        if self.asked[0] is not graph or self.asked[1] != self.start.value or self.walk.has_variable:
+            self.asked = (graph, self.start.value)
+            self.ends = self.walk.ends(graph, {self.start.value})
+        if self.end.is_bound:
+            return self.end.slot.value in self.ends and self.next.run(graph)
+        return any(self.end.takes(end) and self.next.run(graph) for end in sorted(self.ends))
 
 
 class Copy(Step):

@@ -13,6 +13,7 @@ from heapwright.engines.graph.places import (
     ATOMIC,
     COMMIT,
     END,
+    FAMILY,
     FUNCTION,
     IF,
     RECIPE,
@@ -104,6 +105,8 @@ class Control:
             self._call_rule(place, graph, store, moves)
         elif kind == RECIPE:
             self._call_recipe(place, graph, store, moves)
+        elif kind == FAMILY:
+            self._call_family(place, graph, store, moves)
         elif kind == END:
             moves.ends.append(store)
         elif place.active is not moves:
@@ -150,6 +153,17 @@ class Control:
             if store or call.arguments:
                 values = _renamed(_assigned(store, place.depth, call, arguments), rewriter.fates)
             moves.found.append(Move(call.name, arguments, event, self._arrived(place, after, values)))
+
+    def _call_family(self, place: Place, graph: Graph, store: Store, moves: Moves) -> None:
+        count, members = len(moves.found), self.places.members(place)
+        for member in members:
+            self._call_rule(member, graph, store, moves)
+        grow = self.system.families.growers.get(place.statement.name)
+        if grow is not None and len(moves.found) == count:
+            tried = len(members)
+            grow(graph, list(self._inputs(place, store).values()), self.system.symbols)
+            for member in self.places.members(place)[tried:]:
+                self._call_rule(member, graph, store, moves)
 
     def _applied(self, rewriter: Rewriter, graph: Graph, event: Event) -> Graph:
         after, types = rewriter.apply(graph, event), self.system.types

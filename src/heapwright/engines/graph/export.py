@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 from html import escape
 
-from heapwright.forms.grammars import SKIP, Drawing, Grammar, Term
+from heapwright.forms.grammars import SKIP, Drawing, Grammar, Procedure, Term, calls_in
 
 
 def files(grammar: Grammar, folder: str) -> tuple[tuple[str, str], ...]:
-    """Each path with its text. The control program's calls have no arguments."""
+    """Each path with its text. Control variables that begin with `k` are integers, and the others nodes."""
     settings = {"grammarVersion": "3.7", "grooveVersion": "5.8.1", "startGraph": "start"}
     settings |= {"controlProgram": "control", **grammar.settings}
-    procedures = [
-        f"{'recipe' if procedure.is_recipe else 'function'} {name}() {_block(procedure.body, '')}\n\n"
-        for name, procedure in grammar.procedures.items()
-    ]
+    procedures = [_procedure(name, procedure) for name, procedure in grammar.procedures.items()]
     texts = {
         "system.properties": "".join(f"{key}={value}\n" for key, value in settings.items()),
         "start.gst": gxl(grammar.start, "start", "graph"),
@@ -48,6 +45,18 @@ def _attribute(name: str, text: str) -> str:
     return f'<attr name="{name}"><string>{escape(printable, quote=False)}</string></attr>'
 
 
+def _procedure(name: str, procedure: Procedure) -> str:
+    inputs = [each.variable for each in procedure.parameters]
+    used = {each.variable for term in calls_in(procedure.body) for each in term.arguments or ()}
+    declarations = "".join(f"  {_declared(variable)};\n" for variable in sorted(used - {"", *inputs}))
+    head = f"{'recipe' if procedure.is_recipe else 'function'} {name}({', '.join(map(_declared, inputs))})"
+    return f"{head} {{\n{declarations}{_block(procedure.body, '')[2:]}\n\n"
+
+
+def _declared(variable: str) -> str:
+    return f"{'int' if variable.startswith('k') else 'node'} {variable}"
+
+
 def _block(term: Term, indent: str) -> str:
     inner = indent + "  "
     return "{\n" + "".join(f"{inner}{_statement(part, inner)}\n" for part in _flat(term)) + indent + "}"
@@ -62,7 +71,12 @@ def _is_expression(term: Term) -> bool:
 
 
 def _expression(term: Term) -> str:
-    return term.name or " | ".join(map(_expression, term.parts))
+    if term.kind == "choice":
+        return " | ".join(map(_expression, term.parts))
+    given = [
+        f"{'out ' * (each.kind == 'out')}{each.variable or each.literal}" for each in term.arguments or ()
+    ]
+    return f"{term.name}({', '.join(given)})" if given else term.name
 
 
 def _statement(term: Term, indent: str) -> str:

@@ -27,6 +27,7 @@ STAR: Final = 9
 ATOMIC: Final = 10
 RETURN: Final = 11  #: leaves the function that its one part called
 COMMIT: Final = 12  #: leaves an atomic block
+FAMILY: Final = 13
 
 _KINDS: Final = {
     "sequence": SEQUENCE,
@@ -103,6 +104,14 @@ class Places:
             place.branches = self._branches(place, place.statement.parts, place.rest)
         return place.branches
 
+    def members(self, place: Place) -> list[Place]:
+        """The calls that a family's call stands for by now."""
+        call, known = place.statement, place.branches or []
+        for name in self._system.families.members[call.name][len(known) :]:
+            known.append(self._before(self._made(RULE, [], name, call.arguments), place.rest))
+        place.branches = known
+        return known
+
     def _branches(self, place: Place, parts: list[Statement], rest: Place) -> list[Place]:
         kind, before = place.kind, self._before
         if kind == CHOICE:
@@ -155,6 +164,8 @@ class Places:
 
     def _statement(self, term: Term) -> Statement:
         grammar = self._system.grammar
+        if term.kind == "family":
+            return self._made(FAMILY, [], term.name, term.arguments or ())
         if term.kind != "call":
             parts = [self._statement(part) for part in term.parts]
             if term.kind == "choice":
@@ -172,8 +183,7 @@ class Places:
             )
         if term.name not in grammar.rules:
             return self._statement(self._system.group(term.name))
-        if term.arguments is not None or any("parin" in a.label for a in grammar.rules[term.name].arrows):
-            self._check(term, [each.direction for each in self._system.rule(term.name).parameters])
+        self._check(term, [each.direction for each in self._system.rule(term.name).parameters])
         return self._made(RULE, [], term.name, term.arguments or ())
 
     def _check(self, call: Term, directions: list[str]) -> None:

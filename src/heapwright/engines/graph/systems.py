@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from heapwright.budget import Budget
 from heapwright.engines.graph import attributes
 from heapwright.engines.graph.algebras import FAMILIES
@@ -10,17 +12,27 @@ from heapwright.engines.graph.labels import SORTS, BadLabel
 from heapwright.engines.graph.rewriting import Names, Rewriter
 from heapwright.engines.graph.rules import Rule
 from heapwright.engines.graph.translation import Context, translate
-from heapwright.engines.graph.types import TypeGraph
+from heapwright.engines.graph.type_graphs import TypeGraph
 from heapwright.forms.grammars import Grammar, Term, attempt, call, calls_in, choice
 from heapwright.graphs.graph import Graph, Symbols, build, edge
 from heapwright.graphs.matching import Unbindable
 from heapwright.result import Position, Rejected
 
 
+class Families:
+    """Sets of rules that are too many to list, whose members are drawn when a state needs them."""
+
+    def __init__(self) -> None:
+        self.members: dict[str, list[str]] = {}
+        #: By family: given a graph on which no member applies, and the inputs, it may add members.
+        self.growers: dict[str, Callable[[Graph, list[int], Symbols], None]] = {}
+
+
 class System:
     """Rules are translated when they are first used, so that a run pays only for those."""
 
-    def __init__(self, grammar: Grammar, budget: Budget) -> None:
+    def __init__(self, grammar: Grammar, budget: Budget, families: Families | None = None) -> None:
+        self.families = families or Families()
         settings = grammar.settings
         if settings.get("algebraFamily", "default") not in FAMILIES:
             raise Rejected(Position(grammar.file), f"`algebraFamily` must be one of: {', '.join(FAMILIES)}")

@@ -1,0 +1,162 @@
+"""The `graph` engine on heap programs: it generates a grammar and explores it (paper, section 2.3).
+
+Abstraction rules are added as the exploration meets cells that need them. A state that was expanded
+before a concretisation rule existed may lack successors, so the exploration is repeated until one
+adds no such rule. That last one is a plain exploration of a fixed grammar, with no join, widening of
+states or subsumption, so its states are an inductive invariant.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.engines.graph.exploring import StateSpace
+from heapwright.engines.graph.heaps.library import Library, Precision
+from heapwright.engines.graph.heaps.machine import Machine
+from heapwright.engines.graph.heaps.statements import Statements
+from heapwright.engines.graph.systems import System
+from heapwright.forms.grammars import Term, sequence
+from heapwright.graphs.graph import Graph, label_of, nodes, target_of
+from heapwright.result import GaveUp, Invariant, Part, Picture, Position, Rejected, Result, Stats
+from heapwright.shape.labels import labels_of
+from heapwright.shape.task import Alarm, Task
+
+if TYPE_CHECKING:
+    from heapwright.engines.graph.heaps.contracts import Contract
+
+_LARGEST_GRAPH = 150
+#: Each precision is tried in turn, on at most so many states.
+_ATTEMPTS = (
+    (Precision(), 20_000),
+    (Precision(folds=False), 1_000),
+    (Precision(keeps_sets=True), 50_000),
+    (Precision(keeps_sets=True, tells_sites_apart=True, largest_count=4), 100_000),
+    (Precision(folds=False), 50_000),
+)
+
+
+class Prover:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        if task.options.emit == "gps" and not task.options.output:
+            raise Rejected(Position(task.program.file), "--emit gps needs --output NAME.gps", "usage")
+
+    def run(self, budget: Budget) -> Result:
+        failures: list[tuple[GaveUp, _Attempt]] = []
+        partial: list[Result] = []
+        has_orders = bool(labels_of(self.task).orders)
+        attempts = [each for each in _ATTEMPTS if each[0].folds or self.task.obligation is None]
+        attempts = [each for each in attempts if not has_orders or each[0] != Precision()]
+        keeps_dead = False
+        while attempts:
+            precision, most_states = attempts[0]
+            attempt = _Attempt(self.task, precision._replace(keeps_dead_variables=keeps_dead), budget)
+            try:
+                partial.append(attempt.prove(most_states))
+                if not attempt.unproved:
+                    return partial[-1]
+            except (OutOfSteps, OutOfTime):
+                raise
+            except GaveUp as stop:
+                failures.append((stop, attempt))
+                if isinstance(stop, Alarm) and stop.id == "leak" and not keeps_dead:
+                    keeps_dead = True  # a dead variable may be all that holds the block
+                    continue
+            attempts.pop(0)
+        if partial:
+            return max(partial, key=lambda result: sum(part.verdict == "proved" for part in result.functions))
+        cause, attempt = next((each for each in failures if isinstance(each[0], Alarm)), failures[0])
+        if self.task.options.emit == "gps":
+            return Result("", "unknown", reason=str(cause), artefacts=attempt.files())
+        raise cause
+
+
+class _Attempt:
+    def __init__(self, task: Task, precision: Precision, budget: Budget) -> None:
+        self.task = task
+        labels = labels_of(task)
+        keys = [
+            field for order in labels.orders for field in order.owner.scalars() if field.offset == order.key
+        ]
+        library = Library(precision, labels.old_links, keys[0] if keys and precision.folds else None)
+        self.machine = Machine(task.program, library, task.obligation is not None)
+        self.contract: Contract | None = None
+        self.unproved: set[int] = set()
+        self._draws = bool(task.options.output) and not task.options.emit
+        self.machine.point("start", "start", self._start)
+        self.system = System(self.machine.grammar(), budget, library.families)
+
+    def _start(self) -> Term:
+        program, function, _, obligation = self.task
+        if obligation is not None:
+            from heapwright.engines.graph.heaps.contracts import Contract
+
+            self.contract = Contract(Statements(self.machine, [function]), function, obligation)
+            return self.contract.start()
+        statements = Statements(self.machine, [program.initialiser, function])
+        end = statements.site(function, None, lambda: statements.stop(function.position))
+        begin = statements.site(program.initialiser, None, lambda: statements.enter(function, end, 0))
+        return sequence(statements.enter(program.initialiser, begin, 0))
+
+    def prove(self, most_states: int) -> Result:
+        known = -1
+        while known != self.machine.summaries.count():
+            known = self.machine.summaries.count()
+            space = self._explore(most_states)
+        self.unproved = {goal for state in space.states for goal in self._marks(state.graph, "unproved")}
+        options = self.task.options
+        return Result(
+            "",
+            "proved",
+            stats=Stats("graph", len(space.states), space.transition_count),
+            functions=self._parts(),
+            invariants=self._invariants(space) if options.show_invariants or options.pictures else (),
+            space=self._picture(space) if self._draws else None,
+            artefacts=self.files() if options.emit == "gps" else (),
+        )
+
+    def _explore(self, most_states: int) -> StateSpace:
+        space = StateSpace(self.system, self._draws)
+        checked = 0
+        while space.expand():
+            for state in space.states[checked:]:
+                for fault in self._marks(state.graph, "fault"):
+                    raise self.machine.faults[fault]
+                if len(nodes(state.graph)) > _LARGEST_GRAPH:
+                    raise GaveUp("the heap grows, and has no lists or trees that could be folded")
+            checked = len(space.states)
+            if checked > most_states:
+                raise GaveUp(f"there are more than {most_states} abstract heaps")
+        return space
+
+    def _marks(self, graph: Graph, attribute: str) -> list[int]:
+        symbols = self.system.symbols
+        label = symbols.label(attribute)
+        return [int(str(symbols.datum(target_of(each)))) for each in graph if label_of(each) == label]
+
+    def _parts(self) -> tuple[Part, ...]:
+        if self.contract is None:
+            return ()
+        reasons = dict.fromkeys(self.unproved, "some abstract heap may violate it") | self.contract.refusals
+        goals = self.contract.obligation.goals
+        return tuple(goal.part(n not in reasons, reasons.get(n, "")) for n, goal in enumerate(goals))
+
+    def _invariants(self, space: StateSpace) -> tuple[Invariant, ...]:
+        from heapwright.engines.graph.heaps.drawing import invariants
+
+        return invariants(space, self.machine)
+
+    def _picture(self, space: StateSpace) -> Picture:
+        from heapwright.engines.graph.heaps.drawing import space_picture
+
+        return space_picture(space, self.machine)
+
+    def files(self) -> tuple[tuple[str, str], ...]:
+        from heapwright.engines.graph.export import files
+
+        grammar, spelt_out = self.system.grammar, self.machine.library.spelt_out
+        procedures = {
+            name: each._replace(body=spelt_out(each.body)) for name, each in grammar.procedures.items()
+        }
+        return files(grammar._replace(procedures=procedures), self.task.options.output)
