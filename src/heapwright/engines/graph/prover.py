@@ -88,7 +88,7 @@ class _Attempt:
         self.system = System(self.machine.grammar(), budget, library.families)
 
     def _start(self) -> Term:
-        program, function, _, obligation = self.task
+        program, function, obligation = self.task.program, self.task.function, self.task.obligation
         if obligation is not None:
             from heapwright.engines.graph.heaps.contracts import Contract
 
