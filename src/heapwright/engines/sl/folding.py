@@ -36,7 +36,7 @@ from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP
 
 _MOST_LINKS: Final = 8
-_LARGEST_CELL: Final = 256
+_LARGEST_CELL: Final = 56
 _MOST_PARAMETERS: Final = 4
 
 

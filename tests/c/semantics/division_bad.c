@@ -1,0 +1,5 @@
+#include "../drive.h"
+int main(void) {
+    int n = ANY;
+    return 100 / (n - 7); // arithmetic
+}

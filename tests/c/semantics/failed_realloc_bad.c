@@ -1,0 +1,7 @@
+#include "../drive.h"
+int main(void) {
+    char *p = must(malloc(4));
+    p = realloc(p, 8); // leak
+    free(p);
+    return 0;
+}
