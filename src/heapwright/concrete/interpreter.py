@@ -125,6 +125,10 @@ class Interpreter(Accessor):
 
     def advance(self, state: State) -> bool:
         """Runs up to the next join of control flow, or into a function. Gives False if the run has ended."""
+        if state.has_arrived:
+            state.has_arrived = False
+            if state.frames[-1].flow.is_join[state.frames[-1].index]:
+                return True
         steps = 1
         while self.step(state):
             frame = state.frames[-1]

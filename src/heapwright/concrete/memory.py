@@ -136,6 +136,7 @@ class State:
         self.history: Event | None = None
         self.forks = 0  #: since it was last compared with other states
         self.depth = 0  #: all forks of the run
+        self.has_arrived = False  #: a case split has put it at its command, which may be a join
         self.has_lost = False  #: garbage was dropped
         self.hides_pointer = False  #: an address went into arithmetic that is not followed
         self.token = object()
@@ -177,6 +178,11 @@ class State:
         block = self.blocks[number] = Block(old.size, old.storage, old.origin)
         block.alive = False
         block.died = self.allocated - 1
+
+    def set_register(self, depth: int, index: int, value: object) -> None:
+        if depth + 1 < len(self.frames):
+            self.frames[depth] = self.frames[depth].copy()
+        self.frames[depth].registers[index] = value
 
     def root_masks(self, with_dead_variables: bool) -> list[int]:
         """For each frame, the registers that count."""

@@ -121,7 +121,13 @@ class Numbers:
 
     def _span(self, terms: Terms) -> tuple[int, int]:
         low, high = self._box(terms)
-        if len(terms) > 1:
+        if len(terms) == 2 and self.facts:
+            scale = _scale_of(terms)
+            known = self.facts.get(_divided(terms, scale))
+            if known is not None:
+                low = max(low, scale * (known[0] if scale > 0 else known[1]))
+                high = min(high, scale * (known[1] if scale > 0 else known[0]))
+        elif len(terms) > 2:
             for fact, (least, most) in self.facts.items():
                 factor = coefficient_of(terms, fact[0][0]) // fact[0][1]
                 if factor and coefficient_of(terms, fact[1][0]):

@@ -29,6 +29,7 @@ class Replay(Interpreter):
         self.read_unwritten: list[int] = []
         self.reused: list[tuple[int, int]] = []
         self.steps = 0
+        self._is_eager = False
         self.position = Position("")  #: of the last command
 
     def used(self) -> Witness:
@@ -90,6 +91,15 @@ class Replay(Interpreter):
     def introduce(self) -> None:
         """A contract has made heap blocks."""
 
+    def resume(self, state: State, result: object) -> None:
+        """What is lost before the result is assigned is lost by the callee, and the rest by the call."""
+        if self._is_eager and self.checks.leaks:
+            held, state.held = state.held, (*state.held, result)
+            self.check_leaks(state)
+            state.held = held
+            self.position = where(state)
+        super().resume(state, result)
+
     def observe(self, state: State, command: Command, is_user: bool) -> None:
         """Called after each command that ran without a fault."""
 
@@ -98,6 +108,7 @@ class Replay(Interpreter):
 
         Unless `eager`, leaks are looked for only where the run ends, so their position is not known.
         """
+        self._is_eager = eager
         state = self.state = self.start()
         try:
             try:

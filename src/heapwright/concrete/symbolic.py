@@ -83,6 +83,7 @@ class Symbolic(Interpreter):
     def choose(self, state: State, command: Branch, choice: Choice) -> bool:
         other = self.fork(state)
         other.frames[-1].index = command.next
+        other.has_arrived = True
         self.note(other, INPUT, (1,))
         self.pending.append(other)
         self.note(state, INPUT, (0,))
@@ -92,6 +93,7 @@ class Symbolic(Interpreter):
         other = self.fork(state)
         state.depth -= 1  # Success is the ordinary case, and makes no input larger.
         self.resume(other, 0)
+        other.has_arrived = True
         self.note(other, ALLOCATION, (1,))
         self.pending.append(other)
         self.note(state, ALLOCATION, (0,))

@@ -31,7 +31,8 @@ class Fingerprint:
         state = self._state
         for value in state.held:
             self._add(value)
-        for frame, live in zip(state.frames, state.root_masks(False), strict=True):
+        for depth, live in enumerate(state.root_masks(False)):
+            frame = state.frames[depth]
             self._parts.append(frame.flow.code[frame.index])
             kept = frame.flow.variables if keeps_dead_pointers else 0
             for index, value in enumerate(frame.registers):
@@ -42,8 +43,8 @@ class Fingerprint:
                 ):
                     self._parts.append(-index)
                     self._add(value)
-                elif frame is state.frames[-1]:
-                    frame.registers[index] = None
+                else:
+                    state.set_register(depth, index, None)
             for number in frame.allocas:
                 self._add(Pointer(number, 0))
 

@@ -70,23 +70,21 @@ class Collector:
 
         A dead variable is still a root. With `needs_roots` it stays if nothing else reaches its block.
         """
-        dead: list[tuple[list[object], int, Pointer]] = []
+        dead: list[tuple[int, int, Pointer]] = []
         for depth, live in enumerate(state.root_masks(False)):
             frame = state.frames[depth]
             for index in range(len(frame.registers)):
                 value = frame.registers[index]
                 if value is not None and not live >> index & 1:
-                    if frame is state.frames[depth] and depth + 1 < len(state.frames):
-                        state.frames[depth] = frame.copy()
-                    state.frames[depth].registers[index] = None
+                    state.set_register(depth, index, None)
                     if needs_roots and isinstance(value, Pointer) and frame.flow.variables >> index & 1:
-                        dead.append((state.frames[depth].registers, index, value))
+                        dead.append((depth, index, value))
         blocks = state.blocks
         reached: set[int] = set()
         self.reach(blocks, self._globals + root_blocks(state), reached)
-        for registers, index, pointer in dead:
+        for depth, index, pointer in dead:
             if blocks[pointer.block].alive and (keeps_dead or pointer.block not in reached):
-                registers[index] = pointer
+                state.set_register(depth, index, pointer)
                 self.reach(blocks, [pointer.block], reached)
         if len(reached) == len(blocks):
             return False

@@ -52,7 +52,7 @@ class Caller:
     def resume(self, exit: State) -> State | None:
         """Puts a final state of the callee back. It holds cutpoints, context, numbers at entry, result."""
         state = self.rest.copy()
-        state.forks = 1
+        state.forks, state.has_arrived = 1, True
         state.has_lost = state.has_lost or exit.has_lost
         renaming = Renaming(state, exit, self._machine.globals, self.cutpoints)
         count = len(self.cutpoints)

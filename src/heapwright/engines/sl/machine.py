@@ -17,7 +17,7 @@ from heapwright.engines.sl.garbage import Collector
 from heapwright.engines.sl.precision import Precision, holds_pointer
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.spanning import Orientation
-from heapwright.engines.sl.symbolic_heap import Canonical, SymbolicHeap
+from heapwright.engines.sl.symbolic_heap import SMALL_ARRAY, Canonical, SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
 from heapwright.forms.commands import STATIC, Access, Allocate
 from heapwright.forms.expressions import compute
@@ -51,7 +51,7 @@ class Machine(Symbolic):
     def abstract(self, state: State) -> SymbolicHeap:
         self.collect(state)
         self.folder.fold(state)
-        self.budget.spend(4 + 2 * len(state.blocks))
+        self.budget.spend(4 + 2 * len(state.blocks) + len(state.numbers.facts) ** 2 // 4)
         return Canonical(
             state, self.globals, self.precision, self.unfolder.most_cells, self.program.pointer_size
         ).heap
@@ -200,16 +200,24 @@ class Machine(Symbolic):
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         command = state.frames[-1].flow.code[state.frames[-1].index]
         self._learn_type(state, pointer, command.owner if isinstance(command, Access) else None)
-        is_number = isinstance(value, (int, Linear))
-        if (
-            is_number
-            and pointer.index is not None
-            and self._is_vague(state, pointer, 0)
-            and (type.target is None or self._cases(state, pointer.index) > _MOST_CASES)
-        ):
+        if isinstance(value, (int, Linear)) and self._is_bulk_data(state, pointer, type):
             self._blur(state, pointer.block)
         else:
             super().store(state, pointer, offset, type, value)
+
+    def _is_bulk_data(self, state: State, pointer: Pointer, type: Type) -> bool:
+        """Whether this is an element of an array of numbers that is too large to be kept cell by cell."""
+        block = state.blocks[pointer.block]
+        if pointer.index is None or (
+            type.target is not None
+            and self._cases(state, pointer.index) <= _MOST_CASES
+            and isinstance(block.size, int)
+        ):
+            return False
+        is_large = not isinstance(block.size, int) or block.size > SMALL_ARRAY
+        if is_large and not self.precision.exact_up_to and not state.frames[-1].flow.function.is_model:
+            return not any(isinstance(value, Pointer) for value in block.cells.values())
+        return self._is_vague(state, pointer, 0)
 
     def _learn_type(self, state: State, address: object, type: Type | None) -> None:
         """Cells of different types never share a rule, even if they look alike."""

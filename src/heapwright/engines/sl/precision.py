@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Access, Allocate
+from heapwright.forms.commands import Access, Allocate, Assign, Call
 from heapwright.forms.expressions import Binary, Constant, Expression
 from heapwright.forms.flow import expressions_of, registers_in
 from heapwright.forms.program import Function, Program
@@ -37,6 +37,8 @@ class Survey:
                     and holds_pointer(type)
                 ):
                     self.structs[type.size] = type
+                if isinstance(command, (Assign, Call)) and not function.is_model:
+                    constants.update([part.value for part in command.reads() if isinstance(part, Constant)])
                 for expression in expressions_of(command):
                     if isinstance(expression, Binary):
                         self._note(function, expression, constants)
@@ -53,7 +55,7 @@ class Survey:
             self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
             if isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
                 self.steps.update([operation.right.value, -operation.right.value])
-        elif not function.is_model:
+        elif operation.type.target is not None and holds_pointer(operation.type.target):
             offset: list[Expression] = [operation.right]
             self.indices[function] |= registers_in(offset)
 

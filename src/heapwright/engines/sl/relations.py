@@ -148,8 +148,13 @@ class Join:
 
     def _bound_differences(self, relates_data: bool) -> None:
         values = self.slots.values
-        places = [place for place, value in values.items() if value.terms][:_MOST_RELATED]
-        for index, place in enumerate(places):
+        places = [place for place, value in values.items() if value.terms]
+        varying = min(len(places), _MOST_RELATED)
+        places = (
+            places[:varying]
+            + [place for place, value in values.items() if not value.terms and value.constant][:4]
+        )
+        for index, place in enumerate(places[:varying]):
             for later in places[index + 1 :]:
                 if relates_data or values[place].computed or values[later].computed:
                     one = self._old.value(place).plus(self._old.value(later), -1)
@@ -163,7 +168,7 @@ class Join:
                     )
 
     def _assume(self, value: Linear, low: int, high: int) -> None:
-        if not self.slots.numbers.assume(value, low, high):
+        if not self.slots.numbers.assume(value, low, high, 0):
             raise Infeasible  # Both sides are empty, which neither had noticed.
 
     def _renormalise(self) -> None:
