@@ -35,7 +35,9 @@ def test_safe_programs_hold_with_narrow_pointers(path):
 @pytest.mark.parametrize("path", FAULTY, ids=name)
 def test_faults_are_found_on_their_line(path):
     lines = enumerate(path.read_text().splitlines(), 1)
-    [expected] = [(found[1], number) for number, line in lines if (found := re.search(r"// ([a-z-]+)$", line))]
+    [expected] = [
+        (found[1], number) for number, line in lines if (found := re.search(r"// ([a-z-]+)$", line))
+    ]
     result = check(path, PATIENT)
     assert result.verdict == "refuted", result
     assert (result.findings[0].id, result.findings[0].position.line) == expected

@@ -78,10 +78,17 @@ def test_our_own_headers_stand_in_for_missing_ones(tmp_path):
 
 @pytest.mark.parametrize(
     ("formula", "verdict"),
-    [("G valid-memtrack", "proved"), ("G valid-memcleanup", "refuted"), ("G ! call(stop())", "refuted"), ("F end", "rejected")],
+    [
+        ("G valid-memtrack", "proved"),
+        ("G valid-memcleanup", "refuted"),
+        ("G ! call(stop())", "refuted"),
+        ("F end", "rejected"),
+    ],
 )
 def test_a_task_is_checked_for_its_properties(tmp_path, formula, verdict):
     (tmp_path / "p.prp").write_text(f"CHECK( init(main()), LTL({formula}) )\n")
-    (tmp_path / "a.c").write_text("#include <stdlib.h>\nvoid *g; void stop(void) {}\nint main(void) { g = malloc(1); stop(); }")
+    (tmp_path / "a.c").write_text(
+        "#include <stdlib.h>\nvoid *g; void stop() {}\nint main() { g = malloc(1); stop(); }"
+    )
     task = "input_files: a.c\nproperties:\n  - property_file: p.prp\noptions:\n  data_model: ILP32\n"
     assert checked(tmp_path, task, name="a.yml").verdict == verdict

@@ -18,6 +18,7 @@ class Survey:
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
         self.computes = False
         self.compares = False
+        self.scales: set[int] = set()  #: sizes of elements
         self.steps = {0}
         constants = {0}
         for function in program.functions.values():
@@ -53,7 +54,15 @@ class Survey:
                 constants.update([part.value for part in operation.operands() if isinstance(part, Constant)])
         elif operation.type.kind != POINTER:
             self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
-            if isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
+            if operation.operator == "*":
+                self.scales.update(
+                    [
+                        part.value
+                        for part in operation.operands()
+                        if isinstance(part, Constant) and 1 < part.value <= 256
+                    ]
+                )
+            elif isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
                 self.steps.update([operation.right.value, -operation.right.value])
         elif operation.type.target is not None and holds_pointer(operation.type.target):
             offset: list[Expression] = [operation.right]

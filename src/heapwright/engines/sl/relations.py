@@ -14,6 +14,7 @@ _ZERO: Final = Linear((), 0, True)
 _NEAR: Final = [-1, 0, 1]
 _NO_LIMITS: Final = (-INFINITY, INFINITY)
 _MOST_RELATED: Final = 14
+_FAR: Final = 1 << 16
 
 
 class Slots:
@@ -77,6 +78,7 @@ class Join:
         self._rounds = rounds
         self._thresholds = precision.survey.thresholds if rounds < 24 else _NEAR
         self._gaps = precision.survey.gaps if rounds < 16 else _NEAR
+        self._scales = sorted(precision.survey.scales)[:4]
         self._limits = new.limits | old.limits
         self.slots = Slots(Numbers())
         self.slots.limits = self._limits
@@ -157,15 +159,19 @@ class Join:
         for index, place in enumerate(places[:varying]):
             for later in places[index + 1 :]:
                 if relates_data or values[place].computed or values[later].computed:
-                    one = self._old.value(place).plus(self._old.value(later), -1)
-                    other = self._new.value(place).plus(self._new.value(later), -1)
-                    low, high = self._hull(one, other, self._gaps, _NO_LIMITS)
-                    # A far bound only repeats the limits of the types, and would never settle.
-                    self._assume(
-                        values[place].plus(values[later], -1),
-                        low if low > -1 << 16 else -INFINITY,
-                        high if high < 1 << 16 else INFINITY,
-                    )
+                    self._bound_difference(place, later, 1)
+        for size in [place for place in places if isinstance(place, tuple) and place[0] == "size"]:
+            for place in places:
+                for scale in self._scales if place != size and values[place].computed else []:
+                    self._bound_difference(size, place, scale)
+
+    def _bound_difference(self, place: object, later: object, scale: int) -> None:
+        one = self._old.value(place).plus(self._old.value(later), -scale)
+        other = self._new.value(place).plus(self._new.value(later), -scale)
+        low, high = self._hull(one, other, self._gaps if scale == 1 else [0, scale], _NO_LIMITS)
+        # A far bound only repeats the limits of the types, and would never settle.
+        difference = self.slots.values[place].plus(self.slots.values[later], -scale)
+        self._assume(difference, low if low > -_FAR else -INFINITY, high if high < _FAR else INFINITY)
 
     def _assume(self, value: Linear, low: int, high: int) -> None:
         if not self.slots.numbers.assume(value, low, high, 0):

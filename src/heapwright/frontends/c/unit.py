@@ -25,6 +25,7 @@ _LENIENT = (
     "-Wno-incompatible-pointer-types",
     "-Wno-return-mismatch",
     "-U_FORTIFY_SOURCE",
+    "-fbracket-depth=256",  # Deeper brackets would overflow libclang's stack.
 )
 
 
