@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.forms.viper import Expr, Span
+from heapwright.forms.viper import Expr, Span, Stmt
 from heapwright.forms.viper_text import quote
 from heapwright.result import Finding
 
@@ -51,3 +51,12 @@ class Site(NamedTuple):
         what = _WHAT.get(self.id) or f"the {self.id.partition('.')[0]} might fail"
         message = f"{what}: {_WHY[reason].format(quote(subject))}"
         return Finding(f"{self.id}:{reason}", self.span.position, message)
+
+
+_SITES = {"assign": "assignment.failed", "refute": "assert.failed"}
+
+
+def site_of(statement: Stmt) -> Site:
+    word = "quasihavocall" if statement.op == "quasihavoc" and statement.bound else statement.op
+    span = statement.args[0].span if word in ("assert", "exhale", "inhale") else statement.span
+    return Site(_SITES.get(word, f"{word}.failed"), span)

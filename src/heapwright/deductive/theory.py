@@ -11,7 +11,7 @@ from functools import partial, reduce
 
 from heapwright.deductive.collections import declare_collection
 from heapwright.deductive.triggers import is_pattern, with_triggers
-from heapwright.forms.viper import COLLECTIONS, INT, PERM, Domain, Expr, Program, Type, conjuncts
+from heapwright.forms.viper import COLLECTIONS, INT, PERM, REF, Domain, Expr, Program, Type, conjuncts
 from heapwright.smt import terms
 from heapwright.smt.library import Axiom, Library, Loader, symbols
 from heapwright.smt.terms import call
@@ -134,6 +134,26 @@ class Theory:
         if type.name == "Map":
             type, collection = Type("Set", type.args[:1]), f"({self.sort(type)}.keys {collection})"
         return f"({self.sort(type)}.size {collection})"
+
+    def excludes(self, type: Type, value: str, new: str) -> str:
+        """That a value from before an allocation does not refer to the new object."""
+        if type.args == (REF,) and type.name in COLLECTIONS:
+            inside = self.contains(type, value, new)
+            return terms.equal(inside, "0") if type.name == "Multiset" else terms.negation(inside)
+        return terms.negation(terms.equal(new, value)) if type == REF else terms.TRUE
+
+    def definedness(self, expr: Expr, operands: list[str]) -> list[tuple[str, str]]:
+        """What a partial operator requires of its second operand, each with the reason to report."""
+        if expr.op in ("div", "%", "/"):
+            zero = "0" if expr.args[1].type == INT else terms.ZERO
+            return [(terms.negation(terms.equal(operands[1], zero)), "division.by.zero")]
+        if expr.op not in ("index", "update"):
+            return []
+        type, collection, index = expr.args[0].type, operands[0], operands[1]
+        if type.name == "Seq":
+            within = terms.less(index, self.size(type, collection))
+            return [(terms.at_most("0", index), "seq.index.negative"), (within, "seq.index.length")]
+        return [(self.contains(type, collection, index), "map.key.contains")] if expr.op == "index" else []
 
     def operation(self, expr: Expr, operands: list[str], in_trigger: bool = False) -> str:
         """The value of a literal or of a heap-free operator, given the values of its operands."""

@@ -49,7 +49,7 @@ def with_triggers(quantifier: Expr) -> Expr:
     if quantifier.triggers:
         return quantifier
     result = quantifier.with_args(quantifier.args)
-    result.triggers = inferred_triggers(quantifier)
+    result.triggers = _inferred(quantifier)
     if not result.triggers:
         search = _Search(quantifier)
         spare: list[Variable] = []
@@ -59,7 +59,13 @@ def with_triggers(quantifier: Expr) -> Expr:
     return result
 
 
-def inferred_triggers(quantifier: Expr) -> Triggers:
+def permission_triggers(permission: Expr, args: tuple[Expr, ...]) -> Triggers:
+    """For a simple quantified permission: the user's, or those of its condition and its resource's `args`."""
+    terms = Expr("&&", (permission.args[0].args[0], *args), permission.span)
+    return permission.triggers or _inferred(permission.with_args((terms,)))
+
+
+def _inferred(quantifier: Expr) -> Triggers:
     search = _Search(quantifier)
     names, candidates = search.names, list(search.candidates.values())
     # `i in [a..b)` is rarely written again where the fact is needed, so it never suffices by itself.

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.deductive.errors import Site
+from heapwright.deductive.errors import Site, site_of
 from heapwright.deductive.flow import Block, Loop, control_flow
 from heapwright.engines.symex import consume, wands
 from heapwright.engines.symex.context import Context, Path
 from heapwright.engines.symex.evaluate import evaluate_short
-from heapwright.engines.symex.execute import execute, site_of
+from heapwright.engines.symex.execute import execute
 from heapwright.engines.symex.holding import add
 from heapwright.engines.symex.produce import check_self_framing, produce
 from heapwright.engines.symex.regions import add_region, assume_valid

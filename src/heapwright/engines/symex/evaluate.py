@@ -12,9 +12,9 @@ from heapwright.engines.symex.holding import Args, Holding, locate, mention, rea
 from heapwright.engines.symex.regions import shortage
 from heapwright.engines.symex.snapshots import Resource
 from heapwright.engines.symex.state import Env, Heap, Memory, held
-from heapwright.forms.viper import INT, Expr, Variable
+from heapwright.forms.viper import Expr, Variable
 from heapwright.smt import terms
-from heapwright.smt.terms import FALSE, TRUE, ZERO, conjunction, implication, negation, positive
+from heapwright.smt.terms import FALSE, TRUE, conjunction, implication, negation, positive
 
 
 def evaluate(expr: Expr, env: Env, memory: Memory) -> str:
@@ -25,8 +25,9 @@ def evaluate(expr: Expr, env: Env, memory: Memory) -> str:
     if rule is not None:
         return rule(expr, env, memory)
     operands = evaluate_all(expr.args, env, memory)
-    if env.site is not None and op in _PARTIAL:
-        _check_operands(expr, operands, env)
+    if env.site is not None:
+        for goal, reason in env.run.theory.definedness(expr, operands):
+            env.run.context.check(goal, env.site, reason, expr.args[1])
     return env.run.theory.operation(expr, operands, env.in_trigger)
 
 
@@ -57,23 +58,6 @@ def evaluate_under(condition: str, expr: Expr, env: Env, memory: Memory) -> str:
     value = evaluate(expr, env, memory)
     context.path = outer
     return value
-
-
-_PARTIAL = frozenset(("div", "%", "/", "index", "update"))
-
-
-def _check_operands(expr: Expr, operands: list[str], env: Env) -> None:
-    context, theory, subject, type = env.run.context, env.run.theory, expr.args[1], expr.args[0].type
-    if expr.op not in ("index", "update"):
-        zero = "0" if subject.type == INT else ZERO
-        context.check(negation(terms.equal(operands[1], zero)), env.site, "division.by.zero", subject)
-    elif type.name == "Seq":
-        context.check(terms.at_most("0", operands[1]), env.site, "seq.index.negative", subject)
-        context.check(
-            terms.less(operands[1], theory.size(type, operands[0])), env.site, "seq.index.length", subject
-        )
-    elif expr.op == "index":
-        context.check(theory.contains(type, *operands), env.site, "map.key.contains", subject)
 
 
 def _short_circuit(expr: Expr, env: Env, memory: Memory) -> str:

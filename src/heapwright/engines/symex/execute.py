@@ -16,17 +16,9 @@ from heapwright.engines.symex.produce import produce
 from heapwright.engines.symex.regions import Family, check_injective, invert
 from heapwright.engines.symex.snapshots import SNAP
 from heapwright.engines.symex.state import Env, Memory, held
-from heapwright.forms.viper import REF, Stmt, Type
+from heapwright.forms.viper import Stmt
 from heapwright.smt import terms
 from heapwright.smt.terms import ONE, at_most, equal, forall, implication, negation, positive
-
-_SITES = {"assign": "assignment.failed", "refute": "assert.failed"}
-
-
-def site_of(statement: Stmt) -> Site:
-    word = "quasihavocall" if statement.op == "quasihavoc" and statement.bound else statement.op
-    span = statement.args[0].span if word in ("assert", "exhale", "inhale") else statement.span
-    return Site(_SITES.get(word, f"{word}.failed"), span)
 
 
 def execute(statement: Stmt, env: Env, memory: Memory) -> Memory:
@@ -116,10 +108,10 @@ def _new(statement: Stmt, env: Env, memory: Memory) -> Memory:
         if holding.regions and resource.kind == "field":
             value = resource.look(holding.values, resource.places)
             unseen = implication(
-                positive(holding.total(resource.places)), _unseen(env, new, value, types[-1])
+                positive(holding.total(resource.places)), run.theory.excludes(types[-1], value, new)
             )
             facts.append(forall(resource.binders, unseen, value))
-    for fact in facts + [_unseen(env, new, value, type) for value, type in seen]:
+    for fact in facts + [run.theory.excludes(type, value, new) for value, type in seen]:
         context.assume(fact)
     env.store[statement.targets[0].name] = new
     for field in statement.bound:
@@ -127,14 +119,6 @@ def _new(statement: Stmt, env: Env, memory: Memory) -> Memory:
             add(context, held(memory.heap, run.signature.named(field.name)), (new,), ONE, None, True)
         )
     return memory
-
-
-def _unseen(env: Env, new: str, value: str, type: Type) -> str:
-    """That a value from before the allocation does not refer to the new object."""
-    if type.args == (REF,) and type.name in ("Seq", "Set", "Multiset"):
-        inside = env.run.theory.contains(type, value, new)
-        return equal(inside, "0") if type.name == "Multiset" else negation(inside)
-    return negation(equal(new, value)) if type == REF else terms.TRUE
 
 
 def _quasihavoc(statement: Stmt, env: Env, memory: Memory) -> Memory:

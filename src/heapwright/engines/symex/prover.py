@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heapwright.budget import Budget, OutOfTime
+from heapwright.deductive.solving import DEFAULTS, OPTIONS, USUAL_DEPTH, instantiation_depth
 from heapwright.smt.library import Loader
 from heapwright.smt.sexpr import Sexpr
 from heapwright.smt.solver import Answer, Solver, SolverError
@@ -13,16 +14,6 @@ _THOROUGH, _SECOND_TRY, _QUICK = 12_000_000, 2_000_000, 150_000
 _DEEPEST = 200
 #: Near the deadline a query is cut short, so that the errors found so far can still be reported.
 _UNITS_A_SECOND = 3_000_000
-#: Each option with our value and Z3's default. Quantifiers are instantiated by their triggers alone.
-_OPTIONS = {
-    "auto_config": ("false", "true"),
-    "smt.mbqi": ("false", "true"),
-    "smt.case_split": ("3", "1"),
-    "smt.delay_units": ("true", "false"),
-    "smt.qi.lazy_threshold": ("10", "20"),
-    "smt.qi.max_multi_patterns": ("1000", "0"),
-    "warning": ("false", "true"),
-}
 
 
 class _Scope:
@@ -49,15 +40,13 @@ class Prover:
 
     def start(self, loader: Loader) -> None:
         """Forgets everything, so that a member's verdict does not depend on the members before it."""
-        options = "".join(f"(set-option :{name} {ours})" for name, (ours, _) in _OPTIONS.items())
-        # Z3 reads some options only when `reset` makes its new solver, so they come first.
         self._loader, self._scopes, self._sent, self._lost = loader, [_Scope()], 1, []
-        self._commands, self.queries, self._gave_up = f"{options}(reset)(push)", 0, False
+        self._commands, self.queries, self._gave_up = f"{OPTIONS}(reset)(push)", 0, False
 
     def close(self) -> None:
         """Z3's options are global to the process, and other engines expect the defaults."""
         if self.queries:
-            self.solver.ask("".join(f"(set-option :{name} {usual})" for name, (_, usual) in _OPTIONS.items()))
+            self.solver.ask(DEFAULTS)
 
     def add(self, fact: str) -> None:
         self._scopes[-1].facts.append(f"(assert {fact})")
@@ -118,9 +107,9 @@ class Prover:
         """A second try after `decide`, with longer chains of instances."""
         if not self._incomplete:
             return False
-        self.solver.send(f"(set-option :smt.qi.lazy_threshold {_DEEPEST})")
+        self.solver.send(instantiation_depth(_DEEPEST))
         answer = self._check(fact, _SECOND_TRY)
-        self.solver.send(f"(set-option :smt.qi.lazy_threshold {_OPTIONS['smt.qi.lazy_threshold'][0]})")
+        self.solver.send(instantiation_depth(USUAL_DEPTH))
         return answer == "unsat"
 
     def model(self, terms: list[str]) -> dict[str, Sexpr]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from heapwright.deductive.assertions import simple_conjuncts, wand_shape
+from heapwright.deductive.order import function_ranks, has_heights, reads_heap
 from heapwright.deductive.theory import Theory, function_symbol, symbol
-from heapwright.deductive.triggers import Triggers, inferred_triggers, with_triggers
+from heapwright.deductive.triggers import Triggers, permission_triggers, with_triggers
 from heapwright.engines.symex.snapshots import SNAP, Resource, declare_snapshots
 from heapwright.forms.viper import PREDICATE_INSTANCE, REF, Expr, Function, Program, Type, is_pure
-from heapwright.forms.viper_calls import components, function_graph
+from heapwright.forms.viper_calls import function_graph
 from heapwright.forms.viper_text import show
 from heapwright.smt.terms import call, conjunction, disjunction, equal, implication, negation
 
@@ -17,7 +18,7 @@ class Symbols:
     holds, and is assumed at each call. `mentioned` is a trigger that ignores the heap."""
 
     def __init__(self, function: Function, recursive: bool) -> None:
-        self.reads_heap = any(n.op == "acc" for clause in function.requires for n in clause.walk())
+        self.reads_heap = reads_heap(function)
         self.full = function_symbol(function.name)
         self.limited = self.full + "%limited" if recursive else self.full
         self.defined = self.full + "%defined" if function.requires else ""
@@ -29,12 +30,7 @@ class Signature:
     def __init__(self, program: Program) -> None:
         self.program = program
         graph = function_graph(program)
-        cycles, through_predicates = components(graph), components(function_graph(program, unfold=True))
-        keys = {name: (through_predicates[name], cycles[name]) for name in graph}
-        ranks = {key: rank for rank, key in enumerate(sorted(set(keys.values())))}
-        #: Numbers the cycles of calls. A function comes after its callees and, if it can, after
-        #: the functions in the predicates that it unfolds.
-        self.component = {name: ranks[key] for name, key in keys.items()}
+        self.component = function_ranks(program)
         self.functions = {
             name: Symbols(function, any(self.component[c] == self.component[name] for c in graph[name]))
             for name, function in program.functions.items()
@@ -46,10 +42,7 @@ class Signature:
         for function in program.functions.values():
             self._declare(function)
         self.theory.add_axioms()
-        #: Whether some `decreases` clause may measure a predicate instance.
-        self.has_heights = "$height" in program.domain_functions and any(
-            measure.op == "instance" for clause in self._decreases() for measure in clause.args
-        )
+        self.has_heights = has_heights(program)
         self._reads_heap = frozenset(name for name, symbols in self.functions.items() if symbols.reads_heap)
         self._resources: dict[str, Resource] = {}
         self._wands: dict[Expr, tuple[Resource, tuple[Expr, ...]]] = {}
@@ -57,12 +50,6 @@ class Signature:
         self._triggers: dict[Expr, Triggers] = {}
         self._triggered: dict[Expr, Expr] = {}
         self._marks: dict[Expr, str] = {}
-
-    def _decreases(self) -> list[Expr]:
-        methods = self.program.methods.values()
-        loops = [clause for m in methods if m.body for s in m.body.walk() for clause in s.decreases]
-        members = [c for m in methods for c in m.decreases]
-        return loops + members + [c for f in self.program.functions.values() for c in f.decreases]
 
     def _declare(self, function: Function) -> None:
         symbols, sort = self.functions[function.name], self.theory.sort(function.type)
@@ -116,12 +103,10 @@ class Signature:
         return self._triggered[quantifier]
 
     def permission_triggers(self, permission: Expr) -> Triggers:
-        """For a quantified permission: the user's, or those of its condition and its resource's arguments."""
         if permission not in self._triggers:
-            condition, resource = permission.args[0].args
+            resource = permission.args[0].args[1]
             args = self.resource(resource.args[0] if resource.op == "acc" else resource)[1]
-            pure = permission.with_args((Expr("&&", (condition, *args), permission.span),))
-            self._triggers[permission] = permission.triggers or inferred_triggers(pure)
+            self._triggers[permission] = permission_triggers(permission, args)
         return self._triggers[permission]
 
     def types(self, resource: Resource) -> list[Type]:
