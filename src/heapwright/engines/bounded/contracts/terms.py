@@ -161,6 +161,7 @@ class Terms:
     def read(self, names: Names, offset: int, type: Type, pointer: object) -> object:
         if type.is_aggregate:
             raise Beyond(f"it reads a whole `{type}`")
+        self.machine.budget.spend()
         block = self.live_block(names, pointer, offset + type.size)
         if block is None or not isinstance(pointer, Pointer):
             is_pointer = isinstance(pointer, Pointer)
@@ -188,6 +189,7 @@ class Terms:
             ):
                 reached[pointer.block] = pointer
                 waiting += [value for key, value in sorted(blocks[pointer.block].cells.items()) if key >= 0]
+        self.machine.budget.spend(len(reached))
         return list(reached.values())
 
     def is_valid(self, names: Names, pointer: object, term: Operation) -> bool:
@@ -206,6 +208,7 @@ class Terms:
         return operator == "!="
 
     def contains(self, elements: list[object], value: object) -> bool:
+        self.machine.budget.spend(len(elements) // 2)
         return any(self.compare("==", value, element) for element in elements)
 
     def operation(self, term: Operation, names: Names) -> object:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from heapwright.concrete.interpreter import Infeasible
 from heapwright.concrete.memory import Block, Pointer, State, key_of
-from heapwright.engines.sl.contracts.ghosts import ORIGIN, parent_key
+from heapwright.engines.sl.contracts.ghosts import ORIGIN, ROLE, parent_key
 from heapwright.engines.sl.contracts.reading import Reader
 from heapwright.engines.sl.data import old_key
 from heapwright.engines.sl.locality import Renaming
@@ -53,12 +53,15 @@ class Builder:
         self._origin = origin
         self._pieces: Pieces = {}
         self._rounds = 0
+        self._roles: list[tuple[str, separation.Cell]] = []
 
-    def pieces(self, predicate: str) -> Pieces:
+    def pieces(self, predicate: str, has_roles: bool) -> Pieces:
         names = [predicate]
         for name in names:
             called = {call.predicate for case in self._definitions[name].cases for call in case.instances}
             names += sorted(called.difference(names))
+        cases = [(name, case) for name in names for case in self._definitions[name].cases]
+        self._roles = [(name, cell) for name, case in cases for cell in case.cells] if has_roles else []
         done: set[object] = set()
         size = -1
         while size != (size := len(done)):
@@ -87,7 +90,9 @@ class Builder:
         if values is None or not all(is_hole(state, values[cell.address]) for cell in case.cells):
             return
         for cell in case.cells:
-            self._put(state, cell, values)
+            block = self._put(state, cell, values)
+            if sum(other.kind == cell.kind for _, other in self._roles) > 1:
+                block.put(ROLE, self._roles.index((definition.name, cell)))
         state.held = tuple(values[name] for name in definition.parameters)
         close_holes(state, state.held)
         heaps = self._pieces.setdefault((definition.name, _pattern(partition, definition.parameters)), [])
@@ -97,7 +102,7 @@ class Builder:
             except Infeasible:
                 continue
 
-    def _put(self, state: State, cell: separation.Cell, values: dict[str, object]) -> None:
+    def _put(self, state: State, cell: separation.Cell, values: dict[str, object]) -> Block:
         type, address = self._types[cell.kind], values[cell.address]
         assert isinstance(address, Pointer)
         block = state.blocks[address.block] = Block(type.size, HEAP)
@@ -111,6 +116,7 @@ class Builder:
             block.put(ORIGIN, self._origin)
             for link in self._reader.ghosts.parents:
                 block.put(parent_key(link), 0)
+        return block
 
     def _completed(
         self, state: State, case: separation.SymbolicHeap, values: dict[str, object]

@@ -24,6 +24,8 @@ from heapwright.temporal.formulas import apply, atom, atoms
 
 #: In a cell of the input: the index of its shape.
 ORIGIN = -8
+#: In a cell of a user's shape: which `\cell` of the definitions it was. Rules then keep those apart.
+ROLE = -16
 
 
 def parent_key(link: int) -> int:

@@ -58,7 +58,7 @@ class Producer:
             )
             for instance in self._instances(index, shape, grammar):
                 self._case = self._case.star(SymbolicHeap(instances=(instance,)))
-                self._pieces.append(builder.pieces(instance.predicate))
+                self._pieces.append(builder.pieces(instance.predicate, shape.kind == "user"))
         for fact in claim.facts:
             self._add_equality(fact.atom)
 
