@@ -23,7 +23,7 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
     results = _deduced(program, specification, functions, options, budget)
     settled = {part.name for result in results for part in result.functions}
     functions = [function for function in functions if function.name not in settled]
-    if any(mentions_shape([lemma.clause.term]) for lemma in specification.lemmas):
+    if not options.function and any(mentions_shape([lemma.clause.term]) for lemma in specification.lemmas):
         from heapwright.driver.lemmas import check_lemmas
 
         results.append(check_lemmas(specification, options, budget))
