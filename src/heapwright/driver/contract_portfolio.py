@@ -23,7 +23,7 @@ from heapwright.shape.translation import Translation
 _SMALL_INPUT = 4  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
 _FIRST_PROOF = 200_000
-_LONGEST_SEARCH = {"bounded": 3_000_000, "auto": 300_000}
+_LONGEST_SEARCH = {"bounded": 3_000_000, "auto": 120_000}
 
 
 class ContractPortfolio:
@@ -122,9 +122,9 @@ class ContractPortfolio:
         return Stats("bounded" if engine == "auto" else engine, self.search.states, self.search.spent())
 
     def _search_assumptions(self) -> tuple[str, ...]:
-        fixed = [g for g in self.task.program.globals if g.text is None and g not in self.duties.changing]
-        return ("globals that no function assigns have their initial values",) * (
-            bool(fixed) and bool(self.duties.has_contract or self.duties.assumptions())
+        matters = self.duties.has_contract or self.duties.assumptions()
+        return tuple(
+            f"`{variable.name}` keeps its initial value" for variable in self.duties.fixed if matters
         )
 
     def _refute(self) -> None:
@@ -189,6 +189,7 @@ class ContractPortfolio:
 
     def _accept(self, engine: str, result: Result, goals: dict[str, Clause]) -> None:
         if result.verdict != "proved":
+            self._absorb(Result("", "unknown", artefacts=result.artefacts))
             raise GaveUp(result.reason)
         self.verdicts.setdefault(None, "proved")
         for part in result.functions:

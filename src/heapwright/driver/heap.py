@@ -17,6 +17,8 @@ def check_program(program: Program, options: Options, budget: Budget) -> Result:
 
         return Result("", "explored", notes=(listing(program),))
     _check_usage(program, options)
+    if options.emit == "gps":
+        options = options._replace(engine="graph")
     if _is_plain(program, options):
         result = check_entry(program, program.functions[program.entry], options, budget)
     else:

@@ -134,7 +134,10 @@ class Duties:
         for each in functions:
             for command in each.code:
                 self._add(specification, each, command)
-        self.changing = self._changing(program)
+        #: Of the globals in use, those that an annotation mentions or that code does more with than read.
+        self.changing: list[Global] = []
+        self.fixed: list[Global] = []
+        self._sort_globals(program, functions)
         self.names: dict[Clause, str] = {}  #: of every clause that is reported
         for clause in self.checked() + self.unchecked:
             name = f"{clause.keyword} {clause.name or clause.text}".strip()
@@ -163,17 +166,18 @@ class Duties:
                     name = f"of {callee.name} at line {command.position.line}"
                     self.preconditions[command, callee] = Clause("requires", name, term, command.position, "")
 
-    def _changing(self, program: Program) -> list[Global]:
-        """The globals that a contract mentions, or that code does more with than read."""
+    def _sort_globals(self, program: Program, functions: list[Function]) -> None:
         terms = [term for clauses in (self.own, *self.callees.values()) for term in clauses.terms()]
+        terms += [clause.term for clauses in self.assertions.values() for clause in clauses]
         terms += [body for definition in definitions_in(terms) for body in defining_terms(definition)]
-        used: set[object] = {t.variable for term in terms for t in subterms(term) if isinstance(t, Static)}
+        changed: set[object] = {t.variable for term in terms for t in subterms(term) if isinstance(t, Static)}
+        used = changed.union(*(expressions_of(command) for each in functions for command in each.code))
         for function in program.functions.values():
-            for command in function.code:
-                if not isinstance(command, Load):
-                    is_copy = isinstance(command, Bulk) and command.operation in ("copy", "move")
-                    used.update(command.reads()[:1] if is_copy else expressions_of(command))
-        return [variable for variable in program.globals if variable in used and variable.text is None]
+            for command in (command for command in function.code if not isinstance(command, Load)):
+                is_copy = isinstance(command, Bulk) and command.operation in ("copy", "move")
+                changed.update(command.reads()[:1] if is_copy else expressions_of(command))
+        for variable in (each for each in program.globals if each in used and each.text is None):
+            (self.changing if variable in changed else self.fixed).append(variable)
 
     def inner(self) -> list[Clause]:
         """Those that are checked before the function returns."""

@@ -26,6 +26,7 @@ from heapwright.shape.obligation import (
     Entry,
     Hop,
     Length,
+    Location,
     Path,
     Reach,
     Shape,
@@ -106,7 +107,7 @@ class Normaliser:
             is_held = any(s.roots[0] == holder and s.kind in ("cell", "valid") for s in shapes)
             if not is_held and (holder.base != GLOBAL or holder.hops):
                 raise NoNormalForm("a shape starts in a field of a pointer that has no `\\valid` or `\\cell`")
-        if any(s.kind == "valid" and any(o.owner is s.owner and o is not s for o in shapes) for s in shapes):
+        if len(shapes) > 1 and any(shape.kind == "valid" for shape in shapes):
             self.assumptions.append("each `\\valid` pointer has a cell of its own, outside the shapes")
         shapes.sort(key=lambda shape: (max(len(root.hops) for root in shape.roots), len(shape.roots)))
         self.requires = self.requires._replace(shapes=tuple(shapes))
@@ -145,6 +146,22 @@ class Normaliser:
             with suppress(NoNormalForm):
                 roots += self._roots(part, scope)[:1] if is_shape(part) and not scope.is_old else ()
         return roots
+
+    def locations(self, terms: list[Term]) -> list[Location]:
+        """Those of an `assigns` that have a normal form."""
+        found, scope = [], _Scope(True, {})
+        for term in (term for term in terms if isinstance(term, logic.Read)):
+            base, offset = split_address(term.address)
+            is_set = term.type.kind == logic.SET
+            with suppress(NoNormalForm):
+                holder = self._nodes(base, scope) if is_set else self._path(base, scope)
+                if not isinstance(holder, Reach):
+                    found.append(
+                        Location(
+                            holder, offset, (term.type.target or term.type if is_set else term.type).size
+                        )
+                    )
+        return found
 
     def _resolved(self, term: Term, scope: _Scope) -> tuple[Term, _Scope]:
         """Looks through labels, bound names, and predicates that are no shapes."""

@@ -182,6 +182,14 @@ class StandIn(NamedTuple):
     is_pure: bool
 
 
+class Location(NamedTuple):
+    """Bytes that `assigns` lists, in the block that a path led to at entry or in each cell of a set."""
+
+    holder: Path | Entry
+    offset: int
+    size: int
+
+
 class Annotations(NamedTuple):
     """What lies inside the run. An engine may ignore all of it: the goals then stay unproved."""
 
@@ -189,6 +197,7 @@ class Annotations(NamedTuple):
     goals: dict[Hashable, tuple[Goal, ...]]
     observed: dict[Function, int]  #: a mask of the registers that the goals at its marks read
     stand_ins: dict[Function, StandIn]
+    frames: list[tuple[Goal, list[Location]]]  #: each `assigns`, as a goal whose claim is empty
     definitions: dict[str, Definition]
     types: dict[str, Type]
     lemmas: tuple[Lemma, ...]  #: the user's, which are not yet proved

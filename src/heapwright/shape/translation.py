@@ -40,10 +40,13 @@ class Translation:
         if duties.has_contract:
             self.obligation = self._obligation(duties.own)
         self.annotations = Annotations(
-            {}, {}, {}, grammar.definitions, grammar.types, grammar.lemmas(duties.lemmas)
+            {}, {}, {}, [], grammar.definitions, grammar.types, grammar.lemmas(duties.lemmas)
         )
         self._add_assertions(self.annotations)
         self._add_calls(self.annotations)
+        for clause, locations in duties.own.frames:
+            [goal] = self._goals([clause], lambda guard: Claim())
+            self.annotations.frames.append((goal, self._normaliser.locations(locations)))
 
     def _goals(self, clauses: list[Clause], claim: Callable[[Term], Claim]) -> tuple[Goal, ...]:
         first = len(self.goals)

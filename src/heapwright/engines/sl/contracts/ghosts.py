@@ -46,7 +46,10 @@ def freed_key(shape: int) -> int:
 class Ghosts:
     """A hop at offset `-1 - n` reads the parent along the link at offset `n`."""
 
-    def __init__(self, obligation: Obligation | None, claims: list[Claim]) -> None:
+    def __init__(
+        self, obligation: Obligation | None, claims: list[Claim], assigned: list[Path | Entry] | None
+    ) -> None:
+        """`assigned` are the holders that `assigns` clauses list, if there are any such clauses."""
         self.claims = {claim: _turned(claim, obligation) for claim in claims}
         paths = [path for claim in self.claims.values() for path in claim.paths()]
         hops = [hop for path in paths for hop in path.hops[len(old_prefix(path).hops) :] if hop.is_old]
@@ -54,6 +57,7 @@ class Ghosts:
         self.links = {key_of(h.offset, h.type) for h in hops if h.offset >= 0 and h.type.kind == POINTER}
         self.numbers = {key_of(hop.offset, hop.type) for hop in hops if hop.type.kind != POINTER}
         paths += obligation.roots if obligation else ()
+        paths += [holder for holder in assigned or () if isinstance(holder, Path)]
         sides = [
             side
             for claim in claims
@@ -69,7 +73,9 @@ class Ghosts:
         ]
         sets += [t.nodes for c in claims for test in c.tests() for t in atoms(test) if isinstance(t, Within)]
         #: Whether cells say which shape of the input they came from. Only those that do have other ghosts.
-        self.follows_entry = bool(hops) or any(isinstance(nodes, Entry) for nodes in sets)
+        self.follows_entry = (
+            bool(hops) or assigned is not None or any(isinstance(nodes, Entry) for nodes in sets)
+        )
         # The root of a list that is only measured at entry need not be kept.
         for root, _, is_old in lists:
             if is_old:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, Interpreter, where
 from heapwright.concrete.memory import LITERAL, UNWRITTEN, Pointer, State, key_offset, key_size
-from heapwright.concrete.numbers import Linear
+from heapwright.concrete.numbers import INFINITY, Linear
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, Ghosts, freed_key, old_prefix, written_key
 from heapwright.engines.sl.contracts.judging import Judge
@@ -18,12 +18,24 @@ from heapwright.engines.sl.contracts.matching import Goal as Sequent
 from heapwright.engines.sl.contracts.matching import Matcher
 from heapwright.engines.sl.contracts.production import Producer, give_away
 from heapwright.engines.sl.contracts.reading import Reader, Scope
-from heapwright.forms.commands import Allocate, Bulk, Call, Command, Free, Mark, Return, Store
+from heapwright.forms.commands import STATIC, Allocate, Bulk, Call, Command, Free, Mark, Return, Store
+from heapwright.forms.flow import call_graph, globals_used, reachable_functions
 from heapwright.forms.program import Function
 from heapwright.forms.types import VOID
 from heapwright.result import GaveUp
 from heapwright.shape.definitions import Grammar
-from heapwright.shape.obligation import PARAMETER, REGISTER, RESULT, Annotations, Goal, Length, Path
+from heapwright.shape.obligation import (
+    GLOBAL,
+    PARAMETER,
+    REGISTER,
+    RESULT,
+    Annotations,
+    Entry,
+    Goal,
+    Length,
+    Location,
+    Path,
+)
 from heapwright.shape.task import Task
 
 if TYPE_CHECKING:
@@ -45,6 +57,7 @@ class Monitor:
         self.stuck: dict[str, State] = {}  #: for each goal that failed, a state in which it did
         self.judged: dict[str, list[tuple[State, Scope]]] = {}
         self._ghosts = ghosts
+        self._watches_writes = bool(ghosts.numbers or annotations.frames)
         self._stand_ins: dict[Function, Producer] = {}
         self._entailment: Entailment | None = None
         for function, mask in annotations.observed.items():
@@ -89,11 +102,20 @@ class Monitor:
 
     def _is_alone(self) -> bool:
         """Whether there is one segment, and no other block at which its end could lie."""
-        program, obligation = self.task.program, self.task.obligation
-        code = [command for function in program.functions.values() for command in function.code]
-        kinds = [shape.kind for shape in obligation.requires.shapes] if obligation else []
-        allocates = any(isinstance(command, Allocate) for command in code) or self.annotations.stand_ins
-        return kinds == ["lseg"] and not program.globals and not allocates
+        program, function, obligation = self.task.program, self.task.function, self.task.obligation
+        if obligation is None or [shape.kind for shape in obligation.requires.shapes] != ["lseg"]:
+            return False
+        graph = call_graph(program)
+        functions = [
+            function,
+            *(program.functions[name] for name in reachable_functions(graph, function.name)),
+        ]
+        allocates = any(
+            not each.code or any(isinstance(c, Allocate) for c in each.code) for each in functions
+        )
+        claims = [obligation.requires, *self._ghosts.claims]
+        mentions = any(path.base == GLOBAL for claim in claims for path in claim.paths())
+        return not (allocates or mentions or globals_used(program, graph, function.name))
 
     def _remembering(self, state: State, scope: Scope) -> list[State]:
         states = [state]
@@ -128,10 +150,16 @@ class Monitor:
             if _is_outermost(state):
                 self._at_return(state, command)
                 raise Infeasible  # The run has ended, and all is checked.
-        elif self._ghosts.numbers and isinstance(command, Store):
+        elif self._watches_writes and isinstance(command, Store):
             self._at_write(state, machine.evaluate(state, command.address), command.offset, command.type.size)
-        elif self._ghosts.numbers and isinstance(command, Bulk):
-            self._at_write(state, machine.evaluate(state, command.arguments[0]), 0, 1 << 60)
+        elif self._watches_writes and isinstance(command, Bulk) and command.operation != "extent":
+            size = machine.evaluate(state, command.arguments[2])
+            self._at_write(
+                state,
+                machine.evaluate(state, command.arguments[0]),
+                0,
+                size if isinstance(size, int) else INFINITY,
+            )
         return False
 
     def _scope(self, state: State) -> Scope:
@@ -147,7 +175,11 @@ class Monitor:
             if self.analysis.is_checking and self.task.options.show_proof:
                 self.judged.setdefault(goal.name, []).append((state.copy(), scope))
             if objection := self.judge.objection(state, self._ghosts.claims[goal.claim], scope):
-                self.objections[goal.name], self.stuck[goal.name] = objection, state.copy()
+                self._object(goal, objection, state)
+
+    def _object(self, goal: Goal, objection: str, state: State) -> None:
+        if goal.name not in self.objections:
+            self.objections[goal.name], self.stuck[goal.name] = objection, state.copy()
 
     def _at_free(self, state: State, address: object) -> None:
         if isinstance(address, Pointer) and self._ghosts.follows_entry:
@@ -157,12 +189,30 @@ class Monitor:
                 state.writable(self.analysis.ghost).put(freed_key(origin), 1)
 
     def _at_write(self, state: State, address: object, offset: int, size: int) -> None:
-        if isinstance(address, Pointer):
-            self.analysis.materialise(state, address.block)
-            start = address.offset + offset
-            for key in self._ghosts.numbers if ORIGIN in state.blocks[address.block].cells else ():
-                if address.index is not None or start - key_size(key) < key_offset(key) < start + size:
-                    state.writable(address.block).put(written_key(key), 1)
+        if not isinstance(address, Pointer):
+            return
+        self.analysis.materialise(state, address.block)
+        start, size = (address.offset + offset, size) if address.index is None else (0, INFINITY)
+        block = state.blocks[address.block]
+        for key in self._ghosts.numbers if ORIGIN in block.cells else ():
+            if start - key_size(key) < key_offset(key) < start + size:
+                state.writable(address.block).put(written_key(key), 1)
+        for goal, locations in (
+            self.annotations.frames if ORIGIN in block.cells or block.storage == STATIC else ()
+        ):
+            if not any(self._lists(state, location, address.block, start, size) for location in locations):
+                self._object(goal, f"{where(state)} may write what it does not list", state)
+
+    def _lists(self, state: State, location: Location, number: int, start: int, size: int) -> bool:
+        holder = location.holder
+        if isinstance(holder, Entry):
+            base = Pointer(number, 0) if state.blocks[number].cells.get(ORIGIN) in holder.shapes else None
+        else:
+            found = self.reader.values(state.copy(), holder, self._scope(state))
+            base = found[0][1] if len(found) == 1 and isinstance(found[0][1], Pointer) else None
+        if base is None or base.block != number or base.index is not None:
+            return False
+        return 0 <= start - base.offset - location.offset <= location.size - size
 
     def _at_return(self, state: State, command: Return) -> None:
         analysis, obligation = self.analysis, self.task.obligation
@@ -221,6 +271,8 @@ class Monitor:
             ]
         for case, values in cases:
             if not stand_in.is_pure:
+                for goal, _ in self.annotations.frames:
+                    self._object(goal, f"`{callee.name}` has no `assigns`", state)
                 give_away(self.reader, case, [*scope.values(), *shared], values[len(olds) :])
             analysis.open_to_reuse(case)
             for built, known in producer.produce(case, {**scope, **dict(zip(olds, values, strict=False))}):

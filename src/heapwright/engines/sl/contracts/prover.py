@@ -24,7 +24,11 @@ class ContractAscent(Ascent):
             *(obligation.goals if obligation else ()),
             *(g for goals in annotations.goals.values() for g in goals),
         ]
-        self._ghosts = Ghosts(obligation, [goal.claim for goal in self._goals])
+        self._goals += [goal for goal, _ in annotations.frames]
+        assigned = [location.holder for _, locations in annotations.frames for location in locations]
+        self._ghosts = Ghosts(
+            obligation, [goal.claim for goal in self._goals], assigned if annotations.frames else None
+        )
         given = [stand_in.ensures for stand_in in annotations.stand_ins.values()]
         claims = [*self._ghosts.claims, *given, *([obligation.requires] if obligation else [])]
         super().__init__(task, self._precisions(task, claims))
