@@ -50,6 +50,21 @@ def control_flow(body: Stmt) -> tuple[list[Block], Block]:
     return top, exit
 
 
+def last_uses(blocks: list[Block]) -> dict[str, int]:
+    """For each variable that `blocks` declare, the index of the last one that mentions it, loops included."""
+    last: dict[str, int] = {}
+    declared = set()
+    for index, outer in enumerate(blocks):
+        for block in outer.loop.members if outer.loop else (outer,):
+            statements = [inner for statement in block.statements for inner in statement.walk()]
+            for statement in statements + ([block.branch] if block.branch else []):
+                names = [variable.name for variable in statement.bound if statement.op == "var"]
+                declared.update(names)
+                names += [n.name for expr in statement.expressions() for n in expr.walk() if n.op == "var"]
+                last.update(dict.fromkeys(names, index))
+    return {name: last[name] for name in declared}
+
+
 class _Builder:
     def __init__(self) -> None:
         self.bodies: dict[Block, list[Block]] = {}  #: the blocks written inside each `while`

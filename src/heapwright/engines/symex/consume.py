@@ -98,18 +98,12 @@ def _prove(expr: Expr, env: Env, memory: Memory, site: Site) -> str:
 
 
 def _permission(expr: Expr, env: Env, memory: Memory, site: Site | None, owner: Owner | None) -> Outcome:
-    op, args = expr.op, expr.args
+    op = expr.op
     if op == "acc" or op == "wand":
         return _single(expr, env, memory, site, owner)
     if op == "forall":
         return _quantified(expr, env, memory, site, owner)
-    if op == "let":
-        return _assertions(args[1:], values.bind_let(expr, env, memory), memory, site, owner)
-
-    def case(holds: bool) -> Outcome:
-        return _assertions(args[1:2] if holds else args[2:], env, memory, site, owner)
-
-    return by_cases(env.run.context, values.evaluate_short(args[0], env, memory), case)
+    return values.descend(expr, env, memory, lambda inner, at: _assertions(inner, at, memory, site, owner))
 
 
 def _single(expr: Expr, env: Env, memory: Memory, site: Site | None, owner: Owner | None) -> Outcome:

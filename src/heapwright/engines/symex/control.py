@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from heapwright.deductive.errors import Site, site_of
-from heapwright.deductive.flow import Block, Loop, control_flow
+from heapwright.deductive.flow import Block, Loop, control_flow, last_uses
 from heapwright.engines.symex import consume, wands
 from heapwright.engines.symex.context import Context, Path
 from heapwright.engines.symex.evaluate import evaluate_short
@@ -33,7 +33,16 @@ def run_body(body: Stmt, env: Env, memory: Memory) -> State | None:
     blocks, exit = control_flow(body)
     runner = _Runner(env, exit)
     runner.arriving[blocks[0]] = [State(env.run.context.path, dict(env.store), memory)]
-    runner.run(blocks)
+    last: dict[str, int] = {}
+    for index, block in enumerate(blocks):
+        states = runner.arriving.get(block, ())
+        if len(states) > 2:  # Where many jumps meet, joining every dead temporary would take quadratic time.
+            last = last or last_uses(blocks)
+            runner.arriving[block] = [
+                state._replace(store={n: v for n, v in state.store.items() if last.get(n, index) >= index})
+                for state in states
+            ]
+        runner.run([block])
     return runner.final
 
 
@@ -61,20 +70,27 @@ class _Runner:
 
     def _join(self, states: list[State]) -> State:
         """Joins the neighbours that parted last first, so that conditions cancel."""
+        stack: list[tuple[State, int]] = []  # each with the depth at which it parts from the one before
+        for state in states:
+            depth = stack[-1][0].path.common(state.path).depth if stack else -1
+            self._collapse(stack, depth)
+            stack.append((state, depth))
+        self._collapse(stack, -1)
+        return stack[0][0]
+
+    def _collapse(self, stack: list[tuple[State, int]], depth: int) -> None:
+        while len(stack) > 1 and stack[-1][1] > depth:
+            (second, _), (first, parted) = stack.pop(), stack.pop()
+            stack.append((self._either(first, second), parted))
+
+    def _either(self, first: State, second: State) -> State:
         context, run = self.context, self.env.run
-        while len(states) > 1:
-            at = max(range(len(states) - 1), key=lambda i: states[i].path.common(states[i + 1].path).depth)
-            first, second = states[at : at + 2]
-            context.path, condition = context.join(first.path, second.path)
-            store = {name: value for name, value in first.store.items() if name in second.store}
-            for name, value in second.store.items():
-                if store.get(name, value) != value:
-                    store[name] = context.choose(
-                        condition, store[name], value, run.theory.sort(run.types[name])
-                    )
-            memory = join_memories(context, condition, first.memory, second.memory)
-            states[at : at + 2] = [State(context.path, store, memory)]
-        return states[0]
+        context.path, condition = context.join(first.path, second.path)
+        store = {name: value for name, value in first.store.items() if name in second.store}
+        for name, value in second.store.items():
+            if store.get(name, value) != value:
+                store[name] = context.choose(condition, store[name], value, run.theory.sort(run.types[name]))
+        return State(context.path, store, join_memories(context, condition, first.memory, second.memory))
 
     def _block(self, block: Block, state: State) -> None:
         context, env, memory = self.context, self._enter(state), state.memory

@@ -11,7 +11,7 @@ from heapwright.engines.symex.context import Frame
 from heapwright.engines.symex.holding import Args, Holding, locate, mention, read, value_map
 from heapwright.engines.symex.regions import shortage
 from heapwright.engines.symex.snapshots import Resource
-from heapwright.engines.symex.state import Env, Heap, Memory, held
+from heapwright.engines.symex.state import Env, Heap, Memory, Outcome, by_cases, held
 from heapwright.forms.viper import Expr, Variable
 from heapwright.smt import terms
 from heapwright.smt.terms import FALSE, TRUE, conjunction, implication, negation, positive
@@ -87,6 +87,17 @@ def bind_let(expr: Expr, env: Env, memory: Memory) -> Env:
     if env.site is not None:
         env.run.context.expose(value, env.run.theory.sort(expr.args[0].type))
     return env.binding(expr.bound, [value])
+
+
+def descend(
+    expr: Expr, env: Env, memory: Memory, walk: Callable[[tuple[Expr, ...], Env], Outcome]
+) -> Outcome:
+    """Walks the assertion under a `let`, or each case of a `==>` or `?:` where it applies."""
+    args = expr.args
+    if expr.op == "let":
+        return walk(args[1:], bind_let(expr, env, memory))
+    condition = evaluate_short(args[0], env, memory)
+    return by_cases(env.run.context, condition, lambda holds: walk(args[1:2] if holds else args[2:], env))
 
 
 def instance_of(expr: Expr, env: Env, memory: Memory) -> tuple[Resource, Args]:

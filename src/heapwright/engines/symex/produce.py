@@ -10,7 +10,7 @@ from heapwright.engines.symex import evaluate as values
 from heapwright.engines.symex.holding import WILDCARD, add
 from heapwright.engines.symex.regions import add_region, assume_valid, check_injective, region, some_of
 from heapwright.engines.symex.snapshots import SNAP, UNIT, split
-from heapwright.engines.symex.state import Env, Memory, Outcome, Owner, by_cases, held
+from heapwright.engines.symex.state import Env, Memory, Outcome, Owner, held
 from heapwright.forms.viper import Expr
 from heapwright.smt.terms import ONE, ZERO, equal, forall, implication, negation, positive
 
@@ -66,18 +66,16 @@ def _is_exact(env: Env, owner: Owner | None) -> bool:
 
 
 def _permission(expr: Expr, env: Env, memory: Memory, snapshot: str | None, owner: Owner | None) -> Memory:
-    op, args = expr.op, expr.args
+    op = expr.op
     if op == "acc" or op == "wand":
         return _single(expr, env, memory, snapshot, owner)
     if op == "forall":
         return _quantified(expr, env, memory, snapshot, owner)
-    if op == "let":
-        return produce(args[1:], values.bind_let(expr, env, memory), memory, snapshot, owner)
 
-    def case(holds: bool) -> Outcome:
-        return produce(args[1:2] if holds else args[2:], env, memory, snapshot, owner), UNIT
+    def walk(inner: tuple[Expr, ...], at: Env) -> Outcome:
+        return produce(inner, at, memory, snapshot, owner), UNIT
 
-    return by_cases(env.run.context, values.evaluate_short(args[0], env, memory), case)[0]
+    return values.descend(expr, env, memory, walk)[0]
 
 
 def some_amount(env: Env) -> str:
