@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapwright.budget import Budget
 from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.verifier import Verifier
-from heapwright.forms.logic import Clause, Lemma, mentions_shape
+from heapwright.forms.logic import Clause, Lemma, definitions_in, mentions_shape
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
@@ -55,7 +55,7 @@ def _check_theory(verifier: Verifier, specification: Specification, options: Opt
     given = [lemma for lemma in lemmas if _is_given(lemma, options) and lemma.clause.is_kept]
     for lemma in given:
         if lemma.clause.keyword == "axiom":
-            verifier.take_axiom(lemma)
+            verifier.strategy.take_axiom(lemma)
         else:
             verifier.strategy.lemmas.append(lemma)
     if any(not lemma.clause.is_checked for lemma in given) and verifier.is_contradictory():
@@ -63,7 +63,16 @@ def _check_theory(verifier: Verifier, specification: Specification, options: Opt
         message = "the axioms contradict each other, so anything would follow"
         outcome.add("failed", "", Finding("vacuous", outcome.position, message))
         return [outcome]
-    return [verifier.lemma(lemma) for lemma in lemmas if not _is_given(lemma, options)]
+    return [verifier.lemma(lemma) for lemma in _foundations_first(lemmas) if not _is_given(lemma, options)]
+
+
+def _foundations_first(lemmas: list[Lemma]) -> list[Lemma]:
+    """A file's lemmas keep their order. Files come by how many definitions their lemmas rest on."""
+    files: dict[str, list[Lemma]] = {}
+    for lemma in lemmas:
+        files.setdefault(lemma.clause.position.file, []).append(lemma)
+    groups = sorted(files.values(), key=lambda group: len(definitions_in([m.clause.term for m in group])))
+    return [lemma for group in groups for lemma in group]
 
 
 def _assumptions(

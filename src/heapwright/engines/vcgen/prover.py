@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from math import inf
 from typing import Generic, NamedTuple
 
 from heapwright.budget import Budget
@@ -25,6 +26,8 @@ class Attempt(NamedTuple):
     rlimit: int
     options: str = TRIGGERS_ONLY
     axioms: str = ""
+    #: A limit by the clock too, for options under which Z3 does not count all its work.
+    seconds: float = inf
 
 
 class Failure(NamedTuple):
@@ -97,8 +100,8 @@ class Prover(Generic[Origin]):
         solver = self._solver
         solver.send(f"{attempt.options}(push){attempt.axioms}(assert {formula})")
         command = "(check-sat)"
-        if attempt.rlimit > _LONG_QUERY:
-            milliseconds = min(int(self._budget.seconds_left() * 1000) + 1, 1 << 31)
+        if attempt.rlimit > _LONG_QUERY or attempt.seconds < inf:
+            milliseconds = min(int(min(attempt.seconds, self._budget.seconds_left()) * 1000) + 1, 1 << 31)
             command = f"(set-option :timeout {milliseconds}){command}(set-option :timeout {(1 << 32) - 1})"
         answer: str = solver.check(attempt.rlimit, command)
         if answer != "unsat":

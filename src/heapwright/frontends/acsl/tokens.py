@@ -25,6 +25,8 @@ _LEXICON = Lexicon(
 )
 _UNICODE = {"∀": "\\forall", "∃": "\\exists", "⇒": "==>", "⇔": "<==>", "∧": "&&", "∨": "||", "¬": "!"}
 _UNICODE |= {"≤": "<=", "≥": ">=", "≡": "==", "≢": "!=", "≠": "!=", "∈": "\\in", "ℤ": "integer", "⊻": "^^"}
+#: Tokens of ACSL that a macro's body, having been read as C, has in pieces.
+_SPLIT = re.compile(r"\\ |<= = >|== >|\^ \^|\. \.")
 _DELIMITERS = re.compile(r"\A/[*/]@|\*/\Z")
 
 
@@ -64,7 +66,7 @@ class _Expander:
 
     def _body(self, use: Token, text: str) -> list[Token]:
         try:
-            tokens = _LEXICON.scan(Source("", text))[:-1]
+            tokens = _LEXICON.scan(Source("", _SPLIT.sub(lambda match: match[0].replace(" ", ""), text)))[:-1]
         except Rejected:
             raise Rejected(use.position, f"the macro `{use.text}` is no part of an ACSL term") from None
         return [Token(token.kind, token.text, use.source, use.offset) for token in tokens]

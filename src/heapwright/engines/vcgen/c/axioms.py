@@ -45,14 +45,28 @@ class Background:
         self.undefined: list[logic.Definition] = []  #: recursive ones of which nothing is asserted
         self._budget = budget
         self._declared: set[str] = set()
+        self._tried: set[str] = set()
+        self._is_trying_values = False
         self.solver.send(memory.DECLARATIONS)
 
     def provide(self, text: str) -> None:
         """Must be called before the text is sent, and outside every scope."""
-        for symbol in self._declare(text):
+        symbols = self._declare(text)
+        self._is_trying_values |= f"(({triggers.CANDIDATE} ?" in text
+        if self._is_trying_values:
+            self._try_values()
+        for symbol in symbols:
             for axiom in self._axioms(symbol):
                 self.provide(axiom)
                 self.solver.send(f"(assert {axiom})")
+
+    def _try_values(self) -> None:
+        """A variable that has no trigger, such as one over values, is tried at each value that is read."""
+        for read in sorted(name for name in self._declared - self._tried if name.startswith("read.")):
+            self._tried.add(read)
+            cell = (read, "?H", "?ib", "?ii")
+            axiom = show_triggered(cell[1:], (triggers.CANDIDATE, cell), [(cell,)], LIGHT)
+            self.solver.send(f"(assert {axiom})")
 
     @property
     def reads_memory(self) -> bool:
@@ -64,7 +78,7 @@ class Background:
         for name in dict.fromkeys(_FUNCTION.findall(text)):
             if name in self._declared:
                 continue
-            symbol = self.theory.symbols.get(name.removesuffix(".rank"))
+            symbol = self.theory.symbols.get(name.removesuffix(".rank").removesuffix(".last"))
             if symbol is None:
                 self._declared.add(name)
                 known = {**arithmetic.FUNCTIONS, triggers.CANDIDATE: triggers.DECLARATIONS}
@@ -79,6 +93,9 @@ class Background:
             ):
                 self._declared.add(each)
                 self.solver.send(f"(declare-fun {each} ({sorts}) {sort})")
+            for each in symbol.names:
+                self._declared.add(f"{each}.last")
+                self.solver.send(f"(declare-fun {each}.last (Int) Bool)")
             heads = (f"({atom} " for body in equation.bodies for atom in terms.atoms(body))
             found += [*self._declare("".join(heads)), symbol]
         return found
@@ -96,7 +113,10 @@ class Background:
         domain = self._domain(symbol) if is_recursive else terms.TRUE
         same = terms.equivalent if definition.type is TRUTH else terms.equal
         body = implies(domain, conjoin(map(same, uses, bodies)))
-        return [show_triggered(variables, body, patterns, HEAVY if is_recursive else LIGHT)]
+        axioms = [show_triggered(variables, body, patterns, HEAVY if is_recursive else LIGHT)]
+        if is_recursive and isinstance(uses[0], tuple) and str(variables[-1])[1] == "i":
+            axioms.append(show_triggered(variables, triggers.mark_of(uses[0]), patterns, LIGHT))
+        return axioms
 
     def _frame(self, symbol: Symbol) -> list[str]:
         """A function with a `reads` clause has the same value in two states that agree on those cells."""

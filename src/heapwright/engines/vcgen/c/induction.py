@@ -10,11 +10,11 @@ from collections.abc import Iterator
 
 from heapwright.engines.vcgen.c import terms
 from heapwright.engines.vcgen.c.axioms import Background, rank
-from heapwright.engines.vcgen.c.strategy import FIRST, MIDDLE, SHALLOW, Strategy
+from heapwright.engines.vcgen.c.strategy import BRIEF, DEEP, MIDDLE, SHALLOW, Strategy
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Statement, prenex, sides
 from heapwright.engines.vcgen.c.triggers import applications
-from heapwright.engines.vcgen.prover import Attempt, Failure
+from heapwright.engines.vcgen.prover import Attempt
 from heapwright.forms.logic import Lemma
 
 _MOST_MEASURES = 6
@@ -25,16 +25,18 @@ def prove(lemma: Lemma, strategy: Strategy) -> str:
     """How the lemma was proved, or the empty string if it was not."""
     if strategy.is_plain(lemma):
         return "from the definitions"
-    statement = strategy.background.theory.statement(lemma)
-    lemmas = strategy.essential()
-    attempts = [Attempt(_STEP_WORK, MIDDLE), *[Attempt(_STEP_WORK, SHALLOW, lemmas)] * bool(lemmas)]
-    if _holds(statement.body, terms.TRUE, strategy, [FIRST, *attempts[1:]]):
-        return "directly"
-    if all(_by_induction(part, strategy, attempts) for part in _parts(statement, strategy.background)):
-        return "by induction"
-    prover = strategy.goal(statement.body)
-    failures = [Failure(number, True) for number in prover.assertions]
-    return "directly" if any(not strategy.retry(prover, failures, more) for more in strategy.rounds()) else ""
+    for is_expanded in (False, True):
+        each = strategy.expanded if is_expanded else strategy
+        statement, lemmas = each.background.theory.statement(lemma), each.essential()
+        attempts = [Attempt(_STEP_WORK, depth) for depth in (MIDDLE, BRIEF, DEEP)]
+        attempts += [Attempt(_STEP_WORK, SHALLOW, lemmas)] if lemmas else []
+        if _holds(statement.body, terms.TRUE, each, attempts):
+            return "directly"
+        if all(_by_induction(part, each, attempts) for part in _parts(statement, each.background)):
+            return "by induction"
+    body = strategy.background.theory.statement(lemma).body
+    attempts = strategy.other_attempts() + strategy.costly_attempts()[:1]
+    return "directly" if _holds(body, terms.TRUE, strategy, attempts) else ""
 
 
 def _holds(goal: Smt, hypothesis: Smt, strategy: Strategy, attempts: list[Attempt]) -> bool:
@@ -57,8 +59,9 @@ def _by_induction(statement: Statement, strategy: Strategy, attempts: list[Attem
     if _holds(statement.body, terms.TRUE, strategy, attempts[:1]):
         return True
     measures = list(dict.fromkeys(_measures(statement, strategy.background)))[:_MOST_MEASURES]
-    hypotheses = [_hypothesis(statement, measure, strategy.background) for measure in measures]
-    return any(_holds(statement.body, h, strategy, [attempt]) for attempt in attempts for h in hypotheses)
+    hypotheses = [_hypotheses(statement, measure, strategy.background) for measure in measures]
+    ordered = [hypothesis for level in zip(*hypotheses, strict=True) for hypothesis in level]
+    return any(_holds(statement.body, h, strategy, [attempt]) for attempt in attempts for h in ordered)
 
 
 def _measures(statement: Statement, background: Background) -> Iterator[Smt]:
@@ -76,8 +79,8 @@ def _measures(statement: Statement, background: Background) -> Iterator[Smt]:
             yield terms.subtract(premise[2], premise[1])
 
 
-def _hypothesis(statement: Statement, measure: Smt, background: Background) -> Smt:
-    """The lemma for a measure that is one less by one variable, and for every smaller measure."""
+def _hypotheses(statement: Statement, measure: Smt, background: Background) -> list[Smt]:
+    """From weak and cheap to strong: for a measure that is one less, and for every smaller measure."""
     variables, body = statement
     steps = [
         terms.substitute(body, {variable: terms.add(variable, -1 if factor > 0 else 1)})
@@ -89,5 +92,5 @@ def _hypothesis(statement: Statement, measure: Smt, background: Background) -> S
     general = terms.forall(others.values(), implies(smaller, terms.substitute(body, others)))
     own = {name: background.theory.fresh() for name in others if name in terms.linear(measure)}
     nearer = implies(terms.less(terms.substitute(measure, own), measure), terms.substitute(body, own))
-    facts = [*steps, terms.forall(own.values(), nearer), general]
-    return implies(terms.at_most(0, measure), conjoin(facts))
+    levels = [conjoin(steps), terms.forall(own.values(), nearer), conjoin([*steps, general])]
+    return [implies(terms.at_most(0, measure), level) for level in levels]

@@ -5,32 +5,35 @@ Most lemmas follow at once from definitions. They add nothing but instances, so 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 
 from heapwright.budget import Budget
 from heapwright.engines.vcgen.c import terms
 from heapwright.engines.vcgen.c.axioms import Background, show_statement
 from heapwright.engines.vcgen.c.obligations import Obligation
-from heapwright.engines.vcgen.c.triggers import show
+from heapwright.engines.vcgen.c.theory import Theory
+from heapwright.engines.vcgen.c.triggers import OVER_NUMBERS, show
 from heapwright.engines.vcgen.commands import Procedure
 from heapwright.engines.vcgen.prover import TRIGGERS_ONLY, Attempt, Failure, Prover
 from heapwright.forms.commands import NOWHERE
 from heapwright.forms.logic import Lemma
 
 
-def _options(depth: int, by_models: bool = False) -> str:
+def _options(depth: int, eager: int = 4) -> str:
     """`depth` limits the summed weights of the instantiations behind a term."""
-    limits = f"(set-option :smt.qi.eager_threshold 8)(set-option :smt.qi.lazy_threshold {depth})"
-    return TRIGGERS_ONLY + limits + ("(set-option :smt.mbqi true)" if by_models else "")
+    eagerly = f"(set-option :smt.qi.eager_threshold {eager})"
+    return f"{TRIGGERS_ONLY}{eagerly}(set-option :smt.qi.lazy_threshold {depth})"
 
 
-SHALLOW, MIDDLE, DEEP = _options(12), _options(18), _options(30)
-BY_MODELS = _options(12, by_models=True)
-DEFAULTS = "(set-option :smt.qi.eager_threshold 10)(set-option :smt.qi.lazy_threshold 20)"
+BRIEF, SHALLOW, MIDDLE, DEEP = _options(8), _options(12), _options(18), _options(30)
+BY_MODELS = SHALLOW + f'(set-option :smt.mbqi true)(set-option :smt.mbqi.id "{OVER_NUMBERS}")'
+DEFAULTS = _options(20, eager=10) + '(set-option :smt.mbqi.id "")'
 
 GLANCE = Attempt(15_000, SHALLOW)
-WHOLE = Attempt(400_000, MIDDLE)
-FIRST = Attempt(150_000, MIDDLE)
+WHOLE = Attempt(300_000, MIDDLE)
+FIRST = Attempt(150_000, SHALLOW)
+EXPANDED = [Attempt(300_000, depth) for depth in (SHALLOW, BRIEF, DEEP)]
 
 
 class Strategy:
@@ -39,11 +42,26 @@ class Strategy:
     def __init__(self, background: Background, budget: Budget) -> None:
         self.background = background
         self.lemmas: list[Lemma] = []
-        self.queries = 0
+        self._axioms: list[Lemma] = []
         self._budget = budget
         self._texts: dict[Lemma, str] = {}
         self._is_plain: dict[Lemma, bool] = {}
         background.solver.send(SHALLOW)
+
+    def take_axiom(self, axiom: Lemma) -> None:
+        self._axioms.append(axiom)
+        self.background.solver.send(self.axioms([axiom]))
+
+    @cached_property
+    def expanded(self) -> Strategy:
+        """Expands every predicate. Then a witness is found by what it reads, and not by its predicates."""
+        theory = self.background.theory
+        twin = Strategy(
+            Background(Theory(theory.specification, theory.memory, True), self._budget), self._budget
+        )
+        for axiom in self._axioms:
+            twin.take_axiom(axiom)
+        return twin
 
     def prover(
         self, procedure: Procedure[Obligation], observed: list[str] | None = None
@@ -85,23 +103,24 @@ class Strategy:
     def essential(self) -> str:
         return self.axioms([lemma for lemma in self.lemmas if not self.is_plain(lemma)])
 
-    def rounds(self) -> Iterator[list[Attempt]]:
-        """Ever more costly attempts. Each round may extend the background, so no scope may be open."""
-        essential = self.essential()
-        if essential:
-            yield [Attempt(400_000, SHALLOW, essential)]
+    def cheap_attempts(self) -> list[Attempt]:
+        """These may extend the background, so no scope may be open."""
+        return [Attempt(300_000, SHALLOW, self.essential()), Attempt(300_000, MIDDLE), Attempt(300_000, DEEP)]
+
+    def other_attempts(self) -> list[Attempt]:
         everything = self.axioms(self.lemmas)
-        yield [Attempt(400_000, SHALLOW, everything)] * (everything != essential) + [
-            Attempt(200_000, BY_MODELS)
-        ]
-        yield [Attempt(2_000_000, DEEP), *[Attempt(3_000_000, MIDDLE, essential)] * bool(essential)]
-        if everything != essential:
-            yield [Attempt(5_000_000, MIDDLE, everything)]
+        by_models = Attempt(200_000, BY_MODELS, seconds=2)
+        return [Attempt(300_000, BRIEF, everything), by_models, Attempt(300_000, MIDDLE, everything)]
+
+    def costly_attempts(self) -> list[Attempt]:
+        essential, everything = self.essential(), self.axioms(self.lemmas)
+        plain = [Attempt(1_500_000, SHALLOW, essential), Attempt(1_500_000, DEEP)]
+        return [*plain, Attempt(3_000_000, SHALLOW, everything), Attempt(3_000_000, MIDDLE, everything)]
 
     def retry(
         self, prover: Prover[Obligation], failures: list[Failure], attempts: list[Attempt]
     ) -> list[Failure]:
-        """A failure is `exhausted` if no attempt at it has yet run out of things to try."""
+        """A failure stays `exhausted` unless the last attempt, too, runs out of things to try."""
         remaining = []
         with prover:
             for failure in failures:

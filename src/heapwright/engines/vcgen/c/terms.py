@@ -37,6 +37,11 @@ def _connect(head: str, neutral: str, absorbing: str, parts: Iterable[Smt]) -> S
     return neutral if not kept else kept[0] if len(kept) == 1 else (head, *kept)
 
 
+def head_of(term: Smt) -> str:
+    """The name of the term's function; a constant is its own."""
+    return str(term[0] if isinstance(term, tuple) else term)
+
+
 def operands(term: Smt, head: str) -> tuple[Smt, ...]:
     """The term's operands if it has this head, or else the term alone."""
     return term[1:] if isinstance(term, tuple) and term[0] == head else (term,)

@@ -45,9 +45,10 @@ class Equation(NamedTuple):
 
 
 class Theory(Translator):
-    def __init__(self, specification: Specification, model: Memory) -> None:
+    def __init__(self, specification: Specification, model: Memory, expands_all: bool = False) -> None:
         super().__init__(model)
         self.specification = specification
+        self._expands_all = expands_all
         self.symbols: dict[str, Symbol] = {}  #: by each name
         self._by_definition: dict[Definition | str, Symbol | None] = {}
         self._statements: dict[Lemma, Statement] = {}
@@ -84,7 +85,7 @@ class Theory(Translator):
         body = definition.body
         if body is None or definition in logic.definitions_in([body]):
             return False
-        if definition.type is not TRUTH or isinstance(body, Apply):
+        if self._expands_all or definition.type is not TRUTH or isinstance(body, Apply):
             return True
         is_quantified = any(isinstance(term, logic.Quantifier) for term in logic.subterms(body))
         return not is_quantified and definition not in self._used_by_lemmas

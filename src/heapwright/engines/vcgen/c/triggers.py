@@ -19,10 +19,12 @@ from heapwright.engines.vcgen.c.terms import (
     conjoin,
     equal,
     floor_divide,
+    head_of,
     implies,
     linear,
     modulo,
     multiply,
+    operands,
     quantified,
     substitute,
     subtract,
@@ -36,7 +38,11 @@ CANDIDATE = "candidate"
 DECLARATIONS = f"""(declare-fun {CANDIDATE} (Int) Bool)
 (assert (forall ((n Int)) (! ({CANDIDATE} n) :pattern (({CANDIDATE} n)))))"""
 
+#: The name of each quantifier that binds no heap. Only these suit instantiation from models.
+OVER_NUMBERS = "numbers"
+
 _MOST_PATTERNS = 6
+_CONNECTIVES = ("and", "or", "not", "=>")
 
 Pattern = tuple[Smt, ...]
 
@@ -62,6 +68,10 @@ def _binders(variables: tuple[Smt, ...]) -> str:
     return " ".join(f"({variable} {SORTS[str(variable)[1]]})" for variable in variables)
 
 
+def _name(variables: tuple[Smt, ...]) -> str:
+    return "" if any(str(variable)[1] in "HE" for variable in variables) else f" :qid {OVER_NUMBERS}"
+
+
 def _show_quantifier(variables: tuple[Smt, ...], body: Smt, is_assumed: bool) -> str:
     found = applications(variables, body)
     patterns = covers(variables, [(one,) for one in found], found)
@@ -71,10 +81,55 @@ def _show_quantifier(variables: tuple[Smt, ...], body: Smt, is_assumed: bool) ->
         reached = _restate(variables, tuple(found)).determined
         marks: list[Smt] = [(CANDIDATE, v) for v in variables if v not in reached and str(v)[1] == "i"]
         patterns = covers(variables, [tuple(marks)], found)
-        body = body if is_assumed else implies(conjoin(marks), body)
+        body = body if is_assumed else implies(conjoin(marks + _as_indices(marks, body)), body)
+    if not is_assumed and "forall" in atoms(body):
+        # What is read only inside an inner quantifier would otherwise trigger nothing.
+        body = implies(conjoin((CANDIDATE, use) for use in found if head_of(use).startswith("read.")), body)
     if not is_assumed or not patterns:
-        return f"(forall ({_binders(variables)}) {show(body, is_assumed)})"
-    return show_triggered(variables, body, patterns[:_MOST_PATTERNS], USUAL)
+        return f"(forall ({_binders(variables)}) (! {show(body, is_assumed)} :weight 1{_name(variables)}))"
+    weight = HEAVY if _has_witness(body) else USUAL
+    return show_triggered(variables, body, patterns[:_MOST_PATTERNS] + _marks(variables, found), weight)
+
+
+def mark_of(use: tuple[Smt, ...]) -> Smt:
+    """It means nothing. The axioms of a recursive function say it of the last argument of each use."""
+    return (f"{use[0]}.last", use[-1])
+
+
+def _marks(variables: tuple[Smt, ...], found: list[Smt]) -> list[Pattern]:
+    """`forall v. count(a, 0, n, v) == ...` is also tried at each v that is counted in any other range."""
+    marks: list[Pattern] = [
+        (mark_of(use),)
+        for use in found
+        if isinstance(use, tuple) and head_of(use).startswith("user.") and use[-1:] == variables
+    ]
+    return marks[:1] if str(variables[0])[1] == "i" else []
+
+
+def _as_indices(marks: list[Smt], body: Smt) -> list[Smt]:
+    """Reads that make the quantifiers inside try each marked variable as their own value."""
+    inner, rest = quantified(body)
+    if len(inner) == 1:
+        reads = [use for use in applications(inner, rest) if head_of(use).startswith("read.")]
+        return [
+            (CANDIDATE, substitute(read, {inner[0]: operands(mark, CANDIDATE)[0]}))
+            for mark in marks
+            for read in reads
+        ]
+    parts = body[1:] if isinstance(body, tuple) and not inner and body[0] in _CONNECTIVES else ()
+    return [seed for part in parts for seed in _as_indices(marks, part)]
+
+
+def _has_witness(body: Smt, is_assumed: bool = True) -> bool:
+    """Whether an instance may bring a new constant, whose reads would trigger further instances."""
+    if not isinstance(body, tuple):
+        return False
+    if body[0] == "forall" and not is_assumed:
+        return True
+    if body[0] not in (*_CONNECTIVES, "forall"):
+        return not is_assumed and str(body[0]).startswith("user.")
+    flipped = 1 if body[0] in ("not", "=>") else -1
+    return any(_has_witness(part, is_assumed != (n == flipped)) for n, part in enumerate(body) if n)
 
 
 def _merge_inner(variables: tuple[Smt, ...], body: Smt) -> tuple[tuple[Smt, ...], Smt] | None:
@@ -99,7 +154,7 @@ def show_triggered(variables: tuple[Smt, ...], body: Smt, patterns: list[Pattern
     shown = []
     for restated, texts in versions.values():
         instance = implies(restated.guard, substitute(body, restated.values) if restated.values else body)
-        attributes = f":weight {weight} {' '.join(texts)}"
+        attributes = f":weight {weight} {' '.join(texts)}{_name(variables)}"
         shown.append(f"(forall ({_binders(restated.variables)}) (! {show(instance)} {attributes}))")
     return shown[0] if len(shown) == 1 else f"(and {' '.join(shown)})"
 

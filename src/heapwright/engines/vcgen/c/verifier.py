@@ -7,7 +7,7 @@ from heapwright.engines.vcgen.c.axioms import Background
 from heapwright.engines.vcgen.c.memory import Memory
 from heapwright.engines.vcgen.c.obligations import GUESS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.outcome import Outcome
-from heapwright.engines.vcgen.c.strategy import DEFAULTS, FIRST, GLANCE, WHOLE, Strategy
+from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, WHOLE, Strategy
 from heapwright.engines.vcgen.c.structure import Structure
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.translation import Plan, Translation
@@ -28,9 +28,6 @@ class Verifier:
 
     def close(self) -> None:
         self.strategy.background.solver.ask(DEFAULTS)
-
-    def take_axiom(self, axiom: Lemma) -> None:
-        self.strategy.background.solver.send(self.strategy.axioms([axiom]))
 
     def is_contradictory(self) -> bool:
         """Whether the axioms and the lemmas that were taken as given visibly contradict each other."""
@@ -122,21 +119,42 @@ class Verifier:
     ) -> None:
         """Tries harder, but looks for a counterexample before anything costly."""
         origins, function = translation.procedure.origins, translation.function
-        is_tested = False
+        strategy = self.strategy
         try:
-            for attempts in self.strategy.rounds():
-                if not is_tested and attempts[0].rlimit > WHOLE.rlimit:
-                    is_tested = True
-                    if self._refute(function, [origins[failure.number] for failure in failures], outcome):
-                        return
-                failures = self.strategy.retry(prover, failures, attempts)
-                if not failures:
-                    return
-            self._explain(translation, plan, failures, outcome)
+            failures = strategy.retry(prover, failures, strategy.cheap_attempts())
+            # Only an attempt that has every lemma can show that an obligation does not follow.
+            failures = [failure._replace(exhausted=True) for failure in failures]
+            if failures:
+                failures = strategy.retry(prover, failures, strategy.other_attempts())
+            if failures:
+                failures = self._retry_expanded(translation, plan, failures)
+            if failures and self._refute(
+                function, [origins[failure.number] for failure in failures], outcome
+            ):
+                return
+            if failures:
+                failures = strategy.retry(prover, failures, strategy.costly_attempts())
+            if failures:
+                self._explain(translation, plan, failures, outcome)
         except OutOfTime as stop:
             for failure in failures:
                 origin = origins[failure.number]
                 outcome.give_up(origin.part, f"{origin.position}: {stop}")
+
+    def _retry_expanded(self, translation: Translation, plan: Plan, failures: list[Failure]) -> list[Failure]:
+        origins, strategy = translation.procedure.origins, self.strategy.expanded
+        again = Translation(
+            strategy.background.theory, self.structure, translation.function, plan, self.budget
+        )
+        unproved = {origins[failure.number].key for failure in failures}
+        with strategy.prover(again.procedure) as prover:
+            for key in list(unproved):
+                numbers = [
+                    number for number in prover.assertions if again.procedure.origins[number].key == key
+                ]
+                if numbers and not any(prover.failure(number, EXPANDED) for number in numbers):
+                    unproved.remove(key)
+        return [failure for failure in failures if origins[failure.number].key in unproved]
 
     def _refute(self, function: Function, open: list[Obligation], outcome: Outcome) -> bool:
         from heapwright.engines.vcgen.c.testing.search import refute
