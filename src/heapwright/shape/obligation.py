@@ -167,6 +167,7 @@ class Obligation(NamedTuple):
     roots: tuple[Path, ...]  #: of the shapes in every `ensures`, and of the `valid` cells
     definitions: dict[str, Definition]
     types: dict[str, Type]
+    lemmas: tuple[Lemma, ...]  #: the user's, which are not yet proved
 
     def kept(self) -> list[int]:
         """The parameters whose entry values the goals need. Those values are roots for the whole run."""

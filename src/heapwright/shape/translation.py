@@ -64,7 +64,12 @@ class Translation:
         roots = [root._replace(hops=tuple(hop._replace(is_old=True) for hop in root.hops)) for root in roots]
         roots += [root for clause in own.ensures for root in normaliser.roots(clause.term)]
         return Obligation(
-            normaliser.requires, goals, tuple(dict.fromkeys(roots)), grammar.definitions, grammar.types
+            normaliser.requires,
+            goals,
+            tuple(dict.fromkeys(roots)),
+            grammar.definitions,
+            grammar.types,
+            grammar.lemmas(self._duties.lemmas),
         )
 
     def _add_assertions(self, annotations: Annotations) -> None:
