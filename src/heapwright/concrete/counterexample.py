@@ -1,3 +1,4 @@
+# compiled: heap
 """From a symbolic run that met a fault to a small, replayed counterexample."""
 
 from __future__ import annotations

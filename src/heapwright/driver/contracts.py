@@ -27,6 +27,9 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
         from heapwright.driver.lemmas import check_lemmas
 
         results.append(check_lemmas(specification, options, budget))
+    if library := _library(program, specification, functions, options, budget):
+        results.append(library)
+        functions = [f for f in functions if f.name not in {part.name for part in library.functions}]
     for done, function in enumerate(functions):
         # No function may use up the time of all that follow it.
         share = budget.share(UNLIMITED)
@@ -97,8 +100,25 @@ def _check_function(
     return ContractPortfolio(program, specification, function, options, budget).settle()
 
 
+def _library(
+    program: Program,
+    specification: Specification,
+    functions: list[Function],
+    options: Options,
+    budget: Budget,
+) -> Result | None:
+    """The functions without a contract, if the library has constructors."""
+    plain = [f for f in functions if f.is_public and not Duties(program, specification, f).has_contract]
+    is_library = program.entry not in program.functions and not options.entry and program.language == "c"
+    if not (plain and is_library) or options.engine not in ("auto", "sl", "bounded"):
+        return None
+    from heapwright.driver.library.check import check_library
+
+    return check_library(program, plain, options, budget)
+
+
 def _check_library_function(program: Program, function: Function, options: Options, budget: Budget) -> Result:
-    """A function that has no contract and is no `main`."""
+    """A function that has no contract and no client, and is no `main`."""
     from heapwright.driver.guesses import check_by_guess
 
     return check_by_guess(program, function, options, budget)

@@ -26,9 +26,8 @@ def check_program(program: Program, options: Options, budget: Budget) -> Result:
 
         result = check_functions(program, options, budget)
     assumptions = tuple(dict.fromkeys((*program.assumptions, *result.assumptions)))
-    return result._replace(
-        assumptions=assumptions if result.verdict == "proved" else (), sources=tuple(program.sources)
-    )
+    has_proof = result.verdict == "proved" or any(part.verdict == "proved" for part in result.functions)
+    return result._replace(assumptions=assumptions if has_proof else (), sources=tuple(program.sources))
 
 
 def explore_program(program: Program, options: Options, budget: Budget) -> Result:

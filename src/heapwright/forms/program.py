@@ -35,6 +35,7 @@ class Function:
         self.code: list[Command] = []
         self.annotations: list[Annotation] = []  #: its contract, from the definition or a prototype
         self.is_public = True  #: defined in the input itself, and not static
+        self.is_offered = False  #: defined in another file, and declared in a header of the input
         self.is_called = True  #: all but the initialiser are
         self.is_model = False  #: our own model of a library function; its steps count as the call's
 

@@ -94,7 +94,7 @@ def reproducer(
         *["#define main heapwright_main"] * bool(driver),
         *_inputs(program, options),
         *["#undef main"] * bool(driver),
-        *_environment(program),
+        *_environment(program, driver),
         driver,
     ]
     return "\n".join(lines), tuple(f"note: {caveat}" for caveat in caveats)
@@ -201,14 +201,14 @@ def _inlined(file: str, headers: list[str], inside: tuple[str, ...]) -> str:
     return f"#ifndef {guard}\n#define {guard}\n{body}#endif" if guarded else body
 
 
-def _environment(program: Program) -> list[str]:
+def _environment(program: Program, driver: str) -> list[str]:
     """Defines the verifier's functions under their link names, whatever types the input declared."""
     commands = [command for function in program.functions.values() for command in function.code]
     sources = {command.source for command in commands if isinstance(command, Input)}
     sources |= {
         c.condition.source for c in commands if isinstance(c, Branch) and isinstance(c.condition, Choice)
     }
-    text = "".join(read_text(file) for file in (program.file, *program.headers))
+    text = "".join(read_text(file) for file in (program.file, *program.headers)) + driver
     sources |= set(re.findall(r"\b__VERIFIER_nondet_\w+", text))
     bodies = {
         name: "(void) { return heapwright_input(); }"

@@ -101,7 +101,7 @@ class Search(Symbolic):
                     state.depth += state.depth == depth
                     return True
         except Fault as fault:
-            self._examine(state, fault)
+            self.examine(state, fault)
         except Infeasible:
             pass
         except (OutOfTime, OutOfSteps):
@@ -135,7 +135,7 @@ class Search(Symbolic):
         self.budget.spend(1000 + 20 * len(events))
         return self.confirmer.solver().check(events) != "unsat"
 
-    def _examine(self, state: State, fault: Fault) -> None:
+    def examine(self, state: State, fault: Fault) -> None:
         place = where(state)
         if not self.confirmer.refutes(fault.id):
             self.doubt = self.doubt or f"{place}: the behaviour may be undefined from here on ({fault.id})"
@@ -184,7 +184,7 @@ class Search(Symbolic):
                 if is_running and self.checks.leaks and self._random(16 * self._rounds) == 0:
                     self.check_leaks(state)
             except Fault as fault:
-                self._examine(state, fault)
+                self.examine(state, fault)
                 is_running = False
             except (OutOfTime, OutOfSteps):
                 raise

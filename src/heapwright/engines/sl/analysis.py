@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """The fixpoint at one precision: symbolic heaps at loop heads, and summaries of recursive functions."""
 
 from __future__ import annotations
@@ -63,11 +63,12 @@ class Analysis(Machine):
         self.table: dict[object, list[Entry]] = {}
         self.transitions = 0
         self.is_checking = False  #: in the final pass, which may not change the invariant
-        self._recursive = recursive_functions(program, False)
+        self.recursive = recursive_functions(program, False)
         self._calls = call_graph(program)
         self._used: dict[Function, set[int]] = {}
-        self._contexts: dict[object, list[Context]] = {}
+        self.contexts: dict[object, list[Context]] = {}
         self._queue: list[tuple[tuple[int, ...], int, Entry]] = []
+        self._enqueued = 0
         self._unstarted: list[Context] = []
         self._sources: list[tuple[Entry, int]] = []
         self._has_begun = False
@@ -114,6 +115,23 @@ class Analysis(Machine):
                 self._return_to_callers(entry, context)
         return not self._queue and not self._unstarted
 
+    def revisit(self, entries: list[Entry]) -> None:
+        """The program has changed: runs start afresh, and from these entries."""
+        self._has_begun = False
+        self._unstarted = [
+            context
+            for contexts in self.contexts.values()
+            for context in contexts
+            if context.start.sample.frames[0].flow.function.position.file == self.program.file
+        ]
+        for entry in entries:
+            self._enqueue(entry)
+
+    def abandon(self) -> None:
+        for _, _, entry in self._queue:
+            entry.is_queued = False
+        self._queue, self._unstarted = [], []
+
     def verify(self) -> None:
         """Checks that the invariant is inductive, with the commands and inclusion alone.
 
@@ -132,7 +150,7 @@ class Analysis(Machine):
     def _visit_all(self, is_checking: bool) -> None:
         self.is_checking = is_checking
         self._post(self.initial_states(), [])
-        for context in [context for contexts in self._contexts.values() for context in contexts]:
+        for context in [context for contexts in self.contexts.values() for context in contexts]:
             self._post([self._start(context)], [])
         for entry in self.entries():
             if entry.heap.sample.frames:
@@ -161,8 +179,11 @@ class Analysis(Machine):
                         self._passed.append(state.copy())
             except Infeasible:
                 pass
-            except Fault as fault:
-                raise Alarm(fault.id, self.position(state)) from None
+            except (Fault, GaveUp) as cause:
+                self.fail(state, cause)
+
+    def fail(self, state: State, cause: Exception) -> None:
+        raise Alarm(cause.id, self.position(state)) if isinstance(cause, Fault) else cause
 
     def position(self, state: State) -> Position:
         return where(state) if state.frames else self.program.initialiser.position
@@ -201,7 +222,8 @@ class Analysis(Machine):
         if not entry.is_queued:
             entry.is_queued = True
             ranks = tuple([frame.flow.rank[frame.index] for frame in entry.heap.sample.frames])
-            heappush(self._queue, (ranks, self.transitions, entry))
+            self._enqueued += 1
+            heappush(self._queue, (ranks, self._enqueued, entry))
 
     # Recursion
 
@@ -209,7 +231,7 @@ class Analysis(Machine):
         function = self.callee(state, command)
         # Through pointers, a function may call itself once without any recursion.
         active = [frame for frame in state.frames if frame.flow.function is function]
-        if function.name not in self._recursive and len(active) < 2:
+        if function.name not in self.recursive and len(active) < 2:
             return super().call(state, command)
         arguments = self.arguments(state, command, function)
         inside = state.copy()
@@ -238,7 +260,7 @@ class Analysis(Machine):
         return self._used[function]
 
     def _context(self, heap: SymbolicHeap) -> Context:
-        contexts = self._contexts.setdefault(heap.skeleton, [])
+        contexts = self.contexts.setdefault(heap.skeleton, [])
         for context in contexts:
             if context.start.includes(heap):
                 return context

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """How the numbers in a cell are described when it is folded, and the labels on its pointers.
 
 A label is a ghost cell beside a pointer. It says how a key of the holder compares with the same key

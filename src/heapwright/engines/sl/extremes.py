@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """For each field, a lower and an upper bound on all the numbers that were ever folded away from it.
 
 They are two ordinary numbers in a ghost global, so they can be related to the program's variables.

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """Abstraction: every cell that no variable points to goes into a predicate, and neighbours merge.
 
 Cells merge along a spanning forest that follows forward pointers first. A predicate moves into its

@@ -207,3 +207,25 @@ def invariants(
         for position, formulas in sorted(cases.items())
     )
     return found, tuple(glossary.definitions())
+
+
+def container_invariants(
+    analysis: Analysis, file: str, with_pictures: bool
+) -> tuple[tuple[Invariant, ...], tuple[str, ...]]:
+    """For a library: what holds of a container, called `self`, between the calls of its client."""
+    glossary = Glossary(analysis)
+    formulas = []
+    for entry in analysis.entries():
+        for frame in entry.heap.sample.frames[-1:]:
+            flow = frame.flow
+            if (
+                flow.function.position.file == analysis.program.file
+                and flow.is_head[frame.index]
+                and not any(flow.is_head[: frame.index])
+            ):
+                formulas.append(Formula(entry.heap.state(len(analysis.precision.counted)), glossary))
+    pictures = tuple(
+        formula.picture(analysis.ghost) for formula in formulas[: _MOST_PICTURES * with_pictures]
+    )
+    cases = tuple(dict.fromkeys(formula.text() for formula in formulas))
+    return (Invariant(Position(file), cases, pictures),), tuple(glossary.definitions())

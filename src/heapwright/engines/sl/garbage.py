@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """Reachability in a state with predicates. A block is a leak unless real pointers surely lead to it."""
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """The frame rule: a recursive call sees only the heap that it can reach, and leaves the rest alone.
 
 Cutpoints, the blocks of that part to which the rest points, stay concrete for the whole call

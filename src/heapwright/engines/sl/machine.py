@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """The commands on states with predicates. A register points to a cell, or to a live root."""
 
 from __future__ import annotations

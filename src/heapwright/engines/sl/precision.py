@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """What the analysis keeps. It starts with little, and keeps more after each alarm."""
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """Predicate instances in a state, and what is known of each grammar."""
 
 from __future__ import annotations

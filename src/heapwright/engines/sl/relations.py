@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """The numbers of a state: affine equalities after Karr, with bounds on slots and on their differences."""
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """Inductive predicates with one cell a rule, as the analysis infers them.
 
 A rule says: the root is a cell with these contents, and separately from it each child is the root

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """Decides which pointers lead to children and which lead back, so that equal heaps fold alike."""
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """The two lemmas that the analysis needs, proved by construction for each pair of grammars.
 
 `plug` composes: a segment, and a predicate that starts at its end, make one predicate. `extract` is

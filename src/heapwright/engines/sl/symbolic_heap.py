@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """A folded state in canonical form: a skeleton, and details that can be joined.
 
 The skeleton holds the cells, the variables, the constants, and where predicates stand. States with

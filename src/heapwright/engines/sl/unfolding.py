@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: sl
 """Materialisation: the cases in which one block of a predicate is a concrete cell."""
 
 from __future__ import annotations

@@ -50,10 +50,10 @@ def _seems_to_define(path: str) -> frozenset[str]:
 
 
 class Linker:
-    def __init__(self, path: str, options: Options, rules: Rules) -> None:
+    def __init__(self, path: str, options: Options, rules: Rules, text: str | None = None) -> None:
         self.rules = rules
         self._options = options
-        self.primary = Unit(path, compiler_flags(options.data_model, options.flags))
+        self.primary = Unit(path, compiler_flags(options.data_model, options.flags), text)
         self.types = Types(clang.pointer_size(self.primary.handle))
         initialiser = Function("initialisation", Position(path), NOTHING)
         self.program = Program(path, "c", self.types.pointer_size, initialiser)

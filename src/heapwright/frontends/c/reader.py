@@ -22,15 +22,18 @@ from heapwright.result import Position, Rejected
 DEEPEST_NESTING = 2000
 
 
-def read(path: str, options: Options) -> Program:
-    """Holds what `main` reaches or, in a library or beside contracts, every function of the file."""
+def read(path: str, options: Options, text: str | None = None) -> Program:
+    """Holds what `main` reaches or, in a library or beside contracts, every function of the file.
+
+    `text` stands for the file, if it is given.
+    """
     rules = rules_for(options)
-    linker = Linker(path, options, rules)
+    linker = Linker(path, options, rules, text)
     program, unit = linker.program, linker.primary
     program.entry = rules.entry
     notes = linker.annotations(unit)
     names = [rules.entry]
-    if rules.entry not in unit.functions or notes or options.function or options.entry:
+    if rules.entry not in unit.functions or (notes and text is None) or options.function or options.entry:
         names = [name for name, cursor in unit.functions.items() if unit.name_position(cursor).file == path]
         names += [name for name in notes.contracts if name in unit.functions] if notes else []
     if not names and not (notes and notes.outer):
@@ -38,11 +41,31 @@ def read(path: str, options: Options) -> Program:
         raise Rejected(Position(path, 1, 1), f"the file {cause}")
     for name in names:
         linker.function(name, Definition(unit, unit.functions[name]), False)
+    if rules.entry not in unit.functions and not notes and options.link:
+        _add_offered(linker)
     _lower_all(linker)
     units = [unit for unit in linker.units.values() if unit is not None]
     program.sources = sorted({name for unit in units for name in unit.files.values()} - {path})
     program.headers = sorted({name for unit in units for name in unit.texts if name != unit.path})
     return program
+
+
+def _add_offered(linker: Linker) -> None:
+    """The other functions of the library's own header, which its clients may need."""
+    unit = linker.primary
+    prototypes = [
+        c
+        for c in unit.declarations
+        if c.kind == tree.FUNCTION_DECLARATION and not clang.in_system_header(clang.location(c))
+    ]
+    places = [(clang.text(clang.spelling(cursor)), unit.name_position(cursor).file) for cursor in prototypes]
+    own_headers = {file for name, file in places if name in unit.functions}
+    for name in dict.fromkeys(
+        name for name, file in places if file in own_headers and name not in unit.functions
+    ):
+        found = linker.definitions(unit, name, False)
+        if len(found) == 1:
+            linker.program.functions[linker.function(name, found[0], False)].is_offered = True
 
 
 def _lower_all(linker: Linker) -> None:

@@ -52,10 +52,12 @@ def _has_annotations(text: str) -> bool:
 
 
 class Unit:
-    def __init__(self, path: str, flags: list[str]) -> None:
+    def __init__(self, path: str, flags: list[str], text: str | None = None) -> None:
         self.path = path
         self.handle = 0
-        self.texts = {path: read_text(path)}  #: of each file that is no system header
+        self.texts = {
+            path: read_text(path) if text is None else text
+        }  #: of each file that is no system header
         self.files: dict[int, str] = {}  #: by libclang's handle
         self.is_annotated = _has_annotations(self.texts[path])
         self._parse(flags, {path: self.texts[path]})

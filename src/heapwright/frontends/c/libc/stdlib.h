@@ -8,4 +8,4 @@ void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t), *alloca
 _Noreturn void abort(void), exit(int), _Exit(int);
 int abs(int), atoi(const char *), rand(void);
 long labs(long), random(void);
-void srand(unsigned);
+void srand(unsigned), qsort(void *, size_t, size_t, int (*)(const void *, const void *));

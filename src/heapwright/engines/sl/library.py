@@ -1,0 +1,111 @@
+# compiled: sl
+"""The analysis of a library's client. An alarm costs the function in which it arises, and no other.
+
+Calls are switched on one by one. If one makes the invariant so weak that others fail, or takes
+too long, the analysis goes back to where it was.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.budget import Budget, OutOfTime
+from heapwright.concrete.access import Fault
+from heapwright.concrete.memory import State
+from heapwright.engines.sl.analysis import Analysis, Context, Entry
+from heapwright.engines.sl.locality import Caller
+from heapwright.engines.sl.precision import Precision, Survey
+from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.symbolic_heap import SymbolicHeap
+from heapwright.forms.commands import Command
+from heapwright.forms.program import Function, Program
+from heapwright.result import GaveUp
+from heapwright.shape.task import Alarm
+
+#: So that a count of type `int` cannot wrap.
+MOST_CELLS: Final = 1 << 29
+
+
+class Checkpoint:
+    def __init__(self, analysis: LibraryAnalysis) -> None:
+        self.table = {skeleton: entries.copy() for skeleton, entries in analysis.table.items()}
+        self.entries: list[tuple[Entry, SymbolicHeap, int, int]] = [
+            (e, e.heap, e.rounds, e.version) for e in analysis.entries()
+        ]
+        self.contexts = {skeleton: contexts.copy() for skeleton, contexts in analysis.contexts.items()}
+        self.details: list[tuple[Context, list[Entry], list[tuple[Caller, list[tuple[Entry, int]]]]]] = [
+            (context, context.exits.copy(), context.callers.copy())
+            for group in self.contexts.values()
+            for context in group
+        ]
+        self.alarms = analysis.alarms.copy()
+        self.reached = analysis.reached.copy()
+
+
+class LibraryAnalysis(Analysis):
+    def __init__(self, program: Program, budget: Budget, orientation: Orientation) -> None:
+        super().__init__(program, budget, Precision(Survey(program), 1, []), orientation)
+        self.precision.bounds_data = False
+        self.unfolder.most_cells = [min(most, MOST_CELLS) for most in self.unfolder.most_cells]
+        #: By the outermost function of the library's that was running, or else by the client's own.
+        self.alarms: dict[Function, str] = {}
+        self.reached: set[Command] = set()
+
+    def _is_client(self, function: Function) -> bool:
+        return function.position.file == self.program.file
+
+    def step(self, state: State) -> bool:
+        frame = state.frames[-1]
+        self.reached.add(frame.flow.code[frame.index])
+        return super().step(state)
+
+    def leave(self, state: State, result: object) -> bool:
+        """What a public function loses is found before it returns."""
+        frames = state.frames
+        if (
+            len(frames) > 1
+            and self._is_client(frames[-2].flow.function)
+            and not self._is_client(frames[-1].flow.function)
+        ):
+            after = state.copy()
+            after.held += (result,)
+            self.pop_frame(after)
+            after.frames.append(frames[-1].copy())
+            after.frames[-1].registers = [None] * len(frames[-1].registers)
+            self.collect(after)
+        return super().leave(state, result)
+
+    def fail(self, state: State, cause: Exception) -> None:
+        if isinstance(cause, OutOfTime):
+            raise cause
+        functions = [frame.flow.function for frame in state.frames] or [
+            self.program.functions[self.program.entry]
+        ]
+        culprit = next((function for function in functions if not self._is_client(function)), functions[0])
+        stop = Alarm(cause.id, self.position(state)) if isinstance(cause, Fault) else cause
+        self.alarms.setdefault(culprit, str(stop))
+
+    def client_heads(self) -> list[Entry]:
+        """The entries at loops of the client, between public calls."""
+        return [
+            e
+            for e in self.entries()
+            if e.heap.sample.frames and self._is_client(e.heap.sample.frames[-1].flow.function)
+        ]
+
+    def extend(self, steps: int) -> bool:
+        """Runs the calls that are switched on from every state between calls. Tells whether those grew."""
+        before = [(entry, entry.version) for entry in self.client_heads()]
+        self.revisit([entry for entry, _ in before])
+        if not self.solve(steps):
+            raise GaveUp("its analysis did not end within its share of the work")
+        return before != [(entry, entry.version) for entry in self.client_heads()]
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.abandon()
+        self.table, self.contexts = checkpoint.table, checkpoint.contexts
+        self.alarms, self.reached = checkpoint.alarms, checkpoint.reached
+        for entry, heap, rounds, version in checkpoint.entries:
+            entry.heap, entry.rounds, entry.version = heap, rounds, version
+        for context, exits, callers in checkpoint.details:
+            context.exits, context.callers = exits, callers
