@@ -7,8 +7,6 @@ with the same exported cells is always spelt with the same boxes.
 
 from __future__ import annotations
 
-from typing import Final
-
 from heapwright.concrete.memory import Block
 from heapwright.engines.forest.boxes import (
     Box,
@@ -24,8 +22,6 @@ from heapwright.engines.forest.boxes import (
 from heapwright.engines.forest.precision import Precision
 from heapwright.engines.forest.selectors import Selectors, Tangled
 from heapwright.forms.types import Type
-
-_MOST_PORTS: Final = 14
 
 
 class Alphabet:
@@ -85,7 +81,7 @@ class Alphabet:
                 while place > 1 and roles[ports[place - 1]] > role and not self.precision.data:
                     place -= 1
                 ports.insert(place, name)
-        if len(ports) > _MOST_PORTS:
+        if len(ports) > self.selectors.most_ports:
             raise Tangled
         numbers = {name: number for number, name in enumerate(ports)}
         for name in roles:

@@ -21,6 +21,7 @@ from heapwright.forms.types import ARRAY, POINTER, Type
 #: Cells, by their block numbers, or by their numbers inside a box.
 Names: TypeAlias = tuple[int, ...]
 
+FRAME: Final = "frame"  #: the storage of a cell that holds the registers of a recursive call
 _MOST_VARIABLES: Final = 4
 
 

@@ -8,15 +8,11 @@ linked list that is held by its last.
 
 from __future__ import annotations
 
-from typing import Final
-
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Component
 from heapwright.engines.forest.pieces import Piece
 from heapwright.engines.forest.selectors import NEVER, Tangled
 from heapwright.engines.forest.surgery import Surgeon
-
-_MOST_NAMELESS_TREES: Final = 5
 
 
 class Folder:
@@ -32,26 +28,48 @@ class Folder:
 
         `named` cells stay tops, no box hides `visible` ones, and pointers to `dead` ones will dangle.
         """
+        roots, order = self._choose_edges(pieces, named)
+        if sum([root.top not in named for root in roots]) > self._selectors.most_nameless:
+            raise Tangled
+        users = _users(order)
+        for piece in reversed(order):
+            choices: list[list[Component]] = [[]]
+            owns = piece.owns.copy()
+            for child in piece.children:
+                choices = [[*chosen, tree] for chosen in choices for tree in child.folded]
+                owns += child.folded[0].exports()
+            shared = {name for name in owns if name in visible or users.get(name, 0) & ~piece.family}
+            for chosen in choices:
+                piece.folded += self._fold_piece(piece, chosen, shared, dead)
+        return [root.folded for root in roots]
+
+    def measure(self, pieces: list[Piece], named: set[int]) -> tuple[list[int], int]:
+        """How many ports each box would have, and how many trees no variable would point to."""
+        for piece in pieces:
+            piece.is_placed, piece.children = False, []
+        roots, order = self._choose_edges(pieces, named)
+        users = _users(order)
+        owners = {name: 1 << index for index, piece in enumerate(order) for name in piece.owns}
+        ports: dict[Piece, set[int]] = {}
+        for piece in reversed(order):
+            names = {*piece.owns, *[name for name in piece.uses if name in owners]}
+            for child in piece.children:
+                names |= ports[child]
+            ports[piece] = {
+                n for n in names if n == piece.top or (users.get(n, 0) | owners[n]) & ~piece.family
+            }
+        return [len(names) for names in ports.values()], sum([root.top not in named for root in roots])
+
+    def _choose_edges(self, pieces: list[Piece], named: set[int]) -> tuple[list[Piece], list[Piece]]:
+        """Grows the trees by their best pointers first, as in Prim's algorithm.
+
+        Gives the roots, and all pieces with each parent before its children.
+        """
         roots = [piece for piece in pieces if piece.top in named]
         order = roots.copy()
         for piece in roots:
             piece.is_placed = True
-        try:
-            if len(roots) < len(pieces):
-                self._choose_edges(pieces, roots, order)
-            self._fold_upwards(order, visible, dead)
-        except Tangled:
-            self._selectors.tangle = []
-            for piece in pieces:
-                below = {child.top for child in piece.children}
-                self._selectors.tangle += [used for name, used in piece.uses.items() if name not in below]
-            raise
-        return [root.folded for root in roots]
-
-    def _choose_edges(self, pieces: list[Piece], roots: list[Piece], order: list[Piece]) -> None:
-        """Grows the trees by their best pointers first, as in Prim's algorithm."""
-        edges = self._edges(pieces)
-        limit = len(roots) + _MOST_NAMELESS_TREES
+        edges = self._edges(pieces) if len(order) < len(pieces) else []
         while len(order) < len(pieces):
             for source, target in edges:
                 if source.is_placed and not target.is_placed:
@@ -64,8 +82,7 @@ class Folder:
                 roots.append(target)
             target.is_placed = True
             order.append(target)
-        if len(roots) > limit:
-            raise Tangled
+        return roots, order
 
     def _edges(self, pieces: list[Piece]) -> list[tuple[Piece, Piece]]:
         """The pointers that may become tree edges, best first."""
@@ -84,23 +101,6 @@ class Folder:
                         edges.append((source, target))
         return [edges[rank[1]] for rank in sorted(ranks)]
 
-    def _fold_upwards(self, order: list[Piece], visible: set[int], dead: set[int]) -> None:
-        users: dict[int, int] = {}
-        for index, piece in enumerate(order):
-            piece.family = 1 << index
-            for name in piece.uses:
-                users[name] = users.get(name, 0) | piece.family
-        for piece in reversed(order):
-            choices: list[list[Component]] = [[]]
-            owns = piece.owns.copy()
-            for child in piece.children:
-                piece.family |= child.family
-                choices = [[*chosen, tree] for chosen in choices for tree in child.folded]
-                owns += child.folded[0].exports()
-            shared = {name for name in owns if name in visible or users.get(name, 0) & ~piece.family}
-            for chosen in choices:
-                piece.folded += self._fold_piece(piece, chosen, shared, dead)
-
     def _fold_piece(
         self, piece: Piece, below: list[Component], shared: set[int], dead: set[int]
     ) -> list[Component]:
@@ -110,3 +110,16 @@ class Folder:
         cell, targets = self._surgeon.without(piece.cell, piece.targets, dead)
         transition, names = self._alphabet.fold(cell, piece.top, targets, below, shared)
         return [Component(self._alphabet.singleton(transition), names)]
+
+
+def _users(order: list[Piece]) -> dict[int, int]:
+    """For each cell, a bit for each piece that points to it. Also fills in the families."""
+    users: dict[int, int] = {}
+    for index in range(len(order) - 1, -1, -1):
+        piece = order[index]
+        piece.family = 1 << index
+        for name in piece.uses:
+            users[name] = users.get(name, 0) | piece.family
+        for child in piece.children:
+            piece.family |= child.family
+    return users

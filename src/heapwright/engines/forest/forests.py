@@ -115,13 +115,20 @@ class Normaliser:
                 else:
                     values[index] = self._constants.dangling
         dead = {name for piece in kept for name in piece.uses if name not in alive and name not in named}
-        for piece in kept:
-            if piece.layout().is_variable:
-                named.update([other.top for other in kept if other.top in piece.uses])
+        _name_targets(kept, named)
         choices: list[list[Component]] = [[]]
         for alternatives in self.folder.fold(kept, named, named, dead):
             choices = [[*chosen, tree] for chosen in choices for tree in alternatives]
         return [self._ordered(state, values, trees, has_lost) for trees in choices]
+
+    def reachable(self, state: State) -> tuple[list[Piece], set[int]]:
+        """The pieces that are no garbage, and the cells that variables point to."""
+        pieces = self.reader.pieces(state)
+        values = self._live_values(state, pieces)
+        named = {*self._statics, *[value.block for value in values if isinstance(value, Pointer)]}
+        kept = [piece for piece in pieces if piece.is_reached]
+        _name_targets(kept, named)
+        return kept, named
 
     def lost_block(self, state: State) -> int:
         """A cell that may have leaked, or -1."""
@@ -192,3 +199,9 @@ class Normaliser:
         slots = [(numbers[v.block], offset_of(v)) if isinstance(v, Pointer) else v for v in values]
         control = tuple([(frame.flow, frame.index, len(frame.allocas)) for frame in state.frames])
         return Forest(control, tuple(slots), tuple(ended), has_lost, ordered)
+
+
+def _name_targets(pieces: list[Piece], named: set[int]) -> None:
+    """Adds the cells that are held by variables that live in memory."""
+    for piece in [piece for piece in pieces if piece.top in named and piece.layout().is_variable]:
+        named.update([other.top for other in pieces if other.top in piece.uses])

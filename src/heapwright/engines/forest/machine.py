@@ -23,19 +23,19 @@ from heapwright.engines.forest.forests import UNREUSED, Forest, Normaliser
 from heapwright.engines.forest.ghosts import ENTRY, unchanged_offset
 from heapwright.engines.forest.orders import Orders, Relations
 from heapwright.engines.forest.pieces import new_names, place_cell, place_tree, tree_at
+from heapwright.engines.forest.stack import Stack
 from heapwright.engines.forest.surgery import Outcome, Surgeon
 from heapwright.forms.commands import HEAP, Access, Allocate, Branch, Call, Command
-from heapwright.forms.expressions import Choice, Constant, Register
+from heapwright.forms.expressions import Choice, Constant, FunctionAddress, Register
+from heapwright.forms.flow import Flow, recursive_functions
 from heapwright.forms.program import Function
 from heapwright.forms.types import Field, Type
-from heapwright.result import GaveUp
 from heapwright.shape.task import Alarm, Task
 
 #: A run that has made no choice passes so many loop heads before it is folded.
 _UNFOLDED_HEADS: Final = 300
 #: A run that has made more choices is folded at any join, so that paths do not multiply.
 _MOST_FORKS: Final = 14
-_DEEPEST_RECURSION: Final = 4
 _WIDEST_INDEX: Final = 1 << 10
 
 
@@ -51,6 +51,8 @@ class Machine(Symbolic):
         self.orders: Orders | None = None
         self.inputs: Callable[[], list[State]] | None = None  #: under a contract
         self.returned: list[State] = []  #: under a contract; each holds its result last
+        self._recursive = recursive_functions(task.program)
+        self._stack = Stack(self.size_type, alphabet.precision.dead_variables)
         self._statics: dict[int, Block] = self.boot(task.function).blocks
         self._origins: dict[Type, Allocate] = {}
 
@@ -267,11 +269,41 @@ class Machine(Symbolic):
     def lost_block(self, state: State) -> int:
         return self.normaliser.lost_block(state)
 
-    def callee(self, state: State, command: Call) -> Function:
-        function = super().callee(state, command)
-        if sum([frame.flow.function is function for frame in state.frames]) >= _DEEPEST_RECURSION:
-            raise GaveUp(f"the recursion of `{function.name}` is beyond forest automata", where(state))
-        return function
+    def stop(self, state: State) -> None:
+        if self.checks.cleanup:
+            # A placeholder tells only the storage of its tree's top.
+            cells = [cell for piece in self.normaliser.reader.pieces(state) for cell in piece.cells()]
+            state.has_lost = state.has_lost or any(cell.layout.storage == HEAP for cell in cells)
+        super().stop(state)
+
+    def flow(self, function: Function) -> Flow:
+        """Recursion is a loop through the entry of a function, and another through the returns into it."""
+        flow = super().flow(function)
+        if function.name in self._recursive and not flow.is_head[0]:
+            calls = [
+                command for command in function.code if isinstance(command, Call) and self._recurs(command)
+            ]
+            for index in [0, *[call.next for call in calls if call.next >= 0]]:
+                flow.is_head[index] = flow.is_join[index] = True
+        return flow
+
+    def _recurs(self, call: Call) -> bool:
+        return not isinstance(call.callee, FunctionAddress) or call.callee.name in self._recursive
+
+    def call(self, state: State, command: Call) -> bool:
+        super().call(state, command)
+        if all([frame.flow.function.name in self._recursive for frame in state.frames[-2:]]):
+            self._stack.spill(state)
+        return True
+
+    def leave(self, state: State, result: object) -> bool:
+        caller = self._stack.caller(state)
+        if caller >= 0:
+            self.unfold(state, caller)
+            for value in list(state.blocks[caller].cells.values()):
+                self.loaded(state, value)
+            self._stack.restore(state, caller)
+        return super().leave(state, result)
 
     def choose(self, state: State, command: Branch, choice: Choice) -> bool:
         return self._either_way(state, command)

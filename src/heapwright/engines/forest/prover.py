@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from heapwright.shape.obligation import Goal, Obligation
 
 _FIRST_EXACT_STEPS: Final = 100
+_MOST_PORTS: Final = 18
+_MOST_NAMELESS: Final = 8
 #: Once safety is proved, finer abstractions get so many more images to prove the remaining goals.
 _IMAGES_FOR_GOALS: Final = 30_000
 
@@ -35,6 +37,7 @@ class Prover:
         self._orders = labels_of(task).orders
         self._uses_orders = task.obligation is not None
         self._level = 0
+        self._is_calibrated = False
         self._keeps_dead_variables = False
         self._fixpoint: Fixpoint | None = None
         self._safe: Result | None = None
@@ -43,7 +46,7 @@ class Prover:
     def run(self, budget: Budget) -> Result:
         try:
             while not self._attempt(budget):
-                self._fixpoint = None
+                pass
         except (OutOfSteps, OutOfTime):
             raise
         except GaveUp:
@@ -56,18 +59,21 @@ class Prover:
         return self._safe._replace(functions=tuple(parts))
 
     def _attempt(self, budget: Budget) -> bool:
-        """Gives False if the analysis is to start again, with the settings that it has left."""
+        """Gives False if the analysis is to go on, with the settings that it has left."""
         fixpoint = self._fixpoint = self._fixpoint or self._start(budget)
         fixpoint.machine.use(budget)
         try:
             fixpoint.solve()
-            return self._conclude(fixpoint)
+            if self._conclude(fixpoint):
+                return True
         except Alarm as alarm:
             self._refine(fixpoint.machine, alarm)
         except Tangled:
-            self._untangle()
+            self._untangle(fixpoint)
+            return False
         except Rekeyed:
             self._orders = ()
+        self._fixpoint = None
         return False
 
     def _start(self, budget: Budget) -> Fixpoint:
@@ -121,8 +127,23 @@ class Prover:
         else:
             raise alarm
 
-    def _untangle(self) -> None:
-        if not self._selectors.promote():
+    def _untangle(self, fixpoint: Fixpoint) -> None:
+        """The cause is a bad choice of tree edges, or heaps that the abstraction made up, or the program."""
+        selectors = self._selectors
+        limits = (selectors.most_ports, selectors.most_nameless)
+        if not self._is_calibrated:
+            from heapwright.engines.forest.calibration import calibrate
+
+            fixpoint.machine.use(fixpoint.machine.budget)
+            has_new_edges = calibrate(fixpoint.machine)
+            self._is_calibrated = True
+            if has_new_edges:
+                self._level, self._fixpoint = 0, None
+        elif REFINEMENTS[self._level].height == 0:
+            self._level, self._fixpoint = self._level + 1, None
+        else:
+            selectors.allow(limits[0] + 2, limits[1] + 1)
+        if selectors.most_ports > _MOST_PORTS or selectors.most_nameless > _MOST_NAMELESS:
             raise GaveUp("the heap has more cut-points than boxes can hide") from None
 
     def _exact_runs(self, machine: Machine) -> list[State]:

@@ -11,14 +11,13 @@ from typing import Final
 
 from heapwright.automata.bits import members
 from heapwright.concrete.memory import cell_key, key_offset
-from heapwright.engines.forest.boxes import Layout
+from heapwright.engines.forest.boxes import FRAME, Layout
 from heapwright.engines.forest.ghosts import ENTRY
-from heapwright.forms.types import STRUCT, Type
+from heapwright.forms.types import STRUCT
 
 #: The rank of a ghost field, which is no part of the heap.
 NEVER: Final = 1 << 40
-_FOREIGN: Final = 1 << 28
-_PROMOTION: Final = 1 << 30
+_STEP: Final = 1 << 30
 
 
 class Tangled(Exception):
@@ -31,15 +30,14 @@ class Selectors:
     def __init__(self, pointer_size: int) -> None:
         self.fields: list[tuple[int, int]] = []
         self.real = 0  #: those that are no ghosts
-        self.tangle: list[
-            int
-        ] = []  #: in the last heap that was tangled, the pointers that were no tree edges
+        #: A heap is tangled if a box has more ports, or if more trees have no variable.
+        self.most_ports = 6
+        self.most_nameless = 2
         self._pointer = cell_key(0, pointer_size, False)
         self._kinds: dict[object, int] = {}
         self._bits: dict[tuple[int, int], int] = {}
         self._ranks: list[int] = []
         self._best: dict[int, int] = {}
-        self._promoted: list[int] = []
 
     def kind(self, type: object) -> int:
         return self._kinds.setdefault(type, len(self._kinds))
@@ -50,9 +48,7 @@ class Selectors:
             self._bits[kind, key] = 1 << len(self.fields)
             self.real |= int(key >= 0) << len(self.fields)
             self.fields.append((kind, key))
-            self._ranks.append(
-                NEVER if key < 0 else key if _is_recursive(layout.type, key) else key + _FOREIGN
-            )
+            self._ranks.append(_first_rank(layout, key))
         return self._bits[kind, key]
 
     def is_null(self, constant: tuple[int, object]) -> bool:
@@ -67,7 +63,7 @@ class Selectors:
         return number
 
     def rank(self, selectors: int) -> int:
-        """Lower is better. At first, links between cells of one type lead, in the order of their offsets."""
+        """Lower is better."""
         return self._ranks[self.best(selectors)]
 
     def mirrors(self, selectors: int, back: int) -> bool:
@@ -75,23 +71,29 @@ class Selectors:
         one, other = self.best(selectors), self.best(back)
         return self._ranks[other] < self._ranks[one] and self.fields[one][0] == self.fields[other][0]
 
-    def promote(self) -> bool:
-        """Puts first the selector that made the most cut-points, unless each has had its turn."""
-        counts: dict[int, int] = {}
-        for selectors in self.tangle:
-            for number in members(selectors):
-                if number not in self._promoted and self._ranks[number] < NEVER:
-                    counts[number] = counts.get(number, 0) + 1
-        if not counts:
-            return False
-        number = max([(count, number) for number, count in counts.items()])[1]
-        self._promoted.append(number)
-        self._ranks[number] -= _PROMOTION * len(self._promoted)
+    def order(self) -> list[int]:
+        """The numbers of the real selectors, best first."""
+        return [
+            entry[1] for entry in sorted([(self._ranks[number], number) for number in members(self.real)])
+        ]
+
+    def rank_as(self, order: list[int]) -> None:
+        for place, number in enumerate(order):
+            self._ranks[number] = place - len(order)
         self._best = {}
-        return True
+
+    def allow(self, ports: int, nameless: int) -> None:
+        self.most_ports = max(self.most_ports, ports)
+        self.most_nameless = max(self.most_nameless, nameless)
 
 
-def _is_recursive(type: Type | None, key: int) -> bool:
-    if type is None or type.kind != STRUCT:
-        return False
-    return any(field.offset == key_offset(key) and field.type.target is type for field in type.scalars())
+def _first_rank(layout: Layout, key: int) -> int:
+    """Frames lead, then links between cells of one type, and then the rest, each by their offsets."""
+    if key < 0:
+        return NEVER
+    if layout.storage == FRAME:
+        return key - _STEP
+    type = layout.type
+    fields = type.scalars() if type is not None and type.kind == STRUCT else []
+    is_link = any(field.offset == key_offset(key) and field.type.target is type for field in fields)
+    return key if is_link else key + _STEP
