@@ -3,7 +3,9 @@
 
 extern int __VERIFIER_nondet_int(void);
 
+#ifndef LEVELS
 #define LEVELS 3
+#endif
 
 struct node {
     struct node *next[LEVELS];

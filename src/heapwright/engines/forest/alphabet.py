@@ -7,8 +7,9 @@ with the same exported cells is always spelt with the same boxes.
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Block
+from heapwright.concrete.memory import Block, key_offset
 from heapwright.engines.forest.boxes import (
+    SLOT,
     Box,
     Cell,
     Component,
@@ -19,6 +20,7 @@ from heapwright.engines.forest.boxes import (
     Signature,
     Transition,
 )
+from heapwright.engines.forest.ghosts import old_key
 from heapwright.engines.forest.precision import Precision
 from heapwright.engines.forest.selectors import Selectors, Tangled
 from heapwright.forms.types import Type
@@ -28,7 +30,6 @@ class Alphabet:
     def __init__(self, precision: Precision, selectors: Selectors) -> None:
         self.precision = precision
         self.selectors = selectors
-        self.rules: list[Rule] = []
         self._layouts: dict[object, Layout] = {}
         self._cells: dict[object, Cell] = {}
         self._boxes: dict[object, Box] = {}
@@ -59,8 +60,8 @@ class Alphabet:
                 if self.precision.height
                 else (layout.storage, data if self.precision.data else layout.kind)
             )
-            cell.face = -1 - self._view(view)
-            if self.precision.patterns:
+            cell.face = -1 - self._view(layout.kind if layout.storage == SLOT else view)
+            if self.precision.patterns and layout.storage != SLOT:
                 cell.pattern = 1 << self._patterns.setdefault(data, len(self._patterns))
         return cell
 
@@ -97,8 +98,7 @@ class Alphabet:
         rule = self._rules.get((box, below))
         if rule is None:
             signature = self._signature(box, tuple([roles[name] for name in ports]), below)
-            rule = self._rules[box, below] = Rule(len(self.rules), box, below, signature)
-            self.rules.append(rule)
+            rule = self._rules[box, below] = Rule(box, below, signature)
         return Transition(rule, tuple([tree.language for tree in subtrees])), tuple(ports)
 
     def singleton(self, transition: Transition) -> Language:
@@ -115,16 +115,27 @@ class Alphabet:
             self._view((box, tuple([child.views[level - 1] for child in children])) if level else box.cell)
             for level in range(self.precision.height)
         ]
+        if box.cell.layout.storage == SLOT:
+            views, children = [box.cell.face] * len(views), ()
         patterns = box.cell.pattern
         for child in children:
             patterns |= child.patterns
-        key = (roles, tuple(views), patterns)
+        key = (roles, tuple(views), patterns, _history(box) if self.precision.data else 0)
         if key not in self._signatures:
-            self._signatures[key] = Signature(box.cell.layout.storage, roles, key[1], patterns)
+            self._signatures[key] = Signature(box.cell.layout, roles, key[1], patterns)
         return self._signatures[key]
 
     def _view(self, top: object) -> int:
         return self._views.setdefault(top, len(self._views))
+
+
+def _history(box: Box) -> int:
+    """0 if the cell had no links at entry, 1 if it still has those, and 2 if it does not."""
+    targets = {link[0]: box.targets[index] for index, link in enumerate(box.cell.links)}
+    now = {key_offset(key): target for key, target in targets.items() if key >= 0}
+    old = {key: target for key, target in targets.items() if key < 0}
+    kept = [offset for offset, target in now.items() if old.get(old_key(offset)) == target]
+    return 0 if not old else 1 if len(kept) == len(old) else 2
 
 
 def _roles(cell: Cell, top: int, targets: Names, subtrees: list[Component]) -> dict[int, int]:

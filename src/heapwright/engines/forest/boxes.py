@@ -15,13 +15,15 @@ from __future__ import annotations
 from typing import Final, TypeAlias
 
 from heapwright.concrete.memory import Block
-from heapwright.forms.commands import HEAP
-from heapwright.forms.types import ARRAY, POINTER, Type
+from heapwright.forms.commands import HEAP, Allocate
+from heapwright.forms.expressions import Constant, Register
+from heapwright.forms.types import ARRAY, INT, POINTER, Type
 
 #: Cells, by their block numbers, or by their numbers inside a box.
 Names: TypeAlias = tuple[int, ...]
 
 FRAME: Final = "frame"  #: the storage of a cell that holds the registers of a recursive call
+SLOT: Final = "slot"  #: the storage of a cell that holds one element of an array of pointers
 _MOST_VARIABLES: Final = 4
 
 
@@ -78,8 +80,9 @@ class Signature:
     port is negative. `views` has the tops of the trees at each height, and `patterns` their data.
     """
 
-    def __init__(self, storage: str, roles: tuple[int, ...], views: tuple[int, ...], patterns: int) -> None:
-        self.storage = storage
+    def __init__(self, top: Layout, roles: tuple[int, ...], views: tuple[int, ...], patterns: int) -> None:
+        self.kind = top.kind
+        self.top = top  #: only its type and storage are the same in all the trees
         self.roles = roles
         self.views = views
         self.patterns = patterns
@@ -91,16 +94,12 @@ class Language:
     def __init__(self, signature: Signature) -> None:
         self.signature = signature
         self.transitions: list[Transition] = []
-        #: The rules of its own transitions, and of all below them, once they are known.
-        self.top = 0
-        self.inner = 0
 
 
 class Rule:
-    """A transition between signatures. A set of rules is an integer, with the bit `number` for this one."""
+    """A transition between signatures."""
 
-    def __init__(self, number: int, box: Box, children: tuple[Signature, ...], target: Signature) -> None:
-        self.number = number
+    def __init__(self, box: Box, children: tuple[Signature, ...], target: Signature) -> None:
         self.box = box
         self.children = children
         self.target = target
@@ -132,6 +131,11 @@ class Component:
 
     def role_of(self, name: int) -> int:
         return self.roles[self.names.index(name)] if name in self.names else 0
+
+
+def synthetic_origin(type: Type, storage: str) -> Allocate:
+    """Gives a type to blocks for which no command of the program tells it."""
+    return Allocate(Register(0, "", type), Constant(type.size, INT), storage, type)
 
 
 def states_from(finals: list[Language]) -> list[Language]:

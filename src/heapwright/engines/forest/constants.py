@@ -8,14 +8,18 @@ lose their relations to each other on the way in.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from typing import Final
 
 from heapwright.concrete.memory import Pointer, State
 from heapwright.concrete.numbers import INFINITY, Linear
 from heapwright.engines.forest.precision import Precision
 from heapwright.forms.commands import Assign, Call, Return, Store
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress
-from heapwright.forms.flow import expressions_of
+from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Program
+from heapwright.forms.types import POINTER
+
+_LARGEST_INDEX: Final = 256
 
 
 class Span:
@@ -44,6 +48,7 @@ class Constants:
         self._precision = precision
         self._exact: set[int] = set()
         self._thresholds = {0}
+        self._indices: dict[Flow, int] = {}
         self._interned: dict[object, object] = {}
         for function in [program.initialiser, *program.functions.values()]:
             for command in function.code:
@@ -64,6 +69,18 @@ class Constants:
             self._exact.update(numbers)
             if test.operator not in ("==", "!="):
                 self._thresholds.update(numbers)
+
+    def is_index(self, flow: Flow, register: int, number: int) -> bool:
+        """Whether it is a small number in a register that moves a pointer, which is worth keeping exact."""
+        if flow not in self._indices:
+            steps = [
+                part.right
+                for command in flow.code
+                for part in expressions_of(command)
+                if isinstance(part, Binary) and part.type.kind == POINTER
+            ]
+            self._indices[flow] = registers_in(steps)
+        return self._indices[flow] >> register & 1 == 1 and -1 <= number <= _LARGEST_INDEX
 
     def keep(self, number: int) -> None:
         self._exact.add(number)

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+from heapwright.budget import UNLIMITED
 from heapwright.concrete.memory import key_offset
 from heapwright.engines.forest.boxes import Cell, Component, Language, Transition, states_from
 from heapwright.engines.forest.forests import Forest
+from heapwright.engines.forest.machine import Machine
 from heapwright.result import Edge, Invariant, Node, Picture, Position
 from heapwright.shape.task import Task
 
 
-def invariants(task: Task, forests: list[Forest]) -> tuple[Invariant, ...]:
-    """One for each loop head. A forest that stands at another join is left out."""
+def invariants(machine: Machine, forests: list[Forest]) -> tuple[Invariant, ...]:
+    """One for each loop head, with the heaps that runs carry through it unfolded, having made no choice."""
+    task, passed = machine.task, list[Forest]()
+    machine.alphabet.selectors.allow(UNLIMITED, UNLIMITED)
+    machine.passed = passed
+    for start in [None, *forests]:
+        machine.post(start)
+    machine.passed = None
     found: dict[Position, list[_Display]] = {}
-    for forest in forests:
+    for forest in passed + forests:
         if not forest.control:
             continue
         flow, index, _ = forest.control[-1]
@@ -69,7 +77,7 @@ class _Display:
         owners = {name: f"c{tree.names[0]}" for tree in self.forest.trees for name in tree.exports()}
         for tree in self.forest.trees:
             top = owners[tree.names[0]]
-            kind = "summary" if tree.language.inner else "cell"
+            kind = "summary" if any(way.children for way in tree.language.transitions) else "cell"
             nodes.append(Node(top, self._tree(tree), kind, tuple(self._alternatives(tree.language))))
             imports = [(port, name) for port, name in enumerate(tree.names) if tree.roles[port] > 0]
             edges += [Edge(top, owners.get(name, f"c{name}"), f"p{port}") for port, name in imports]
@@ -90,10 +98,11 @@ class _Display:
     def _transition(self, transition: Transition) -> str:
         box = transition.rule.box
         names = [f"p{name}" if name < box.ports else f"h{name - box.ports}" for name in range(box.size)]
-        values = {key: str(constant) for key, constant in box.cell.constants if constant is not None}
+        values = {key: "any" if constant is None else str(constant) for key, constant in box.cell.constants}
         for (key, offset), target in zip(box.cell.links, box.targets, strict=True):
             values[key] = _moved(names[target], offset)
         fields = ", ".join(f"{_field(box.cell, key)}: {values[key]}" for key in sorted(values) if key >= 0)
+        fields += (", " if fields else "") + "else 0" if box.cell.layout.fill == 0 else ""
         below = [
             f"{self.states[tree.language]}({', '.join(names[name] for name in tree.names)})"
             for tree in transition.subtrees()

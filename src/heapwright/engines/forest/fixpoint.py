@@ -3,22 +3,25 @@
 
 from __future__ import annotations
 
+from heapq import heappop, heappush
+
 from heapwright.engines.forest.collapsing import Collapser
 from heapwright.engines.forest.forests import Forest
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.orders import joined
-from heapwright.result import GaveUp
 
 
 class Fixpoint:
-    def __init__(self, machine: Machine, most_images: int | None) -> None:
-        self._most_images = most_images
+    def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.forests: dict[object, Forest] = {}
         self.images = 0
         self._collapser = Collapser(machine.alphabet)
         self._has_begun = False
-        self._queue: dict[object, None] = {}
+        #: Forests with few cut-points come first: what they gain flows into all the others.
+        self._queue: list[tuple[int, int, object]] = []
+        self._queued: set[object] = set()
+        self._turn = 0
 
     def solve(self) -> None:
         """It can be interrupted by the budget, and then called again."""
@@ -26,15 +29,14 @@ class Fixpoint:
             self._absorb(self.machine.post(None))
             self._has_begun = True
         while self._queue:
-            skeleton = next(iter(self._queue))
+            skeleton = self._queue[0][2]
             arrived = self.machine.post(self.forests[skeleton])
-            del self._queue[skeleton]
+            heappop(self._queue)
+            self._queued.remove(skeleton)
             self._absorb(arrived)
 
     def _absorb(self, arrived: list[Forest]) -> None:
         self.images += len(arrived)
-        if self._most_images is not None and self.images > self._most_images:
-            raise GaveUp("the forests grow too large")
         for forest in arrived:
             skeleton = forest.skeleton()
             old = self.forests.get(skeleton)
@@ -50,4 +52,9 @@ class Fixpoint:
                 if languages == before and relations == old.relations:
                     continue
             self.forests[skeleton] = forest.widened(languages, relations)
-            self._queue[skeleton] = None
+            if skeleton not in self._queued:
+                self._queued.add(skeleton)
+                self._turn += 1
+                heappush(
+                    self._queue, (sum([4 + len(tree.names) for tree in forest.trees]), self._turn, skeleton)
+                )

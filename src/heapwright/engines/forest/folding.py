@@ -71,17 +71,15 @@ class Folder:
             piece.is_placed = True
         edges = self._edges(pieces) if len(order) < len(pieces) else []
         while len(order) < len(pieces):
-            for source, target in edges:
-                if source.is_placed and not target.is_placed:
-                    source.children.append(target)
-                    break
-            else:
-                entered = {edge[1] for edge in edges}
+            edge = _next_edge(edges)
+            if edge is None:
+                entered = {target for _, target in edges}
                 left = [piece for piece in pieces if not piece.is_placed]
-                target = next((piece for piece in left if piece not in entered), left[0])
-                roots.append(target)
-            target.is_placed = True
-            order.append(target)
+                roots.append(next((piece for piece in left if piece not in entered), left[0]))
+            else:
+                edge[0].children.append(edge[1])
+            order.append(roots[-1] if edge is None else edge[1])
+            order[-1].is_placed = True
         return roots, order
 
     def _edges(self, pieces: list[Piece]) -> list[tuple[Piece, Piece]]:
@@ -110,6 +108,22 @@ class Folder:
         cell, targets = self._surgeon.without(piece.cell, piece.targets, dead)
         transition, names = self._alphabet.fold(cell, piece.top, targets, below, shared)
         return [Component(self._alphabet.singleton(transition), names)]
+
+
+def _next_edge(edges: list[tuple[Piece, Piece]]) -> tuple[Piece, Piece] | None:
+    """The best edge out of the trees so far. One to a piece that has a better edge is the last resort."""
+    resort: tuple[Piece, Piece] | None = None
+    awaiting: set[Piece] = set()
+    for edge in edges:
+        source, target = edge
+        if not target.is_placed:
+            if not source.is_placed:
+                awaiting.add(target)
+            elif target not in awaiting:
+                return edge
+            elif resort is None:
+                resort = edge
+    return resort
 
 
 def _users(order: list[Piece]) -> dict[int, int]:

@@ -102,7 +102,7 @@ class Normaliser:
         values = self._live_values(state, pieces)
         kept = [piece for piece in pieces if piece.is_reached]
         has_lost = state.has_lost
-        if len(kept) < len(pieces):
+        if len(kept) < len(pieces) and _lost(pieces) >= 0:
             if self._checks.leaks:
                 raise Fault("leak", "a block is lost")
             has_lost = has_lost or self.tracks_loss
@@ -134,7 +134,7 @@ class Normaliser:
         """A cell that may have leaked, or -1."""
         pieces = self.reader.pieces(state)
         self._live_values(state, pieces)
-        return next((piece.top for piece in pieces if not piece.is_reached), -1)
+        return _lost(pieces)
 
     def _live_values(self, state: State, pieces: list[Piece]) -> list[object]:
         """The slots, but with pointers to blocks. Marks the pieces that they reach.
@@ -150,6 +150,8 @@ class Normaliser:
                     if isinstance(value, Pointer) and frame.flow.variables >> index & 1:
                         spare.append((len(values), value))
                     values.append(None)
+                elif isinstance(value, int) and self._constants.is_index(frame.flow, index, value):
+                    values.append(value)
                 else:
                     type = frame.flow.function.registers[index].type
                     values.append(self._slot(state, value, type.lowest, type.highest))
@@ -199,6 +201,10 @@ class Normaliser:
         slots = [(numbers[v.block], offset_of(v)) if isinstance(v, Pointer) else v for v in values]
         control = tuple([(frame.flow, frame.index, len(frame.allocas)) for frame in state.frames])
         return Forest(control, tuple(slots), tuple(ended), has_lost, ordered)
+
+
+def _lost(pieces: list[Piece]) -> int:
+    return next((piece.top for piece in pieces if not piece.is_reached and piece.has_heap()), -1)
 
 
 def _name_targets(pieces: list[Piece], named: set[int]) -> None:

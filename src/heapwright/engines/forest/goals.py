@@ -29,12 +29,13 @@ class Goals:
             lost for _, lost in cases(self._machine, state, self._loses)
         )
 
-    def holds(self, claim: Claim, state: State) -> bool:
-        return (
-            not claim.temporal
-            and all(truth for _, truth in cases(self._machine, state, partial(self._holds_at_roots, claim)))
-            and all(self._holds_everywhere(universal, state) for universal in claim.universals)
-        )
+    def holds(self, claim: Claim, states: list[State]) -> bool:
+        return not claim.temporal and all(self._holds(claim, state) for state in states)
+
+    def _holds(self, claim: Claim, state: State) -> bool:
+        return all(
+            truth for _, truth in cases(self._machine, state, partial(self._holds_at_roots, claim))
+        ) and all(self._holds_everywhere(universal, state) for universal in claim.universals)
 
     def _values(self, state: State) -> Values:
         values = Values(self._machine, state, dict(zip(self._kept, state.held, strict=False)))

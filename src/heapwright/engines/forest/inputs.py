@@ -14,7 +14,7 @@ from heapwright.engines.forest.ghosts import ENTRY, old_key, order_key, unchange
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.paths import Values, cases, links_of
 from heapwright.engines.forest.pieces import new_names, place_tree
-from heapwright.forms.commands import HEAP, STATIC
+from heapwright.forms.commands import HEAP
 from heapwright.forms.types import INTEGER
 from heapwright.result import GaveUp
 from heapwright.shape.obligation import PARAMETER, Entry, Obligation, Path, Shape, evaluate
@@ -30,7 +30,8 @@ _CHILD: Final = _SELF + 4
 
 
 class Inputs:
-    def __init__(self, machine: Machine, obligation: Obligation) -> None:
+    def __init__(self, machine: Machine, obligation: Obligation, copies_links: bool) -> None:
+        self._copies_links = copies_links
         self.machine = machine
         self.obligation = obligation
         hops = [hop for goal in obligation.goals for path in goal.claim.paths() for hop in path.hops]
@@ -72,16 +73,14 @@ class Inputs:
     def copy_old_fields(self, block: Block) -> None:
         for offset, type in self._old.items():
             value = block.cells.get(key_of(offset, type))
-            if isinstance(value, Pointer) or (value == 0 and type.kind != INTEGER):
+            if self._copies_links and (isinstance(value, Pointer) or (value == 0 and type.kind != INTEGER)):
                 block.cells[old_key(offset)] = value
             else:
                 block.cells[unchanged_key(offset)] = type.size
 
     def _with_shape(self, state: State, index: int, shape: Shape) -> list[State]:
         if shape.kind in ("cell", "valid"):
-            block = Block(
-                shape.owner.size, HEAP if shape.kind == "cell" else STATIC, self.machine.origin(shape.owner)
-            )
+            block = Block(shape.owner.size, HEAP, self.machine.origin(shape.owner))
             block.cells[ENTRY] = index
             self._assign(state, shape.roots[0], Pointer(state.add(block), 0))
             return [state]

@@ -17,7 +17,7 @@ from heapwright.concrete.interpreter import Infeasible, where
 from heapwright.concrete.memory import Block, Frame, Pointer, State
 from heapwright.concrete.symbolic import Symbolic
 from heapwright.engines.forest.alphabet import Alphabet
-from heapwright.engines.forest.boxes import Component, Transition
+from heapwright.engines.forest.boxes import Component, Transition, synthetic_origin
 from heapwright.engines.forest.constants import Constants
 from heapwright.engines.forest.forests import UNREUSED, Forest, Normaliser
 from heapwright.engines.forest.ghosts import ENTRY, unchanged_offset
@@ -25,8 +25,9 @@ from heapwright.engines.forest.orders import Orders, Relations
 from heapwright.engines.forest.pieces import new_names, place_cell, place_tree, tree_at
 from heapwright.engines.forest.stack import Stack
 from heapwright.engines.forest.surgery import Outcome, Surgeon
+from heapwright.engines.forest.tables import Tables, is_slot, move_back
 from heapwright.forms.commands import HEAP, Access, Allocate, Branch, Call, Command
-from heapwright.forms.expressions import Choice, Constant, FunctionAddress, Register
+from heapwright.forms.expressions import Choice, FunctionAddress
 from heapwright.forms.flow import Flow, recursive_functions
 from heapwright.forms.program import Function
 from heapwright.forms.types import Field, Type
@@ -53,6 +54,8 @@ class Machine(Symbolic):
         self.returned: list[State] = []  #: under a contract; each holds its result last
         self._recursive = recursive_functions(task.program)
         self._stack = Stack(self.size_type, alphabet.precision.dead_variables)
+        self._tables = Tables(self.normaliser.reader)
+        self.passed: list[Forest] | None = None  #: if wanted, the states at loop heads that were not folded
         self._statics: dict[int, Block] = self.boot(task.function).blocks
         self._origins: dict[Type, Allocate] = {}
 
@@ -73,9 +76,7 @@ class Machine(Symbolic):
     def origin(self, type: Type) -> Allocate:
         """Stands for the allocation of a block whose type is known only from its use."""
         if type not in self._origins:
-            self._origins[type] = Allocate(
-                Register(0, "", type), Constant(type.size, self.size_type), HEAP, type
-            )
+            self._origins[type] = synthetic_origin(type, HEAP)
         return self._origins[type]
 
     def initial_states(self) -> list[State]:
@@ -116,6 +117,8 @@ class Machine(Symbolic):
                 heads += 1
                 if state.forks or heads > _UNFOLDED_HEADS:
                     return True
+                if self.passed is not None:
+                    self._fold(state.copy(), self.passed)
             elif state.forks > _MOST_FORKS:
                 return True
         return False
@@ -130,6 +133,8 @@ class Machine(Symbolic):
                 self._pin_indices(state)
             except Infeasible:
                 continue
+            if self.inputs is None:
+                self._tables.scatter(state)
             relations: Relations = {}
             if self.orders is not None:
                 relations = self.orders.relations(state)
@@ -213,9 +218,21 @@ class Machine(Symbolic):
         if isinstance(address, Pointer):
             self.unfold(state, address.block)
         pointer = super().checked(state, address, offset, size, verb)
+        if self._tables.are_in_use:
+            self._gather(state, pointer, offset, size)
         if verb == "writes" and (self.orders is not None or self.inputs is not None):
             self._before_write(state, pointer, offset, size)
         return pointer
+
+    def _gather(self, state: State, pointer: Pointer, offset: int, size: object) -> None:
+        """Moves back the elements of a table that an access touches."""
+        block = state.blocks[pointer.block]
+        if any(is_slot(state, value) for value in block.cells.values()):
+            for key in block.overlapping(self.position_of(state, pointer) + offset, self.pin(state, size)):
+                slot = block.cells[key]
+                if isinstance(slot, Pointer) and is_slot(state, slot):
+                    self.unfold(state, slot.block)
+                    move_back(state, pointer.block, key, slot.block)
 
     def _before_write(self, state: State, pointer: Pointer, offset: int, size: object) -> None:
         is_known = isinstance(size, int) and pointer.index is None
@@ -272,8 +289,7 @@ class Machine(Symbolic):
     def stop(self, state: State) -> None:
         if self.checks.cleanup:
             # A placeholder tells only the storage of its tree's top.
-            cells = [cell for piece in self.normaliser.reader.pieces(state) for cell in piece.cells()]
-            state.has_lost = state.has_lost or any(cell.layout.storage == HEAP for cell in cells)
+            state.has_lost = state.has_lost or any(p.has_heap() for p in self.normaliser.reader.pieces(state))
         super().stop(state)
 
     def flow(self, function: Function) -> Flow:
@@ -292,7 +308,7 @@ class Machine(Symbolic):
 
     def call(self, state: State, command: Call) -> bool:
         super().call(state, command)
-        if all([frame.flow.function.name in self._recursive for frame in state.frames[-2:]]):
+        if all(frame.flow.function.name in self._recursive for frame in state.frames[-2:]):
             self._stack.spill(state)
         return True
 

@@ -119,8 +119,12 @@ class Orders:
         if tree is None:
             owner = self._reader.type_of(value.block, state.blocks[value.block])
         else:
-            owner = tree.language.transitions[0].rule.box.cell.layout.type
-        return self._number(state, value, owner) if owner is not None and owner in self.keys else None
+            owner = tree.language.signature.top.type
+        return (
+            self._number(state, Pointer(value.block, 0), owner)
+            if owner is not None and owner in self.keys
+            else None
+        )
 
     def _number(self, state: State, pointer: object, owner: Type) -> object:
         """The key of the cell that a pointer points to, or None."""
@@ -145,10 +149,10 @@ class Orders:
         field = self.keys[owner]
         key = key_of(field.offset, field.type)
         value = block.cells.get(key)
-        if value is None and (
-            key in block.cells
-            or (block.fill == UNWRITTEN and not block.overlapping(field.offset, field.type.size))
-        ):
+        is_blank = not block.overlapping(field.offset, field.type.size)
+        if is_blank and block.fill == 0:
+            return 0
+        if value is None and (key in block.cells or (is_blank and block.fill == UNWRITTEN)):
             value = state.numbers.fresh(field.type.lowest, field.type.highest)
             state.writable(name).put(key, value)
         return value

@@ -14,7 +14,7 @@ from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Cell, Component, Layout, Names, states_from
 from heapwright.engines.forest.constants import Constants, value_of
 from heapwright.engines.forest.ghosts import TREE
-from heapwright.forms.commands import Allocate
+from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
@@ -28,7 +28,7 @@ def tree_at(state: State, name: int) -> Component | None:
 
 
 def place_tree(state: State, tree: Component) -> None:
-    block = Block(0, tree.language.signature.storage)
+    block = Block(0, tree.language.signature.top.storage)
     block.cells[TREE] = tree
     for port, name in enumerate(tree.names):
         if tree.roles[port] < 0:
@@ -82,9 +82,13 @@ class Piece:
     def layout(self) -> Layout:
         """That of its top, or one of the same type and storage."""
         if self.tree is not None:
-            return self.tree.language.transitions[0].rule.box.cell.layout
+            return self.tree.language.signature.top
         assert self.cell is not None
         return self.cell.layout
+
+    def has_heap(self) -> bool:
+        """Whether it may have a cell that can leak."""
+        return self.layout().storage == HEAP or any(cell.layout.storage == HEAP for cell in self.cells())
 
     def cells(self) -> list[Cell]:
         """All that may occur in it."""
@@ -132,13 +136,18 @@ class Reader:
             else:
                 low, high = key_range(key)
                 constant = self._constants.of(state, value, low, high)
-                if constant is not None or block.fill != UNWRITTEN:
+                if not is_implied(constant, block.fill):
                     constants.append((key, constant))
         size = (
             block.size if isinstance(block.size, int) else self._constants.of(state, block.size, 0, 1 << 64)
         )
         layout = self.alphabet.layout(self.type_of(name, block), size, block)
         return Piece(name, None, self.alphabet.cell(layout, constants, links), tuple(targets))
+
+
+def is_implied(constant: object, fill: int) -> bool:
+    """Whether a box leaves the constant out, so that each content has one spelling."""
+    return fill == UNWRITTEN if constant is None else fill == 0 and constant == 0
 
 
 def offset_of(pointer: Pointer) -> int:

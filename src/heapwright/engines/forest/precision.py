@@ -6,6 +6,8 @@ from typing import Final, NamedTuple
 
 
 class Precision(NamedTuple):
+    #: States are collapsed only if they hang below the same field of another kind of cell.
+    contexts: bool = False
     #: States are collapsed only if their top cells hold the same data, and their ports lie in one order.
     data: bool = False
     #: States are collapsed only if their trees agree down to this height.
@@ -20,13 +22,15 @@ class Precision(NamedTuple):
     dead_variables: bool = False
 
 
+_FINER: Final = Precision(contexts=True, data=True, ranges=True)
+
 #: What is tried, in turn, while alarms are spurious.
 REFINEMENTS: Final = (
     Precision(),
-    Precision(data=True, ranges=True),
-    Precision(data=True, height=1, ranges=True),
-    Precision(data=True, height=1, patterns=True, ranges=True),
-    Precision(data=True, height=2, patterns=True, ranges=True, counts=4),
-    Precision(data=True, height=3, patterns=True, ranges=True, counts=16),
-    Precision(data=True, height=6, patterns=True, ranges=True, counts=64),
+    _FINER,
+    _FINER._replace(height=1),
+    _FINER._replace(height=1, patterns=True),
+    _FINER._replace(height=2, patterns=True, counts=4),
+    _FINER._replace(height=3, patterns=True, counts=16),
+    _FINER._replace(height=6, patterns=True, counts=64),
 )

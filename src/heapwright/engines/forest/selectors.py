@@ -51,6 +51,9 @@ class Selectors:
             self._ranks.append(_first_rank(layout, key))
         return self._bits[kind, key]
 
+    def has_ghosts(self) -> bool:
+        return self.real.bit_count() < len(self.fields)
+
     def is_null(self, constant: tuple[int, object]) -> bool:
         key = constant[0]
         return constant[1] == 0 and (key & 63 == self._pointer if key >= 0 else key != ENTRY)

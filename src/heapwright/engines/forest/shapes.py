@@ -9,7 +9,6 @@ from __future__ import annotations
 from heapwright.concrete.memory import Pointer, key_of, key_offset, key_size
 from heapwright.engines.forest.boxes import Box, Component, Language, Transition
 from heapwright.engines.forest.paths import Values, links_of
-from heapwright.engines.forest.selectors import Tangled
 from heapwright.forms.commands import HEAP
 from heapwright.forms.types import Field
 from heapwright.shape.obligation import Shape
@@ -34,10 +33,7 @@ def has_shapes(values: Values, shapes: tuple[Shape, ...]) -> bool:
     pieces = values.reached([Pointer(name, 0) for name in named], False)
     alive = {name for piece in pieces for name in piece.owns}
     dead = {name for piece in pieces for name in piece.uses} - alive - named
-    try:
-        folded = values.machine.normaliser.folder.fold(pieces, named, named | lasts, dead)
-    except Tangled:
-        return False
+    folded = values.machine.normaliser.folder.fold(pieces, named, named | lasts, dead)
     trees = {alternatives[0].names[0]: alternatives for alternatives in folded}
     return all(
         names[0] in trees and all(_Matcher(shape).matches(tree, names) for tree in trees[names[0]])

@@ -8,10 +8,9 @@ rest of the call stack is a list, which is folded and abstracted with the data t
 from __future__ import annotations
 
 from heapwright.concrete.memory import Block, Frame, Pointer, State, key_of
-from heapwright.engines.forest.boxes import FRAME
+from heapwright.engines.forest.boxes import FRAME, synthetic_origin
 from heapwright.engines.forest.pieces import tree_at
 from heapwright.forms.commands import Allocate
-from heapwright.forms.expressions import Constant, Register
 from heapwright.forms.flow import Flow
 from heapwright.forms.types import STRUCT, Field, Type
 
@@ -67,7 +66,7 @@ class Stack:
             parts += [(repr(register), register.type) for register in flow.function.registers]
             type = Type(STRUCT, f"a frame of {flow.function.name}", _STRIDE * len(parts))
             type.fields = [Field(part[0], _STRIDE * place, part[1]) for place, part in enumerate(parts)]
-            origin = Allocate(Register(0, "", self._address), Constant(type.size, self._address), FRAME, type)
+            origin = synthetic_origin(type, FRAME)
             self._origins[flow, index, allocas] = origin
             self._sites[origin] = (flow, index, type.fields)
         return origin

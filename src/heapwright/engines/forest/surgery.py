@@ -11,9 +11,9 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget
-from heapwright.concrete.memory import UNWRITTEN
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Cell, Component, Language, Names, Transition
+from heapwright.engines.forest.pieces import is_implied
 from heapwright.engines.forest.selectors import NEVER
 
 #: In place of a port: a cut at any cell below the top.
@@ -77,7 +77,7 @@ class Surgeon:
             return cell, targets
         constants = dict(cell.constants)
         for index, link in enumerate(cell.links):
-            if targets[index] in dead and link[0] >= 0 and (self._dangling or cell.layout.fill != UNWRITTEN):
+            if targets[index] in dead and link[0] >= 0 and not is_implied(self._dangling, cell.layout.fill):
                 constants[link[0]] = self._dangling
         links = [link for index, link in enumerate(cell.links) if targets[index] not in dead]
         cell = self._alphabet.cell(cell.layout, [(key, constants[key]) for key in sorted(constants)], links)
