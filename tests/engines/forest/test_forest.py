@@ -18,7 +18,7 @@ FAULTS = {
     "ancestors": "assertion",
     "chain_first_leaves": "assertion",
     "dead_head": "leak",
-    "express_first": "leak",
+    "express_first": "assertion",
     "hash_table": "leak",
     "held_by_last": "leak",
     "nested_rings": "leak",

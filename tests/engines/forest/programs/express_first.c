@@ -16,5 +16,10 @@ int main(void) {
             upper->express = n;
         }
     }
-    for (; head; head = n) { n = head->next; free(head); }
+    for (struct node *stop = head; head; head = n) {
+        if (head == stop) stop = head->express;
+        else assert(!head->express);
+        n = head->next;
+        free(head);
+    }
 }
