@@ -96,6 +96,10 @@ def nodes(graph: Graph) -> list[int]:
     return [target_of(graph[index]) for index in range(seek(graph, LABEL_STEP))]
 
 
+def labelled(graph: Graph, label: int) -> Graph:
+    return graph[seek(graph, edge(label, 0, 0)) : seek(graph, edge(label + 1, 0, 0))]
+
+
 def targets(graph: Graph, label: int, source: int) -> list[int]:
     first = edge(label, source, 0)
     return [target_of(graph[i]) for i in range(seek(graph, first), seek(graph, first + SOURCE_STEP))]

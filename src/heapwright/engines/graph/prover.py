@@ -17,7 +17,7 @@ from heapwright.engines.graph.heaps.machine import Machine
 from heapwright.engines.graph.heaps.statements import Statements
 from heapwright.engines.graph.systems import System
 from heapwright.forms.grammars import Term, sequence
-from heapwright.graphs.graph import Graph, label_of, nodes, target_of
+from heapwright.graphs.graph import Graph, labelled, nodes, target_of
 from heapwright.result import GaveUp, Invariant, Part, Picture, Position, Rejected, Result, Stats
 from heapwright.shape.labels import labels_of
 from heapwright.shape.task import Alarm, Task
@@ -25,7 +25,8 @@ from heapwright.shape.task import Alarm, Task
 if TYPE_CHECKING:
     from heapwright.engines.graph.heaps.contracts import Contract
 
-_LARGEST_GRAPH = 150
+_LARGEST_GRAPH = 200
+_MOST_UNFOLDED = 18  #: cells and summaries at the head of a loop
 #: Each precision is tried in turn, on at most so many states.
 _ATTEMPTS = (
     (Precision(), 20_000),
@@ -63,6 +64,8 @@ class Prover:
                 if isinstance(stop, Alarm) and stop.id == "leak" and not keeps_dead:
                     keeps_dead = True  # a dead variable may be all that holds the block
                     continue
+                if precision.folds and not isinstance(stop, Alarm):  # finer colours would not help
+                    attempts[1:] = [each for each in attempts[1:] if not each[0].folds]
             attempts.pop(0)
         if partial:
             return max(partial, key=lambda result: sum(part.verdict == "proved" for part in result.functions))
@@ -121,19 +124,29 @@ class _Attempt:
         checked = 0
         while space.expand():
             for state in space.states[checked:]:
-                for fault in self._marks(state.graph, "fault"):
-                    raise self.machine.faults[fault]
-                if len(nodes(state.graph)) > _LARGEST_GRAPH:
-                    raise GaveUp("the heap grows, and has no lists or trees that could be folded")
+                self._check(state.graph)
             checked = len(space.states)
             if checked > most_states:
                 raise GaveUp(f"there are more than {most_states} abstract heaps")
         return space
 
+    def _check(self, graph: Graph) -> None:
+        for fault in self._marks(graph, "fault"):
+            raise self.machine.faults[fault]
+        size = len(nodes(graph))
+        if size > _MOST_UNFOLDED and self.machine.library.precision.folds:
+            is_folded = any(point in self.machine.heads for point in self._marks(graph, "at"))
+            cells = len(self._ends(graph, "heap")) + len(self._ends(graph, "Summary"))
+            if is_folded and cells > _MOST_UNFOLDED:
+                raise GaveUp("the heap grows, in a shape that is made of neither lists nor trees")
+        if size > _LARGEST_GRAPH:
+            raise GaveUp(f"the heap and the stack grow beyond the limit of {_LARGEST_GRAPH} nodes")
+
+    def _ends(self, graph: Graph, label: str) -> list[int]:
+        return [target_of(each) for each in labelled(graph, self.system.symbols.label(label))]
+
     def _marks(self, graph: Graph, attribute: str) -> list[int]:
-        symbols = self.system.symbols
-        label = symbols.label(attribute)
-        return [int(str(symbols.datum(target_of(each)))) for each in graph if label_of(each) == label]
+        return [int(str(self.system.symbols.datum(value))) for value in self._ends(graph, attribute)]
 
     def _parts(self) -> tuple[Part, ...]:
         if self.contract is None:

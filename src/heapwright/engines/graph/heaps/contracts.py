@@ -82,7 +82,8 @@ class Contract:
             text = f"+c parout:0 {'heap' if shape.kind == 'cell' else 'root'}; +c -size-> {shape.owner.size}"
             made = self.rule("given_cell", f"{text}; +c -given-> {index}", "out v1")
         elif shape.kind in _BACK_LINKS and len(shape.links) <= _MOST_LINKS:
-            text = f"{self.machine.summaries.new_summary('+s', self._seed(index, shape))}; +s parout:0"
+            pair = self._seed(index, shape)
+            text = f"{self.machine.summaries.new_summary('+s', pair.before, pair)}; +s parout:0"
             cells = sequence(self.rule(f"given_{shape.kind}", text, "out v1"), self.machine.concretise("v1"))
             made = choice(values.between(0, 0, "v1"), cells)
         else:
@@ -99,13 +100,13 @@ class Contract:
         stored = attempt(self.memory.store("v0", root.hops[-1].offset, root.hops[-1].type, "v1"), fault)
         return sequence(made, self._path(root._replace(hops=root.hops[:-1]), "v0", stored, fault))
 
-    def _seed(self, index: int, shape: Shape) -> Colour:
-        """Teaches the patterns and pairs of a shape, and returns the colour of its first cell."""
+    def _seed(self, index: int, shape: Shape) -> Pair:
+        """Teaches the patterns and pairs of a shape, and returns the pair of its first two cells."""
         summaries, olds = self.machine.summaries, self.machine.library.olds
         back = _BACK_LINKS[shape.kind]
         data, orders = self._required(index, shape)
         first = Colour(shape.owner.size, 0, "", data, (("given", index),))
-        inner = first if back is None else first._replace(up=UP)
+        inner = first if back is None else first._replace(up=UP, back=(f"p{shape.links[back].offset}",))
         for colour in dict.fromkeys((first, inner)):
             for present in product((False, True), repeat=len(shape.links) - (back is not None)):
                 count = sum(present)
@@ -120,7 +121,7 @@ class Contract:
                 summaries.learn_pattern(pattern)
                 if count == 1:
                     summaries.learn_pair(Pair(pattern.as_last(), orders, inner))
-        return first
+        return Pair(first, orders, inner)
 
     def _required(self, index: int, shape: Shape) -> tuple[tuple[tuple[str, Content], ...], tuple[str, ...]]:
         """The constants that `requires` gives every cell of the shape, and the orders along a list."""

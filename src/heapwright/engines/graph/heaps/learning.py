@@ -20,28 +20,36 @@ from heapwright.engines.graph.heaps.summaries import (
     Pattern,
     Summaries,
 )
-from heapwright.graphs.graph import FIRST_VALUE, NODE, Graph, Symbols, label_of, source_of, target_of, targets
+from heapwright.graphs.graph import (
+    FIRST_VALUE,
+    NODE,
+    Graph,
+    Symbols,
+    label_of,
+    labelled,
+    source_of,
+    target_of,
+    targets,
+)
 
 
 def learn_pairs(summaries: Summaries, graph: Graph, _: list[int], symbols: Symbols) -> None:
-    def values(label: str, node: int) -> list[int]:
-        return targets(graph, symbols.label(label), node)
+    def holders(label: str, node: int) -> list[int]:
+        return [source_of(each) for each in labelled(graph, symbols.label(label)) if target_of(each) == node]
 
-    out = symbols.label(OUT)
-    for each in graph:
-        if label_of(each) == out and values("first", after := target_of(each)):
-            before = source_of(each)
-            ends = values("last", before)[0], values("first", after)[0]
-            last, first = (summaries.colours[int(str(symbols.datum(end)))] for end in ends)
-            if View(graph, symbols, summaries).may_join(before, after):
-                summaries.learn_pair(
-                    Pair(last, tuple(o for o in ORDERS if after in values(o, before)), first)
-                )
+    def colour(end: str, summary: int) -> Colour:
+        return summaries.colours[int(str(symbols.datum(targets(graph, symbols.label(end), summary)[0])))]
+
+    for after in map(source_of, labelled(graph, symbols.label("Summary"))):
+        for before in holders(OUT, after):
+            orders = tuple(order for order in ORDERS if before in holders(order, after))
+            pair = Pair(colour("last", before), orders, colour("first", after))
+            if pair not in summaries.pairs and View(graph, symbols, summaries).may_join(before, after):
+                summaries.learn_pair(pair)
 
 
 def learn_patterns(summaries: Summaries, graph: Graph, _: list[int], symbols: Symbols) -> None:
-    loose = symbols.label("loose")
-    if cells := [source_of(each) for each in graph if label_of(each) == loose]:
+    if cells := [source_of(each) for each in labelled(graph, symbols.label("loose"))]:
         view = View(graph, symbols, summaries)
         for pattern in filter(None, map(view.pattern, cells)):
             summaries.learn_pattern(pattern)
@@ -102,11 +110,12 @@ class View:
                 content = bounds["low"] if bounds["low"] == bounds["high"] else UNKNOWN
                 (data if label[0] in "iu" else links).append((label, content))
         ups = [label for label, content in links if content == UP]
-        up = "" if not ups else "was_up" if set(ups) <= set(self.ghosts) else UP
+        back = tuple(label for label in ups if label not in self.ghosts)
+        up = UP if back else "was_up" if ups else ""
         numbers = self.numbers[cell]
         tags = tuple((name, numbers[name]) for name in ("site", "given") if name in numbers)
         shift = self.numbers[entry].get("offset", 0)
-        colour = Colour(numbers["size"], shift, up, tuple(data), tags, "zeroed" in self.edges[cell])
+        colour = Colour(numbers["size"], shift, up, tuple(data), tags, "zeroed" in self.edges[cell], back)
         children = [
             self.colours[self.numbers[n]["first"]] for n, role in roles.items() if role.startswith("child")
         ]

@@ -32,6 +32,7 @@ class Colour(NamedTuple):
     data: tuple[tuple[str, Content], ...] = ()
     tags: tuple[tuple[str, int], ...] = ()  #: its `site`, and the shape in which it was `given`
     zeroed: bool = False
+    back: tuple[str, ...] = ()  #: the fields that point up
     onward: tuple[str, ...] = ()  #: only of a last cell: the fields that lead out
 
     def attributes(self) -> tuple[tuple[str, int], ...]:
@@ -99,9 +100,10 @@ class Summaries:
             if pattern.colour == pair.after and pattern.has(OUT):
                 self.library.enrol("split_last", self._split_last(pair, pattern.as_last()))
 
-    def new_summary(self, node: str, colour: Colour) -> str:
-        """A closed summary of which only the first colour is known."""
-        return f"{node} Summary {'has_all' * self._sets}; {node} -first-> {self.number(colour)}"
+    def new_summary(self, node: str, colour: Colour, pair: Pair | None = None) -> str:
+        """A closed summary, whose spine goes on as in `pair` if that is given, and else in any known way."""
+        sets = f"{self._has(colour)} {self._has(pair.after)} {_linked(pair)}" if pair else "has_all"
+        return f"{node} Summary {sets * self._sets}; {node} -first-> {self.number(colour)}"
 
     def concretise(self) -> Term:
         """Makes `v` a cell if it is an end of a summary: the only cell in it, or one that is split off."""
