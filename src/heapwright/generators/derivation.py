@@ -93,7 +93,7 @@ def _describes_arrays(definition: Definition) -> bool:
 
 def filtering(predicate: Definition, base: str, declarations: str) -> str:
     name = predicate.name.removeprefix("is_")
-    name += "_filtered" * (name == base)
+    name += "_filtered" * (name in (base, "rev"))
     has_bound = len(predicate.parameters) == 3 or FAMILIES[base].has_bound
     sizes, size_names = ("int n, int k", "n, k") if has_bound else ("int n", "n")
     names: dict[Term, str] = dict(zip(predicate.parameters, ("a", "n", "k"), strict=False))

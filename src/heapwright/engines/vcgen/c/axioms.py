@@ -45,6 +45,7 @@ class Background:
         self.undefined: list[logic.Definition] = []  #: recursive ones of which nothing is asserted
         self._budget = budget
         self._declared: set[str] = set()
+        self._recursions: dict[logic.Definition, tuple[Measure | None, bool]] = {}
         self._tried: set[str] = set()
         self._is_trying_values = False
         self.solver.send(memory.DECLARATIONS)
@@ -142,21 +143,33 @@ class Background:
         reached = logic.definitions_in(logic.defining_terms(definition))
         cycle = [d for d in reached if definition in logic.definitions_in(logic.defining_terms(d))]
         group = sorted(filter(None, map(self.theory.symbol, cycle)), key=lambda member: member.names)
+        if group[0].definition not in self._recursions:
+            self._recursions[group[0].definition] = self._recursion(group)
+        measure, is_solvable = self._recursions[group[0].definition]
+        if measure is not None:
+            self.measures[symbol.names[0]] = measure
+            return (
+                terms.TRUE
+                if is_solvable
+                else terms.at_most(0, measure.of(self.theory.equation(symbol).uses[0]))
+            )
+        if not is_solvable:
+            self.undefined.append(definition)
+        return terms.TRUE if is_solvable else terms.FALSE
+
+    def _recursion(self, group: list[Symbol]) -> tuple[Measure | None, bool]:
+        """A measure that falls in each call unless negative, and whether it is defined everywhere."""
+        if not all(member.definition.body for member in group):
+            return None, False
         names = {name for member in group for name in member.names}
         equations = [self.theory.equation(member) for member in group]
         calls = [(e, call) for e in equations for body in e.bodies for call in _calls(body, names, [], 1)]
-        use = self.theory.equation(symbol).uses[0]
-        if all(member.definition.body for member in group):
-            for is_total in (True, False):
-                for measure in _measures(equations):
-                    if all(self._decreases(measure, e.uses[0], call, is_total) for e, call in calls):
-                        self.measures[symbol.names[0]] = measure
-                        if is_total or not all(call.polarity == 1 for _, call in calls):
-                            return terms.TRUE if is_total else terms.at_most(0, measure.of(use))
-            if all(call.polarity == 1 for _, call in calls):
-                return terms.TRUE
-        self.undefined.append(definition)
-        return terms.FALSE
+        has_fixed_point = all(call.polarity == 1 for _, call in calls)
+        for is_total in (True, False):
+            for measure in _measures(equations):
+                if all(self._decreases(measure, e.uses[0], call, is_total) for e, call in calls):
+                    return measure, is_total or has_fixed_point
+        return None, has_fixed_point
 
     def _decreases(self, measure: Measure, use: Smt, call: _Call, is_total: bool) -> bool:
         before, after = measure.of(use), measure.of(call.term)
@@ -164,7 +177,7 @@ class Background:
         if isinstance(change, int) and change >= 0:
             return False
         bounded = terms.at_most(0, before)
-        falls = conjoin([bounded, terms.less(after, before)])
+        falls = terms.descends(before, after)
         claim = implies(conjoin([*call.guards, terms.TRUE if is_total else bounded]), falls)
         self._budget.spend()
         text = show(terms.forall(terms.free_variables(claim), claim), False)

@@ -152,9 +152,7 @@ class ContractTranslator(StepTranslator):
         ends = self.theory.formula(contract.terminates, scope) if contract.terminates else terms.TRUE
         if is_recursive and contract.decreases and self.contract.decreases:
             old = self.theory.formula(self.contract.decreases, self.own.at("Pre"))
-            falls = conjoin(
-                [terms.at_most(0, old), terms.less(self.theory.formula(contract.decreases, scope), old)]
-            )
+            falls = terms.descends(old, self.theory.formula(contract.decreases, scope))
             claim = f"`{contract.decreases.text}` is not negative, and is smaller in this call"
             self.check(
                 falls, Obligation("variant", call.position, claim, title(self.contract.decreases)), False

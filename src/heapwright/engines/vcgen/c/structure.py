@@ -8,8 +8,8 @@ from heapwright.engines.vcgen.c import memory
 from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS
 from heapwright.forms import logic
 from heapwright.forms.commands import Bulk, Call, Command, Mark, Stop, Store
-from heapwright.forms.expressions import FunctionAddress
-from heapwright.forms.flow import Flow, call_graph, reachable_functions
+from heapwright.forms.expressions import FunctionAddress, Global
+from heapwright.forms.flow import Flow, call_graph, expressions_of, reachable_functions
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Contract, Frame, Specification
 from heapwright.result import GaveUp
@@ -78,7 +78,7 @@ class Structure:
         return heaps
 
     def _written_in_bulk(self, command: Bulk) -> set[str]:
-        types = [part.type.target for part in (command.arguments[0], *command.arguments[0].operands())]
+        types = [part.type.target for part in expressions_of(command)]
         known = {heap for type in types if type for heap in memory.heaps_of(type)}
         return known if types[0] and types[0].size else set(HEAPS)
 
@@ -89,6 +89,18 @@ class Structure:
         if frames is not None:
             return result | {heap for frame in frames for heap in heaps_in(frame)}
         return self.written_by(callee.code, (*entered, callee)) if callee.code else {*HEAPS, EXTENTS}
+
+    def statics_of(self, function: Function) -> list[Global]:
+        """The globals that it, its callees or their contracts mention."""
+        functions = [function, *self.reached_from(function)]
+        found = {e for each in functions for command in each.code for e in expressions_of(command)}
+        contracts = filter(None, (self.specification.contracts.get(each.name) for each in functions))
+        roots = [clause.term for contract in contracts for clause in contract.clauses()]
+        roots += [
+            body for definition in logic.definitions_in(roots) for body in logic.defining_terms(definition)
+        ]
+        found |= {t.variable for root in roots for t in logic.subterms(root) if isinstance(t, logic.Static)}
+        return [variable for variable in self.program.globals if variable in found]
 
     def may_exit(self, function: Function) -> bool:
         functions = [function, *self.reached_from(function)]

@@ -105,6 +105,11 @@ def at_most(left: Smt, right: Smt) -> Smt:
     return ("<=", left, right)
 
 
+def descends(before: Smt, after: Smt) -> Smt:
+    """A step down a well-founded order: there is no endless chain of these."""
+    return conjoin([at_most(0, before), less(after, before)])
+
+
 def between(lowest: Smt, term: Smt, highest: Smt) -> Smt:
     return conjoin([at_most(lowest, term), at_most(term, highest)])
 

@@ -118,11 +118,15 @@ class Translation(ContractTranslator):
                 self._loop(index, bodies[index])
                 continue
             command = activation.function.code[index]
+            before = (self.procedure.current, list(self._callers), self._is_opened)
             try:
                 self._command(command)
             except GaveUp as stop:
                 self._budget.spend()
+                # It may come from deep inside a callee, so go back to where every way there began.
+                block, self._callers, self._is_opened = before
                 self.activation = activation
+                self.start([block])
                 self._unmodelled(command, str(stop))
 
     def _unmodelled(self, command: Command, reason: str) -> None:
@@ -284,7 +288,7 @@ class Translation(ContractTranslator):
         old = self.theory.formula(
             loop.variant, self.activation.scope({"Here": current})._replace(state=current)
         )
-        falls = conjoin([terms.at_most(0, old), terms.less(self.theory.formula(loop.variant, scope), old)])
+        falls = terms.descends(old, self.theory.formula(loop.variant, scope))
         claim = f"{quoted(loop.variant)} is not negative, and falls in each turn of the loop"
         self.check(
             falls,

@@ -102,6 +102,7 @@ def _marks(variables: tuple[Smt, ...], found: list[Smt]) -> list[Pattern]:
         (mark_of(use),)
         for use in found
         if isinstance(use, tuple) and head_of(use).startswith("user.") and use[-1:] == variables
+        if not head_of(use).endswith(".rank")
     ]
     return marks[:1] if str(variables[0])[1] == "i" else []
 

@@ -45,7 +45,7 @@ class Inputs:
         self._niceties: list[Smt] = []
         self._arrays: list[_Array] = []
         self._parameters = [translation.outermost.registers.value(p) for p in self._function.parameters]
-        for variable in self._statics:
+        for variable in translation.structure.statics_of(self._function):
             if variable.text is None and self._function.name != translation.structure.program.entry:
                 self._add_array(variable.name, static_address(variable.index).block, variable.content, 1, 1)
         for parameter, value in zip(self._function.parameters, self._parameters, strict=True):
@@ -127,7 +127,9 @@ class Inputs:
             shown = [
                 (f".{f.name} = " if f.name[:1].isalpha() else "") + _show(v, f.type, names) for f, v in cells
             ]
-            contents += [f"{array.name} = {{{', '.join(shown)}}}"] if array.name != "\\result" else []
+            is_scalar = isinstance(array.block, int) and not array.type.is_aggregate
+            text = ", ".join(shown) if is_scalar else f"{{{', '.join(shown)}}}"
+            contents += [f"{array.name} = {text}"] if array.name != "\\result" else []
         described = []
         for parameter, symbolic in zip(self._function.parameters, self._parameters, strict=True):
             value = state.frames[0].registers[parameter.index] = read(symbolic, parameter.type)

@@ -121,7 +121,7 @@ class Monitor:
         if not clause.is_checked and not value:
             raise GaveUp("the run does not meet what is admitted")
         if value is False:
-            part = "preconditions of calls" if at else title(clause)
+            part = "preconditions of calls" if at and id == "precondition" else title(clause)
             raise self._broken(id, at or clause.position, f"{quoted(clause)} {fault}", part, clause.name)
 
     def _step(self) -> bool:
@@ -159,7 +159,8 @@ class Monitor:
                 self._check("assertion", clause, formula, "does not hold")
         elif isinstance(command, commands.Return) and len(self._frames) == 1:
             self._at_return(command)
-        elif isinstance(command, commands.Stop) and command.how == "exit" and len(self._frames) == 1:
+        elif isinstance(command, commands.Stop) and command.how == "exit":
+            del self._frames[1:]
             scope = self._scope(self._moments.take(self.state))
             for clause, formula in self._theory.guarded(self._function, "exits", scope):
                 self._check("postcondition", clause, formula, "does not hold when the program exits")
@@ -181,6 +182,7 @@ class Monitor:
                 f"does not hold, but `{callee.name}` requires it",
                 call.position,
             )
+        self._check_recursion(call, callee, scope)
         if callee.code:
             return False
         result = self._outcomes.perform(callee, scope, self._moments.of(now), self._value, self.state)
@@ -188,6 +190,15 @@ class Monitor:
         self.machine.resume(self.state, result)
         self.machine.observe(self.state, call, True)
         return True
+
+    def _check_recursion(self, call: Call, callee: Function, scope: Scope) -> None:
+        measure = self._specification.contracts[callee.name].decreases
+        if measure and callee is self._frames[-1].function:
+            old = self._theory.formula(measure, self._scope(self._frames[-1].labels["Pre"]))
+            falls = terms.descends(old, self._theory.formula(measure, scope))
+            self._check(
+                "variant", measure, falls, "is negative, or does not fall, in this call", call.position
+            )
 
     def _at_return(self, command: commands.Return) -> None:
         function, scope = self._function, self._scope(self._moments.take(self.state))

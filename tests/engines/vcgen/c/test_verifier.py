@@ -1,0 +1,107 @@
+"""Each name ends in its verdict, and a comment marks the line and the id of each fault."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+
+PROGRAMS = Path(__file__).parent / "programs"
+EXAMPLES = Path(__file__).parents[4] / "examples" / "acsl"
+VERDICTS = {"ok": "proved", "bad": "refuted", "weak": "failed", "unknown": "unknown"}
+VCGEN = Options(engine="vcgen", timeout=300)
+NAMES = ["arithmetic.c", "memory.c", "loops.c", "calls.c", "lemmas.c"]
+
+
+@cache
+def result_of(name):
+    return check(PROGRAMS / name, VCGEN)
+
+
+def notes_of(name, function):
+    start = next(part.position.line for part in result_of(name).functions if part.name == function)
+    nearest = min(result_of(name).findings, key=lambda finding: abs(finding.position.line - start))
+    return " ".join(nearest.notes)
+
+
+def checked(tmp_path, text, **options):
+    (tmp_path / "input.c").write_text(text)
+    return check(tmp_path / "input.c", VCGEN._replace(**options))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_verdict(name):
+    named = re.findall(rf"\b(\w+_({'|'.join(VERDICTS)}))\b", (PROGRAMS / name).read_text())
+    verdicts = {part.name.removeprefix("lemma "): part.verdict for part in result_of(name).functions}
+    assert verdicts == {function: VERDICTS[ending] for function, ending in named}
+
+
+@pytest.mark.parametrize("name", NAMES[:-1])
+def test_each_fault_is_traced_to_its_line(name):
+    lines = enumerate((PROGRAMS / name).read_text().split("\n"), 1)
+    marked = {(number, mark[1]) for number, line in lines if (mark := re.search(r"// ([a-z-]+)$", line))}
+    replayed = [
+        finding for finding in result_of(name).findings if finding.notes[:1] and "input:" in finding.notes[0]
+    ]
+    assert {(finding.position.line, finding.id) for finding in replayed} == marked
+
+
+def test_a_counterexample_gives_its_input():
+    assert notes_of("arithmetic.c", "needle_bad") == "input: x = 123457789"
+    assert notes_of("arithmetic.c", "absolute_bad") == "input: x = -2147483648"
+    assert notes_of("memory.c", "aliased_bad").endswith("q = p")
+
+
+def test_a_failure_names_what_is_too_weak():
+    assert "the invariant of the loop on line 32 is too weak" in notes_of("loops.c", "invariant_weak")
+    assert "the contract of `next_ok` is too weak" in notes_of("calls.c", "callee_weak")
+    assert "the contract of `at_most` may be too weak" in notes_of("calls.c", "bodiless_callee_weak")
+
+
+def test_contradictory_assumptions_are_vacuous(tmp_path):
+    assert sum(finding.id == "vacuous" for finding in result_of("calls.c").findings) == 2
+    axioms = "/*@ axiomatic A { logic integer c; axiom a: c > 0; axiom b: c < 0; } */"
+    result = checked(tmp_path, axioms + "/*@ ensures \\result == 1; */ int f(void) { return 0; }")
+    assert (result.verdict, result.findings[0].id) == ("failed", "vacuous")
+
+
+def test_verdicts_are_given_clause_by_clause(tmp_path):
+    text = (
+        "/*@ ensures low: \\result >= 0; ensures high: \\result < 5; */ int f(unsigned char c) { return c; }"
+    )
+    [function] = checked(tmp_path, text).functions
+    assert {part.name: part.verdict for part in function.clauses} == {
+        "ensures low": "proved",
+        "ensures high": "refuted",
+    }
+
+
+def test_a_lemma_is_used_only_if_proved_or_assumed(tmp_path):
+    text = """/*@ axiomatic A { logic integer f(integer x); } lemma positive: \\forall integer x; f(x) > 0; */
+              /*@ ensures f(x) > \\result; */ int zero(int x) { return 0; }"""
+    assert {part.verdict for part in checked(tmp_path, text).functions} == {"unknown"}
+    assumed = checked(tmp_path, text, assume_lemmas=True)
+    assert assumed.verdict == "proved"
+    assert "the lemmas positive" in assumed.assumptions
+
+
+def test_a_proof_lists_what_it_assumes():
+    result = check(PROGRAMS / "calls.c", VCGEN._replace(function="by_contract_ok"))
+    assert "`at_most` meets its contract" in result.assumptions
+    result = check(PROGRAMS / "loops.c", VCGEN._replace(function="sum_ok"))
+    assert "termination is not proved for sum_ok" in result.assumptions
+
+
+def test_main_starts_with_initialised_globals(tmp_path):
+    text = "int g = 3;\nint main(void) {\n//@ assert g == VALUE;\nreturn 0; }"
+    assert checked(tmp_path, text, flags=("-DVALUE=3",)).verdict == "proved"
+    assert checked(tmp_path, text, flags=("-DVALUE=0",)).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("search.c", "proved"), ("faulty.c", "refuted"), ("weak.c", "failed")]
+)
+def test_the_examples(name, verdict):
+    assert check(EXAMPLES / name, Options(timeout=300)).verdict == verdict
