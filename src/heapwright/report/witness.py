@@ -1,0 +1,152 @@
+"""A counterexample as an SV-COMP violation witness: GraphML (format 1.0) or YAML (format 2.0).
+
+The witness fixes the value of each `__VERIFIER_nondet_*` call of the replayed run, in order, which
+leaves a validator one path to follow. See Beyer et al., "Witness validation and stepwise
+testification across software verifiers" (FSE 2015).
+"""
+
+from __future__ import annotations
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from heapwright import __version__
+from heapwright.forms.program import Program
+from heapwright.options import Options
+from heapwright.result import Finding, Position
+from heapwright.syntax.source import read_text
+
+_FORMULAS = {
+    "invalid-deref": "G valid-deref",
+    "invalid-free": "G valid-free",
+    "leak": "G valid-memtrack",
+    "assertion": "G ! call(reach_error())",
+    "arithmetic": "G ! overflow",
+}
+
+
+class Call(NamedTuple):
+    function: str
+    value: int
+    position: Position
+
+
+def violation_witness(
+    program: Program, finding: Finding, inputs: Sequence[tuple[str, int, Position]], options: Options
+) -> str:
+    """`inputs` has the function, value and position of each input. `options.witness` names the format."""
+    calls = [Call(*input) for input in inputs if input[0].startswith("__VERIFIER_nondet")]
+    specification = (
+        read_text(options.property).strip()
+        if options.property
+        else f"CHECK( init({program.entry}()), LTL({_FORMULAS.get(finding.id, _FORMULAS['assertion'])}) )"
+    )
+    write = _yaml if options.witness.lower().endswith((".yml", ".yaml")) else _graphml
+    return write(program, finding, calls, specification)
+
+
+def _sha256(path: str) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _graphml(program: Program, finding: Finding, calls: list[Call], specification: str) -> str:
+    root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    graph = Element("graph", edgedefault="directed")
+    declared: set[str] = set()
+
+    def describe(holder: Element, facts: dict[str, str]) -> None:
+        for key, value in facts.items():
+            SubElement(holder, "data", key=key).text = value
+            if key not in declared:
+                declared.add(key)
+                type = "boolean" if holder.tag == "node" else "int" if key == "startline" else "string"
+                attributes = {"id": key, "attr.name": key, "attr.type": type, "for": holder.tag}
+                declaration = SubElement(root, "key", attributes)
+                if type == "boolean":
+                    SubElement(declaration, "default").text = "false"
+
+    about = {
+        "witness-type": "violation_witness",
+        "sourcecodelang": "C",
+        "producer": f"heapwright {__version__}",
+        "specification": specification,
+        "programfile": program.file,
+        "programhash": _sha256(program.file),
+        "architecture": f"{program.pointer_size * 8}bit",
+        "creationtime": _now(),
+    }
+    describe(graph, about)
+    edges = [
+        {
+            "startline": str(call.position.line),
+            "assumption": f"\\result == {_literal(call.value)};",
+            "assumption.resultfunction": call.function,
+        }
+        for call in calls
+    ]
+    edges.append({"startline": str(finding.position.line)})
+    describe(SubElement(graph, "node", id="n0"), {"entry": "true"})
+    for number, facts in enumerate(edges, 1):
+        node = SubElement(graph, "node", id=f"n{number}")
+        describe(node, {"violation": "true"} if number == len(edges) else {})
+        describe(SubElement(graph, "edge", source=f"n{number - 1}", target=f"n{number}"), facts)
+    root.append(graph)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _literal(value: int) -> str:
+    return f"{value}U" if value >= 1 << 63 else str(value)
+
+
+def _yaml(program: Program, finding: Finding, calls: list[Call], specification: str) -> str:
+    import yaml
+
+    def segment(type: str, position: Position, **more: object) -> dict[str, object]:
+        # Without a column, a waypoint stands for the first place on its line that fits its type.
+        column = {"column": position.column} if position.column else {}
+        location = {"file_name": position.file, "line": position.line, **column}
+        return {"segment": [{"waypoint": {"type": type, "action": "follow", "location": location, **more}}]}
+
+    lines = {file: read_text(file).split("\n") for file in {call.position.file for call in calls}}
+    content = [
+        segment(
+            "function_return",
+            _closing_parenthesis(call, lines[call.position.file]),
+            constraint={"value": f"\\result == {_literal(call.value)}", "format": "acsl_expression"},
+        )
+        for call in calls
+    ]
+    content.append(segment("target", finding.position._replace(column=0)))
+    task = {
+        "input_files": [program.file],
+        "input_file_hashes": {program.file: _sha256(program.file)},
+        "specification": specification,
+        "data_model": "ILP32" if program.pointer_size == 4 else "LP64",
+        "language": "C",
+    }
+    metadata = {
+        "format_version": "2.0",
+        "uuid": str(uuid.uuid4()),
+        "creation_time": _now(),
+        "producer": {"name": "heapwright", "version": __version__},
+        "task": task,
+    }
+    entry = {"entry_type": "violation_sequence", "metadata": metadata, "content": content}
+    return yaml.safe_dump([entry], sort_keys=False)
+
+
+def _closing_parenthesis(call: Call, lines: list[str]) -> Position:
+    """Where the format puts the return from a call. A call that a macro hides gets no column."""
+    line = lines[call.position.line - 1]
+    start = line.find(call.function, max(call.position.column - 1, 0))
+    return call.position._replace(column=line.find(")", start) + 1 if start >= 0 else 0)
