@@ -12,7 +12,7 @@ from heapwright.shape.task import Alarm, Prover, Task
 PARTIAL_CORRECTNESS = "termination is not checked"
 
 #: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
-_PROVERS = (("sl", 0), ("tvl", 6))
+_PROVERS = (("sl", 0), ("forest", 3), ("tvl", 6))
 _FIRST_SEARCH = 1_000
 _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000

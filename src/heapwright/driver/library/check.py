@@ -12,7 +12,7 @@ from heapwright.driver.library.interface import Interface
 from heapwright.driver.library.verdicts import Outcome, Verdicts
 from heapwright.engines.bounded.clients import ClientSearch
 from heapwright.engines.sl.library import Checkpoint, LibraryAnalysis
-from heapwright.engines.sl.spanning import Orientation, Reoriented
+from heapwright.engines.sl.spanning import Reoriented
 from heapwright.forms.commands import Branch
 from heapwright.forms.expressions import Binary, Choice, Constant
 from heapwright.forms.flow import Flow
@@ -63,18 +63,17 @@ class Library:
             and c.condition.source.startswith(SWITCH)
         ]
         self.outcomes = {use: Outcome() for use in client.uses}
-        self._orientation = Orientation()
-        self._analysis = self._new_analysis()
+        self._analysis = self._new_analysis(None)
         self._accepted: list[Use] = []
         self._builders: list[Use] = []
         self._accidents: set[str] = set()
         self._is_verified = False
 
-    def _new_analysis(self) -> LibraryAnalysis:
+    def _new_analysis(self, earlier: LibraryAnalysis | None) -> LibraryAnalysis:
         # A fifth of the time is kept for the final check.
         share = self.budget.share(UNLIMITED)
         share.deadline -= self.budget.seconds / 5
-        return LibraryAnalysis(self.program, share, self._orientation)
+        return LibraryAnalysis(self.program, share, earlier)
 
     def _switch(self, uses: list[Use]) -> None:
         on = {*uses, *(use.session for use in uses)}
@@ -195,11 +194,13 @@ class Library:
             for fault in outcome.faults
         ):
             return
+        if outcome.faults and use.roles:
+            return
         if use.session is not None and use.session not in self._accepted:
             outcome.reason = "the function that begins its iterator is not proved"
             return
         victims = self._extend(use)
-        if outcome.reason and not outcome.faults:
+        if outcome.reason and not any(fault.is_certain for fault in outcome.faults):
             self._search(use, _LONG_SEARCH, victims)
 
     def _extend(self, use: Use) -> tuple[Use, ...]:
@@ -212,7 +213,7 @@ class Library:
                 self._switch([use, *self._accepted])
                 analysis.extend(_PROOF)
         except Reoriented:
-            self._analysis = self._new_analysis()
+            self._analysis = self._new_analysis(analysis)
             self._switch(self._accepted)
             self._analysis.extend(UNLIMITED // 2)
             return self._extend(use)

@@ -122,6 +122,11 @@ class Client:
         return [call] if self.interface.frees_header(destructor) else [call, f"__builtin_free({variable});"]
 
     def _dispose(self, struct: Type, variable: str, use: Use) -> list[str]:
+        if struct in self.interface.containers:
+            return [f"end_{self.interface.containers.index(struct)}({variable});"]
+        return self._ending(struct, variable, use)
+
+    def _ending(self, struct: Type, variable: str, use: Use) -> list[str]:
         destructors = self.interface.destructors(struct)
         return (
             self._destroy(destructors[0], variable, use) if destructors else [f"__builtin_free({variable});"]
@@ -135,7 +140,11 @@ class Client:
         self.assumptions.add("while an iterator is in use, its container is changed only through it")
         for session in self._uses(opener, container, made=iterator) if container else []:
             self._steps[container or iterator].append(session)
-            session.after[:0] = self._dispose(iterator, "made", session) if gives(opener, iterator) else []
+            session.after[:0] = (
+                self._dispose(iterator, "made", session)
+                if gives(opener, iterator)
+                else [f"*made = ({iterator}){{0}};"]
+            )
             self._covered.update(closers[:1])
             for function in interface.functions:
                 fit = {other: _shared_start(function.name, other.name) for other in openers}
@@ -342,6 +351,9 @@ class Client:
                 f"int {SWITCH}on_{use.number}(void), {SWITCH}owns_{use.number}(void);" for use in self.uses
             ]
         lines += [f"static {c} *{self._any(c)[:-2]}(void);" for c in self.interface.containers]
+        for number, container in enumerate(self.interface.containers):
+            ending = self._ending(container, "self", Use(-1, None, {}, None))
+            lines += [f"static void end_{number}({container} *self) {{", *ending, "}"]
         for container in self.interface.containers:
             lines += [f"static {container} *{self._any(container)[:-2]}(void) {{", f"{container} *self = 0;"]
             if container not in self.interface.heads:

@@ -79,6 +79,9 @@ class Verdicts:
         analysis = self._analysis
         if reasons or analysis is None or not all(use in self._covered for use in uses):
             return (reasons or ["no proof was reached; a larger --timeout may help"])[0]
+        for mate in (mate for use in uses if use.session for mate in use.session.inner):
+            if mate not in self._covered and not self._outcomes[mate].faults and mate.function:
+                return f"`{mate.function.name}`, which moves the same iterator, is not proved"
         if any(use.is_sampled for use in self._covered):
             return "only a few strings were tried as arguments"
         twin = self._program.functions.get(function.name)

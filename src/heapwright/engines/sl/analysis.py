@@ -115,15 +115,10 @@ class Analysis(Machine):
                 self._return_to_callers(entry, context)
         return not self._queue and not self._unstarted
 
-    def revisit(self, entries: list[Entry]) -> None:
-        """The program has changed: runs start afresh, and from these entries."""
+    def revisit(self, entries: list[Entry], contexts: list[Context]) -> None:
+        """The program has changed: runs start afresh, and from these entries and contexts."""
         self._has_begun = False
-        self._unstarted = [
-            context
-            for contexts in self.contexts.values()
-            for context in contexts
-            if context.start.sample.frames[0].flow.function.position.file == self.program.file
-        ]
+        self._unstarted = contexts
         for entry in entries:
             self._enqueue(entry)
 

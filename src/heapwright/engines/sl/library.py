@@ -43,8 +43,18 @@ class Checkpoint:
 
 
 class LibraryAnalysis(Analysis):
-    def __init__(self, program: Program, budget: Budget, orientation: Orientation) -> None:
-        super().__init__(program, budget, Precision(Survey(program), 1, []), orientation)
+    def __init__(self, program: Program, budget: Budget, earlier: LibraryAnalysis | None) -> None:
+        survey = Survey(program)
+        # Small constants are mostly status codes, at each of which a count would pause.
+        survey.thresholds = [threshold for threshold in survey.thresholds if not 1 < threshold < 7]
+        self.orientation: Orientation = Orientation(survey.loads) if earlier is None else earlier.orientation
+        super().__init__(program, budget, Precision(survey, 1, []), self.orientation)
+        # The client's functions that make a container, or end one, are summarised.
+        self.recursive |= {
+            name
+            for name in program.functions
+            if name.startswith(("any_", "end_")) and self._is_client(program.functions[name])
+        }
         self.precision.bounds_data = False
         self.unfolder.most_cells = [min(most, MOST_CELLS) for most in self.unfolder.most_cells]
         #: By the outermost function of the library's that was running, or else by the client's own.
@@ -96,7 +106,14 @@ class LibraryAnalysis(Analysis):
     def extend(self, steps: int) -> bool:
         """Runs the calls that are switched on from every state between calls. Tells whether those grew."""
         before = [(entry, entry.version) for entry in self.client_heads()]
-        self.revisit([entry for entry, _ in before])
+        contexts = [context for group in self.contexts.values() for context in group]
+        makers = [
+            c
+            for c in contexts
+            if self._is_client(c.start.sample.frames[0].flow.function)
+            and not c.start.sample.frames[0].flow.function.parameters
+        ]
+        self.revisit([entry for entry, _ in before], makers)
         if not self.solve(steps):
             raise GaveUp("its analysis did not end within its share of the work")
         return before != [(entry, entry.version) for entry in self.client_heads()]

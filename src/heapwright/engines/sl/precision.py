@@ -3,11 +3,12 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Access, Allocate, Assign, Call
+from heapwright.concrete.memory import key_of
+from heapwright.forms.commands import Access, Allocate, Assign, Call, Load
 from heapwright.forms.expressions import Binary, Constant, Expression
 from heapwright.forms.flow import expressions_of, registers_in
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import POINTER, STRUCT, Type
+from heapwright.forms.types import POINTER, STRUCT, VOID, Type
 
 
 class Survey:
@@ -16,6 +17,7 @@ class Survey:
     def __init__(self, program: Program) -> None:
         self.indices: dict[Function, int] = {}  #: the registers that choose an element of an array
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
+        self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
         self.computes = False
         self.compares = False
         self.scales: set[int] = set()  #: sizes of elements
@@ -38,6 +40,9 @@ class Survey:
                     and holds_pointer(type)
                 ):
                     self.structs[type.size] = type
+                if isinstance(command, Load) and type is not None and command.type.target is type:
+                    link = (type.size, key_of(command.offset, command.type))
+                    self.loads[link] = self.loads.get(link, 0) + 1
                 if isinstance(command, (Assign, Call)) and not function.is_model:
                     constants.update([part.value for part in command.reads() if isinstance(part, Constant)])
                 for expression in expressions_of(command):
@@ -65,6 +70,9 @@ class Survey:
             elif isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
                 self.steps.update([operation.right.value, -operation.right.value])
         elif operation.type.target is not None and holds_pointer(operation.type.target):
+            element = operation.type.target.target
+            if element is not None and element.kind == VOID:
+                return  # An array of payloads.
             offset: list[Expression] = [operation.right]
             self.indices[function] |= registers_in(offset)
 

@@ -51,6 +51,7 @@ class Predicates(Rulebook):
         self._plugged: dict[object, tuple[Grammar, tuple[int, ...]]] = {}
         self._splits: dict[tuple[Grammar, int], list[Split]] = {}
         self._climbs: dict[tuple[Grammar, int], bool] = {}
+        self._most: dict[tuple[Grammar, int], int] = {}
         self._fewest: dict[tuple[Grammar, int], int] = {}
         self._live_sizes: dict[Grammar, set[object]] = {}
         self._unlabelled: dict[Grammar, Grammar] = {}
@@ -112,6 +113,22 @@ class Predicates(Rulebook):
         if known is None:
             contents = [self.rules[id].content for id in grammar.rule_ids()]
             known = self._live_sizes[grammar] = {content.size for content in contents if content.is_alive}
+        return known
+
+    def most(self, grammar: Grammar, size: int, limit: int) -> int:
+        """The greatest number of live cells of this size, or `limit` if the grammar recurs."""
+        known = self._most.get((grammar, size))
+        if known is None:
+            known = 0
+            self._most[grammar, size] = limit
+            for id in grammar.first if size in self.live_sizes(grammar) else frozenset[int]():
+                rule = self.rules[id]
+                below = [
+                    self.most(self.child(grammar, id, index), size, limit)
+                    for index in range(len(rule.children))
+                ]
+                known = max(known, sum(below) + int(rule.content.size == size))
+            known = self._most[grammar, size] = min(known, limit)
         return known
 
     def fewest(self, grammar: Grammar, size: int) -> int:

@@ -30,7 +30,7 @@ class Ascent:
     def __init__(self, task: Task, precisions: list[Precision]) -> None:
         self.task = task
         self.ladder = precisions
-        self.orientation = Orientation()
+        self.orientation = Orientation(precisions[0].survey.loads)
         self._analyses: dict[Precision, Analysis] = {}
         self.runs = 0
 

@@ -17,14 +17,18 @@ class Reoriented(Exception):
 
 
 class Orientation:
-    """Of two fields that point at each other the first leads forward, unless it pairs with several."""
+    """Of two fields that point at each other the one that is read more leads forward, or else the first.
 
-    def __init__(self) -> None:
+    A field that pairs with several others leads back, whatever the counts say.
+    """
+
+    def __init__(self, loads: dict[tuple[object, int], int]) -> None:
+        self._loads = loads
         self._partners: dict[tuple[object, int], set[int]] = {}
         self._back: set[tuple[object, int]] = set()
 
     def rank(self, size: object, key: int) -> int:
-        return key + _LAST if self._back and (size, key) in self._back else key
+        return key + _LAST if (size, key) in self._back else key - (self._loads.get((size, key), 0) << 20)
 
     def lead_back(self, size: object, key: int) -> None:
         self._back.add((size, key))
@@ -35,13 +39,10 @@ class Orientation:
                 if key >= 0 and isinstance(value, Pointer) and value.block != number:
                     other = blocks[value.block]
                     for answer, back in other.cells.items():
-                        if (
-                            answer > key
-                            and isinstance(back, Pointer)
-                            and back.block == number
-                            and other.size == block.size
-                        ):
-                            self._pair(block.size, key, answer)
+                        if answer >= 0 and isinstance(back, Pointer) and back.block == number:
+                            size = block.size
+                            if other.size == size and self.rank(size, answer) > self.rank(size, key):
+                                self._pair(size, key, answer)
 
     def _pair(self, size: object, key: int, later: int) -> None:
         partners = self._partners.setdefault((size, key), set())

@@ -136,9 +136,7 @@ class Unfolder:
 
     def bounds(self, grammar: Grammar, index: int) -> tuple[int, int]:
         size = self._precision.counted[index]
-        return self._book.fewest(grammar, size), self.most_cells[index] if size in self._book.live_sizes(
-            grammar
-        ) else 0
+        return self._book.fewest(grammar, size), self._book.most(grammar, size, self.most_cells[index])
 
     def _share(self, state: State, totals: list[Linear], parts: list[Summary]) -> bool:
         """Divides the numbers of cells among the parts."""
