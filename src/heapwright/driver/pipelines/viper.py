@@ -45,9 +45,9 @@ def _engine(
     program: Program, options: Options, budget: Budget
 ) -> tuple[str, Callable[[Member], MemberResult]]:
     if options.engine == "vcgen":
-        raise Rejected(
-            Position(program.file), "the engine vcgen does not verify Viper yet; use symex", "usage"
-        )
+        from heapwright.engines.vcgen.viper import members
+
+        return "vcgen", members.Verifier(program, budget).verify
     from heapwright.engines.symex.members import Verifier
 
     return "symex", Verifier(program, budget).verify

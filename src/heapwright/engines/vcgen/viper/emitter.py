@@ -1,0 +1,217 @@
+"""Writes one member's guarded commands.
+
+A condition inside an assertion or expression is a guard on what is emitted, not a branch. Under a binder
+no command can stand: a new symbol is then a Skolem function of the bound variables, and facts are
+collected to be quantified over them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from heapwright.budget import Budget
+from heapwright.deductive.errors import Site
+from heapwright.deductive.theory import symbol
+from heapwright.deductive.triggers import is_pattern
+from heapwright.engines.vcgen.commands import Block, Procedure
+from heapwright.engines.vcgen.viper.signature import Signature
+from heapwright.forms.viper import Expr, Stmt, Variable
+from heapwright.smt import terms
+from heapwright.smt.terms import TRUE, Binders, call, conjunction, implication
+
+_SHORT = 200
+
+
+class Obligation(NamedTuple):
+    site: Site
+    reason: str
+    subject: Expr
+    gates: tuple[str, ...]  #: Boolean constants that are false once this has failed
+    refute: Stmt | None  #: the statement that wants this to fail
+
+
+class Frame:
+    """The scope of some bound variables."""
+
+    def __init__(self, binders: Binders) -> None:
+        self.binders = binders
+        self.names = [name for name, _ in binders]
+        self.premise = TRUE  #: under which the facts from now on hold
+        self.facts: dict[str, None] = {}
+        self.calls: list[str] = []  #: the function applications that the facts speak of
+
+    def binds(self, text: str) -> bool:
+        return any(name in text for name in self.names)
+
+
+class Emitter:
+    """For a function's axioms there is no procedure; the meanings of new symbols go to `definitions`."""
+
+    def __init__(self, signature: Signature, budget: Budget, prefix: str, for_axioms: bool = False) -> None:
+        self.signature = signature
+        self.budget = budget
+        self.procedure: Procedure[Obligation] = Procedure()
+        self.definitions: list[str] | None = [] if for_axioms else None
+        self.frames: list[Frame] = []
+        self.guard = TRUE
+        self.muted = False  #: while a trigger or a wand's hole is translated, which need not be well-defined
+        self.refute: Stmt | None = None
+        self._gates: tuple[str, ...] = ()
+        self._prefix = symbol(prefix)
+        self._count = 0
+        self._known: set[str] = set()  #: facts on every path to here
+        self._names: dict[str, str] = {}
+        self._quantifiers: dict[str, str] = {}
+
+    def _symbol(self, hint: str) -> str:
+        self._count += 1
+        return f"{hint}.{self._count}"
+
+    def binder(self, hint: str, sort: str) -> tuple[str, str]:
+        """Its name is no part of any other symbol."""
+        return self._symbol(hint) + "%", sort
+
+    def binders(self, variables: Sequence[Variable]) -> Binders:
+        return [self.binder("x", self.signature.theory.sort(variable.type)) for variable in variables]
+
+    def bound_in(self, text: str | None) -> Binders:
+        return [b for frame in self.frames for b in frame.binders if text is None or b[0] in text]
+
+    def function(self, hint: str, sort: str, parameters: Binders) -> str:
+        """A new function, applied to the parameters."""
+        name = self._symbol(f"{hint}%{self._prefix}")
+        self.signature.library.function(name, [sort for _, sort in parameters], sort)
+        return call(name, *(name for name, _ in parameters))
+
+    def variable(self, hint: str, sort: str) -> str:
+        name = self._symbol(hint)
+        self.procedure.declare(name, sort)
+        return name
+
+    def fresh(self, hint: str, sort: str, depends_on: str | None = None) -> str:
+        """Any value. It may depend on all bound variables, or on those in the text `depends_on`."""
+        bound = self.bound_in(depends_on)
+        if bound or self.definitions is not None:
+            return self.function(hint, sort, bound)
+        name = self.variable(hint, sort)
+        self.procedure.havoc(name)
+        return f"{{{name}}}"
+
+    def arbitrary(self, variables: Sequence[Variable]) -> dict[str, str]:
+        sort = self.signature.theory.sort
+        return {v.name: self.fresh("v", sort(v.type)) for v in variables}
+
+    def define(self, binders: Binders, law: str, *patterns: str, free: bool = True) -> None:
+        """States a law that only gives meaning to new symbols, and so needs no guard.
+
+        It is `free` if its instances cannot loop.
+        """
+        binders = [*self.bound_in(law), *binders]
+        names = [name for name, _ in binders]
+        usable = [pattern for pattern in patterns if is_pattern([pattern], names)]
+        law = (terms.free_forall if free and usable else terms.forall)(binders, law, *usable)
+        if self.definitions is None:
+            self.procedure.assume(law)
+        else:
+            self.definitions.append(law)
+
+    def name(self, term: str, sort: str) -> str:
+        """A name for the term. It also shows the term to the solver, where it may be a trigger."""
+        if term[0] != "(" or terms.number(term) is not None:
+            return term
+        if term not in self._names:
+            if self.definitions is None and not self.bound_in(term):
+                variable = self.variable("t", sort)
+                self.procedure.assign(variable, term)
+                self._names[term] = f"{{{variable}}}"
+            else:
+                name = self._names[term] = self.fresh("t", sort, term)
+                self.define((), f"(= {name} {term})", name)
+        return self._names[term]
+
+    def shorten(self, term: str, sort: str) -> str:
+        """For a value that will be used many times. Under a binder, a name would hide it from triggers."""
+        return self.name(term, sort) if len(term) > _SHORT * (10 if self.bound_in(term) else 1) else term
+
+    def knows(self, fact: str) -> bool:
+        return implication(self.guard, fact) in self._known
+
+    def assume(self, fact: str) -> None:
+        self.assume_regardless(implication(self.guard, fact))
+
+    def assume_regardless(self, fact: str) -> None:
+        """Ignores the guard."""
+        if fact == TRUE or self.muted:
+            return
+        if self.frames:
+            self.frames[-1].facts[implication(self.frames[-1].premise, fact)] = None
+        elif fact not in self._known:
+            self._known.add(fact)
+            self.procedure.assume(fact)
+
+    def check(self, goal: str, site: Site | None, reason: str, subject: Expr, keep: bool = True) -> None:
+        """An obligation, unless there is no `site`. With `keep`, what follows assumes it."""
+        goal = implication(self.guard, goal)
+        if site is not None and goal != TRUE and goal not in self._known:
+            assert not self.frames
+            obligation = Obligation(site, reason, subject, self._gates, self.refute)
+            self.procedure.check(goal, obligation, goal if keep else TRUE)
+            self._known.add(goal if keep else TRUE)
+
+    def start(self, predecessors: list[Block]) -> None:
+        self.procedure.start(predecessors)
+        self._known, self._names = set(), {}
+
+    @contextmanager
+    def under(self, condition: str) -> Iterator[None]:
+        outer = self.guard
+        self.guard = self.shorten(conjunction((outer, condition)), "Bool")
+        yield
+        self.guard = outer
+
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        muted, self.muted = self.muted, True
+        yield
+        self.muted = muted
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """A branch that ends after its checks, so that nothing later knows what it assumed."""
+        fork, known, names = self.procedure.current, set(self._known), dict(self._names)
+        self.procedure.start([fork])
+        yield
+        self.procedure.start([fork])
+        self._known, self._names = known, names
+
+    @contextmanager
+    def gate(self) -> Iterator[str]:
+        """A constant that is false if a check in here fails. Assuming it hides the echoes of that error."""
+        self._gates += (self.function("gate", "Bool", ()),)
+        yield self._gates[-1]
+        self._gates = self._gates[:-1]
+
+    @contextmanager
+    def binding(self, binders: Binders) -> Iterator[Frame]:
+        self.frames.append(Frame(binders))
+        yield self.frames[-1]
+        self.frames.pop()
+
+    def generalise(self, frame: Frame, patterns: list[str]) -> None:
+        """Assumes what a finished frame collected, for all values of its variables."""
+        for fact in frame.facts:
+            if not frame.binds(fact):
+                self.assume_regardless(fact)
+        if self.frames:
+            self.frames[-1].calls += [call for call in frame.calls if not frame.binds(call)]
+        calls = [call for call in frame.calls if is_pattern([call], frame.names)]
+        general = conjunction(filter(frame.binds, frame.facts))
+        self.assume_regardless(self.quantifier("forall", frame.binders, general, patterns + calls))
+
+    def quantifier(self, kind: str, binders: Binders, body: str, patterns: list[str]) -> str:
+        """The same text for quantifiers that differ only in the names of their variables."""
+        text, names = terms.quantifier(kind, binders, body, patterns), [name for name, _ in binders]
+        key = terms.replace(text, names, [f"#{index}#" for index in range(len(names))])
+        return self._quantifiers.setdefault(key, text)

@@ -1,0 +1,116 @@
+"""Heap-dependent functions: their applications, and the axioms that define and frame them.
+
+A function is applied to whole heaps, and depends on them only through the snapshot of its precondition
+(Heule, Kassios, Müller, Summers, ECOOP 2013). Its axioms only speak of applications whose precondition was
+established. A recursive definition unrolls once, and further wherever the predicate that it walks has been
+folded or unfolded.
+"""
+
+from __future__ import annotations
+
+from heapwright.budget import Budget
+from heapwright.deductive.errors import Site
+from heapwright.deductive.triggers import is_pattern
+from heapwright.engines.vcgen.viper import accesses, assertions, expressions, predicates, snapshots
+from heapwright.engines.vcgen.viper.emitter import Emitter, Frame
+from heapwright.engines.vcgen.viper.signature import SNAPSHOT, Signature
+from heapwright.engines.vcgen.viper.state import Env, State, empty
+from heapwright.forms.viper import Expr, Function
+from heapwright.smt.library import Axiom
+from heapwright.smt.library import symbols as words
+from heapwright.smt.terms import TRUE, call, conjunction, equal, forall, implication
+
+
+def apply(expr: Expr, env: Env, state: State, reveal: bool) -> str:
+    out = env.out
+    function, symbols = out.signature.program.functions[expr.name], out.signature.functions[expr.name]
+    args = [expressions.translate_short(arg, env, state) for arg in expr.args]
+    if env.in_trigger:
+        return call(symbols.mentioned, *args)
+    inner = env.calling(function.parameters, args)._replace(reading=True)
+    if env.site is not None:
+        site = Site("application.precondition", expr.span)
+        assertions.give([(clause, site) for clause in function.requires], inner, state.readable())
+    operands, recursive = [*map(state.heap, symbols.resources), *args], expr.name in env.cycle
+    in_axiom = out.definitions is not None
+    term = call(symbols.limited if recursive and in_axiom else symbols.full, *operands)
+    if out.frames:
+        out.frames[-1].calls.append(term)
+    if symbols.defined:
+        out.assume(call(symbols.defined, *operands))
+    if reveal and function.opaque and not (recursive and in_axiom):
+        out.assume(call(symbols.revealed, *operands))
+    if recursive and not in_axiom:  # The induction hypothesis.
+        inner = inner.having({"result": term})._replace(exhaling=False, cycle=env.cycle - {expr.name})
+        assertions.inhale(function.ensures, inner, state.readable())
+    return term
+
+
+class Axioms:
+    """`links` relate a function's symbols and frame it. `laws` state its postcondition and its body."""
+
+    def __init__(self, signature: Signature, function: Function, budget: Budget) -> None:
+        out = Emitter(signature, budget, function.name + "%axioms", for_axioms=True)
+        self._function = function
+        symbols = self._symbols = signature.functions[function.name]
+        heaps = {resource: out.binder("heap", resource.heap_sort) for resource in symbols.resources}
+        self._parameters = out.binders(function.parameters)
+        args = [name for name, _ in self._parameters]
+        self.links: list[Axiom] = []
+        self.laws: list[Axiom] = []
+        with out.binding([*heaps.values(), *self._parameters]) as frame:
+            self._frame: Frame = frame
+            self._full, self._limited = call(symbols.full, *frame.names), call(symbols.limited, *frame.names)
+            env = Env(out, {"result": self._limited}, {}, [], {}, reading=True)
+            env = env.binding(function.parameters, args)._replace(cycle=signature.cycle(function.name))
+            state = empty(out)._replace(heaps={resource: name for resource, (name, _) in heaps.items()})
+            if any(map(predicates.needs_masks, function.expressions())):
+                state = accesses.walk(function.requires, env, state, None, assertions.gain)
+            self._link(env, state, args)
+            self._define(env, state)
+        self.links += [Axiom(definition, ()) for definition in out.definitions or ()]
+
+    def _axiom(self, body: str, needs: str, *patterns: str) -> Axiom:
+        return Axiom(forall(self._frame.binders, body, *patterns), (frozenset((needs,)),))
+
+    def _where_defined(self, *claims: str) -> str:
+        """Also claims the facts that were collected since the last time."""
+        facts, self._frame.facts = self._frame.facts, {}
+        defined = call(self._symbols.defined, *self._frame.names) if self._symbols.defined else TRUE
+        return implication(defined, conjunction([*facts, *claims]))
+
+    def _link(self, env: Env, state: State, args: list[str]) -> None:
+        symbols, signature, limited = self._symbols, env.out.signature, self._limited
+        self.links.append(self._axiom(equal(self._full, limited), symbols.full, self._full))
+        if symbols.resources:
+            held = snapshots.permissions_in(self._function.requires, env, state)
+            snapshot = snapshots.snapshot(symbols.full, self._parameters, held, env, state)
+            sorts = [SNAPSHOT, *(sort for _, sort in self._parameters)]
+            sort = signature.theory.sort(self._function.type)
+            framed = call(signature.library.function(symbols.full + "%framed", sorts, sort), snapshot, *args)
+            self.links.append(
+                self._axiom(self._where_defined(equal(limited, framed)), symbols.limited, limited)
+            )
+            self.links.append(self._axiom(call(symbols.mentioned, *args), symbols.mentioned, limited))
+
+    def _define(self, env: Env, state: State) -> None:
+        function, symbols, full = self._function, self._symbols, self._full
+        post = self._where_defined(*[expressions.translate(e, env, state) for e in function.ensures])
+        self.laws.append(self._axiom(post, symbols.limited, self._limited))
+        if function.body is None:
+            return
+        descents: list[str] = []
+        value = expressions.translate(function.body, env._replace(descents=descents), state)
+        definition = self._where_defined(equal(full, value))
+        if function.opaque:
+            revealed = call(symbols.revealed, *self._frame.names)
+            law = implication(revealed, definition)
+            self.laws.append(self._axiom(law, symbols.revealed, f"{revealed} {full}"))
+        else:
+            unrolled = [f"{self._limited} {opened}" for opened in descents if self._is_trigger(opened)]
+            self.laws.append(self._axiom(definition, symbols.full, full, *unrolled))
+
+    def _is_trigger(self, opened: str) -> bool:
+        """Whether an unfolded instance depends on the function's parameters only."""
+        bound = [word for word in words(opened) if word.endswith("%")]
+        return is_pattern([opened], []) and all(word in self._frame.names for word in bound)

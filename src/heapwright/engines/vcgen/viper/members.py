@@ -1,0 +1,113 @@
+"""Verifies functions, predicates and methods, each as one procedure against the contracts of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from heapwright.budget import Budget
+from heapwright.deductive.errors import Site
+from heapwright.deductive.interpretations import check_interpretations
+from heapwright.deductive.results import Member, MemberResult
+from heapwright.deductive.termination import Termination
+from heapwright.engines.vcgen.viper import assertions
+from heapwright.engines.vcgen.viper.control import translate_body
+from heapwright.engines.vcgen.viper.emitter import Emitter, Obligation
+from heapwright.engines.vcgen.viper.expressions import translate
+from heapwright.engines.vcgen.viper.functions import Axioms
+from heapwright.engines.vcgen.viper.signature import Signature
+from heapwright.engines.vcgen.viper.solving import Search
+from heapwright.engines.vcgen.viper.state import Env, empty
+from heapwright.forms.viper import Function, Method, Predicate, Program, Variable
+from heapwright.result import Finding, GaveUp
+from heapwright.smt.library import Axiom, Loader
+from heapwright.smt.solver import Solver
+
+
+class Verifier:
+    def __init__(self, program: Program, budget: Budget) -> None:
+        check_interpretations(program)
+        self._budget = budget
+        self._signature = Signature(program)
+        self._termination = Termination(program)
+        self._solver = Solver()
+        self._axioms: dict[str, Axioms] = {}
+
+    def verify(self, member: Member) -> MemberResult:
+        signature, search, stop = self._signature, None, ""
+        out = Emitter(signature, self._budget, member.name)
+        ceiling = signature.rank[member.name] if isinstance(member, Function) else len(signature.rank)
+        try:
+            self._translate(member, out)
+            search = Search(self._solver, out.procedure, self._budget)
+            search.run(Loader(signature.library, lambda symbol: self._function_axioms(symbol, ceiling)))
+        except GaveUp as reason:
+            stop = str(reason)
+        except RecursionError:
+            stop = f"{member.span.position}: an expression is nested too deeply"
+        if search is None:
+            return MemberResult(stop=stop)
+        findings = [(o.site.finding(o.reason, o.subject), g) for o, g in search.failures if not o.refute]
+        findings += () if stop else _failed_refutations(member, search.failures)
+        return MemberResult(tuple(findings), stop, len(out.procedure.origins), search.prover.queries)
+
+    def _translate(self, member: Member, out: Emitter) -> None:
+        env = Env(out, out.arbitrary(member.parameters), {}, [], {p.name: p.type for p in member.parameters})
+        if isinstance(member, Function):
+            cycle = self._signature.cycle(member.name)
+            _function(self._termination.function(member), env._replace(reading=True, cycle=cycle))
+        elif isinstance(member, Predicate):
+            site = Site("predicate.not.wellformed", member.span)
+            assertions.inhale(member.expressions(), env.at(site), empty(out))
+        else:
+            _method(self._termination.method(member), env)
+
+    def _function_axioms(self, symbol: str, ceiling: int) -> Iterable[Axiom]:
+        """A function's proof may rely only on the functions below its own cycle."""
+        signature = self._signature
+        name = signature.function_of.get(symbol)
+        if name is None:
+            return ()
+        if name not in self._axioms:
+            self._axioms[name] = Axioms(signature, signature.program.functions[name], self._budget)
+        axioms = self._axioms[name]
+        return axioms.links + axioms.laws if signature.rank[name] < ceiling else axioms.links
+
+
+def _function(function: Function, env: Env) -> None:
+    out = env.out
+    state = assertions.inhale_contract(function.requires, env, empty(out))
+    env = env.having(out.arbitrary([Variable("result", function.type, function.span)]))
+    if function.body is not None:
+        value = translate(function.body, env.at(Site("function.not.wellformed", function.span)), state)
+        out.assume(f"(= {env.values['result']} {value})")
+    with out.aside():
+        assertions.inhale_contract(function.ensures, env, state)
+    if function.body is not None:
+        assertions.give([(c, Site("postcondition.violated", c.span)) for c in function.ensures], env, state)
+
+
+def _method(method: Method, env: Env) -> None:
+    out, statements = env.out, method.body.walk() if method.body else []
+    variables = [v for statement in statements if statement.op == "var" for v in statement.bound]
+    env.types.update({variable.name: variable.type for variable in (*method.results, *variables)})
+    env = env.having(out.arbitrary(method.results))
+    state = assertions.inhale_contract(method.requires, env, empty(out))
+    env = env.labelling("", state)
+    with out.gate() as well_formed, out.aside():
+        assertions.inhale_contract(method.ensures, env, empty(out))
+    if any(statement.op == "goto" for statement in statements):  # A jump may pass over a declaration.
+        env = env.having(out.arbitrary(variables))
+    end = translate_body(method.body, env, state) if method.body else None
+    if end is not None:
+        out.assume(well_formed)
+        assertions.give([(c, Site("postcondition.violated", c.span)) for c in method.ensures], *end)
+
+
+def _failed_refutations(
+    member: Member, failures: list[tuple[Obligation, bool]]
+) -> Iterator[tuple[Finding, bool]]:
+    for statement in member.body.walk() if isinstance(member, Method) and member.body else ():
+        gave_up = [exhausted for obligation, exhausted in failures if obligation.refute is statement]
+        if statement.op == "refute" and all(gave_up):
+            site = Site("refute.failed", statement.span)
+            yield site.finding("refutation.true", statement.args[0]), bool(gave_up)

@@ -1,0 +1,56 @@
+"""Finds every obligation of a procedure that fails: all are tried in one query, then by halves."""
+
+from __future__ import annotations
+
+from heapwright.budget import Budget
+from heapwright.deductive.solving import DEFAULTS, OPTIONS, USUAL_DEPTH, instantiation_depth
+from heapwright.engines.vcgen.commands import Procedure
+from heapwright.engines.vcgen.prover import Attempt, Prover
+from heapwright.engines.vcgen.viper.emitter import Obligation
+from heapwright.smt.library import Loader
+from heapwright.smt.solver import Solver
+
+_SHALLOW = instantiation_depth(USUAL_DEPTH)
+_MANY, _SINGLE = Attempt(1_000_000, _SHALLOW), Attempt(8_000_000, _SHALLOW)
+#: Before an error is reported, longer chains of instances get a short try.
+_DEEP = Attempt(1_000_000, instantiation_depth(200))
+#: Heaps are never compared, and Z3 would otherwise compare each two that functions are applied to.
+_ARRAYS = "(set-option :smt.array.extensional {})"
+
+
+class Search:
+    """`failures` stays valid if time runs out. Each comes with whether the solver gave up on it."""
+
+    def __init__(self, solver: Solver, procedure: Procedure[Obligation], budget: Budget) -> None:
+        self.failures: list[tuple[Obligation, bool]] = []
+        self.prover = Prover(solver, procedure, budget)
+        self._solver = solver
+        self._origins = procedure.origins
+
+    def run(self, loader: Loader) -> None:
+        if not self.prover.assertions:
+            return
+        gates = " ".join({gate: None for origin in self._origins for gate in origin.gates})
+        declarations, axioms = loader.load(f"{self.prover.text} {gates}")
+        self._solver.send(f"{OPTIONS}{_ARRAYS.format('false')}(reset)(push)")
+        self._solver.send("\n".join([*declarations, *(f"(assert {axiom})" for axiom in axioms)]))
+        try:
+            with self.prover:
+                self._bisect(self.prover.assertions)
+        finally:
+            self._solver.ask(DEFAULTS + _ARRAYS.format("true"))
+
+    def _bisect(self, numbers: list[int]) -> None:
+        if len(numbers) == 1:
+            self._decide(numbers[0])
+        elif not self.prover.proves_all(numbers, _MANY):
+            self._bisect(numbers[: len(numbers) // 2])
+            self._bisect(numbers[len(numbers) // 2 :])
+
+    def _decide(self, number: int) -> None:
+        gave_up = any(exhausted for _, exhausted in self.failures)  # Then spend less on the rest.
+        failure = self.prover.failure(number, [_MANY if gave_up else _SINGLE])
+        if failure and (failure.exhausted or self.prover.failure(number, [_DEEP])):
+            self.failures.append((self._origins[number], failure.exhausted))
+            for gate in self._origins[number].gates:
+                self._solver.send(f"(assert (not {gate}))")
