@@ -155,7 +155,7 @@ class Library:
         mates = [
             mate for mate in (use.session.inner if use.session else []) if not self.outcomes[mate].faults
         ]
-        self._switch([use, *self._builders, *mates, *victims])
+        self._switch([use, *self._builders[: 1 if use.session else None], *mates, *victims])
         search = ClientSearch(self.program, self.budget)
         search.confirmer.draws = self._options.pictures
         search.widen(steps)
@@ -201,7 +201,7 @@ class Library:
             return
         victims = self._extend(use)
         if outcome.reason and not any(fault.is_certain for fault in outcome.faults):
-            self._search(use, _LONG_SEARCH, victims)
+            self._search(use, _LONG_SEARCH * (3 if use.session else 1), victims)
 
     def _extend(self, use: Use) -> tuple[Use, ...]:
         """Adds the use to the proof, or else says why not. Returns the uses that then had alarms."""

@@ -79,14 +79,15 @@ class Verdicts:
         analysis = self._analysis
         if reasons or analysis is None or not all(use in self._covered for use in uses):
             return (reasons or ["no proof was reached; a larger --timeout may help"])[0]
-        for mate in (mate for use in uses if use.session for mate in use.session.inner):
-            if mate not in self._covered and not self._outcomes[mate].faults and mate.function:
-                return f"`{mate.function.name}`, which moves the same iterator, is not proved"
         if any(use.is_sampled for use in self._covered):
             return "only a few strings were tried as arguments"
         twin = self._program.functions.get(function.name)
         if twin is None or twin.code[0] not in analysis.reached:
             return "no client reaches it"
+        for mate in (mate for use in uses if use.session for mate in use.session.inner):
+            is_missed = mate not in self._covered and not self._outcomes[mate].faults
+            if is_missed and mate.function and not analysis.reached.issuperset(twin.code):
+                return f"`{mate.function.name}`, which moves the same iterator, is not proved"
         # An alarm in a recursive function counts for all that call it.
         reach = {
             f.name
