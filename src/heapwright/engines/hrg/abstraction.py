@@ -19,7 +19,7 @@ from heapwright.engines.hrg.grammar import (
     Part,
     Rule,
 )
-from heapwright.engines.hrg.labelling import Labeller
+from heapwright.engines.hrg.labelling import FAMILY, Labeller
 from heapwright.engines.hrg.palette import ANY, BLURRED, CLOSED, EXTENDED, HOLE
 from heapwright.engines.hrg.rewriting import (
     FOLDED,
@@ -37,6 +37,7 @@ class RuleIndex:
 
     def __init__(self, rules: list[Rule]) -> None:
         self._by_size: dict[int, list[Rule]] = {}
+        self._by_family: dict[tuple[int, int], list[Rule]] = {}
         self._by_label: dict[Nonterminal, list[Rule]] = {}
         for rule in rules:
             first = rule.parts[0]
@@ -49,7 +50,14 @@ class RuleIndex:
         edge = hyperedge_at(block)
         if edge is not None:
             return self._by_label.get(edge.label, [])
-        return self._by_size.get(block.size, []) if isinstance(block.size, int) else []
+        size, family = block.size, block.cells.get(FAMILY, -1)
+        if not isinstance(size, int) or not isinstance(family, int):
+            return []
+        if (size, family) not in self._by_family:
+            rules = self._by_size.get(size, [])
+            own = [rule for rule in rules if rule.parts[0].family == family]
+            self._by_family[size, family] = own + [rule for rule in rules if rule not in own]
+        return self._by_family[size, family]
 
 
 class Abstractor:

@@ -57,6 +57,9 @@ class Analysis:
             labeller.orders += [(keys[link], keys[key])] if link in keys and key in keys else []
         self.machine = Machine(program, labeller, self.grammar.backward, precision.concrete_up_to)
         self.machine.budget = budget
+        for family, name in enumerate(self.grammar.families):
+            if name.startswith("<"):
+                self.machine.families[specialiser.types[name]] = family
         if obligation is None:
             self.starts = [self.machine.boot(task.function)]
             self.starts[0].held = (0,)

@@ -4,78 +4,31 @@
 from __future__ import annotations
 
 from heapwright.concrete.memory import Pointer, State
-from heapwright.engines.hrg.grammar import CHILD, EXIT, NULL, SPINE, Part, Rule
 from heapwright.engines.hrg.labelling import Labeller
-from heapwright.engines.hrg.palette import ANY, HOLE, OPENED, SHORTENED, Pattern
+from heapwright.engines.hrg.languages import Case, Languages
+from heapwright.engines.hrg.palette import OPENED, SHORTENED
 from heapwright.engines.hrg.rewriting import HYPEREDGE, Hyperedge, expand, holder_of, hyperedge_at, node_of
 from heapwright.result import GaveUp
-
-
-class Case:
-    """One way to apply a rule: a pattern for each of its cells, and a colour for the root of each part."""
-
-    def __init__(self, rule: Rule, patterns: list[Pattern], colours: dict[int, int]) -> None:
-        self.rule = rule
-        self.patterns = patterns
-        self.colours = colours
 
 
 class Concretiser:
     def __init__(self, labeller: Labeller) -> None:
         self._labeller = labeller
         self._palette = labeller.palette
-        self._cases: dict[object, list[Case]] = {}
+        self.languages = Languages(labeller.palette)
 
     def concretise(self, state: State, node: int) -> list[State]:
         """States that together stand for the same heaps. The node may need a further step in some."""
         edge, tentacle = holder_of(state, node)
         if tentacle:
             return self._cut(state, edge, tentacle)
-        addresses = tuple([isinstance(value, Pointer) for value in edge.tentacles])
-        key = (edge.label, edge.colour, edge.patterns, addresses)
-        if key not in self._cases:
-            self._cases[key] = [case for rule in edge.label.rules for case in self._cases_of(rule, edge)]
         results: list[State] = []
-        for case in self._cases[key]:
-            result = state.copy()
-            if self._apply(result, edge, case):
-                results.append(result)
+        for case in self.languages.cases(edge.label, edge.colour, edge.patterns):
+            if _agrees(case, edge):
+                result = state.copy()
+                if self._apply(result, edge, case):
+                    results.append(result)
         return results
-
-    def _cases_of(self, rule: Rule, edge: Hyperedge) -> list[Case]:
-        cases = [Case(rule, [], {0: edge.colour})]
-        for part in rule.parts:
-            if part.nonterminal is None:
-                fitting = [p for p in self._palette.members(edge.patterns) if self._fits(p, part, edge)]
-                cases = [
-                    _with_cell(case, part, pattern)
-                    for case in cases
-                    for pattern in fitting
-                    if case.colours.get(part.anchor, ANY) in (ANY, pattern.colour)
-                ]
-            else:
-                cases = [
-                    Case(rule, case.patterns, {**case.colours, part.anchor: colour})
-                    for case in cases
-                    for colour in self._palette.colours_in(edge.patterns)
-                    if case.colours.get(part.anchor, ANY) in (ANY, colour)
-                ]
-        return cases
-
-    def _fits(self, pattern: Pattern, part: Part, edge: Hyperedge) -> bool:
-        links = {link.key: link for link in pattern.links}
-        for index, target in enumerate(part.targets):
-            link, role = links.pop(part.keys[index], None), part.roles[index]
-            is_address = target >= edge.label.rank or (
-                target != NULL and isinstance(edge.tentacles[target], Pointer)
-            )
-            if (link is not None) != is_address:
-                return False
-            if link is not None and (
-                link.is_spine != (role in (SPINE, EXIT)) or (link.target == HOLE) != (role == EXIT)
-            ):
-                return False
-        return not links and self._palette.colours[pattern.colour].size == part.size
 
     def _apply(self, state: State, edge: Hyperedge, case: Case) -> bool:
         rule = case.rule
@@ -101,7 +54,7 @@ class Concretiser:
         block = state.writable(root)
         edge = hyperedge_at(block)
         assert edge is not None
-        patterns = self._palette.trimmed(patterns, colour, edge.label.is_segment)
+        patterns = self.languages.trimmed(edge.label, colour, patterns)
         block.cells[HYPEREDGE] = Hyperedge(edge.label, edge.tentacles, colour, patterns)
         return patterns != 0
 
@@ -125,10 +78,12 @@ class Concretiser:
         return results
 
 
-def _with_cell(case: Case, part: Part, pattern: Pattern) -> Case:
-    colours = case.colours.copy()
-    for link in pattern.links:
-        index = part.keys.index(link.key)
-        if part.roles[index] in (CHILD, SPINE):
-            colours[part.targets[index]] = link.target
-    return Case(case.rule, [*case.patterns, pattern], colours)
+def _agrees(case: Case, edge: Hyperedge) -> bool:
+    """Whether each selector that leads to a tentacle is a link just if that is an address."""
+    for number, part in enumerate(case.rule.cells):
+        for index, target in enumerate(part.targets):
+            if 0 <= target < edge.label.rank:
+                is_link = part.keys[index] in [link.key for link in case.patterns[number].links]
+                if is_link != isinstance(edge.tentacles[target], Pointer):
+                    return False
+    return True

@@ -41,7 +41,7 @@ class CriticalPair(NamedTuple):
     first: Rule
     second: Rule
     external: list[int]
-    left: State  #: the overlap, abstracted by the first rule and then as far as it goes
+    left: State  #: what the first rule makes of the overlap
     right: State
 
 
@@ -57,11 +57,26 @@ class Completion:
         for index, second in enumerate(self.rules):
             for first in self.rules[: index + 1]:
                 for graph, one, other in _overlaps(first, second):
-                    parser = Parser(self.rules, graph.external, self._budget)
-                    left, right = dict(parser.reducts(one)), dict(parser.reducts(other))
-                    if not left.keys() & right.keys():
-                        ends = [min(side.values(), key=_weight) for side in (left, right)]
-                        yield CriticalPair(first, second, graph.external, ends[0], ends[1])
+                    if pair := self._apart(CriticalPair(first, second, graph.external, one, other)):
+                        yield pair
+
+    def _apart(self, pair: CriticalPair) -> CriticalPair | None:
+        """With both sides abstracted as far as they go, unless they meet."""
+        parser = Parser(self.rules, pair.external, self._budget)
+        left, right = dict(parser.reducts(pair.left)), dict(parser.reducts(pair.right))
+        if left.keys() & right.keys():
+            return None
+        return pair._replace(left=min(left.values(), key=_weight), right=min(right.values(), key=_weight))
+
+    def _candidates(self, pair: CriticalPair) -> Iterator[Rule]:
+        """Rules that would join the pair, at least where nothing else uses some node of it."""
+        yield from _orientations(pair)
+        for node in pair.external:
+            if pair.left.blocks[node].storage != STATIC:
+                closer = self._apart(
+                    pair._replace(external=[other for other in pair.external if other != node])
+                )
+                yield from _orientations(closer) if closer else ()
 
     def complete(self) -> None:
         """Also says in the grammar's notes what it found."""
@@ -70,7 +85,7 @@ class Completion:
             count, unresolved = len(self.rules), []
             for pair in self.critical_pairs():
                 names = f"the rules `{text(pair.first)}` and `{text(pair.second)}` form a critical pair"
-                rule = next((rule for rule in _orientations(pair) if self.adopt(rule)), None)
+                rule = next((rule for rule in self._candidates(pair) if self.adopt(rule)), None)
                 if rule is None:
                     unresolved.append(
                         f"the grammar is not backward confluent: {names} that no rule was found for"

@@ -45,6 +45,8 @@ def specialised(obligation: Obligation, structs: list[Type], roles: Roles, budge
     specialiser = Specialiser(definitions | deriver.definitions, obligation.types | deriver.types, budget)
     if obligation.lemmas or any(shape.kind not in _CONFLUENT for shape in shapes):
         _complete(specialiser, left_out, list(obligation.lemmas), budget)
+    if all(shape.kind != "user" for shape in shapes):
+        specialiser.grammar.notes.clear()  # Users need hear only of their own grammars.
     return specialiser
 
 

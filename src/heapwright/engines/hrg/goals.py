@@ -66,7 +66,7 @@ class Checker:
             block = state.blocks[node]
             if edge := hyperedge_at(block):
                 yield from self._palette.members(
-                    self._palette.trimmed(edge.patterns, edge.colour, edge.label.is_segment)
+                    self._machine.concretiser.languages.trimmed(edge.label, edge.colour, edge.patterns)
                 )
             elif block.alive and block.fill != FOLDED:
                 roles = dict.fromkeys([key for key in block.cells if key >= 0], (ANY, False))
@@ -153,11 +153,16 @@ class Checker:
         selectors = {
             (part.size, key) for n in labels for rule in n.rules for part in rule.cells for key in part.keys
         }
+        bare = [
+            node_of(ends[0])
+            for label, ends in wanted
+            if not any(p.targets for r in label.rules for p in r.parts)
+        ]
         for node, block in whole.blocks.items():
             unlisted = [
                 k
                 for k, v in block.cells.items()
-                if isinstance(v, Pointer) and (block.size, k) not in selectors
+                if isinstance(v, Pointer) and (node in bare or (block.size, k) not in selectors)
             ]
             for key in unlisted:
                 state.writable(node).cells[key] = None

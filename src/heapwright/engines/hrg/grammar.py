@@ -48,6 +48,7 @@ class Part:
         self.targets = targets
         self.nonterminal = nonterminal
         self.size = 0
+        self.family = -1  #: of a cell: an index of `Grammar.families`
         self.keys: list[int] = []
         self.roles: list[int] = []
 
@@ -93,6 +94,7 @@ class Grammar:
         self.selectors: dict[tuple[int, int], str] = {}  #: their names, by the size of the cell and the key
         self.backward: list[Rule] = []  #: the rules of abstraction, in order of preference
         self.notes: list[str] = []
+        self.families: list[str] = []  #: the predicates; each shares its cells with its segments
 
     def rule_text(self, rule: Rule) -> str:
         head = f"{rule.head.name}({', '.join([_variable(rule, n) for n in range(rule.head.rank)])})"

@@ -20,6 +20,7 @@ ORIGIN: Final = -2  #: the index of the shape of `requires` in which the cell wa
 WAS_ROOT: Final = -3  #: no cell pointed to it at entry
 WRITTEN: Final = -4  #: a mask of the `Labels.old_numbers` that may have changed
 REUSED: Final = -5  #: of a block that has ended: another was allocated since
+FAMILY: Final = -6  #: the family of rules that the cell is first tried with, since sizes can agree
 OLD_LINK: Final = -8  #: and downwards, one for each of `Labels.old_links`
 
 

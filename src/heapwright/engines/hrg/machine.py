@@ -19,13 +19,14 @@ from heapwright.engines.hrg.abstraction import Abstractor
 from heapwright.engines.hrg.concretisation import Concretiser
 from heapwright.engines.hrg.configurations import Configuration
 from heapwright.engines.hrg.grammar import Rule
-from heapwright.engines.hrg.labelling import ORIGIN, REUSED, WRITTEN, Labeller
+from heapwright.engines.hrg.labelling import FAMILY, ORIGIN, REUSED, WRITTEN, Labeller
 from heapwright.engines.hrg.palette import UNORDERED
 from heapwright.engines.hrg.reachability import Reach, named_by, nodes_in, roots_of
 from heapwright.engines.hrg.rewriting import FOLDED, HYPEREDGE, hyperedge_at
-from heapwright.forms.commands import Allocate, Branch, Call
+from heapwright.forms.commands import HEAP, Allocate, Branch, Call
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
+from heapwright.forms.types import Type
 from heapwright.result import GaveUp
 from heapwright.shape.task import Alarm
 
@@ -64,8 +65,9 @@ class Machine(Symbolic):
         self.watched = 0  #: registers of the first frame that count even when they are dead
         self.observer: Callable[[State], None] | None = None  #: called before each command of that frame
         self.finds_leaks = True
+        self.families: dict[Type, int] = {}
         self.abstractor = Abstractor(rules, labeller)
-        self._concretiser = Concretiser(labeller)
+        self.concretiser = Concretiser(labeller)
         self._concrete_up_to = concrete_up_to
         self._outcome = Outcome()
 
@@ -159,7 +161,7 @@ class Machine(Symbolic):
     def concretise(self, state: State, address: object) -> None:
         """If it is a folded node, the run ends here and its cases take the same step again."""
         if isinstance(address, Pointer) and state.blocks[address.block].fill == FOLDED:
-            cases = self._concretiser.concretise(state, address.block)
+            cases = self.concretiser.concretise(state, address.block)
             self.budget.spend(2 * len(cases))
             for case in cases:
                 case.forks += len(cases) > 1
@@ -222,6 +224,9 @@ class Machine(Symbolic):
 
     def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
         address = super().allocate(state, frame, command)
+        if isinstance(address, Pointer) and command.storage == HEAP and command.content in self.families:
+            assert command.content is not None
+            state.writable(address.block).cells[FAMILY] = self.families[command.content]
         for node in list(state.blocks):
             if not state.blocks[node].alive and REUSED not in state.blocks[node].cells:
                 state.writable(node).cells[REUSED] = 1

@@ -60,7 +60,6 @@ class Palette:
         self._bits: dict[object, int] = {}
         self._members: dict[int, list[Pattern]] = {}
         self._changed: dict[tuple[int, int, int], int] = {}
-        self._trimmed: dict[tuple[int, int, bool], int] = {}
 
     def colour(self, colour: Colour) -> int:
         if colour not in self._colour_numbers:
@@ -94,24 +93,6 @@ class Palette:
                     result |= self.bit(Pattern(pattern.colour, links, pattern.ends, pattern.was_null))
             self._changed[patterns, how, colour] = result
         return result
-
-    def trimmed(self, patterns: int, colour: int, is_segment: bool) -> int:
-        """Those that can occur below a root of this colour."""
-        result = self._trimmed.get((patterns, colour, is_segment))
-        if result is None:
-            usable = [p for p in self.members(patterns) if is_segment or not _is_on_spine(p)]
-            result, reached = 0, [colour]
-            for wanted in reached:
-                for pattern in usable:
-                    if wanted in (pattern.colour, ANY):
-                        result |= self.bit(pattern)
-                        reached += sorted({link.target for link in pattern.links}.difference(reached))
-            self._trimmed[patterns, colour, is_segment] = result
-        return result
-
-
-def _is_on_spine(pattern: Pattern) -> bool:
-    return any(link.is_spine for link in pattern.links)
 
 
 def _variants(links: tuple[Link, ...], how: int, colour: int) -> list[tuple[Link, ...]]:

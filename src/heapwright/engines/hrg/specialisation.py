@@ -68,6 +68,7 @@ class Specialiser:
         self._segments: dict[tuple[str, str], str] = {}
         self._lacks_rules = False
         self._count = 0
+        self.grammar.families = list(definitions)
         self._below = {name: self._reached_from(name) for name in definitions}
         recursive = [name for name in definitions if name in self._below[name]]
         #: The others are for concretisation only: abstraction has no need of them.
@@ -107,6 +108,9 @@ class Specialiser:
                     elif predicate == hole:
                         cases.append(case._replace(instances=(self._nothing(hole, arguments + ends), *rest)))
             self.definitions[name] = Definition(name, parameters + ends, tuple(cases))
+
+    def _whole(self, name: str) -> str:
+        return name.split("..")[0]
 
     def _nothing(self, hole: str, arguments: tuple[str, ...]) -> Instance:
         """The empty segment of a predicate that is not recursive."""
@@ -190,7 +194,7 @@ class Specialiser:
                     rule.head.rules.append(rule)
                     # A longer segment is a last step and a concatenation, so its own rules only concretise.
                     is_longer = rule.head.is_segment and bool(choice.bases[0].owned)
-                    if name.split("..")[0] in self.folded and not is_longer:
+                    if self._whole(name) in self.folded and not is_longer:
                         self.grammar.backward.append(rule)
 
     def rule(self, name: str, parameters: tuple[str, ...], choice: Choice, kind: str) -> Rule | None:
@@ -209,6 +213,8 @@ class Specialiser:
             return None
         variables = {term: numbers.get(other, NULL) for term, other in choice.same.items()}
         parts = in_matching_order(self._parts(choice, variables, head.is_segment), 0)
+        for part in parts or ():
+            part.family = self.grammar.families.index(self._whole(name))
         return Rule(head, parts, kind) if parts else None
 
     def _parts(self, choice: Choice, variables: dict[str, int], is_segment: bool) -> list[Part]:

@@ -8,9 +8,10 @@ from itertools import product
 from operator import le
 
 from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_of
+from heapwright.concrete.numbers import Linear
 from heapwright.engines.hrg.features import Judge
 from heapwright.engines.hrg.grammar import CHILD, NULL, Nonterminal, Part, Rule
-from heapwright.engines.hrg.labelling import ORIGIN, WAS_ROOT
+from heapwright.engines.hrg.labelling import FAMILY, ORIGIN, WAS_ROOT
 from heapwright.engines.hrg.palette import ANY, Colour, Data, Link, Pattern
 from heapwright.engines.hrg.reading import Reader
 from heapwright.engines.hrg.regions import ANY_ORDER, EQUAL, GREATER, LESS
@@ -85,7 +86,7 @@ class Starter:
             if base.owned:
                 label = self._specialiser.nonterminals[name, base]
                 ends = [values[term] for term in tentacles(base, terms)]
-                colour, patterns = _Painter(self._obligation, index, self._reader).patterns(label)
+                colour, patterns = _Painter(self._obligation, index, self._reader).patterns(label, ends)
                 state.writable(node_of(ends[0])).cells[HYPEREDGE] = Hyperedge(label, ends, colour, patterns)
         return state
 
@@ -138,9 +139,10 @@ class _Painter:
     def __init__(self, obligation: Obligation, index: int, reader: Reader) -> None:
         self._labeller = reader.machine.labeller
         self._palette = self._labeller.palette
-        self._origin: Data = ((ORIGIN, index),)
+        self._index = index
+        self._has_numbers = False  #: a tentacle may be a number other than NULL
         self._tests: dict[int, list[tuple[Judge, Formula]]] = {}
-        self._colours: dict[int, int] = {}
+        self._data: dict[int, Data] = {}
         for universal in obligation.requires.universals:
             test, owner = pattern_test(universal, obligation), universal.owner
             is_only_type = all(type is owner or type.size != owner.size for type in obligation.types.values())
@@ -152,8 +154,9 @@ class _Painter:
             ):
                 self._tests.setdefault(owner.size, []).append((Judge(self._labeller, owner), test))
 
-    def patterns(self, label: Nonterminal) -> tuple[int, int]:
+    def patterns(self, label: Nonterminal, ends: list[object]) -> tuple[int, int]:
         """With the colour of the root."""
+        self._has_numbers = any(isinstance(value, Linear) for value in ends)
         labels, patterns = [label], 0
         for each in labels:
             for rule in each.rules:
@@ -170,11 +173,13 @@ class _Painter:
         return all(judge.passes(test, pattern) is not False for judge, test in tests)
 
     def _root_colour(self, label: Nonterminal) -> int:
-        sizes = {rule.parts[0].size for rule in label.rules}
-        return self._colour(sizes.pop()) if len(sizes) == 1 and 0 not in sizes else ANY
+        firsts = [rule.parts[0] for rule in label.rules]
+        colours = {ANY if part.nonterminal else self._colour(part) for part in firsts}
+        return colours.pop() if len(colours) == 1 else ANY
 
-    def _colour(self, size: int) -> int:
-        if size not in self._colours:
+    def _colour(self, part: Part) -> int:
+        size = part.size
+        if size not in self._data:
             keys = {
                 judge.keys[feature.offset]
                 for judge, test in self._tests.get(size, [])
@@ -182,9 +187,9 @@ class _Painter:
                 if isinstance(feature, Feature) and feature.kind == CONSTANT and feature.offset in judge.keys
             }
             data = [(key, self._datum(size, key)) for key in sorted(keys - self._labeller.selectors)]
-            known = tuple(pair for pair in data if pair[1] is not None)
-            self._colours[size] = self._palette.colour(Colour(size, UNWRITTEN, self._origin + known))
-        return self._colours[size]
+            self._data[size] = tuple(pair for pair in data if pair[1] is not None)
+        ghosts = ((FAMILY, part.family), (ORIGIN, self._index))
+        return self._palette.colour(Colour(size, UNWRITTEN, ghosts + self._data[size]))
 
     def _datum(self, size: int, key: int) -> object:
         regions = self._labeller.regions
@@ -197,16 +202,18 @@ class _Painter:
         return low if low == high else (sum(allowed),)
 
     def _of_cell(self, rule: Rule, part: Part) -> Iterator[Pattern]:
-        owned = set(rule.owned)
-        ways = [(False,) if t == NULL else (True,) if t in owned else (True, False) for t in part.targets]
-        for are_addresses in product(*ways):
-            links = [self._link(rule, part, n) for n, is_address in enumerate(are_addresses) if is_address]
-            nulls = [key for key, target in zip(part.keys, part.targets, strict=True) if target == NULL]
+        outside = ("address", "null", "number") if self._has_numbers else ("address", "null")
+        ways = [
+            ("null",) if t == NULL else ("address",) if t in rule.owned else outside for t in part.targets
+        ]
+        for kinds in product(*ways):
+            links = [self._link(rule, part, index) for index, kind in enumerate(kinds) if kind == "address"]
+            nulls = [key for key, kind in zip(part.keys, kinds, strict=True) if kind == "null"]
             was_null = sum(map(self._labeller.old_bit, nulls))
-            yield Pattern(self._colour(part.size), tuple(links), tuple((key, 0) for key in nulls), was_null)
+            yield Pattern(self._colour(part), tuple(links), tuple((key, 0) for key in nulls), was_null)
 
     def _link(self, rule: Rule, part: Part, index: int) -> Link:
-        key, colour = part.keys[index], self._colour(part.size)
+        key, colour = part.keys[index], self._colour(part)
         below = [p.nonterminal for p in rule.parts if p.nonterminal and p.anchor == part.targets[index]]
         target = self._root_colour(below[0]) if part.roles[index] == CHILD else ANY
         unordered = [ANY_ORDER] * len(self._labeller.orders)
