@@ -49,7 +49,7 @@ class Analysis:
 
             specialiser = declared.specialised(obligation, structs_of(program), roles, budget)
             constants += contract.constants_of(obligation)
-        self.grammar = specialiser.grammar
+        self._specialiser, self.grammar = specialiser, specialiser.grammar
         selectors = _selectors_of(program) | {key for _, key in self.grammar.selectors}
         labeller = Labeller(Regions(constants, precision.exact_up_to), selectors)
         for owner, link, key in labels.orders:
@@ -69,7 +69,7 @@ class Analysis:
         self.exploration: Exploration | None = None
 
     def explore(self, budget: Budget) -> Exploration:
-        self.machine.budget = budget
+        self.machine.budget = self._specialiser.budget = budget
         if self.exploration is None:
             self.exploration = Exploration(self.machine, self.starts, self.precision.most_states)
             # Without abstraction the first loop may never settle, and a fault lies beyond it.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 from heapwright.concrete.memory import Pointer, State
@@ -25,6 +25,7 @@ class Checker:
     def __init__(self, obligation: Obligation, specialiser: Specialiser, reader: Reader) -> None:
         self._obligation = obligation
         self._specialiser = specialiser
+        self._is_exact = cache(specialiser.is_exact)
         self._reader = reader
         self._machine = reader.machine
         self._palette = reader.machine.labeller.palette
@@ -116,7 +117,7 @@ class Checker:
         ways: list[list[Wanted]] = []
         for base in self._specialiser.bases[shape.predicate]:
             ends = [values[base.arguments.index(tentacle)] for tentacle in range(base.rank)]
-            if self._fits(state, base, values) and self._specialiser.is_exact(
+            if self._fits(state, base, values) and self._is_exact(
                 shape.predicate, self._are_apart(state, base, values)
             ):
                 ways.append(

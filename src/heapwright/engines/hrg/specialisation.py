@@ -64,7 +64,7 @@ class Specialiser:
         self.types = types
         self.bases: dict[str, list[Base]] = {}
         self.nonterminals: dict[tuple[str, Base], Nonterminal] = {}
-        self._budget = budget
+        self.budget = budget
         self._segments: dict[tuple[str, str], str] = {}
         self._lacks_rules = False
         self._count = 0
@@ -146,7 +146,7 @@ class Specialiser:
     def choices(self, heap: SymbolicHeap) -> Iterator[Choice]:
         """Every consistent way to take a base for each instance."""
         for bases in product(*(self.bases[instance.predicate] for instance in heap.instances)):
-            self._budget.spend()
+            self.budget.spend()
             same = _classes(heap, bases)
             owned = [same[cell.address] for cell in heap.cells]
             used = [same[term] for cell in heap.cells for _, term in cell.fields]
