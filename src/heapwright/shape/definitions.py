@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from heapwright.forms import logic
@@ -52,6 +53,13 @@ class Grammar:
                 raise
             self.definitions[name] = Definition(name, tuple(p.name for p in shape.parameters), cases)
         return self._users[shape]
+
+    def anonymous(self, term: Term, named: Callable[[Term], str], parameters: list[str]) -> str:
+        """A formula as a predicate. `named` gives the parameter for a term, and adds it to the list."""
+        cases = tuple(_Case(self, [], named).heap(literals) for literals in alternatives(term))
+        name = f"cases[{len(self.definitions)}]"
+        self.definitions[name] = Definition(name, tuple(parameters), cases)
+        return name
 
     def heaps(self, term: Term, free: list[Variable]) -> tuple[SymbolicHeap, ...]:
         return tuple(_Case(self, free).heap(literals) for literals in alternatives(term))
@@ -158,8 +166,9 @@ def split_address(address: Term) -> tuple[Term, int]:
 class _Case:
     """Builds one symbolic heap. A field that is read becomes an existential in its cell."""
 
-    def __init__(self, grammar: Grammar, free: list[Variable]) -> None:
+    def __init__(self, grammar: Grammar, free: list[Variable], named: Callable[[Term], str] | None = None) -> None:
         self._grammar = grammar
+        self._named = named
         self._names = {variable: variable.name for variable in free}
         self._fresh: list[str] = []
         self._fields: dict[str, dict[int, str]] = {}
@@ -201,6 +210,8 @@ class _Case:
         if term.type.kind == POINTER and not offset:
             if isinstance(term, Literal) and not term.value:
                 return NIL
+            if self._named and (name := self._named(term)):
+                return name
             if isinstance(term, Variable):
                 if term not in self._names:
                     self._names[term] = self._existential()

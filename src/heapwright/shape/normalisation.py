@@ -195,7 +195,7 @@ class Normaliser:
         return [(term, scope)]
 
     def _part(self, term: Term, scope: _Scope) -> Claim:
-        if is_shape(term) or _is_validity(term):
+        if is_spatial(term) or _is_validity(term):
             return Claim(shapes=(self._shape(term, scope),))
         if isinstance(term, Quantifier):
             universal = self._universal(term, scope)
@@ -212,9 +212,33 @@ class Normaliser:
     def _roots(self, term: Term, scope: _Scope) -> tuple[Path, ...]:
         return tuple(self._path(part, scope) for part in term.parts())
 
+    def _alternatives(self, term: Operation, scope: _Scope) -> Shape:
+        """Shapes under conditions on pointers, such as `p == \\null || \\cell(p)`, are one shape of the user's."""
+        shapes = [part for part in logic.subterms(term) if is_shape(part) and part.parts()]
+        owner = shapes[-1].parts()[0].type.target if shapes else None
+        if owner is None:
+            raise NoNormalForm("a shape stands in a predicate under a condition")
+        roots = [self._path(shapes[-1].parts()[0], scope)]
+        cells = [self._path(part.operands[0], scope) for part in shapes if isinstance(part, Operation)]
+        names = ["p0"]
+
+        def named(leaf: Term) -> str:
+            path = self._path(leaf, scope)
+            if path.hops and not path.hops[-1].is_old and path._replace(hops=path.hops[:-1]) in cells:
+                return ""
+            if path not in roots:
+                roots.append(path)
+                names.append(f"p{len(names)}")
+            return names[roots.index(path)]
+
+        predicate = self.grammar.anonymous(term, named, names)
+        return Shape("user", tuple(roots), owner, (), predicate)
+
     def _shape(self, term: Term, scope: _Scope) -> Shape:
+        if isinstance(term, Operation) and term.operator in ("||", "==>", "?:") and not scope.is_old:
+            return self._alternatives(term, scope)
         if not (is_shape(term) or _is_validity(term)) or scope.is_old or not term.parts():
-            raise NoNormalForm("a shape stands under `\\old`, a quantifier, `!`, `||` or `==>`")
+            raise NoNormalForm("a shape stands under `\\old`, a quantifier or `!`")
         roots, owner = self._roots(term, scope), term.parts()[0].type.target
         if owner is None or not owner.size:
             raise NoNormalForm("a shape's root points to no known type")

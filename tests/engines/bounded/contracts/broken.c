@@ -114,3 +114,8 @@ void hold(struct node *x) { // invariant
 void hop(struct node *x) { // temporal
     for (struct node *at = x; at && at->next;) at = at->next->next;
 }
+
+//@ ensures \result == \null || (\cell(\result) && \result->next == \null);
+struct node *make_unlinked(void) { // postcondition
+    return malloc(sizeof(struct node));
+}

@@ -70,3 +70,20 @@ void rotate_thrice(struct fork *root) {
         at = to ? to : at;
     }
 }
+
+//@ ensures \result == \null || (\cell(\result) && \result->next == \null);
+struct node *make(void) { return calloc(1, sizeof(struct node)); }
+
+//@ requires spare != \null ==> \cell(spare);
+void discard(struct node *spare) { free(spare); }
+
+//@ ensures \result != \null ==> \cell(\result);
+struct node *obtain(void);
+
+//@ requires \list(x, next); ensures \list(\result, next);
+struct node *grow(struct node *x) {
+    struct node *first = obtain();
+    if (!first) return x;
+    first->next = x;
+    return first;
+}

@@ -11,6 +11,7 @@ from typing import NamedTuple, cast
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, Interpreter, where
 from heapwright.concrete.memory import UNWRITTEN, Pointer, State, key_of, key_offset
+from heapwright.concrete.numbers import Linear
 from heapwright.concrete.replay import Replay
 from heapwright.engines.bounded.contracts import calls
 from heapwright.engines.bounded.contracts.footprints import NO_CELLS, Footprints
@@ -90,7 +91,7 @@ class Monitor:
             self._progress(machine, state, command)
         if isinstance(command, Mark):
             self._at_mark(machine, state, command)
-        elif isinstance(command, Call) and self.duties.callees:
+        elif isinstance(command, Call):
             return self._at_call(machine, state, command)
         elif isinstance(command, Return) and depth == 1 and self.duties.has_contract:
             self._at_return(machine, state, command)
@@ -207,6 +208,8 @@ class Monitor:
         )
 
     def _at_call(self, machine: Interpreter, state: State, call: Call) -> bool:
+        if self.duties.has_contract and isinstance(machine.evaluate(state, call.callee), Linear):
+            raise GaveUp("a call through a pointer that `requires` leaves open is not modelled", where(state))
         callee = machine.callee(state, call)
         clauses = self.duties.callees.get(callee)
         if clauses is None:

@@ -103,7 +103,7 @@ class Producer:
     def produce(self, state: State, scope: Scope, keeps_holes: bool = False) -> Iterator[tuple[State, Scope]]:
         """`scope` has the values that are fixed. Each new scope has the other variables too."""
         given = {name: scope[path] for name, path in self._paths.items() if path in scope}
-        owners = [given.get(call.arguments[0]) for call in self._case.instances]
+        owners = [given.get(name) for call in self._case.instances for name in call.arguments]
         if any(isinstance(value, Pointer) and not is_hole(state, value) for value in owners):
             raise GaveUp("a shape of a callee's `ensures` starts outside the heap that the callee was given")
         for partition, parts in choices(self._case, (), self._pieces, _partition(given)):
