@@ -222,11 +222,10 @@ class ContractPortfolio:
             cause = f"only the search can check it, as {self.translation.beyond[clause]}"
         else:
             cause = self.search.doubt or self.reasons.get(clause) or self.reasons.get(None, "")
-        searched = f"no counterexample was found, with inputs of up to {self.monitor.largest} cells"
-        return (
-            "; ".join(filter(None, (cause, searched if self.monitor.largest > 0 else "")))
-            or "no engine proves it"
-        )
+        if self.search.doubt or self.monitor.largest <= 0:
+            return cause or "no engine proves it"
+        searched = f"the search found no counterexample; its largest input had {self.monitor.largest} cells"
+        return f"{cause}; {searched}" if cause else searched
 
     def _report(self) -> Result:
         function = self.task.function

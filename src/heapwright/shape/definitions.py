@@ -166,7 +166,9 @@ def split_address(address: Term) -> tuple[Term, int]:
 class _Case:
     """Builds one symbolic heap. A field that is read becomes an existential in its cell."""
 
-    def __init__(self, grammar: Grammar, free: list[Variable], named: Callable[[Term], str] | None = None) -> None:
+    def __init__(
+        self, grammar: Grammar, free: list[Variable], named: Callable[[Term], str] | None = None
+    ) -> None:
         self._grammar = grammar
         self._named = named
         self._names = {variable: variable.name for variable in free}

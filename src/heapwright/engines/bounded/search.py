@@ -15,7 +15,7 @@ from heapwright.concrete import symbolic
 from heapwright.concrete.access import Fault
 from heapwright.concrete.counterexample import Confirmer, Counterexample
 from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import State
+from heapwright.concrete.memory import Event, State
 from heapwright.concrete.symbolic import Symbolic
 from heapwright.concrete.witness import events_of
 from heapwright.engines.bounded.fingerprint import Fingerprint
@@ -123,8 +123,8 @@ class Search(Symbolic):
         state.has_lost = state.has_lost or (fingerprint.lost >= 0 and self.checks.cleanup)
         count = len(self._seen)
         history = self._seen.setdefault((fingerprint.key, state.has_lost), state.history)
-        is_repeat = len(self._seen) == count and history is state.history
-        if is_repeat and self.monitor is not None and self.monitor.ends_runs():
+        is_repeat = len(self._seen) == count and self.monitor is not None and self.monitor.ends_runs()
+        if is_repeat and _chose_nothing(state.history, history):
             raise Fault("nontermination", "a state repeats with no choice in between")
         return len(self._seen) > count
 
@@ -218,3 +218,12 @@ class Search(Symbolic):
             taken = stays == (self._random(self._rounds + 1 if visits < 3 * self._rounds else 3) != 0)
         self.note(state, symbolic.INPUT, (int(taken),))
         return taken
+
+
+def _chose_nothing(history: Event | None, earlier: object) -> bool:
+    """Whether the one history is the other, followed only by allocations that succeeded."""
+    while history is not earlier:
+        if history is None or history.kind != symbolic.ALLOCATION or history.values != (0,):
+            return False
+        history = history.before
+    return True

@@ -119,3 +119,8 @@ void hop(struct node *x) { // temporal
 struct node *make_unlinked(void) { // postcondition
     return malloc(sizeof(struct node));
 }
+
+//@ requires \list(x, next); ensures \list(x, next);
+void churn(struct node *x) { // nontermination
+    while (x) free(malloc(1));
+}
