@@ -213,7 +213,7 @@ class Normaliser:
         return tuple(self._path(part, scope) for part in term.parts())
 
     def _alternatives(self, term: Operation, scope: _Scope) -> Shape:
-        """Shapes under conditions on pointers, such as `p == \\null || \\cell(p)`, are one shape of the user's."""
+        """Shapes under conditions on pointers, such as `p == \\null || \\cell(p)`, make one shape."""
         shapes = [part for part in logic.subterms(term) if is_shape(part) and part.parts()]
         owner = shapes[-1].parts()[0].type.target if shapes else None
         if owner is None:
