@@ -19,7 +19,13 @@ _MOST_ELEMENTS = 6
 _Entry = tuple[Holding, Args, str, str]
 
 
-class Counterexample:
+def explain(run: Run, finding: Finding) -> Finding:
+    """The finding, with the model of the query that has just failed."""
+    assert run.context.prover is not None
+    return _Counterexample(run, run.context.prover.model).explain(finding)
+
+
+class _Counterexample:
     """What no fact or query has mentioned cannot matter, and is left out or shown as `any`."""
 
     def __init__(self, run: Run, model: Callable[[list[str]], dict[str, Sexpr]]) -> None:

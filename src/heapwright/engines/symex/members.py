@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import takewhile
 
 from heapwright.budget import Budget
@@ -13,7 +14,7 @@ from heapwright.deductive.termination import Termination
 from heapwright.engines.symex import consume, functions
 from heapwright.engines.symex.context import Context
 from heapwright.engines.symex.control import run_body
-from heapwright.engines.symex.counterexample import Counterexample
+from heapwright.engines.symex.counterexample import explain
 from heapwright.engines.symex.evaluate import evaluate
 from heapwright.engines.symex.produce import check_self_framing, produce, produce_contract
 from heapwright.engines.symex.prover import Prover
@@ -36,7 +37,7 @@ class Verifier:
     def verify(self, member: Function | Predicate | Method) -> MemberResult:
         signature, prover = self._signature, self._prover
         run = Run(signature, Context(signature.library, prover, self._budget))
-        run.context.describe = lambda finding: Counterexample(run, prover.model).explain(finding)
+        run.context.describe = partial(explain, run)
         ceiling = (
             signature.component[member.name] if isinstance(member, Function) else len(signature.component)
         )
@@ -57,6 +58,7 @@ class Verifier:
             stop = f"{member.span.position}: an expression is nested too deeply"
         finally:
             prover.close()
+            run.context.prover = None  # The run is cyclic garbage, and must not keep Z3's memory alive.
         return MemberResult(tuple(run.context.failures), stop, run.steps, prover.queries)
 
     def _function_axioms(self, symbol: str, ceiling: int) -> Iterable[Axiom]:

@@ -45,6 +45,7 @@ class Prover:
 
     def close(self) -> None:
         """Z3's options are global to the process, and other engines expect the defaults."""
+        del self._loader  # It refers back to our owner, and a cycle would keep Z3's memory alive.
         if self.queries:
             self.solver.ask(DEFAULTS)
 
