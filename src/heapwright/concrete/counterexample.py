@@ -13,7 +13,7 @@ from heapwright.concrete.narration import Narrator
 from heapwright.concrete.replay import Replay
 from heapwright.concrete.witness import FILLS, Witness, events_of, guess_values, witness_for
 from heapwright.forms.program import Program
-from heapwright.result import Finding
+from heapwright.result import Finding, Position
 
 if TYPE_CHECKING:
     from heapwright.concrete.paths import PathSolver
@@ -27,6 +27,7 @@ class Counterexample(NamedTuple):
     witness: Witness
     sources: tuple[str, ...]  #: the function that gave each input
     reads_unwritten: bool
+    places: tuple[Position, ...] = ()  #: where each input was taken
 
 
 class Confirmer:
@@ -81,7 +82,11 @@ class Confirmer:
         if finding is None:
             return None
         return Counterexample(
-            finding, narrator.used(), tuple(narrator.sources), bool(narrator.read_unwritten)
+            finding,
+            narrator.used(),
+            tuple(narrator.sources),
+            bool(narrator.read_unwritten),
+            tuple(narrator.places),
         )
 
     def _fault(self, witness: Witness, most_steps: int, budget: Budget) -> tuple[str, Witness] | None:

@@ -25,6 +25,7 @@ class Replay(Interpreter):
         self.state = State()
         self.inputs: list[int] = []
         self.sources: list[str] = []  #: the function that gave each input
+        self.places: list[Position] = []  #: and where it was called
         self.failures: list[int] = []
         self.read_unwritten: list[int] = []
         self.reused: list[tuple[int, int]] = []
@@ -38,17 +39,18 @@ class Replay(Interpreter):
             tuple(self.inputs), tuple(self.failures), unwritten, tuple(self.reused), self.witness.fill
         )
 
-    def _take(self, source: str) -> int:
+    def _take(self, source: str, place: Position) -> int:
         given = self.witness.inputs
         self.sources.append(source)
+        self.places.append(place)
         return given[len(self.inputs)] if len(self.inputs) < len(given) else 0
 
     def input(self, state: State, command: Input, target: Register) -> object:
-        self.inputs.append(target.type.wrap(self._take(command.source)))
+        self.inputs.append(target.type.wrap(self._take(command.source, command.position)))
         return self.inputs[-1]
 
     def choose(self, state: State, command: Branch, choice: Choice) -> bool:
-        self.inputs.append(int(self._take(choice.source) != 0))
+        self.inputs.append(int(self._take(choice.source, command.position) != 0))
         return self.inputs[-1] == 1
 
     def allocation_fails(self, state: State, command: Allocate) -> bool:

@@ -53,7 +53,9 @@ class ContractPortfolio:
         self._provers: dict[str, Prover] = {}
 
     def _new_search(self) -> Search:
-        return Search(self.task.program, self.budget, Confirmer(self.task.program, self.budget, self.monitor))
+        confirmer = Confirmer(self.task.program, self.budget, self.monitor)
+        confirmer.draws = self.task.options.pictures
+        return Search(self.task.program, self.budget, confirmer)
 
     def _open(self) -> list[Clause | None]:
         if self.is_stopped:

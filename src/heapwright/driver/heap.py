@@ -86,4 +86,10 @@ def check_entry(program: Program, function: Function, options: Options, budget: 
         driver = f"int main(void) {{ {function.name}(); }}\n" if function.name != entry else ""
         text, caveats = reproducer(program, portfolio.counterexample, options, driver)
         result = result._replace(artefacts=((options.reproducer, text),), notes=caveats)
+    if (found := portfolio.counterexample) is not None and options.witness:
+        from heapwright.report.witness import violation_witness
+
+        inputs = list(zip(found.sources, found.witness.inputs, found.places, strict=True))
+        text = violation_witness(program, found.finding, inputs, options)
+        result = result._replace(artefacts=(*result.artefacts, (options.witness, text)))
     return result._replace(assumptions=(*result.assumptions, PARTIAL_CORRECTNESS))
