@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-_MODULES = {"pictures": "pygraphviz", "editor": "pygls", "cluster": "distributed"}
+_EXTRAS = {
+    "pictures": ("pygraphviz", "drawing the heap"),
+    "editor": ("pygls", "the language server"),
+    "cluster": ("distributed", "--cluster"),
+}
 
 
-class MissingExtra(OSError):
-    """Ends the command with its message, as any other fault of the environment does."""
+def lack(extra: str) -> str:
+    """Empty if the extra is installed, and otherwise how to get it."""
+    module, purpose = _EXTRAS[extra]
+    return "" if find_spec(module) else f"{purpose} needs {module}; run: pip install 'heapwright[{extra}]'"
 
 
-def require(extra: str, purpose: str) -> None:
-    if find_spec(_MODULES[extra]) is None:
-        raise MissingExtra(f"{purpose} needs {_MODULES[extra]}; run: pip install 'heapwright[{extra}]'")
+def require(extra: str) -> None:
+    if lack(extra):
+        raise OSError(lack(extra))

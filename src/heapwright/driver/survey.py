@@ -1,0 +1,78 @@
+"""What each C file reads, defines and uses, so that a job is linked with just the files that it needs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heapwright.options import Options
+from heapwright.result import Rejected
+
+_NO_LINKAGE, _EXTERNAL = 1, 4
+
+
+class Survey(NamedTuple):
+    sources: tuple[str, ...]  #: the file and every header
+    needs: tuple[str, ...]  #: the names from other files that its own code reaches
+    exports: dict[
+        str, tuple[str, ...]
+    ]  #: each name that others may use, and the outside names that it reaches
+
+
+def survey(path: str, options: Options) -> Survey | None:
+    """None if the file does not parse; its own job will say why."""
+    from heapwright.frontends.c import clang, tree
+    from heapwright.frontends.c.statements import cleanup_of
+    from heapwright.frontends.c.unit import Unit, compiler_flags
+
+    try:
+        unit = Unit(path, compiler_flags(options.data_model, options.flags))
+    except Rejected:
+        return None
+    defined = unit.functions | unit.variables
+    uses: dict[str, set[str]] = {}
+
+    def used_by(name: str) -> set[str]:
+        if name not in uses:
+            nodes = tree.read_tree(defined[name])[0]
+            named = (node for node in nodes if node.kind == tree.NAME)
+            uses[name] = {n.name for n in named if clang.linkage(clang.referenced(n.cursor)) != _NO_LINKAGE}
+            uses[name] |= {cleanup_of(node) for node in nodes if node.kind == tree.VARIABLE} - {""}
+        return uses[name]
+
+    def outside(roots: list[str]) -> tuple[str, ...]:
+        reached, waiting = set(roots), list(roots)
+        for name in waiting:
+            new = used_by(name) - reached if name in defined else set()
+            reached |= new
+            waiting += new
+        return tuple(sorted(reached - defined.keys()))
+
+    public = [name for name, cursor in defined.items() if clang.linkage(cursor) == _EXTERNAL]
+    # Annotations may speak of whatever a header defines, and a constructor runs without a call.
+    own = [
+        name
+        for name, cursor in defined.items()
+        if not clang.in_system_header(clang.location(cursor))
+        and (unit.is_annotated or clang.has_attributes(cursor) or unit.name_position(cursor).file == path)
+    ]
+    exports = {} if "main" in unit.functions else {name: outside([name]) for name in public}
+    return Survey(tuple(dict.fromkeys((path, *unit.files.values()))), outside(own + public), exports)
+
+
+def links(surveys: dict[str, Survey]) -> dict[str, list[str]]:
+    """For each file, the others that define a name that it reaches. All who define a name are kept."""
+    definers: dict[str, list[str]] = {}
+    for path, found in surveys.items():
+        for name in found.exports:
+            definers.setdefault(name, []).append(path)
+    linked = {}
+    for path, found in surveys.items():
+        files, seen, waiting = set(), set(found.needs), list(found.needs)
+        for name in waiting:
+            for other in definers.get(name, ()):
+                files.add(other)
+                new = set(surveys[other].exports[name]) - seen
+                seen |= new
+                waiting += new
+        linked[path] = sorted(files - {path})
+    return linked
