@@ -5,10 +5,10 @@ from __future__ import annotations
 from heapwright.result import Edge, Node, Picture
 
 _NODE_STYLES = {
-    "cell": "shape=circle",
-    "summary": "shape=doublecircle",
+    "cell": "shape=box, style=rounded",
+    "summary": "shape=box, style=rounded, peripheries=2",
     "variable": "shape=plaintext",
-    "freed": "shape=circle, style=dashed, color=gray50, fontcolor=gray50",
+    "freed": 'shape=box, style="rounded,dashed", color=gray50, fontcolor=gray50',
     "state": "shape=box, style=rounded",
 }
 _EDGE_STYLES = {"possible": ", style=dashed", "changed": ", color=red3, fontcolor=red3, penwidth=2"}
@@ -25,7 +25,7 @@ def render(picture: Picture) -> str:
     is_space = any(node.kind == "state" for node in picture.nodes)
     lines = [
         f"rankdir={'TB' if is_space else 'LR'}",
-        'node [fontname="Helvetica", fontsize=11, margin=0.04]',
+        'node [fontname="Helvetica", fontsize=11, margin="0.1,0.05", height=0.3, width=0.3]',
         'edge [fontname="Helvetica", fontsize=10]',
         *(_node(names[id], node) for id, node in nodes.items()),
         *(_edge(names, edge) for edge in picture.edges),

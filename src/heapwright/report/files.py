@@ -15,6 +15,8 @@ def write_whole(path: str, text: str) -> None:
             file.write(text)
         if not is_stream:
             os.replace(draft, path)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from None
     finally:
         if not is_stream and os.path.exists(draft):
             os.unlink(draft)

@@ -8,11 +8,13 @@ from heapwright.result import Position, Result
 
 #: Keys that are present even when empty, because readers depend on them.
 _ALWAYS = frozenset(("assumptions", "findings", "trace", "engine", "states", "transitions", "seconds"))
-_PRIVATE = frozenset(("artefacts", "sources"))
+_PRIVATE = frozenset(("artefacts", "sources", "space"))
 
 
-def render(result: Result) -> str:
-    return json.dumps(as_data(result))
+def render(result: Result, cached: bool = False) -> str:
+    data = as_data(result)
+    assert isinstance(data, dict)
+    return json.dumps(data | {"cached": True} if cached else data)
 
 
 def as_data(value: object) -> object:

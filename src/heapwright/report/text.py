@@ -2,31 +2,79 @@
 
 from __future__ import annotations
 
-from heapwright.result import Finding, Part, Position, Rejected, Result
+import os
+from typing import TextIO
+
+from heapwright.result import SEVERITY, Finding, Part, Position, Rejected, Result, Verdict
 from heapwright.syntax.source import read_text
 
 _LONGEST_TRACE = 24
+_MOST_LISTED = 20
+_RED, _GREEN, _YELLOW = "1;31", "1;32", "1;33"
+_COLOURS = {"proved": _GREEN, "explored": _GREEN, "unknown": _YELLOW, "warning": _YELLOW}
+_CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "?")
 
 
-def render(result: Result) -> str:
+def wants_colour(stream: TextIO) -> bool:
+    """By the conventions NO_COLOR and FORCE_COLOR, and otherwise on a terminal."""
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def painted(word: str, colour: bool) -> str:
+    """A verdict or a level, in its colour."""
+    return f"\x1b[{_COLOURS.get(word.strip(), _RED)}m{word}\x1b[0m" if colour else word
+
+
+def level_of(finding: Finding, result: Result) -> str:
+    """A warning is a finding that refutes nothing."""
+    return "warning" if result.verdict == "unknown" or finding.id == "needs-precondition" else "error"
+
+
+def _plain(text: object) -> str:
+    """Users' text must not steer the terminal."""
+    return str(text).translate(_CONTROLS)
+
+
+def render(result: Result, colour: bool = False, cached: bool = False) -> str:
     lines: list[str] = []
     for finding in result.findings:
-        lines += _finding(finding, "warning" if result.verdict == "unknown" else "error")
+        lines += _finding(finding, level_of(finding, result), colour)
     for invariant in result.invariants:
-        lines.append(f"{invariant.position}: invariant:")
+        lines.append(f"{_plain(invariant.position)}: invariant:")
         lines += [f"  {'or' if n else '  '} {case}" for n, case in enumerate(invariant.cases)]
     lines += result.notes
     for part in result.functions:
-        lines += _part(part, "  ")
+        lines += _part(part, "  ", colour)
     lines += [f"  assumes: {assumption}" for assumption in result.assumptions]
-    lines.append(_summary(result))
+    lines.append(f"{painted(result.verdict, colour)}: {_plain(_outcome(result, cached))}")
     return "\n".join(lines)
 
 
-def _finding(finding: Finding, level: str) -> list[str]:
-    lines = [f"{finding.position}: {level}: {finding.message} [{finding.id}]", *_excerpt(finding.position)]
-    lines += [f"  {note}" for note in finding.notes]
-    steps = [f"    {step.position.line or '':>4}  {step.text}" for step in finding.trace]
+def summary(results: list[Result], cached: int, seconds: float, colour: bool = False) -> str:
+    """Closes a run of several inputs: those that need attention, then the totals."""
+    ranked = sorted(results, key=lambda result: (SEVERITY.index(result.verdict), result.file))
+    faulty = [result for result in ranked if result.verdict in ("rejected", "refuted", "failed")]
+    lines = [f"  {painted(f'{r.verdict:8}', colour)} {_plain(r.file)}" for r in faulty[:_MOST_LISTED]]
+    lines += [f"  and {len(faulty) - _MOST_LISTED} more"] * (len(faulty) > _MOST_LISTED)
+    functions = [part.verdict for result in results for part in result.functions]
+    if functions:
+        lines.append(f"{count(len(functions), 'function')}: {tally(functions, colour)}")
+    effort = f"{cached} from the cache, " * bool(cached) + f"{seconds:.2f} s"
+    lines.append(f"{count(len(results), 'input')}: {tally([r.verdict for r in results], colour)} ({effort})")
+    return "\n".join(["", *lines])
+
+
+def tally(verdicts: list[Verdict], colour: bool = False) -> str:
+    return ", ".join(f"{verdicts.count(v)} {painted(v, colour)}" for v in reversed(SEVERITY) if v in verdicts)
+
+
+def _finding(finding: Finding, level: str, colour: bool) -> list[str]:
+    message = _plain(f"{finding.message} [{finding.id}]")
+    lines = [f"{_plain(finding.position)}: {painted(level, colour)}: {message}", *_excerpt(finding.position)]
+    lines += [f"  {_plain(note)}" for note in finding.notes]
+    steps = [f"    {step.position.line or '':>4}  {_plain(step.text)}" for step in finding.trace]
     if len(steps) > _LONGEST_TRACE + 4:
         half = _LONGEST_TRACE // 2
         steps[half:-half] = [f"     ...  {len(steps) - 2 * half} more steps, which --format json lists"]
@@ -49,21 +97,28 @@ def _excerpt(position: Position) -> list[str]:
     return [f"{position.line:>5} | {line.expandtabs()}", f"      | {' ' * indent}^{'~' * (width - 1)}"]
 
 
-def _part(part: Part, indent: str) -> list[str]:
-    lines = [f"{indent}{part.verdict:8} {part.name}" + (f": {part.reason}" if part.reason else "")]
-    return lines + [line for clause in part.clauses for line in _part(clause, indent + "  ")]
+def _part(part: Part, indent: str, colour: bool) -> list[str]:
+    lines = [
+        indent
+        + painted(f"{part.verdict:8}", colour)
+        + _plain(f" {part.name}{': ' * bool(part.reason)}{part.reason}")
+    ]
+    return lines + [line for clause in part.clauses for line in _part(clause, indent + "  ", colour)]
 
 
-def _summary(result: Result) -> str:
+def _outcome(result: Result, cached: bool) -> str:
     stats = result.stats
     detail = result.reason
     if result.verdict == "explored":
-        detail = f"{_count(stats.states, 'state')}, {_count(stats.transitions, 'transition')}"
+        detail = f"{count(stats.states, 'state')}, {count(stats.transitions, 'transition')}"
     elif not detail and result.findings:
-        detail = _count(len(result.findings), "fault" if result.verdict == "refuted" else "error")
-    effort = f"{stats.engine}, " if stats.engine else ""
-    return f"{result.verdict}: {result.file}{': ' if detail else ''}{detail} ({effort}{stats.seconds:.2f} s)"
+        errors = sum(level_of(finding, result) == "error" for finding in result.findings)
+        detail = count(errors, "fault" if result.verdict == "refuted" else "error")
+    effort = (f"{stats.engine}, " if stats.engine else "") + (
+        "cached" if cached else f"{stats.seconds:.2f} s"
+    )
+    return f"{result.file}{': ' if detail else ''}{detail} ({effort})"
 
 
-def _count(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
