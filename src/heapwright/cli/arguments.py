@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 
+from heapwright.driver import settings
 from heapwright.driver.languages import LANGUAGES
 from heapwright.options import ENGINES, Options
 
@@ -21,7 +22,7 @@ _SETTINGS = {
     "--entry GLOB": "run each matching function as a main",
     "--property FILE.prp": "check just this SV-COMP property, under SV-COMP's rules",
     "--reproducer OUT": "write a program that shows the fault natively",
-    "--witness OUT": "write an SV-COMP violation witness",
+    "--witness OUT": "write an SV-COMP violation witness: .graphml, or .yml for format 2.0",
     "--emit LANGUAGE": "translate the input: viper (from Chalice or Scala) or gps (from C or Java)",
     "--output PATH": "where --emit and explore write",
     "--structures F.tvs": "the initial structures of a TVLA program",
@@ -42,7 +43,7 @@ def parser_for(verb: str, description: str, examples: str) -> ArgumentParser:
         formatter_class=RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
+    add("paths", nargs="*", metavar="PATH", help="a file, a folder, or a compile_commands.json")
     add("--engine", choices=ENGINES, help="one engine alone (default: auto)")
     add("--timeout", type=_seconds, metavar="S", help="wall-clock limit for each input (default: 30)")
     add("--memory", type=_megabytes, metavar="SIZE", help="limit for each input, as 500M or 8G (default: 4G)")
@@ -51,6 +52,8 @@ def parser_for(verb: str, description: str, examples: str) -> ArgumentParser:
     add("-I", dest="includes", action="append", default=[], metavar="DIR", help="as for a C compiler")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=V]", help="as for a C compiler")
     add("--data-model", choices=("ILP32", "LP64"), help="default: the host's")
+    add("--config", metavar="FILE", help="settings to use (default: the nearest heapwright.toml)")
+    add("--no-config", action="store_true", help="read no heapwright.toml")
     for name, meaning in _SWITCHES.items():
         add(name, action="store_true", default=None, help=meaning)
     for spelling, meaning in _SETTINGS.items():
@@ -60,12 +63,21 @@ def parser_for(verb: str, description: str, examples: str) -> ArgumentParser:
 
 
 def parse(parser: ArgumentParser, arguments: list[str]) -> tuple[Namespace, Options]:
+    """The namespace also has the project's `settings`, which fill in what the arguments leave open."""
     split = arguments.index("--") if "--" in arguments else len(arguments)
     given = parser.parse_intermixed_args(arguments[:split])
     flags = [*(f"-I{folder}" for folder in given.includes), *(f"-D{macro}" for macro in given.defines)]
-    settings = {name: value for name, value in vars(given).items() if name in Options._fields}
-    options = Options(**{name: value for name, value in settings.items() if value is not None})
-    return given, options._replace(flags=(*flags, *arguments[split + 1 :]))
+    if given.config:
+        given.settings = settings.read(given.config)
+    else:
+        given.settings = settings.Settings() if given.no_config else settings.nearest(given.paths)
+    given.paths = given.paths or list(given.settings.paths)
+    if not given.paths:
+        parser.error(f"name a file or a folder, here or as `paths` in {settings.NAME}")
+    base: Options = given.settings.options
+    chosen = {name: value for name, value in vars(given).items() if name in Options._fields}
+    options = base._replace(**{name: value for name, value in chosen.items() if value is not None})
+    return given, options._replace(flags=(*base.flags, *flags, *arguments[split + 1 :]))
 
 
 def _seconds(text: str) -> float:
@@ -81,5 +93,6 @@ def _count(text: str) -> int:
 
 
 def _megabytes(text: str) -> int:
-    size = text.upper().removesuffix("B")
-    return _count(size[:-1]) * 1024 if size.endswith("G") else _count(size.removesuffix("M"))
+    if not settings.megabytes(text):
+        raise ArgumentTypeError(f"{text!r} is not a size such as 500M or 8G")
+    return settings.megabytes(text)

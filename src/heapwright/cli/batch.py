@@ -2,47 +2,46 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from argparse import ArgumentParser
-from collections.abc import Callable
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Iterator
+from time import monotonic
 
 from heapwright.cli.arguments import parse
-from heapwright.driver.inputs import jobs_for
-from heapwright.driver.jobs import run_jobs
+from heapwright.driver.inputs import is_project, jobs_for, needs_narrowing
+from heapwright.driver.jobs import Job, run_jobs
 from heapwright.options import Options
+from heapwright.report import text
 from heapwright.report.files import write_whole
-from heapwright.result import Result, worst
+from heapwright.result import Rejected, Result, worst
 
 EXIT_CODES = {"proved": 0, "explored": 0, "refuted": 1, "failed": 1, "rejected": 2, "unknown": 3}
 
+Finish = Callable[[Result, Options], Result]
 
-def run_verb(
-    verb: str,
-    parser: ArgumentParser,
-    arguments: list[str],
-    finish: Callable[[Result, Options], Result] | None = None,
-) -> int:
+
+def with_batch_options(parser: ArgumentParser) -> ArgumentParser:
+    add = parser.add_argument_group("reports and projects").add_argument
+    add("--format", choices=("text", "json", "sarif"), default="text", help="default: text")
+    add("--html", metavar="OUT.html", help="also write one page with the source and pictures")
+    add("--sarif", metavar="OUT.sarif", help="also write a SARIF log")
+    add("--allow-unknown", action="store_true", help="unknown exits 0")
+    add("--watch", action="store_true", help="run again whenever a file changes")
+    add("--cache", action=BooleanOptionalAction, help="default: on for folders and compile_commands.json")
+    add("--cache-dir", metavar="DIR", help="default: .heapwright-cache, beside heapwright.toml or else here")
+    add("--cluster", metavar="ADDRESS", help="run the inputs on the workers of this Dask scheduler")
+    return parser
+
+
+def run_verb(verb: str, parser: ArgumentParser, arguments: list[str], finish: Finish | None = None) -> int:
     """`finish` may change each result before it is written and printed."""
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
-    parser.add_argument("--allow-unknown", action="store_true", help="unknown exits 0")
-    given, options = parse(parser, arguments)
-    jobs = jobs_for(verb, given.paths, options)
-    if not jobs:
-        parser.error(f"no input in {', '.join(given.paths)}")
-    render = _renderer(given.format)
-    stream = run_jobs(jobs)
-    if sys.stderr.isatty():
-        from heapwright.cli.progress import with_progress
+    batch = Batch(verb, parser, arguments, finish)
+    if batch.given.watch:
+        from heapwright.cli.watch import watch
 
-        stream = with_progress(stream, len(jobs))
-    results = []
-    for result in stream:
-        result = finish(result, options) if finish else result
-        for path, text in result.artefacts:
-            write_whole(path, text)
-        print(render(result), flush=True)
-        results.append(result)
-    return exit_code(results, given.allow_unknown)
+        watch(batch, lambda: Batch(verb, parser, arguments, finish))
+    return batch.run()
 
 
 def exit_code(results: list[Result], allow_unknown: bool = False) -> int:
@@ -52,11 +51,110 @@ def exit_code(results: list[Result], allow_unknown: bool = False) -> int:
     return 0 if allow_unknown and verdict == "unknown" else EXIT_CODES[verdict]
 
 
-def _renderer(format: str) -> Callable[[Result], str]:
-    if format == "json":
-        from heapwright.report import json_lines
+class Batch:
+    """One run over the inputs."""
 
-        return json_lines.render
-    from heapwright.report import text
+    def __init__(
+        self, verb: str, parser: ArgumentParser, arguments: list[str], finish: Finish | None
+    ) -> None:
+        self.given, self.options = parse(parser, arguments)
+        self.files: list[str] = []  #: those that the run may have read, where it has found them
+        self._verb, self._parser, self._finish = verb, parser, finish
+        self._cached: set[str] = set()
+        if self.given.html:
+            # An engine gives its state space only if there is somewhere to put it.
+            output = self.options.output or (
+                os.devnull if verb == "explore" and not self.options.emit else ""
+            )
+            self.options = self.options._replace(pictures=True, output=output)
 
-    return text.render
+    def run(self) -> int:
+        started, given = monotonic(), self.given
+        try:
+            jobs = jobs_for(self._verb, given.paths, self.options, given.settings)
+            self._check_usage(jobs)
+            stream = self._results(jobs)
+        except Rejected as rejection:
+            jobs = []
+            stream = iter([Result(rejection.findings[0].position.file, "rejected", rejection.findings)])
+        if sys.stderr.isatty() and len(jobs) > 1:
+            from heapwright.cli.progress import with_progress
+
+            stream = with_progress(stream, len(jobs))
+        results = [self._report(result) for result in stream]
+        if len(results) > 1 and (given.format == "text" or any(map(is_project, given.paths))):
+            out = sys.stdout if given.format == "text" else sys.stderr
+            seconds = monotonic() - started
+            print(
+                text.summary(results, len(self._cached), seconds, text.wants_colour(out)),
+                file=out,
+                flush=True,
+            )
+        self._write_reports(sorted(results, key=lambda result: result.file))
+        return exit_code(results, given.allow_unknown or given.settings.allow_unknown)
+
+    def _check_usage(self, jobs: list[Job]) -> None:
+        given, options = self.given, self.options
+        if not jobs:
+            self._parser.error(f"no input in {', '.join(given.paths)}")
+        for path in filter(None, (given.html, given.sarif, options.reproducer, options.witness)):
+            if os.path.realpath(path) in (os.path.realpath(job.path) for job in jobs):
+                self._parser.error(f"{path} is an input, and would be overwritten")
+
+    def _results(self, jobs: list[Job]) -> Iterator[Result]:
+        folder = _cache_folder(self.given)
+        if not (folder or self.given.cluster or self.given.watch or needs_narrowing(self.given.paths, jobs)):
+            yield from run_jobs(jobs)
+            return
+        from heapwright.driver.project import Project, Runner, run_here
+
+        runner: Runner = run_here
+        if self.given.cluster:
+            from heapwright.driver.cluster import Cluster
+
+            runner = Cluster(self.given.cluster).run
+        project = Project(jobs, folder)
+        self._cached = project.cached
+        yield from project.run(runner)
+        self.files = [file for plan in project.plans for file in plan.files]
+
+    def _report(self, result: Result) -> Result:
+        result = self._finish(result, self.options) if self._finish else result
+        shown, cached = result, result.file in self._cached
+        if self.options.pictures and not self.options.show_invariants:
+            shown = result._replace(invariants=())
+        try:
+            for path, content in result.artefacts:
+                write_whole(path, content)
+        finally:
+            if self.given.format == "json":
+                from heapwright.report import json_lines
+
+                print(json_lines.render(shown, cached), flush=True)
+            elif self.given.format == "text":
+                print(text.render(shown, text.wants_colour(sys.stdout), cached), flush=True)
+        return result
+
+    def _write_reports(self, results: list[Result]) -> None:
+        given = self.given
+        if given.format == "sarif" or given.sarif:
+            from heapwright.report import sarif
+
+            log = sarif.render(results)
+            if given.format == "sarif":
+                print(log, flush=True)
+            if given.sarif:
+                write_whole(given.sarif, log + "\n")
+        if given.html:
+            from heapwright.cli.page import write_page
+
+            write_page(given.html, results, self.options)
+
+
+def _cache_folder(given: Namespace) -> str:
+    """Empty for no cache. A plain list of files gets one only on request."""
+    by_default = given.watch or any(map(is_project, given.paths))
+    wishes = (given.cache, True if given.cache_dir else None, given.settings.cache, by_default)
+    if not next(wish for wish in wishes if wish is not None):
+        return ""
+    return str(given.cache_dir or os.path.join(given.settings.root, ".heapwright-cache"))

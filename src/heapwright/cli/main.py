@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from typing import NoReturn
 
 from heapwright import __version__
+from heapwright.result import Rejected
 
 VERBS = {
     "check": "prove or refute each input",
@@ -14,7 +16,13 @@ VERBS = {
     "compare": "run every engine that applies and print one table",
     "enumerate": "list or count structured arrays",
     "lsp": "run the language server on standard input and output",
+    "completion": "print the completion script for a shell",
 }
+EXAMPLES = """examples:
+  heapwright check list.c
+  heapwright check . --html report.html --sarif results.sarif
+  heapwright explore reverse.c --output space.dot
+"""
 
 
 def main(arguments: list[str]) -> int:
@@ -27,12 +35,14 @@ def main(arguments: list[str]) -> int:
         return 0
     asked = verb in ("-h", "--help")
     lines = ["usage: heapwright VERB ...", "", *(f"  {name:10} {job}" for name, job in VERBS.items())]
-    lines += ["", "`heapwright VERB --help` lists the options of a verb."]
+    lines += ["", EXAMPLES, "`heapwright VERB --help` lists the options of a verb."]
     print("\n".join(lines), file=sys.stdout if asked else sys.stderr)
     return 0 if asked else 2
 
 
 def run() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Paths and source need not be in its encoding.
     try:
         code = main(sys.argv[1:])
         sys.stdout.flush()
@@ -41,6 +51,9 @@ def run() -> NoReturn:
         code = 130
     except BrokenPipeError:
         code = 141
+    except Rejected as rejection:
+        print(f"{rejection.findings[0].position}: error: {rejection.findings[0].message}", file=sys.stderr)
+        code = 2
     except OSError as error:
         print(f"heapwright: {error}", file=sys.stderr)
         code = 2

@@ -1,0 +1,31 @@
+"""`heapwright lsp`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+
+from heapwright.extras import require
+
+EXAMPLES = """example, for Neovim:
+  vim.lsp.config("heapwright", { cmd = { "heapwright", "lsp" }, filetypes = { "c", "java", "viper" } })
+  vim.lsp.enable("heapwright")
+"""
+
+
+def parser() -> ArgumentParser:
+    made = ArgumentParser(
+        "heapwright lsp",
+        description="Run the language server. Its settings come from the nearest heapwright.toml.",
+        epilog=EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    made.add_argument("--stdio", action="store_true", help="the only transport; some clients pass this")
+    return made
+
+
+def main(arguments: list[str]) -> int:
+    parser().parse_args(arguments)
+    require("editor")
+    from heapwright.lsp.server import serve
+
+    return serve()
