@@ -126,7 +126,11 @@ class Library:
             )
             if is_simple and use.function is not None and len(self._builders) < _MOST_BUILDERS:
                 search = self._screen(use)
+                self.outcomes[use].grows = not self._builders and self.client.interface.allocates(
+                    use.function
+                )
                 if search.has_grown and not self.outcomes[use].faults:
+                    self.outcomes[use].grows = True
                     self._builders.append(use)
                     self._note_accidents(search)
 

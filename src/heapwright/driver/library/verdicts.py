@@ -17,6 +17,7 @@ _MOST_FAULTS = 3
 class Outcome:
     def __init__(self) -> None:
         self.faults: list[ClientFault] = []
+        self.grows = False  #: it adds to a container
         self.reason = ""  #: why the proof does not cover the use
 
 
@@ -84,10 +85,19 @@ class Verdicts:
         twin = self._program.functions.get(function.name)
         if twin is None or twin.code[0] not in analysis.reached:
             return "no client reaches it"
-        for mate in (mate for use in uses if use.session for mate in use.session.inner):
-            is_missed = mate not in self._covered and not self._outcomes[mate].faults
-            if is_missed and mate.function and not analysis.reached.issuperset(twin.code):
-                return f"`{mate.function.name}`, which moves the same iterator, is not proved"
+        # What a call that is left out would have built or moved may be all that reaches some of the code.
+        mates = [mate for use in uses if use.session for mate in use.session.inner]
+        growers = [use for use in self._client.uses if self._outcomes[use].grows]
+        missed = [use for use in mates if use not in self._covered and not self._outcomes[use].faults]
+        missed += [] if any(use in self._covered for use in growers) else growers
+        is_maker = any(use.is_basic and "self = made;" in use.after for use in uses)
+        if (
+            missed
+            and missed[0].function
+            and not is_maker
+            and (missed[0] in growers or not analysis.reached.issuperset(twin.code))
+        ):
+            return f"`{missed[0].function.name}`, on whose results it works, is not proved"
         # An alarm in a recursive function counts for all that call it.
         reach = {
             f.name
@@ -142,7 +152,7 @@ class Verdicts:
         return (
             "clients use only the public functions, check their failures, and use no stale node",
             *sorted(self._client.assumptions),
-            f"a container has fewer than {MOST_CELLS} nodes",
+            f"no container has more than {MOST_CELLS} nodes, and no block more bytes",
             *[f"these are not called, or keep the invariant: {names}"] * bool(left_out),
             PARTIAL_CORRECTNESS,
         )

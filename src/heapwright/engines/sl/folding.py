@@ -33,7 +33,8 @@ from heapwright.engines.sl.rules import (
 )
 from heapwright.engines.sl.spanning import Orientation, Spanning
 from heapwright.engines.sl.surgery import merged_parameters
-from heapwright.forms.commands import HEAP
+from heapwright.forms.commands import HEAP, Allocate
+from heapwright.forms.expressions import Constant
 
 _MOST_LINKS: Final = 8
 _LARGEST_CELL: Final = 56
@@ -86,6 +87,11 @@ class Folder:
             for pointer in pointers:
                 if pointer.index is not None and state.numbers.resolve(pointer.index).terms:
                     pinned += [number, pointer.block]
+        for number in pinned.copy() if self._precision.keeps_data else []:
+            # The size of an array must stay related to the numbers in its header.
+            header = state.blocks[number]
+            if any(isinstance(value, Linear) for value in header.cells.values()):
+                pinned += [target for target in targets(header) if has_computed_size(state.blocks[target])]
         return list(dict.fromkeys(pinned))
 
     def _is_header(self, state: State, variable: Block, target: Block) -> bool:
@@ -279,6 +285,22 @@ class Folder:
             if parent == root:
                 parents[child] = host.root
         return True
+
+
+def has_computed_size(block: Block) -> bool:
+    """Whether it is a live block of no known type, whose size is not written in the program."""
+    if isinstance(block, Summary) or not block.alive or block.type is not None:
+        return False
+    return isinstance(block.size, Linear) or (
+        isinstance(block.origin, Allocate) and not isinstance(block.origin.size, Constant)
+    )
+
+
+def is_array(block: Block) -> bool:
+    """Whether it has a computed size, and nothing else is known of it."""
+    return has_computed_size(block) and (
+        isinstance(block.size, Linear) or (block.fill == UNWRITTEN and not block.cells)
+    )
 
 
 def _is_plain(state: State, block: Block) -> bool:

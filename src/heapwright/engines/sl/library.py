@@ -11,18 +11,19 @@ from typing import Final
 
 from heapwright.budget import Budget, OutOfTime
 from heapwright.concrete.access import Fault
-from heapwright.concrete.memory import State
+from heapwright.concrete.interpreter import Infeasible
+from heapwright.concrete.memory import Frame, State
 from heapwright.engines.sl.analysis import Analysis, Context, Entry
 from heapwright.engines.sl.locality import Caller
 from heapwright.engines.sl.precision import Precision, Survey
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
-from heapwright.forms.commands import Command
+from heapwright.forms.commands import Allocate, Command
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp
 from heapwright.shape.task import Alarm
 
-#: So that a count of type `int` cannot wrap.
+#: Of nodes in a container and of bytes in a block, so that a count of type `int` cannot wrap.
 MOST_CELLS: Final = 1 << 29
 
 
@@ -68,6 +69,13 @@ class LibraryAnalysis(Analysis):
         frame = state.frames[-1]
         self.reached.add(frame.flow.code[frame.index])
         return super().step(state)
+
+    def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
+        if self.compare_numbers(
+            state, ">", self.as_number(state, self.evaluate(state, command.size), self.size_type), MOST_CELLS
+        ):
+            raise Infeasible
+        return super().allocate(state, frame, command)
 
     def leave(self, state: State, result: object) -> bool:
         """What a public function loses is found before it returns."""

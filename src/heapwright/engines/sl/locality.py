@@ -1,8 +1,7 @@
 # compiled: sl
 """The frame rule: a recursive call sees only the heap that it can reach, and leaves the rest alone.
 
-Cutpoints, the blocks of that part to which the rest points, stay concrete for the whole call
-(Rinetzky, Bauer, Reps, Sagiv and Wilhelm, POPL 2005; Gotsman, Berdine and Cook, SAS 2006).
+Cutpoints, the blocks of that part to which the rest points, keep their names for the whole call.
 """
 
 from __future__ import annotations

@@ -12,22 +12,23 @@ from heapwright.concrete.memory import UNWRITTEN, Block, Frame, Pointer, State, 
 from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import Symbolic, linear
 from heapwright.engines.sl.data import labelled_link
-from heapwright.engines.sl.folding import Folder
+from heapwright.engines.sl.folding import Folder, has_computed_size
 from heapwright.engines.sl.garbage import Collector
 from heapwright.engines.sl.precision import Precision, holds_pointer
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.spanning import Orientation
-from heapwright.engines.sl.symbolic_heap import SMALL_ARRAY, Canonical, SymbolicHeap
+from heapwright.engines.sl.symbolic_heap import Canonical, SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
 from heapwright.forms.commands import STATIC, Access, Allocate
-from heapwright.forms.expressions import compute
+from heapwright.forms.expressions import FunctionAddress, compute
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import STRUCT, Type
+from heapwright.forms.types import STRUCT, VOID, Type
 from heapwright.result import GaveUp
 
 #: An index or a size with more values than this is not followed value by value.
 _MOST_CASES: Final = 300
 _FEW_CASES: Final = 4
+_SMALL_ARRAY: Final = 32
 
 
 class Machine(Symbolic):
@@ -147,15 +148,13 @@ class Machine(Symbolic):
         return super().calculate(state, operator, left, right, type)
 
     def operate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
-        """Each element of a small array of pointers is a case of its own."""
         result = super().operate(state, operator, left, right, type)
-        if isinstance(result, Pointer) and result.index is not None and type.target is not None:
-            is_small = (
-                isinstance(state.blocks[result.block].size, int)
-                and self._cases(state, result.index) <= _MOST_CASES
-            )
-            if is_small and holds_pointer(type.target):
-                return Pointer(result.block, self.position_of(state, result))
+        if (
+            isinstance(result, Pointer)
+            and type.target is not None
+            and self._is_table(state, result, type.target)
+        ):
+            return Pointer(result.block, self.position_of(state, result))
         return result
 
     def constant(self, number: int, computed: bool) -> object:
@@ -177,10 +176,10 @@ class Machine(Symbolic):
     # Arrays of numbers: with an index that has many values, only the bounds are checked.
 
     def _is_vague(self, state: State, pointer: Pointer, size: object) -> bool:
-        if self._cases(state, pointer.distance()) * self._cases(state, size) <= _FEW_CASES:
-            return False
+        """Whether a range is known so roughly that it is better not to follow each case."""
         block = state.blocks[pointer.block]
-        return not any(isinstance(value, Pointer) for value in block.cells.values())
+        cases = self._cases(state, pointer.distance()) * self._cases(state, size)
+        return cases > (1 if has_computed_size(block) else _FEW_CASES) and not _holds_addresses(block)
 
     def _blur(self, state: State, number: int) -> None:
         self._drop_labels(state, number, -1)
@@ -193,8 +192,7 @@ class Machine(Symbolic):
             block = state.blocks[pointer.block]
             if block.fill == 0 and not block.cells:
                 return 0
-            if type.target is None or self._cases(state, pointer.index) > _MOST_CASES:
-                return self.fresh(state, type)
+            return self.fresh(state, type)
         return super().load(state, pointer, offset, type)
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
@@ -206,18 +204,24 @@ class Machine(Symbolic):
             super().store(state, pointer, offset, type, value)
 
     def _is_bulk_data(self, state: State, pointer: Pointer, type: Type) -> bool:
-        """Whether this is an element of an array of numbers that is too large to be kept cell by cell."""
+        """Whether this is an element of an array of numbers that is not kept cell by cell."""
         block = state.blocks[pointer.block]
-        if pointer.index is None or (
-            type.target is not None
-            and self._cases(state, pointer.index) <= _MOST_CASES
-            and isinstance(block.size, int)
-        ):
+        if pointer.index is None or self._is_table(state, pointer, type):
             return False
-        is_large = not isinstance(block.size, int) or block.size > SMALL_ARRAY
+        is_large = has_computed_size(block) or (isinstance(block.size, int) and block.size > _SMALL_ARRAY)
         if is_large and not self.precision.exact_up_to and not state.frames[-1].flow.function.is_model:
-            return not any(isinstance(value, Pointer) for value in block.cells.values())
+            return not _holds_addresses(block)
         return self._is_vague(state, pointer, 0)
+
+    def _is_table(self, state: State, pointer: Pointer, element: Type) -> bool:
+        """Whether this is an element of a small array of pointers, each of which is a case of its own."""
+        is_payload = element.target is not None and element.target.kind == VOID
+        if pointer.index is None or is_payload or not holds_pointer(element):
+            return False
+        return (
+            isinstance(state.blocks[pointer.block].size, int)
+            and self._cases(state, pointer.index) <= _MOST_CASES
+        )
 
     def _learn_type(self, state: State, address: object, type: Type | None) -> None:
         """Cells of different types never share a rule, even if they look alike."""
@@ -246,7 +250,8 @@ class Machine(Symbolic):
         return state.numbers.range(self.number(state, linear(size).plus(linear(block.size), -1))) == (0, 0)
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
-        if self._is_vague(state, target, size) and self._is_vague(state, source, size):
+        is_vague = self._is_vague(state, target, size) or self._is_vague(state, source, size)
+        if is_vague and not any(_holds_addresses(state.blocks[end.block]) for end in (target, source)):
             self._blur(state, target.block)
             return
         for value in state.blocks[source.block].cells.values():
@@ -290,6 +295,10 @@ class Machine(Symbolic):
                 target = block.cells.get(labelled_link(key)) if labelled_link(key) >= 0 else None
                 if isinstance(target, Pointer) and target.block == number:
                     del state.writable(holder).cells[key]
+
+
+def _holds_addresses(block: Block) -> bool:
+    return any(isinstance(value, (Pointer, FunctionAddress)) for value in block.cells.values())
 
 
 def _overlap(one: int, other: int) -> bool:

@@ -11,22 +11,20 @@ from __future__ import annotations
 from typing import Final, TypeAlias
 
 from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Block, Frame, Pointer, State, key_range
+from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State, key_range
 from heapwright.concrete.numbers import Linear
-from heapwright.engines.sl.folding import is_fill
+from heapwright.engines.sl.folding import is_array, is_fill
 from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.relations import Join, Slots
 from heapwright.engines.sl.rules import Grammar, includes
 from heapwright.engines.sl.unfolding import REUSABLE
-from heapwright.forms.commands import HEAP, Allocate
-from heapwright.forms.expressions import Constant
+from heapwright.forms.commands import HEAP
 
 #: A node's number, and the key of one of its cells.
 Field: TypeAlias = tuple[int, int]
 
-SMALL_ARRAY: Final = 32
 _LARGEST_INDEX: Final = 64
 _LARGEST_OFFSET: Final = 1024
 _ANY_NUMBER: Final = (-(1 << 128), 1 << 128)
@@ -279,9 +277,7 @@ class Canonical:
     def _size(self, node: int, block: Block) -> object:
         size = block.size
         if isinstance(size, int):
-            is_computed = isinstance(block.origin, Allocate) and not isinstance(block.origin.size, Constant)
-            is_blurred = block.type is None and block.fill == UNWRITTEN and not block.cells
-            if size <= SMALL_ARRAY or not (is_computed and is_blurred and self._precision.keeps_data):
+            if not (is_array(block) and self._precision.keeps_data):
                 return size
             size = Linear((), size)
         self.heap.slots.add(("size", node), Linear(size.terms, size.constant, True), self._sizes)

@@ -132,7 +132,7 @@ class Linker:
         if notes is not None and name in notes.contracts:
             checks_overflow = notes.has_contract_without_shape(name)
         checks_overflow = (checks_overflow or self.rules.overflow) and unit.path != _MODELS
-        has_body = clang.is_definition(cursor)
+        has_body = bool(clang.is_definition(cursor))
         identity = ((unit, name), checks_overflow and has_body)
         if identity not in self._functions:
             result = self.types.of(cursor).target or NOTHING
