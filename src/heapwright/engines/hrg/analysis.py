@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from heapwright.budget import Budget
 from heapwright.concrete.access import Fault
@@ -10,7 +10,7 @@ from heapwright.concrete.memory import State, key_of
 from heapwright.engines.hrg.derivation import Deriver, Roles, structs_of
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.hrg.labelling import Labeller
-from heapwright.engines.hrg.machine import Machine
+from heapwright.engines.hrg.machine import Machine, Precision
 from heapwright.engines.hrg.regions import Regions
 from heapwright.engines.hrg.specialisation import Specialiser
 from heapwright.forms.commands import Access, Assign, Branch, Call, Return, Store
@@ -24,18 +24,12 @@ if TYPE_CHECKING:
     from heapwright.engines.hrg.contract import Contract
 
 _MOST_CONSTANTS = 24
-
-
-class Precision(NamedTuple):
-    concrete_up_to: int  #: nodes
-    exact_up_to: int  #: the size of a number
-    most_states: int
+_LARGEST_EXACT = 1024
 
 
 class Analysis:
     def __init__(self, task: Task, precision: Precision, roles: Roles, budget: Budget) -> None:
         self.task = task
-        self.precision = precision
         self.contract: Contract | None = None
         self.successors: list[list[int]] = []
         self.final: set[int] = set()
@@ -51,11 +45,11 @@ class Analysis:
             constants += contract.constants_of(obligation)
         self._specialiser, self.grammar = specialiser, specialiser.grammar
         selectors = _selectors_of(program) | {key for _, key in self.grammar.selectors}
-        labeller = Labeller(Regions(constants, precision.exact_up_to), selectors)
+        labeller = Labeller(Regions(constants, _LARGEST_EXACT * precision.is_exact), selectors)
         for owner, link, key in labels.orders:
             keys = {field.offset: key_of(field.offset, field.type) for field in owner.scalars()}
             labeller.orders += [(keys[link], keys[key])] if link in keys and key in keys else []
-        self.machine = Machine(program, labeller, self.grammar.backward, precision.concrete_up_to)
+        self.machine = Machine(program, labeller, self.grammar.backward, precision)
         self.machine.budget = budget
         for family, name in enumerate(self.grammar.families):
             if name.startswith("<"):
@@ -71,9 +65,7 @@ class Analysis:
     def explore(self, budget: Budget) -> Exploration:
         self.machine.budget = self._specialiser.budget = budget
         if self.exploration is None:
-            self.exploration = Exploration(self.machine, self.starts, self.precision.most_states)
-            # Without abstraction the first loop may never settle, and a fault lies beyond it.
-            self.exploration.is_breadth_first = self.precision.concrete_up_to > 0
+            self.exploration = Exploration(self.machine, self.starts)
         self.exploration.settle()
         return self.exploration
 

@@ -58,13 +58,11 @@ class Clauses:
         try:
             if nodes not in self._spaces:
                 task = self._task._replace(obligation=self._obligation._replace(goals=tuple(goals), roots=()))
-                analysis = Analysis(task, safety.precision, roles, budget)
+                analysis = Analysis(task, safety.machine.precision, roles, budget)
                 assert analysis.contract is not None
                 observer = Observer(analysis.contract, [claim.formula for claim in claims])
                 if nodes is not None:
-                    analysis.starts = marked(
-                        analysis.contract, analysis.starts, nodes, safety.precision.most_states
-                    )
+                    analysis.starts = marked(analysis.contract, analysis.starts, nodes)
                 analysis.machine.observer = observer.observe
                 self._spaces[nodes] = analysis, observer
             analysis, observer = self._spaces[nodes]
@@ -81,7 +79,7 @@ class Clauses:
 
 def _endless(analysis: Analysis) -> tuple[str, ...]:
     assert analysis.contract is not None
-    starts = list(analysis.contract.endless(analysis.starts, analysis.precision.most_states))
+    starts = list(analysis.contract.endless(analysis.starts))
     if not starts:
         return ()
     from heapwright.engines.hrg.display import Display

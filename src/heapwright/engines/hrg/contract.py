@@ -61,14 +61,14 @@ class Contract:
     def _roots(self, state: State) -> list[object]:
         return [self.reader.value(state, root) for root in self.obligation.roots]
 
-    def endless(self, starts: list[State], limit: int) -> Iterator[State]:
+    def endless(self, starts: list[State]) -> Iterator[State]:
         """The start configurations from which no run ends, even in the abstraction.
 
         Each is explored alone, up to its first final state, since a join with another would hide that.
         """
         for start in starts:
             for case, _ in self._machine.cases(start, partial(self._order_first_keys, list(start.blocks))):
-                exploration = Exploration(self._machine, [case], limit)
+                exploration = Exploration(self._machine, [case])
                 exploration.is_breadth_first = True
                 if not any(outcome.returned or outcome.stopped for outcome in exploration.steps()):
                     yield case

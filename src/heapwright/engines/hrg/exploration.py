@@ -11,11 +11,6 @@ from heapwright.engines.hrg.machine import Machine, Outcome
 from heapwright.result import GaveUp
 
 
-class TooLarge(GaveUp):
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"the state space has more than {limit} states")
-
-
 class Exploration:
     """It can go on after `OutOfSteps`. Without a `post`, a state's successors are those of the program."""
 
@@ -23,14 +18,14 @@ class Exploration:
         self,
         machine: Machine,
         starts: list[State],
-        limit: int,
         post: Callable[[State], Outcome] | None = None,
     ) -> None:
         self.machine = machine
         self.states: list[Configuration] = []
         self._post = post or machine.run
-        self._limit = limit
-        self.is_breadth_first = False
+        self._nodes = 0
+        # Without abstraction the first loop may never settle, and a fault may lie beyond it.
+        self.is_breadth_first = machine.precision.is_exact
         self._known: dict[object, Configuration] = {}
         self._queue: list[tuple[list[int], int]] = []
         self._queued: set[int] = set()
@@ -39,8 +34,9 @@ class Exploration:
     def _add(self, new: Configuration) -> Configuration:
         known = self._known.setdefault(new.key, new)
         if known is new:
-            if len(self.states) >= self._limit:
-                raise TooLarge(self._limit)
+            self._nodes += 4 + len(new.nodes)
+            if self._nodes > self.machine.precision.most_nodes:
+                raise GaveUp(f"the state space is too large: it has more than {len(self.states)} states")
             new.index = len(self.states)
             self.states.append(new)
         elif known.includes(new):

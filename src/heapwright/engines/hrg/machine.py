@@ -34,17 +34,23 @@ T = TypeVar("T")
 
 #: After so many case splits a run is abstracted at the next join, and not only at the next loop head.
 _MOST_FORKS: Final = 6
-_MOST_UNNAMED: Final = 14
+_MOST_FOLDED: Final = 8
 _DEEPEST_RECURSION: Final = 12
 
 
 class Diverges(GaveUp):
     """The grammar leaves ever more of this heap concrete."""
 
-    def __init__(self, state: State, nodes: list[int]) -> None:
+    def __init__(self, state: State) -> None:
         super().__init__("no grammar was found that describes the heap here", where(state))
         self.state = state
-        self.nodes = nodes
+
+
+class Precision:
+    def __init__(self, is_exact: bool, most_unnamed: int, most_nodes: int) -> None:
+        self.is_exact = is_exact  #: nothing is folded, and small numbers are kept apart
+        self.most_unnamed = most_unnamed  #: concrete cells to which no variable points, in one state
+        self.most_nodes = most_nodes  #: in all states together
 
 
 class Outcome:
@@ -57,9 +63,7 @@ class Outcome:
 
 
 class Machine(Symbolic):
-    """Heaps of up to `concrete_up_to` nodes are not abstracted."""
-
-    def __init__(self, program: Program, labeller: Labeller, rules: list[Rule], concrete_up_to: int) -> None:
+    def __init__(self, program: Program, labeller: Labeller, rules: list[Rule], precision: Precision) -> None:
         super().__init__(program, Budget(0))
         self.labeller = labeller
         self.watched = 0  #: registers of the first frame that count even when they are dead
@@ -68,7 +72,7 @@ class Machine(Symbolic):
         self.families: dict[Type, int] = {}
         self.abstractor = Abstractor(rules, labeller)
         self.concretiser = Concretiser(labeller)
-        self._concrete_up_to = concrete_up_to
+        self.precision = precision
         self._outcome = Outcome()
 
     # Runs
@@ -248,15 +252,22 @@ class Machine(Symbolic):
         self._drop_dead_variables(state, live, reach)
         self._drop_garbage(state, reach)
         roots = roots_of(state, self.globals, [-1] * len(live))
-        if len(reach.nodes) > self._concrete_up_to + self.globals:
+        if not self.precision.is_exact:
             self.abstractor.abstract(state, reach.nodes, roots, named, self.budget)
         reach = Reach(state, roots)
         if len(reach.nodes) < len(state.blocks):
             state.blocks = {node: state.blocks[node] for node in reach.nodes}
-        if len(reach.nodes) > max(self._concrete_up_to, _MOST_UNNAMED) + 2 * len(named):
-            raise Diverges(state, reach.nodes)
+        if len(reach.nodes) > self.precision.most_unnamed:
+            self._check_size(state, named)
         self.budget.spend(2 + len(reach.nodes))
         return Configuration(state, reach, self.labeller.regions)
+
+    def _check_size(self, state: State, named: set[int]) -> None:
+        unnamed = [node for node in state.live_heap() if node not in named]
+        cells = [node for node in unnamed if state.blocks[node].fill != FOLDED]
+        limit = self.precision.most_unnamed
+        if len(cells) > limit or len(state.blocks) - len(cells) > _MOST_FOLDED + limit + 2 * len(named):
+            raise Diverges(state)
 
     def _drop_dead_variables(self, state: State, live: list[int], reach: Reach) -> None:
         """One stays if it keeps a block from being a leak. Dropping the others can only add leaks."""
@@ -267,7 +278,7 @@ class Machine(Symbolic):
                     continue
                 is_root = counts and frame.flow.variables >> index & 1 and isinstance(value, Pointer)
                 nodes = [node for node in nodes_in([value]) if is_root and state.blocks[node].alive]
-                if nodes and (self._concrete_up_to or nodes[0] not in reach.numbers):
+                if nodes and (self.precision.is_exact or nodes[0] not in reach.numbers):
                     reach.extend(nodes)
                 else:
                     frame.registers[index] = None

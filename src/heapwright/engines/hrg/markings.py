@@ -26,7 +26,7 @@ Valuation = tuple[object, ...]
 Position = tuple[int, tuple[Valuation, ...]]
 
 
-def marked(contract: Contract, starts: list[State], nodes: Entry, limit: int) -> list[State]:
+def marked(contract: Contract, starts: list[State], nodes: Entry) -> list[State]:
     """The marking walks from each root along every pointer, and the heap is abstracted behind it."""
     reader, machine = contract.reader, contract.reader.machine
     roots = [contract.obligation.requires.shapes[index].roots[0] for index in nodes.shapes]
@@ -43,7 +43,7 @@ def marked(contract: Contract, starts: list[State], nodes: Entry, limit: int) ->
                     outcome.arrived[-1].held = (*state.held[:-1], Pointer(node, 0))
         return outcome
 
-    walk = Exploration(machine, reader.hold(Path(CELL), firsts), limit, moves)
+    walk = Exploration(machine, reader.hold(Path(CELL), firsts), moves)
     walk.settle()
     states = [state for configuration in walk.states for state in walk.transitions(configuration)[0].returned]
     for prefix in dict.fromkeys(map(at_entry, paths_of(contract.obligation))):

@@ -9,9 +9,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
-from heapwright.engines.hrg.analysis import Analysis, Precision
+from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Roles, guessed_roles
-from heapwright.engines.hrg.machine import Diverges
+from heapwright.engines.hrg.machine import Diverges, Precision
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.task import Alarm, Task
 
@@ -19,15 +19,17 @@ if TYPE_CHECKING:
     from heapwright.engines.hrg.clauses import Clauses
 
 _MOST_GRAMMARS = 6
-_ABSTRACT = Precision(0, 0, 60_000)
+#: Gives a grammar up at the first sign that it does not fit.
+_HASTY = Precision(False, 4, 1_000_000)
+_PATIENT = Precision(False, 16, 100_000)
 #: For programs that count their cells, or whose few cells follow no grammar.
-_EXACT = Precision(64, 1024, 2_000)
+_EXACT = Precision(True, 64, 16_000)
 
 
 class Prover:
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._attempts: list[tuple[Precision, Roles]] = [(_ABSTRACT, {}), (_EXACT, {})]
+        self._attempts: list[tuple[Precision, Roles]] = [(_HASTY, {}), (_EXACT, {})]
         self._tried: list[Roles] = [{}]
         self._analysis: Analysis | None = None
         self._failures: list[GaveUp] = []
@@ -59,7 +61,9 @@ class Prover:
 
     def _guess(self, failure: GaveUp, precision: Precision, roles: Roles) -> None:
         """Puts first the grammars that may explain the heap which this one could not."""
-        if isinstance(failure, Diverges) and precision is _ABSTRACT:
+        if isinstance(failure, Diverges) and precision is _HASTY:
+            if not roles:
+                self._attempts.append((_PATIENT, roles))
             guesses = [guess for guess in guessed_roles(failure.state, roles) if guess not in self._tried]
             for guess in reversed(guesses[: _MOST_GRAMMARS - len(self._tried)]):
                 self._tried.append(guess)
