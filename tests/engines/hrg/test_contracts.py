@@ -78,6 +78,16 @@ def test_a_ring_holds_a_segment_but_is_no_list(prove, tmp_path):
     assert unproved(prove(path)) == ["ensures \\list(x, next)"]
 
 
+def test_a_parameter_among_the_cells_is_not_taken_for_a_contradiction(prove, tmp_path):
+    path = tmp_path / "member.c"
+    path.write_text(
+        "struct n { struct n *next; };\n"
+        "//@ requires \\list(x, next) && y \\in \\nodes(x); ensures \\list(x, next); ensures x == y;\n"
+        "void f(struct n *x, struct n *y) {}\n"
+    )
+    assert unproved(prove(path)) == ["ensures x == y"]
+
+
 def test_names_of_fields_and_the_order_of_statements_do_not_matter(programs, prove, tmp_path):
     plain = prove(programs / "lists.c", "sort")
     text = (programs / "lists.c").read_text().replace("next", "zz").replace("key", "next")

@@ -139,7 +139,9 @@ class Checker:
         pairs = list(zip(values, base.arguments, strict=True))
         inside = nodes_in([value for value, argument in pairs if argument in base.owned])
         return not base.owned or not any(
-            node_of(value) in inside or self._machine.compare(state, "==", value, values[0])
+            node_of(value) in inside
+            or (argument >= base.rank and value != 0)  # The parse would not keep it visible.
+            or self._machine.compare(state, "==", value, values[0])
             for value, argument in pairs
             if argument not in base.owned
         )

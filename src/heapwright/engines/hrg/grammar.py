@@ -98,9 +98,6 @@ class Grammar:
 
     def rule_text(self, rule: Rule) -> str:
         head = f"{rule.head.name}({', '.join([_variable(rule, n) for n in range(rule.head.rank)])})"
-        return f"{head} -> {self.parts_text(rule)}"
-
-    def parts_text(self, rule: Rule) -> str:
         texts = []
         for part in rule.parts:
             names = [_variable(rule, target) for target in part.targets]
@@ -109,7 +106,7 @@ class Grammar:
             else:
                 fields = [f"{self.selectors[part.size, key]}: {names[n]}" for n, key in enumerate(part.keys)]
                 texts.append(f"{_variable(rule, part.anchor)}{{{', '.join(fields)}}}")
-        return " ".join(texts)
+        return f"{head} -> {' '.join(texts)}"
 
 
 def _variable(rule: Rule, variable: int) -> str:

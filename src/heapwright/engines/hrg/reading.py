@@ -108,7 +108,8 @@ class Reader:
     def _is_within(self, state: State, atom: Within) -> bool | None:
         element = self.value(state, atom.element)
         if not isinstance(element, Pointer):
-            return None if element is None else False
+            # `requires` may say that a number which it leaves open is the address of some cell.
+            return False if element is _UNASSIGNED or element == 0 else None
         if element.offset or element.index or not state.blocks[element.block].alive:
             return None
         if isinstance(atom.nodes, Entry):

@@ -74,6 +74,8 @@ class Specialiser:
         #: The others are for concretisation only: abstraction has no need of them.
         self.folded = [name for name in definitions if any(name in self._below[r] for r in recursive)]
         self._add_segments(definitions)
+        self._wholes = {name: name for name in definitions}
+        self._wholes |= {name: whole for (whole, _), name in self._segments.items()}
         self._find_bases()
         for definition in self.definitions.values():
             self._add_rules(definition, name_is_declared=definition.name in definitions)
@@ -108,9 +110,6 @@ class Specialiser:
                     elif predicate == hole:
                         cases.append(case._replace(instances=(self._nothing(hole, arguments + ends), *rest)))
             self.definitions[name] = Definition(name, parameters + ends, tuple(cases))
-
-    def _whole(self, name: str) -> str:
-        return name.split("..")[0]
 
     def _nothing(self, hole: str, arguments: tuple[str, ...]) -> Instance:
         """The empty segment of a predicate that is not recursive."""
@@ -194,7 +193,7 @@ class Specialiser:
                     rule.head.rules.append(rule)
                     # A longer segment is a last step and a concatenation, so its own rules only concretise.
                     is_longer = rule.head.is_segment and bool(choice.bases[0].owned)
-                    if self._whole(name) in self.folded and not is_longer:
+                    if self._wholes[name] in self.folded and not is_longer:
                         self.grammar.backward.append(rule)
 
     def rule(self, name: str, parameters: tuple[str, ...], choice: Choice, kind: str) -> Rule | None:
@@ -214,7 +213,7 @@ class Specialiser:
         variables = {term: numbers.get(other, NULL) for term, other in choice.same.items()}
         parts = in_matching_order(self._parts(choice, variables, head.is_segment), 0)
         for part in parts or ():
-            part.family = self.grammar.families.index(self._whole(name))
+            part.family = self.grammar.families.index(self._wholes[name])
         return Rule(head, parts, kind) if parts else None
 
     def _parts(self, choice: Choice, variables: dict[str, int], is_segment: bool) -> list[Part]:
