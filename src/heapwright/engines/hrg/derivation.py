@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from itertools import product
 
+from heapwright.concrete.interpreter import where
 from heapwright.concrete.memory import Pointer, State, key_offset
 from heapwright.forms.commands import HEAP, Access, Allocate
 from heapwright.forms.program import Program
 from heapwright.forms.separation import Cell, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import POINTER, STRUCT, Field, Type
+from heapwright.result import GaveUp
 
 #: A struct has a rule for each subset of its selectors.
 _MOST_SELECTORS = 4
@@ -90,6 +92,17 @@ class Deriver:
         shared = ["^" + f.name if target is holder else "x" for f in self._selectors(target, SHARED)]
         backs = product(("x", "nil"), repeat=len(self._selectors(target, BACK)))
         return [None, *(Instance(predicate, ("." + field.name, *back, *shared)) for back in backs)]
+
+
+class Diverges(GaveUp):
+    """The grammar leaves ever more of this heap concrete.
+
+    It must stay out of compiled modules: mypyc lays a subclass of a plain exception out wrongly.
+    """
+
+    def __init__(self, state: State) -> None:
+        super().__init__("no grammar was found that describes the heap here", where(state))
+        self.state = state
 
 
 def guessed_roles(state: State, known: Roles) -> list[Roles]:

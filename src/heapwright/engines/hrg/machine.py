@@ -18,6 +18,7 @@ from heapwright.concrete.symbolic import Symbolic
 from heapwright.engines.hrg.abstraction import Abstractor
 from heapwright.engines.hrg.concretisation import Concretiser
 from heapwright.engines.hrg.configurations import Configuration
+from heapwright.engines.hrg.derivation import Diverges
 from heapwright.engines.hrg.grammar import Rule
 from heapwright.engines.hrg.labelling import FAMILY, ORIGIN, REUSED, WRITTEN, Labeller
 from heapwright.engines.hrg.palette import UNORDERED
@@ -36,14 +37,6 @@ T = TypeVar("T")
 _MOST_FORKS: Final = 6
 _MOST_FOLDED: Final = 8
 _DEEPEST_RECURSION: Final = 12
-
-
-class Diverges(GaveUp):
-    """The grammar leaves ever more of this heap concrete."""
-
-    def __init__(self, state: State) -> None:
-        super().__init__("no grammar was found that describes the heap here", where(state))
-        self.state = state
 
 
 class Precision:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.hrg.analysis import Analysis
-from heapwright.engines.hrg.derivation import Roles, guessed_roles
-from heapwright.engines.hrg.machine import Diverges, Precision
+from heapwright.engines.hrg.derivation import Diverges, Roles, guessed_roles
+from heapwright.engines.hrg.machine import Precision
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.task import Alarm, Task
 
