@@ -22,7 +22,7 @@ from heapwright.engines.vcgen.viper.permissions import (
 )
 from heapwright.engines.vcgen.viper.state import Env, State
 from heapwright.forms.viper import Expr, Span, conjuncts
-from heapwright.smt.terms import ONE, at_most, implication
+from heapwright.smt.terms import ONE, TRUE, at_most, implication
 
 Clauses = Sequence[tuple[Expr, Site | None]]
 
@@ -45,9 +45,9 @@ def gain(expr: Expr, env: Env, state: State) -> State:
     portion = portion_of(out, access)
     state = add(out, footprints.noting(out, state, portion), portion, not env.reading)
     if access.binders and access.resource.kind == "field":  # So that the triggers alone show disjointness.
-        out.assume(access.forall(f"(not (= {access.args[0]} null))"))
-        if not env.reading:
-            out.assume(access.forall(at_most(state.amount(access.resource, access.args), ONE)))
+        held = state.amount(access.resource, access.args)
+        bounded = TRUE if env.reading else at_most(held, ONE)
+        out.assume(access.forall(f"(and (not (= {access.args[0]} null)) {bounded})", held))
     return state
 
 

@@ -39,6 +39,7 @@ class Frame:
         self.binders = binders
         self.names = [name for name, _ in binders]
         self.premise = TRUE  #: under which the facts from now on hold
+        self.witness = ""  #: a Skolem value for the variable, once one is needed
         self.facts: dict[str, None] = {}
         self.calls: list[str] = []  #: the function applications that the facts speak of
 
@@ -57,6 +58,7 @@ class Emitter:
         self.frames: list[Frame] = []
         self.guard = TRUE
         self.muted = False  #: while a trigger or a wand's hole is translated, which need not be well-defined
+        self.inspects_amounts = False  #: whether the member uses `perm` or `forperm`
         self.refute: Stmt | None = None
         self._gates: tuple[str, ...] = ()
         self._prefix = symbol(prefix)
@@ -103,15 +105,18 @@ class Emitter:
         sort = self.signature.theory.sort
         return {v.name: self.fresh("v", sort(v.type)) for v in variables}
 
-    def define(self, binders: Binders, law: str, *patterns: str, free: bool = True) -> None:
+    def define(self, binders: Binders, law: str, *patterns: str, weight: int = 0) -> None:
         """States a law that only gives meaning to new symbols, and so needs no guard.
 
-        It is `free` if its instances cannot loop.
+        The weight is what an instance counts towards the limit on chains of instances.
         """
+        if law == TRUE:
+            return
         binders = [*self.bound_in(law), *binders]
         names = [name for name, _ in binders]
         usable = [pattern for pattern in patterns if is_pattern([pattern], names)]
-        law = (terms.free_forall if free and usable else terms.forall)(binders, law, *usable)
+        law = terms.forall(binders, law, *usable)
+        law = f"{law[:-2]} :weight {weight}))" if binders and usable else law
         if self.definitions is None:
             self.procedure.assume(law)
         else:
@@ -173,9 +178,9 @@ class Emitter:
 
     @contextmanager
     def silenced(self) -> Iterator[None]:
-        muted, self.muted = self.muted, True
+        before, self.muted, self.guard = (self.muted, self.guard), True, TRUE
         yield
-        self.muted = muted
+        self.muted, self.guard = before
 
     @contextmanager
     def aside(self) -> Iterator[None]:

@@ -10,8 +10,10 @@ from heapwright.engines.vcgen.viper.emitter import Frame
 from heapwright.engines.vcgen.viper.permissions import shortage
 from heapwright.engines.vcgen.viper.signature import Resource
 from heapwright.engines.vcgen.viper.state import Env, State
-from heapwright.forms.viper import Expr
+from heapwright.forms.viper import COLLECTIONS, Expr
 from heapwright.smt.terms import FALSE, choice, implication, negation, positive
+
+_RESOURCES = ("field", "predicate", "wand")
 
 
 def translate(expr: Expr, env: Env, state: State) -> str:
@@ -41,12 +43,14 @@ def translate_under(condition: str, expr: Expr, env: Env, state: State) -> str:
 
 
 def _in_pattern(expr: Expr, env: Env, state: State) -> str:
-    """A pattern may hold no logic, and matches arithmetic badly; a name for either is matched by equality."""
-    out, term = env.out, translate(expr, env, state)
+    """A pattern may hold no logic, and matches arithmetic badly; so each closed part is matched by a name."""
+    out, term = env.out, translate(expr, env._replace(is_operand=True), state)
     if out.frames[-1].binds(term):
         return term
     term = translate(expr, env._replace(in_trigger=False), state)
-    return term if is_pattern([term], []) else out.name(term, out.signature.theory.sort(expr.type))
+    if out.bound_in(term) and is_pattern([term], []):
+        return term
+    return out.name(term, out.signature.theory.sort(expr.type))
 
 
 def _short_circuit(expr: Expr, env: Env, state: State) -> str:
@@ -72,9 +76,14 @@ def location(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, .
     """Which instance of which resource a field, predicate or wand is."""
     resource, exprs = env.out.signature.resource(expr)
     if expr.op != "wand":
-        return resource, tuple([translate_short(arg, env, state) for arg in exprs])
-    with env.out.silenced():  # A hole may be well-defined only under the conditions around it in the wand.
-        return resource, tuple([translate_short(arg, env.at(None), state) for arg in exprs])
+        args = tuple([translate_short(arg, env, state) for arg in exprs])
+    else:
+        with env.out.silenced():  # A hole may be well-defined only under the conditions around it.
+            args = tuple([translate_short(arg, env.at(None), state) for arg in exprs])
+    for index, (arg, source) in enumerate(zip(args, exprs, strict=True)):
+        if source.type.name in COLLECTIONS and not env.out.frames:
+            env.out.assume(env.out.signature.compared(f"{resource.symbol}%{index}", source.type, arg))
+    return resource, args
 
 
 def _held(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, ...]]:
@@ -104,11 +113,19 @@ def _identity(expr: Expr, env: Env, state: State) -> str:
 
 
 def patterns(triggers: Triggers, frame: Frame, env: Env, state: State) -> list[str]:
+    """A resource in a trigger matches a use of its value or of its amount."""
     env = env._replace(site=None, in_trigger=True)
+    triggers += tuple(
+        tuple(map(_amount_of, trigger)) for trigger in triggers if any(t.op in _RESOURCES for t in trigger)
+    )
     with env.out.silenced():
         groups = [[translate(term, env, state) for term in trigger] for trigger in triggers]
     groups = [[term for term in group if frame.binds(term)] for group in groups]
     return [" ".join(group) for group in groups if is_pattern(group, frame.names)]
+
+
+def _amount_of(term: Expr) -> Expr:
+    return Expr("perm", (term,), term.span) if term.op in _RESOURCES else term
 
 
 def _quantifier(expr: Expr, env: Env, state: State) -> str:
@@ -146,7 +163,7 @@ def _asserting(expr: Expr, env: Env, state: State) -> str:
 _RULES: dict[str, Callable[[Expr, Env, State], str]] = {
     **dict.fromkeys(("&&", "||", "==>"), _short_circuit),
     **dict.fromkeys(("forall", "exists", "forperm"), _quantifier),
-    **dict.fromkeys(("field", "predicate", "wand"), lambda e, env, state: state.value(*_held(e, env, state))),
+    **dict.fromkeys(_RESOURCES, lambda e, env, state: state.value(*_held(e, env, state))),
     "acc": lambda expr, env, state: translate(expr.args[0], env, state),  # in a trigger
     "?:": _conditional,
     "let": lambda expr, env, state: translate(expr.args[1], bind_let(expr, env, state), state),

@@ -14,10 +14,12 @@ from heapwright.engines.vcgen.viper.emitter import Emitter, Frame
 from heapwright.engines.vcgen.viper.permissions import WILDCARD, Portion, add, increased, subtract
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT, Resource
 from heapwright.engines.vcgen.viper.state import Packaging, State
-from heapwright.smt import terms
+from heapwright.smt import sexpr, terms
 from heapwright.smt.terms import TRUE, ZERO, choice, conjunction, implication, less, minimum, minus, positive
 
 _HALF = "(/ 1.0 2.0)"
+#: The script for one location's worst left side mentions further locations, so such chains are kept short.
+_WEIGHT = 4
 
 
 def _spare(state: State, resource: Resource, args: Sequence[str]) -> str:
@@ -37,7 +39,14 @@ def _value(state: State, resource: Resource, args: Sequence[str]) -> str:
 
 
 def _varies(out: Emitter, portion: Portion) -> bool:
-    return bool(out.bound_in(portion.amount))
+    """Whether the amount depends on the left side other than by cases."""
+
+    def varies(term: sexpr.Sexpr) -> bool:
+        if isinstance(term, list) and term[0] in ("ite", "+", "-", "*", "/"):
+            return any(map(varies, term[2 if term[0] == "ite" else 1 :]))
+        return bool(out.bound_in(sexpr.show(term)))
+
+    return bool(out.bound_in(portion.amount)) and varies(sexpr.parse(portion.amount)[0])
 
 
 def noting(out: Emitter, state: State, portion: Portion) -> State:
@@ -68,6 +77,8 @@ def supply(out: Emitter, state: State, wanted: Portion) -> State:
     if state.view is None:
         return state
     readable = increased(out, state.view.get(resource, resource.nothing), moved)
+    if resource.kind == "field":
+        out.assume(moved.forall(terms.at_most(resource.select(readable, args), terms.ONE), readable))
     return state._replace(view=state.view | {resource: readable})
 
 
@@ -79,13 +90,21 @@ def _count(out: Emitter, packaging: Packaging, moved: Portion, most: str) -> Pac
     if not out.frames:  # The script is only being checked.
         return packaging
     frame = out.frames[-1]
-    reached = frame.premise if frame.binds(moved.condition + most) else TRUE
+    reached = frame.premise
+    if not frame.binds(moved.condition + most):  # One left side, if any gets here, is the worst everywhere.
+        reached = TRUE if out.inspects_amounts else reached.replace(frame.names[0], _furthest(out, frame))
     counted = moved._replace(condition=conjunction((reached, moved.condition)), amount=most)
     footprint = increased(out, packaging.footprint.get(resource, resource.nothing), counted)
     earlier = frame.premise
     advance(out, frame)
     out.assume_regardless(earlier)
     return packaging._replace(footprint=packaging.footprint | {resource: footprint})
+
+
+def _furthest(out: Emitter, frame: Frame) -> str:
+    """A left side that reaches as many stages as any."""
+    frame.witness = frame.witness or out.function("furthest", SNAPSHOT, out.bound_in(None)[:-1])
+    return frame.witness
 
 
 def advance(out: Emitter, frame: Frame) -> None:
@@ -101,7 +120,10 @@ def remove(out: Emitter, state: State, packaging: Packaging, left: str) -> tuple
         places = resource.places
         if left in mask:
             worst = out.function("worst", SNAPSHOT, [*out.bound_in(None), *resource.binders])
-            mask = mask.replace(left, worst)
+            amount = resource.select(mask.replace(left, worst), places)
+            mask = out.fresh("footprint", resource.mask_sort)
+            named = resource.select(mask, places)
+            out.define(resource.binders, f"(= {named} {amount})", named, weight=_WEIGHT)
         there = terms.plus(state.amount(resource, places), _spare(state, resource, places))
         amount = minimum(resource.select(mask, places), there)
         lost.append(Portion(resource, places, positive(amount), amount, resource.binders))

@@ -15,19 +15,19 @@ from heapwright.engines.vcgen.viper import accesses, assertions, expressions, pr
 from heapwright.engines.vcgen.viper.emitter import Emitter, Frame
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT, Signature
 from heapwright.engines.vcgen.viper.state import Env, State, empty
-from heapwright.forms.viper import Expr, Function
+from heapwright.forms.viper import Expr, Function, is_pure
 from heapwright.smt.library import Axiom
 from heapwright.smt.library import symbols as words
-from heapwright.smt.terms import TRUE, call, conjunction, equal, forall, implication
+from heapwright.smt.terms import TRUE, call, conjunction, equal, forall, free_forall, implication
 
 
 def apply(expr: Expr, env: Env, state: State, reveal: bool) -> str:
     out = env.out
     function, symbols = out.signature.program.functions[expr.name], out.signature.functions[expr.name]
     args = [expressions.translate_short(arg, env, state) for arg in expr.args]
-    if env.in_trigger:
-        return call(symbols.mentioned, *args)
     inner = env.calling(function.parameters, args)._replace(reading=True)
+    if env.in_trigger:
+        return _pattern(function, args, inner, state)
     if env.site is not None:
         site = Site("application.precondition", expr.span)
         assertions.give([(clause, site) for clause in function.requires], inner, state.readable())
@@ -46,6 +46,30 @@ def apply(expr: Expr, env: Env, state: State, reveal: bool) -> str:
     return term
 
 
+def _framed(function: Function, args: list[str], env: Env, state: State) -> str:
+    """The application, in terms of the snapshot of its precondition."""
+    signature, name = env.out.signature, env.out.signature.functions[function.name].full
+    sorts = [signature.theory.sort(parameter.type) for parameter in function.parameters]
+    held = snapshots.permissions_in(function.requires, env, state)
+    snapshot = snapshots.snapshot(name, list(zip(args, sorts, strict=True)), held, env, state)
+    signature.library.function(f"{name}%framed", [SNAPSHOT, *sorts], signature.theory.sort(function.type))
+    return call(f"{name}%framed", snapshot, *args)
+
+
+def _pattern(function: Function, args: list[str], env: Env, state: State) -> str:
+    """Matches the applications in all heaps that agree on the snapshot, or in any if that is no pattern."""
+    symbols = env.out.signature.functions[function.name]
+    if symbols.resources and not any(
+        n.op == "forall" and not is_pure(n) for e in function.requires for n in e.walk()
+    ):
+        framed = _framed(function, args, env._replace(is_operand=True), state)
+        if is_pattern([framed], []):
+            return framed
+    if env.is_operand:
+        return call(symbols.limited, *map(state.heap, symbols.resources), *args)
+    return call(symbols.mentioned, *args)
+
+
 class Axioms:
     """`links` relate a function's symbols and frame it. `laws` state its postcondition and its body."""
 
@@ -54,11 +78,11 @@ class Axioms:
         self._function = function
         symbols = self._symbols = signature.functions[function.name]
         heaps = {resource: out.binder("heap", resource.heap_sort) for resource in symbols.resources}
-        self._parameters = out.binders(function.parameters)
-        args = [name for name, _ in self._parameters]
+        parameters = out.binders(function.parameters)
+        args = [name for name, _ in parameters]
         self.links: list[Axiom] = []
         self.laws: list[Axiom] = []
-        with out.binding([*heaps.values(), *self._parameters]) as frame:
+        with out.binding([*heaps.values(), *parameters]) as frame:
             self._frame: Frame = frame
             self._full, self._limited = call(symbols.full, *frame.names), call(symbols.limited, *frame.names)
             env = Env(out, {"result": self._limited}, {}, [], {}, reading=True)
@@ -73,6 +97,10 @@ class Axioms:
     def _axiom(self, body: str, needs: str, *patterns: str) -> Axiom:
         return Axiom(forall(self._frame.binders, body, *patterns), (frozenset((needs,)),))
 
+    def _add_link(self, body: str, needs: str, pattern: str) -> None:
+        """Links cannot loop, so they do not count towards the limit on chains of instances."""
+        self.links.append(Axiom(free_forall(self._frame.binders, body, pattern), (frozenset((needs,)),)))
+
     def _where_defined(self, *claims: str) -> str:
         """Also claims the facts that were collected since the last time."""
         facts, self._frame.facts = self._frame.facts, {}
@@ -80,18 +108,12 @@ class Axioms:
         return implication(defined, conjunction([*facts, *claims]))
 
     def _link(self, env: Env, state: State, args: list[str]) -> None:
-        symbols, signature, limited = self._symbols, env.out.signature, self._limited
-        self.links.append(self._axiom(equal(self._full, limited), symbols.full, self._full))
+        symbols, limited = self._symbols, self._limited
+        self._add_link(equal(self._full, limited), symbols.full, self._full)
         if symbols.resources:
-            held = snapshots.permissions_in(self._function.requires, env, state)
-            snapshot = snapshots.snapshot(symbols.full, self._parameters, held, env, state)
-            sorts = [SNAPSHOT, *(sort for _, sort in self._parameters)]
-            sort = signature.theory.sort(self._function.type)
-            framed = call(signature.library.function(symbols.full + "%framed", sorts, sort), snapshot, *args)
-            self.links.append(
-                self._axiom(self._where_defined(equal(limited, framed)), symbols.limited, limited)
-            )
-            self.links.append(self._axiom(call(symbols.mentioned, *args), symbols.mentioned, limited))
+            framed = _framed(self._function, args, env, state)
+            self._add_link(self._where_defined(equal(limited, framed)), symbols.limited, limited)
+            self._add_link(call(symbols.mentioned, *args), symbols.mentioned, limited)
 
     def _define(self, env: Env, state: State) -> None:
         function, symbols, full = self._function, self._symbols, self._full

@@ -17,10 +17,12 @@ from heapwright.engines.vcgen.viper.functions import Axioms
 from heapwright.engines.vcgen.viper.signature import Signature
 from heapwright.engines.vcgen.viper.solving import Search
 from heapwright.engines.vcgen.viper.state import Env, empty
-from heapwright.forms.viper import Function, Method, Predicate, Program, Variable
+from heapwright.forms.viper import Expr, Function, Method, Predicate, Program, Variable
 from heapwright.result import Finding, GaveUp
 from heapwright.smt.library import Axiom, Loader
 from heapwright.smt.solver import Solver
+
+_WELL_FORMED = "@well-formed"
 
 
 class Verifier:
@@ -52,6 +54,9 @@ class Verifier:
 
     def _translate(self, member: Member, out: Emitter) -> None:
         env = Env(out, out.arbitrary(member.parameters), {}, [], {p.name: p.type for p in member.parameters})
+        out.inspects_amounts = any(
+            n.op in ("perm", "forperm") for e in member.expressions() for n in e.walk()
+        )
         if isinstance(member, Function):
             cycle = self._signature.cycle(member.name)
             _function(self._termination.function(member), env._replace(reading=True, cycle=cycle))
@@ -99,8 +104,16 @@ def _method(method: Method, env: Env) -> None:
         env = env.having(out.arbitrary(variables))
     end = translate_body(method.body, env, state) if method.body else None
     if end is not None:
-        out.assume(well_formed)
-        assertions.give([(c, Site("postcondition.violated", c.span)) for c in method.ensures], *end)
+        # The body may frame what the contract does not, but not in `old`.
+        ensures = [_unless_ill_formed(clause) for clause in method.ensures]
+        env = end[0].having({_WELL_FORMED: well_formed})
+        assertions.give([(c, Site("postcondition.violated", c.span)) for c in ensures], env, end[1])
+
+
+def _unless_ill_formed(clause: Expr) -> Expr:
+    if all(node.op != "old" for node in clause.walk()):
+        return clause
+    return Expr("==>", (Expr("var", (), clause.span, _WELL_FORMED), clause), clause.span)
 
 
 def _failed_refutations(

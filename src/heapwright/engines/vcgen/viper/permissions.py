@@ -78,7 +78,7 @@ def _invert(out: Emitter, access: Access, names: list[str]) -> tuple[list[str], 
     inside = out.function("image", "Bool", parameters)
     member = conjunction((access.condition, terms.all_equal(access.args, places)))
     law = implication(inside, terms.replace(member, names, inverses))
-    out.define(access.resource.binders, law, inside, free=False)
+    out.define(access.resource.binders, law, inside, weight=1)
     hit, *found = [terms.replace(term, places, access.args) for term in (inside, *inverses)]
     out.assume(access.forall(conjunction((hit, terms.all_equal(found, names))), hit))
     return inverses, inside
@@ -111,8 +111,8 @@ def add(out: Emitter, state: State, portion: Portion, exclusive: bool = True) ->
     if resource.kind == "field":
         if exclusive:
             out.assume(portion.forall(at_most(resource.select(mask, portion.args), ONE), mask))
-        receiver = implication(portion.condition, f"(not (= {portion.args[0]} null))")
-        out.assume(f"(= (select {mask} null) {ZERO})" if portion.binders else receiver)
+        if not portion.binders:
+            out.assume(implication(portion.condition, f"(not (= {portion.args[0]} null))"))
     return state.with_mask(resource, mask)
 
 

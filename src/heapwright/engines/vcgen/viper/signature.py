@@ -129,6 +129,15 @@ class Signature:
     def cycle(self, name: str) -> frozenset[str]:
         return frozenset(other for other, rank in self.rank.items() if rank == self.rank[name])
 
+    def compared(self, group: str, type: Type, collection: str) -> str:
+        """A mark that makes the solver ask which collections of the group have equal contents."""
+        mark, sort = f"{group}%compared", self.theory.sort(type)
+        if mark not in self.library.declarations:
+            self.library.function(mark, [sort], "Bool")
+            law = f"(= {self.theory.equal(type, 's', 't')} (= s t))"
+            self.library.law([("s", sort), ("t", sort)], law, f"({mark} s) ({mark} t)")
+        return call(mark, collection)
+
     def about(self, resource: Resource, what: str, sort: str, snapshot: str, args: Sequence[str]) -> str:
         """A function of a predicate instance."""
         sorts = [SNAPSHOT, *(sort for _, sort in resource.binders)]

@@ -40,17 +40,21 @@ class Search:
         finally:
             self._solver.ask(DEFAULTS + _ARRAYS.format("true"))
 
-    def _bisect(self, numbers: list[int]) -> None:
+    def _bisect(self, numbers: list[int], hopeful: bool = True) -> bool:
+        """Whether one query proved them all. If that holds of a first half, the trouble is in the second."""
         if len(numbers) == 1:
-            self._decide(numbers[0])
-        elif not self.prover.proves_all(numbers, _MANY):
-            self._bisect(numbers[: len(numbers) // 2])
-            self._bisect(numbers[len(numbers) // 2 :])
+            return self._decide(numbers[0])
+        if hopeful and self.prover.proves_all(numbers, _MANY):
+            return True
+        middle = len(numbers) // 2
+        self._bisect(numbers[middle:], not self._bisect(numbers[:middle]))
+        return False
 
-    def _decide(self, number: int) -> None:
+    def _decide(self, number: int) -> bool:
         gave_up = any(exhausted for _, exhausted in self.failures)  # Then spend less on the rest.
         failure = self.prover.failure(number, [_MANY if gave_up else _SINGLE])
         if failure and (failure.exhausted or self.prover.failure(number, [_DEEP])):
             self.failures.append((self._origins[number], failure.exhausted))
             for gate in self._origins[number].gates:
                 self._solver.send(f"(assert (not {gate}))")
+        return failure is None

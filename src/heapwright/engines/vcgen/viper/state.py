@@ -87,6 +87,7 @@ class Env(NamedTuple):
     reading: bool = False  #: in a function, where only whether an amount is positive matters
     exhaling: bool = False
     in_trigger: bool = False
+    is_operand: bool = False  #: below the top of a trigger
     unfolding: tuple[str, ...] = ()  #: the predicates whose bodies are being translated
     cycle: frozenset[str] = frozenset()  #: the functions whose calls are recursive
     descents: list[str] | None = None  #: in an axiom, gathers the instances unfolded around such calls

@@ -13,7 +13,6 @@ from heapwright.forms.viper import PERM, Expr, Stmt, Type, assigned, quantified
 from heapwright.result import GaveUp
 from heapwright.smt.terms import (
     ONE,
-    ZERO,
     at_most,
     choice,
     conjunction,
@@ -41,7 +40,10 @@ def execute(statement: Stmt, env: Env, state: State) -> Outcome:
 
 def condition_of(branch: Stmt, env: Env, state: State) -> str:
     site = None if env.out.frames else Site(f"{branch.op}.failed", branch.args[0].span)
-    return translate(branch.args[0], env.at(site), state)
+    condition = translate(branch.args[0], env.at(site), state)
+    if branch.op == "if" and not any(case.body for case in branch.body):  # It is written for its triggers.
+        return env.out.name(condition, "Bool")
+    return condition
 
 
 def _block(statement: Stmt, env: Env, state: State) -> Outcome:
@@ -99,8 +101,7 @@ def _new(statement: Stmt, env: Env, state: State) -> Outcome:
         seen: list[tuple[Type, str]] = list(zip(resource.types, places, strict=False))
         amount, value = state.amount(resource, places), state.value(resource, places)
         if resource.kind == "field":
-            seen.append((signature.program.fields[resource.name].type, value))
-            out.assume(equal(state.amount(resource, (new,)), ZERO))
+            seen = [(signature.program.fields[resource.name].type, value)]
         unseen = conjunction(excludes(type, term, new) for type, term in seen)
         out.assume(forall(resource.binders, implication(positive(amount), unseen), amount, value))
     for field in statement.bound:
