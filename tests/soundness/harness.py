@@ -54,7 +54,7 @@ def fails_natively(text, folder):
     (folder / "native.c").write_text(text)
     subprocess.run(["cc", "-w", "-fsanitize=address", "native.c"], cwd=folder, check=True)
     run = subprocess.run(
-        ["timeout", "3", "./a.out"], cwd=folder, capture_output=True, text=True, errors="replace"
+        ["timeout", "30", "./a.out"], cwd=folder, capture_output=True, text=True, errors="replace"
     )
     return bool(re.search(r"Sanitizer: (?!stack-overflow)|Assertion", run.stderr))
 

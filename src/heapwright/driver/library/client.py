@@ -22,10 +22,11 @@ _PRELUDE = """
 int __VERIFIER_nondet_int(void);
 long __VERIFIER_nondet_long(void);
 _Bool __VERIFIER_nondet_bool(void);
+void *__VERIFIER_nondet_pointer(void);
 void __VERIFIER_assume(int);
 static void client_action() {}
 static int client_number() { return __VERIFIER_nondet_int(); }
-static long client_word() { return __VERIFIER_nondet_long(); }
+static void *client_word() { return __VERIFIER_nondet_pointer(); }
 static _Bool client_truth() { return __VERIFIER_nondet_bool(); }
 """
 _EITHER = "__VERIFIER_nondet_int()"
@@ -286,7 +287,9 @@ class Client:
         target = type.target or type
         self.assumptions.add("a pointer to a number or to a pointer points to one variable of the caller's")
         is_block = target.kind == POINTER and not _is_opaque(target)
-        use.before.append(f"{target} {name} = ({target}){'0' if is_block else '__VERIFIER_nondet_long()'};")
+        use.before.append(
+            f"{target} {name} = ({target}){'0' if is_block else '__VERIFIER_nondet_pointer()' if target.kind == POINTER else '__VERIFIER_nondet_long()'};"
+        )
         if is_block and not use.may_own:
             self._may_free(use, name)
         return f"&{name}"
@@ -319,7 +322,7 @@ class Client:
             return self._callback(type)
         if _is_opaque(type):
             self.assumptions.add("a `void *` from the client is opaque")
-            return "(void *)__VERIFIER_nondet_long()"
+            return "__VERIFIER_nondet_pointer()"
         if type.kind == INTEGER:
             return f"__VERIFIER_nondet_{'bool' if type is BOOL else 'int' if type.size <= 4 else 'long'}()"
         if type.target is not None and type.target.kind == INTEGER and type.target.size == 1:

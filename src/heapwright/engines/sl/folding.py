@@ -142,11 +142,12 @@ class Folder:
         ]
         size: object = block.size
         if isinstance(size, Linear):
-            size = describe(
-                state.numbers,
-                state.numbers.resolve(size),
-                precision.survey.thresholds,
-                (-1, 1 << 8 * self._pointer_size - 1),
+            known_size = state.numbers.resolve(size)
+            limits = (-1, 1 << 8 * self._pointer_size - 1)
+            size = (
+                describe(state.numbers, known_size, precision.survey.thresholds, limits)
+                if known_size.terms
+                else known_size.constant
             )
         known = tuple([order for order in orders if order[2] != ANY_ORDER])
         return self._book.content(

@@ -57,6 +57,7 @@ class LibraryAnalysis(Analysis):
             if name.startswith(("any_", "end_")) and self._is_client(program.functions[name])
         }
         self.precision.bounds_data = False
+        self.precision.largest_block = MOST_CELLS
         self.unfolder.most_cells = [min(most, MOST_CELLS) for most in self.unfolder.most_cells]
         #: By the outermost function of the library's that was running, or else by the client's own.
         self.alarms: dict[Function, str] = {}

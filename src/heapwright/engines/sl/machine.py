@@ -188,8 +188,9 @@ class Machine(Symbolic):
         block.fill = UNWRITTEN
 
     def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
-        if pointer.index is not None and self._is_vague(state, pointer, 0):
-            block = state.blocks[pointer.block]
+        block = state.blocks[pointer.block]
+        is_blank = not block.cells and self._is_bulk_data(state, pointer, type)
+        if is_blank or (pointer.index is not None and self._is_vague(state, pointer, 0)):
             if block.fill == 0 and not block.cells:
                 return 0
             return self.fresh(state, type)

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from heapwright.concrete.memory import key_of
-from heapwright.forms.commands import Access, Allocate, Assign, Call, Load
+from heapwright.forms.commands import Access, Allocate, Assign, Call, Load, Store
 from heapwright.forms.expressions import Binary, Constant, Expression
 from heapwright.forms.flow import expressions_of, registers_in
 from heapwright.forms.program import Function, Program
@@ -43,7 +43,7 @@ class Survey:
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
                     self.loads[link] = self.loads.get(link, 0) + 1
-                if isinstance(command, (Assign, Call)) and not function.is_model:
+                if isinstance(command, (Assign, Call, Store)) and not function.is_model:
                     constants.update([part.value for part in command.reads() if isinstance(part, Constant)])
                 for expression in expressions_of(command):
                     if isinstance(expression, Binary):
@@ -94,6 +94,7 @@ class Precision:
         self.relates_data = level in (2, 3, 4)  #: how any two numbers compare
         self.bounds_data = level in (1, 2) and not ordered  #: the extremes of each field
         self.classifies_data = level >= 3  #: a range for each rule
+        self.largest_block = 1 << 64  #: in bytes, where less than the address space is assumed
         self.is_finest = level >= 4  #: dead variables, where cells were folded, strict order, and NULL apart
         self.exact_up_to = 40 if level == 5 else 0  #: counters this small tell states apart
 

@@ -280,7 +280,11 @@ class Canonical:
             if not (is_array(block) and self._precision.keeps_data):
                 return size
             size = Linear((), size)
-        self.heap.slots.add(("size", node), Linear(size.terms, size.constant, True), self._sizes)
+        self.heap.slots.add(
+            ("size", node),
+            Linear(size.terms, size.constant, True),
+            (0, min(self._sizes[1], self._precision.largest_block)),
+        )
         return _SLOT
 
     def _is_subtree(self, field: Field, pointer: Pointer, holder: int) -> bool:

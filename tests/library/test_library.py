@@ -1,0 +1,59 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+
+DEQUE = Path(__file__).parents[2] / "examples/library/deque.c"
+PATIENT = Options(timeout=120)
+
+
+def with_fault(number, **settings):
+    return check(DEQUE, PATIENT._replace(flags=(f"-DFAULT={number}",), **settings))
+
+
+def verdicts(result):
+    return {part.name: part.verdict for part in result.functions}
+
+
+def test_a_sound_library_is_proved_with_its_invariant():
+    result = check(DEQUE, PATIENT._replace(show_invariants=True))
+    assert result.verdict == "proved", result
+    assert len(result.functions) == 10
+    assert any("count: n1 + 1" in case for case in result.invariants[0].cases)
+
+
+def test_an_unchecked_allocation_is_refuted():
+    result = with_fault(1)
+    assert verdicts(result)["deque_push"] == "refuted"
+    assert "client: deque_new, deque_push; allocation 2 fails" in result.findings[0].notes
+
+
+def test_misuse_needs_a_precondition_unless_the_interface_is_strict():
+    result = with_fault(2)
+    assert [name for name, verdict in verdicts(result).items() if verdict != "proved"] == ["deque_front"]
+    assert result.findings[0].id == "needs-precondition"
+    assert "requires d->first != \\null;" in result.findings[0].message
+    assert with_fault(2, strict_api=True).verdict == "refuted"
+
+
+def test_the_function_that_breaks_the_invariant_is_blamed():
+    result = with_fault(3)
+    assert [name for name, verdict in verdicts(result).items() if verdict != "proved"] == ["deque_join"]
+    assert result.findings[0].id == "invariant"
+    assert any("`deque_join`" in assumption for assumption in result.assumptions)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+@pytest.mark.parametrize("fault", [1, 3])
+def test_the_client_fails_natively(fault, tmp_path):
+    (tmp_path / "out.c").write_text(dict(with_fault(fault, reproducer="out.c").artefacts)["out.c"])
+    subprocess.run(["cc", "-w", "-fsanitize=address", "out.c"], cwd=tmp_path, check=True)
+    assert "Sanitizer" in subprocess.run(["./a.out"], cwd=tmp_path, capture_output=True, text=True).stderr
+
+
+def test_a_growing_array_is_proved_and_one_bad_function_costs_only_itself():
+    result = check(Path(__file__).with_name("vector.c"), PATIENT)
+    assert [name for name, verdict in verdicts(result).items() if verdict != "proved"] == ["vector_dump"]
