@@ -287,9 +287,8 @@ class Client:
         target = type.target or type
         self.assumptions.add("a pointer to a number or to a pointer points to one variable of the caller's")
         is_block = target.kind == POINTER and not _is_opaque(target)
-        use.before.append(
-            f"{target} {name} = ({target}){'0' if is_block else '__VERIFIER_nondet_pointer()' if target.kind == POINTER else '__VERIFIER_nondet_long()'};"
-        )
+        value = "0" if is_block else f"__VERIFIER_nondet_{'pointer' if target.kind == POINTER else 'long'}()"
+        use.before.append(f"{target} {name} = ({target}){value};")
         if is_block and not use.may_own:
             self._may_free(use, name)
         return f"&{name}"
