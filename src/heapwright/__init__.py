@@ -24,8 +24,8 @@ from heapwright.result import (
     Step,
     Verdict,
 )
+from heapwright.version import __version__
 
-__version__ = "0.1.0"
 __all__ = [
     "Edge",
     "Finding",
@@ -39,6 +39,7 @@ __all__ = [
     "Stats",
     "Step",
     "Verdict",
+    "__version__",
     "check",
     "check_all",
     "explore",

@@ -12,7 +12,7 @@ PICTURE = Picture(
 
 def test_kinds_are_drawn_differently():
     text = render(PICTURE)
-    assert 'n1 [label="list\\nkey = 1", shape=doublecircle]' in text
+    assert 'n1 [label="list\\nkey = 1", shape=box, style=rounded, peripheries=2]' in text
     assert 'n0 -> n1 [label="next", style=dashed]' in text
     assert 'n1 -> n2 [label="next", color=red3' in text
 

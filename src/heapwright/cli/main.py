@@ -7,8 +7,8 @@ import os
 import sys
 from typing import NoReturn
 
-from heapwright import __version__
 from heapwright.result import Rejected
+from heapwright.version import __version__
 
 VERBS = {
     "check": "prove or refute each input",

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from heapwright import __version__
 from heapwright.driver.project import Planned
 from heapwright.driver.remote import Parcel, deliver
 from heapwright.driver.snapshot import is_installed
 from heapwright.extras import require
 from heapwright.result import Result
+from heapwright.version import __version__
 
 _SECONDS_TO_CONNECT = 10
 _ATTEMPTS = 3

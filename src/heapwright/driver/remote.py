@@ -6,12 +6,12 @@ import os
 import tempfile
 from typing import Any, TypeVar
 
-from heapwright import __version__
 from heapwright.driver.compile_commands import PATH_FLAGS
 from heapwright.driver.detached import run_detached
 from heapwright.driver.jobs import Job
 from heapwright.driver.snapshot import is_installed
 from heapwright.result import Result
+from heapwright.version import __version__
 
 T = TypeVar("T")
 

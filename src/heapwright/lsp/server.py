@@ -9,7 +9,6 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from heapwright import __version__
 from heapwright.driver import settings
 from heapwright.driver.languages import by_extension
 from heapwright.lsp import runs
@@ -17,6 +16,7 @@ from heapwright.lsp.views import View
 from heapwright.options import Options
 from heapwright.processes import cores
 from heapwright.result import Position, Rejected, Result
+from heapwright.version import __version__
 
 
 class Server(LanguageServer):

@@ -9,7 +9,7 @@ from hashlib import sha256
 from html import escape
 from typing import NamedTuple
 
-from heapwright import __version__, extras
+from heapwright import extras
 from heapwright.options import Options
 from heapwright.report import svg
 from heapwright.report.sources import Lines, verdicts_in_place
@@ -27,6 +27,7 @@ from heapwright.result import (
     worst,
 )
 from heapwright.syntax.source import read_text
+from heapwright.version import __version__
 
 _MOST_CASES = 12  # drawn for one invariant
 _MOST_LINES = 5000  # of one listing; a longer file shows only the lines around its marks
@@ -220,8 +221,8 @@ class _Section:
         return [_tag("article", _tag("h3", "Checks"), _tag("table", rows))] if parts else []
 
     def _invariant(self, invariant: Invariant) -> _Markup:
-        pictures = invariant.pictures[:_MOST_CASES]
-        is_paired = len(invariant.pictures) == len(invariant.cases)
+        distinct = tuple(dict.fromkeys(invariant.pictures))
+        pictures, is_paired = distinct[:_MOST_CASES], len(distinct) == len(invariant.cases)
         cases = [
             _tag("li", _tag("code", case), map(self._figure, pictures[n : n + 1] if is_paired else ()))
             for n, case in enumerate(invariant.cases)

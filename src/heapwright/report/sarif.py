@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from heapwright import __version__
 from heapwright.report.sources import Lines, gaps
 from heapwright.report.text import level_of
 from heapwright.result import Finding, Position, Result
+from heapwright.version import __version__
 
 Json = dict[str, Any]
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from heapwright.report import dot
 from heapwright.result import Picture
@@ -25,8 +28,22 @@ def cut(picture: Picture) -> Picture:
     )
 
 
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """The libraries that come with Graphviz complain of the system's font settings, to no one's benefit."""
+    saved, sink = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(sink, 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(sink)
+
+
 def render(picture: Picture) -> str:
     import pygraphviz
 
-    drawn: str = pygraphviz.AGraph(string=dot.render(picture)).draw(format="svg", prog="dot").decode()
+    with _silenced():
+        drawn: str = pygraphviz.AGraph(string=dot.render(picture)).draw(format="svg", prog="dot").decode()
     return _TAG.sub(lambda tag: _UNNEEDED.sub("", tag[0]), _CLUTTER.sub("", drawn[drawn.index("<svg") :]))

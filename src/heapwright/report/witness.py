@@ -14,11 +14,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from heapwright import __version__
 from heapwright.forms.program import Program
 from heapwright.options import Options
 from heapwright.result import Finding, Position
 from heapwright.syntax.source import read_text
+from heapwright.version import __version__
 
 _FORMULAS = {
     "invalid-deref": "G valid-deref",
