@@ -49,7 +49,8 @@ class ContractPortfolio:
         )
         self.result = Result("", "unknown", stats=Stats(options.engine))
         self.is_stopped = False  #: by a fault after which runs mean nothing
-        self._waiting = [] if self.translation.reason else provers_of(options)
+        speaks_of_time = any(clause.keyword == "temporal" for clause in self.duties.checked())
+        self._waiting = [] if self.translation.reason else provers_of(options, speaks_of_time)
         self._provers: dict[str, Prover] = {}
 
     def _new_search(self) -> Search:

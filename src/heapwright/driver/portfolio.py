@@ -12,14 +12,16 @@ from heapwright.shape.task import Alarm, Prover, Task
 PARTIAL_CORRECTNESS = "termination is not checked"
 
 #: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
-_PROVERS = (("sl", 0), ("forest", 3), ("tvl", 6))
+_PROVERS = (("sl", 0), ("forest", 3), ("tvl", 6), ("hrg", 8), ("words", 8))
 _FIRST_SEARCH = 1_000
 _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
 
 
-def provers_of(options: Options) -> list[tuple[str, int]]:
+def provers_of(options: Options, speaks_of_time: bool = False) -> list[tuple[str, int]]:
     engine = options.engine
+    if engine == "auto" and speaks_of_time:  # Only hrg proves temporal clauses.
+        return [("hrg", 0), *(prover for prover in _PROVERS if prover[0] != "hrg")]
     return list(_PROVERS) if engine == "auto" else [] if engine == "bounded" else [(engine, 0)]
 
 
