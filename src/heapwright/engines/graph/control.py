@@ -36,7 +36,7 @@ Store = tuple[tuple[int, str, int], ...]
 Key = tuple[Place, Graph, Store]
 
 _DEEPEST_CALL: Final = 500
-#: Inside a recipe, this many states are met before it pays to merge the isomorphic ones.
+#: In the loops of a recipe, this many states are met before it pays to merge the isomorphic ones.
 _FEW_STATES: Final = 200
 
 
@@ -198,12 +198,16 @@ class Control:
         ends: list[State] = []
         seen: set[Key] = set()
         todo = [start]
+        rounds = 0
         while todo:
             state = todo.pop()
             moves = self._all_moves(state)
             ends.extend([State(state.place, state.graph, store) for store in moves.ends])
             for move in moves.found:
-                target = self.normal(move.target) if len(seen) > _FEW_STATES else move.target
+                target = move.target
+                if target.place.is_in_loop:
+                    rounds += 1
+                    target = self.normal(target) if rounds > _FEW_STATES else target
                 size = len(seen)
                 seen.add(target.key())
                 if len(seen) > size:

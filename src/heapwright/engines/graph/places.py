@@ -65,6 +65,7 @@ class Place:
         self.live = live  #: the variables of the current procedure that will still be read
         self.transience: int = 0 if rest is None else rest.transience + (statement.kind == COMMIT)
         self.depth: int = 0 if rest is None else rest.depth + (statement.kind == RETURN)
+        self.is_in_loop: bool = self.kind in (WHILE, UNTIL, STAR) or (rest is not None and rest.is_in_loop)
         self.branches: list[Place] | None = None
         self.rewriter: Rewriter | None = None
         self.visits = 0  #: how often control has come here without a step

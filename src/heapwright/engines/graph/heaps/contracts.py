@@ -257,7 +257,7 @@ class Contract:
         values, machine = self.values, self.machine
         labels = sorted({_register(path) for each in needed for path in paths_in(each)} | {CELL})
         point = machine.point(object(), "inspect", lambda: sequence(values.read(CELL, "v0"), step, visit))
-        onward = sequence(values.keep(labels), self.memory.collect(), machine.go_round(point))
+        onward = sequence(values.keep(labels), self.memory.collect(), machine.go(point, True))
         visit: Term = sequence(values.write(CELL, "v0"), choice(check, onward))
         return visit
 

@@ -62,14 +62,11 @@ class Machine:
     def name(self, point: int) -> str:
         return self._bodies[point][0]
 
-    def go(self, point: int) -> Term:
-        return sequence(self.memory.sweep(), self.rule("go", "g Run; g -new:at-> k; k parin:0", point))
-
-    def go_round(self, point: int) -> Term:
-        """Goes to the head of a loop."""
-        return (
-            sequence(self.memory.sweep(), self._abstract, self.go(point)) if self._folds else self.go(point)
-        )
+    def go(self, point: int, is_head: bool = False) -> Term:
+        sweep = self.memory.sweep()
+        go = self.rule("go", "g Run; g -new:at-> k; k parin:0", point)
+        tidy = [sweep, self._abstract, sweep] if is_head and self._folds else [sweep]
+        return sequence(*tidy, self.memory.unite(), go)
 
     def concretise(self, value: str) -> Term:
         return call("concretise", value) if self._folds else SKIP

@@ -127,11 +127,14 @@ class Memory:
         return attempt(sequence(self.garbage(), self.rule("note_loss", "g Run new:lost"), collect))
 
     def sweep(self) -> Term:
-        """Gives equal numbers one node, and removes the values that nobody holds."""
+        """Removes the values that nobody holds."""
         unheld = "!w@{0} -?-> ~n@{0}; !w@{0} -!=-> ~n@{0}"
-        sweep = f"~n@1 Number; {unheld.format(1)}; ~n@2 -base-> c@2; {unheld.format(2)}"
+        return self.rule("sweep", f"~n@1 Number; {unheld.format(1)}; ~n@2 -base-> c@2; {unheld.format(2)}")
+
+    def unite(self) -> Term:
+        """Gives equal numbers one node."""
         equal = "a@1 -low-> x@1; a@1 -high-> x@1; b@1 -low-> x@1; b@1 -high-> x@1; a@1 -!=-> b@1"
-        return sequence(self.rule("sweep", sweep), self.rule("unite", f"{equal}; a@1 -new:=-> b@1"))
+        return self.rule("unite", f"{equal}; a@1 -new:=-> b@1")
 
 
 _SIZES = (1, 2, 4, 8, 12, 16)

@@ -21,6 +21,7 @@ from heapwright.forms.commands import (
     Free,
     Input,
     Load,
+    Mark,
     Release,
     Return,
     Stop,
@@ -116,11 +117,17 @@ class Statements:
         if not flow.is_head[index]:
             return sequence(keep, self.machine.go(point))
         self.machine.heads[point] = position
-        return sequence(keep, self.without_leak(position, self.machine.go_round(point)))
+        return sequence(keep, self.without_leak(position, self.machine.go(point, True)))
+
+    def _is_point(self, function: Function, index: int) -> bool:
+        """A join that only tidies up before the next one is not worth states of its own."""
+        flow, command = self._flow(function), function.code[index]
+        is_idle = isinstance(command, Release | Mark) and command.next >= 0 and flow.is_join[command.next]
+        return flow.is_head[index] or (flow.is_join[index] and not is_idle)
 
     def _block(self, function: Function, index: int, room: int) -> Term:
         def onward(successor: int) -> Term:
-            if successor < 0 or not room or self._flow(function).is_join[successor]:
+            if successor < 0 or not room or self._is_point(function, successor):
                 return self._goto(function, successor)
             return self._block(function, successor, room - 1)
 
