@@ -46,7 +46,7 @@ def _is_library(path: str) -> bool:
 def jobs_for(verb: str, paths: list[str], options: Options, settings: Settings = _NO_SETTINGS) -> list[Job]:
     """All jobs share one tuple of linked files; `driver.project` narrows it. May raise `Rejected`."""
     flags: dict[str, tuple[str, ...]] = dict.fromkeys(paths, options.flags)
-    if settings.compile_commands or settings.exclude or any(map(is_project, paths)):
+    if settings.compile_commands or any(map(is_project, paths)):
         flags = _project_files(paths, options.flags, settings)
     link = tuple(file for file in flags if file.endswith((".c", ".i")))
     own_flags = tuple((file, flags[file]) for file in link) if len(set(flags.values())) > 1 else ()
@@ -72,7 +72,7 @@ def _project_files(
             list(listed[path]) if path in listed else _search(path, headers) if is_project(path) else [path]
         )
         for file in members:
-            if not _is_excluded(file, settings):
+            if file == path or not _is_excluded(file, settings):
                 files.setdefault(os.path.abspath(file), file)
     includes = Includes()
     flags = {}

@@ -1,0 +1,6 @@
+void elsewhere(void);
+
+int main(void) {
+    elsewhere();
+    return 0;
+}

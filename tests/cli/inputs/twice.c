@@ -1,0 +1,8 @@
+#include <stdlib.h>
+
+int main(void) {
+    int *cell = malloc(sizeof *cell);
+    free(cell);
+    free(cell);
+    return 0;
+}

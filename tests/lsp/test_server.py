@@ -1,0 +1,128 @@
+"""Through pygls's own client, over standard input and output."""
+
+import asyncio
+import shutil
+
+import pytest
+
+pytest.importorskip("pygls")
+from lsprotocol import types
+from pygls.lsp.client import LanguageClient
+
+
+class Editor:
+    def __init__(self, shell):
+        self.shell = shell
+        self.client = LanguageClient("editor", "1")
+        self.published = asyncio.Queue()
+
+        @self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+        def receive(params):
+            self.published.put_nowait(params)
+
+    def document(self, name):
+        return types.TextDocumentIdentifier((self.shell.folder / name).as_uri())
+
+    def open(self, name):
+        item = types.TextDocumentItem(self.document(name).uri, "c", 1, (self.shell.folder / name).read_text())
+        self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+
+    def edit(self, name, text):
+        document = types.VersionedTextDocumentIdentifier(2, self.document(name).uri)
+        changes = [types.TextDocumentContentChangeWholeDocument(text)]
+        self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, changes))
+
+    def save(self, name, text):
+        self.shell.write(name, text)
+        self.client.text_document_did_save(types.DidSaveTextDocumentParams(self.document(name)))
+
+    async def diagnostics(self, name):
+        params = await self.published.get()
+        assert params.uri == self.document(name).uri
+        return list(params.diagnostics)
+
+    async def hover(self, name, line):
+        params = types.HoverParams(self.document(name), types.Position(line - 1, 4))
+        answer = await self.client.text_document_hover_async(params)
+        return answer and answer.contents.value
+
+    async def lenses(self, name):
+        lenses = await self.client.text_document_code_lens_async(types.CodeLensParams(self.document(name)))
+        return [lens.command.title for lens in lenses]
+
+
+def in_editor(scenario):
+    async def session(shell):
+        editor = Editor(shell)
+        await editor.client.start_io(*shell.command, "lsp", cwd=shell.folder)
+        try:
+            await editor.client.initialize_async(types.InitializeParams(types.ClientCapabilities()))
+            editor.client.initialized(types.InitializedParams())
+            await asyncio.wait_for(scenario(editor, shell), 200)
+        finally:
+            await editor.client.shutdown_async(None)
+            editor.client.exit(None)
+            await editor.client.stop()
+
+    return lambda shell: asyncio.run(session(shell))
+
+
+@in_editor
+async def test_a_fault_is_shown_and_then_its_proof(editor, shell):
+    shutil.copy(shell.examples / "c" / "queue_fault.c", shell.folder / "a b.c")
+    editor.open("a b.c")
+    [fault] = await editor.diagnostics("a b.c")
+    assert (fault.code, fault.range.start.line, fault.severity) == ("invalid-deref", 14, 1)
+    assert any(step.message.startswith("free(") for step in fault.related_information)
+    mended = (shell.examples / "c" / "queue.c").read_text()
+    editor.edit("a b.c", mended)
+    editor.save("a b.c", mended)
+    assert await editor.diagnostics("a b.c") == []
+    assert "proved: main" in await editor.lenses("a b.c")
+    loop = next(number for number, line in enumerate(mended.split("\n"), 1) if "while (" in line)
+    assert (await editor.hover("a b.c", loop)).startswith("invariant:")
+    editor.edit("a b.c", "\n" + mended)
+    assert await editor.hover("a b.c", loop) is None and await editor.lenses("a b.c") == []
+
+
+@in_editor
+async def test_a_stale_run_is_cancelled(editor, shell):
+    shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
+    editor.open("endless.c")
+
+    def workers():
+        return [w for run in shell.children(editor.client._server.pid) for w in shell.children(run)]
+
+    [worker] = await asyncio.to_thread(shell.wait_for, workers)
+    editor.save("endless.c", (shell.folder / "twice.c").read_text())
+    assert [fault.code for fault in await editor.diagnostics("endless.c")] == ["invalid-free"]
+    await asyncio.to_thread(shell.wait_for, lambda: not shell.is_running(worker))
+    assert editor.published.empty()
+
+
+@in_editor
+async def test_headers_links_and_columns(editor, shell):
+    shell.write("p/get.c", "int *get(void) { return 0; }\n")
+    shell.write("p/use.h", "#define USE 1\n")
+    line = "int main(void) { /* 🐛 */ return USE ? *get() : 0; }"
+    shell.write("p/main.c", f'#include "use.h"\nint *get(void);\n{line}\n')
+    editor.open("p/main.c")
+    [fault] = await editor.diagnostics("p/main.c")
+    assert fault.range.start.character == line.index("*get") + 1  # The emoji is two UTF-16 units.
+    editor.save("p/use.h", "#define USE 0\n")
+    assert await editor.diagnostics("p/main.c") == []
+    editor.save("p/heapwright.toml", "timeout = -1\n")
+    assert "heapwright.toml:1" in (await editor.diagnostics("p/main.c"))[0].message
+
+
+@in_editor
+async def test_viper_and_unknown(editor, shell):
+    shell.write("a.vpr", "method good() { assert true }\nmethod bad(x: Int) { assert x > 0 }\n")
+    editor.open("a.vpr")
+    assert [fault.code for fault in await editor.diagnostics("a.vpr")] == ["assert.failed:assertion.false"]
+    assert await editor.lenses("a.vpr") == ["proved: good", "failed: bad"]
+    editor.open("open.c")
+    [gap] = await editor.diagnostics("open.c")
+    assert gap.severity == types.DiagnosticSeverity.Information and "elsewhere" in gap.message
+    editor.client.text_document_did_close(types.DidCloseTextDocumentParams(editor.document("a.vpr")))
+    assert await editor.diagnostics("a.vpr") == []
