@@ -16,6 +16,7 @@ Terms: TypeAlias = tuple[tuple[int, int], ...]
 
 INFINITY: Final = 1 << 200
 _PROPAGATION_DEPTH: Final = 3
+_MOST_EFFORT: Final = 80
 
 
 class Linear:
@@ -84,6 +85,7 @@ class Numbers:
         self.holes: set[tuple[Terms, int]] = set()  #: values that a sum does not take
         self.solved: dict[int, Linear] = {}  #: symbols that occur nowhere else in the store
         self.symbols = 0
+        self._effort = 0  # consequences drawn from the last assumption
 
     def copy(self) -> Numbers:
         twin = Numbers()
@@ -164,6 +166,7 @@ class Numbers:
 
     def assume(self, value: Linear, low: int, high: int, depth: int = _PROPAGATION_DEPTH) -> bool:
         value = self.resolve(value)
+        self._effort = 0 if depth == _PROPAGATION_DEPTH else self._effort + 1
         if not value.terms:
             return low <= value.constant <= high
         scale = _scale_of(value.terms)
@@ -186,7 +189,7 @@ class Numbers:
             self.bounds[terms[0][0]] = (low, high)
         else:
             self.facts[terms] = (low, high)
-        return depth == 0 or self._propagate(terms, low, high, depth - 1)
+        return depth == 0 or self._effort > _MOST_EFFORT or self._propagate(terms, low, high, depth - 1)
 
     def _propagate(self, terms: Terms, low: int, high: int, depth: int) -> bool:
         """Eliminates one symbol between the new constraint and each other that shares it."""
@@ -201,7 +204,7 @@ class Numbers:
                 if shared and shared % coefficient == 0 and fact != terms:
                     factor = -(shared // coefficient)
                     total = combine(fact, terms, factor)
-                    if len(total) <= max(2, len(fact) - 1):
+                    if len(total) <= max(2, min(3, len(fact) - 1)):
                         below, above = (low, high) if factor > 0 else (high, low)
                         consequences.append((total, least + factor * below, most + factor * above))
         for total, least, most in consequences:  # noqa: SIM110
@@ -220,10 +223,10 @@ class Numbers:
         for terms, _ in facts:
             del self.facts[terms]
         self.holes.difference_update(holes)
-        if not self.assume(value, low, high):
+        if not self.assume(value, low, high, 2):
             return False
         for terms, (low, high) in facts:
-            if not self.assume(Linear(terms, 0), low, high):
+            if not self.assume(Linear(terms, 0), low, high, 1):
                 return False
         return all(self.assume_nonzero(Linear(terms, -excluded)) for terms, excluded in holes)
 

@@ -52,7 +52,9 @@ class Machine(Symbolic):
     def abstract(self, state: State) -> SymbolicHeap:
         self.collect(state)
         self.folder.fold(state)
-        self.budget.spend(4 + 2 * len(state.blocks) + len(state.numbers.facts) ** 2 // 16)
+        self.budget.spend(
+            4 + 2 * len(state.blocks) + len(state.numbers.facts) * (4 + len(state.numbers.facts) // 16)
+        )
         return Canonical(
             state, self.globals, self.precision, self.unfolder.most_cells, self.program.pointer_size
         ).heap

@@ -14,6 +14,7 @@ _ZERO: Final = Linear((), 0, True)
 _NEAR: Final = [-1, 0, 1]
 _NO_LIMITS: Final = (-INFINITY, INFINITY)
 _MOST_RELATED: Final = 14
+_LONGEST_SUM: Final = 5
 _FAR: Final = 1 << 16
 
 
@@ -150,7 +151,7 @@ class Join:
 
     def _bound_differences(self, relates_data: bool) -> None:
         values = self.slots.values
-        places = [place for place, value in values.items() if value.terms]
+        places = [place for place, value in values.items() if 0 < len(value.terms) <= _LONGEST_SUM]
         varying = min(len(places), _MOST_RELATED)
         places = (
             places[:varying]
