@@ -28,6 +28,8 @@ def check(
         verifier.close()
     if not outcomes and not functions:
         raise GaveUp("there is no function and no lemma to prove")
+    reasons = [outcome.reason for outcome in outcomes if outcome.verdict == "unknown"]
+    _qualify(outcomes)
     verdict = worst([outcome.verdict for outcome in outcomes])
     assumptions = _assumptions(verifier, functions, outcomes, options) if verdict == "proved" else []
     return Result(
@@ -36,9 +38,19 @@ def check(
         tuple(finding for outcome in outcomes for finding in outcome.findings),
         tuple(assumptions),
         Stats("vcgen", sum(o.obligations for o in outcomes), sum(o.queries for o in outcomes)),
-        next((outcome.reason for outcome in outcomes if outcome.verdict == verdict == "unknown"), ""),
+        reasons[0] if verdict == "unknown" else "",
         tuple(outcome.part() for outcome in outcomes),
     )
+
+
+def _qualify(outcomes: list[Outcome]) -> None:
+    """A function is not proved while a contract that it relies on is in doubt."""
+    doubtful = [outcome.name for outcome in outcomes if outcome.verdict != "proved"]
+    for name in doubtful:
+        for outcome in outcomes:
+            if outcome.verdict == "proved" and any(callee.name == name for callee in outcome.trusted):
+                outcome.depend_on(name)
+                doubtful.append(outcome.name)
 
 
 def _lemmas(specification: Specification) -> list[Lemma]:

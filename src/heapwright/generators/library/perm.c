@@ -72,6 +72,8 @@ static void raise_cell(int a[], int n, int j) {
 LINKAGE int first_perm(int a[], int n) {
     count_from(a, n, 0, 0);
     //@ assert \forall integer v; 0 <= v < n ==> a[v] == v && takes_value(a, n, v);
+    /*@ assert \forall int *b, integer i; is_perm{Pre}(b, n) && 0 <= i < n ==>
+          a[\at(b[i], Pre)] == \at(b[i], Pre) && !lex_less_at{Pre,Here}(b, a, i); */
     return 1;
 }
 

@@ -78,6 +78,15 @@ def test_verdicts_are_given_clause_by_clause(tmp_path):
     }
 
 
+def test_nothing_is_proved_on_the_strength_of_what_is_broken(tmp_path):
+    text = """/*@ ensures one: \\result == 1; ensures positive: \\result > 0; */ int zero(void) { return 0; }
+              /*@ ensures \\result == 1; */ int caller(void) { return zero(); }
+              /*@ ensures \\result == 1; */ int asserts(int x) { /*@ assert x == 1; */ return x; }"""
+    parts = checked(tmp_path, text).functions
+    assert [part.verdict for part in parts] == ["refuted", "unknown", "refuted"]
+    assert "proved" not in {clause.verdict for part in parts for clause in part.clauses}
+
+
 def test_a_lemma_is_used_only_if_proved_or_assumed(tmp_path):
     text = """/*@ axiomatic A { logic integer f(integer x); } lemma positive: \\forall integer x; f(x) > 0; */
               /*@ ensures f(x) > \\result; */ int zero(int x) { return 0; }"""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS, NOW, Pointer, Region, State, Value, state_at
-from heapwright.engines.vcgen.c.obligations import Cut, Obligation, quoted, title
+from heapwright.engines.vcgen.c.obligations import POSTCONDITIONS, Cut, Obligation, quoted, title
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.triggers import LIGHT, show, show_triggered
@@ -23,6 +23,7 @@ class Emitter:
         self.procedure: Procedure[Obligation] = Procedure()
         self.changed: set[str] = set()  #: the heaps that have been written so far
         self.forgets_clauses = False  #: when testing, one broken clause must not hide another
+        self.forgets_postconditions = False
         self._cuts: dict[Block, tuple[Cut, ...]] = {}
         self._snapshots = 0
         for heap in HEAPS:
@@ -58,7 +59,8 @@ class Emitter:
         if clause.is_checked:
             part = "preconditions of calls" if at else title(clause)
             obligation = Obligation(id, at or clause.position, f"{quoted(clause)} {when}", part, clause)
-            self.check(claim, obligation, clause.is_kept and not self.forgets_clauses)
+            is_alone = self.forgets_postconditions and at is None and clause.keyword in POSTCONDITIONS
+            self.check(claim, obligation, clause.is_kept and not is_alone and not self.forgets_clauses)
         else:
             self.assume(claim)
 

@@ -13,6 +13,9 @@ from heapwright.result import Position
 UNMODELLED, GUESS = "unmodelled", "guess"
 ENDLESS = "nontermination"
 
+#: The keywords of the clauses that are checked at a return. Each may use those before it.
+POSTCONDITIONS = ("ensures", "type invariant")
+
 
 class Cut(NamedTuple):
     """A loop or a call, of which the proof knows only what its annotations say."""

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from heapwright.engines.vcgen.c.obligations import POSTCONDITIONS
 from heapwright.forms.program import Function
 from heapwright.result import Finding, Part, Position, Verdict, worst
 
 if TYPE_CHECKING:
     from heapwright.engines.vcgen.c.translation import Translation
+
+_NEVER_ASSUMED = (*POSTCONDITIONS, "assigns", "loop variant", "decreases", "terminates")
 
 
 class Outcome:
@@ -30,10 +33,17 @@ class Outcome:
                 self.obligations += 1
                 self._clauses.setdefault(origin.part, Part(origin.part, "explored", origin.position))
 
-    def finish(self, queries: int) -> None:
-        self.queries = queries
+    def broken(self) -> list[str]:
+        return [name for name, part in self._clauses.items() if part.verdict != "explored"]
+
+    def finish(self, dependent: set[str], is_recursive: bool) -> None:
+        """A proof falls with the assertions on its way. `dependent` need a postcondition that is broken."""
+        broken = self.broken()
+        is_shaken = any(is_recursive or not name.startswith(_NEVER_ASSUMED) for name in broken)
         for name, part in self._clauses.items():
-            if part.verdict == "explored":
+            if name not in broken and (is_shaken or name in dependent):
+                self._clauses[name] = part._replace(verdict="unknown", reason="it holds if the others do")
+            elif name not in broken:
                 self._clauses[name] = part._replace(verdict="proved")
 
     def _mark(self, clause: str, verdict: Verdict) -> None:
@@ -52,6 +62,10 @@ class Outcome:
     def give_up(self, clause: str, reason: str) -> None:
         self._mark(clause, "unknown")
         self.reason = self.reason or reason
+
+    def depend_on(self, callee: str) -> None:
+        self.give_up("", f"it holds if `{callee}` meets its contract")
+        self._clauses.clear()
 
     def part(self) -> Part:
         clauses = tuple(part for part in self._clauses.values() if part.verdict != "explored")

@@ -30,10 +30,11 @@ BRIEF, SHALLOW, MIDDLE, DEEP = _options(8), _options(12), _options(18), _options
 BY_MODELS = SHALLOW + f'(set-option :smt.mbqi true)(set-option :smt.mbqi.id "{OVER_NUMBERS}")'
 DEFAULTS = _options(20, eager=10) + '(set-option :smt.mbqi.id "")'
 
+_CHEAP = 300_000
 GLANCE = Attempt(15_000, SHALLOW)
-WHOLE = Attempt(300_000, MIDDLE)
+WHOLE = Attempt(_CHEAP, MIDDLE)
 FIRST = Attempt(150_000, SHALLOW)
-EXPANDED = [Attempt(300_000, depth) for depth in (SHALLOW, BRIEF, DEEP)]
+EXPANDED = [Attempt(_CHEAP, depth) for depth in (SHALLOW, BRIEF, DEEP)]
 
 
 class Strategy:
@@ -105,12 +106,16 @@ class Strategy:
 
     def cheap_attempts(self) -> list[Attempt]:
         """These may extend the background, so no scope may be open."""
-        return [Attempt(300_000, SHALLOW, self.essential()), Attempt(300_000, MIDDLE), Attempt(300_000, DEEP)]
+        essential = self.essential()
+        choices = [(SHALLOW, essential), (MIDDLE, ""), (DEEP, essential), (DEEP, "")]
+        return [Attempt(_CHEAP, *choice) for choice in dict.fromkeys(choices)]
 
     def other_attempts(self) -> list[Attempt]:
         everything = self.axioms(self.lemmas)
-        by_models = Attempt(200_000, BY_MODELS, seconds=2)
-        return [Attempt(300_000, BRIEF, everything), by_models, Attempt(300_000, MIDDLE, everything)]
+        attempts = [
+            Attempt(_CHEAP, depth, everything) for depth in (SHALLOW, BRIEF) if everything or depth == BRIEF
+        ]
+        return [*attempts, Attempt(200_000, BY_MODELS, seconds=2), Attempt(_CHEAP, MIDDLE, everything)]
 
     def costly_attempts(self) -> list[Attempt]:
         essential, everything = self.essential(), self.axioms(self.lemmas)

@@ -34,6 +34,7 @@ class Plan(NamedTuple):
     dropped: frozenset[tuple[object, ...]] = frozenset()  #: the keys of guesses that failed
     depth: int = 0  #: how often a loop is unrolled or a recursion inlined; 0 for a proof
     opened: Command | None = None  #: with a depth: the only loop or call that is opened up, or else all
+    isolates: bool = False  #: no postcondition may use another
 
     def opens(self, command: Command) -> bool:
         return self.depth > 0 and self.opened in (None, command)
@@ -45,7 +46,7 @@ class Translation(ContractTranslator):
     ) -> None:
         super().__init__(theory, structure, function)
         self.forgets_clauses = plan.depth > 0 and plan.opened is None
-        self.inlined: dict[Function, None] = {}
+        self.forgets_postconditions = plan.isolates
         self._plan = plan
         self._budget = budget
         self._callers: list[Function] = []
@@ -227,7 +228,6 @@ class Translation(ContractTranslator):
             self.set(call.target, self.activation.registers.value(result))
 
     def _inline(self, callee: Function, arguments: list[Value], result: Register | None) -> None:
-        self.inlined[callee] = None
         caller, self.activation = self.activation, self._activate(callee)
         for parameter, argument in zip(callee.parameters, arguments, strict=True):
             self.set(parameter, argument)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapwright.budget import Budget, OutOfTime
 from heapwright.engines.vcgen.c.axioms import Background
 from heapwright.engines.vcgen.c.memory import Memory
-from heapwright.engines.vcgen.c.obligations import GUESS, UNMODELLED, Obligation
+from heapwright.engines.vcgen.c.obligations import GUESS, POSTCONDITIONS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, WHOLE, Strategy
 from heapwright.engines.vcgen.c.structure import Structure
@@ -16,6 +16,9 @@ from heapwright.forms.logic import Lemma
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.result import Finding, GaveUp
+
+#: How long the arrays of a counterexample may be. Shorter ones come first.
+_SHORT, _LONG = (1, 2), (3, 5, 12)
 
 
 class Verifier:
@@ -95,8 +98,23 @@ class Verifier:
         if failures:
             self._persist(translation, plan, prover, failures, outcome)
         if outcome.verdict == "proved" and not self.structure.has_variants(function):
-            self._refute(function, [], outcome)
-        outcome.finish(prover.queries)
+            self._refute(function, [], _SHORT[-1:], outcome)
+        outcome.queries = prover.queries
+        dependent = self._dependent(function, plan, outcome.broken())
+        outcome.finish(dependent, function in self.structure.reached_from(function))
+
+    def _dependent(self, function: Function, plan: Plan, broken: list[str]) -> set[str]:
+        """The postconditions that do not hold by themselves, if one that they may have used is broken."""
+        if not any(name.startswith(POSTCONDITIONS) for name in broken):
+            return set()
+        procedure = self.translate(function, plan._replace(isolates=True)).procedure
+        attempts = self.strategy.cheap_attempts()
+        with self.strategy.prover(procedure) as prover:
+            parts = {number: procedure.origins[number].part for number in prover.assertions}
+            others = [
+                n for n, part in parts.items() if part.startswith(POSTCONDITIONS) and part not in broken
+            ]
+            return {parts[number] for number in others if prover.failure(number, attempts)}
 
     def _is_vacuous(self, translation: Translation, prover: Prover[Obligation], outcome: Outcome) -> bool:
         for probe in translation.probes:
@@ -120,20 +138,22 @@ class Verifier:
         """Tries harder, but looks for a counterexample before anything costly."""
         origins, function = translation.procedure.origins, translation.function
         strategy = self.strategy
+
+        def is_refuted(lengths: tuple[int, ...]) -> bool:
+            suspects = [origins[failure.number] for failure in failures]
+            return bool(suspects) and self._refute(function, suspects, lengths, outcome)
+
         try:
             failures = strategy.retry(prover, failures, strategy.cheap_attempts())
+            if not failures or is_refuted(_SHORT):
+                return
             # Only an attempt that has every lemma can show that an obligation does not follow.
             failures = [failure._replace(exhausted=True) for failure in failures]
-            if failures:
-                failures = strategy.retry(prover, failures, strategy.other_attempts())
-            if failures:
-                failures = self._retry_expanded(translation, plan, failures)
-            if failures and self._refute(
-                function, [origins[failure.number] for failure in failures], outcome
-            ):
+            failures = strategy.retry(prover, failures, strategy.other_attempts())
+            failures = failures and self._retry_expanded(translation, plan, failures)
+            if not failures or is_refuted(_LONG):
                 return
-            if failures:
-                failures = strategy.retry(prover, failures, strategy.costly_attempts())
+            failures = strategy.retry(prover, failures, strategy.costly_attempts())
             if failures:
                 self._explain(translation, plan, failures, outcome)
         except OutOfTime as stop:
@@ -156,11 +176,13 @@ class Verifier:
                     unproved.remove(key)
         return [failure for failure in failures if origins[failure.number].key in unproved]
 
-    def _refute(self, function: Function, open: list[Obligation], outcome: Outcome) -> bool:
+    def _refute(
+        self, function: Function, open: list[Obligation], lengths: tuple[int, ...], outcome: Outcome
+    ) -> bool:
         from heapwright.engines.vcgen.c.testing.search import refute
 
         # Without a contract, nothing says which inputs are allowed.
-        found = self.is_specified(function) and refute(function, self, open)
+        found = self.is_specified(function) and refute(function, self, open, lengths)
         if not found:
             return False
         for obligation in open:

@@ -26,21 +26,21 @@ from heapwright.smt.sexpr import integer
 if TYPE_CHECKING:
     from heapwright.engines.vcgen.c.verifier import Verifier
 
-#: How long arrays may be, and how often loops are unrolled. Smaller counterexamples come first.
-_LENGTHS = (1, 2, 3, 5, 12)
 _TRANSLATION_STEPS = 1500
 _REPLAY_STEPS = 200_000
 _QUERY_WORK = 400_000
 _MOST_SUSPECTS = 3
 
 
-def refute(function: Function, verifier: Verifier, suspects: list[Obligation]) -> tuple[str, Finding] | None:
+def refute(
+    function: Function, verifier: Verifier, suspects: list[Obligation], lengths: tuple[int, ...]
+) -> tuple[str, Finding] | None:
     """The clause that is broken, and how. With no suspects, it looks only for a run that never ends."""
     structure, budget = verifier.structure, verifier.budget
     outcomes = Outcomes(structure.specification, structure.program.pointer_size, budget)
-    for length in _LENGTHS if suspects else _LENGTHS[1:2]:
+    for length in lengths:
         try:
-            plan = Plan(depth=length if suspects else 4)
+            plan = Plan(depth=length if suspects else 2 * length)
             translation = Translation(
                 verifier.theory, structure, function, plan, budget.share(_TRANSLATION_STEPS)
             )
