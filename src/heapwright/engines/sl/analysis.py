@@ -166,7 +166,7 @@ class Analysis(Machine):
                     frame = state.frames[-1]
                     joins += 1
                     is_head = frame.flow.is_head[frame.index]
-                    patience = (2 if frame.flow.function.is_model else 0) if is_head else 5
+                    patience = (2 if frame.flow.function.is_model else 0) if is_head else 3
                     if state.forks > patience or (is_head and joins > _UNROLLED):
                         self._cover(self.abstract(state))
                         break

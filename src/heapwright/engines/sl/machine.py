@@ -13,6 +13,7 @@ from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import Symbolic, linear
 from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder, has_computed_size
+from heapwright.engines.sl.forgetting import forget_numbers
 from heapwright.engines.sl.garbage import Collector
 from heapwright.engines.sl.precision import Precision, holds_pointer
 from heapwright.engines.sl.predicates import Predicates, Summary
@@ -51,6 +52,8 @@ class Machine(Symbolic):
 
     def abstract(self, state: State) -> SymbolicHeap:
         self.collect(state)
+        if not self.precision.keeps_constants:
+            forget_numbers(state, self.precision.survey)
         self.folder.fold(state)
         self.budget.spend(
             4 + 2 * len(state.blocks) + len(state.numbers.facts) * (4 + len(state.numbers.facts) // 16)

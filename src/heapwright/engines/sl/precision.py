@@ -3,12 +3,17 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from heapwright.concrete.memory import key_of
 from heapwright.forms.commands import Access, Allocate, Assign, Call, Load, Store
 from heapwright.forms.expressions import Binary, Constant, Expression
 from heapwright.forms.flow import expressions_of, registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, STRUCT, VOID, Type
+
+#: Each flag may double the number of states, so with more of them the first attempt ignores all.
+_MANY_FLAGS: Final = 6
 
 
 class Survey:
@@ -18,6 +23,8 @@ class Survey:
         self.indices: dict[Function, int] = {}  #: the registers that choose an element of an array
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
         self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
+        self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
+        self._pointer_keys: dict[Type, list[int]] = {}
         self.computes = False
         self.compares = False
         self.scales: set[int] = set()  #: sizes of elements
@@ -40,6 +47,12 @@ class Survey:
                     and holds_pointer(type)
                 ):
                     self.structs[type.size] = type
+                if (
+                    isinstance(command, (Assign, Store))
+                    and isinstance(command.value, Constant)
+                    and command.value.type.kind != POINTER
+                ):
+                    self.flags.add(command.field if isinstance(command, Store) else command.target)
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
                     self.loads[link] = self.loads.get(link, 0) + 1
@@ -51,6 +64,13 @@ class Survey:
         #: Where a bound on a difference may come to rest.
         self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
         self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
+
+    def pointer_keys(self, type: Type) -> list[int]:
+        if type not in self._pointer_keys:
+            self._pointer_keys[type] = [
+                key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER
+            ]
+        return self._pointer_keys[type]
 
     def _note(self, function: Function, operation: Binary, constants: set[int]) -> None:
         if operation.compares:
@@ -89,6 +109,7 @@ class Precision:
         self.survey = survey
         #: Numbers in cells, and not only constants. Without it, cells that variables point to fold too.
         self.keeps_data = level >= 1
+        self.keeps_constants = level >= 0
         self.counted = sorted(survey.structs)[:4] if level >= 1 and survey.computes else []  #: sizes of cells
         self.ordered = ordered  #: the keys of the fields whose order labels pointers
         self.relates_data = level in (2, 3, 4)  #: how any two numbers compare
@@ -99,10 +120,11 @@ class Precision:
         self.exact_up_to = 40 if level == 5 else 0  #: counters this small tell states apart
 
 
-def ladder(survey: Survey, ordered: list[int], needs_order: bool) -> list[Precision]:
+def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: bool = True) -> list[Precision]:
     """From the cheapest to the finest, without the steps that could not help this program."""
     compares = survey.compares and not needs_order
     steps: list[tuple[int, list[int], bool]] = [
+        (-1, [], len(survey.flags) + len(survey.steps) // 4 > _MANY_FLAGS and not has_goals),
         (0, [], not needs_order),
         (2, ordered, bool(ordered)),
         (1, [], not needs_order),

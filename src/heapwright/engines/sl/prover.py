@@ -16,7 +16,7 @@ from heapwright.shape.task import Task
 class Prover:
     def __init__(self, task: Task) -> None:
         if task.annotations is None:
-            self._ascent = Ascent(task, ladder(Survey(task.program), ordered_keys(task), False))
+            self._ascent = Ascent(task, ladder(Survey(task.program), ordered_keys(task), False, False))
         else:
             from heapwright.engines.sl.contracts.prover import ContractAscent
 

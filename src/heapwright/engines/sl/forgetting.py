@@ -1,0 +1,35 @@
+# compiled: sl
+"""The coarsest abstraction of numbers: none is kept, but NULL and the indices of tables."""
+
+from __future__ import annotations
+
+from heapwright.concrete.memory import UNWRITTEN, State, key_offset, key_size
+from heapwright.concrete.numbers import Linear
+from heapwright.engines.sl.precision import Survey
+from heapwright.forms.types import POINTER
+
+
+def forget_numbers(state: State, survey: Survey) -> None:
+    for depth, frame in enumerate(state.frames):
+        function = frame.flow.function
+        indices = survey.indices.get(function, 0)
+        for index, value in enumerate(frame.registers):
+            if (
+                isinstance(value, (int, Linear))
+                and function.registers[index].type.kind != POINTER
+                and not indices >> index & 1
+            ):
+                state.set_register(depth, index, None)
+    for number, old in list(state.blocks.items()):
+        if old.type is not None and old.alive and old.fill in (0, UNWRITTEN):
+            links = survey.pointer_keys(old.type)
+            block = state.writable(number)
+            for key in links if block.fill == 0 else []:
+                if not block.overlapping(key_offset(key), key_size(key)):
+                    block.put(key, 0)
+            block.cells = {
+                key: value
+                for key, value in block.cells.items()
+                if key in links or not isinstance(value, (int, Linear))
+            }
+            block.fill = UNWRITTEN
