@@ -1,0 +1,1 @@
+"""Engines side by side, on inputs as they are and on faulty edits of them."""

@@ -1,0 +1,1 @@
+struct cell { struct cell *next; int mark; };
