@@ -52,7 +52,10 @@ def test_viper_engines_that_fail_apart_are_flagged():
 
 
 def test_cells_stay_text():
-    assert tables.as_csv([["=1+1", " @x", "-x", "a;=b", "\t=c", 3]]) == '"\'=1+1","\' @x","\'-x","a;=b","?=c",3\n'
+    assert (
+        tables.as_csv([["=1+1", " @x", "-x", "a;=b", "\t=c", 3]])
+        == '"\'=1+1","\' @x","\'-x","a;=b","?=c",3\n'
+    )
     table = Table("t", ["h"], [["a || <b>*p*\x1b _q_ r_s"]])
     assert r"| a \|\| \<b\>\*p\*? \_q\_ r_s |" in tables.as_markdown(table)
     assert "\x1b" not in tables.as_text(table)
