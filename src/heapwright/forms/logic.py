@@ -21,6 +21,8 @@ NUMBER: Final = Type(INTEGER, "integer", 0)  #: unbounded: `lowest` and `highest
 
 #: The label of the state in which the surrounding term is read. `Old` is spelt `Pre` in terms.
 CURRENT: Final = ""
+#: Further than any block reaches. It stands for the missing bound in a range of addresses such as `a[..]`.
+FAR: Final = 1 << 80
 TEMPORAL: Final = ("always", "eventually", "next", "until", "terminated")
 
 

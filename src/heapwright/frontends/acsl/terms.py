@@ -109,16 +109,17 @@ class TermParser(DeclaratorParser):
             left, symbol = right, self.advance().text
 
     def _range_until(self, close: str) -> Term:
-        term = None if self.token.text == ".." else self.expression()
-        if self.accept("..") or term is None:
-            if term is None or self.token.text == close:
-                raise Unsupported("a range without both bounds")
-            term = Operation("..", [number(term), number(self.expression())], set_of(NUMBER))
+        term = Literal(-logic.FAR, NUMBER) if self.token.text == ".." else self.expression()
+        if self.accept(".."):
+            last = Literal(logic.FAR, NUMBER) if self.token.text == close else self.expression()
+            term = Operation("..", [number(term), number(last)], set_of(NUMBER))
         self.expect(close)
         return term
 
     def _set(self, term: Term) -> Term:
         term = self.rules.value(term)
+        if any(isinstance(part, Literal) and abs(part.value) == logic.FAR for part in logic.subterms(term)):
+            raise Unsupported("a range without both bounds, other than of addresses,")
         return term if term.type.kind == SET else Operation("set", [term], set_of(term.type))
 
     def _stateful(self, term: Term) -> Term:

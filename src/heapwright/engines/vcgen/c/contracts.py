@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import combinations
+
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.formulas import Scope, static_address
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Region, State, Value
@@ -10,10 +12,12 @@ from heapwright.engines.vcgen.c.steps import StepTranslator
 from heapwright.engines.vcgen.c.structure import Structure, frames_of, is_literal
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Theory
+from heapwright.forms import logic
 from heapwright.forms.commands import Call
 from heapwright.forms.expressions import Register
 from heapwright.forms.program import Function
 from heapwright.forms.specification import Behavior, Contract, struct_parameters
+from heapwright.forms.types import POINTER, STRUCT
 from heapwright.result import Position
 
 
@@ -57,6 +61,7 @@ class ContractTranslator(StepTranslator):
         ]
         for _, formula in required:
             self.assume(formula)
+        self._assume_whole_structs()
         if required:
             what = f"no state meets the `requires` of `{self.function.name}`"
             self.probes.append(Probe(None, self.probe(required[0][0].position, what)))
@@ -64,6 +69,21 @@ class ContractTranslator(StepTranslator):
             self.check_clause(
                 "precondition", clause, self.theory.formula(clause, self.own), f"are {clause.keyword}"
             )
+
+    def _assume_whole_structs(self) -> None:
+        """Two structs of one type that are required to be valid are the same, or do not overlap."""
+        claims = [part for clause in self.contract.default.requires for part in logic.conjuncts(clause.term)]
+        valid = [
+            c.operands[0] for c in claims if isinstance(c, logic.Operation) and c.operator.startswith("valid")
+        ]
+        structs = [
+            self.theory.regions(address, self.own)[0]
+            for address in valid
+            if address.type.kind == POINTER and address.type.target and address.type.target.kind == STRUCT
+        ]
+        for one, other in combinations(structs, 2):
+            if memory.alike(one.type, other.type):
+                self.assume(terms.disjoin([memory.same_value(one.first, other.first), one.avoids(other)]))
 
     def _whole(self, parameter: Register, scope: Scope) -> Region:
         address = memory.as_pointer(scope.registers(parameter, scope.state))

@@ -139,7 +139,7 @@ class Evaluator:
         if element is None or not element.size or terms.divide_exactly(distance, element.size) is None:
             raise GaveUp("vcgen does not model this arithmetic on a pointer")
         pointer = base.viewed_as(element).moved(distance)
-        if base.whole is None or memory.alike(element, _innermost(base.whole)):
+        if base.whole is None or _is_made_of(base.whole, element):
             return Address(pointer, element, 0, base.is_within)
         arrays = [
             o for o in base.objects() if o.kind == ARRAY and o.target and memory.alike(o.target, element)
@@ -198,8 +198,10 @@ class Evaluator:
         return Number(term, *_bounds(operation.operator, left, right))
 
 
-def _innermost(type: Type) -> Type:
-    return _innermost(type.target) if type.kind == ARRAY and type.target else type
+def _is_made_of(whole: Type, element: Type) -> bool:
+    if memory.alike(whole, element):
+        return True
+    return whole.kind == ARRAY and whole.target is not None and _is_made_of(whole.target, element)
 
 
 def _wrapped(number: Number, type: Type) -> Number:

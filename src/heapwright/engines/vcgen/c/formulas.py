@@ -15,6 +15,8 @@ from heapwright.forms.logic import NUMBER, SET, TRUTH, Operation, Term
 from heapwright.forms.types import BYTE, POINTER, Type
 from heapwright.result import GaveUp
 
+_MOST_ROWS = 64
+
 
 def _no_register(register: Register, state: State) -> Value:
     raise GaveUp(f"the variable `{register.name}` has no value here")
@@ -165,6 +167,8 @@ class Translator:
         if operator != "shift":
             raise GaveUp("this kind of set is not modelled by vcgen")
         bases, counts = (self.elements(operand, scope) for operand in operands)
+        if any(count.variable for count in counts):
+            bases = [row for base in bases for row in _rows(base)]
         return [_shifted(base, count, _pointee(term.type).size) for base in bases for count in counts]
 
     def regions(self, addresses: Term, scope: Scope) -> list[Region]:
@@ -209,9 +213,20 @@ def _pointee(type: Type) -> Type:
     return _element(type).target or BYTE
 
 
+def _rows(base: Elements) -> list[Elements]:
+    """The rows of `matrix[0 .. 3][0 .. n]`, one by one."""
+    if not base.variable:
+        return [base]
+    first, last, row = base.lowest, base.highest, as_pointer(base.value)
+    if not isinstance(first, int) or not isinstance(last, int) or last - first >= _MOST_ROWS:
+        raise GaveUp(f"a set of addresses with two ranges is modelled only for up to {_MOST_ROWS} fixed rows")
+    return [
+        Elements(Pointer(*(terms.substitute(part, {base.variable: n}) for part in (row.block, row.offset))))
+        for n in range(first, last + 1)
+    ]
+
+
 def _shifted(base: Elements, count: Elements, size: int) -> Elements:
-    if base.variable and count.variable:
-        raise GaveUp("a set of addresses with two ranges is not modelled")
     moved = as_pointer(base.value).moved(as_term(count.value), size or 1)
     return (base if base.variable else count)._replace(value=moved)
 

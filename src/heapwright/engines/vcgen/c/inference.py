@@ -15,11 +15,9 @@ from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Region, Sta
 from heapwright.engines.vcgen.c.terms import Smt
 from heapwright.forms.commands import Assign, Bulk, Call, Command, Load, Store
 from heapwright.forms.expressions import Expression, Register
+from heapwright.forms.logic import FAR
 from heapwright.forms.types import INTEGER, POINTER, Type
 from heapwright.result import GaveUp
-
-#: Further than any block reaches.
-_FAR = 1 << 64
 
 
 def guesses(
@@ -71,7 +69,7 @@ def _spans(translator: ContractTranslator, body: list[Command], entry: State) ->
         except GaveUp:
             continue
         size = type.size
-        spans["blocks"].append(Region(Pointer(old.block, 0), _FAR, size, type))
+        spans["blocks"].append(Region(Pointer(old.block, 0), FAR, size, type))
         beyond = Pointer(old.block, new.offset)
         spans["spanned"] += [Region(old, new.offset, size, type), Region(beyond, old.offset, size, type)]
         spans["passed"].append(Region(old, terms.subtract(new.offset, size), size, type))

@@ -35,6 +35,12 @@ class Activation:
         self.returns: list[Block] = []
         self.result = Register(-1, "", function.result)
 
+    def is_prologue(self, command: commands.Command) -> bool:
+        """Whether it copies an argument into memory. For the body's annotations, `Pre` comes after that."""
+        is_copy = isinstance(command, commands.Store | commands.Bulk)
+        source = command.reads()[1] if is_copy else None
+        return isinstance(source, Register) and not source.name and source in self.function.parameters
+
     def scope(self, labels: Mapping[str, State] | None = None) -> Scope:
         return Scope(NOW, {**self.labels, **(labels or {})}, {}, self.registers.value)
 

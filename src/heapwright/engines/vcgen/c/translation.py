@@ -158,6 +158,8 @@ class Translation(ContractTranslator):
                 self._call(command)
             else:
                 self.step(command)
+                if activation.is_prologue(command):
+                    activation.labels["Pre"] = self.snapshot()
             self._go(command.next)
 
     def _branch(self, branch: Branch) -> None:

@@ -102,3 +102,23 @@ int union_unknown(union number *u) { u->whole = 0; return u->bytes[0]; }
 
 /*@ assigns \nothing; */
 void allocates_unknown(void) { free(malloc(4)); }
+
+/*@ requires \valid(p) && \valid(q); ensures p->x == 1; */
+void whole_structs_ok(struct point *p, struct point *q) { p->x = 1; q->y = 2; }
+
+/*@ requires x < 10; ensures \result == x + 1; */
+int parameter_in_memory_ok(int x) {
+    int *p = &x;
+    ++*p;
+    //@ assert x == \at(x, Pre) + 1;
+    return x;
+}
+
+/*@ requires 0 <= i < 3 && \valid(rows + (0 .. 3)); assigns rows[0 .. 2][0 .. 1]; */
+void matrix_ok(int (*rows)[4], int i) { rows[i][1] = 0; }
+
+/*@ requires 0 <= i <= 3 && \valid(rows + (0 .. 3)); assigns rows[0 .. 2][0 .. 1]; */ // assigns
+void matrix_bad(int (*rows)[4], int i) { rows[i][1] = 77; }
+
+/*@ requires n > 0 && \valid(a + (0 .. n - 1)); assigns a[..]; */
+void open_range_ok(int *a, int n) { a[n - 1] = 0; }
