@@ -104,6 +104,7 @@ class Builder:
 
     def guard(self, bad: Expression, fault: Fail | Stop, position: Position) -> None:
         failing, fine = Label(), Label()
+        self._straight = False  # What it tests is used again, so an input may not become a `Choice`.
         self.branch(bad, failing, fine, position)
         self.place(failing)
         self.end(fault, position)

@@ -44,6 +44,20 @@ const char *__asan_default_options(void) {{ return "{asan}"; }}
 const char *__lsan_default_options(void) {{ return "{lsan}"; }}
 """
 
+_SCANF = """
+int heapwright_scanf(const char *format, ...) {
+    __builtin_va_list places;
+    int count = 0;
+    if (!heapwright_input()) return -1;
+    __builtin_va_start(places, format);
+    for (; (format = __builtin_strchr(format, '%')) && heapwright_input(); count++)
+        if (*++format == 'l') *__builtin_va_arg(places, long *) = heapwright_input();
+        else *__builtin_va_arg(places, int *) = heapwright_input();
+    return count;
+}
+#define scanf(...) heapwright_scanf(__VA_ARGS__)
+"""
+
 #: Functions that are renamed, so that the counterexample decides what they return.
 _WRAPPERS = {
     "malloc": ("void *", "__SIZE_TYPE__ n", "heapwright_fails() ? 0 : __builtin_malloc(n)"),
@@ -133,7 +147,7 @@ def _support(program: Program, counterexample: Counterexample) -> str:
 
 
 def _wrappers(program: Program, counterexample: Counterexample) -> list[str]:
-    lines = []
+    lines = ["#include <stdio.h>", _SCANF] * ("scanf" in counterexample.sources)
     for name, (result, parameters, value) in _WRAPPERS.items():
         known = program.functions.get(name)
         is_needed = any(counterexample.witness.failures) if "fails" in value else known is not None

@@ -92,3 +92,8 @@ def test_a_task_is_checked_for_its_properties(tmp_path, formula, verdict):
     )
     task = "input_files: a.c\nproperties:\n  - property_file: p.prp\noptions:\n  data_model: ILP32\n"
     assert checked(tmp_path, task, name="a.yml").verdict == verdict
+
+
+def test_the_arguments_of_main_raise_no_false_alarm(tmp_path):
+    result = checked(tmp_path, "int main(int argc, char **argv) { return argc > 1 ? argv[1][0] : 0; }")
+    assert result.verdict == "unknown"

@@ -5,19 +5,28 @@ from __future__ import annotations
 import re
 
 from heapwright.forms.commands import ALLOCA, HEAP, Allocate, Bulk, Call, Fail, Free, Input, Stop, Unmodelled
-from heapwright.forms.expressions import Binary, Constant, Expression, FunctionAddress, Overflows, Register
+from heapwright.forms.expressions import (
+    Binary,
+    Choice,
+    Constant,
+    Expression,
+    FunctionAddress,
+    Overflows,
+    Register,
+)
 from heapwright.forms.types import FLOAT, INT, NOTHING, VOID, Type
 from heapwright.frontends.builder import Label, binary, cast
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.initialisers import InitialiserLowering
 from heapwright.frontends.c.linker import Definition
-from heapwright.frontends.c.places import NO_VALUE
+from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
 
 _STOPS = {"abort": "abort", "trap": "abort", "exit": "exit", "_exit": "exit", "_Exit": "exit"}
 _ASSERTS = ("__assert_fail", "__assert", "__assert_rtn", "__assert_func")
 _BULK = {"memcpy": "copy", "memmove": "move", "memset": "fill"}
 _FORMAT_INDEX = {"printf": 0, "fprintf": 1}
+_SCANNED = "scanf"
 _INPUTS = ("__VERIFIER_nondet_", "__heapwright_input")
 _ARITY = {
     "malloc": 1,
@@ -89,6 +98,8 @@ class CallLowering(InitialiserLowering):
             return self._memory(name, node, self._arguments(arguments))
         if name in _FORMAT_INDEX and len(arguments) > _FORMAT_INDEX[name]:
             return self._print(node, arguments, _FORMAT_INDEX[name])
+        if name == "scanf" and arguments:
+            return self._scan(node, arguments)
         if name in ("__VERIFIER_assume", "__VERIFIER_assert", "assert") and len(arguments) == 1:
             holds, fails = Label(), Label()
             self.condition(arguments[0], holds, fails)
@@ -178,6 +189,30 @@ class CallLowering(InitialiserLowering):
                 limit = taken[-2] if precision == "*" else Constant(int(precision or -1), INT)
                 self._read_string(taken[-1], cast(limit, self.types.size), node)
         return self.opaque(self.type_of(node), node)
+
+    def _scan(self, node: Node, arguments: list[Node]) -> Expression:
+        """Reads whole numbers. Each conversion may fail, and the first may meet the end of the input."""
+        literal = arguments[0].core()
+        text = self.string(literal) if literal.kind == tree.STRING_LITERAL else None
+        lengths = re.findall(rb"%(l?)[du]", text or b"")
+        places = [self.type_of(argument).target or NOTHING for argument in arguments[1:]]
+        sizes = [self.types.size.size if length else INT.size for length in lengths]
+        if text is None or text.count(b"%") != len(lengths) or [type.size for type in places] != sizes:
+            return self.unmodelled("`scanf` of anything but `%d`, `%u`, `%ld` and `%lu`", node)
+        pointers, position = self._arguments(arguments[1:]), self.at(node)
+        count, done = self.temporary(INT), Label()
+        for number in range(-1, len(places)):
+            self.assign(count, Constant(number, INT), position)
+            more = Label()
+            self.branch(Choice(_SCANNED), more, done, position)
+            self.place(more)
+            if number >= 0:
+                value = self.temporary(places[number])
+                self.emit(Input(value, _SCANNED), position)
+                self.write(Place(places[number], pointers[number]), value, arguments[number + 1])
+        self.assign(count, Constant(len(places), INT), position)
+        self.place(done)
+        return count
 
     def _read_string(self, string: Expression, limit: Expression, node: Node) -> None:
         model = self.linker.model("strnlen")

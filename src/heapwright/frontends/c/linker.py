@@ -76,6 +76,17 @@ class Linker:
             self._annotations[unit].describe(self.program, self.types)
         return self._annotations.get(unit)
 
+    def is_entry(self, unit: Unit, name: str) -> bool:
+        """Whether runs start in this function, with arguments of which nothing is known."""
+        notes = self.annotations(unit)
+        if unit is not self.primary or (notes is not None and name in notes.contracts):
+            return False
+        if not self._options.entry:
+            return name == self.rules.entry
+        from fnmatch import fnmatchcase
+
+        return fnmatchcase(name, self._options.entry)
+
     def assume(self, assumption: str) -> None:
         if assumption not in self.program.assumptions:
             self.program.assumptions.append(assumption)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from heapwright.forms.commands import Annotation, Return, Unmodelled
+from heapwright.forms.commands import Annotation, Input, Return, Unmodelled
 from heapwright.forms.expressions import FunctionAddress, Global, Register
 from heapwright.forms.program import Program
 from heapwright.forms.types import NOTHING
@@ -118,7 +118,7 @@ def _lower_function(linker: Linker, pending: Pending) -> None:
             lowering.in_memory.add(clang.referenced(node.children[0].bare().cursor).declaration)
         elif node.kind == tree.VARIABLE and cleanup_of(node):
             lowering.in_memory.add(node.identity)
-    _parameters(lowering, _parameter_nodes(nodes[0]))
+    _parameters(lowering, _parameter_nodes(nodes[0]), linker.is_entry(unit, function.name))
     _annotate(lowering, nodes[0].name)
     if clang.is_definition(cursor):
         body = next(part for part in nodes[0].children if part.kind == tree.BLOCK)
@@ -130,8 +130,8 @@ def _parameter_nodes(declaration: Node) -> list[Node]:
     return [Node(cursor) for cursor in clang.parameters(declaration.cursor)]
 
 
-def _parameters(lowering: StatementLowering, nodes: list[Node]) -> None:
-    """A parameter that lives in memory arrives in a register of the same name, and is copied."""
+def _parameters(lowering: StatementLowering, nodes: list[Node], is_entry: bool) -> None:
+    """A parameter that lives in memory arrives in a register, and is copied. An entry's are not modelled."""
     function, scope = lowering.function, lowering.scopes[0]
     if function.result.is_aggregate:
         lowering.result_space = function.register("", lowering.types.pointer_to(function.result))
@@ -145,6 +145,8 @@ def _parameters(lowering: StatementLowering, nodes: list[Node]) -> None:
             copies.append((Place(type, register), arriving, node))
             register = arriving
         function.parameters.append(register)
+        if is_entry:
+            lowering.emit(Input(register, ""), function.position)
     lowering.allocate_blocks(scope)
     for place, arriving, node in copies:
         lowering.write(place, arriving, node)

@@ -1,0 +1,4 @@
+#include "../drive.h"
+int main(void) {
+    return 100 % ANY; // arithmetic
+}
