@@ -160,6 +160,15 @@ def test_a_job_is_linked_with_just_what_it_reaches(shell, monkeypatch):
     assert links == {"p/main.c": ("p/a.c", "p/b.c"), "p/a.c": ("p/b.c", "p/c.c"), "p/b.c": (), "p/c.c": ()}
 
 
+def test_a_library_is_linked_with_the_rest_of_its_header(shell, monkeypatch):
+    monkeypatch.chdir(shell.folder)
+    shell.write("p/both.h", "int a(void); int b(void);")
+    shell.write("p/a.c", '#include "both.h"\nint a(void) { return 0; }')
+    shell.write("p/b.c", "int b(void) { return 0; }")
+    plans = Project(jobs_for("check", ["p"], Options())).plan()
+    assert [plan.job.options.link for plan in plans] == [("p/a.c", "p/b.c"), ("p/b.c",)]
+
+
 def test_a_folder_finds_its_headers_and_skips_build_trees(project):
     project.write("p/include/limit.h", "#include <lib/two.h>\n#define LIMIT TWO\n")
     project.write("p/vendor/lib/two.h", "#define TWO 2\n")

@@ -40,7 +40,8 @@ def parser_for(verb: str, description: str, examples: str) -> ArgumentParser:
         usage="%(prog)s [options] PATH... [-- COMPILER-FLAGS]",
         description=description,
         epilog=examples,
-        formatter_class=RawDescriptionHelpFormatter,
+        # To ask for the terminal's width would import three compression libraries.
+        formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=28, width=100),
     )
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="a file, a folder, or a compile_commands.json")

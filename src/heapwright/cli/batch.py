@@ -12,7 +12,6 @@ from heapwright.cli.arguments import parse
 from heapwright.driver.inputs import is_project, jobs_for, needs_narrowing
 from heapwright.driver.jobs import Job, run_jobs
 from heapwright.options import Options
-from heapwright.report import text
 from heapwright.report.files import write_whole
 from heapwright.result import Rejected, Result, worst
 
@@ -83,6 +82,8 @@ class Batch:
             stream = with_progress(stream, len(jobs))
         results = [self._report(result) for result in stream]
         if len(results) > 1 and (given.format == "text" or any(map(is_project, given.paths))):
+            from heapwright.report import text
+
             out = sys.stdout if given.format == "text" else sys.stderr
             seconds = monotonic() - started
             print(
@@ -132,6 +133,8 @@ class Batch:
 
                 print(json_lines.render(shown, cached), flush=True)
             elif self.given.format == "text":
+                from heapwright.report import text
+
                 print(text.render(shown, text.wants_colour(sys.stdout), cached), flush=True)
         return result
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
 from typing import NoReturn
 
+from heapwright.options import RARE_COLLECTIONS
 from heapwright.result import Rejected
 from heapwright.version import __version__
 
@@ -41,6 +43,7 @@ def main(arguments: list[str]) -> int:
 
 
 def run() -> NoReturn:
+    gc.set_threshold(*RARE_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Paths and source need not be in its encoding.
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from heapwright.budget import Budget, OutOfTime
 from heapwright.driver.languages import language_of
-from heapwright.options import Options
+from heapwright.options import RARE_COLLECTIONS, Options
 from heapwright.processes import Death, cores, map_isolated
 from heapwright.result import GaveUp, Position, Rejected, Result, Stats
 
@@ -38,6 +39,7 @@ def run_numbered(jobs: list[Job]) -> Iterator[tuple[int, Result]]:
     workers = min(processes, len(jobs))
 
     def work(index: int) -> Result:
+        _tidy_up()
         verb, path, options = jobs[index]
         return _run(Job(verb, path, options._replace(jobs=processes // workers)))
 
@@ -45,6 +47,15 @@ def run_numbered(jobs: list[Job]) -> Iterator[tuple[int, Result]]:
         work, len(jobs), workers, limits.timeout + GRACE_SECONDS, limits.memory
     ):
         yield index, _after_death(jobs[index], answer) if isinstance(answer, Death) else answer
+
+
+def _tidy_up() -> None:
+    """A worker never scans what it inherited, and frees what earlier jobs left before it starts another."""
+    gc.set_threshold(*RARE_COLLECTIONS)
+    if not gc.get_freeze_count():
+        gc.freeze()
+    elif any(gc.get_count()[1:]):
+        gc.collect()
 
 
 def _run(job: Job) -> Result:

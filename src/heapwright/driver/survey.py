@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from heapwright.options import Options
 from heapwright.result import Rejected
 
+if TYPE_CHECKING:
+    from heapwright.frontends.c.unit import Unit
+
 _NO_LINKAGE, _EXTERNAL = 1, 4
+#: A header that declares the functions of more files than this is the project's, and not one library's.
+_LARGEST_LIBRARY = 16
 
 
 class Survey(NamedTuple):
     sources: tuple[str, ...]  #: the file and every header
     needs: tuple[str, ...]  #: the names from other files that its own code reaches
+    offered: tuple[str, ...]  #: of a library: what else its own headers declare, which its clients may call
     exports: dict[
         str, tuple[str, ...]
     ]  #: each name that others may use, and the outside names that it reaches
@@ -56,7 +62,19 @@ def survey(path: str, options: Options) -> Survey | None:
         and (unit.is_annotated or clang.has_attributes(cursor) or unit.name_position(cursor).file == path)
     ]
     exports = {} if "main" in unit.functions else {name: outside([name]) for name in public}
-    return Survey(tuple(dict.fromkeys((path, *unit.files.values()))), outside(own + public), exports)
+    sources = tuple(dict.fromkeys((path, *unit.files.values())))
+    return Survey(sources, outside(own + public), _offered(unit) if exports else (), exports)
+
+
+def _offered(unit: Unit) -> tuple[str, ...]:
+    from heapwright.frontends.c import clang, tree
+
+    declared: dict[str, set[str]] = {}
+    for cursor in unit.declarations:
+        if cursor.kind == tree.FUNCTION_DECLARATION and not clang.in_system_header(clang.location(cursor)):
+            declared.setdefault(unit.name_position(cursor).file, set()).add(tree.Node(cursor).name)
+    own = [names for names in declared.values() if not names.isdisjoint(unit.functions)]
+    return tuple(sorted(set().union(*own) - unit.functions.keys()))
 
 
 def links(surveys: dict[str, Survey]) -> dict[str, list[str]]:
@@ -67,7 +85,9 @@ def links(surveys: dict[str, Survey]) -> dict[str, list[str]]:
             definers.setdefault(name, []).append(path)
     linked = {}
     for path, found in surveys.items():
-        files, seen, waiting = set(), set(found.needs), list(found.needs)
+        members = {other for name in found.offered for other in definers.get(name, ())}
+        waiting = [*found.needs, *(found.offered if len(members) <= _LARGEST_LIBRARY else ())]
+        files, seen = set(), set(waiting)
         for name in waiting:
             for other in definers.get(name, ()):
                 files.add(other)

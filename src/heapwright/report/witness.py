@@ -60,6 +60,7 @@ def _now() -> str:
 
 def _graphml(program: Program, finding: Finding, calls: list[Call], specification: str) -> str:
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
+    root.set("xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance")
     graph = Element("graph", edgedefault="directed")
     declared: set[str] = set()
 
