@@ -1,0 +1,1 @@
+"""Java source to heap programs. `reader.read` is the way in."""

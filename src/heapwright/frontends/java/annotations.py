@@ -1,0 +1,85 @@
+"""Sorts annotation comments into contracts, those inside each method, and the rest."""
+
+from __future__ import annotations
+
+import re
+
+from heapwright.forms.commands import Annotation
+from heapwright.forms.expressions import Global, Register
+from heapwright.frontends.comments import is_contract
+from heapwright.frontends.java.declarations import Class, Method, Variable
+from heapwright.frontends.java.linker import Linker
+from heapwright.frontends.java.names import NameLowering
+from heapwright.frontends.java.unit import Unit
+from heapwright.result import GaveUp, Rejected
+
+
+class Annotations:
+    def __init__(self, linker: Linker) -> None:
+        self.contracts: dict[Method, list[Annotation]] = {}
+        self.inner: dict[Method, list[Annotation]] = {}
+        self.outer: list[tuple[Annotation, Unit]] = []
+        self._linker = linker
+        notes = [(note, unit) for unit in linker.types.loader.units.values() for note in unit.annotations]
+        self._words = {word: note for note, _ in notes for word in re.findall(r"\w+", note.text)}
+        for note, unit in notes:
+            self._sort(note, unit)
+
+    def _sort(self, note: Annotation, unit: Unit) -> None:
+        here = note.position[1:3]
+        methods = [m for cls in self._linker.classes if cls.unit is unit for m in cls.methods]
+        bodies = {m: m.body for m in methods if m.body is not None}
+        around = [m for m, body in bodies.items() if unit.at(body)[1:3] < here < unit.end_of(body)[1:3]]
+        starts = {m: unit.at(m.body or m.node.children[-1])[1:3] for m in methods if m.node}
+        following = min((m for m in starts if starts[m] > here), key=starts.__getitem__, default=None)
+        if is_contract(note) and following is not None:
+            self.contracts.setdefault(following, []).append(note)
+        elif around:
+            self.inner.setdefault(around[-1], []).append(note)
+        elif is_contract(note):
+            raise Rejected(note.position, "no method follows this contract")
+        else:
+            self.outer.append((note, unit))
+
+    def mention(self, field: Variable) -> bool:
+        return field.name in self._words
+
+    def statics(self, lowering: NameLowering, classes: list[Class]) -> dict[str, Register | Global]:
+        """The static fields, seen from these classes, that annotations mention."""
+        found: dict[str, Register | Global] = {}
+        for word in self._words:
+            field = next(filter(None, (lowering.types.field(cls, word) for cls in classes)), None)
+            if field is not None and field.is_static:
+                constant = lowering.constant(field) if "final" in field.modifiers else None
+                known = self._linker.program.constants
+                if constant is None or known.setdefault(word, constant.value) != constant.value:
+                    found[word] = self._linker.variable(field)
+        return found
+
+    def describe(self, lowering: NameLowering) -> None:
+        """Gives the program the types and the constants that annotations may mention."""
+        linker, program = self._linker, self._linker.program
+        for cls in linker.classes:
+            for number, name in enumerate(cls.constants, 1):
+                program.constants[name] = number
+            if cls.name in self._words:
+                if cls.name in program.types or linker.instances(cls) != linker.instances(
+                    linker.families[cls][0]
+                ):
+                    self._give_up(cls.name, "is a subclass, or names several classes")
+                program.types[cls.name] = cls.machine.target or cls.machine
+            for field in cls.fields.values():
+                if (
+                    field.name in self._words
+                    and field in linker.slots
+                    and linker.slots[field].name != field.name
+                ):
+                    self._give_up(field.name, "names fields of several related classes")
+        for note, unit in self.outer:
+            scope = self.statics(lowering, [cls for cls in linker.classes if cls.unit is unit])
+            program.annotations.append(Annotation(note.text, note.position, scope))
+
+    def _give_up(self, word: str, why: str) -> None:
+        raise GaveUp(
+            f"annotations use `{word}`, which {why}; that is not modelled", self._words[word].position
+        )

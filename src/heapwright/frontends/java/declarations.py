@@ -1,0 +1,203 @@
+"""Classes, their members and static types, as the source declares them."""
+
+from __future__ import annotations
+
+from tree_sitter import Node
+
+from heapwright.forms.types import BOOL, FLOAT, INT, INTEGER, NOTHING, POINTER, STRUCT, Type
+from heapwright.frontends.java.unit import (
+    Unit,
+    child,
+    children,
+    descendants,
+    modifiers,
+    name_of,
+    of_kind,
+    parts,
+)
+
+POINTER_SIZE = 8
+CONSTRUCTOR = "new"
+
+
+def pointer_to(target: Type, name: str) -> Type:
+    return Type(POINTER, name, POINTER_SIZE, target=target)
+
+
+class JavaType:
+    """A static type. A type variable has the `cls` and the `arguments` of its bound."""
+
+    def __init__(
+        self,
+        machine: Type,
+        cls: Class | None = None,
+        arguments: tuple[JavaType, ...] = (),
+        element: JavaType | None = None,
+        variable: Node | None = None,
+    ) -> None:
+        self.machine = machine
+        self.cls = cls
+        self.arguments = arguments
+        self.element = element
+        self.variable = variable  #: its declaration
+
+    def __repr__(self) -> str:
+        return self.cls.name if self.cls else self.machine.name
+
+    @property
+    def is_reference(self) -> bool:
+        return self.cls is not None or self.machine.kind == POINTER
+
+    @property
+    def is_number(self) -> bool:
+        return self.cls is None and self.machine.kind in (INTEGER, FLOAT) and self is not BOOLEAN
+
+    @property
+    def erasure(self) -> object:
+        return (self.element.erasure,) if self.element else self.cls or self
+
+
+BOOLEAN = JavaType(BOOL)
+INT_TYPE = JavaType(INT)
+LONG = JavaType(Type(INTEGER, "long", 8, True))
+DOUBLE = JavaType(Type(FLOAT, "double", 8, True))
+VOID_TYPE = JavaType(NOTHING)
+NULL = JavaType(pointer_to(NOTHING, "null"))
+#: The type of what is not modelled. No run gets past a value of it.
+UNKNOWN = JavaType(pointer_to(NOTHING, "?"))
+PRIMITIVES = {
+    "boolean": BOOLEAN,
+    "byte": JavaType(Type(INTEGER, "byte", 1, True)),
+    "short": JavaType(Type(INTEGER, "short", 2, True)),
+    "char": JavaType(Type(INTEGER, "char", 2)),
+    "int": INT_TYPE,
+    "long": LONG,
+    "float": JavaType(Type(FLOAT, "float", 4, True)),
+    "double": DOUBLE,
+    "void": VOID_TYPE,
+}
+
+
+class Member:
+    def __init__(self, owner: Class, name: str, node: Node | None) -> None:
+        self.owner = owner
+        self.name = name
+        self.node = node
+        self.modifiers = modifiers(node) if node else set()
+        self.is_static = "static" in self.modifiers
+
+
+class Variable(Member):
+    """A field."""
+
+    def __init__(self, owner: Class, node: Node, declarator: Node) -> None:
+        super().__init__(owner, name_of(declarator), node)
+        self.declarator = declarator
+        self.value = declarator.child_by_field_name("value")
+        if owner.is_interface:
+            self.is_static = True
+            self.modifiers.add("final")
+
+
+class Method(Member):
+    """A method or a constructor. The default constructor has no `node`."""
+
+    def __init__(self, owner: Class, name: str, node: Node | None) -> None:
+        super().__init__(owner, name, node)
+        listed = node.child_by_field_name("parameters") if node else None
+        self.parameters = of_kind(listed, "formal_parameter", "spread_parameter")
+        self.is_variadic = bool(self.parameters) and self.parameters[-1].type == "spread_parameter"
+        self.body = node.child_by_field_name("body") if node else None
+        self.is_abstract = node is not None and self.body is None and "native" not in self.modifiers
+
+
+class Class:
+    """A class without a `node` is one whose source was not found."""
+
+    def __init__(self, name: str, unit: Unit, node: Node | None, outer: Class | None) -> None:
+        self.name = name
+        self.unit = unit
+        self.node = node
+        self.outer = outer
+        kind = node.type if node else ""
+        self.is_interface = kind == "interface_declaration"
+        self.is_enum = kind == "enum_declaration"
+        self.is_anonymous = kind == "object_creation_expression"
+        words = modifiers(node) if node else set()
+        self.is_concrete = node is not None and not self.is_interface and "abstract" not in words
+        is_plain = kind == "class_declaration" or self.is_anonymous
+        self.is_inner = is_plain and outer is not None and not outer.is_interface and "static" not in words
+        self.nested: dict[str, Class] = {}
+        self.fields: dict[str, Variable] = {}
+        self.methods: list[Method] = []
+        self.constants: list[str] = []  #: of an enum
+        self.initialisers: list[Variable | Node] = []
+        self.static_initialisers: list[Variable | Node] = []
+        self.captured: set[str] = set()  #: the variables of the method around a local class
+        self.supertypes: list[JavaType] | None = None  #: see `Types.supertypes`
+        self.obstacle = ""  #: why no object of it can be modelled
+        # An enum value is 0 for null, or else one more than its ordinal.
+        self.machine = INT if self.is_enum else pointer_to(Type(STRUCT, name, 0), name)
+        self.type = JavaType(self.machine, self)
+        if node is None:
+            self.obstacle = f"the class `{name}`, whose source was not found,"
+        else:
+            self._declare(node)
+
+    def _declare(self, node: Node) -> None:
+        body = of_kind(node, "class_body")[0] if self.is_anonymous else child(node, "body")
+        members = parts(body) + [m for rest in of_kind(body, "enum_body_declarations") for m in parts(rest)]
+        for member in members:
+            self._add(member)
+        if node.type == "record_declaration":
+            self.obstacle = f"the record `{self.name}`"
+        has_bodies = any(of_kind(constant, "class_body") for constant in of_kind(body, "enum_constant"))
+        if self.is_enum and (has_bodies or self.constructors or self.initialisers):
+            self.obstacle = f"the enum `{self.name}`, whose constants have state or bodies,"
+        if not self.constructors and not self.is_interface:
+            self.methods.append(Method(self, CONSTRUCTOR, None))
+        around = node
+        while around.parent is not None and not around.parent.type.endswith(("class_body", "program")):
+            around = around.parent
+        if around != node and self.outer is not None:
+            named = (part.child_by_field_name("name") for part in descendants(around) if _declares(part))
+            self.captured = {(name.text or b"").decode() for name in named if name is not None}
+
+    def _add(self, member: Node) -> None:
+        if member.type in ("field_declaration", "constant_declaration"):
+            for declarator in children(member, "declarator"):
+                field = self.fields[name_of(declarator)] = Variable(self, member, declarator)
+                if field.value is not None:
+                    (self.static_initialisers if field.is_static else self.initialisers).append(field)
+        elif member.type == "method_declaration":
+            self.methods.append(Method(self, name_of(member), member))
+        elif member.type == "constructor_declaration":
+            self.methods.append(Method(self, CONSTRUCTOR, member))
+        elif member.type == "enum_constant":
+            self.constants.append(name_of(member))
+        elif member.type == "block":
+            self.initialisers.append(member)
+        elif member.type == "static_initializer":
+            self.static_initialisers += parts(member)
+
+    @property
+    def constructors(self) -> list[Method]:
+        return [method for method in self.methods if method.name == CONSTRUCTOR]
+
+    def enclosing(self) -> list[Class]:
+        """This class and those around it, from the inside out."""
+        return [self, *(self.outer.enclosing() if self.outer else [])]
+
+    @property
+    def path(self) -> str:
+        return ".".join(cls.name for cls in reversed(self.enclosing()))
+
+
+def _declares(node: Node) -> bool:
+    kinds = ("variable_declarator", "formal_parameter", "enhanced_for_statement", "instanceof_expression")
+    return node.type in kinds
+
+
+def parameter_name(parameter: Node) -> str:
+    is_spread = parameter.type == "spread_parameter"
+    return name_of(of_kind(parameter, "variable_declarator")[0] if is_spread else parameter)

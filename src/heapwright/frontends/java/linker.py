@@ -1,0 +1,180 @@
+"""The program under construction: the layout of objects, and the function or global of each member.
+
+Classes that are related by inheritance are a family, and share one struct with the fields of them all. So
+every engine sees cells of one type and size. A family of several classes keeps the class in a tag.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from heapwright.forms.expressions import Constant, Global
+from heapwright.forms.program import Checks, Function, Program
+from heapwright.forms.types import BOOL, INT, NOTHING, Field, Type
+from heapwright.frontends.java.declarations import (
+    CONSTRUCTOR,
+    POINTER_SIZE,
+    Class,
+    Method,
+    Variable,
+    pointer_to,
+)
+from heapwright.frontends.java.types import Types
+from heapwright.options import Options
+from heapwright.result import Position
+
+TAG = Field("class", 0, INT)
+
+
+class Demands:
+    """What lowering has found that objects must hold. When it grows, the program is lowered again."""
+
+    def __init__(self) -> None:
+        self.tags = False  #: a tag in every object
+        self.outers: set[Class] = set()  #: the inner classes that use the object around them
+        self.makes_values = False  #: whether a string or a box may be passed for an `Object`
+        self.compares_objects = False
+        self.pollutes = False  #: whether a cast is unchecked
+        self.narrows = False  #: whether a type argument is relied on
+
+    def summary(self, types: Types) -> tuple[bool, int, int]:
+        self.tags |= self.makes_values and self.compares_objects
+        self.tags |= self.narrows and (self.pollutes or types.has_raw_types)
+        return self.tags, len(self.outers), len(types.loader.classes)
+
+
+class Linker:
+    def __init__(self, types: Types, demands: Demands, options: Options, main: Method | None) -> None:
+        self.types = types
+        self.demands = demands
+        self.options = options
+        self.main = main
+        self.classes = list(types.loader.classes)
+        self.primary = types.loader.primary
+        start = Function("initialisation", Position(self.primary.path, 1, 1), NOTHING)
+        self.program = Program(self.primary.path, "java", POINTER_SIZE, start)
+        self.program.checks = Checks(leaks=False)
+        has_annotations = any(unit.annotations for unit in types.loader.units.values())
+        #: Whether a run may begin with objects that the program did not make.
+        self.is_open = main is None or has_annotations or bool(options.function)
+        self.functions: dict[Method, Function] = {}
+        self.pending: list[Method] = []
+        self.globals: dict[Variable, Global] = {}
+        self.constants: dict[Variable, Constant | None] = {}
+        self.eager: list[Class] = []  #: those that are initialised before the run
+        self.lazy: dict[Class, tuple[Global, Function]] = {}  #: whether it has begun, and how
+        self.slots: dict[Variable | Class, Field] = {}  #: an inner class's is for the object around it
+        self.families: dict[Class, list[Class]] = {}
+        self._uses = Counter(m.name for cls in self.classes if cls.unit is self.primary for m in cls.methods)
+        self._group()
+        for cls in self.classes:
+            if self.families[cls][0] is cls and not cls.is_enum:
+                self._lay_out(self.families[cls])
+
+    def assume(self, assumption: str) -> None:
+        if assumption not in self.program.assumptions:
+            self.program.assumptions.append(assumption)
+
+    # Objects
+
+    def _group(self) -> None:
+        self.families = {cls: [cls] for cls in self.classes}
+        for cls in self.classes:
+            for base in self.types.ancestors(cls) if not cls.is_enum else ():
+                if base.node and not base.unit.is_model and self.families[base] is not self.families[cls]:
+                    joined = self.families[base] + self.families[cls]
+                    self.families.update(dict.fromkeys(joined, joined))
+
+    def _lay_out(self, family: list[Class]) -> None:
+        struct = family[0].machine.target
+        assert struct is not None
+        struct.fields = [TAG] * self.has_tag(family[0])
+        end = TAG.type.size * len(struct.fields)
+        for cls in family:
+            cls.machine.target = struct
+            slots: list[tuple[Variable | Class, str, Type]] = [
+                (f, f.name, self.types.of_field(f).machine) for f in cls.fields.values() if not f.is_static
+            ]
+            if cls in self.demands.outers and cls.outer is not None:
+                slots.append((cls, f"{cls.outer.name}.this", cls.outer.machine))
+            for key, name, type in slots:
+                end += -end % max(type.size, 1)
+                is_taken = any(field.name == name for field in struct.fields)
+                self.slots[key] = Field(f"{cls.name}.{name}" if is_taken else name, end, type)
+                struct.fields.append(self.slots[key])
+                end += type.size
+        struct.size = max(end + -end % POINTER_SIZE, POINTER_SIZE)
+
+    def has_tag(self, cls: Class) -> bool:
+        return self.demands.tags or sum(other.is_concrete for other in self.families.get(cls, ())) > 1
+
+    def tag(self, cls: Class) -> Constant:
+        return Constant(self.types.loader.classes.index(cls) + 1, INT)
+
+    def instances(self, cls: Class) -> list[Class]:
+        """The classes that an object of this type may have."""
+        concrete = (other for other in self.classes if other.is_concrete and not other.is_enum)
+        return [other for other in concrete if cls in self.types.ancestors(other)]
+
+    # Members
+
+    def function(self, method: Method) -> Function:
+        if method not in self.functions:
+            owner = method.owner
+            node = method.node or owner.node
+            assert node is not None
+            position = owner.unit.at(node.child_by_field_name("name") or node)
+            function = Function(self.name(method), position, self.types.result(method).machine)
+            function.is_model = owner.unit.is_model
+            is_hidden = "private" in method.modifiers or any(
+                cls.is_anonymous or (cls.node and b"private" in _head(cls)) for cls in owner.enclosing()
+            )
+            function.is_public = owner.unit is self.primary and method.node is not None and not is_hidden
+            self.functions[method] = self.program.functions[function.name] = function
+            self.pending.append(method)
+        return self.functions[method]
+
+    def name(self, method: Method) -> str:
+        """As short as tells it apart: `push`, `Stack.push` or `Stack.push(int)`; `Stack.new` constructs."""
+        owner = method.owner
+        is_plain = method.name not in (CONSTRUCTOR, "main") and self._uses[method.name] == 1
+        if method is self.main or (is_plain and owner.unit is self.primary):
+            return method.name
+        is_unique = not owner.is_anonymous and sum(cls.name == owner.name for cls in self.classes) == 1
+        name = f"{owner.name if is_unique else owner.path}.{method.name}"
+        if sum(other.name == method.name for other in owner.methods) > 1:
+            name += f"({','.join(map(repr, self.types.parameters(method)))})"
+        while name in self.program.functions and self.program.functions[name] is not self.functions.get(
+            method
+        ):
+            name += "$"
+        return name
+
+    def variable(self, field: Variable) -> Global:
+        if field not in self.globals:
+            is_unique = (
+                sum(field.name in cls.fields and cls.fields[field.name].is_static for cls in self.classes)
+                == 1
+            )
+            name = field.name if is_unique else f"{field.owner.name}_{field.name}"
+            self.globals[field] = self._global(name, self.types.of_field(field).machine)
+        return self.globals[field]
+
+    def _global(self, name: str, type: Type) -> Global:
+        self.program.globals.append(Global(len(self.program.globals), name, pointer_to(type, name), type))
+        return self.program.globals[-1]
+
+    def initialiser(self, cls: Class) -> tuple[Global, Function]:
+        if cls not in self.lazy:
+            assert cls.node is not None
+            function = Function(f"{cls.path}.static", cls.unit.at(cls.node), NOTHING)
+            function.is_public = False
+            self.program.functions[function.name] = function
+            self.lazy[cls] = self._global(f"{cls.path} is initialised", BOOL), function
+        return self.lazy[cls]
+
+
+def _head(cls: Class) -> list[bytes]:
+    assert cls.node is not None
+    first = cls.node.children[0]
+    return (first.text or b"").split() if first.type == "modifiers" else []

@@ -1,0 +1,143 @@
+"""Finds the classes that the input mentions: in its own file, beside it, under its source root, or linked.
+
+Every file is read before any code is lowered, so that each class's subclasses are known.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from tree_sitter import Node
+
+from heapwright.frontends.java.declarations import Class
+from heapwright.frontends.java.library import MODELS, PACKAGES
+from heapwright.frontends.java.unit import Unit, name_of
+from heapwright.result import Rejected
+from heapwright.syntax.source import read_text
+
+MODEL_FILE = "<java library>"
+_ALWAYS = ("Object", "String")
+
+
+class Loader:
+    def __init__(self, path: str, link: tuple[str, ...], content: str | None) -> None:
+        self.units: dict[str, Unit] = {}  #: the user's, by real path
+        self.classes: list[Class] = []
+        self.by_node: dict[Node, Class] = {}
+        self._link = [file for file in link if file.endswith(".java")]
+        self._top: dict[Unit, dict[str, Class]] = {}
+        self._models: dict[str, Class] = {}
+        self._texts: dict[str, str] = {}
+        self._found: dict[tuple[Unit, str], Class | None] = {}
+        self._waiting: list[Unit] = []
+        self.primary = self._load(path, content)
+        for name in _ALWAYS:
+            self.model(name)
+        while self._waiting:
+            self._follow(self._waiting.pop())
+
+    def _follow(self, unit: Unit) -> None:
+        declared = {cls.name for cls in self.classes if cls.unit is unit}
+        for name in (*unit.mentions, *unit.imports, *unit.static_imports):
+            words = name.split(".")
+            if words[0] not in declared:
+                for count in range(1, len(words) + 1):
+                    self.find(unit, ".".join(words[:count]))
+
+    def _load(self, path: str, content: str | None = None) -> Unit:
+        key = os.path.realpath(path)
+        if key not in self.units:
+            self.units[key] = self._declare(Unit(path, read_text(path) if content is None else content))
+        return self.units[key]
+
+    def _declare(self, unit: Unit) -> Unit:
+        top = self._top[unit] = {}
+        for node in unit.classes:
+            around = node.parent
+            while around is not None and not (
+                around.type.endswith("_body") and around.parent in self.by_node
+            ):
+                around = around.parent
+            outer = self.by_node[around.parent] if around and around.parent else None
+            is_named = node.type != "object_creation_expression"
+            name = (
+                name_of(node)
+                if is_named
+                else str(1 + sum(c.outer is outer and c.is_anonymous for c in self.classes))
+            )
+            cls = self.by_node[node] = Class(name, unit, node, outer)
+            siblings = outer.nested if outer else top
+            if name in siblings and not cls.captured and not outer:
+                raise Rejected(unit.at(node), f"the class `{name}` is declared twice")
+            if name in siblings:
+                siblings[name].obstacle = f"`{name}`, the name of several local classes,"
+            siblings.setdefault(name, cls)
+            self.classes.append(cls)
+        self._waiting.append(unit)
+        return unit
+
+    def model(self, name: str) -> Class:
+        if name not in self._models:
+            self._models[name] = self._top[self._declare(Unit(MODEL_FILE, MODELS[name], True))][name]
+        return self._models[name]
+
+    def find(self, unit: Unit, name: str) -> Class | None:
+        """The top-level class that a simple or a qualified name means in `unit`."""
+        if (unit, name) not in self._found:
+            self._found[unit, name] = self._search(unit, name)
+        return self._found[unit, name]
+
+    def _search(self, unit: Unit, name: str) -> Class | None:
+        if unit.is_model:
+            return self.model(name) if name in MODELS else None
+        if "." in name:
+            return self._in_package(unit, *name.rsplit(".", 1))
+        if name in self._top[unit]:
+            return self._top[unit][name]
+        for imported in unit.imports:
+            if imported.endswith("." + name):
+                return self.find(unit, imported)
+        opened = [imported[:-2] for imported in unit.imports if imported.endswith(".*")]
+        found = (self._in_package(unit, package, name) for package in (unit.package, *opened, "java.lang"))
+        return next(filter(None, found), self.model(name) if name == "Verifier" else None)
+
+    def _in_package(self, unit: Unit, package: str, name: str) -> Class | None:
+        if name in MODELS and package == PACKAGES.get(name, "java.lang"):
+            return self.model(name)
+        if package.startswith(("java.", "javax.")) or not name.replace("$", "_").isidentifier():
+            return None
+        folder = os.path.dirname(unit.path)
+        if package != unit.package:
+            climb = [os.pardir for word in unit.package.split(".") if word]
+            folder = os.path.normpath(os.path.join(folder, *climb, *package.split(".")))
+        own = os.path.join(folder, name + ".java")
+        groups = [[own] * os.path.isfile(own)]
+        groups.append([file for file in self._link if os.path.basename(file) == name + ".java"])
+        if name[0].isupper() and len(name) > 1 and name not in MODELS and package == unit.package:
+            groups += [_java_files(folder), self._link]
+        for files in groups:
+            found = {os.path.realpath(file): file for file in files if self._defines(file, package, name)}
+            if found:
+                return self._top[self._load(*found.values())].get(name) if len(found) == 1 else None
+        return None
+
+    def _defines(self, file: str, package: str, name: str) -> bool:
+        """Judged by the text, so that an error in a file that is not needed does no harm."""
+        if file not in self._texts:
+            try:
+                self._texts[file] = read_text(file)
+            except Rejected:
+                self._texts[file] = ""
+        content = self._texts[file]
+        declared = re.search(r"(?m)^\s*package\s+([\w.$]+)\s*;", content)
+        indent = r"^(?:\w[^\n{]*?)?" if os.path.basename(file) != name + ".java" else ""
+        head = rf"(?m){indent}\b(?:class|interface|enum|record)\s+{re.escape(name)}\b"
+        return (declared[1] if declared else "") == package and re.search(head, content) is not None
+
+
+def _java_files(folder: str) -> list[str]:
+    try:
+        return [os.path.join(folder, n) for n in sorted(os.listdir(folder or ".")) if n.endswith(".java")]
+    except OSError:
+        return []

@@ -1,0 +1,222 @@
+"""Reads a Java file, and the classes that it mentions, into a heap program."""
+
+from __future__ import annotations
+
+import re
+
+from tree_sitter import Node
+
+from heapwright.forms.commands import Annotation, Return, Stop, Unmodelled
+from heapwright.forms.program import Program
+from heapwright.frontends.java.annotations import Annotations
+from heapwright.frontends.java.declarations import (
+    CONSTRUCTOR,
+    INT_TYPE,
+    VOID_TYPE,
+    Class,
+    Method,
+    Variable,
+    parameter_name,
+)
+from heapwright.frontends.java.linker import Demands, Linker
+from heapwright.frontends.java.loader import Loader
+from heapwright.frontends.java.statements import StatementLowering
+from heapwright.frontends.java.types import Types
+from heapwright.frontends.java.unit import child, parts, text
+from heapwright.frontends.java.values import Place, Value, compare
+from heapwright.options import Options
+from heapwright.result import Position, Rejected
+
+ARGUMENT_COUNT = "args.length"  #: the source of the input that is the number of command-line arguments
+
+
+def read(path: str, options: Options, content: str | None = None) -> Program:
+    """Holds what `main` reaches or, in a library or beside contracts, every method of the file.
+
+    `content` stands for the file, if it is given.
+    """
+    return link(path, options, content).program
+
+
+def link(path: str, options: Options, content: str | None = None) -> Linker:
+    types, demands = Types(Loader(path, options.link, content)), Demands()
+    primary = types.loader.primary
+    methods = [m for cls in types.loader.classes if cls.unit is primary for m in cls.methods if m.node]
+    if not methods and not primary.annotations:
+        cause = "defines no method" if primary.source.text.strip() else "is empty"
+        raise Rejected(Position(path, 1, 1), f"the file {cause}")
+    main = next((method for method in methods if _is_main(method, types)), None)
+    while True:
+        before = demands.summary(types)
+        linker = Linker(types, demands, options, main)
+        _Reader(linker).lower(methods)
+        if demands.summary(types) == before:
+            break
+    linker.program.sources = sorted(unit.path for unit in types.loader.units.values() if unit is not primary)
+    return linker
+
+
+def _is_main(method: Method, types: Types) -> bool:
+    if method.name != "main" or not method.is_static or types.result(method) is not VOID_TYPE:
+        return False
+    return [type.erasure for type in types.parameters(method)] in ([], [(types.string,)])
+
+
+class _Reader:
+    def __init__(self, linker: Linker) -> None:
+        self.linker = linker
+        self.types = linker.types
+        self.notes = Annotations(linker)
+
+    def lower(self, methods: list[Method]) -> None:
+        linker = self.linker
+        start = StatementLowering(linker.program.initialiser, linker, self.types.object)
+        self._choose_eager(start)
+        is_whole = linker.is_open or linker.options.entry
+        for method in methods:
+            if method is linker.main or (is_whole and (method.body or method in self.notes.contracts)):
+                linker.function(method)
+        self.notes.describe(start)
+
+        self._initialise(start)
+        done: set[Class] = set()
+        while linker.pending or linker.lazy.keys() - done:
+            if linker.pending:
+                self._method(linker.pending.pop(0))
+                continue
+            cls = next(cls for cls in linker.lazy if cls not in done)
+            done.add(cls)
+            code = StatementLowering(linker.lazy[cls][1], linker, cls)
+            _run_initialisers(code, cls.static_initialisers)
+            _finish(code)
+
+    # Static initialisation
+
+    def _choose_eager(self, start: StatementLowering) -> None:
+        """The class of `main` is initialised first, and others at their first use. A library's all are."""
+        linker, seen = self.linker, set()
+
+        def visit(cls: Class) -> None:
+            if cls not in seen and cls.node is not None:
+                seen.add(cls)
+                words = set(re.findall(r"[\w$]+", text(cls.node))) if cls.static_initialisers else set()
+                for other in linker.classes:
+                    if other in self.types.ancestors(cls) or (linker.is_open and other.name in words):
+                        visit(other)
+                if start.runs_code(cls) and (linker.is_open or not cls.is_interface):
+                    linker.eager.append(cls)
+
+        for cls in linker.classes if linker.is_open or linker.main is None else [linker.main.owner]:
+            visit(cls)
+        if linker.is_open and len(linker.eager) > 1:
+            linker.assume(
+                f"classes are initialised in the order {', '.join(cls.name for cls in linker.eager)}"
+            )
+
+    def _initialise(self, start: StatementLowering) -> None:
+        for cls in self.linker.classes:
+            start.cls = cls
+            for field in cls.static_initialisers if not start.runs_code(cls) else ():
+                assert isinstance(field, Variable)
+                constant = start.constant(field)
+                if (
+                    constant
+                    and constant.value
+                    and ("final" not in field.modifiers or self.notes.mention(field))
+                ):
+                    place = start.static_place(field)
+                    start.write(place, Value(constant, place.type), field.declarator)
+        for cls in self.linker.eager:
+            start.cls = cls
+            _run_initialisers(start, cls.static_initialisers)
+        _finish(start)
+
+    # Methods
+
+    def _method(self, method: Method) -> None:
+        linker, cls = self.linker, method.owner
+        function = linker.functions[method]
+        code = StatementLowering(function, linker, cls)
+        code.result = self.types.result(method)
+        code.statics = self.notes.statics(code, cls.enclosing())
+        code.notes = self.notes.inner.get(method, [])[::-1]
+        if not method.is_static:
+            code.this = Value(code.declare("this", self.types.own_type(cls)), self.types.own_type(cls))
+        if method is not linker.main:
+            for node, type in zip(method.parameters, self.types.parameters(method), strict=True):
+                code.declare(parameter_name(node), type)
+        function.parameters = list(function.registers)
+        contract = self.notes.contracts.get(method, [])
+        function.annotations = [Annotation(note.text, note.position, code.visible()) for note in contract]
+        where = method.body or (cls.node if method.node is None else None)
+        if where is None:
+            return
+        if method is linker.main:
+            _arguments(code, method, where)
+        elif code.this and linker.is_open and (function.is_public or contract):
+            code.guard(compare("==", code.this.expression, 0), Stop("assume"), function.position)
+        body = parts(method.body)
+        if method.name == CONSTRUCTOR:
+            body = _begin_constructor(code, body, where)
+        code.statements(body, where)
+        _finish(code, cls.unit.end_of(where))
+
+
+def _finish(code: StatementLowering, end: Position | None = None) -> None:
+    last = Return(None) if code.result is VOID_TYPE else Unmodelled("the method ends without a `return`")
+    code.end(last, end or code.function.position)
+    code.finish()
+
+
+def _run_initialisers(code: StatementLowering, initialisers: list[Variable | Node]) -> None:
+    """They do not see a constructor's parameters."""
+    scopes, code.scopes = code.scopes, [{}]
+    notes, code.notes = code.notes, []
+    for part in initialisers:
+        if not isinstance(part, Variable):
+            code.statement(part)
+        elif part.value is not None:
+            type = code.types.of_field(part)
+            is_own = code.this is not None and not part.is_static
+            place = (
+                code.slot(code.this, code.linker.slots[part], type)
+                if is_own and code.this
+                else code.static_place(part)
+            )
+            code.write(place, code.initial(part.value, type), part.declarator)
+    code.scopes, code.notes = scopes, notes
+
+
+def _begin_constructor(code: StatementLowering, body: list[Node], where: Node) -> list[Node]:
+    """Runs the constructor that this one builds on, and the initialisers. Returns the rest of the body."""
+    cls, base = code.cls, code.types.superclass(code.cls)
+    assert code.this is not None
+    first = body[0] if body and body[0].type == "explicit_constructor_invocation" else None
+    if cls.obstacle or cls.is_enum or (first and first.child_by_field_name("object")):
+        code.unmodelled(cls.obstacle or "a qualified call of `super`", where)
+        return []
+    arguments = code.operands(parts(child(first, "arguments"))) if first else []
+    if first is not None and child(first, "constructor").type == "this":
+        code.construct(cls, code.this, arguments, first)
+        return body[1:]
+    if base is not None and not cls.is_anonymous:  # `new` has called an anonymous class's base.
+        code.construct(base, code.this, arguments, first or where)
+    _run_initialisers(code, cls.initialisers)
+    return body[first is not None :]
+
+
+def _arguments(code: StatementLowering, main: Method, body: Node) -> None:
+    """There is any number of command-line arguments. Where only that number is used, there is no array."""
+    for node, type in zip(main.parameters, code.types.parameters(main), strict=True):
+        name = parameter_name(node)
+        uses = re.findall(rf"(?<![\w$]){re.escape(name)}(?![\w$])(\.length\b)?", text(body))
+        if uses:
+            count = (
+                code.declare(f"{name}.length", INT_TYPE) if all(uses) else code.temporary(INT_TYPE.machine)
+            )
+            code.assign(count, code.input(INT_TYPE, ARGUMENT_COUNT, node).expression, code.at(node))
+            code.guard(compare("<", count, 0), Stop("assume"), code.at(node))
+            if not all(uses):
+                code.write(
+                    Place(type, code.declare(name, type)), code.new_array(type, count, node, False), node
+                )

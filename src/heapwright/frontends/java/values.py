@@ -1,0 +1,296 @@
+"""The base of lowering: typed values, the objects and arrays that hold them, and conversions.
+
+`unmodelled` ends the path. What is emitted after it cannot be reached, so an `UNKNOWN` value may flow on.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from heapwright.forms.commands import HEAP, Allocate, Fail, Input, Load, Stop, Store, Unmodelled
+from heapwright.forms.expressions import Binary, Constant, Expression, Register
+from heapwright.forms.program import Function
+from heapwright.forms.types import BOOL, FLOAT, INT, Field, Type
+from heapwright.frontends.builder import Builder, Label, binary, cast
+from heapwright.frontends.java.declarations import BOOLEAN, LONG, NULL, UNKNOWN, Class, JavaType
+from heapwright.frontends.java.linker import TAG, Linker
+from heapwright.result import Position
+
+
+class Value(NamedTuple):
+    expression: Expression
+    type: JavaType
+
+
+NO_VALUE = Value(Constant(0, UNKNOWN.machine), UNKNOWN)
+
+
+class Place(NamedTuple):
+    """A register, or else `field` of the block at `base`. `erased` is the type that was declared."""
+
+    type: JavaType
+    base: Expression
+    field: Field | None = None
+    owner: Type | None = None
+    erased: JavaType | None = None
+
+
+NO_PLACE = Place(UNKNOWN, NO_VALUE.expression)
+
+
+def compare(operator: str, left: Expression, right: Expression | int) -> Expression:
+    return binary(operator, left, Constant(right, left.type) if isinstance(right, int) else right, BOOL)
+
+
+class ValueLowering(Builder):
+    def __init__(self, function: Function, linker: Linker, cls: Class) -> None:
+        super().__init__(function)
+        self.linker = linker
+        self.types = linker.types
+        self.demands = linker.demands
+        self.cls = cls
+        self.this: Value | None = None
+        self.fresh: set[Expression] = set()  #: temporaries that hold what `new` has just made
+
+    def at(self, node: Node) -> Position:
+        return self.cls.unit.at(node)
+
+    def unmodelled(self, what: str, node: Node) -> Value:
+        self.end(Unmodelled(f"{what} is not modelled"), self.at(node))
+        return NO_VALUE
+
+    def input(self, type: JavaType, source: str, node: Node) -> Value:
+        result = self.temporary(type.machine)
+        self.emit(Input(result, "" if type.machine.kind == FLOAT else source), self.at(node))
+        return Value(result, type)
+
+    def unless(self, condition: Expression, done: Label, node: Node) -> None:
+        """Goes on where the condition holds, and to `done` where it does not."""
+        onward = Label()
+        self.branch(condition, onward, done, self.at(node))
+        self.place(onward)
+
+    # Memory
+
+    def read(self, place: Place, node: Node) -> Value:
+        if place.field is None:
+            return Value(place.base, place.type)
+        result = self.temporary(place.field.type)
+        load = self.emit(Load(result, place.base, place.field.offset, place.field.type), self.at(node))
+        load.owner, load.field = place.owner, place.field.name
+        return self.arrived(Value(result, place.erased or place.type), place.type, node)
+
+    def write(self, place: Place, value: Value, node: Node) -> Value:
+        """Returns the value that the place now holds."""
+        stored = self.convert(value, place.type, node)
+        if place.field is not None:
+            stored = self.convert(stored, place.erased or place.type, node)
+            store = Store(place.base, place.field.offset, place.field.type, stored.expression)
+            store.owner, store.field = place.owner, place.field.name
+            self.emit(store, self.at(node))
+            return Value(stored.expression, place.type)
+        if not isinstance(place.base, Register):
+            return self.unmodelled("an assignment to what is no variable", node)
+        self.assign(place.base, stored.expression, self.at(node))
+        return Value(place.base, place.type)
+
+    def slot(self, holder: Value, field: Field, type: JavaType | None = None) -> Place:
+        return Place(type or JavaType(field.type), holder.expression, field, holder.type.machine.target)
+
+    def put(self, holder: Value, field: Field, value: Expression, node: Node) -> None:
+        place = self.slot(holder, field)
+        self.write(place, Value(value, place.type), node)
+
+    def is_own_or_new(self, value: Value) -> bool:
+        return value.expression in self.fresh or bool(self.this and value.expression is self.this.expression)
+
+    def refuse_null(self, value: Value, node: Node) -> None:
+        if not self.is_own_or_new(value):
+            fault = Fail("invalid-deref", "{} dereferences null")
+            self.guard(compare("==", value.expression, 0), fault, self.at(node))
+
+    def allocate(self, type: JavaType, node: Node) -> Value:
+        """An object with its tag. Its other fields are still to be written."""
+        struct = type.machine.target
+        assert struct is not None
+        made = Value(result := self.temporary(type.machine), type)
+        self.emit(Allocate(result, Constant(struct.size, LONG.machine), HEAP, struct), self.at(node))
+        if self.linker.has_tag(type.cls) if type.cls else self.demands.tags:
+            self.put(made, TAG, self.linker.tag(type.cls) if type.cls else Constant(0, INT), node)
+        self.fresh.add(result)
+        return made
+
+    def string(self, node: Node) -> Value:
+        """Its characters are not modelled."""
+        return self.allocate(self.types.string.type, node)
+
+    # Arrays
+
+    def header(self, array: Value, name: str, node: Node) -> Expression:
+        struct = array.type.machine.target
+        assert struct is not None
+        return self.read(self.slot(array, next(f for f in struct.fields if f.name == name)), node).expression
+
+    def new_array(self, type: JavaType, length: Expression, node: Node, has_elements: bool = True) -> Value:
+        assert type.element is not None and type.machine.target is not None
+        count, start = type.machine.target.fields
+        elements: Expression = Constant(0, start.type)
+        if has_elements:
+            fault = Fail("invalid-deref", "{} has a negative length")
+            self.guard(compare("<", length, 0), fault, self.at(node))
+            elements = self.temporary(start.type)
+            size = self._bytes(length, type.element)
+            self.emit(Allocate(elements, size, HEAP, type.element.machine), self.at(node)).zeroed = True
+        array = self.allocate(type, node)
+        self.put(array, count, length, node)
+        self.put(array, start, elements, node)
+        return array
+
+    def _bytes(self, count: Expression, element: JavaType) -> Expression:
+        wide = LONG.machine
+        return binary("*", cast(count, wide), Constant(element.machine.size, wide), wide)
+
+    def element(self, array: Value, index: Expression, node: Node, is_checked: bool = True) -> Place:
+        type = array.type.element
+        if type is None:
+            self.unmodelled(f"indexing a `{array.type}`", node)
+            return NO_PLACE
+        if is_checked:
+            length = self.header(array, "length", node)
+            for bad in (compare("<", index, 0), compare(">=", index, length)):
+                self.guard(bad, Fail("invalid-deref", "the index in {} is out of bounds"), self.at(node))
+        start = self.header(array, "elements", node)
+        if type.cls in (self.types.string, self.types.object) and self.linker.main is not None:
+            done = Label()
+            self.unless(compare("==", start, 0), done, node)
+            self.unmodelled("the text of a command-line argument", node)
+            self.place(done)
+        address = binary("+", start, self._bytes(index, type), start.type)
+        return Place(type, address, Field("", 0, type.machine))
+
+    # Classes at run time
+
+    def tag_of(self, value: Value, node: Node) -> Expression:
+        cls = value.type.cls
+        if cls is None or cls.unit.is_model or cls.node is None:
+            self.demands.tags = True
+        if self.linker.is_open:
+            self.linker.assume("each object has one of the classes that were read")
+        place = self.slot(value, TAG)
+        return self.read(
+            place if cls and place.owner and place.owner.fields else place._replace(owner=None), node
+        ).expression
+
+    def test_class(self, value: Value, cls: Class, yes: Label, no: Label, node: Node) -> None:
+        """`value` is not null."""
+        possible = self.linker.instances(value.type.cls) if value.type.cls else []
+        wanted = [other for other in possible if cls in self.types.ancestors(other)]
+        is_closed = value.type.cls is not None and not value.type.cls.unit.is_model and value.type.cls.node
+        if is_closed and len(wanted) in (0, len(possible)):
+            self.jump(yes if wanted else no)
+            return
+        tag = self.tag_of(value, node)
+        for other in wanted:
+            self.unless(compare("!=", tag, self.linker.tag(other)), yes, node)
+        for other in possible if is_closed and self.linker.is_open else ():
+            if other not in wanted:
+                self.unless(compare("!=", tag, self.linker.tag(other)), no, node)
+        if is_closed and self.linker.is_open:
+            self.end(Stop("assume"), self.at(node))
+        self.jump(no)
+
+    def require_class(
+        self, value: Value, cls: Class, otherwise: Fail | Stop | Unmodelled, node: Node
+    ) -> None:
+        """Null passes."""
+        fine, bad = Label(), Label()
+        self.unless(compare("!=", value.expression, 0), fine, node)
+        self.test_class(value, cls, fine, bad, node)
+        self.place(bad)
+        self.end(otherwise, self.at(node))
+        self.place(fine)
+
+    def arrived(self, value: Value, type: JavaType, node: Node) -> Value:
+        """A value of an erased type, at the type that the type arguments promise."""
+        if value.type.erasure != type.erasure and type.cls is not None:
+            if type.cls.is_enum:
+                return self.unmodelled("an enum as a type argument", node)
+            self.demands.narrows = True
+            if self.demands.tags and (self.demands.pollutes or self.types.has_raw_types):
+                reason = Unmodelled("an object of another class than its type argument is not modelled")
+                self.require_class(value, type.cls, reason, node)
+        return Value(value.expression, type)
+
+    # Conversions
+
+    def convert(self, value: Value, type: JavaType, node: Node) -> Value:
+        old = value.type
+        if old is type or old is UNKNOWN:
+            return Value(value.expression, type)
+        if old.is_reference and type.is_reference:
+            return self._convert_reference(value, type, node)
+        if type.is_reference:
+            return self._box(value, type, node)
+        value = self.unbox(value, node)
+        if value.type is type:
+            return value
+        if not (value.type.is_number and type.is_number):
+            return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
+        if FLOAT in (value.type.machine.kind, type.machine.kind):
+            return self.input(type, "", node)
+        return Value(cast(value.expression, type.machine), type)
+
+    def _convert_reference(self, value: Value, type: JavaType, node: Node) -> Value:
+        old = value.type
+        if old is NULL:
+            return Value(Constant(0, type.machine), type)
+        if old.erasure == type.erasure:
+            return Value(value.expression, type)
+        # A store to a covariant array may throw, and an array does not keep its element's class.
+        is_covariant = type.element is not None and type.element.variable is None
+        if is_covariant or old.machine.kind != type.machine.kind or old.machine is INT:
+            return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
+        if not self.types.is_subtype(old, type):
+            is_generic = old is self.types.vague or self.types.is_subtype(type, old)
+            if not is_generic and type.cls and type.cls.node and old.cls and old.cls.node:
+                return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
+            return self.arrived(value, type, node)
+        self.demands.makes_values |= old.cls is not None and self.is_value_class(old.cls)
+        if self.linker.is_open and old.cls and type.cls and value.expression not in self.fresh:
+            self._assume_class(value, old.cls, type, node)
+        return Value(value.expression, type)
+
+    def _assume_class(self, value: Value, cls: Class, wider: JavaType, node: Node) -> None:
+        """An object that a contract supplies has any tag, but only those that fit its type count."""
+        if not cls.unit.is_model and cls.node and self.linker.has_tag(cls):
+            self.require_class(Value(value.expression, wider), cls, Stop("assume"), node)
+
+    def is_value_class(self, cls: Class) -> bool:
+        return cls is self.types.string or self.types.unboxed(cls.type) is not cls.type
+
+    def _box(self, value: Value, type: JavaType, node: Node) -> Value:
+        if (wanted := self.types.unboxed(type)) is not type:
+            value = self.convert(value, wanted, node)
+        box = self.types.boxed(value.type).cls
+        if box is None or box not in self.linker.families:  # In the second case there is another pass.
+            return self.unmodelled(f"boxing a `{value.type}`", node)
+        made = self.allocate(box.type, node)
+        self.put(made, self.linker.slots[box.fields["value"]], value.expression, node)
+        return self.convert(made, type, node)
+
+    def unbox(self, value: Value, node: Node) -> Value:
+        type, box = self.types.unboxed(value.type), value.type.cls
+        if box is None or type is value.type or box not in self.linker.families:
+            return value
+        holder = Value(value.expression, box.type)
+        return self.read(self.slot(holder, self.linker.slots[box.fields["value"]], type), node)
+
+    def truth(self, value: Value, node: Node) -> Expression:
+        expression = self.convert(value, BOOLEAN, node).expression
+        return (
+            expression
+            if isinstance(expression, Binary) and expression.compares
+            else compare("!=", expression, 0)
+        )
