@@ -29,7 +29,7 @@ from heapwright.forms.commands import (
     Unmodelled,
 )
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Register
-from heapwright.forms.flow import Flow, call_graph, reachable_functions
+from heapwright.forms.flow import Flow, call_graph, reachable_functions, registers_in
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
 from heapwright.forms.program import Function
 from heapwright.forms.types import INTEGER, Field, Type
@@ -152,14 +152,24 @@ class Statements:
             return fault(Alarm(command.id, command.position))
         if isinstance(command, Unmodelled):
             return fault(GaveUp(command.reason, command.position))
+        if isinstance(command, Load):
+            return self._load(function, command, onward(command.next))
         return self._effect(command, onward(command.next))
+
+    def _load(self, function: Function, command: Load, rest: Term) -> Term:
+        """A pointer that is only copied to another field may go on pointing to a summary."""
+        after, target = function.code[command.next], command.target
+        is_copied = isinstance(after, Store) and after.value is target and not target.name
+        if is_copied and target is not None:
+            used = self._flow(function).live[after.next] | registers_in(after.reads()[:1])
+            is_copied = not used >> target.index & 1
+        concretise = SKIP if is_copied else self.machine.concretise("v0")
+        loaded = sequence(concretise, self._assign(command, "v0"), rest)
+        load = self.memory.load("v0", command.offset, command.type, "v0")
+        return sequence(self.values.evaluate(command.address, 0), self._access(command, load, loaded))
 
     def _effect(self, command: Command, rest: Term) -> Term:
         values, memory = self.values, self.memory
-        if isinstance(command, Load):
-            loaded = sequence(self.machine.concretise("v0"), self._assign(command, "v0"), rest)
-            load = memory.load("v0", command.offset, command.type, "v0")
-            return sequence(values.evaluate(command.address, 0), self._access(command, load, loaded))
         if isinstance(command, Store):
             store = self._access(command, memory.store("v0", command.offset, command.type, "v1"), rest)
             return sequence(values.evaluate(command.address, 0), self._value(command.value, 1), store)
