@@ -24,7 +24,7 @@ from heapwright.engines.hrg.labelling import FAMILY, ORIGIN, REUSED, WRITTEN, La
 from heapwright.engines.hrg.palette import UNORDERED
 from heapwright.engines.hrg.reachability import Reach, named_by, nodes_in, roots_of
 from heapwright.engines.hrg.rewriting import FOLDED, HYPEREDGE, hyperedge_at
-from heapwright.forms.commands import HEAP, Allocate, Branch, Call
+from heapwright.forms.commands import HEAP, Allocate, Branch, Call, Store
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
@@ -175,6 +175,15 @@ class Machine(Symbolic):
                 self._touch(state, pointer.block, 0, 1 << 60)
         return pointer
 
+    def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        """The first struct as which a cell is written gives it its family, since `malloc` may be wrapped."""
+        super().store(state, pointer, offset, type, value)
+        frame, block = state.frames[-1], state.writable(pointer.block)
+        command = frame.flow.code[frame.index]
+        owner = command.owner if isinstance(command, Store) else None
+        if owner is not None and owner in self.families and block.storage == HEAP and not pointer.offset:
+            block.cells.setdefault(FAMILY, self.families[owner])
+
     def heap_block(self, state: State, address: object) -> int:
         self.concretise(state, address)
         return super().heap_block(state, address)
@@ -221,9 +230,6 @@ class Machine(Symbolic):
 
     def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
         address = super().allocate(state, frame, command)
-        if isinstance(address, Pointer) and command.storage == HEAP and command.content in self.families:
-            assert command.content is not None
-            state.writable(address.block).cells[FAMILY] = self.families[command.content]
         for node in list(state.blocks):
             if not state.blocks[node].alive and REUSED not in state.blocks[node].cells:
                 state.writable(node).cells[REUSED] = 1
