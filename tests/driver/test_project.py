@@ -101,6 +101,16 @@ def test_imports_of_other_languages_count(shell):
     assert set(checked(shell)) == {"g.gps"}
 
 
+def test_java_depends_on_the_classes_that_it_comes_to_mention(shell, monkeypatch):
+    monkeypatch.chdir(shell.folder)
+    shell.write("src/app/Main.java", "package app;\nimport util.Stack;\nclass Main { Stack s; }")
+    shell.write("src/util/Stack.java", "package util;\npublic class Stack { Node top; }")
+    shell.write("src/util/Parts.java", "package util;\nclass Node {}")
+    shell.write("src/util/Other.java", "package util;\nclass Other {}")
+    [plan] = Project(jobs_for("check", ["src/app"], Options())).plan()
+    assert plan.files == ("src/app/Main.java", "src/util/Stack.java", "src/util/Parts.java")
+
+
 def test_a_damaged_cache_is_a_miss(project):
     first = checked(project, *FLAGS)
     entries = sorted(

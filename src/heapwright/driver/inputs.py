@@ -44,14 +44,18 @@ def _is_library(path: str) -> bool:
 
 
 def jobs_for(verb: str, paths: list[str], options: Options, settings: Settings = _NO_SETTINGS) -> list[Job]:
-    """All jobs share one tuple of linked files; `driver.project` narrows it. May raise `Rejected`."""
+    """The jobs of a language share one tuple of linked files; `driver.project` narrows it."""
     flags: dict[str, tuple[str, ...]] = dict.fromkeys(paths, options.flags)
     if settings.compile_commands or any(map(is_project, paths)):
         flags = _project_files(paths, options.flags, settings)
     link = tuple(file for file in flags if file.endswith((".c", ".i")))
     own_flags = tuple((file, flags[file]) for file in link) if len(set(flags.values())) > 1 else ()
     shared = options._replace(link=link, link_flags=own_flags)
-    return [Job(verb, file, shared._replace(flags=own)) for file, own in flags.items()]
+    java = options._replace(link=tuple(file for file in flags if file.endswith(".java")))
+    return [
+        Job(verb, file, java if file.endswith(".java") else shared._replace(flags=own))
+        for file, own in flags.items()
+    ]
 
 
 def _project_files(

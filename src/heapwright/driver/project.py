@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from heapwright.driver.cache import Cache
+from heapwright.driver.companions import Companions
 from heapwright.driver.includes import search_folders
-from heapwright.driver.inputs import files_under, is_c
+from heapwright.driver.inputs import is_c
 from heapwright.driver.jobs import Job, run_numbered
 from heapwright.driver.languages import by_extension
 from heapwright.driver.snapshot import PACKAGE, Snapshot, digest, is_installed
@@ -41,6 +42,7 @@ class Project:
         self._jobs = jobs
         self._snapshot = Snapshot()
         self._cache = Cache(cache_folder, self._snapshot.version()) if cache_folder else None
+        self._companions = Companions()
         self._stamps: dict[str, str] = {}
         self.plans: list[Planned] = []
         self.cached: set[str] = set()  #: the inputs whose results came from the cache
@@ -68,7 +70,8 @@ class Project:
         for job in self._jobs:
             others = linked.get(job.path, [])
             flags = tuple((other, jobs[other].options.flags) for other in others)
-            job = job._replace(options=job.options._replace(link=(job.path, *others), link_flags=flags))
+            if is_c(job):
+                job = job._replace(options=job.options._replace(link=(job.path, *others), link_flags=flags))
             if job.path in surveys:
                 sources = (source for path in job.options.link for source in surveys[path].sources)
                 files = tuple(dict.fromkeys((*sources, *_option_files(job))))
@@ -112,14 +115,19 @@ class Project:
         """For other languages, and for C that does not parse."""
         language = job.options.language or getattr(by_extension(job.path), "name", "")
         folders = search_folders(job.options.flags)
-        named = [job.path, *_option_files(job), *_companions(job.path, language)]
+        companions = self._companions.of(job.path, language, job.options.link)
+        link = tuple(file for file in job.options.link if file in companions)
+        job = job._replace(options=job.options._replace(link=link, link_flags=()))
+        named = [job.path, *_option_files(job), *companions]
         files = self._snapshot.includes.closure(list(filter(os.path.isfile, named)), folders)
         # The headers of a task's program, and a search path in TVLA's properties, are not followed.
         is_certain = files and self._cache and language not in ("c", "task", "")
         is_certain = is_certain and not any(
             file.endswith(".properties") for file in files if language == "tvp"
         )
-        return Planned(job, tuple(files), self._snapshot.stamp(files, folders) if is_certain else "")
+        return Planned(
+            job, tuple(files), digest(link, self._snapshot.stamp(files, folders)) if is_certain else ""
+        )
 
     def _is_repeatable(self, plan: Planned, result: Result) -> bool:
         if not plan.stamp or result.internal_error:
@@ -141,22 +149,3 @@ def _survey_slot(job: Job) -> str:
 def _option_files(job: Job) -> list[str]:
     options = job.options
     return list(filter(os.path.isfile, (options.property, options.structures, options.props, options.start)))
-
-
-def _companions(path: str, language: str) -> list[str]:
-    """The files that a language reads without an include."""
-    folder, stem = os.path.dirname(path), os.path.splitext(path)[0]
-    if language == "gps" and os.path.isdir(path):
-        return files_under(path)
-    if language == "tvp":
-        return [stem + ".tvs", stem + ".properties"]
-    if language == "java" and os.path.isfile(path):
-        return [os.path.join(folder, n) for n in sorted(os.listdir(folder or ".")) if n.endswith(".java")]
-    if language == "task":
-        import re
-
-        from heapwright.syntax.source import read_text
-
-        names = re.findall(r"[\w./+-]+\.(?:[ci]|prp)\b", read_text(path)) if os.path.isfile(path) else []
-        return [os.path.join(folder, name) for name in names]
-    return []
