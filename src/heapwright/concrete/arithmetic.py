@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import OPAQUE, Pointer, State
+from heapwright.concrete.memory import FOREIGN, OPAQUE, Pointer, State
 from heapwright.concrete.numbers import Linear
 from heapwright.forms.commands import HEAP, STATIC
 from heapwright.forms.expressions import (
@@ -179,7 +179,7 @@ class Evaluator:
             one, two = state.blocks[address.block], state.blocks[other.block]
             if (
                 (one.alive and two.alive)
-                or (one.storage == HEAP) != (two.storage == HEAP)
+                or (one.storage in (HEAP, FOREIGN)) != (two.storage in (HEAP, FOREIGN))
                 or STATIC in (one.storage, two.storage)
             ):
                 return False

@@ -17,6 +17,7 @@ from heapwright.forms.types import Type
 #: A number that is not modelled, in a concrete run.
 OPAQUE: Final = object()
 UNWRITTEN: Final = -1
+FOREIGN: Final = "foreign"  #: the storage of a heap block that an analysis leaves to a caller
 LITERAL: Final = "literal"  #: the storage of a string that may only be read
 
 
@@ -135,6 +136,7 @@ class State:
         self.derived: dict[object, object] = {}  #: answers that must be the same if asked again
         self.history: Event | None = None
         self.forks = 0  #: since it was last compared with other states
+        self.patience = 0  #: joins that it may pass without a choice, before it is compared again
         self.depth = 0  #: all forks of the run
         self.has_arrived = False  #: a case split has put it at its command, which may be a join
         self.has_lost = False  #: garbage was dropped
@@ -153,6 +155,7 @@ class State:
         twin.derived = self.derived.copy()
         twin.history = self.history
         twin.forks = self.forks
+        twin.patience = self.patience
         twin.depth = self.depth
         twin.has_lost = self.has_lost
         twin.hides_pointer = self.hides_pointer

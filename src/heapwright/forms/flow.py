@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from heapwright.forms.commands import Call, Command, Release
-from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register
+from heapwright.forms.expressions import Expression, FunctionAddress, Register
 from heapwright.forms.program import Function, Program
 
 
@@ -151,15 +151,6 @@ def reachable_functions(graph: dict[str, set[str]], name: str) -> set[str]:
             reached.add(callee)
             waiting.append(callee)
     return reached
-
-
-def globals_used(program: Program, graph: dict[str, set[str]], name: str) -> set[int]:
-    """The indices of the globals that a run of the function may mention."""
-    functions = [program.functions[callee] for callee in reachable_functions(graph, name) | {name}]
-    commands = [command for function in functions for command in function.code]
-    return {
-        part.index for command in commands for part in expressions_of(command) if isinstance(part, Global)
-    }
 
 
 def recursive_functions(program: Program, with_pointers: bool = True) -> set[str]:

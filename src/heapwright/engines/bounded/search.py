@@ -24,7 +24,7 @@ from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.result import GaveUp
 
-#: A run that makes no choice is compared with earlier states only after so many joins.
+#: A run that makes no choice is compared with earlier states after so many joins, or more if it is large.
 _UNCOMPARED_JOINS: Final = 200
 _MOST_STATES: Final = 150_000
 
@@ -92,9 +92,8 @@ class Search(Symbolic):
                 frame = state.frames[-1]
                 joins += 1
                 is_head = frame.flow.is_head[frame.index]
-                is_due = (
-                    joins >= _UNCOMPARED_JOINS or self.spent() > limit or state.forks > (0 if is_head else 3)
-                )
+                state.patience -= 1
+                is_due = (is_head and state.patience < 0) or state.forks > (0 if is_head else 3)
                 if is_due and not self._is_new(state):
                     return False
                 if state.depth > depth or joins >= _UNCOMPARED_JOINS or self.spent() > limit:
@@ -111,13 +110,14 @@ class Search(Symbolic):
         return False
 
     def _is_new(self, state: State) -> bool:
-        state.forks = 0
+        state.forks, state.patience = 0, _UNCOMPARED_JOINS
         if self._is_exact and any(event.kind == symbolic.DEFINITION for event in events_of(state.history)):
             if self.checks.leaks:
                 self.check_leaks(state)
             return True  # The key would leave out what Z3 knows of it.
         fingerprint = Fingerprint(state, self.globals, self.checks.leaks)
         self.budget.spend(fingerprint.size // 8)
+        state.patience = max(_UNCOMPARED_JOINS, 2 * fingerprint.size)
         if fingerprint.lost >= 0 and self.checks.leaks:
             raise Fault("leak", "a block is lost")
         state.has_lost = state.has_lost or (fingerprint.lost >= 0 and self.checks.cleanup)

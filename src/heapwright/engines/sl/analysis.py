@@ -11,13 +11,13 @@ from heapwright.budget import UNLIMITED, Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, where
 from heapwright.concrete.memory import State
-from heapwright.engines.sl.locality import Caller
+from heapwright.engines.sl.locality import Caller, Footprint
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Call
-from heapwright.forms.flow import call_graph, globals_used, recursive_functions
+from heapwright.forms.flow import call_graph, recursive_functions
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Position
 from heapwright.shape.task import Alarm
@@ -65,7 +65,7 @@ class Analysis(Machine):
         self.is_checking = False  #: in the final pass, which may not change the invariant
         self.recursive = recursive_functions(program, False)
         self._calls = call_graph(program)
-        self._used: dict[Function, set[int]] = {}
+        self._footprints: dict[Function, Footprint] = {}
         self.contexts: dict[object, list[Context]] = {}
         self._queue: list[tuple[tuple[int, ...], int, Entry]] = []
         self._enqueued = 0
@@ -231,7 +231,7 @@ class Analysis(Machine):
         arguments = self.arguments(state, command, function)
         inside = state.copy()
         self.enter(inside, function, arguments)
-        caller = Caller(self, inside, self._globals_used(function))
+        caller = Caller(self, inside, self._footprint(function))
         if len(caller.cutpoints) > _MOST_CUTPOINTS:
             raise GaveUp(
                 "each level of this recursion keeps pointers into what the next may reach", where(state)
@@ -249,10 +249,10 @@ class Analysis(Machine):
             self.pending += self._resumed(caller, exit)
         return False
 
-    def _globals_used(self, function: Function) -> set[int]:
-        if function not in self._used:
-            self._used[function] = globals_used(self.program, self._calls, function.name)
-        return self._used[function]
+    def _footprint(self, function: Function) -> Footprint:
+        if function not in self._footprints:
+            self._footprints[function] = Footprint(self.program, self._calls, function.name)
+        return self._footprints[function]
 
     def _context(self, heap: SymbolicHeap) -> Context:
         contexts = self.contexts.setdefault(heap.skeleton, [])

@@ -8,25 +8,59 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import LITERAL, Block, Pointer, State
+from heapwright.concrete.memory import FOREIGN, LITERAL, Block, Pointer, State, key_of
 from heapwright.concrete.numbers import Linear, Terms
 from heapwright.engines.sl.garbage import closure, root_blocks, targets
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.rules import is_real, key_of_role
+from heapwright.forms.commands import HEAP, Load
+from heapwright.forms.expressions import Global
+from heapwright.forms.flow import expressions_of, reachable_functions
+from heapwright.forms.program import Program
 
 _OUT_OF_REACH: Final = Block(0, LITERAL)
+
+
+#: Stands for a caller's block to which the callee's part points. Any access to it is an alarm.
+_FOREIGN: Final = Block(0, FOREIGN)
+
+
+class Footprint:
+    """The globals that a run of a function may mention, and the keys of the pointers that it may read."""
+
+    def __init__(self, program: Program, calls: dict[str, set[str]], name: str) -> None:
+        functions = [program.functions[callee] for callee in reachable_functions(calls, name) | {name}]
+        commands = [command for function in functions for command in function.code]
+        parts = [part for command in commands for part in expressions_of(command)]
+        self.globals = {part.index for part in parts if isinstance(part, Global)}
+        self.links = {
+            key_of(command.offset, command.type) for command in commands if isinstance(command, Load)
+        }
+
+
+def _edges(block: Block) -> list[tuple[int, int]]:
+    """The key and the target of each pointer that leaves it. A key below 0 must always be followed."""
+    if not isinstance(block, Summary):
+        return [(key, value.block) for key, value in block.cells.items() if isinstance(value, Pointer)]
+    signature = block.grammar.signature
+    keys = [key_of_role(code) if is_real(code) and not code & 1 else -1 for code in signature]
+    return [(-1, block.root), *zip(keys, block.arguments, strict=True)]
 
 
 class Caller:
     """A state at a call, and the part of it that the callee can reach."""
 
-    def __init__(self, machine: Machine, state: State, used: set[int]) -> None:
-        """`state` has the callee's frame on top. Of the globals, the callee mentions those `used`."""
+    def __init__(self, machine: Machine, state: State, footprint: Footprint) -> None:
+        """`state` has the callee's frame on top."""
         self._machine = machine
         machine.collect(state)
         self.rest, self.callee = state, state.copy()
         self.callee.frames, self.callee.held = [state.frames.pop()], ()
-        self._local = closure(state.blocks, [*used, machine.ghost, *root_blocks(self.callee)])
+        roots = [*footprint.globals, machine.ghost, *root_blocks(self.callee)]
+        self._local, self._foreign = self._without_back_links(roots, footprint.links)
+        if not self._are_held_outside():
+            self._local, self._foreign = closure(state.blocks, roots), []
         named = root_blocks(state)
         for number, block in state.blocks.items():
             named += [] if number in self._local else targets(block)
@@ -38,11 +72,35 @@ class Caller:
         ]
         self.arguments: list[Linear] = []  #: the numbers at entry, as the callee's context lists them
 
+    def _without_back_links(self, roots: list[int], links: set[int]) -> tuple[set[int], list[int]]:
+        """What the callee reaches through fields that it reads, and the blocks just beyond that."""
+        blocks = self.rest.blocks
+        local: set[int] = set()
+        beyond: list[int] = []
+        while roots := [number for number in roots if number not in local]:
+            local.update(roots)
+            edges = [edge for number in roots for edge in _edges(blocks[number])]
+            roots = [target for key, target in edges if key < 0 or key in links]
+            beyond += [target for _, target in edges]
+        return local, [number for number in dict.fromkeys(beyond) if number not in local]
+
+    def _are_held_outside(self) -> bool:
+        """Whether the foreign blocks are live, and stay reachable whatever the callee does."""
+        blocks, reached = self.rest.blocks, self._local.copy()
+        self._machine.collector.reach(blocks, root_blocks(self.rest), reached)
+        for number in self._foreign:
+            block = blocks[number]
+            may_be_dead = isinstance(block, Summary) and self._machine.book.may_start_dead(block.grammar)
+            if number not in reached or not block.alive or block.storage != HEAP or may_be_dead:
+                return False
+        return True
+
     def split(self) -> None:
         machine, rest, callee = self._machine, self.rest, self.callee
         callee.blocks = dict.fromkeys(range(machine.globals), _OUT_OF_REACH)
         callee.blocks.update({number: rest.blocks.pop(number) for number in self._local})
-        callee.held = tuple([Pointer(number, 0) for number in self.cutpoints])
+        callee.blocks.update(dict.fromkeys(self._foreign, _FOREIGN))
+        callee.held = tuple([Pointer(number, 0) for number in self.cutpoints + self._foreign])
         callee.has_lost = False
         for number in self.cutpoints + list(range(machine.globals)) if machine.precision.ordered else []:
             machine.drop_labels_into(rest, number)
@@ -53,8 +111,8 @@ class Caller:
         state = self.rest.copy()
         state.forks, state.has_arrived = 1, True
         state.has_lost = state.has_lost or exit.has_lost
-        renaming = Renaming(state, exit, self._machine.globals, self.cutpoints)
-        count = len(self.cutpoints)
+        renaming = Renaming(state, exit, self._machine.globals, self.cutpoints + self._foreign)
+        count = len(self.cutpoints) + len(self._foreign)
         for index, argument in enumerate(self.arguments):
             at_entry = renaming.value(exit.held[count + 1 + index])
             gap = (
@@ -87,7 +145,7 @@ class Renaming:
         numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
         numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
         for number, block in exit.blocks.items():
-            if block is _OUT_OF_REACH:
+            if block is _OUT_OF_REACH or block.storage == FOREIGN:
                 continue
             if not isinstance(block, Summary):
                 state.blocks[self._blocks[number]] = self._cell(block)

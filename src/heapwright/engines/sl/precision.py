@@ -105,7 +105,7 @@ def holds_pointer(type: Type) -> bool:
 
 
 class Precision:
-    def __init__(self, survey: Survey, level: int, ordered: list[int]) -> None:
+    def __init__(self, survey: Survey, level: int, ordered: list[int], exact_up_to: int = 0) -> None:
         self.survey = survey
         #: Numbers in cells, and not only constants. Without it, cells that variables point to fold too.
         self.keeps_data = level >= 1
@@ -117,20 +117,22 @@ class Precision:
         self.classifies_data = level >= 3  #: a range for each rule
         self.largest_block = 1 << 64  #: in bytes, where less than the address space is assumed
         self.is_finest = level >= 4  #: dead variables, where cells were folded, strict order, and NULL apart
-        self.exact_up_to = 40 if level == 5 else 0  #: counters this small tell states apart
+        self.exact_up_to = exact_up_to  #: counters this small tell states apart
 
 
 def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: bool = True) -> list[Precision]:
     """From the cheapest to the finest, without the steps that could not help this program."""
     compares = survey.compares and not needs_order
-    steps: list[tuple[int, list[int], bool]] = [
-        (-1, [], len(survey.flags) + len(survey.steps) // 4 > _MANY_FLAGS and not has_goals),
-        (0, [], not needs_order),
-        (2, ordered, bool(ordered)),
-        (1, [], not needs_order),
-        (2, [], compares),
-        (3, ordered, compares),
-        (4, ordered, True),
-        (5, ordered, survey.computes),
+    has_many_flags = len(survey.flags) + len(survey.steps) // 4 > _MANY_FLAGS
+    steps = [
+        (Precision(survey, -1, []), has_many_flags and not has_goals),
+        (Precision(survey, 0, []), not needs_order),
+        (Precision(survey, 2, ordered), bool(ordered)),
+        (Precision(survey, 1, []), not needs_order),
+        (Precision(survey, 0, [], 10), survey.computes and not has_goals),
+        (Precision(survey, 2, []), compares),
+        (Precision(survey, 3, ordered), compares),
+        (Precision(survey, 4, ordered), True),
+        (Precision(survey, 5, ordered, 40), survey.computes),
     ]
-    return [Precision(survey, level, keys) for level, keys, is_useful in steps if is_useful]
+    return [precision for precision, is_useful in steps if is_useful]
