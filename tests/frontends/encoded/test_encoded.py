@@ -1,0 +1,85 @@
+"""The front ends that translate to Viper. A comment on a line of an input names the error expected there."""
+
+import random
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+from heapwright.frontends.viper import parse
+from heapwright.result import Rejected
+from heapwright.syntax.source import Source
+
+HERE = Path(__file__).parent
+LANGUAGES = ["chalice"]
+INPUTS = {
+    language: sorted([*HERE.glob(f"inputs/*.{language}"), *HERE.parents[2].glob(f"examples/{language}/*")])
+    for language in LANGUAGES
+}
+
+
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
+@pytest.mark.parametrize(
+    "path", [path for paths in INPUTS.values() for path in paths], ids=lambda path: path.name
+)
+def test_errors_are_as_commented(path, engine):
+    lines = enumerate(path.read_text().splitlines(), 1)
+    expected = {(n, match[1]) for n, line in lines if (match := re.search(r"// ([a-z.]+:[a-z.]+)$", line))}
+    result = check(str(path), Options(engine=engine, jobs=1, timeout=300))
+    assert {(finding.position.line, finding.id) for finding in result.findings} == expected
+    assert result.verdict == ("failed" if expected else "proved")
+    shown = [*result.assumptions, *(part.name for part in result.functions)]
+    for finding in result.findings:
+        shown += [finding.message, *finding.notes, *(step.text for step in finding.trace)]
+    assert not [text for text in shown if "$" in text]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_mutant_is_encoded_as_valid_viper_or_rejected_at_a_line(language):
+    paths, encode = INPUTS[language], import_module(f"heapwright.frontends.{language}").encode
+    generator = random.Random(11)
+    for _ in range(250):
+        words = re.findall(r"\w+|\s+|.", generator.choice(paths).read_text())
+        words[generator.randrange(len(words))] = generator.choice(["", *words])
+        try:
+            encoding = encode(Source("mutant", "".join(words)))
+        except Rejected as rejection:
+            assert rejection.findings[0].position.line > 0
+        else:
+            parse(encoding.text, "mutant")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_emitted_encoding_gets_the_same_verdict(language, tmp_path):
+    path, output = str(INPUTS[language][0]), tmp_path / "out.vpr"
+    ((_, text),) = check(path, Options(emit="viper", output=str(output))).artefacts
+    output.write_text(text)
+    assert check(path, Options(emit="viper")).notes == (text,)
+    assert check(str(output), Options(jobs=1)).verdict == check(path, Options(jobs=1)).verdict
+
+
+def test_one_member_is_chosen_by_its_source_name():
+    result = check(str(HERE / "inputs/locks.chalice"), Options(function="bracket_ok"))
+    assert [(part.name, part.verdict) for part in result.functions] == [("Cell.bracket_ok", "proved")]
+
+
+@pytest.mark.parametrize(
+    ("member", "cause"),
+    [
+        ("method m() { y := 1 }", "`y` is not declared"),
+        ("method m(n: int) { n := 1 }", "`n` cannot be assigned"),
+        ("method m() requires acc(x) || true {}", "`acc(x)` is a permission"),
+        ("predicate p { waitlevel << mu }", "`waitlevel` is allowed only"),
+        ("method m() { rd acquire this }", "read locks are not supported"),
+        ("method m() lockchange this { fork m() }", "cannot be forked"),
+        ("method m() { x := true }", "expected `int`, found `bool`"),
+    ],
+)
+def test_bad_chalice_is_rejected_by_name(member, cause, tmp_path):
+    path = tmp_path / "bad.chalice"
+    path.write_text(f"class C {{ var x: int\n{member}\n}}")
+    result = check(str(path), Options())
+    assert (result.verdict, result.findings[0].position.line) == ("rejected", 2)
+    assert cause in result.findings[0].message
