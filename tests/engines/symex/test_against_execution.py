@@ -80,8 +80,9 @@ def body_that_may_fail_at_its_end(rng):
     return [*body, statement(rng)]
 
 
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
 @pytest.mark.parametrize("seed", range(2))
-def test_verdicts_agree_with_execution(seed, tmp_path):
+def test_verdicts_agree_with_execution(seed, engine, tmp_path):
     rng = random.Random(seed)
     bodies = [body_that_may_fail_at_its_end(rng) for _ in range(40)]
     methods = [
@@ -89,6 +90,6 @@ def test_verdicts_agree_with_execution(seed, tmp_path):
     ]
     path = tmp_path / "random.vpr"
     path.write_text("\n".join(["field f: Int", *methods]))
-    parts = check(path, Options(timeout=300, jobs=1)).functions
+    parts = check(path, Options(engine=engine, timeout=300, jobs=1)).functions
     for part, body, method in zip(parts, bodies, methods, strict=True):
         assert part.verdict == ("failed" if fails(body) else "proved"), method

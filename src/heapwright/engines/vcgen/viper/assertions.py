@@ -15,6 +15,7 @@ from heapwright.engines.vcgen.viper.permissions import (
     Portion,
     add,
     forget,
+    overwrite,
     portion_of,
     shortage,
     subtract,
@@ -43,6 +44,8 @@ def gain(expr: Expr, env: Env, state: State) -> State:
     access = accesses.access_of(expr, env, state, site)
     accesses.check_injective(access, env, site)
     portion = portion_of(out, access)
+    if access.resource.kind == "wand" and not env.reading:  # It need not be like another that is held.
+        state = overwrite(out, state, portion)
     state = add(out, footprints.noting(out, state, portion), portion, not env.reading)
     if access.binders and access.resource.kind == "field":  # So that the triggers alone show disjointness.
         held = state.amount(access.resource, access.args)

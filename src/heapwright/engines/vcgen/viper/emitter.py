@@ -161,7 +161,7 @@ class Emitter:
         goal = implication(self.guard, goal)
         if site is not None and goal != TRUE and goal not in self._known:
             assert not self.frames
-            obligation = Obligation(site, reason, subject, self._gates, self.refute)
+            obligation = Obligation(site, reason, subject, () if self.refute else self._gates, self.refute)
             self.procedure.check(goal, obligation, goal if keep else TRUE)
             self._known.add(goal if keep else TRUE)
 

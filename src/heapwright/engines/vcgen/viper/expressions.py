@@ -43,14 +43,16 @@ def translate_under(condition: str, expr: Expr, env: Env, state: State) -> str:
 
 
 def _in_pattern(expr: Expr, env: Env, state: State) -> str:
-    """A pattern may hold no logic, and matches arithmetic badly; so each closed part is matched by a name."""
+    """A pattern may hold no logic, and matches arithmetic badly; a name for either is matched by equality.
+
+    Naming a part without bound variables also shows it to the solver, which may not have seen it yet.
+    """
     out, term = env.out, translate(expr, env._replace(is_operand=True), state)
     if out.frames[-1].binds(term):
         return term
     term = translate(expr, env._replace(in_trigger=False), state)
-    if out.bound_in(term) and is_pattern([term], []):
-        return term
-    return out.name(term, out.signature.theory.sort(expr.type))
+    name = out.name(term, out.signature.theory.sort(expr.type))
+    return term if is_pattern([term], []) else name
 
 
 def _short_circuit(expr: Expr, env: Env, state: State) -> str:

@@ -86,9 +86,10 @@ def unfolding(expr: Expr, env: Env, state: State) -> str:
     if not out.frames or needs_masks(body):
         state = _open(instance, env, state)
     else:  # Under a binder, exact amounts cost much and tell little.
-        if out.definitions is None:
-            clauses = out.signature.body(instance.resource)
-            accesses.walk(clauses, _inside(instance, env), state, assertions.assume, _assume_receiver)
+        pure = assertions.assume if out.definitions is None else None  # They could make an axiom loop.
+        accesses.walk(
+            out.signature.body(instance.resource), _inside(instance, env), state, pure, _assume_receiver
+        )
         _relate(instance, env, state)
     if env.descents is not None and env.cycle & set(functions_called(out.signature.program, [body], False)):
         env.descents.append(_opened(instance, env, state))

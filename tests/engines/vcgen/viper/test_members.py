@@ -1,0 +1,61 @@
+"""Each line of a program that must fail ends in a comment with the error's id."""
+
+import re
+import runpy
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+
+ROOT = Path(__file__).parents[4]
+OWN = sorted((Path(__file__).parent / "programs").glob("*.vpr"))
+SHARED = sorted([*ROOT.glob("tests/engines/symex/programs/*.vpr"), *ROOT.glob("examples/viper/*.vpr")])
+#: Where the left side decides the footprint, only a lower bound on what remains is known.
+UNPROVED = ("assert perm(x.f) == 1/2 && perm(x.g) == none", "assert perm(y.f) == none && perm(z.f) == none")
+
+
+def verify(tmp_path, text):
+    path = tmp_path / "program.vpr"
+    path.write_text(text)
+    return check(path, Options(engine="vcgen", timeout=300))
+
+
+@pytest.mark.parametrize("path", OWN + SHARED, ids=lambda path: path.stem)
+def test_exactly_the_marked_errors(path):
+    wanted = []
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        wanted += [(number, id) for id in re.findall(r"// ([a-z.]+:[a-z.]+)$", line)]
+        wanted += [(number, "assert.failed:assertion.false")] * (line.strip() in UNPROVED)
+    result = check(path, Options(engine="vcgen", timeout=300))
+    assert [(finding.position.line, finding.id) for finding in result.findings] == wanted
+    assert (result.verdict, result.stats.engine) == ("failed" if wanted else "proved", "vcgen")
+
+
+def test_a_correct_method_is_one_query(tmp_path):
+    flags = ", ".join(f"b{i}: Bool" for i in range(12))
+    body = " ".join(f"if (b{i}) {{ x.f := x.f + 1 }}" for i in range(12))
+    contract = "requires acc(x.f) ensures acc(x.f) && x.f >= old(x.f)"
+    result = verify(tmp_path, f"field f: Int method m(x: Ref, {flags}) {contract} {{ {body} }}")
+    assert (result.verdict, result.stats.transitions) == ("proved", 1)
+
+
+def test_a_solver_that_gives_up_yields_unknown(tmp_path, monkeypatch):
+    from heapwright.engines.vcgen.viper import solving
+
+    monkeypatch.setattr(solving, "_SINGLE", solving._SINGLE._replace(rlimit=1))
+    result = verify(tmp_path, "method m(a: Int, b: Int) requires a > b + 1 { assert a > b }")
+    assert result.verdict == "unknown"
+    assert "reached its limit" in result.reason
+
+
+@pytest.mark.parametrize("name", ["total_heap", "permissions", "control", "last"])
+def test_the_engines_agree_on_mutants(name):
+    compare = runpy.run_path(str(ROOT / "bench" / "viper_differential.py"))["compare"]
+    [path] = [path for path in OWN + SHARED if path.stem == name]
+    tally = Counter()
+    for text, member, (symex, vcgen) in compare(path, 8, 0, 300):
+        assert symex == vcgen, f"{member} in\n{text}"
+        tally[vcgen] += 1
+    assert tally["proved"] and tally["failed"]
