@@ -36,6 +36,10 @@ def evaluate_amount(expr: Expr, env: Env, memory: Memory) -> str:
     return env.run.context.resolve(values.evaluate_short(expr, env, memory))
 
 
+def scaled(amount: str, scale: str, env: Env) -> str:
+    return WILDCARD if env.reading or WILDCARD in (amount, scale) else terms.times(scale, amount)
+
+
 def access(expr: Expr, env: Env, memory: Memory, site: Site | None, scale: str) -> Access:
     """`site` is where a negative amount is reported. In a function every positive amount is a wildcard."""
     context, subject = env.run.context, expr.args[0] if expr.op == "acc" else expr
@@ -47,9 +51,10 @@ def access(expr: Expr, env: Env, memory: Memory, site: Site | None, scale: str) 
         context.assume(at_most(ZERO, amount))
     elif expr.op == "acc":
         context.check(at_most(ZERO, amount), site, "negative.permission", expr.args[1])
-    scaled = WILDCARD if env.reading or scale == WILDCARD else terms.times(scale, amount)
     present = positive(amount)
-    return Access(resource, args, scaled, TRUE if context.decide(present) else present, subject)
+    return Access(
+        resource, args, scaled(amount, scale, env), TRUE if context.decide(present) else present, subject
+    )
 
 
 def family(expr: Expr, env: Env, memory: Memory, site: Site | None, scale: str) -> tuple[Family, Expr]:

@@ -90,7 +90,7 @@ def supply_region(context: Context, memory: Memory, resource: Resource, domain: 
 class Remainder:
     """What is left of a reserve in every case of the left side, whose snapshot `frame` binds.
 
-    Build it before the frame is left, while the solver still knows the left side; `heap` afterwards.
+    Build it before the frame is left; `heap` afterwards.
     """
 
     def __init__(self, context: Context, frame: Frame, before: Heap, after: Heap) -> None:
@@ -124,12 +124,9 @@ class Remainder:
         return ""
 
     def _bound_of_choice(self, operands: list[str], lower: bool) -> str:
+        """The solver is not asked which case holds: it may know that only from what the other case drew."""
         condition, *cases = operands
         dependent = self._frame.binds(condition)
-        if dependent and "%" not in condition:
-            for case, goal in zip(cases, (condition, terms.negation(condition)), strict=True):
-                if self._context.proves(goal):
-                    return self._bound(case, lower)
         bounds = [self._bound(case, lower) for case in cases]
         if "" in bounds:
             return ""

@@ -20,7 +20,7 @@ def _instance(expr: Expr, env: Env, memory: Memory, site: Site | None) -> amount
     amount = amounts.evaluate_amount(expr.args[1], env, memory)
     if amount != WILDCARD:
         env.run.context.check(positive(amount), site, "permission.not.positive", expr.args[1])
-    return amounts.Access(resource, args, WILDCARD if env.reading else amount, TRUE, expr.args[0])
+    return amounts.Access(resource, args, amounts.scaled(amount, env.scale, env), TRUE, expr.args[0])
 
 
 def _body(instance: amounts.Access, env: Env, height: str) -> tuple[tuple[Expr, ...], Env, Owner]:
@@ -28,7 +28,8 @@ def _body(instance: amounts.Access, env: Env, height: str) -> tuple[tuple[Expr, 
     owner = Owner(
         instance.args, tuple(sort for _, sort in instance.resource.binders), instance.amount, height
     )
-    return predicate.expressions(), env.calling(predicate.parameters, instance.args), owner
+    inner = env.calling(predicate.parameters, instance.args)._replace(scale=instance.amount)
+    return predicate.expressions(), inner, owner
 
 
 def _height(instance: amounts.Access, snapshot: str, env: Env) -> str:

@@ -105,6 +105,7 @@ class Env(NamedTuple):
     in_trigger: bool = False
     #: Where a negative or ambiguous amount is reported when another member's assertion is produced.
     blame: Site | None = None
+    scale: str = ONE  #: the amount of the predicate whose body this is, which scales an `unfolding` in it
 
     def at(self, site: Site | None) -> Env:
         return Env(self.run, self.store, site, *self[3:])

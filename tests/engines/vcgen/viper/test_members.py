@@ -12,7 +12,7 @@ from heapwright import Options, check
 ROOT = Path(__file__).parents[4]
 OWN = sorted((Path(__file__).parent / "programs").glob("*.vpr"))
 SHARED = sorted([*ROOT.glob("tests/engines/symex/programs/*.vpr"), *ROOT.glob("examples/viper/*.vpr")])
-#: Where the left side decides the footprint, only a lower bound on what remains is known.
+#: Where the left side decides the footprint, what remains has only a lower bound: both conjuncts fail.
 UNPROVED = ("assert perm(x.f) == 1/2 && perm(x.g) == none", "assert perm(y.f) == none && perm(z.f) == none")
 
 
@@ -27,7 +27,7 @@ def test_exactly_the_marked_errors(path):
     wanted = []
     for number, line in enumerate(path.read_text().splitlines(), 1):
         wanted += [(number, id) for id in re.findall(r"// ([a-z.]+:[a-z.]+)$", line)]
-        wanted += [(number, "assert.failed:assertion.false")] * (line.strip() in UNPROVED)
+        wanted += [(number, "assert.failed:assertion.false")] * 2 * (line.strip() in UNPROVED)
     result = check(path, Options(engine="vcgen", timeout=300))
     assert [(finding.position.line, finding.id) for finding in result.findings] == wanted
     assert (result.verdict, result.stats.engine) == ("failed" if wanted else "proved", "vcgen")
@@ -50,7 +50,7 @@ def test_a_solver_that_gives_up_yields_unknown(tmp_path, monkeypatch):
     assert "reached its limit" in result.reason
 
 
-@pytest.mark.parametrize("name", ["total_heap", "permissions", "control", "last"])
+@pytest.mark.parametrize("name", ["functions", "quantified", "permissions", "control", "last"])
 def test_the_engines_agree_on_mutants(name):
     compare = runpy.run_path(str(ROOT / "bench" / "viper_differential.py"))["compare"]
     [path] = [path for path in OWN + SHARED if path.stem == name]
