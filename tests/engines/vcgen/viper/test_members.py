@@ -22,15 +22,19 @@ def verify(tmp_path, text):
     return check(path, Options(engine="vcgen", timeout=300))
 
 
-@pytest.mark.parametrize("path", OWN + SHARED, ids=lambda path: path.stem)
-def test_exactly_the_marked_errors(path):
+@pytest.mark.parametrize(
+    ("engine", "path"),
+    [("vcgen", path) for path in OWN + SHARED] + [("symex", path) for path in OWN],
+    ids=lambda value: getattr(value, "stem", value),
+)
+def test_exactly_the_marked_errors(engine, path):
     wanted = []
     for number, line in enumerate(path.read_text().splitlines(), 1):
         wanted += [(number, id) for id in re.findall(r"// ([a-z.]+:[a-z.]+)$", line)]
         wanted += [(number, "assert.failed:assertion.false")] * 2 * (line.strip() in UNPROVED)
-    result = check(path, Options(engine="vcgen", timeout=300))
+    result = check(path, Options(engine=engine, timeout=300))
     assert [(finding.position.line, finding.id) for finding in result.findings] == wanted
-    assert (result.verdict, result.stats.engine) == ("failed" if wanted else "proved", "vcgen")
+    assert (result.verdict, result.stats.engine) == ("failed" if wanted else "proved", engine)
 
 
 def test_a_correct_method_is_one_query(tmp_path):
