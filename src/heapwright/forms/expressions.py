@@ -61,6 +61,7 @@ class Global(Expression):
         self.name = name
         self.content = content
         self.text = text
+        self.is_constant = text is not None  #: it keeps the value that it is initialised with
 
     def __repr__(self) -> str:
         return f"&{self.name}"

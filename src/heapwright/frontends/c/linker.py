@@ -167,7 +167,9 @@ class Linker:
     def variable(self, name: str, definition: Definition) -> Global:
         identity = definition.cursor.declaration
         if identity not in self._globals:
-            self._add(identity, name, self.types.of(definition.cursor), None)
+            variable = self._add(identity, name, self.types.of(definition.cursor), None)
+            declared = clang.canonical_type(clang.cursor_type(definition.cursor))
+            variable.is_constant = bool(clang.is_const(declared))
             self.uninitialised.append((self._globals[identity], definition))
         return self._globals[identity]
 

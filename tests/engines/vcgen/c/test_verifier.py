@@ -104,7 +104,7 @@ def test_a_proof_lists_what_it_assumes():
 
 
 def test_main_starts_with_initialised_globals(tmp_path):
-    text = "int g = 3;\nint main(void) {\n//@ assert g == VALUE;\nreturn 0; }"
+    text = "const int g = 3; int h[99];\nint main(void) {\n//@ assert g + h[7] == VALUE;\nreturn 0; }"
     assert checked(tmp_path, text, flags=("-DVALUE=3",)).verdict == "proved"
     assert checked(tmp_path, text, flags=("-DVALUE=0",)).verdict == "refuted"
 

@@ -33,6 +33,7 @@ class ContractTranslator(StepTranslator):
     """`function` is under proof, and `own` is the scope of its contract."""
 
     own: Scope
+    constants: Smt = terms.TRUE  #: what the read-only globals hold
 
     def __init__(self, theory: Theory, structure: Structure, function: Function) -> None:
         super().__init__(theory)
@@ -49,9 +50,10 @@ class ContractTranslator(StepTranslator):
     def assume_statics(self) -> None:
         for variable in self.structure.program.globals:
             block = static_address(variable.index).block
-            is_writable = ("writable", block) if variable.text is None else terms.negate(("writable", block))
+            is_writable = terms.negate(("writable", block)) if variable.is_constant else ("writable", block)
             size = terms.equal(("select", NOW(EXTENTS), block), variable.content.size)
             self.assume(conjoin([size, is_writable]))
+        self.assume(self.constants)
 
     def assume_precondition(self) -> None:
         for parameter in struct_parameters(self.function):

@@ -118,7 +118,7 @@ class Evaluator:
             base = self.address(expression)
             return base._replace(pointer=base.pointer.moved(offset), inside=base.inside + offset)
         if isinstance(expression, Global):
-            return Address(static_address(expression.index), expression.content)
+            return Address(static_address(expression.index), memory.content_of(expression))
         if isinstance(expression, Register) and expression.type.kind == POINTER:
             return Address(as_pointer(self._register(expression)), expression.type.target)
         if isinstance(expression, Constant) and expression.value == 0:

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from heapwright.engines.vcgen.c import terms
 from heapwright.engines.vcgen.c.terms import Smt, add, at_most, between, conjoin, equal, implies, less
+from heapwright.forms.expressions import Global
 from heapwright.forms.types import ARRAY, FLOAT, INTEGER, POINTER, STRUCT, UNION, Type
 from heapwright.result import GaveUp
 
@@ -72,6 +73,13 @@ def heaps_of(type: Type) -> set[str]:
         return {heap for field in type.fields for heap in heaps_of(field.type)}
     name = f"{'f' if type.kind == FLOAT else 's' if type.signed else 'u'}{8 * type.size}"
     return {"u1" if type.highest == 1 else name} & set(HEAPS)
+
+
+def content_of(variable: Global) -> Type:
+    """A string literal is read as `char`."""
+    if variable.text is None:
+        return variable.content
+    return Type(ARRAY, "char[]", len(variable.text), target=Type(INTEGER, "char", 1, signed=True))
 
 
 def in_range(value: Value, type: Type) -> Smt:

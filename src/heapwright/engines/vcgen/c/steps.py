@@ -88,7 +88,10 @@ class StepTranslator(Emitter):
 
     def _check_valid(self, region: Region, address: Address, writes: bool, position: Position) -> None:
         claim = f"{{}} {'writes' if writes else 'reads'} valid memory"
-        goal = conjoin([region.is_valid(NOW, writes), address.is_within])
+        # The initialiser alone may write to what is constant.
+        goal = conjoin(
+            [region.is_valid(NOW, writes and self.activation.function.is_called), address.is_within]
+        )
         self.check(goal, Obligation("invalid-deref", position, claim, "memory accesses"))
 
     def _access(self, command: commands.Access) -> None:
@@ -124,7 +127,7 @@ class StepTranslator(Emitter):
             self.check(apart, Obligation("invalid-deref", command.position, claim, "memory accesses"))
         before = self.overwrite([region])
         distance = terms.subtract(source.first.offset, region.first.offset)
-        self._define(region, before, Pointer(source.first.block, distance))
+        self.define(region, before, Pointer(source.first.block, distance))
 
     def _range(self, address: Address, size: Smt, type: Type, writes: bool, position: Position) -> Region:
         first = address.viewed_as(type)
@@ -132,17 +135,19 @@ class StepTranslator(Emitter):
         if size != type.size and not (is_array and address.inside % type.size == 0):
             raise GaveUp("vcgen does not model an operation on a part of an object")
         region = Region(first, terms.add(first.offset, terms.subtract(size, type.size)), type.size, type)
-        self._check_valid(region, address, writes, position)
+        # The size is exact, so a negative one stands for a huge one.
+        is_within = conjoin([address.is_within, terms.at_most(0, size)])
+        self._check_valid(region, address._replace(is_within=is_within), writes, position)
         return region
 
     def _fill(self, region: Region, byte: Expression) -> None:
         self.overwrite([region])
         if self.activation.now.number(byte).term == 0:
-            self._define(region, NOW, None)
+            self.define(region, NOW, None)
         else:
             self.is_approximate = True
 
-    def _define(self, region: Region, before: State, shift: Pointer | None) -> None:
+    def define(self, region: Region, before: State, shift: Pointer | None) -> None:
         """Each cell of the region holds zero, or else what the cell so far away in that block held before."""
 
         def content(heap: str, place: Pointer) -> Smt:

@@ -13,6 +13,7 @@ from heapwright.budget import Budget
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.contracts import ContractTranslator, Probe
 from heapwright.engines.vcgen.c.expressions import Registers
+from heapwright.engines.vcgen.c.formulas import static_address
 from heapwright.engines.vcgen.c.inference import guesses
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, State, Value
 from heapwright.engines.vcgen.c.obligations import ENDLESS, GUESS, UNMODELLED, Cut, Obligation, quoted, title
@@ -72,8 +73,11 @@ class Translation(ContractTranslator):
         self.assume_statics()
         self.start([self.procedure.current])
         if function.name == program.entry:
+            for variable in (variable for variable in program.globals if variable.text is None):
+                self.define(memory.single(static_address(variable.index), variable.content), NOW, None)
             self._inline(program.initialiser, [], None)
             self.changed.clear()
+        self._assume_constants()
         self._assume_parameters()
         self.procedure.snapshot(activation.entry)
         self.assume_precondition()
@@ -83,6 +87,15 @@ class Translation(ContractTranslator):
             self.allocate(result, function.result.size)
         self._run()
         self.check_postcondition(activation.registers.value(result))
+
+    def _assume_constants(self) -> None:
+        program = self.structure.program
+        if any(variable.is_constant for variable in program.globals):
+            from heapwright.engines.vcgen.c.constants import contents
+
+            used = [variable for variable in self.structure.statics_of(self.function) if variable.is_constant]
+            self.constants = conjoin(contents(used, self.function, program, self.memory, self._budget))
+            self.assume(self.constants)
 
     def _assume_parameters(self) -> None:
         counts_bytes = any(

@@ -122,3 +122,15 @@ void matrix_bad(int (*rows)[4], int i) { rows[i][1] = 77; }
 
 /*@ requires n > 0 && \valid(a + (0 .. n - 1)); assigns a[..]; */
 void open_range_ok(int *a, int n) { a[n - 1] = 0; }
+
+/*@ requires n <= 2 && \valid(a + (0 .. 1)); assigns a[0 .. 1]; */
+void negative_size_bad(char *a, int n) { memset(a, 0, n); } // invalid-deref
+
+const int limit = 10, primes[4] = {2, 3, 5};
+const int *const first_prime = primes;
+
+/*@ requires 0 <= i < 4; ensures \result < limit; */
+int constants_ok(int i) { return primes[i] + *first_prime + "abc"[1] - 'b'; }
+
+/*@ requires 0 <= i < 4; ensures \result > 0; */ // postcondition
+int constants_bad(int i) { return primes[i]; }

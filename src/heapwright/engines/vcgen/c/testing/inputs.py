@@ -9,7 +9,7 @@ from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.formulas import static_address
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Value
 from heapwright.engines.vcgen.c.terms import Smt, between, conjoin, disjoin, equal, negate
-from heapwright.engines.vcgen.c.testing.states import to_concrete
+from heapwright.engines.vcgen.c.testing.states import scalars_of, to_concrete
 from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.c.triggers import CANDIDATE
 from heapwright.forms.commands import STATIC
@@ -28,10 +28,6 @@ class _Array(NamedTuple):
     cells: list[tuple[Field, Value]]
 
 
-def scalars_of(type: Type) -> list[Field]:
-    return type.scalars() if type.is_aggregate else [Field("", 0, type)]
-
-
 class Inputs:
     """Each array has at most `length` elements. `observed` are the numbers that make up an input."""
 
@@ -46,7 +42,7 @@ class Inputs:
         self._arrays: list[_Array] = []
         self._parameters = [translation.outermost.registers.value(p) for p in self._function.parameters]
         for variable in translation.structure.statics_of(self._function):
-            if variable.text is None and self._function.name != translation.structure.program.entry:
+            if not variable.is_constant and self._function.name != translation.structure.program.entry:
                 self._add_array(variable.name, static_address(variable.index).block, variable.content, 1, 1)
         for parameter, value in zip(self._function.parameters, self._parameters, strict=True):
             self._add(self._name_of(parameter.index), value, parameter.type, 0)

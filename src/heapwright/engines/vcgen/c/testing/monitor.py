@@ -19,7 +19,7 @@ from heapwright.engines.vcgen.c.structure import Structure
 from heapwright.engines.vcgen.c.terms import Smt
 from heapwright.engines.vcgen.c.testing.evaluation import Evaluation
 from heapwright.engines.vcgen.c.testing.outcomes import Outcomes
-from heapwright.engines.vcgen.c.testing.states import Moments, plain, to_value
+from heapwright.engines.vcgen.c.testing.states import Moments, booted, plain, to_value
 from heapwright.forms import commands, logic
 from heapwright.forms.commands import Call, Command, Mark
 from heapwright.forms.program import Function
@@ -52,9 +52,7 @@ class Monitor:
 
     def __init__(self, function: Function, structure: Structure, outcomes: Outcomes, budget: Budget) -> None:
         self.machine = Narrator(structure.program, budget, Witness())
-        self.state = self.machine.state = self.machine.boot(function)
-        while len(self.state.frames) > 1:
-            self.machine.step(self.state)
+        self.state = self.machine.state = booted(self.machine, function)
         self._function = function
         self._structure = structure
         self._specification = structure.specification
@@ -63,7 +61,7 @@ class Monitor:
         self._budget = budget
         self._moments = Moments(structure.program.pointer_size)
         self._evaluation = Evaluation(self._theory, budget)
-        self._evaluation.read_only = {v.index + 1 for v in structure.program.globals if v.text is not None}
+        self._evaluation.read_only = {v.index + 1 for v in structure.program.globals if v.is_constant}
         self._frames: list[_Watched] = []
 
     def run(self) -> Broken | None:

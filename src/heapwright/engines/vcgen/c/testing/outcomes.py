@@ -19,8 +19,7 @@ from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS, NOW, Pointer, Regi
 from heapwright.engines.vcgen.c.obligations import Obligation
 from heapwright.engines.vcgen.c.strategy import DEEP, Strategy
 from heapwright.engines.vcgen.c.terms import Smt
-from heapwright.engines.vcgen.c.testing.inputs import scalars_of
-from heapwright.engines.vcgen.c.testing.states import UNKNOWN, ByteMemory, Moment, to_concrete
+from heapwright.engines.vcgen.c.testing.states import UNKNOWN, ByteMemory, Moment, scalars_of, to_concrete
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.triggers import CANDIDATE, show
 from heapwright.engines.vcgen.prover import Attempt

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from heapwright.concrete import memory as concrete
+from heapwright.concrete.interpreter import Interpreter
 from heapwright.engines.vcgen.c import memory
 from heapwright.engines.vcgen.c.memory import BLOCKS, OFFSETS, Memory, Pointer, State, Value
 from heapwright.engines.vcgen.c.testing.evaluation import Values
 from heapwright.forms.expressions import Register
-from heapwright.forms.types import POINTER, Type
+from heapwright.forms.program import Function
+from heapwright.forms.types import POINTER, Field, Type
+from heapwright.result import GaveUp
 
 #: A name that has no value.
 UNKNOWN = "unknown"
@@ -53,6 +56,20 @@ class Moment:
         return {
             (n + 1, key): value for n, block in blocks if block.alive for key, value in block.cells.items()
         }
+
+
+def booted(machine: Interpreter, function: Function) -> concrete.State:
+    """The state at the start of the function, once the globals are initialised."""
+    state = machine.boot(function)
+    while len(state.frames) > 1:
+        machine.budget.spend()
+        if not machine.step(state):
+            raise GaveUp("the program ends while it is initialised")
+    return state
+
+
+def scalars_of(type: Type) -> list[Field]:
+    return type.scalars() if type.is_aggregate else [Field("", 0, type)]
 
 
 def to_value(value: object, type: Type) -> Value:
