@@ -177,7 +177,9 @@ class Duties:
                 is_copy = isinstance(command, Bulk) and command.operation in ("copy", "move")
                 changed.update(command.reads()[:1] if is_copy else expressions_of(command))
         for variable in (each for each in program.globals if each in used and each.text is None):
-            (self.changing if variable in changed else self.fixed).append(variable)
+            (self.changing if variable in changed and not variable.is_constant else self.fixed).append(
+                variable
+            )
 
     def inner(self) -> list[Clause]:
         """Those that are checked before the function returns."""

@@ -120,18 +120,19 @@ class Inputs:
             ]
             for field, value in cells:
                 block.put(concrete.key_of(field.offset, field.type), value)
-            shown = [
-                (f".{f.name} = " if f.name[:1].isalpha() else "") + _show(v, f.type, names) for f, v in cells
-            ]
-            is_scalar = isinstance(array.block, int) and not array.type.is_aggregate
-            text = ", ".join(shown) if is_scalar else f"{{{', '.join(shown)}}}"
-            contents += [f"{array.name} = {text}"] if array.name != "\\result" else []
+            contents += [_show_array(array, cells, names)] if array.name != "\\result" else []
         described = []
         for parameter, symbolic in zip(self._function.parameters, self._parameters, strict=True):
             value = state.frames[0].registers[parameter.index] = read(symbolic, parameter.type)
             name, text = self._name_of(parameter.index), _show(value, parameter.type, names)
             described += [f"{name} = {text}"] if text != name and name != "\\result" else []
         return contents + described
+
+
+def _show_array(array: _Array, cells: list[tuple[Field, object]], names: dict[int, str]) -> str:
+    shown = [(f".{f.name} = " if f.name[:1].isalpha() else "") + _show(v, f.type, names) for f, v in cells]
+    is_scalar = isinstance(array.block, int) and not array.type.is_aggregate
+    return f"{array.name} = " + (", ".join(shown) if is_scalar else f"{{{', '.join(shown)}}}")
 
 
 def _show(value: object, type: Type, names: dict[int, str]) -> str:
