@@ -15,6 +15,7 @@ from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Component, Language
 from heapwright.engines.forest.constants import Constants, value_of
 from heapwright.engines.forest.folding import Folder
+from heapwright.engines.forest.ghosts import ENTRY
 from heapwright.engines.forest.orders import Relations
 from heapwright.engines.forest.pieces import Piece, Reader, offset_of, place_tree
 from heapwright.engines.forest.reachability import Reachability
@@ -93,7 +94,6 @@ class Normaliser:
         self._keeps_dead = alphabet.precision.dead_variables
         self._globals = len(program.globals)
         self._statics = [name for name in range(self._globals) if name not in self.reader.literals]
-        self.tracks_loss = program.checks.cleanup
         self.needed_dead_variable = False  #: to keep a cell from leaking
 
     def forests(self, state: State) -> list[Forest]:
@@ -105,7 +105,9 @@ class Normaliser:
         if len(kept) < len(pieces) and _lost(pieces) >= 0:
             if self._checks.leaks:
                 raise Fault("leak", "a block is lost")
-            has_lost = has_lost or self.tracks_loss
+            # A contract minds only the loss of cells of its input.
+            lost = [cell for piece in pieces if not piece.is_reached for cell in piece.cells()]
+            has_lost = has_lost or self._checks.cleanup or any(ENTRY in dict(c.constants) for c in lost)
         alive = {name for piece in kept for name in piece.owns}
         named = set(self._statics)
         for index, value in enumerate(values):

@@ -48,7 +48,6 @@ class Machine(Symbolic):
         self.constants = Constants(task.program, alphabet.precision)
         self.surgeon = Surgeon(alphabet, self.constants.dangling, budget)
         self.normaliser = Normaliser(task.program, alphabet, self.constants, self.surgeon)
-        self.normaliser.tracks_loss = self.checks.cleanup or task.obligation is not None
         self.orders: Orders | None = None
         self.inputs: Callable[[], list[State]] | None = None  #: under a contract
         self.returned: list[State] = []  #: under a contract; each holds its result last

@@ -40,6 +40,7 @@ class Collector:
     def __init__(self, book: Predicates, globals: int) -> None:
         self._book = book
         self._globals = list(range(globals))
+        self.lost: list[Block] = []  #: the live blocks that the last collection may have lost
 
     def reach(self, blocks: dict[int, Block], roots: list[int], reached: set[int]) -> None:
         waiting = roots.copy()
@@ -90,4 +91,5 @@ class Collector:
             return False
         named = closure(blocks, list(reached))
         state.blocks = {number: block for number, block in blocks.items() if number in named}
-        return any(number not in reached and self.is_live(block) for number, block in blocks.items())
+        self.lost = [b for number, b in blocks.items() if number not in reached and self.is_live(b)]
+        return bool(self.lost)

@@ -75,11 +75,16 @@ class Machine(Symbolic):
         if self.collector.collect(state, self.checks.leaks, self.precision.is_finest):
             if self.checks.leaks:
                 raise Fault("leak", "a block may be lost")
-            self.lose(state)
+            # Garbage is no fault here. A contract minds only the loss of cells of its input.
+            minds = self.monitor is not None and any(map(self._has_input, self.collector.lost))
+            state.has_lost = state.has_lost or self.checks.cleanup or minds
 
-    def lose(self, state: State) -> None:
-        """A live block may have become garbage, which is no fault here."""
-        state.has_lost = state.has_lost or self.checks.cleanup or self.monitor is not None
+    def _has_input(self, block: Block) -> bool:
+        from heapwright.engines.sl.contracts.ghosts import ORIGIN
+
+        if not isinstance(block, Summary):
+            return ORIGIN in block.cells
+        return any(ORIGIN in dict(self.book.rules[id].content.data) for id in block.grammar.rule_ids())
 
     def note(self, state: State, kind: str, values: tuple[object, ...]) -> None:
         """No run is replayed from here, so no history is kept."""

@@ -18,8 +18,9 @@ from heapwright.engines.sl.contracts.matching import Goal as Sequent
 from heapwright.engines.sl.contracts.matching import Matcher
 from heapwright.engines.sl.contracts.production import Producer, give_away
 from heapwright.engines.sl.contracts.reading import Reader, Scope
+from heapwright.engines.sl.locality import Footprint
 from heapwright.forms.commands import STATIC, Allocate, Bulk, Call, Command, Free, Mark, Return, Store
-from heapwright.forms.flow import call_graph, globals_used, reachable_functions
+from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function
 from heapwright.forms.types import VOID
 from heapwright.result import GaveUp
@@ -115,7 +116,7 @@ class Monitor:
         )
         claims = [obligation.requires, *self._ghosts.claims]
         mentions = any(path.base == GLOBAL for claim in claims for path in claim.paths())
-        return not (allocates or mentions or globals_used(program, graph, function.name))
+        return not (allocates or mentions or Footprint(program, graph, function.name).globals)
 
     def _remembering(self, state: State, scope: Scope) -> list[State]:
         states = [state]
