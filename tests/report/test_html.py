@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from heapwright import Options
 from heapwright.cli.page import write_page
 from heapwright.report.html import Table
 from heapwright.result import Edge, Finding, Invariant, Node, Part, Picture, Position, Result, Step
@@ -68,6 +67,13 @@ def test_a_proof_shows_its_invariants_in_light_and_dark(shell, visit):
     assert colours() == light
 
 
+def test_only_what_was_checked_is_marked(shell, visit):
+    lines = ["#include <assert.h>", "int get(int *p) {", "return *p;", "}", "int main(void) {", "int x = 1;"]
+    shell.write("a.c", "\n".join([*lines, "#if 0", "assert(0);", "#endif", "assert(get(&x));", "}"]))
+    shell.run("check", "a.c", "--html", "r.html")
+    assert visit().locator(".line.proved i").all_inner_texts() == ["3", "5", "10"]
+
+
 def test_a_state_space_is_drawn(shell, visit):
     done = shell.run("explore", shell.examples / "gps" / "philosophers.gps", "--html", "r.html")
     assert f": {visit().locator('.space .node').count()} states" in done.stdout
@@ -85,7 +91,6 @@ def test_text_stays_text(shell, visit):
     write_page(
         str(shell.folder / "r.html"),
         [result],
-        Options(),
         [Table(HOSTILE, [HOSTILE], [[HOSTILE], ["proved"]])],
     )
     page = visit()

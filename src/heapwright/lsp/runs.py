@@ -21,7 +21,7 @@ def job_for(path: str) -> Job:
     folders = [found.root] if found.file else [str(folder) for folder in Path(path).parents]
     roots = [folder for folder in folders if found.file or databases([folder], found)]
     beside = roots[:1] or sorted(map(str, Path(path).parent.glob("*.c")))
-    options = found.options._replace(show_invariants=True)
+    options = found.options._replace(show_invariants=True, pictures=True)
     jobs = jobs_for("check", [path, *beside] if path.endswith(".c") else [path], options, found)
     return next((job for job in jobs if job.path == path), Job("check", path, options))
 

@@ -48,16 +48,15 @@ class Server(LanguageServer):
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics))
 
     async def _check(self, uri: str, path: str) -> None:
-        options = Options()
         try:
             async with self._cores:
                 job = await asyncio.to_thread(runs.job_for, path)
-                options, result = job.options, await runs.run(job)
+                result = await runs.run(job)
         except Rejected as rejection:
             result = Result(path, "rejected", rejection.findings)
         except OSError as error:
             result = Result(path, "rejected", Rejected(Position(path), str(error)).findings)
-        self.views[uri] = View(result, options, self.workspace.position_codec)
+        self.views[uri] = View(result, self.workspace.position_codec)
         self.publish(uri, self.views[uri].diagnostics())
         workspace = self.client_capabilities.workspace
         if workspace and workspace.code_lens and workspace.code_lens.refresh_support:

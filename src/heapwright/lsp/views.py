@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from heapwright.options import Options
-from heapwright.report.sources import Lines, gaps, verdicts_in_place
+from heapwright.report.sources import Lines, gaps, is_routine, verdicts_in_place
 from heapwright.report.text import level_of
 from heapwright.result import Finding, Position, Result
 
@@ -18,11 +18,11 @@ _MOST_CASES = 40
 
 
 class View:
-    def __init__(self, result: Result, options: Options, codec: PositionCodec) -> None:
+    def __init__(self, result: Result, codec: PositionCodec) -> None:
         self.result = result
         self._codec = codec
         self._lines = Lines()
-        parts = verdicts_in_place(result, options, self._lines)
+        parts = verdicts_in_place(result)
         self._parts = [part for part in parts if self._is_here(part.position)]
 
     def _is_here(self, position: Position) -> bool:
@@ -66,7 +66,7 @@ class View:
         )
 
     def lenses(self) -> list[types.CodeLens]:
-        places = [(part.position, f"{part.verdict}: {part.name}") for part in self._parts]
+        places = [(p.position, f"{p.verdict}: {p.name}") for p in self._parts if not is_routine(p, self.result)]
         places = places or [(Position(self.result.file, 1), self.result.verdict)]
         return [types.CodeLens(self._range(at), types.Command(_valid(title), "")) for at, title in places]
 

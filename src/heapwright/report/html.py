@@ -12,7 +12,7 @@ from typing import NamedTuple
 from heapwright import extras
 from heapwright.options import Options
 from heapwright.report import svg
-from heapwright.report.sources import Lines, verdicts_in_place
+from heapwright.report.sources import Lines, is_routine, verdicts_in_place
 from heapwright.report.text import count, level_of, tally
 from heapwright.result import (
     SEVERITY,
@@ -61,12 +61,12 @@ def _badge(verdict: str) -> _Markup:
     return _tag(f"span.badge.{verdict}", f"{_SIGNS.get(verdict, '✗')} {verdict}")
 
 
-def render(results: list[Result], options: Options, tables: Sequence[Table] = ()) -> str:
+def render(results: list[Result], tables: Sequence[Table] = ()) -> str:
     lack = extras.lack("pictures")
     ranked = sorted(results, key=lambda result: SEVERITY.index(result.verdict))
     totals = f"{count(len(results), 'input')}: {tally([r.verdict for r in results])}" if results else ""
     theme = _tag("button", "Light / dark", id="theme", type="button")
-    sections = [_Section(result, f"r{n}", options, not lack) for n, result in enumerate(ranked)]
+    sections = [_Section(result, f"r{n}", not lack) for n, result in enumerate(ranked)]
     body = _tag(
         "body",
         _tag("header", _tag("h1", "heapwright"), _tag("p", totals), theme),
@@ -104,10 +104,10 @@ def _table(table: Table) -> _Markup:
 class _Section:
     """One input: its source on one side, and on the other what was found."""
 
-    def __init__(self, result: Result, id: str, options: Options, draws: bool) -> None:
+    def __init__(self, result: Result, id: str, draws: bool) -> None:
         self.result, self.id, self.draws = result, id, draws
         self.lines = Lines()
-        self.parts = verdicts_in_place(result, options, self.lines)
+        self.parts = verdicts_in_place(result)
         self.mentioned: dict[str, set[int]] = {result.file: set()}
         self.drawn: dict[Picture, _Markup] = {}
 
@@ -210,7 +210,7 @@ class _Section:
         )
 
     def _verdicts(self) -> list[_Markup]:
-        parts = self.parts or list(self.result.functions)
+        parts = [part for part in self.parts if not is_routine(part, self.result)] or self.result.functions
         rows = (
             _tag(
                 "tr",
@@ -259,10 +259,13 @@ class _Section:
         rows = []
         for number in shown:
             here = marks.get(number, [])
-            kind = worst([part.verdict for part in here]) if here else "invariant" if number in loops else ""
+            is_loop = number in loops and all(part.verdict == "proved" for part in here)
+            kind = "invariant" if is_loop else worst([part.verdict for part in here]) if here else ""
             title = "\n".join(f"{part.verdict}: {part.name}" for part in here) or kind
             sign = _tag("b", _SIGNS.get(kind, "✗"), title=title) if kind else _tag("b")
             id = self._anchor(Position(file, number))
+            if here and all(is_routine(part, self.result) for part in here):
+                kind += ".routine"
             rows.append(_tag(f"div.line.{kind}", _tag("i", str(number)), sign, lines[number - 1], id=id))
         return _tag("div.listing", [_tag("h3", file)] * (file != self.result.file), rows)
 

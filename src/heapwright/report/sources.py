@@ -5,15 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from heapwright.options import Options
 from heapwright.result import Finding, Part, Position, Rejected, Result, Verdict
 from heapwright.syntax.source import read_text
 
-#: Comments and strings are matched only so that they are skipped.
-_LANDMARK = re.compile(
-    r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|\b(?:(main)(?=\s*\([^;{}()]*\)[\w\s]*\{)|(assert)(?=\s*\())',
-    re.DOTALL,
-)
+_ROUTINE = ("dereference", "free", "arithmetic")
 
 
 class Lines(dict[str, list[str]]):
@@ -31,22 +26,14 @@ class Lines(dict[str, list[str]]):
         return lines[position.line - 1] if 0 < position.line <= len(lines) else ""
 
 
-def verdicts_in_place(result: Result, options: Options, lines: Lines) -> list[Part]:
-    """Each function and clause. A program that was checked as a whole has its `main` and its asserts."""
-    parts = [part for part in _flattened(result.functions, "") if part.position.line]
-    if parts or result.verdict in ("rejected", "explored") or not result.file.endswith((".c", ".i", ".java")):
-        return parts
-    text = "\n".join(lines[result.file])
-    faults = {finding.position[:2] for finding in result.findings if finding.id == "assertion"}
-    for found in _LANDMARK.finditer(text):
-        if found[1] or (found[2] and not options.property):
-            start = found.start()
-            line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
-            is_own = found[1] or result.verdict == "proved" or (result.file, line) in faults
-            verdict: Verdict = result.verdict if is_own else "unknown"
-            reason = result.reason or ("" if is_own else "not checked past the fault")
-            parts.append(Part(found[0], verdict, Position(result.file, line, column, len(found[0])), reason))
-    return parts
+def verdicts_in_place(result: Result) -> list[Part]:
+    """Of each function, clause and check."""
+    return [part for part in (*_flattened(result.functions, ""), *result.checks) if part.position.line]
+
+
+def is_routine(part: Part, result: Result) -> bool:
+    """Whether it is one of the many checks that the user did not write, and that get only a small mark."""
+    return part.name in _ROUTINE and part in result.checks
 
 
 def gaps(result: Result) -> list[Finding]:
