@@ -93,11 +93,11 @@ def to_sarif(results: Iterable[Result]) -> str:
     return sarif.render(list(results))
 
 
-def to_html(results: Iterable[Result]) -> str:
-    """One self-contained page. Only results from `Options(pictures=True)` have drawings."""
+def to_html(results: Iterable[Result], options: Options | None = None) -> str:
+    """One page, which names the options. Only results from `Options(pictures=True)` have drawings."""
     from heapwright.report import html
 
-    return html.render(list(results))
+    return html.render(list(results), options or _DEFAULTS)
 
 
 def _run(verb: str, path: str | PathLike[str], options: Options) -> Result:

@@ -103,6 +103,7 @@ class Result(NamedTuple):
     artefacts: tuple[tuple[str, str], ...] = ()  #: files that the user asked for, as (path, text)
     sources: tuple[str, ...] = ()  #: every other file that was read, such as headers and imports
     internal_error: bool = False
+    checks: tuple[Part, ...] = ()  #: each dereference, free and assertion, if pictures were asked for
 
 
 class Rejected(Exception):

@@ -139,7 +139,7 @@ def test_no_escape_reaches_a_pipe_even_from_a_file_name(shell):
     assert "refuted" in out and "\x1b" not in out
 
 
-@pytest.mark.parametrize("verb", ["", "check", "explore", "enumerate", "lsp", "completion"])
+@pytest.mark.parametrize("verb", ["", "check", "explore", "compare", "enumerate", "lsp", "completion"])
 def test_help_has_examples(shell, verb):
     done = shell.run(*verb.split(), "--help")
     assert done.returncode == 0 and "example" in done.stdout

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from heapwright import Options
 from heapwright.cli.page import write_page
 from heapwright.report.html import Table
 from heapwright.result import Edge, Finding, Invariant, Node, Part, Picture, Position, Result, Step
@@ -91,11 +92,13 @@ def test_text_stays_text(shell, visit):
     write_page(
         str(shell.folder / "r.html"),
         [result],
+        Options(flags=(HOSTILE,)),
         [Table(HOSTILE, [HOSTILE], [[HOSTILE], ["proved"]])],
     )
     page = visit()
     assert page.locator("img").count() == 0 and page.locator("script").count() == 1
     for selector in (
+        "footer",
         ".line",
         ".finding h3",
         "th",

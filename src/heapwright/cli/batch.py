@@ -151,7 +151,7 @@ class Batch:
         if given.html:
             from heapwright.cli.page import write_page
 
-            write_page(given.html, results)
+            write_page(given.html, results, self.options)
 
 
 def _cache_folder(given: Namespace) -> str:

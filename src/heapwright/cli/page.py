@@ -12,8 +12,8 @@ from heapwright.report.files import write_whole
 from heapwright.result import Result
 
 
-def write_page(path: str, results: list[Result], tables: Sequence[html.Table] = ()) -> None:
+def write_page(path: str, results: list[Result], options: Options, tables: Sequence[html.Table] = ()) -> None:
     """Without Graphviz the page lacks only its drawings, and both it and the terminal say so."""
     if missing := lack("pictures"):
         print(f"heapwright: {missing}", file=sys.stderr)
-    write_whole(path, html.render(results, tables))
+    write_whole(path, html.render(results, options, tables))

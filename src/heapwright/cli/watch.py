@@ -34,7 +34,7 @@ def watch(batch: Batch, renew: Callable[[], Batch]) -> NoReturn:
         print("heapwright: watching for changes; Ctrl-C stops", file=sys.stderr, flush=True)
         # A file that the run has just brought to light counts as changed only if it is newer than the run.
         now = _times(batch)
-        seen = {path: time for path, time in now.items() if time < started} | before
+        seen = {path: changed for path, changed in now.items() if changed < started} | before
         while now == {path: seen.get(path) for path in now} and not any(map(_is_gone, seen.keys() - now)):
             time.sleep(_PAUSE)
             now = _times(batch)

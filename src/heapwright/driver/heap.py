@@ -25,6 +25,10 @@ def check_program(program: Program, options: Options, budget: Budget) -> Result:
         from heapwright.driver.contracts import check_functions
 
         result = check_functions(program, options, budget)
+    if options.pictures:
+        from heapwright.driver.checks import checks_of
+
+        result = result._replace(checks=checks_of(program, result))
     assumptions = tuple(dict.fromkeys((*program.assumptions, *result.assumptions)))
     has_proof = result.verdict == "proved" or any(part.verdict == "proved" for part in result.functions)
     return result._replace(assumptions=assumptions if has_proof else (), sources=tuple(program.sources))

@@ -13,7 +13,6 @@ from heapwright.driver import settings
 from heapwright.driver.languages import by_extension
 from heapwright.lsp import runs
 from heapwright.lsp.views import View
-from heapwright.options import Options
 from heapwright.processes import cores
 from heapwright.result import Position, Rejected, Result
 from heapwright.version import __version__

@@ -8,7 +8,6 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from heapwright.options import Options
 from heapwright.report.sources import Lines, gaps, is_routine, verdicts_in_place
 from heapwright.report.text import level_of
 from heapwright.result import Finding, Position, Result
@@ -66,7 +65,9 @@ class View:
         )
 
     def lenses(self) -> list[types.CodeLens]:
-        places = [(p.position, f"{p.verdict}: {p.name}") for p in self._parts if not is_routine(p, self.result)]
+        places = [
+            (p.position, f"{p.verdict}: {p.name}") for p in self._parts if not is_routine(p, self.result)
+        ]
         places = places or [(Position(self.result.file, 1), self.result.verdict)]
         return [types.CodeLens(self._range(at), types.Command(_valid(title), "")) for at, title in places]
 

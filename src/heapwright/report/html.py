@@ -32,6 +32,7 @@ from heapwright.version import __version__
 _MOST_CASES = 12  # drawn for one invariant
 _MOST_LINES = 5000  # of one listing; a longer file shows only the lines around its marks
 _CONTEXT = 5
+_UNSHOWN = ("jobs", "flags", "link", "link_flags", "pictures", "output", "reproducer", "witness")
 _SIGNS = {"proved": "✓", "explored": "✓", "unknown": "?", "invariant": "↻"}
 
 
@@ -61,7 +62,7 @@ def _badge(verdict: str) -> _Markup:
     return _tag(f"span.badge.{verdict}", f"{_SIGNS.get(verdict, '✗')} {verdict}")
 
 
-def render(results: list[Result], tables: Sequence[Table] = ()) -> str:
+def render(results: list[Result], options: Options, tables: Sequence[Table] = ()) -> str:
     lack = extras.lack("pictures")
     ranked = sorted(results, key=lambda result: SEVERITY.index(result.verdict))
     totals = f"{count(len(results), 'input')}: {tally([r.verdict for r in results])}" if results else ""
@@ -76,7 +77,7 @@ def render(results: list[Result], tables: Sequence[Table] = ()) -> str:
             map(_table, tables),
             (section.render(len(ranked) <= 3 or n < 1) for n, section in enumerate(sections)),
         ),
-        _tag("footer", f"heapwright {__version__}"),
+        _tag("footer", f"heapwright {__version__} {_spelt(options)}"),
         _tag("script", _asset("page.js")),
     )
     hashes = (b64encode(sha256(_asset(name).encode()).digest()).decode() for name in ("page.js", "page.css"))
@@ -87,6 +88,15 @@ def render(results: list[Result], tables: Sequence[Table] = ()) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"{_tag('title', f'heapwright {totals}')}{_tag('style', _asset('page.css'))}</head>\n{body}</html>\n"
     )
+
+
+def _spelt(options: Options) -> str:
+    """Those that were changed and bear on a verdict, as the command line has them."""
+    words = []
+    for name, value in options._asdict().items():
+        if name not in _UNSHOWN and value != Options._field_defaults[name]:
+            words += [f"--{name.replace('_', '-')}", *[str(value)] * (value is not True)]
+    return " ".join([*words, *["--"] * bool(options.flags), *options.flags])
 
 
 def _asset(name: str) -> _Markup:
@@ -260,7 +270,7 @@ class _Section:
         for number in shown:
             here = marks.get(number, [])
             is_loop = number in loops and all(part.verdict == "proved" for part in here)
-            kind = "invariant" if is_loop else worst([part.verdict for part in here]) if here else ""
+            kind: str = "invariant" if is_loop else worst([part.verdict for part in here]) if here else ""
             title = "\n".join(f"{part.verdict}: {part.name}" for part in here) or kind
             sign = _tag("b", _SIGNS.get(kind, "✗"), title=title) if kind else _tag("b")
             id = self._anchor(Position(file, number))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
-from heapwright.result import Finding, Part, Position, Rejected, Result, Verdict
+from heapwright.result import Finding, Part, Position, Rejected, Result
 from heapwright.syntax.source import read_text
 
 _ROUTINE = ("dereference", "free", "arithmetic")
