@@ -63,6 +63,7 @@ class _Restatement:
                 reason=self._reason(part.reason),
             )
             for part in result.functions
+            if not _GHOST.match(part.name)
         ]
         return result._replace(
             findings=tuple(sorted(findings.values(), key=lambda finding: finding.position)),
@@ -73,21 +74,29 @@ class _Restatement:
 
     def finding(self, finding: Finding) -> Finding:
         origin = self._origin(finding.position)
-        id, message = finding.id, self._quoted(finding.message)
+        id, message = finding.id, self._quoted(finding.message, finding.position)
+        if "precondition" in (origin.id if origin and origin.id else id):
+            message = message.replace("`this != null` might be false", "the receiver might be null")
         if origin and ":" in origin.id:
             id, message = origin.id, origin.message
         elif origin and origin.id:
             id = origin.id + "".join(id.partition(":")[1:])
             message = origin.message + "".join(message.partition(": ")[1:])
-        steps = [Step(self._position(step.position), self._quoted(step.text)) for step in finding.trace]
+        steps = [
+            Step(self._position(step.position), self._quoted(step.text, step.position))
+            for step in finding.trace
+        ]
         trace = tuple(step for step in steps if not _GHOST.search(step.text))
         notes = tuple(filter(None, map(_without_ghosts, finding.notes)))
         return Finding(id, self._position(finding.position), message, trace, notes)
 
+    def _offset(self, position: Position) -> int:
+        return self._line_starts[position.line - 1] + position.column - 1
+
     def _origin(self, position: Position) -> Origin | None:
         if not position.line:
             return None
-        start = self._line_starts[position.line - 1] + position.column - 1
+        start = self._offset(position)
         return self._encoding.origin(start, start + position.width) or self._encoding.origin(start, start + 1)
 
     def _position(self, position: Position) -> Position:
@@ -98,15 +107,17 @@ class _Restatement:
         def moved(match: re.Match[str]) -> str:
             return str(self._position(Position(self._file, int(match[1]), int(match[2]), 1)))
 
-        return self._quoted(re.sub(re.escape(self._file) + r":(\d+):(\d+)", moved, reason))
+        return re.sub(re.escape(self._file) + r":(\d+):(\d+)", moved, reason)
 
-    def _quoted(self, message: str) -> str:
+    def _quoted(self, message: str, position: Position) -> str:
         """Each quotation of the encoding becomes one of the source."""
-        return re.sub(r"`([^`]*)`", lambda match: f"`{self._source_of(match[1])}`", message)
+        near = self._offset(position)
+        return re.sub(r"`([^`]*)`", lambda match: f"`{self._source_of(match[1], near)}`", message)
 
-    def _source_of(self, quotation: str) -> str:
+    def _source_of(self, quotation: str, near: int) -> str:
+        """Different sources may have one encoding, as `f` and `this.f` do, so the nearest one counts."""
         wanted, cut_short = _skeleton(quotation.removesuffix("...")), quotation.endswith("...")
-        for start, end, origin in self._encoding.stretches:
+        for start, end, origin in sorted(self._encoding.stretches, key=lambda s: abs(s.start - near)):
             text = _skeleton(self._encoding.text[start:end])
             if not origin.id and (text.startswith(wanted) if cut_short else text == wanted):
                 return excerpt(origin.span)

@@ -4,7 +4,8 @@ A translator builds plain strings. `Marks.mark` wraps a piece in control charact
 contains, and `Marks.finish` takes them out again, leaving properly nested stretches.
 
 Generated names follow one scheme, which `plain_names` undoes: `x$` or `x$2` is the variable `x`, `C$m` is
-the member `m` of the class `C`, and a name that begins with `$` belongs to the encoding alone.
+the member `m` of the class `C`, `v$done` says whether the lazy `v` is evaluated, and
+a name that begins with `$` belongs to the encoding alone.
 """
 
 from __future__ import annotations
@@ -52,6 +53,15 @@ class Marks:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._origins: list[Origin] = []
+        self._names: dict[str, int] = {}
+
+    def fresh(self, name: str) -> str:
+        """A new Viper name for a variable of the source, or for one of the encoding (`$name`)."""
+        count = self._names[name] = self._names.get(name, 0) + 1
+        return f"{name}{count}" if name[0] == "$" else f"{name}${count if count > 1 else ''}"
+
+    def forget_names(self) -> None:
+        self._names.clear()
 
     def mark(self, text: str, span: Span, id: str = "", message: str = "") -> str:
         self._origins.append(Origin(span, id, message))
@@ -84,6 +94,7 @@ def excerpt(span: Span) -> str:
 
 
 def plain_names(text: str) -> str:
+    text = re.sub(r"([\w$.]+)\$done\b", r"evaluated(\1)", text)
     text = re.sub(r"\.\w+\$(?=[A-Za-z_])", ".", text)
     text = re.sub(r"(?<=\w)\$(?=[A-Za-z_])", ".", text)
     return re.sub(r"(?<=\w)\$[0-9]*", "", text)

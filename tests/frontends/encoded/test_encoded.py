@@ -13,7 +13,7 @@ from heapwright.result import Rejected
 from heapwright.syntax.source import Source
 
 HERE = Path(__file__).parent
-LANGUAGES = ["chalice"]
+LANGUAGES = ["chalice", "scala"]
 INPUTS = {
     language: sorted([*HERE.glob(f"inputs/*.{language}"), *HERE.parents[2].glob(f"examples/{language}/*")])
     for language in LANGUAGES
@@ -80,6 +80,34 @@ def test_one_member_is_chosen_by_its_source_name():
 def test_bad_chalice_is_rejected_by_name(member, cause, tmp_path):
     path = tmp_path / "bad.chalice"
     path.write_text(f"class C {{ var x: int\n{member}\n}}")
+    result = check(str(path), Options())
+    assert (result.verdict, result.findings[0].position.line) == ("rejected", 2)
+    assert cause in result.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("class B extends A", "the extends clause"),
+        ("case class B(x: Int)", "the modifier `case`"),
+        ("trait B", "the trait"),
+        ("class B[T]", "the type parameters"),
+        ("class B(s: String)", "the type `String`"),
+        ("class B { def f(x: Int): Int = x match { case _ => 1 } }", "the match"),
+        ("class B { def f(): Unit = for (i <- 1 to 2) {} }", "the for"),
+        ("class B { val a: Int = b; val b = 1 }", "using `b` before it is initialised"),
+        ("class B { val self: B = this }", "letting `this` escape"),
+        ("class B { val a = f(); def f(): Int = 1 }", "under construction"),
+        ("class B { lazy val a: Int = a + 1 }", "reads the same `lazy val`"),
+        ("class B(val a: Int) { def f(): Unit = a = 1 }", "`a` is not a `var`"),
+        ("class B { val a = 2147483648 }", "not a decimal `Int`"),
+        ("object B { val a = new A }", "code that runs when it is initialised"),
+        ("class B { def f(: Int }", "not valid Scala"),
+    ],
+)
+def test_scala_outside_the_subset_is_rejected_by_name(text, cause, tmp_path):
+    path = tmp_path / "bad.scala"
+    path.write_text(f"class A // é\n{text}\n", encoding="utf-8")
     result = check(str(path), Options())
     assert (result.verdict, result.findings[0].position.line) == ("rejected", 2)
     assert cause in result.findings[0].message

@@ -50,15 +50,8 @@ class Expressions:
     def __init__(self, program: Program, marks: Marks) -> None:
         self.program = program
         self.mark = marks.mark
-        self._names: dict[str, int] = {}
-
-    def fresh(self, name: str) -> str:
-        """A new Viper name for a variable of the source, or for one of the encoding (`$name`)."""
-        count = self._names[name] = self._names.get(name, 0) + 1
-        return f"{name}{count}" if name[0] == "$" else f"{name}${count if count > 1 else ''}"
-
-    def forget_names(self) -> None:
-        self._names.clear()
+        self.fresh = marks.fresh
+        self.forget_names = marks.forget_names
 
     def sort(self, type: Type, span: Span) -> str:
         """The Viper type. This also checks that the type exists."""
