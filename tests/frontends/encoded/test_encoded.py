@@ -75,6 +75,8 @@ def test_one_member_is_chosen_by_its_source_name():
         ("method m() { rd acquire this }", "read locks are not supported"),
         ("method m() lockchange this { fork m() }", "cannot be forked"),
         ("method m() { x := true }", "expected `int`, found `bool`"),
+        ("method m() { const n := 1; n := 2 }", "`n` cannot be assigned"),
+        ("method m() { var c := new C { x := 1, x := 2 } }", "`x` is initialised twice"),
     ],
 )
 def test_bad_chalice_is_rejected_by_name(member, cause, tmp_path):

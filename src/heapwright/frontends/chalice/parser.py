@@ -287,7 +287,7 @@ class _Statements(_Expressions):
             typed, variable = self.peek().text == ":", self.variable()
             value = [self._value()] if self.accept(":=") else []
             type = variable.type if typed or not value else None
-            return self._node("var", *value, name=variable.name, type=type)
+            return self._node(keyword, *value, name=variable.name, type=type)
         if keyword in ("call", "fork", "join", "receive", "send"):
             self.advance()
             return self._node(keyword, self._targets(), self.expression())

@@ -18,7 +18,8 @@ class Statements(Concurrency):
         super().__init__(terms, scope)
         self.forks = []
         self._translators = {
-            "block": self._block, "var": self._variable, ":=": self._assignment, "if": self._conditional,
+            "block": self._block, "var": self._variable, "const": self._variable, ":=": self._assignment,
+            "if": self._conditional,
             "while": self._loop, "call": self._call, "lock": self._locked, "free": self._free,
             "assert": self._claim, "assume": self._claim, "fold": self._folding, "unfold": self._folding,
             "share": self.share, "unshare": self.unshare, "acquire": self.acquire, "release": self.release,
@@ -55,6 +56,8 @@ class Statements(Concurrency):
         if value:
             self.terms.require(value.type, variable.type, node.args[0].span)
             self.emit(f"{variable.text} := {value.text}", node.span)
+        if node.op == "const":
+            self.scope = self.scope.binding({node.name: variable._replace(assignable=False)})
 
     def _assignment(self, node: Node) -> None:
         place = self.terms.selection(node.args[0], self.scope)
@@ -105,7 +108,9 @@ class Statements(Concurrency):
         self.emit(f"inhale {' && '.join(facts)}", span)
         if self.program.has_locks:
             self.assume_free(made, span)
-        for field in initialisers.args:
+        for index, field in enumerate(initialisers.args):
+            if any(field.name == earlier.name for earlier in initialisers.args[:index]):
+                raise type_error(field.span, f"`{field.name}` is initialised twice")
             wanted = self.terms.member(type, field.name, field.span, "field", "tracked").type
             self._store(
                 made, field, Value(self.terms.typed(field.args[0], wanted, self.scope), wanted), field.span
