@@ -133,6 +133,14 @@ def test_colour_on_a_terminal(shell, env, is_coloured):
     assert b"twice.c:6:5" in shown and (b"\x1b[" in shown) == is_coloured
 
 
+def test_progress_goes_to_a_terminal_and_leaves_the_results_whole(shell):
+    screen, terminal = pty.openpty()
+    verdicts = shell.verdicts("safe.c", "twice.c", stderr=terminal, env={"TERM": "xterm"})
+    assert verdicts == {"safe.c": "proved", "twice.c": "refuted"} and b"0/2" in os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+
+
 def test_no_escape_reaches_a_pipe_even_from_a_file_name(shell):
     shell.write("a\x1b[2J.c", (shell.folder / "twice.c").read_text())
     out = shell.run("check", "a\x1b[2J.c").stdout

@@ -126,3 +126,12 @@ async def test_viper_and_unknown(editor, shell):
     assert gap.severity == types.DiagnosticSeverity.Information and "elsewhere" in gap.message
     editor.client.text_document_did_close(types.DidCloseTextDocumentParams(editor.document("a.vpr")))
     assert await editor.diagnostics("a.vpr") == []
+
+
+@in_editor
+async def test_java(editor, shell):
+    body = "Cell next;\npublic static void main(String[] args) {\nnew Cell().next.next = null;\n}"
+    shell.write("Cell.java", f"class Cell {{\n{body}\n}}\n")
+    editor.open("Cell.java")
+    [fault] = await editor.diagnostics("Cell.java")
+    assert (fault.code, fault.range.start.line) == ("invalid-deref", 3)

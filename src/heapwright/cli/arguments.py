@@ -34,15 +34,19 @@ _SETTINGS = {
 }
 
 
-def parser_for(verb: str, description: str, examples: str) -> ArgumentParser:
-    parser = ArgumentParser(
+def bare_parser(verb: str, description: str, examples: str) -> ArgumentParser:
+    return ArgumentParser(
         prog=f"heapwright {verb}",
-        usage="%(prog)s [options] PATH... [-- COMPILER-FLAGS]",
         description=description,
         epilog=examples,
         # To ask for the terminal's width would import three compression libraries.
         formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=28, width=100),
     )
+
+
+def parser_for(verb: str, description: str, examples: str) -> ArgumentParser:
+    parser = bare_parser(verb, description, examples)
+    parser.usage = "%(prog)s [options] PATH... [-- COMPILER-FLAGS]"
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="a file, a folder, or a compile_commands.json")
     add("--engine", choices=ENGINES, help="one engine alone (default: auto)")

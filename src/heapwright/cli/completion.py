@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 from importlib import import_module
 from importlib.util import find_spec
 
 import shtab
 
+from heapwright.cli.arguments import bare_parser
 from heapwright.cli.main import VERBS
 
 EXAMPLES = """examples:
@@ -19,12 +20,7 @@ _PATHS = ("PATH", "FILE", "OUT", "DIR", "F.", "FAMILY")
 
 
 def parser() -> ArgumentParser:
-    made = ArgumentParser(
-        "heapwright completion",
-        description="Print the completion script for a shell.",
-        epilog=EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    made = bare_parser("completion", "Print the completion script for a shell.", EXAMPLES)
     made.add_argument("shell", choices=shtab.SUPPORTED_SHELLS)
     return made
 

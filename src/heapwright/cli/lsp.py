@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 
+from heapwright.cli.arguments import bare_parser
 from heapwright.extras import require
 
 EXAMPLES = """example, for Neovim:
@@ -13,11 +14,8 @@ EXAMPLES = """example, for Neovim:
 
 
 def parser() -> ArgumentParser:
-    made = ArgumentParser(
-        "heapwright lsp",
-        description="Run the language server. Its settings come from the nearest heapwright.toml.",
-        epilog=EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
+    made = bare_parser(
+        "lsp", "Run the language server. Its settings come from the nearest heapwright.toml.", EXAMPLES
     )
     made.add_argument("--stdio", action="store_true", help="the only transport; some clients pass this")
     return made
