@@ -7,7 +7,7 @@ from heapwright.concrete.counterexample import Confirmer, Counterexample
 from heapwright.engines.bounded.search import Search
 from heapwright.options import Options
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.task import Alarm, Prover, Task
+from heapwright.shape.task import Alarm, Prover, Refining, Task
 
 PARTIAL_CORRECTNESS = "termination is not checked"
 
@@ -75,17 +75,22 @@ class Portfolio:
         while True:
             try:
                 return prover.run(self.budget.share(steps))
-            except OutOfSteps:
+            except OutOfSteps as pause:
                 steps *= 2
+                if isinstance(pause, Refining) and (result := self._confirm(steps // 16)):
+                    return result
             except Alarm as alarm:
                 self.reasons.append(f"{engine}: {alarm}")
-                result = self._search(64 * _FIRST_SEARCH, True)
-                if result is None or result.verdict == "proved":
-                    return None
-                return result._replace(stats=result.stats._replace(engine=engine))
+                return self._confirm(64 * _FIRST_SEARCH)
             except GaveUp as stop:
                 self.reasons.append(str(stop))
                 return None
+
+    def _confirm(self, steps: int) -> Result | None:
+        result = self._search(steps, True)
+        if result is None or result.verdict == "proved":
+            return None
+        return result._replace(stats=result.stats._replace(engine=self.task.options.engine))
 
     def _search(self, steps: int, with_probes: bool) -> Result | None:
         search = self.search

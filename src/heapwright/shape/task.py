@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from heapwright.budget import Budget
+from heapwright.budget import Budget, OutOfSteps
 from heapwright.forms.program import Function, Program
 from heapwright.options import Options
 from heapwright.result import GaveUp, Position, Result
@@ -33,6 +33,10 @@ class Alarm(GaveUp):
         super().__init__(f"a possible {id} could not be ruled out", position)
         self.id = id
         self.position = position
+
+
+class Refining(OutOfSteps):
+    """The steps are spent, and a coarser abstraction has already given an alarm."""
 
 
 class Prover(Protocol):

@@ -117,14 +117,16 @@ class Search(Symbolic):
             return True  # The key would leave out what Z3 knows of it.
         fingerprint = Fingerprint(state, self.globals, self.checks.leaks)
         self.budget.spend(fingerprint.size // 8)
-        state.patience = max(_UNCOMPARED_JOINS, 2 * fingerprint.size)
+        seeks_repeats = self.monitor is not None and self.monitor.ends_runs()
+        state.patience = (
+            fingerprint.size // 64 if seeks_repeats else max(_UNCOMPARED_JOINS, 2 * fingerprint.size)
+        )
         if fingerprint.lost >= 0 and self.checks.leaks:
             raise Fault("leak", "a block is lost")
         state.has_lost = state.has_lost or (fingerprint.lost >= 0 and self.checks.cleanup)
         count = len(self._seen)
         history = self._seen.setdefault((fingerprint.key, state.has_lost), state.history)
-        is_repeat = len(self._seen) == count and self.monitor is not None and self.monitor.ends_runs()
-        if is_repeat and _chose_nothing(state.history, history):
+        if seeks_repeats and len(self._seen) == count and _chose_nothing(state.history, history):
             raise Fault("nontermination", "a state repeats with no choice in between")
         return len(self._seen) > count
 

@@ -10,7 +10,7 @@ from heapwright.engines.sl.precision import Precision, Survey, ladder
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import labels_of
-from heapwright.shape.task import Task
+from heapwright.shape.task import Alarm, Refining, Task
 
 
 class Prover:
@@ -33,6 +33,7 @@ class Ascent:
         self.orientation = Orientation(precisions[0].survey.loads)
         self._analyses: dict[Precision, Analysis] = {}
         self.runs = 0
+        self._has_alarmed = False
 
     def analysis(self, precision: Precision, budget: Budget) -> Analysis:
         return Analysis(self.task.program, budget.share(UNLIMITED), precision, self.orientation)
@@ -55,12 +56,13 @@ class Ascent:
                 self._analyses.clear()
             except OutOfTime:
                 raise
-            except GaveUp:
+            except GaveUp as stop:
+                self._has_alarmed |= isinstance(stop, Alarm)
                 del self._analyses[precision], self.ladder[place]
                 if not self.ladder:
                     raise
             steps -= before - analysis.budget.steps
-        raise OutOfSteps("the step budget is spent")
+        raise (Refining if self._has_alarmed else OutOfSteps)("the step budget is spent")
 
     def result(self, analysis: Analysis) -> Result:
         result = Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))
