@@ -5,16 +5,20 @@ from __future__ import annotations
 from importlib.util import find_spec
 
 _EXTRAS = {
-    "pictures": ("pygraphviz", "drawing the heap"),
-    "editor": ("pygls", "the language server"),
-    "cluster": ("distributed", "--cluster"),
+    "pictures": ("pygraphviz>=2", "drawing the heap"),
+    "editor": ("pygls>=3,<4", "the language server"),
+    "cluster": ("distributed>=2026.1", "--cluster"),
 }
 
 
 def lack(extra: str) -> str:
     """Empty if the extra is installed, and otherwise how to get it."""
-    module, purpose = _EXTRAS[extra]
-    return "" if find_spec(module) else f"{purpose} needs {module}; run: pip install 'heapwright[{extra}]'"
+    requirement, purpose = _EXTRAS[extra]
+    if find_spec(requirement.partition(">")[0]):
+        return ""
+    return (
+        f"{purpose} needs an extra; run: pip install '{requirement}' (in a clone: pip install '.[{extra}]')"
+    )
 
 
 def require(extra: str) -> None:

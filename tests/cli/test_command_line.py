@@ -184,7 +184,7 @@ def test_a_missing_extra_is_named(shell, module, arguments, extra, code):
     hide = f"import sys; sys.modules['{module}'] = None; from heapwright.cli.main import run; run()"
     shell.command = (sys.executable, "-c", hide)
     done = shell.run(*arguments.split())
-    assert done.returncode == code and f"pip install 'heapwright[{extra}]'" in done.stderr
+    assert done.returncode == code and f"pip install '.[{extra}]'" in done.stderr
 
 
 def test_watch_checks_again_what_changed(shell):

@@ -20,7 +20,7 @@ from heapwright.shape.clauses import Duties
 from heapwright.shape.task import Prover, Task
 from heapwright.shape.translation import Translation
 
-_SMALL_INPUT = 4  # cells; the first search ends when it meets a larger input, or has used its steps
+_SMALL_INPUT = 5  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
 _FIRST_PROOF = 200_000
 _LONGEST_SEARCH = {"bounded": 3_000_000, "auto": 120_000}

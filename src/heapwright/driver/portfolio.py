@@ -60,7 +60,11 @@ class Portfolio:
             result = self._search(_FIRST_SEARCH << (round + 3 * bool(round)), round > 0)
             if result is not None and not (prefers_prover and result.verdict == "proved"):
                 return result
-            result = self._prove(round) or result
+            try:
+                result = self._prove(round) or result
+            except OutOfTime:
+                if result is None:
+                    raise
             if result is not None:
                 return result
             if not self._waiting and (self.search.is_exhausted or self.search.spent() > _LONGEST_SEARCH):
