@@ -92,3 +92,9 @@ def test_viper_mutants_keep_their_imports():
 def test_a_faulty_input_gets_no_mutants():
     done = compare(EXAMPLES / "c" / "queue_fault.c", "--mutants", "--engine", "sl")
     assert done.returncode == 1 and "no mutants: the input has a fault" in done.stdout
+
+
+def test_the_studies_have_four_properties_each():
+    found = data(EXAMPLES / "studies", "--engine", "forest")
+    clauses = [[row["verdicts"] for row in each["properties"] if "clause" in row] for each in found]
+    assert clauses == [[{"forest": "proved"}] * 4] * 4
