@@ -15,6 +15,7 @@ import sys
 from pathlib import Path
 from string import Template
 
+import heapwright
 from heapwright.driver.compare.engines import compare_all, judge
 from heapwright.driver.compare.mutants import study
 from heapwright.driver.jobs import Job
@@ -32,7 +33,7 @@ STUDIES = {
     "Deutsch-Schorr-Waite": "schorr_waite.c",
     "Lindstrom": "lindstrom.c",
 }
-PROOF_SECONDS, OTHER_SECONDS, MUTANTS = 30, 4, 8
+PROOF_SECONDS, PROBLEM_SECONDS, OTHER_SECONDS, MUTANTS = 30, 12, 4, 8
 
 #: The paper's figures: a row for each study, a column for each tool.
 PAPER = {
@@ -167,7 +168,9 @@ def machine(load: float) -> str:
     facts = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", facts.read_text() if facts.exists() else "")
     processor = model[1] if model else platform.machine()
-    return f"{processor}, {cores()} cores, Python {platform.python_version()}, load average {load:.1f}"
+    is_compiled = any(Path(heapwright.__file__).parent.rglob("*.so"))
+    python = f"Python {platform.python_version()} {'with' if is_compiled else 'without'} the compiled modules"
+    return f"{processor}, {cores()} cores, {python}, load average {load:.1f}"
 
 
 def main() -> None:
@@ -184,7 +187,8 @@ def main() -> None:
         figures(measured),
         ranking=ranking(measured),
         sorting_faults=sorting_faults(seconds),
-        problems=problems(seconds),
+        problems=problems(PROBLEM_SECONDS * given.patience),
+        problem_limit=f"{PROBLEM_SECONDS * given.patience:g}",
         machine=machine(load),
         proof_limit=f"{PROOF_SECONDS * given.patience:g}",
         other_limit=f"{seconds:g}",

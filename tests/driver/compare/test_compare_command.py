@@ -98,3 +98,10 @@ def test_the_studies_have_four_properties_each():
     found = data(EXAMPLES / "studies", "--engine", "forest")
     clauses = [[row["verdicts"] for row in each["properties"] if "clause" in row] for each in found]
     assert clauses == [[{"forest": "proved"}] * 4] * 4
+
+
+def test_java_mutants():
+    [found] = data(INPUTS / "Chain.java", "--mutants", "--engine", "sl", "--function", "last")
+    fates = {mutant["after"]: mutant["fate"] for mutant in found["mutants"]}
+    assert fates["at != null || at.next != null"] == "caught"
+    assert fates["return first"] == "survived"
