@@ -21,7 +21,7 @@ from heapwright.driver.compare.mutants import study
 from heapwright.driver.jobs import Job
 from heapwright.options import Options
 from heapwright.processes import cores
-from heapwright.report.comparison import NOTICED, Comparison, Study
+from heapwright.report.comparison import NOTICED, Comparison, Study, verdict_notes
 from heapwright.report.files import write_whole
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -67,7 +67,7 @@ def job_for(example: str, seconds: float, **options: object) -> Job:
 
 def checked(comparison: Comparison) -> Comparison:
     if comparison.internal_error or comparison.verdict == "rejected":
-        raise SystemExit(f"no page is written: {comparison}")
+        raise SystemExit("\n".join([f"{comparison.file}: no page is written", *verdict_notes(comparison)]))
     return comparison
 
 
