@@ -149,11 +149,19 @@ class Verdicts:
             if u.function and u not in self._covered and not self._outcomes[u].faults
         }
         names = ", ".join(f"`{name}`" for name in sorted(left_out))
+        faulty = ", ".join(
+            dict.fromkeys(
+                f"`{use.function.name}`"
+                for use in self._covered
+                if use.function and self._outcomes[use].reason
+            )
+        )
         return (
             "clients use only the public functions, check their failures, and use no stale node",
             *sorted(self._client.assumptions),
             f"no container has more than {MOST_CELLS} nodes, and no block more bytes",
             *[f"these are not called, or keep the invariant: {names}"] * bool(left_out),
+            *[f"no call of these runs into its fault: {faulty}"] * bool(faulty),
             PARTIAL_CORRECTNESS,
         )
 
