@@ -107,6 +107,8 @@ def add(out: Emitter, state: State, portion: Portion, exclusive: bool = True) ->
         return state
     if portion.amount == WILDCARD:
         portion = _some(out, portion, None)
+    if not portion.binders:  # This follows from the updates so far, but only by cases on their aliasing.
+        out.assume(at_most(ZERO, state.amount(resource, portion.args)))
     mask = increased(out, state.mask(resource), portion)
     if resource.kind == "field":
         if exclusive:
