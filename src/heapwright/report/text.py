@@ -38,6 +38,8 @@ def _plain(text: object) -> str:
 
 
 def render(result: Result, colour: bool = False, cached: bool = False) -> str:
+    if result.verdict == "explored" and result.notes and not result.stats.states:
+        return "\n".join(result.notes)  # A translation, which another tool may read.
     lines: list[str] = []
     for finding in result.findings:
         lines += _finding(finding, level_of(finding, result), colour)
