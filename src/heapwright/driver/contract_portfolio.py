@@ -5,6 +5,8 @@ Safety (no fault and no leak) is the clause `None`. Different engines may prove 
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.concrete.counterexample import Confirmer
 from heapwright.driver.portfolio import PARTIAL_CORRECTNESS, prover_for, provers_of
@@ -19,6 +21,9 @@ from heapwright.result import Finding, GaveUp, Part, Result, Stats, Verdict, wor
 from heapwright.shape.clauses import Duties
 from heapwright.shape.task import Prover, Task
 from heapwright.shape.translation import Translation
+
+if TYPE_CHECKING:
+    from heapwright.engines.bounded.contracts.explanation import Story
 
 _SMALL_INPUT = 5  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
@@ -130,6 +135,16 @@ class ContractPortfolio:
             f"`{variable.name}` keeps its initial value" for variable in self.duties.fixed if matters
         )
 
+    def _reproducer(self, story: Story) -> tuple[str, tuple[str, ...]]:
+        program, options = self.task.program, self.task.options
+        if program.language == "java":
+            from heapwright.driver.java.reproducer import java_test
+
+            return java_test(self.task.function, story.counterexample, program.file, options, story)
+        from heapwright.report.harness import contract_reproducer
+
+        return contract_reproducer(program, self.duties, story, options)
+
     def _refute(self) -> None:
         from heapwright.engines.bounded.contracts.explanation import explain
 
@@ -140,9 +155,7 @@ class ContractPortfolio:
         if not self.result.findings:
             self.result = self.result._replace(stats=self._search_stats())
             if self.task.options.reproducer:
-                from heapwright.report.harness import contract_reproducer
-
-                text, notes = contract_reproducer(self.task.program, self.duties, story, self.task.options)
+                text, notes = self._reproducer(story)
                 self._absorb(
                     Result("", "refuted", notes=notes, artefacts=((self.task.options.reproducer, text),))
                 )

@@ -84,7 +84,12 @@ def check_entry(program: Program, function: Function, options: Options, budget: 
         result = portfolio.settle()
     finally:
         program.entry = entry
-    if portfolio.counterexample is not None and options.reproducer:
+    if portfolio.counterexample is not None and options.reproducer and program.language == "java":
+        from heapwright.driver.java.reproducer import java_test
+
+        text, caveats = java_test(function, portfolio.counterexample, program.file, options)
+        result = result._replace(artefacts=((options.reproducer, text),), notes=caveats)
+    elif portfolio.counterexample is not None and options.reproducer:
         from heapwright.report.reproducer import reproducer
 
         driver = f"int main(void) {{ {function.name}(); }}\n" if function.name != entry else ""

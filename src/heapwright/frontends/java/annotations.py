@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import re
+from itertools import combinations
 
 from heapwright.forms.commands import Annotation
 from heapwright.forms.expressions import Global, Register
 from heapwright.frontends.comments import is_contract
 from heapwright.frontends.java.declarations import Class, Method, Variable
 from heapwright.frontends.java.linker import Linker
-from heapwright.frontends.java.names import NameLowering
+from heapwright.frontends.java.statements import StatementLowering
 from heapwright.frontends.java.unit import Unit
+from heapwright.frontends.java.values import Value
 from heapwright.result import GaveUp, Rejected
+
+
+_INDEXING = re.compile(r"(?<=[\w)\]])\[(?!\s*\])")
+_SHAPE = re.compile(r"\\(?:list|lseg|cycle|dlist|dlseg|tree|ptree|graph|length|nodes|cell)\b|\btemporal\b")
 
 
 class Annotations:
@@ -27,6 +33,7 @@ class Annotations:
 
     def _sort(self, note: Annotation, unit: Unit) -> None:
         here = note.position[1:3]
+        note = Annotation(_INDEXING.sub(".elements[", note.text), note.position, {})
         methods = [m for cls in self._linker.classes if cls.unit is unit for m in cls.methods]
         bodies = {m: m.body for m in methods if m.body is not None}
         around = [m for m, body in bodies.items() if unit.at(body)[1:3] < here < unit.end_of(body)[1:3]]
@@ -41,10 +48,26 @@ class Annotations:
         else:
             self.outer.append((note, unit))
 
+    def contract(self, method: Method, lowering: StatementLowering) -> list[Annotation]:
+        """What is written, after what Java's types promise of the parameters."""
+        written = self.contracts.get(method, [])
+        said = " ".join(note.text for note in written)
+        names = [name for note, _ in self.outer for name in re.findall(r"\bshape\s+(\w+)", note.text)]
+        has_shape = bool(_SHAPE.search(said)) or any(re.search(rf"\b{name}\s*\(", said) for name in names)
+        facts = [] if has_shape else _type_facts(lowering.scopes[0])
+        if lowering.this is not None and not re.search(
+            r"\w\s*\(\s*this\s*[,)]", said.partition("ensures")[0]
+        ):
+            facts.insert(0, "\\valid(this)")
+        implied = [
+            Annotation(f"requires {fact};", note.position, {}) for note in written[:1] for fact in facts
+        ]
+        return [Annotation(note.text, note.position, lowering.visible()) for note in (*implied, *written)]
+
     def mention(self, field: Variable) -> bool:
         return field.name in self._words
 
-    def statics(self, lowering: NameLowering, classes: list[Class]) -> dict[str, Register | Global]:
+    def statics(self, lowering: StatementLowering, classes: list[Class]) -> dict[str, Register | Global]:
         """The static fields, seen from these classes, that annotations mention."""
         found: dict[str, Register | Global] = {}
         for word in self._words:
@@ -56,7 +79,7 @@ class Annotations:
                     found[word] = self._linker.variable(field)
         return found
 
-    def describe(self, lowering: NameLowering) -> None:
+    def describe(self, lowering: StatementLowering) -> None:
         """Gives the program the types and the constants that annotations may mention."""
         linker, program = self._linker, self._linker.program
         for cls in linker.classes:
@@ -83,3 +106,16 @@ class Annotations:
         raise GaveUp(
             f"annotations use `{word}`, which {why}; that is not modelled", self._words[word].position
         )
+
+
+def _type_facts(parameters: dict[str, Value]) -> list[str]:
+    """A reference is null or an object, and two arrays are the same or apart."""
+    references = {n: v.type for n, v in parameters.items() if v.type.machine.target and n != "this"}
+    facts = [f"{name} != null ==> \\valid({name})" for name in references]
+    arrays = {n: f"{n}.elements + (0 .. {n}.length - 1)" for n, type in references.items() if type.element}
+    facts += [f"{name} != null ==> {name}.length >= 0 && \\valid({cells})" for name, cells in arrays.items()]
+    for one, other in combinations(arrays, 2):
+        if references[one].erasure == references[other].erasure:
+            apart = f"\\separated({arrays[one]}, {arrays[other]})"
+            facts.append(f"{one} != null && {other} != null && {one} != {other} ==> {apart}")
+    return facts

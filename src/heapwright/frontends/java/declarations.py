@@ -40,6 +40,7 @@ class JavaType:
         self.arguments = arguments
         self.element = element
         self.variable = variable  #: its declaration
+        self.around: dict[Node, JavaType] = {}  #: an inner class's type arguments from the classes around it
 
     def __repr__(self) -> str:
         return self.cls.name if self.cls else self.machine.name

@@ -6,7 +6,7 @@ import re
 
 from tree_sitter import Node
 
-from heapwright.forms.commands import Annotation, Return, Stop, Unmodelled
+from heapwright.forms.commands import Return, Stop, Unmodelled
 from heapwright.forms.program import Program
 from heapwright.frontends.java.annotations import Annotations
 from heapwright.frontends.java.declarations import (
@@ -146,14 +146,13 @@ class _Reader:
             for node, type in zip(method.parameters, self.types.parameters(method), strict=True):
                 code.declare(parameter_name(node), type)
         function.parameters = list(function.registers)
-        contract = self.notes.contracts.get(method, [])
-        function.annotations = [Annotation(note.text, note.position, code.visible()) for note in contract]
+        function.annotations = self.notes.contract(method, code)
         where = method.body or (cls.node if method.node is None else None)
         if where is None:
             return
         if method is linker.main:
             _arguments(code, method, where)
-        elif code.this and linker.is_open and (function.is_public or contract):
+        elif code.this and linker.is_open and (function.is_public or function.annotations):
             code.guard(compare("==", code.this.expression, 0), Stop("assume"), function.position)
         body = parts(method.body)
         if method.name == CONSTRUCTOR:

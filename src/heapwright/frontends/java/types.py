@@ -218,6 +218,7 @@ class Types:
         variables = type_parameters(type.cls.node)
         is_given = len(variables) == len(type.arguments)
         own = dict(zip(variables, type.arguments if is_given else [self.vague] * len(variables), strict=True))
+        own |= type.around
         found = dict(own)
         for base in self.supertypes(type.cls):
             found = self.bindings(self.substitute(base, own)) | found
@@ -230,11 +231,13 @@ class Types:
             return JavaType(type.machine, type.cls) if is_bounded else given
         if type.element is not None:
             return self.array_of(self.substitute(type.element, bindings))
-        if type.arguments:
-            return JavaType(
-                type.machine, type.cls, tuple(self.substitute(a, bindings) for a in type.arguments)
-            )
-        return type
+        outers = type.cls.enclosing()[1:] if type.cls and type.cls.is_inner else []
+        around = {v: self.variable(v, outer) for outer in outers for v in type_parameters(outer.node)}
+        if not type.arguments and not around:
+            return type
+        found = JavaType(type.machine, type.cls, tuple(self.substitute(a, bindings) for a in type.arguments))
+        found.around = {v: self.substitute(given, bindings) for v, given in (around | type.around).items()}
+        return found
 
     def infer(self, method: Method, arguments: list[JavaType]) -> Bindings:
         """A method's own type variables, where the arguments agree on them."""

@@ -1,0 +1,14 @@
+import java.util.Random;
+
+class DrainPairs {
+    public static void main(String[] args) {
+        Random random = new Random();
+        Stack<Object> stack = new Stack<>();
+        while (random.nextBoolean())
+            stack.push(null);
+        while (!stack.isEmpty()) {
+            stack.pop();
+            stack.pop();
+        }
+    }
+}
