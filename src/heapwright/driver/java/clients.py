@@ -46,7 +46,9 @@ def check_with_client(library: Linker, options: Options, budget: Budget) -> Resu
     path = library.program.file
     own = options._replace(link=(path, *options.link))
     client = link(os.path.join(os.path.dirname(path), "<client>"), own, "\n".join(lines))
-    if client.demands.compares_objects or not all(m.owner.name in map(_name, client.classes) for m in methods):
+    if client.demands.compares_objects or not all(
+        m.owner.name in map(_name, client.classes) for m in methods
+    ):
         return None  # One item cannot stand for all if the class tells them apart.
     return _Check(library, client, calls, own, budget).settle(methods)
 
@@ -99,7 +101,9 @@ def _client(library: Linker, methods: list[Method]) -> tuple[list[str], dict[int
             lines.append(f"{indent}{'else ' * (method is not among[0])}{test}{callee}({arguments});")
             calls[len(lines)] = method
 
-    choose([constructor for constructor in cls.constructors if "private" not in constructor.modifiers], " " * 8)
+    choose(
+        [constructor for constructor in cls.constructors if "private" not in constructor.modifiers], " " * 8
+    )
     lines.append("        while (Verifier.nondetBoolean()) {")
     choose([method for method in methods if method.name != CONSTRUCTOR], " " * 12)
     return [*lines, "        }", "    }", "}"], calls
@@ -127,7 +131,9 @@ class _Check:
     def settle(self, methods: list[Method]) -> Result:
         program = self._client.program
         while True:
-            portfolio = Portfolio(Task(program, program.functions[program.entry], self._options), self._budget)
+            portfolio = Portfolio(
+                Task(program, program.functions[program.entry], self._options), self._budget
+            )
             result = portfolio.settle()
             if portfolio.counterexample is None:
                 break
@@ -165,8 +171,12 @@ class _Check:
         lines = [step.position.line for step in finding.trace if step.position.file == client.file]
         called = [self._calls[line] for line in lines if line in self._calls]
         is_strict = self._options.strict_api
-        notes = (f"a client that shows it ends with a call of `{called[-1].name}`",) if called else ()
-        notes += ("if that is misuse, say so in a `requires`; --strict-api makes it a fault",) * (not is_strict)
+        notes: tuple[str, ...] = (
+            (f"a client that shows it ends with a call of `{called[-1].name}`",) if called else ()
+        )
+        notes += ("if that is misuse, say so in a `requires`; --strict-api makes it a fault",) * (
+            not is_strict
+        )
         trace = tuple(step for step in finding.trace if "Verifier.nondet" not in step.text)
         id = finding.id if is_strict else "needs-precondition"
         self._findings.append(finding._replace(id=id, notes=notes, trace=trace))
@@ -194,7 +204,9 @@ def _cut_off(program: Program, position: Position) -> set[str]:
         for index, command in enumerate(code[:]):
             if command.position == position and isinstance(command, Fail):
                 code[index] = _at(Stop("assume"), position)
-            elif command.position == position and isinstance(command, Access) and not _is_guarded(code, index):
+            elif (
+                command.position == position and isinstance(command, Access) and not _is_guarded(code, index)
+            ):
                 guard = Branch(compare("==", command.address, 0))
                 guard.next, guard.otherwise = len(code), len(code) + 1
                 code[index] = _at(guard, position)

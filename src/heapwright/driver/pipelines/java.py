@@ -19,6 +19,9 @@ _ADVICE = "the `requires` does not describe an object that is used; name it in a
 def check(path: str, options: Options, budget: Budget) -> Result:
     linker = link(path, options)
     if _is_for_clients(linker, options):
+        own = [cls for cls in linker.classes if cls.unit is linker.primary]
+        if not any(c.initialisers or c.static_initialisers or any(m.body for m in c.methods) for c in own):
+            return Result("", "proved", notes=("note: the file only declares; it has no code to check",))
         from heapwright.driver.java.clients import check_with_client
 
         if (verdicts := check_with_client(linker, options, budget)) is not None:

@@ -15,7 +15,6 @@ from heapwright.frontends.java.unit import Unit
 from heapwright.frontends.java.values import Value
 from heapwright.result import GaveUp, Rejected
 
-
 _INDEXING = re.compile(r"(?<=[\w)\]])\[(?!\s*\])")
 _SHAPE = re.compile(r"\\(?:list|lseg|cycle|dlist|dlseg|tree|ptree|graph|length|nodes|cell)\b|\btemporal\b")
 

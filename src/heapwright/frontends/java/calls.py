@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from heapwright.forms.commands import Call, Stop
 from heapwright.forms.expressions import Constant, FunctionAddress, Register
-from heapwright.forms.types import INT
+from heapwright.forms.types import BOOL, INT
 from heapwright.frontends.builder import Label, binary
 from heapwright.frontends.java.declarations import INT_TYPE, NULL, VOID_TYPE, Class, JavaType, Method
 from heapwright.frontends.java.names import NameLowering
@@ -149,7 +149,8 @@ class CallLowering(NameLowering):
         node: Node,
     ) -> None:
         cls = receiver.type.cls
-        assert cls is not None
+        if cls is None:  # The receiver was not modelled.
+            return
         answers: dict[Method | None, list[Class]] = {}
         if is_virtual and "private" not in method.modifiers and not cls.is_enum:
             for instance in self.linker.instances(cls):
@@ -210,6 +211,8 @@ class CallLowering(NameLowering):
         elif result is not None:
             source = "" if method.name == "hashCode" else f"{method.owner.name}.{method.name}"
             self.assign(result, self.input(self.types.result(method), source, node).expression, self.at(node))
+            if result.type is not BOOL:
+                self.place(Label())  # A test for zero must not swallow the number: it may be a divisor.
 
     # Objects
 

@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from heapwright.forms.types import BOOL, FLOAT, INT, INTEGER, NOTHING, POINTER, STRUCT, Type
 from heapwright.frontends.java.unit import (
+    MEMBER_LISTS,
     Unit,
     child,
     children,
@@ -15,6 +16,7 @@ from heapwright.frontends.java.unit import (
     of_kind,
     parts,
 )
+from heapwright.result import Rejected
 
 POINTER_SIZE = 8
 CONSTRUCTOR = "new"
@@ -124,7 +126,7 @@ class Class:
         self.is_interface = kind == "interface_declaration"
         self.is_enum = kind == "enum_declaration"
         self.is_anonymous = kind == "object_creation_expression"
-        words = modifiers(node) if node else set()
+        words = self.modifiers = modifiers(node) if node else set()
         self.is_concrete = node is not None and not self.is_interface and "abstract" not in words
         is_plain = kind == "class_declaration" or self.is_anonymous
         self.is_inner = is_plain and outer is not None and not outer.is_interface and "static" not in words
@@ -158,7 +160,7 @@ class Class:
         if not self.constructors and not self.is_interface:
             self.methods.append(Method(self, CONSTRUCTOR, None))
         around = node
-        while around.parent is not None and not around.parent.type.endswith(("class_body", "program")):
+        while around.parent is not None and around.parent.type not in MEMBER_LISTS:
             around = around.parent
         if around != node and self.outer is not None:
             named = (part.child_by_field_name("name") for part in descendants(around) if _declares(part))
@@ -167,7 +169,9 @@ class Class:
     def _add(self, member: Node) -> None:
         if member.type in ("field_declaration", "constant_declaration"):
             for declarator in children(member, "declarator"):
-                field = self.fields[name_of(declarator)] = Variable(self, member, declarator)
+                if (name := name_of(declarator)) in self.fields:
+                    raise Rejected(self.unit.at(declarator), f"the field `{name}` is declared twice")
+                field = self.fields[name] = Variable(self, member, declarator)
                 if field.value is not None:
                     (self.static_initialisers if field.is_static else self.initialisers).append(field)
         elif member.type == "method_declaration":

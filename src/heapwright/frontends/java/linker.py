@@ -127,7 +127,7 @@ class Linker:
             function = Function(self.name(method), position, self.types.result(method).machine)
             function.is_model = owner.unit.is_model
             is_hidden = "private" in method.modifiers or any(
-                cls.is_anonymous or (cls.node and b"private" in _head(cls)) for cls in owner.enclosing()
+                cls.is_anonymous or "private" in cls.modifiers for cls in owner.enclosing()
             )
             function.is_public = owner.unit is self.primary and method.node is not None and not is_hidden
             self.functions[method] = self.program.functions[function.name] = function
@@ -172,9 +172,3 @@ class Linker:
             self.program.functions[function.name] = function
             self.lazy[cls] = self._global(f"{cls.path} is initialised", BOOL), function
         return self.lazy[cls]
-
-
-def _head(cls: Class) -> list[bytes]:
-    assert cls.node is not None
-    first = cls.node.children[0]
-    return (first.text or b"").split() if first.type == "modifiers" else []

@@ -68,7 +68,7 @@ class Loader:
             )
             cls = self.by_node[node] = Class(name, unit, node, outer)
             siblings = outer.nested if outer else top
-            if name in siblings and not cls.captured and not outer:
+            if name in siblings and not outer:
                 raise Rejected(unit.at(node), f"the class `{name}` is declared twice")
             if name in siblings:
                 siblings[name].obstacle = f"`{name}`, the name of several local classes,"

@@ -42,8 +42,8 @@ def link(path: str, options: Options, content: str | None = None) -> Linker:
     types, demands = Types(Loader(path, options.link, content)), Demands()
     primary = types.loader.primary
     methods = [m for cls in types.loader.classes if cls.unit is primary for m in cls.methods if m.node]
-    if not methods and not primary.annotations:
-        cause = "defines no method" if primary.source.text.strip() else "is empty"
+    if not primary.classes:
+        cause = "defines no class" if primary.source.text.strip() else "is empty"
         raise Rejected(Position(path, 1, 1), f"the file {cause}")
     main = next((method for method in methods if _is_main(method, types)), None)
     while True:

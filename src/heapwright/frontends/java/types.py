@@ -63,8 +63,14 @@ class Types:
             return found
         imports = (*context.unit.imports, *context.unit.static_imports)
         paths = (path.rpartition(".")[0] for path in imports if path.endswith((".*", "." + name)))
-        owners = (self.class_named(path, context) for path in paths if "." in path)
+        owners = (self._imported(path, context) for path in paths)
         return next((cls.nested[name] for cls in owners if cls and name in cls.nested), None)
+
+    def _imported(self, path: str, context: Class) -> Class | None:
+        """A name in an import is fully qualified."""
+        prefix, _, last = path.rpartition(".")
+        outer = self._imported(prefix, context) if prefix else None
+        return outer.nested.get(last) if outer else self.loader.find(context.unit, path) if prefix else None
 
     def _member_class(self, cls: Class, name: str) -> Class | None:
         if name in cls.nested:

@@ -15,6 +15,8 @@ from heapwright.syntax.source import Source
 DEEPEST_NESTING = 500
 CLASS_KINDS = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
 
+MEMBER_LISTS = ("program", "class_body", "interface_body", "enum_body_declarations")
+
 _LANGUAGE = Language(tree_sitter_java.language())
 #: Java replaces escapes before it finds comments, so these would end one where the parser does not.
 _HIDDEN_CODE = re.compile(r"\\u+000[aAdD]|\\u+002[aA](?:/|\\u)|\*\\u+002[fF]")

@@ -1,4 +1,3 @@
-// proved
 public class Control {
     enum Colour { RED, GREEN, BLUE; boolean isRed() { return this == RED; } }
 

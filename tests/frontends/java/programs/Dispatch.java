@@ -1,4 +1,3 @@
-// proved
 public class Dispatch {
     interface Shape { int area(); default int twice() { return 2 * area(); } }
     static abstract class Base implements Shape {

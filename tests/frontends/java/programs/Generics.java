@@ -1,4 +1,3 @@
-// proved
 import java.util.Iterator;
 
 public class Generics<T extends Comparable<T>> implements Iterable<T> {

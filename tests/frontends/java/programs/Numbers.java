@@ -1,4 +1,3 @@
-// proved
 public class Numbers {
     static final int K = 3 * 4, MASK = (1 << K) - 1;
     static int calls = 5;

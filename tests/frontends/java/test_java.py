@@ -1,0 +1,193 @@
+"""Java programs get the verdicts that the Java virtual machine agrees with."""
+
+import random
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+from heapwright.frontends.java.reader import read
+from heapwright.result import GaveUp, Rejected
+
+PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.java"))
+EXAMPLES = Path(__file__).parents[3] / "examples" / "java"
+MUTANTS = 150
+CLASSES = """import java.util.*;
+class Test {
+    static class Node { Node next; int key; void touch() {} }
+    static class Leaf extends Node {}
+    static class Box<T> { T item; }
+    static class Loud { public String toString() { return null; } }
+    record Pair(int a) {}
+    public static void main(String[] args) {
+        BODY
+    }
+}
+"""
+
+
+def run(folder, text, name="Test.java", **options):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return check(str(path), Options(timeout=120, jobs=1, **options))
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+def test_every_assertion_holds_and_the_last_is_reached(path, tmp_path):
+    text = path.read_text()
+    assert run(tmp_path, text).verdict == "proved"
+    result = run(tmp_path, re.sub(r"\n    }\n}\n$", "\nassert false;}}", text))
+    assert [finding.message for finding in result.findings] == ["the assertion `false` fails"]
+
+
+@pytest.mark.skipif(not shutil.which("java"), reason="needs a JDK")
+def test_the_virtual_machine_agrees(tmp_path):
+    calls = "".join(f"{path.stem}.main(args);" for path in PROGRAMS)
+    sources = "".join(re.sub(r"import .*", "", path.read_text()) for path in PROGRAMS)
+    file = tmp_path / "All.java"
+    file.write_text(
+        f"import java.util.*; class All {{ public static void main(String[] args) {{{calls}}} }}{sources}"
+    )
+    assert subprocess.run(["java", "-ea", file], capture_output=True, text=True).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("body", "id"),
+    [
+        ("new Node().next.key = 1;", "invalid-deref"),
+        ("new Node().next.touch();", "invalid-deref"),
+        ("int[] a = new int[2]; a[2] = 0;", "invalid-deref"),
+        ("int[] a = {1}; int b = a[args.length - 1];", "invalid-deref"),
+        ("int[] a = new int[args.length - 1];", "invalid-deref"),
+        ("Integer none = null; int n = none;", "invalid-deref"),
+        ("int n = 1 / Verifier.nondetInt();", "arithmetic"),
+        ("switch (Verifier.nondetInt()) { case 0: break; case 7: assert false; }", "assertion"),
+        ("Leaf leaf = (Leaf) new Node();", "assertion"),
+        ("Object o = new int[1]; Node node = (Node) o;", "assertion"),
+        ("if (new Random().nextInt(9) == 8) throw new IllegalStateException();", "assertion"),
+    ],
+)
+def test_bad(body, id, tmp_path):
+    result = run(tmp_path, CLASSES.replace("BODY", body))
+    assert result.verdict == "refuted"
+    assert [(finding.id, finding.position.line) for finding in result.findings] == [(id, 9)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for (int i = 0; i < args.length; i++) new Node();",
+        "if (args.length < 0) new ArrayList<Node>();",
+        "assert new Random().nextInt(9) < 9;",
+        "System.exit(0); assert false;",
+    ],
+)
+def test_ok(body, tmp_path):
+    assert run(tmp_path, CLASSES.replace("BODY", body)).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ("try { new Node().next.touch(); } catch (Exception e) {}", "`try`"),
+        ("Runnable r = () -> {};", "a lambda"),
+        ("new ArrayList<Node>();", "ArrayList"),
+        ("new Pair(1);", "record"),
+        ('int n = "abc".length();', "String.length"),
+        ('String s = "" + new Loud();', "toString"),
+        ("Integer a = 1, b = 1; assert a == b;", "identity"),
+        ("Object a = 1, b = 1; assert a == b;", "identity"),
+        ("Node[] nodes = new Leaf[1]; nodes[0] = new Node();", "conversion"),
+        ("Box<Node> b = new Box<>(); Box raw = b; raw.item = b; b.item.key = 1;", "type argument"),
+        ("int n = 1; new Node() { void touch() { key = n; } }.touch();", "captured"),
+        ("if (args.length > 0) assert args[0] != null;", "command-line"),
+    ],
+)
+def test_what_is_not_modelled_is_named(body, named, tmp_path):
+    result = run(tmp_path, CLASSES.replace("BODY", body))
+    assert result.verdict == "unknown" and named in result.reason
+
+
+def test_classes_are_found_beside_under_the_root_and_in_linked_files(tmp_path):
+    for name, text in {
+        "src/app/Helpers.java": "package app;\nclass Near { static int one() { return 1; } }",
+        "src/app/Broken.java": "package app;\nclass Broken {",
+        "src/lib/Root.java": "package lib; public class Root { public static int two() { return 2; } }",
+        "other/Far.java": "package far; public class Far { public static int three = 3; }",
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    text = """package app; import static lib.Root.two; import far.*;
+        class Test { public static void main(String[] a) { assert Near.one() + two() == Far.three; } }"""
+    result = run(tmp_path, text, "src/app/Test.java", link=(str(tmp_path / "other/Far.java"),))
+    assert result.verdict == "proved" and len(result.sources) == 3
+
+
+def test_contracts_know_that_a_reference_is_null_or_an_object(tmp_path):
+    text = r"""class Test {
+        static class Node { Node next; int key; }
+        Node head;
+        /*@ requires \list(head, next); ensures \list(head, next); */
+        void push() { Node node = new Node(); node.next = head; head = node; }
+        /*@ requires a != null && a.length > 0; ensures \result == a[0]; */
+        static int first(int[] a) { return a[0]; }
+        /*@ requires \list(x, next); */
+        static void stranger(Node x, Node y) { if (y != null) y.key = 1; }
+    }"""
+    verdicts = {part.name: part.verdict for part in run(tmp_path, text).functions}
+    assert verdicts == {"push": "proved", "first": "proved", "stranger": "unknown"}
+    assert run(tmp_path, text.replace("a.length > 0", "true"), function="Test.first").verdict == "refuted"
+
+
+@pytest.mark.parametrize("engine", ["sl", "hrg", "graph", "tvl", "forest"])
+def test_each_engine_proves_the_example(engine):
+    assert check(str(EXAMPLES / "Reverse.java"), Options(engine=engine, timeout=120)).verdict == "proved"
+
+
+def test_a_class_without_code_has_nothing_to_break(tmp_path):
+    assert run(tmp_path, "class Node { Node next; }").verdict == "proved"
+    assert run(tmp_path, "class Node { Node next; Node last = next.next; }").verdict == "unknown"
+
+
+def test_a_file_as_users_save_it(tmp_path):
+    text = CLASSES.replace("BODY", "/* caf\xe9 */\tnew Node().next.key = 1;").replace("\n", "\r\n").rstrip()
+    for saved in (text.encode("latin-1"), text.encode("utf-8-sig")):
+        assert run(tmp_path, saved).findings[0].position[1:3] == (9, 20)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        ("class A { void f() { int x = 1 } }", "expected `;`"),
+        ("class A extends A { void f() {} }", "cannot inherit"),
+        ("class A { void f() { break; } }", "nowhere to go"),
+        ("class A { int f() { return " + "(" * 600 + "1" + ")" * 600 + "; } }", "nesting"),
+    ],
+)
+def test_rejected(text, cause, tmp_path):
+    result = run(tmp_path, text)
+    assert result.verdict == "rejected" and cause in result.findings[0].message
+
+
+def test_mutants_are_read_or_refused(tmp_path):
+    generator = random.Random(11)
+    texts = [re.findall(r"\w+|\s+|.", path.read_text()) for path in PROGRAMS]
+    accepted = 0
+    for _ in range(MUTANTS):
+        tokens = generator.choice(texts).copy()
+        words = [index for index, token in enumerate(tokens) if token.strip()]
+        for _ in range(generator.randint(1, 2)):
+            index = generator.choice(words)
+            alike = [tokens[i] for i in words if tokens[i].isalnum() == tokens[index].isalnum()]
+            tokens[index] = generator.choice(["", *alike])
+        try:
+            read(str(tmp_path / "Mutant.java"), Options(), "".join(tokens))
+            accepted += 1
+        except (Rejected, GaveUp):
+            pass
+    assert accepted > MUTANTS // 10
