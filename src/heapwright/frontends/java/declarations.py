@@ -175,8 +175,12 @@ class Class:
                 if field.value is not None:
                     (self.static_initialisers if field.is_static else self.initialisers).append(field)
         elif member.type == "method_declaration":
+            if name_of(member) == CONSTRUCTOR:
+                raise Rejected(self.unit.at(member), f"`{CONSTRUCTOR}` cannot name a method")
             self.methods.append(Method(self, name_of(member), member))
         elif member.type == "constructor_declaration":
+            if name_of(member) != self.name or "static" in modifiers(member):
+                raise Rejected(self.unit.at(member), f"the method `{name_of(member)}` needs a result type")
             self.methods.append(Method(self, CONSTRUCTOR, member))
         elif member.type == "enum_constant":
             self.constants.append(name_of(member))
