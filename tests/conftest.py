@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -33,6 +34,8 @@ class Shell:
 
     def start(self, *arguments, env=None, **more):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | more
+        # A shell that runs the tests in the background has Ctrl-C ignored, which a child would inherit.
+        streams.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         command = [*self.command, *map(str, arguments)]
         self.started.append(
             subprocess.Popen(command, cwd=self.folder, env=self.environment | (env or {}), **streams)

@@ -11,7 +11,7 @@ from typing import Any
 
 from heapwright.engines.vcgen.c.structure import Loops
 from heapwright.forms import commands
-from heapwright.forms.commands import Branch, Command
+from heapwright.forms.commands import Branch, Command, Mark
 from heapwright.forms.expressions import (
     Binary,
     Cast,
@@ -32,13 +32,11 @@ _NOWHERE = -1
 Names = dict[Register, str]
 
 
-class _Line(Command):
-    """A Python statement. One without a successor returns."""
-
-    def __init__(self, text: str, next: int) -> None:
-        super().__init__()
-        self.text = text
-        self.next = next
+def _line(text: str, next: int) -> Mark:
+    """A Python statement, as a mark's label. One without a successor returns."""
+    line = Mark(text)
+    line.next = next
+    return line
 
 
 def translate(function: Function, program: Program) -> Any:
@@ -77,7 +75,7 @@ class _Inliner:
                 names[parameter] = argument
             else:
                 copies.append(f"{names[parameter]} = {argument}")
-        self.code += [_Line("; ".join(copies), start), *function.code]
+        self.code += [_line("; ".join(copies), start), *function.code]
         for index, command in enumerate(function.code, start):
             try:
                 self.code[index] = self._command(function, command, start, names, back, callers)
@@ -98,7 +96,7 @@ class _Inliner:
         if isinstance(command, Branch):
             safe = [n for n in command.successors() if not isinstance(function.code[n], commands.Fail)]
             if len(safe) == 1:
-                return _Line("", start + safe[0])
+                return _line("", start + safe[0])
             branch = copy(command)
             branch.next, branch.otherwise = following, start + command.otherwise
             self.tests[branch] = _test(command.condition, names)
@@ -106,15 +104,15 @@ class _Inliner:
         if isinstance(command, commands.Return):
             value = _expression(command.value, names) if command.value else "None"
             if back is None:
-                return _Line(f"return {value}", _NOWHERE)
-            return _Line(f"{back[0]} = {value}" if command.value else "", back[1])
+                return _line(f"return {value}", _NOWHERE)
+            return _line(f"{back[0]} = {value}" if command.value else "", back[1])
         if isinstance(command, commands.Call) and isinstance(command.callee, FunctionAddress):
             callee = self._program.functions[command.callee.name]
             arguments = [_expression(argument, names) for argument in command.arguments]
-            return _Line("", self.inline(callee, arguments, (target, following), (*callers, function)))
+            return _line("", self.inline(callee, arguments, (target, following), (*callers, function)))
         if isinstance(command, commands.Fail):
-            return _Line("raise AssertionError", _NOWHERE)
-        return _Line(_statement(command, target, names), following)
+            return _line("raise AssertionError", _NOWHERE)
+        return _line(_statement(command, target, names), following)
 
 
 def _statement(command: Command, target: str, names: Names) -> str:
@@ -124,7 +122,7 @@ def _statement(command: Command, target: str, names: Names) -> str:
         return f"{target} = {_cell(command, names)}"
     if isinstance(command, commands.Store):
         return f"{_cell(command, names)} = {_number(command.value, names)}"
-    if not isinstance(command, commands.Mark | commands.Release):
+    if not isinstance(command, Mark | commands.Release):
         raise GaveUp("a generator can only be run if it keeps to integers and one array")
     return ""
 
@@ -214,8 +212,8 @@ class _Structurer:
                 lines += ["while True:", *_indented(self.block(index, _NOWHERE, index, True))]
                 arms = self._exits(index)
                 tests = [f"exit{index} == {number}" for number in range(len(arms))]
-            elif isinstance(command, _Line):
-                lines += [command.text] if command.text else []
+            elif isinstance(command, Mark):
+                lines += [command.label] if command.label else []
                 arms, tests = command.successors(), []
             else:
                 arms, tests = command.successors(), [self._tests[command]]

@@ -94,7 +94,7 @@ class Join:
         """A place whose variation, in both and between them, is a sum of earlier places' needs no symbol."""
         basis: list[tuple[Terms, Terms]] = []  # a variation, and the sum of symbols that has it
         anchors: dict[int, int] = {}  # each symbol's constant in `old`
-        for place in sorted(self._limits, key=_counts_first):
+        for place in sorted(self._limits, key=self._rank):
             one, other = self._old.value(place), self._new.value(place)
             gap: Terms = ((0, one.constant - other.constant),) if one.constant != other.constant else ()
             variation = combine(
@@ -128,6 +128,14 @@ class Join:
             self.slots.pivots[value.terms[0][0]] = place
             if variation:
                 basis.append((variation, combine(combine((), value.terms, scale), total, -1)))
+
+    def _rank(self, place: object) -> int:
+        """Lengths become the symbols, and then the places with the finest steps, of which others are sums."""
+        if isinstance(place, tuple) and place[0] == "count":
+            return -1
+        one, other = self._old.value(place), self._new.value(place)
+        steps = [abs(factor) for _, factor in one.terms + other.terms]
+        return min(steps) if steps else abs(one.constant - other.constant)
 
     def _hull(
         self, one: Linear, other: Linear, thresholds: list[int], limits: tuple[int, int]
@@ -183,8 +191,3 @@ class Join:
         if numbers.solved:
             self.slots.values = {place: numbers.resolve(value) for place, value in self.slots.values.items()}
             numbers.solved = {}
-
-
-def _counts_first(place: object) -> int:
-    """Lengths become the symbols, and counters sums of them."""
-    return 0 if isinstance(place, tuple) and place[0] == "count" else 1
