@@ -302,7 +302,7 @@ class Contract:
             raise Beyond("the nodes of a `\\valid` cell have no graph rules")
         stranger = when(self._was_given(entry), self.machine.library.never(), fail)
         roots = [f"root{n}" for n in range(len(reach.roots))]
-        missed = sequence(values.keep(roots), self.memory.garbage("run -top-> g"), fail)
+        missed = sequence(values.keep(roots), self.memory.garbage("run -top-> g", only_given=True), fail)
         for name, root in zip(roots, reach.roots, strict=True):
             missed = self._path(root, "v0", sequence(values.write(name, "v0"), missed), fail)
         return [self._over(reach, stranger, [], fail), self._if_all_remain(missed, fail)]

@@ -38,6 +38,7 @@ class Machine:
         self.rule = library.rule
         self.values = Values(library, program.pointer_size)
         self.memory = Memory(library, program.pointer_size, has_contract or program.checks.cleanup)
+        self.memory.minds_all_losses = program.checks.cleanup
         self.summaries = Summaries(library)
         self.faults: list[GaveUp] = []
         self.heads: dict[int, Position] = {}  #: the points that are heads of the program's loops

@@ -23,6 +23,7 @@ class Memory:
         self.rule = library.rule
         self.pointer_size = pointer_size
         self.notes_losses = notes_losses
+        self.minds_all_losses = False  #: a contract minds only the cells of its input
 
     def allocate(self, size: str, marks: list[str], site: int, into: str) -> Term:
         """A block of an uncertain size counts as the smallest that it can be."""
@@ -102,14 +103,14 @@ class Memory:
         )
         return self.rule("clear", text, block, size)
 
-    def garbage(self, start: str = "g Run", *arguments: str) -> Term:
-        """Has a run if `g` may fail to reach some heap cell.
+    def garbage(self, start: str = "g Run", *arguments: str, only_given: bool = False) -> Term:
+        """Has a run if `g` may fail to reach some heap cell; with `only_given`, one of the input.
 
         A pointer to a summary's last cell reaches the others only if each cell points back.
         """
         forwards = f"({but('base', *self.library.ghosts)}|base.heap|base.root)*"
         texts = [
-            f"{start}; c heap; g -!{{{self.library.real}*}}-> c",
+            f"{start}; c heap; {'c -given-> k; ' * only_given}g -!{{{self.library.real}*}}-> c",
             f"{start}; c Summary; g -!{{{self.library.real}*}}-> c",
             f"{start}; c one_way; g -!{{{forwards}}}-> c",
         ]
@@ -124,7 +125,9 @@ class Memory:
         collect = self.rule("collect", f"g Run; {unreached}")
         if not self.notes_losses:
             return collect
-        return attempt(sequence(self.garbage(), self.rule("note_loss", "g Run new:lost"), collect))
+        lost = self.garbage(only_given=not self.minds_all_losses)
+        note = attempt(sequence(lost, self.rule("note_loss", "g Run new:lost")))
+        return attempt(sequence(self.garbage(), note, collect))
 
     def sweep(self) -> Term:
         """Removes the values that nobody holds."""
