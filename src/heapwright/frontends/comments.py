@@ -36,6 +36,10 @@ def annotations_in(source: Source) -> list[Annotation]:
     return found
 
 
+def comment_spans(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _COMMENT_OR_LITERAL.finditer(text) if found[0].startswith("/")]
+
+
 def is_contract(annotation: Annotation) -> bool:
     return _CONTRACT.match(annotation.text) is not None
 

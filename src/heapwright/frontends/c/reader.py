@@ -121,6 +121,11 @@ def _lower_function(linker: Linker, pending: Pending) -> None:
     _parameters(lowering, _parameter_nodes(nodes[0]), linker.is_entry(unit, function.name))
     _annotate(lowering, nodes[0].name)
     if clang.is_definition(cursor):
+        if unit.is_annotated:
+            from heapwright.frontends.c.ghosts import interference
+
+            if found := interference(unit, lowering.types, nodes):
+                lowering.end(Unmodelled(found[0]), found[1])
         body = next(part for part in nodes[0].children if part.kind == tree.BLOCK)
         lowering.block(body, False, True)
         lowering.finish()
