@@ -128,6 +128,7 @@ class Duties:
         reached = reachable_functions(call_graph(program), function.name)
         self.is_recursive = function.name in reached
         functions = [each for name, each in program.functions.items() if name in reached or each is function]
+        self.functions = functions  #: it, and all that it calls
         for each in functions:
             if each.name in reached and each.annotations:
                 self.callees[each] = Clauses(specification, each)

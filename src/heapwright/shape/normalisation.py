@@ -107,8 +107,8 @@ class Normaliser:
             is_held = any(s.roots[0] == holder and s.kind in ("cell", "valid") for s in shapes)
             if not is_held and (holder.base != GLOBAL or holder.hops):
                 raise NoNormalForm("a shape starts in a field of a pointer that has no `\\valid` or `\\cell`")
-        if len(shapes) > 1 and any(shape.kind == "valid" for shape in shapes):
-            self.assumptions.append("each `\\valid` pointer has a cell of its own, outside the shapes")
+        if any(shape.kind == "valid" for shape in shapes):
+            self.assumptions.append("each `\\valid` pointer has a heap cell of its own, outside the shapes")
         shapes.sort(key=lambda shape: (max(len(root.hops) for root in shape.roots), len(shape.roots)))
         self.requires = self.requires._replace(shapes=tuple(shapes))
 

@@ -8,6 +8,7 @@ from heapwright.forms.logic import At, Clause, Term, subterms
 from heapwright.forms.program import Function
 from heapwright.shape.clauses import Clauses, Duties
 from heapwright.shape.definitions import Grammar, NoNormalForm
+from heapwright.shape.loose_ends import doubt_about_ends
 from heapwright.shape.normalisation import Normaliser, conjunction
 from heapwright.shape.obligation import (
     PARAMETER,
@@ -27,7 +28,7 @@ class Translation:
         self.annotations: Annotations | None = None
         self.goals: list[Goal] = []
         self.beyond: dict[Clause, str] = {}  #: why each other clause has no normal form
-        self.reason = ""  #: why `requires` has none, so that no prover can start
+        self.reason = ""  #: why no prover can start, such as a `requires` that has none
         self._duties = duties
         self._grammar = grammar = Grammar()
         self._normaliser = Normaliser(grammar)
@@ -47,6 +48,8 @@ class Translation:
         for clause, locations in duties.own.frames:
             [goal] = self._goals([clause], lambda guard: Claim())
             self.annotations.frames.append((goal, self._normaliser.locations(locations)))
+        claims = [goal.claim for goal in self.goals]
+        self.reason = doubt_about_ends(self._normaliser.requires, claims, duties.functions)
 
     def _goals(self, clauses: list[Clause], claim: Callable[[Term], Claim]) -> tuple[Goal, ...]:
         first = len(self.goals)

@@ -109,8 +109,8 @@ class Inputs:
             if end != 0 and not (isinstance(end, Pointer) and end.offset == 0):
                 raise GaveUp("a segment ends at a number")
             return [(state, end)]
-        if not all(block.alive for block in state.blocks.values()):
-            raise GaveUp("two segments have ends of which nothing is known")
+        if len(self.obligation.requires.shapes) > 1:
+            raise GaveUp("the end of a segment may be a cell of another shape")
         other = state.copy()
         nowhere = Block(0, HEAP)
         nowhere.alive, nowhere.died = False, UNREUSED

@@ -34,13 +34,20 @@ class Prover:
         self._analysis: Analysis | None = None
         self._failures: list[GaveUp] = []
         self._clauses: Clauses | None = None
+        self._safety: Prover | None = None
         if task.obligation is not None:
             from heapwright.engines.hrg import clauses
+            from heapwright.shape.leaks import safety_task
 
+            if plain := safety_task(task):
+                self._safety = Prover(plain)
             self._clauses = clauses.Clauses(task, task.obligation)
             self._task = self._clauses.without_time
 
     def run(self, budget: Budget) -> Result:
+        if self._safety is not None:
+            self._safety.run(budget)
+            self._safety = None
         while self._attempts:
             precision, roles = self._attempts[0]
             try:

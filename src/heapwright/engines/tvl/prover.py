@@ -26,7 +26,7 @@ from heapwright.shape.task import Alarm, Task
 _FEW_STATES = 40
 _REFINEMENT_STEPS = 25_000  #: an alarm that needs more to go away is most likely real
 _OPEN = "it does not follow from the three-valued invariant"
-_POSTPONED = "in a graph whose links are being changed, leaks are checked only where a run ends"
+_POSTPONED = "a run that never ends may lose cells of the `\\graph`: their leaks are checked where a run ends"
 
 
 class _Plan(NamedTuple):

@@ -10,6 +10,7 @@ from heapwright.engines.sl.contracts.monitor import Monitor
 from heapwright.engines.sl.precision import Precision, Survey, ladder
 from heapwright.engines.sl.prover import Ascent, ordered_keys
 from heapwright.result import GaveUp, Result
+from heapwright.shape.leaks import safety_task
 from heapwright.shape.obligation import NUMBER, Annotations, Claim
 from heapwright.shape.task import Task
 
@@ -37,6 +38,8 @@ class ContractAscent(Ascent):
                 back = shape.links[shape.kind != "ptree"]
                 self.orientation.lead_back(shape.owner.size, key_of(back.offset, back.type))
         self._objections: dict[str, str] | None = None
+        plain = safety_task(task)
+        self._safety = ContractAscent(plain, plain.annotations) if plain and plain.annotations else None
 
     def _precisions(self, task: Task, claims: list[Claim]) -> list[Precision]:
         survey, ghosts = Survey(task.program), self._ghosts
@@ -60,6 +63,9 @@ class ContractAscent(Ascent):
         return analysis
 
     def run(self, budget: Budget) -> Result:
+        if self._safety is not None:
+            self._safety.run(budget)
+            self._safety = None
         best = super().run(budget)
         hopeless = {goal.name for goal in self._goals if goal.claim.temporal}
         while self.ladder[1:] and not hopeless.issuperset(self._objections or ()):

@@ -178,13 +178,15 @@ class Fixpoint:
                     spare[name] = value
         if not (self._checks.leaks or self._checks.cleanup) or not self._lost(state):
             return
+        urgent = -1
         if self._shapes.features.has_graph and not isinstance(state.flow.code[state.index], Stop):
+            # Blurring keeps a lost cell only if it is one of the input's, so no other can wait.
             self.has_postponed_leaks = True
-            return
+            urgent = self._shapes.select(state, lambda cell: cell.origin < 0)
         state.variables.update(spare)
-        if self._lost(state):
+        if self._lost(state) & urgent:
             raise Alarm("leak", state.flow.code[state.index].position)
         for name, value in spare.items():
             del state.variables[name]
-            if self._lost(state):
+            if self._lost(state) & urgent:
                 state.variables[name] = value
