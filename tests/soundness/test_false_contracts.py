@@ -80,3 +80,11 @@ def test_ghost_code_cannot_keep_a_contract_for_the_real_code(engine):
 def test_a_ghost_pointer_hides_no_leak(engine):
     result = heapwright.check(str(INPUTS / "ghost_root.c"), Options(engine=engine, timeout=600))
     assert result.verdict == "unknown" and "ghost" in result.reason
+
+
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
+def test_a_member_names_the_failed_function_that_it_may_rest_on(engine):
+    result = heapwright.check(str(INPUTS / "failed_function.vpr"), Options(engine=engine, timeout=600))
+    function, client = result.functions
+    assert result.verdict == function.verdict == "failed"
+    assert client.verdict != "proved" or "`bad`" in client.reason

@@ -48,9 +48,16 @@ def summarise(program: Program, engine: str, outcomes: Sequence[tuple[Member, Me
             sum(outcome.queries for _, outcome in outcomes),
         ),
         next(part.reason for part in parts if part.reason) if verdict == "unknown" else "",
-        tuple(sorted(parts, key=lambda part: part.position)),
+        tuple(sorted(_qualified(program, parts), key=lambda part: part.position)),
         sources=tuple(program.imports),
     )
+
+
+def _qualified(program: Program, parts: list[Part]) -> list[Part]:
+    """A function's axioms are given to its users even if it fails, and then they may be contradictory."""
+    doubtful = [f"`{p.name}`" for p in parts if p.verdict != "proved" and p.name in program.functions]
+    note = f"unless it relies on an unproved function: {_few(doubtful)}"
+    return [part._replace(reason=note) if doubtful and part.verdict == "proved" else part for part in parts]
 
 
 def _assumptions(program: Program) -> tuple[str, ...]:

@@ -255,3 +255,29 @@ int two_open(struct node *x, struct node *y, struct node *z) { return y && y == 
     ensures \list(x, next);
     ensures wrong: \result == 0; */
 int open_global(struct node *x, struct node *y) { return y == &anchor; }
+
+/*@ requires \lseg(x, y, next);
+    ensures \lseg(x, y, next);
+    ensures wrong: y != &anchor; */
+void clause_global(struct node *x, struct node *y) { }
+
+/*@ requires \lseg(x, y, next) && \lseg(z, w, next);
+    ensures \lseg(x, y, next) && \lseg(z, w, next);
+    ensures wrong: \result == 0; */
+int two_ends(struct node *x, struct node *y, struct node *z, struct node *w) { return y && y == w && x != y && z != w; }
+
+/*@ requires \list(x, next) && x != \null;
+    ensures \list(x, next); */
+void unsafe_old_assert(struct node *x) {
+//@ assert \at(x->next, Pre) == x->next;
+x->next = 0; abort(); }
+
+/*@ requires \list(x, next) && x != \null;
+    ensures \list(x, next);
+    ensures \result == \old(x->next); */
+struct node *unsafe_old_spin(struct node *x) { x->next = NULL; for (;;) {} }
+
+/*@ requires \list(anchor.next, next);
+    ensures \list(anchor.next, next);
+    ensures \result == \old(anchor.next); */
+struct node *unsafe_old_global(void) { anchor.next = NULL; abort(); }
