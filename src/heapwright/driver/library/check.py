@@ -76,7 +76,7 @@ class Library:
         return LibraryAnalysis(self.program, share, earlier)
 
     def _switch(self, uses: list[Use]) -> None:
-        on = {*uses, *(use.session for use in uses)}
+        on = {*uses, *(use.traversal for use in uses)}
         for use in self.client.uses:
             use.is_on = use in on or use.is_basic
         for branch, choice in self._switches:
@@ -105,13 +105,13 @@ class Library:
             return (True, False, 0, True, 0)
         reach = [f for f in interface.reach(function) if not f.is_model]
         loops = sum(sum(Flow(f).is_head) for f in reach)
-        others = sum("any_" in line for line in (use.session or use).before)
-        rank = 2 * others + (use.session is not None) if others or use.session else 0
+        others = sum("any_" in line for line in (use.traversal or use).before)
+        rank = 2 * others + (use.traversal is not None) if others or use.traversal else 0
         return (
             not use.is_basic,
             bool(rank or use.inner),
             rank,
-            loops > 0 or interface.allocates(function) == bool(use.session),
+            loops > 0 or interface.allocates(function) == bool(use.traversal),
             loops,
             len(function.parameters),
         )
@@ -122,7 +122,7 @@ class Library:
         """Calls that add to a container. What they can make untrue of it is no invariant."""
         for use in uses:
             is_simple = not (
-                use.is_basic or use.session or use.inner or any("any_" in line for line in use.before)
+                use.is_basic or use.traversal or use.inner or any("any_" in line for line in use.before)
             )
             if is_simple and use.function is not None and len(self._builders) < _MOST_BUILDERS:
                 search = self._screen(use)
@@ -157,9 +157,9 @@ class Library:
 
     def _search(self, use: Use, steps: int, victims: tuple[Use, ...] = ()) -> ClientSearch:
         mates = [
-            mate for mate in (use.session.inner if use.session else []) if not self.outcomes[mate].faults
+            mate for mate in (use.traversal.inner if use.traversal else []) if not self.outcomes[mate].faults
         ]
-        self._switch([use, *self._builders[: 1 if use.session else None], *mates, *victims])
+        self._switch([use, *self._builders[: 1 if use.traversal else None], *mates, *victims])
         search = ClientSearch(self.program, self.budget)
         search.confirmer.draws = self._options.pictures
         search.widen(steps)
@@ -200,12 +200,12 @@ class Library:
             return
         if outcome.faults and use.roles:
             return
-        if use.session is not None and use.session not in self._accepted:
+        if use.traversal is not None and use.traversal not in self._accepted:
             outcome.reason = "the function that begins its iterator is not proved"
             return
         victims = self._extend(use)
         if outcome.reason and not any(fault.is_certain for fault in outcome.faults):
-            self._search(use, _LONG_SEARCH * (3 if use.session else 1), victims)
+            self._search(use, _LONG_SEARCH * (3 if use.traversal else 1), victims)
 
     def _extend(self, use: Use) -> tuple[Use, ...]:
         """Adds the use to the proof, or else says why not. Returns the uses that then had alarms."""

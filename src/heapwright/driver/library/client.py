@@ -40,12 +40,12 @@ class Use:
     """One way in which a client calls a function."""
 
     def __init__(
-        self, number: int, function: Function | None, roles: dict[str, str], session: Use | None
+        self, number: int, function: Function | None, roles: dict[str, str], traversal: Use | None
     ) -> None:
         self.number = number
         self.function = function  #: None where the client only sets a field
         self.roles = roles  #: for each parameter that is a node
-        self.session = session  #: the use that opens the iterator on which it works
+        self.traversal = traversal  #: the use that opens the iterator on which it works
         self.is_basic = False  #: a constructor or a destructor, without which nothing else can be tried
         self.is_on = False
         self.may_own = False
@@ -70,7 +70,7 @@ class Client:
             self._add_life(container)
         for iterator in interface.iterators:
             for opener in interface.openers(iterator):
-                self._add_session(iterator, opener)
+                self._add_traversal(iterator, opener)
         for function in interface.functions:
             if function not in self._covered:
                 subject = self._container_of(function)
@@ -88,8 +88,8 @@ class Client:
         )
         return next(direct, None) or next(holding, None)
 
-    def _new(self, function: Function | None, roles: dict[str, str], session: Use | None = None) -> Use:
-        self.uses.append(Use(len(self.uses), function, roles, session))
+    def _new(self, function: Function | None, roles: dict[str, str], traversal: Use | None = None) -> Use:
+        self.uses.append(Use(len(self.uses), function, roles, traversal))
         return self.uses[-1]
 
     # The life of a container
@@ -133,16 +133,16 @@ class Client:
             self._destroy(destructors[0], variable, use) if destructors else [f"__builtin_free({variable});"]
         )
 
-    def _add_session(self, iterator: Type, opener: Function) -> None:
+    def _add_traversal(self, iterator: Type, opener: Function) -> None:
         """A function goes with the opener whose name begins most like its own."""
         interface = self.interface
         container = self._container_of(opener)
         openers, closers = interface.openers(iterator), interface.destructors(iterator)
         self.assumptions.add("while an iterator is in use, its container is changed only through it")
-        for session in self._uses(opener, container, made=iterator) if container else []:
-            self._steps[container or iterator].append(session)
-            session.after[:0] = (
-                self._dispose(iterator, "made", session)
+        for traversal in self._uses(opener, container, made=iterator) if container else []:
+            self._steps[container or iterator].append(traversal)
+            traversal.after[:0] = (
+                self._dispose(iterator, "made", traversal)
                 if gives(opener, iterator)
                 else [f"*made = ({iterator}){{0}};"]
             )
@@ -154,7 +154,7 @@ class Client:
                     and function not in openers + closers
                     and fit[opener] == max(fit.values())
                 ):
-                    session.inner += self._uses(function, container, session=session)
+                    traversal.inner += self._uses(function, container, traversal=traversal)
         if len(openers) > 1:
             self.assumptions.add(
                 "an iterator is used with the functions that are named like the one that began it"
@@ -163,7 +163,11 @@ class Client:
     # One call
 
     def _uses(
-        self, function: Function, container: Type | None, made: Type | None = None, session: Use | None = None
+        self,
+        function: Function,
+        container: Type | None,
+        made: Type | None = None,
+        traversal: Use | None = None,
     ) -> list[Use]:
         self._covered.add(function)
         nodes = {
@@ -177,7 +181,7 @@ class Client:
                 raise Unusable("no client can come by its node")
             for roles in product(*nodes.values()):
                 self._call(
-                    self._new(function, dict(zip(nodes, roles, strict=True)), session),
+                    self._new(function, dict(zip(nodes, roles, strict=True)), traversal),
                     function,
                     container,
                     made,
@@ -236,7 +240,7 @@ class Client:
         guard = "1" if struct in self.interface.heads else variable
         return [
             f"if ({guard} && {variable} != self) {{",
-            *[swap] * (use.session is None),
+            *[swap] * (use.traversal is None),
             *self._dispose(struct, variable, use),
             "}",
         ]
@@ -262,14 +266,14 @@ class Client:
             return self._node(use, struct, name, use.roles[parameter.name], container)
         held = outer if outer in interface.heads else struct
         if held is not None and held in interface.containers:
-            if held not in free or use.session is not None:
+            if held not in free or use.traversal is not None:
                 use.before.append(f"{held} *{name} = {self._any(held)};")
                 use.after += self._adopt(use, held, name, container)
             else:
                 name = "self"
                 free.remove(held)
             return "&" * (held is outer) + name
-        if struct in interface.iterators and use.session is not None:
+        if struct in interface.iterators and use.traversal is not None:
             return "made"
         if struct is not None and struct in interface.settings:
             [first, *_] = interface.initialisers(struct)

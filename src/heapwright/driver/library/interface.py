@@ -47,10 +47,10 @@ class Interface:
         self._calls = call_graph(program)
         structs = self._structs(self.own)
         # Functions of other files help to build what this one's take, and to take it down.
-        helpers = [f for f in program.functions.values() if f.is_offered]
-        structs |= self._structs([f for f in helpers if any(gives(f, struct) for struct in structs)])
+        offered = [f for f in program.functions.values() if f.is_offered]
+        structs |= self._structs([f for f in offered if any(gives(f, struct) for struct in structs)])
         self.functions = self.own + [
-            f for f in helpers if self._structs([f]) and self._structs([f]).keys() <= structs.keys()
+            f for f in offered if self._structs([f]) and self._structs([f]).keys() <= structs.keys()
         ]
         self.nodes = [struct for struct in structs if links_of(struct)]
         headers = [struct for struct in structs if not links_of(struct) and struct.fields]

@@ -86,7 +86,7 @@ class Verdicts:
         if twin is None or twin.code[0] not in analysis.reached:
             return "no client reaches it"
         # What a call that is left out would have built or moved may be all that reaches some of the code.
-        mates = [mate for use in uses if use.session for mate in use.session.inner]
+        mates = [mate for use in uses if use.traversal for mate in use.traversal.inner]
         growers = [use for use in self._client.uses if self._outcomes[use].grows]
         missed = [use for use in mates if use not in self._covered and not self._outcomes[use].faults]
         missed += [] if any(use in self._covered for use in growers) else growers
@@ -129,7 +129,7 @@ class Verdicts:
         return Part(function.name, "refuted", function.position)
 
     def _builders(self) -> set[str]:
-        return {use.function.name for use in self._client.uses if use.function and not use.session}
+        return {use.function.name for use in self._client.uses if use.function and not use.traversal}
 
     def _needs(self, function: Function, fault: ClientFault, what: str) -> None:
         finding = fault.findings()[-1]
