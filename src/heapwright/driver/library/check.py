@@ -155,13 +155,14 @@ class Library:
             search = self._search(use, _SHORT_SEARCH)
         return search
 
-    def _search(self, use: Use, steps: int, victims: tuple[Use, ...] = ()) -> ClientSearch:
+    def _search(self, use: Use, steps: int, victims: tuple[Use, ...] = (), once: str = "") -> ClientSearch:
         mates = [
             mate for mate in (use.traversal.inner if use.traversal else []) if not self.outcomes[mate].faults
         ]
         self._switch([use, *self._builders[: 1 if use.traversal else None], *mates, *victims])
         search = ClientSearch(self.program, self.budget)
         search.confirmer.draws = self._options.pictures
+        search.once = once
         search.widen(steps)
         text = self.client.text(True) if search.faults else ""
         for counterexample, narrator in search.faults:
@@ -205,7 +206,13 @@ class Library:
             return
         victims = self._extend(use)
         if outcome.reason and not any(fault.is_certain for fault in outcome.faults):
-            self._search(use, _LONG_SEARCH * (3 if use.traversal else 1), victims)
+            steps = _LONG_SEARCH * (3 if use.traversal else 1)
+            self._search(use, steps, victims)
+            # A fault that needs the call twice in a row may hide one that ordinary clients meet.
+            if twice := next(
+                (fault for fault in outcome.faults if fault.is_certain and fault.repeats_culprit()), None
+            ):
+                self._search(use, steps, victims, twice.culprit.name)
 
     def _extend(self, use: Use) -> tuple[Use, ...]:
         """Adds the use to the proof, or else says why not. Returns the uses that then had alarms."""

@@ -49,6 +49,14 @@ class ClientFault:
         index, fact = min(breaks, default=(-1, ""))
         return self.calls[index], fact
 
+    def repeats_culprit(self) -> bool:
+        return sum(call.function is self.culprit for call in self.calls) > 1
+
+    def cause(self) -> tuple[str, ...]:
+        """The functions that were called up to the culprit, in the order of their first call."""
+        calls = self.calls[: self.calls.index(self._breaker) + 1]
+        return tuple(dict.fromkeys(call.function.name for call in calls))
+
     def steps(self) -> tuple[Step, ...]:
         """Each public call, and all that the last one did."""
         trace = self.counterexample.finding.trace

@@ -119,17 +119,14 @@ class Verdicts:
             clause = faults[0].precondition()
             self._needs(function, faults[0], f"a precondition such as /*@ {clause} */")
             return Part(function.name, "unknown", function.position, f"needs a precondition: {clause}")
+        others = {use.function.name for use in self._client.uses if use.function and not use.traversal}
         kinds = {
-            frozenset(call.function.name for call in fault.calls) - self._builders(): fault
-            for fault in reversed(certain)
+            tuple(name for name in fault.cause() if name not in others): fault for fault in reversed(certain)
         }
         for fault in sorted(kinds.values(), key=lambda fault: len(fault.calls))[:_MOST_FAULTS]:
             self._findings += fault.findings()
             self._shown.append(fault)
         return Part(function.name, "refuted", function.position)
-
-    def _builders(self) -> set[str]:
-        return {use.function.name for use in self._client.uses if use.function and not use.traversal}
 
     def _needs(self, function: Function, fault: ClientFault, what: str) -> None:
         finding = fault.findings()[-1]

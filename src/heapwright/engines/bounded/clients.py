@@ -8,7 +8,7 @@ from typing import Final
 from heapwright.budget import Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.counterexample import Confirmer, Counterexample
-from heapwright.concrete.interpreter import where
+from heapwright.concrete.interpreter import Infeasible, where
 from heapwright.concrete.memory import Pointer, State
 from heapwright.concrete.narration import Narrator
 from heapwright.concrete.witness import Witness, events_of
@@ -26,6 +26,10 @@ def is_public_call(state: State, function: Function, client: str) -> bool:
     """Whether the client, whose functions stand in the file `client`, is about to enter the library."""
     frames = state.frames
     return bool(frames) and frames[-1].flow.function.position.file == client != function.position.file
+
+
+def _called(state: State) -> list[object]:
+    return [event.values[0] for event in events_of(state.history) if event.kind == _CALL]
 
 
 class PublicCall:
@@ -86,6 +90,7 @@ class ClientSearch(Search):
         super().__init__(program, budget, self._confirmer)
         self.faults: list[tuple[Counterexample, ClientNarrator]] = []
         self.samples: list[tuple[State, int, Type]] = []  #: finished containers: the header and its type
+        self.once = ""  #: a function that a client calls at most once
         self.has_grown = False  #: one of them has had several nodes
         self._kinds: set[object] = set()
 
@@ -96,6 +101,8 @@ class ClientSearch(Search):
 
     def enter(self, state: State, function: Function, arguments: list[object]) -> None:
         if is_public_call(state, function, self.program.file):
+            if function.name == self.once and function in _called(state):
+                raise Infeasible
             state.depth += _COST_OF_A_CALL
             self.note(state, _CALL, (function,))
         elif function.position.file == self.program.file:
@@ -112,7 +119,7 @@ class ClientSearch(Search):
         return super().leave(state, result)
 
     def examine(self, state: State, fault: Fault) -> None:
-        called = [event.values[0] for event in events_of(state.history) if event.kind == _CALL]
+        called = _called(state)
         kind = (fault.id, where(state), frozenset(called[:-1]), tuple(called[-1:]))
         if kind not in self._kinds:
             self._kinds.add(kind)
