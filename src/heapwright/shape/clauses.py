@@ -118,6 +118,8 @@ class Duties:
         self.function = function
         self.own = Clauses(specification, function)
         self.has_contract = function.name in specification.contracts or bool(self.own.requires)
+        #: ACSL leaves a term that has no meaning open. Only a shape contract counts it as false.
+        self.is_strict = specification.uses_shapes(function) or not self.has_contract
         self.lemmas = [lemma.clause for lemma in specification.lemmas if is_spatial(lemma.clause.term)]
         self.callees: dict[Function, Clauses] = {}  #: those with a contract
         self.holders: dict[Mark, Function] = {}

@@ -175,6 +175,9 @@ class Monitor:
         try:
             holds, cause = terms.is_true(clause.term, terms.names), ""
         except Undefined as reason:
+            if not self.duties.is_strict:
+                self.undecided[clause] = str(reason)
+                return
             holds, cause = False, f": {reason}"
         except Beyond as reason:
             self.undecided[clause] = str(reason)
@@ -239,7 +242,10 @@ class Monitor:
             formulas = [earlier.term for earlier in requires[:count] if earlier.is_checked]
             try:
                 holds = next(terms.together(formulas, terms.names, NO_CELLS), None) is not None
-            except Undefined:
+            except Undefined as reason:
+                if not self.duties.is_strict:
+                    self.undecided[duty] = str(reason)
+                    return
                 holds = False
             except Beyond as reason:
                 self.undecided[duty] = str(reason)
