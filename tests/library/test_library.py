@@ -57,3 +57,32 @@ def test_the_client_fails_natively(fault, tmp_path):
 def test_a_growing_array_is_proved_and_one_bad_function_costs_only_itself():
     result = check(Path(__file__).with_name("vector.c"), PATIENT)
     assert [name for name, verdict in verdicts(result).items() if verdict != "proved"] == ["vector_dump"]
+
+
+STACK = """
+#include <stdlib.h>
+struct node { struct node *next; void *data; };
+struct stack { struct node *top; };
+struct stack *stack_new(void) { return calloc(1, sizeof(struct stack)); }
+void stack_push(struct stack *s, void *data) {
+    struct node *n = malloc(sizeof *n);
+    if (n) { n->data = data; n->next = s->top; s->top = n; }
+}
+void stack_drop_if(struct stack *s, int (*test)(void *)) {
+    struct node *n = s->top;
+    if (n && test(n->data)) s->top = n->next;
+    else return;
+    if (test(SECOND)) free(n);
+}
+void stack_free(struct stack *s) {
+    while (s->top) { struct node *n = s->top; s->top = n->next; free(n); }
+    free(s);
+}
+"""
+
+
+@pytest.mark.parametrize(("second", "verdict"), [("n->data", "unknown"), ("n", "refuted")])
+def test_a_callback_that_changes_its_answer_is_misuse(tmp_path, second, verdict):
+    path = tmp_path / "stack.c"
+    path.write_text(STACK.replace("SECOND", second))
+    assert verdicts(check(path, PATIENT))["stack_drop_if"] == verdict

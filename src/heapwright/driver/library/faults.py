@@ -27,7 +27,9 @@ class ClientFault:
         finding = counterexample.finding
         self.is_in_client = finding.position.file == narrator.program.file
         #: Code alone cannot tell any other fault from misuse.
-        self.is_certain = finding.id == "leak" or any(counterexample.witness.failures)
+        is_plain = finding.id == "leak" or any(counterexample.witness.failures)
+        self.is_fickle = narrator.is_fickle
+        self.is_certain = is_plain and not self.is_fickle
         self._breaker, self.broken = self._find_breaker(headers, accidents)
         self.culprit = self._breaker.function
 

@@ -115,6 +115,10 @@ class Verdicts:
 
     def _faulty(self, function: Function, faults: list[ClientFault]) -> Part:
         certain = [fault for fault in faults if fault.is_certain or self._options.strict_api]
+        if not certain and faults[0].is_fickle:
+            need = "a callback that gives one answer for the same arguments"
+            self._needs(function, faults[0], need)
+            return Part(function.name, "unknown", function.position, f"needs {need}")
         if not certain:
             clause = faults[0].precondition()
             self._needs(function, faults[0], f"a precondition such as /*@ {clause} */")

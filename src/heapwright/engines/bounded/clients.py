@@ -45,9 +45,17 @@ class ClientNarrator(Narrator):
     def __init__(self, program: Program, budget: Budget, witness: Witness) -> None:
         super().__init__(program, budget, witness)
         self.calls: list[PublicCall] = []
+        self.is_fickle = False  #: a callback gave two answers for the same arguments
         self._depth = -1
+        self._question: tuple[object, ...] = ()
+        self._answers: dict[tuple[object, ...], object] = {}
 
     def enter(self, state: State, function: Function, arguments: list[object]) -> None:
+        if self._depth >= 0 and function.position.file == self.program.file:
+            self._question = (
+                function,
+                *((a.block, a.offset) if isinstance(a, Pointer) else a for a in arguments),
+            )
         if self._depth < 0 and function.is_called and is_public_call(state, function, self.program.file):
             self.calls.append(PublicCall(function, arguments, len(self.trace)))
             self._depth = len(state.frames)
@@ -55,6 +63,9 @@ class ClientNarrator(Narrator):
 
     def resume(self, state: State, result: object) -> None:
         super().resume(state, result)
+        if self._question and isinstance(result, int):
+            self.is_fickle |= self._answers.setdefault(self._question, result) != result
+        self._question = ()
         if len(state.frames) == self._depth:
             self.calls[-1].after = state.copy()
             self._depth = -1
