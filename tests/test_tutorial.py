@@ -23,7 +23,9 @@ def test_every_link_in_the_manual_leads_somewhere():
     links = [
         (page, link)
         for page in pages
-        for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", re.sub(r"`[^`]*`", "", page.read_text()))
+        for link in re.findall(
+            r"\]\(([\w./-]+)(?:#[\w-]+)?\)", re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text())
+        )
     ]
     assert len(links) > len(pages)
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
