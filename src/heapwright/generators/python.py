@@ -6,7 +6,6 @@ proof has made needless is left out.
 
 from __future__ import annotations
 
-from copy import copy
 from typing import Any
 
 from heapwright.engines.vcgen.c.structure import Loops
@@ -97,7 +96,7 @@ class _Inliner:
             safe = [n for n in command.successors() if not isinstance(function.code[n], commands.Fail)]
             if len(safe) == 1:
                 return _line("", start + safe[0])
-            branch = copy(command)
+            branch = Branch(command.condition)
             branch.next, branch.otherwise = following, start + command.otherwise
             self.tests[branch] = _test(command.condition, names)
             return branch
