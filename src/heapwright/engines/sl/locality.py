@@ -145,9 +145,12 @@ class Renaming:
         numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
         numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
         for number, block in exit.blocks.items():
-            if block is _OUT_OF_REACH or block.storage == FOREIGN:
+            if block is _OUT_OF_REACH:
                 continue
-            if not isinstance(block, Summary):
+            if block.storage == FOREIGN:
+                # It is missing if it was foreign to the caller too, and went along as a cutpoint.
+                state.blocks.setdefault(self._blocks[number], block)
+            elif not isinstance(block, Summary):
                 state.blocks[self._blocks[number]] = self._cell(block)
             elif block.root == number:
                 arguments = tuple([self._blocks[argument] for argument in block.arguments])
