@@ -50,13 +50,13 @@ int main(void) {
 """
 
 
-def fails_natively(text, folder):
+def fails_natively(text, folder, pattern=r"Sanitizer: (?!stack-overflow)|Assertion"):
     (folder / "native.c").write_text(text)
     subprocess.run(["cc", "-w", "-fsanitize=address", "native.c"], cwd=folder, check=True)
     run = subprocess.run(
         ["timeout", "30", "./a.out"], cwd=folder, capture_output=True, text=True, errors="replace"
     )
-    return bool(re.search(r"Sanitizer: (?!stack-overflow)|Assertion", run.stderr))
+    return bool(re.search(pattern, run.stderr))
 
 
 def proves(engine, parsed):
@@ -87,7 +87,8 @@ def examine(seed, engines, folder, tally):
     tally.update(["programs", *(f"proved by {engine}" for engine in provers)])
     if search.found is not None:
         tally["refuted"] += 1
-        is_real = fails_natively(reproducer(parsed, search.found, options)[0], folder)
+        # After a leak the run goes on, and may overflow the stack before the leak is reported.
+        is_real = fails_natively(reproducer(parsed, search.found, options)[0], folder, "Sanitizer|Assertion")
         return [f"{engine} proves a faulty program" for engine in provers] + ["false alarm"] * (not is_real)
     provers += ["bounded"] * (search.is_exhausted and not search.doubt)
     if provers and fails_natively(f"#define main subject\n{path.read_text()}{DRIVER}", folder):
