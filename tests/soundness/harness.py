@@ -3,14 +3,16 @@
     python tests/soundness/harness.py FIRST_SEED COUNT [ENGINE ...]
 
 A proof is wrong if a native run fails, or if the search replays a fault. A refutation is checked
-by its reproducer.
+by its reproducer. A seed that repeats the program of a smaller one is skipped.
 """
 
+import os
 import re
 import runpy
 import subprocess
 import sys
 import tempfile
+import traceback
 from collections import Counter
 from pathlib import Path
 
@@ -25,8 +27,10 @@ from heapwright.result import GaveUp, Rejected
 from heapwright.shape.task import Task
 
 program = runpy.run_path(str(Path(__file__).with_name("programs.py")))["program"]
-ENGINES = ("sl", "forest", "tvl", "hrg", "graph", "words")
-STEPS = 40_000
+#: The budget of each of two attempts. A step of `tvl` or `graph` takes longer, and their proofs need fewer.
+STEPS = {"sl": 25_000, "forest": 40_000, "tvl": 5_000, "hrg": 20_000, "graph": 10_000, "words": 25_000}
+SEARCH_STEPS = 4_000
+ENGINES = tuple(STEPS)
 
 #: Runs the program on many random inputs in one process, and cuts short a run that goes on for long.
 DRIVER = """
@@ -41,7 +45,6 @@ int __VERIFIER_nondet_int(void) {
 }
 static void endless(int signal) { _exit(0); }
 const char *__lsan_default_options(void) { return "use_stacks=0:use_registers=0"; }
-const char *__asan_default_options(void) { return "symbolize=0"; }
 int main(void) {
     signal(SIGVTALRM, endless);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 0}, {0, 200000}}, NULL);
@@ -52,9 +55,14 @@ int main(void) {
 
 def fails_natively(text, folder, pattern=r"Sanitizer: (?!stack-overflow)|Assertion"):
     (folder / "native.c").write_text(text)
-    subprocess.run(["cc", "-w", "-fsanitize=address", "native.c"], cwd=folder, check=True)
+    subprocess.run(["cc", "-w", "-pipe", "-fsanitize=address", "native.c"], cwd=folder, check=True)
     run = subprocess.run(
-        ["timeout", "30", "./a.out"], cwd=folder, capture_output=True, text=True, errors="replace"
+        ["timeout", "30", "./a.out"],
+        env={**os.environ, "ASAN_OPTIONS": "symbolize=0"},
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        errors="replace",
     )
     return bool(re.search(pattern, run.stderr))
 
@@ -63,7 +71,7 @@ def proves(engine, parsed):
     prover = prover_for(engine, Task(parsed, parsed.functions["main"], Options(engine=engine)))
     for _ in range(2):
         try:
-            return prover.run(Budget(60, STEPS)).verdict == "proved"
+            return prover.run(Budget(60, STEPS[engine])).verdict == "proved"
         except OutOfSteps:
             continue
         except GaveUp:
@@ -81,8 +89,8 @@ def examine(seed, engines, folder, tally):
         tally["not C"] += 1
         return []
     search = Search(parsed, Budget(60), Confirmer(parsed, Budget(60)))
-    search.widen(STEPS // 10)
-    search.probe(STEPS // 10)
+    search.widen(SEARCH_STEPS)
+    search.probe(SEARCH_STEPS)
     provers = [engine for engine in engines if proves(engine, parsed)]
     tally.update(["programs", *(f"proved by {engine}" for engine in provers)])
     if search.found is not None:
@@ -98,10 +106,17 @@ def examine(seed, engines, folder, tally):
 
 def main(first, count, engines):
     sys.setrecursionlimit(20_000)
-    tally = Counter()
+    tally, seen = Counter(), set(map(program, range(first)))
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(first, first + count):
-            for complaint in examine(seed, engines, Path(folder), tally):
+            if (text := program(seed)) in seen:
+                continue
+            seen.add(text)
+            try:
+                complaints = examine(seed, engines, Path(folder), tally)
+            except Exception as error:
+                complaints = [f"crash in {traceback.extract_tb(error.__traceback__)[-1].filename}: {error!r}"]
+            for complaint in complaints:
                 tally["WRONG"] += 1
                 print(f"seed {seed}: {complaint}", flush=True)
     print(", ".join(f"{number} {what}" for what, number in tally.items()))

@@ -7,8 +7,11 @@ import re
 PRELUDE = """#include <assert.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 extern int __VERIFIER_nondet_int(void);
 #define ANY __VERIFIER_nondet_int()
+#define OWNER(p) ((struct node *)((char *)(p) - offsetof(struct node, link)))
+struct link { struct link *next, *prev; };
 struct node { %s };
 static struct node *make(void) {
     struct node *n = calloc(1, sizeof *n);
@@ -16,7 +19,14 @@ static struct node *make(void) {
     return n;
 }
 """
-FIELDS = ["struct node *a;", "struct node *b;", "int key;", "int *extra;"]
+FIELDS = {
+    "a": "struct node *a;",
+    "b": "struct node *b;",
+    "up": "struct node *up;",
+    "key": "int key;",
+    "extra": "int *extra;",
+    "link": "struct link link;",
+}
 
 #: For each kind of structure: ways to grow it, to rework it, and to free it. `h` is its root, `k` counts it.
 KINDS = {
@@ -93,6 +103,101 @@ KINDS = {
             "free_tree(h);",
         ],
     ),
+    "queue": (
+        [
+            "x = make(); if (t) t->a = x; else h = x; t = x; k++;",
+            "x = make(); at = t ? &t->a : &h; *at = x; t = x; k++;",
+        ],
+        [
+            "if (h) { x = h; h = x->a; if (!h) t = NULL; free(x); k--; }",
+            "if (h != t) { x = h; h = x->a; x->a = NULL; t->a = x; t = x; }",
+            "if (k > 1) { x = h->a; h->a = x->a; if (x == t) t = h; free(x); k--; }",
+            "assert(!t || !t->a);",
+            "if (h) { x = make(); *x = *h; if (t == h) t = x; free(h); h = x; }",
+        ],
+        ["while (h) { x = h; h = x->a; free(x); }", "while (h != t) { x = h; h = x->a; free(x); } free(t);"],
+    ),
+    "two lists": (
+        ["x = make(); x->a = h; h = x; y = make(); y->a = t; t = y; k++;"],
+        [
+            "x = h; h = t; t = x;",
+            "if (h) { x = h; h = x->a; free(x); y = t; t = y->a; free(y); k--; }",
+            "for (x = h, y = t; x; x = x->a, y = y->a) x->b = y;",
+            "if (h && t) { x = h->a; h->a = t->a; t->a = x; }",
+        ],
+        [
+            "while (h) { x = h; h = x->a; free(x); } while (t) { x = t; t = x->a; free(x); }",
+            "at = &h; while (*at) at = &(*at)->a; *at = t; while (h) { x = h; h = x->a; free(x); }",
+            "while (h) { x = h; h = x->a; free(x); y = t; t = y->a; free(y); }",
+        ],
+    ),
+    "sharing": (
+        [
+            "if (!t) t = make(); x = make(); x->b = t; t->key++; x->a = h; h = x;",
+            "if (!t) t = make(); x = make(); if (ANY) { x->b = t; t->key++; } else x->b = make(); x->a = h; h = x;",
+        ],
+        [
+            "if (h) { x = h; h = x->a; if (x->b != t) free(x->b); else t->key--; free(x); }",
+            "for (x = h; x; x = x->a) assert(!x->b->a);",
+            "for (x = h; x; x = x->a) if (x->b != t && ANY) { free(x->b); x->b = t; t->key++; }",
+        ],
+        ["while (h) { x = h; h = x->a; if (x->b != t) free(x->b); free(x); } free(t);"],
+    ),
+    "intrusive": (
+        [
+            "x = make(); x->link.next = ring.next; x->link.prev = &ring; ring.next->prev = &x->link; ring.next = &x->link; k++;",
+            "x = make(); p = &x->link; p->prev = ring.prev; p->next = &ring; ring.prev->next = p; ring.prev = p; k++;",
+        ],
+        [
+            "for (p = ring.next; p != &ring; p = p->next) OWNER(p)->key = 3;",
+            "for (p = ring.next; p != &ring; p = q) { q = p->next; if (ANY) { p->prev->next = q; q->prev = p->prev; free(OWNER(p)); k--; } }",
+            "if (k > 0) { p = ring.prev; ring.prev = p->prev; p->prev->next = &ring; free(OWNER(p)); k--; }",
+        ],
+        [
+            "for (p = ring.next; p != &ring; p = q) { q = p->next; free(OWNER(p)); }",
+            "while (ring.prev != &ring) { p = ring.prev; ring.prev = p->prev; free(OWNER(p)); }",
+        ],
+    ),
+    "parents": (
+        [
+            "y = NULL; at = &h; while (*at) { y = *at; at = ANY ? &y->a : &y->b; } x = make(); x->up = y; *at = x; k++;"
+        ],
+        [
+            "x = h; while (x && x->a) x = x->a; while (x && x->up) x = x->up; assert(x == h);",
+            "if (h && h->a) { x = h->a; h->a = x->b; if (x->b) x->b->up = h; x->b = h; h->up = x; x->up = NULL; h = x; }",
+        ],
+        [
+            "free_tree(h);",
+            "for (x = h; x; x = y) { if (x->a) { y = x->a; x->a = NULL; } else if (x->b) { y = x->b; x->b = NULL; } else { y = x->up; free(x); } }",
+        ],
+    ),
+    "sentinel": (
+        [
+            "x = make(); x->a = first.a; first.a = x; k++;",
+            "y = &first; while (y->a) y = y->a; y->a = make(); k++;",
+        ],
+        [
+            "for (y = &first; y->a && ANY; y = y->a) {} if (y->a) { x = y->a; y->a = x->a; free(x); k--; }",
+            "if (first.a) { x = first.a; memcpy(&first, x, sizeof *x); free(x); k--; }",
+            "if (first.a) { x = realloc(first.a, sizeof *x); if (x) first.a = x; }",
+            "for (x = first.a; x; x = x->a) memset(&x->key, 1, sizeof x->key);",
+        ],
+        ["while (first.a) { x = first.a; first.a = x->a; free(x); }", "free_list(first.a);"],
+    ),
+    "buckets": (
+        ["i = ANY ? 1 : 0; x = make(); x->a = slot[i]; slot[i] = x; k++;"],
+        [
+            "if (slot[0]) { x = slot[0]; slot[0] = x->a; x->a = slot[1]; slot[1] = x; }",
+            "for (i = 0; i < 2; i++) if (slot[i] && ANY) { x = slot[i]; slot[i] = x->a; free(x); k--; }",
+        ],
+        ["for (i = 0; i < 2; i++) while (slot[i]) { x = slot[i]; slot[i] = x->a; free(x); }"],
+    ),
+}
+#: Declared only where they are used, so that an engine without arrays still gets the other programs.
+LOCALS = {
+    "ring": "struct link ring = {&ring, &ring}, *p = NULL, *q = NULL;",
+    "first": "struct node first = {0};",
+    "slot": "struct node *slot[2] = {NULL, NULL};",
 }
 HELPERS = {
     "free_list": "static void free_list(struct node *x) { if (x) { free_list(x->a); free(x->extra); free(x); } }",
@@ -103,6 +208,7 @@ HELPERS = {
 EDITS = [
     (r"->a\b", ["->b", "->a->a", ""]),
     (r"->b\b", ["->a", ""]),
+    (r"(?<=[>.])(next|prev)\b", ["next", "prev", "next->next"]),
     (r"(?<![\w*] )\b[xyht]\b(?!\))", ["x", "y", "h", "t"]),
     (r"(?<=[;{] )[^;{}()]+;(?! *[^;{}]*\))", [";"]),
     (r"free\([^()]*\);", [";", r"{ \g<0> \g<0> }", r"if (k != 3) \g<0>", r"if (k != 6) \g<0>"]),
@@ -113,30 +219,44 @@ EDITS = [
     (r" && [^&()]+", [""]),
     (r" < | > |!=|==", [" <= ", "!=", "==", " > "]),
     (r"k\+\+|k--|i = 0", ["k += 2", "i = 1", "k += 0"]),
+    (r"\bNULL\b|\bmake\(\)", ["x", "h", "NULL", "make()", "malloc(sizeof *x)", "calloc(1, 8)"]),
+    (r"(?<=[;{] )([\w>*.-]+ = [^;{}()]+;) ([\w>*.-]+ = [^;{}()]+;|free\(\w+\);)", [r"{ \2 \1 }"]),
+    (r"\bwhile\b", ["if"]),
+    (r"(?<=[;{] )free\([^()]*\);", [r"if (!(h && h->a && h->a->a && h->a->a->a)) \g<0>"]),
 ]
 
 
 def program(seed):
     rng = random.Random(seed)
     grow, rework, release = KINDS[rng.choice(list(KINDS))]
-    steps = rng.sample(grow, rng.randint(1, min(2, len(grow)))) + rng.sample(rework, rng.randint(0, 2))
+    steps = rng.sample(grow, rng.randint(1, min(2, len(grow)))) + rng.sample(
+        rework, rng.randint(0, min(3, len(rework)))
+    )
     if rng.random() < 0.5:
         body = ["while (ANY) {", *(f"    if (ANY) {{ {step} }}" for step in steps), "}"]
     else:
         body = [f"while (ANY) {{ {step} }}" if step in grow else f"{{ {step} }}" for step in steps]
     main = "\n    ".join([*body, f"{{ {rng.choice(release)} }}"])
     helpers = "\n".join(text for name, text in HELPERS.items() if name in main)
-    if rng.random() < 0.8:
+    for _ in range(rng.choice([0, 1, 1, 1, 1, 2])):
         if helpers and rng.random() < 0.3:
             helpers = _edited(helpers, EDITS[:2], rng)
         else:
             main = _edited(main, EDITS, rng)
     variables = "struct node *h = NULL, *t = NULL, *x = NULL, *y = NULL, **at; size_t k = 0, i = 0;"
-    prelude = PRELUDE % " ".join(rng.sample(FIELDS, len(FIELDS)))
+    variables += "".join(text for name, text in LOCALS.items() if name in main)
+    fields = [
+        text
+        for name, text in FIELDS.items()
+        if name == "a" or re.search(rf"(->|\.){name}\b", helpers + main) or rng.random() < 0.2
+    ]
+    prelude = PRELUDE % " ".join(rng.sample(fields, len(fields)))
     return f"{prelude}{helpers}\nint main(void) {{\n    {variables}\n    {main}\n    return 0;\n}}\n"
 
 
 def _edited(text, edits, rng):
     found = [(match, choices) for pattern, choices in edits for match in re.finditer(pattern, text)]
+    if not found:
+        return text
     match, choices = rng.choice(found)
     return text[: match.start()] + match.expand(rng.choice(choices)) + text[match.end() :]
