@@ -1,6 +1,7 @@
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from heapwright.processes import Death, map_isolated
 
@@ -31,3 +32,25 @@ def test_the_memory_limit_holds():
             return "refused"
 
     assert list(map_isolated(work, 1, 1, 10, 2048)) == [(0, "refused")]
+
+
+def test_a_spoilt_worker_is_replaced():
+    pids = dict(map_isolated(lambda i: (i, os.getpid()), 3, 1, 10, spoils=lambda answer: answer[0] == 1))
+    assert pids[0][1] == pids[1][1] != pids[2][1]
+
+
+def test_nested_workers_end_with_theirs(shell):
+    def inner(i):
+        shell.write("pid", str(os.getpid()))
+        os.kill(os.getppid(), signal.SIGKILL)
+        time.sleep(1000)
+
+    [(_, answer)] = map_isolated(lambda i: list(map_isolated(inner, 1, 1, 1000)), 1, 1, 1000)
+    assert answer == Death(-signal.SIGKILL)
+    shell.wait_for(lambda: not shell.is_running(int((shell.folder / "pid").read_text())))
+
+
+def test_threads_may_start_workers_at_once():
+    with ThreadPoolExecutor(4) as pool:
+        answers = pool.map(lambda n: dict(map_isolated(lambda i: n + i, 2, 2, 60)), range(12))
+    assert list(answers) == [{0: n, 1: n + 1} for n in range(12)]

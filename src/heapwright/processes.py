@@ -1,4 +1,8 @@
-"""Work in forked processes, so that limits hold inside native code and a crash costs one item only."""
+"""Work in forked processes, so that limits hold inside native code and a crash costs one item only.
+
+No worker outlives its parent, however the parent ends: each holds a lifeline, a pipe whose other end only
+the parent has, and the kernel ends the worker when that end closes.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +11,7 @@ import pickle
 import resource
 import select
 import signal
+from _thread import allocate_lock
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, NamedTuple, NoReturn, TypeVar
 
@@ -26,17 +31,20 @@ class Death(NamedTuple):
         return signal.strsignal(-self.status) or "" if self.status < 0 else f"exit code {self.status}"
 
 
-class _Worker:
-    __slots__ = ("pid", "orders", "answers", "item")
+#: This process's ends of the pipes to its workers, whichever thread started them. A new worker closes them.
+_held: set[int] = set()
+_forking = allocate_lock()
 
-    def __init__(self, pid: int, orders: int, answers: BinaryIO) -> None:
+
+class _Worker:
+    __slots__ = ("pid", "orders", "answers", "lifeline", "item")
+
+    def __init__(self, pid: int, orders: int, answers: int, lifeline: int) -> None:
         self.pid = pid
         self.orders = orders
         self.answers = answers
+        self.lifeline = lifeline
         self.item = -1
-
-    def fileno(self) -> int:
-        return self.answers.fileno()
 
     def give(self, item: int) -> None:
         self.item = item
@@ -45,10 +53,6 @@ class _Worker:
         except BrokenPipeError:
             pass  # It died while idle; the read that follows reports that.
 
-    def close(self) -> None:
-        os.close(self.orders)
-        self.answers.close()
-
     def reap(self) -> Death:
         """Ends the worker and whatever it started."""
         for kill in (os.kill, os.killpg):
@@ -56,78 +60,117 @@ class _Worker:
                 kill(self.pid, signal.SIGKILL)
             except (ProcessLookupError, PermissionError):
                 pass
-        self.close()
-        return Death(os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]))
+        with _forking:
+            for end in (self.orders, self.answers, self.lifeline):
+                _held.discard(end)
+                os.close(end)
+        try:
+            return Death(os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]))
+        except ChildProcessError:  # The caller ignores SIGCHLD, so the status is lost.
+            return Death(-signal.SIGKILL)
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def end_with(lifeline: int) -> None:
+    """Ends this process, even in native code, once the pipe has no writer. Nothing may be written to it."""
+    import fcntl
+
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, (signal.SIGIO,))
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    try:
+        os.read(lifeline, 1)
+    except BlockingIOError:
+        return
+    os._exit(1)
+
+
 def map_isolated(
-    work: Callable[[int], T], count: int, workers: int, seconds: float, megabytes: int = 0
+    work: Callable[[int], T],
+    count: int,
+    workers: int,
+    seconds: float,
+    megabytes: int = 0,
+    spoils: Callable[[T], bool] | None = None,
 ) -> Iterator[tuple[int, T | Death]]:
     """Yields `(i, work(i))` for each i below `count`, as they finish. Each call gets `seconds`.
 
     Workers inherit the caller's memory, so only answers are pickled. With `megabytes` they also get
-    that limit, and a process group of their own, which ends nested workers together with them.
+    that limit, and a process group of their own. A worker gets no more work after an answer that `spoils` it.
     """
     waiting = list(reversed(range(count)))
-    live: list[_Worker] = []
+    live: dict[int, _Worker] = {}
+    ready = select.poll()
+
+    def retire(worker: _Worker) -> Death:
+        ready.unregister(worker.answers)
+        return live.pop(worker.answers).reap()
+
     try:
         while waiting or live:
             while waiting and len(live) < workers:
-                live.append(_spawn(work, seconds, megabytes, live))
-                live[-1].give(waiting.pop())
-            for worker in select.select(live, [], [])[0]:
+                worker = _spawn(work, seconds, megabytes)
+                live[worker.answers] = worker
+                ready.register(worker.answers, select.POLLIN)
+                worker.give(waiting.pop())
+            for end, _ in ready.poll():
+                worker = live[end]
                 item = worker.item
                 try:
-                    answer: T | Death = pickle.load(worker.answers)
+                    with open(end, "rb", closefd=False) as answers:
+                        answer: T = pickle.load(answers)
                 except (EOFError, pickle.UnpicklingError):
-                    live.remove(worker)
-                    yield item, worker.reap()
+                    yield item, retire(worker)
                     continue
-                if waiting:
+                if waiting and not (spoils and spoils(answer)):
                     worker.give(waiting.pop())
                 else:
-                    live.remove(worker)
-                    worker.reap()
+                    retire(worker)
                 yield item, answer
     finally:
-        for worker in live:
+        for worker in live.values():
             worker.reap()
 
 
-def _spawn(work: Callable[[int], T], seconds: float, megabytes: int, others: list[_Worker]) -> _Worker:
-    orders_in, orders_out = os.pipe()
-    answers_in, answers_out = os.pipe()
-    pid = os.fork()
-    if pid == 0:
-        try:
-            os.close(orders_out)
-            os.close(answers_in)
-            for other in others:
-                other.close()
-            if megabytes:
-                os.setpgid(0, 0)
-                _limit_memory(megabytes << 20)
-            _serve(work, seconds, orders_in, open(answers_out, "wb"))  # noqa: SIM115
-        finally:
-            os._exit(1)
-    os.close(orders_in)
-    os.close(answers_out)
-    return _Worker(pid, orders_out, open(answers_in, "rb"))
+def _spawn(work: Callable[[int], T], seconds: float, megabytes: int) -> _Worker:
+    with _forking:
+        orders_in, orders_out = os.pipe()
+        answers_in, answers_out = os.pipe()
+        lifeline_in, lifeline_out = os.pipe()
+        _held.update((orders_out, answers_in, lifeline_out))
+        pid = os.fork()
+        if pid:
+            for end in (orders_in, answers_out, lifeline_in):
+                os.close(end)
+            return _Worker(pid, orders_out, answers_in, lifeline_out)
+    try:
+        _leave_parent(lifeline_in, megabytes)
+        _serve(work, seconds, orders_in, open(answers_out, "wb"))  # noqa: SIM115
+    finally:
+        os._exit(1)
 
 
-def _limit_memory(limit: int) -> None:
-    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    resource.setrlimit(resource.RLIMIT_DATA, (limit if hard < 0 else min(limit, hard), hard))
+def _leave_parent(lifeline: int, megabytes: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The default actions end the process wherever it is.
+    fatal = (signal.SIGALRM, signal.SIGTERM, signal.SIGHUP)
+    for number in fatal:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, fatal)
+    while _held:
+        os.close(_held.pop())
+    end_with(lifeline)
+    if megabytes:
+        os.setpgid(0, 0)
+        limit, hard = megabytes << 20, resource.getrlimit(resource.RLIMIT_DATA)[1]
+        resource.setrlimit(resource.RLIMIT_DATA, (limit if hard < 0 else min(limit, hard), hard))
 
 
 def _serve(work: Callable[[int], T], seconds: float, orders: int, answers: BinaryIO) -> NoReturn:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # The alarm's default action ends the process wherever it is, even if its parent is gone.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
     while order := os.read(orders, 4):
         signal.setitimer(signal.ITIMER_REAL, seconds)
         answer = work(int.from_bytes(order))

@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import resource
 import signal
 import subprocess
 import sys
@@ -66,55 +65,9 @@ def test_jobs_run_side_by_side(shell):
     assert process.wait() == 130
 
 
-def test_ctrl_c_ends_the_workers(shell):
-    process = shell.start("check", *ENDLESS)
-    [worker] = shell.wait_for(lambda: shell.children(process.pid))
-    shell.wait_for(lambda: os.getpgid(worker) == worker)
-    process.send_signal(signal.SIGINT)
-    assert process.communicate() == ("", "heapwright: interrupted\n")
-    assert process.returncode == 130 and not shell.is_running(worker)
-
-
-def test_a_killed_worker_costs_one_input(shell):
-    process = shell.start("check", *ENDLESS, "safe.c", "--jobs", "1", "--format", "json")
-    os.kill(shell.wait_for(lambda: shell.children(process.pid))[0], signal.SIGKILL)
-    first, second = map(json.loads, process.communicate()[0].splitlines())
-    assert (first["verdict"], second["verdict"], process.returncode) == ("unknown", "proved", 4)
-    assert "the worker died" in first["reason"]
-
-
-def test_a_closed_pipe_is_quiet(shell):
-    reading, writing = os.pipe()
-    os.close(reading)
-    done = shell.run("check", "safe.c", "twice.c", stdout=writing)
-    os.close(writing)
-    assert (done.returncode, done.stderr) == (141, "")
-
-
 def test_timeout_gives_unknown(shell):
     result = shell.results("endless.c", "--engine", "bounded", "--timeout", "0.2")["endless.c"]
     assert result["verdict"] == "unknown" and "--timeout" in result["reason"]
-
-
-def test_memory_limit_is_named(shell):
-    shell.write("large.vpr", "method m() {\n" + "  assert 1 + 1 == 2\n" * 400_000 + "}\n")
-    results = shell.results("large.vpr", "--memory", "40M", "--timeout", "200")
-    assert results["large.vpr"]["verdict"] == "unknown" and "--memory" in results["large.vpr"]["reason"]
-
-
-def test_a_full_disk_is_reported_and_leaves_the_old_file(shell):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-    old = shell.write("out.sarif", "old")
-    env = {"PYTHONDONTWRITEBYTECODE": "1"}
-    done = shell.run("check", "twice.c", "--sarif", "out.sarif", preexec_fn=limit, env=env)
-    assert done.returncode == 2 and "cannot write out.sarif" in done.stderr
-    assert "refuted: twice.c" in done.stdout
-    assert old.read_text() == "old" and not list(shell.folder.glob("*.part"))
-    with open("/dev/full", "w") as full:
-        done = shell.run("check", "safe.c", stdout=full)
-    assert done.returncode == 2 and "No space left" in done.stderr
 
 
 def test_an_input_is_not_overwritten(shell):

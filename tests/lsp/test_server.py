@@ -1,7 +1,11 @@
 """Through pygls's own client, over standard input and output."""
 
 import asyncio
+import json
+import os
 import shutil
+import signal
+import subprocess
 
 import pytest
 
@@ -40,6 +44,15 @@ class Editor:
         params = await self.published.get()
         assert params.uri == self.document(name).uri
         return list(params.diagnostics)
+
+    async def processes(self):
+        """The run of the one open document, and its worker."""
+
+        def pairs():
+            runs = self.shell.children(self.client._server.pid)
+            return [(run, worker) for run in runs for worker in self.shell.children(run)]
+
+        return (await asyncio.to_thread(self.shell.wait_for, pairs))[0]
 
     async def hover(self, name, line):
         params = types.HoverParams(self.document(name), types.Position(line - 1, 4))
@@ -89,15 +102,50 @@ async def test_a_fault_is_shown_and_then_its_proof(editor, shell):
 async def test_a_stale_run_is_cancelled(editor, shell):
     shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
     editor.open("endless.c")
-
-    def workers():
-        return [w for run in shell.children(editor.client._server.pid) for w in shell.children(run)]
-
-    [worker] = await asyncio.to_thread(shell.wait_for, workers)
+    _, worker = await editor.processes()
     editor.save("endless.c", (shell.folder / "twice.c").read_text())
     assert [fault.code for fault in await editor.diagnostics("endless.c")] == ["invalid-free"]
     await asyncio.to_thread(shell.wait_for, lambda: not shell.is_running(worker))
     assert editor.published.empty()
+
+
+@in_editor
+async def test_a_killed_run_or_a_crash_costs_one_check(editor, shell):
+    shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
+    editor.open("endless.c")
+    for victim in range(2):
+        processes = await editor.processes()
+        os.kill(processes[victim], signal.SIGKILL)
+        assert "the worker died" in (await editor.diagnostics("endless.c"))[0].message
+        assert await editor.lenses("endless.c") == ["unknown"]
+        await asyncio.to_thread(shell.wait_for, lambda: not any(map(shell.is_running, processes)))  # noqa: B023
+        editor.save("endless.c", (shell.folder / "endless.c").read_text())
+    editor.save("endless.c", "#pragma clang __debug crash\n")
+    assert "the worker died" in (await editor.diagnostics("endless.c"))[0].message
+    editor.save("endless.c", (shell.folder / "safe.c").read_text())
+    assert await editor.diagnostics("endless.c") == []
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, "closed input"])
+def test_runs_end_with_the_server(shell, ending):
+    shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
+    server = shell.start("lsp", stdin=subprocess.PIPE)
+    document = {"uri": (shell.folder / "endless.c").as_uri(), "languageId": "c", "version": 1, "text": ""}
+    for message in (
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"method": "textDocument/didOpen", "params": {"textDocument": document}},
+    ):
+        body = json.dumps({"jsonrpc": "2.0"} | message)
+        server.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}")
+        server.stdin.flush()
+    [run] = shell.wait_for(lambda: shell.children(server.pid))
+    [worker] = shell.wait_for(lambda: shell.children(run))
+    if ending == "closed input":
+        server.stdin.close()
+    else:
+        server.send_signal(ending)
+    shell.wait_for(lambda: not any(map(shell.is_running, (server.pid, run, worker))))
+    assert "Traceback" not in server.stderr.read()
 
 
 @in_editor

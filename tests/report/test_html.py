@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from heapwright import Options
-from heapwright.cli.page import write_page
-from heapwright.report.html import Table
+from heapwright.report.html import Table, render
 from heapwright.result import Edge, Finding, Invariant, Node, Part, Picture, Position, Result, Step
 
 pytest.importorskip("pygraphviz")
@@ -89,12 +88,12 @@ def test_text_stays_text(shell, visit):
     result = result._replace(
         functions=(Part(HOSTILE, "refuted", at),), invariants=(Invariant(at, (HOSTILE,)),)
     )
-    write_page(
-        str(shell.folder / "r.html"),
+    html = render(
         [result],
         Options(flags=(HOSTILE,)),
         [Table(HOSTILE, [HOSTILE], [[HOSTILE], ["proved"]])],
     )
+    shell.write("r.html", html)
     page = visit()
     assert page.locator("img").count() == 0 and page.locator("script").count() == 1
     for selector in (

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from time import monotonic
 
 from heapwright.cli.arguments import parse
 from heapwright.driver.inputs import is_project, jobs_for, needs_narrowing
 from heapwright.driver.jobs import Job, run_jobs
 from heapwright.options import Options
-from heapwright.report.files import write_whole
+from heapwright.report.files import write_together
 from heapwright.result import Rejected, Result, worst
 
 EXIT_CODES = {"proved": 0, "explored": 0, "refuted": 1, "failed": 1, "rejected": 2, "unknown": 3}
@@ -60,6 +60,7 @@ class Batch:
         self.files: list[str] = []  #: those that the run may have read, where it has found them
         self._verb, self._parser, self._finish = verb, parser, finish
         self._cached: set[str] = set()
+        self._lost_files = False
         if self.given.html:
             # An engine gives its state space only if there is somewhere to put it.
             output = self.options.output or (
@@ -92,7 +93,8 @@ class Batch:
                 flush=True,
             )
         self._write_reports(sorted(results, key=lambda result: result.file))
-        return exit_code(results, given.allow_unknown or given.settings.allow_unknown)
+        code = exit_code(results, given.allow_unknown or given.settings.allow_unknown)
+        return 2 if self._lost_files and code != 4 else code
 
     def _check_usage(self, jobs: list[Job]) -> None:
         given, options = self.given, self.options
@@ -124,19 +126,24 @@ class Batch:
         shown, cached = result, result.file in self._cached
         if self.options.pictures and not self.options.show_invariants:
             shown = result._replace(invariants=())
-        try:
-            for path, content in result.artefacts:
-                write_whole(path, content)
-        finally:
-            if self.given.format == "json":
-                from heapwright.report import json_lines
+        self._write(result.artefacts)
+        if self.given.format == "json":
+            from heapwright.report import json_lines
 
-                print(json_lines.render(shown, cached), flush=True)
-            elif self.given.format == "text":
-                from heapwright.report import text
+            print(json_lines.render(shown, cached), flush=True)
+        elif self.given.format == "text":
+            from heapwright.report import text
 
-                print(text.render(shown, text.wants_colour(sys.stdout), cached), flush=True)
+            print(text.render(shown, text.wants_colour(sys.stdout), cached), flush=True)
         return result
+
+    def _write(self, files: Iterable[tuple[str, str]]) -> None:
+        """A file that cannot be written stops neither the other inputs nor the other reports."""
+        try:
+            write_together(files)
+        except OSError as error:
+            self._lost_files = True
+            print(f"heapwright: {error}", file=sys.stderr)
 
     def _write_reports(self, results: list[Result]) -> None:
         given = self.given
@@ -147,11 +154,11 @@ class Batch:
             if given.format == "sarif":
                 print(log, flush=True)
             if given.sarif:
-                write_whole(given.sarif, log + "\n")
+                self._write([(given.sarif, log + "\n")])
         if given.html:
-            from heapwright.cli.page import write_page
+            from heapwright.cli.page import page
 
-            write_page(given.html, results, self.options)
+            self._write([(given.html, page(results, self.options))])
 
 
 def _cache_folder(given: Namespace) -> str:

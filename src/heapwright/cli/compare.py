@@ -16,6 +16,7 @@ from heapwright.options import ENGINES, Options
 from heapwright.report import comparison as layout
 from heapwright.report import tables, text
 from heapwright.report.comparison import Study
+from heapwright.report.files import write_whole
 from heapwright.report.html import Table
 from heapwright.result import Result
 
@@ -138,9 +139,9 @@ def _print(study: Study, given: Namespace, is_first: bool) -> None:
 
 
 def _write_page(path: str, studies: list[Study], options: Options) -> None:
-    from heapwright.cli.page import write_page
+    from heapwright.cli.page import page
 
     shown = []
     for table, notes in (section for study in studies for section in _sections(study)):
         shown += [table, Table("Notes", ["note"], [[note] for note in notes])] if notes else [table]
-    write_page(path, [], options, shown)
+    write_whole(path, page([], options, shown))

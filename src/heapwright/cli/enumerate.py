@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
 from heapwright.generators.catalogue import FAMILIES, LIBRARY, locate, source_of
 from heapwright.generators.running import Generator, load
+from heapwright.options import Options
 from heapwright.result import GaveUp, Rejected, Result
 
 EXAMPLES = """examples:
@@ -78,18 +79,21 @@ def _from_library(given: Namespace) -> int:
 def _from_file(given: Namespace) -> int:
     from tempfile import TemporaryDirectory
 
-    from heapwright import Options, check
+    from heapwright import check
     from heapwright.generators.derivation import source_for
 
     flags = (f"-I{os.path.dirname(given.family) or '.'}", f"-I{LIBRARY}")
     if given.output and os.path.exists(given.output) and os.path.samefile(given.output, given.family):
         raise ValueError("--output would overwrite the input")
+    options = Options(engine="vcgen", flags=flags, timeout=given.timeout)
+    if failure := _failure_to_read(given.family, options):
+        return _report(failure)
     text, is_derived = source_for(given.family, given.predicate, given.base, flags)
     with TemporaryDirectory() as folder:
         written = given.output or os.path.join(folder, "generator.c")
         _write(written, text)
         path = written if is_derived else given.family
-        result = check(path, Options(engine="vcgen", flags=flags, timeout=given.timeout))
+        result = check(path, options)
         if result.verdict != "proved" or given.n is None:
             return _report(result)
         generator = load(path, flags)
@@ -100,9 +104,19 @@ def _from_file(given: Namespace) -> int:
     return 0
 
 
+def _failure_to_read(path: str, options: Options) -> Result | None:
+    """Reads the file in a worker first: there a crash or an endless expansion of macros becomes a result."""
+    from heapwright import check
+    from heapwright.frontends.c import reader  # noqa: F401  (the worker inherits it)
+
+    result = check(path, options._replace(emit="heap", language="c", engine="auto"))
+    return result if result.verdict == "unknown" else None
+
+
 def _write(path: str, text: str) -> None:
-    with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
-        file.write(text)
+    from heapwright.report.files import write_whole
+
+    write_whole(path, text.encode(errors="surrogateescape"))
 
 
 def _print(generator: Generator, n: int, k: int, only_counts: bool) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 from argparse import ArgumentParser
 
 from heapwright.cli.arguments import bare_parser
@@ -26,4 +27,8 @@ def main(arguments: list[str]) -> int:
     require("editor")
     from heapwright.lsp.server import serve
 
+    # The server has nothing to tidy, and to unwind it would wait for the thread that reads its input.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
     return serve()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -44,21 +45,55 @@ def main(arguments: list[str]) -> int:
 
 def run() -> NoReturn:
     gc.set_threshold(*RARE_COLLECTIONS)
+    _open_streams()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Paths and source need not be in its encoding.
+    code, complaint = _outcome(sys.argv[1:])
     try:
-        code = main(sys.argv[1:])
+        sys.stderr.write(complaint and f"{complaint}\n")
+        sys.stderr.flush()
+    finally:
+        if code < 0:
+            signal.signal(-code, signal.SIG_DFL)
+            signal.raise_signal(-code)
+        os._exit(code)  # Skips the interpreter's clean-up, which takes as long as a small proof.
+
+
+def _outcome(arguments: list[str]) -> tuple[int, str]:
+    """The exit code, or a signal's number negated, and what is left to say."""
+    try:
+        code = main(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        print("heapwright: interrupted", file=sys.stderr)
-        code = 130
+        return 130, "heapwright: interrupted"
+    except _Terminated as stop:
+        return -stop.args[0], ""
     except BrokenPipeError:
-        code = 141
+        return 141, ""
     except Rejected as rejection:
-        print(f"{rejection.findings[0].position}: error: {rejection.findings[0].message}", file=sys.stderr)
-        code = 2
+        return 2, f"{rejection.findings[0].position}: error: {rejection.findings[0].message}"
     except OSError as error:
-        print(f"heapwright: {error}", file=sys.stderr)
-        code = 2
-    sys.stderr.flush()
-    os._exit(code)  # Skips the interpreter's clean-up, which takes as long as a small proof.
+        return 2, f"heapwright: {error}"
+    except Exception as error:
+        from heapwright.driver.jobs import cause_of
+
+        return 4, f"heapwright: internal error: {cause_of(error)}"
+    return code, ""
+
+
+class _Terminated(SystemExit):
+    """Unwinds the stack, so that drafts and temporary folders are removed before the signal takes effect."""
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise _Terminated(number)
+
+
+def _open_streams() -> None:
+    """A stream that was closed gets the null device, or the next file or pipe would take its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

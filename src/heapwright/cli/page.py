@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from heapwright.extras import lack
 from heapwright.options import Options
 from heapwright.report import html
-from heapwright.report.files import write_whole
 from heapwright.result import Result
 
 
-def write_page(path: str, results: list[Result], options: Options, tables: Sequence[html.Table] = ()) -> None:
+def page(results: list[Result], options: Options, tables: Sequence[html.Table] = ()) -> str:
     """Without Graphviz the page lacks only its drawings, and both it and the terminal say so."""
     if missing := lack("pictures"):
         print(f"heapwright: {missing}", file=sys.stderr)
-    write_whole(path, html.render(results, options, tables))
+    return html.render(results, options, tables)

@@ -7,6 +7,8 @@ import os
 import pickle
 from hashlib import sha256
 
+from heapwright.report.files import write_together, write_whole
+
 _MARKS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 
 
@@ -25,7 +27,6 @@ class Cache:
     def __init__(self, folder: str, version: str) -> None:
         self.folder = folder
         self._version = version
-        self._is_made = False
 
     def _checksum(self, slot: str, body: bytes) -> bytes:
         return sha256(f"{self._version} {slot} ".encode() + body).digest()
@@ -41,19 +42,12 @@ class Cache:
     def put(self, slot: str, value: object) -> None:
         """Replaces the slot's entry, so edits do not make the folder grow. A failure costs only the entry."""
         body = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        path = os.path.join(self.folder, slot)
         try:
-            self._make()
-            # No draft is needed: an entry that is cut short, or written by two runs, fails its checksum.
-            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW
-            with open(os.open(os.path.join(self.folder, slot), flags, 0o666), "wb") as file:
-                file.write(self._checksum(slot, body) + body)
+            if not os.path.isdir(self.folder):
+                write_together((os.path.join(self.folder, name), text) for name, text in _MARKS.items())
+            # A cache that came with a checkout must not lead the writing elsewhere.
+            if not os.path.islink(path):
+                write_whole(path, self._checksum(slot, body) + body)
         except OSError:
             pass
-
-    def _make(self) -> None:
-        if not self._is_made and not os.path.isdir(self.folder):
-            os.makedirs(self.folder, exist_ok=True)
-            for name, text in _MARKS.items():
-                with open(os.path.join(self.folder, name), "w", encoding="ascii") as file:
-                    file.write(text)
-        self._is_made = True

@@ -4,26 +4,45 @@ from __future__ import annotations
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from heapwright.driver.jobs import Job, run_jobs
+from heapwright.driver.jobs import Job, after_death, run_jobs
+from heapwright.processes import Death, end_with
 from heapwright.result import Result
 
-#: Reads a pickled job and writes its pickled result. `-P` keeps the user's folder off the module path.
-COMMAND = (sys.executable, "-P", "-m", "heapwright.driver.detached")
+
+@contextmanager
+def command() -> Iterator[tuple[tuple[str, ...], int]]:
+    """A command that reads a pickled job and writes its result, and the descriptor that it must inherit.
+
+    It ends when the block or the caller does. `-P` keeps the user's folder off its module path.
+    """
+    lifeline, held = os.pipe()
+    try:
+        yield (sys.executable, "-P", "-m", "heapwright.driver.detached", str(lifeline)), lifeline
+    finally:
+        os.close(lifeline)
+        os.close(held)
 
 
-def run_detached(job: Job, folder: str) -> Result:
-    answer = subprocess.run(COMMAND, input=pickle.dumps(job), stdout=subprocess.PIPE, cwd=folder, check=True)
-    result: Result = pickle.loads(answer.stdout)
+def result_of(job: Job, status: int, output: bytes) -> Result:
+    result: Result = after_death(job, Death(status)) if status else pickle.loads(output)
     return result
 
 
-def _serve() -> None:
-    # Leaving by an exception ends the worker too.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+def run_detached(job: Job, folder: str) -> Result:
+    with command() as (words, lifeline):
+        done = subprocess.run(
+            words, input=pickle.dumps(job), stdout=subprocess.PIPE, cwd=folder, pass_fds=[lifeline]
+        )
+    return result_of(job, done.returncode, done.stdout)
+
+
+def _serve(lifeline: int) -> None:
+    end_with(lifeline)
     [result] = run_jobs([pickle.load(sys.stdin.buffer)])
     pickle.dump(result, sys.stdout.buffer)
     sys.stdout.flush()
@@ -31,4 +50,4 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

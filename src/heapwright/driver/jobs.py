@@ -17,6 +17,7 @@ from heapwright.result import GaveUp, Position, Rejected, Result, Stats
 
 #: How long after its deadline a worker may take to report what it has, before it is ended.
 GRACE_SECONDS = 0.5
+_MEMORY_LIMIT = "the memory limit"
 
 
 class Job(NamedTuple):
@@ -43,10 +44,14 @@ def run_numbered(jobs: list[Job]) -> Iterator[tuple[int, Result]]:
         verb, path, options = jobs[index]
         return _run(Job(verb, path, options._replace(jobs=processes // workers)))
 
-    for index, answer in map_isolated(
-        work, len(jobs), workers, limits.timeout + GRACE_SECONDS, limits.memory
-    ):
-        yield index, _after_death(jobs[index], answer) if isinstance(answer, Death) else answer
+    seconds = limits.timeout + GRACE_SECONDS
+    for index, answer in map_isolated(work, len(jobs), workers, seconds, limits.memory, _spoils_worker):
+        yield index, after_death(jobs[index], answer) if isinstance(answer, Death) else answer
+
+
+def _spoils_worker(result: Result) -> bool:
+    """Native code that was stopped midway may have kept its memory, or be in no state to go on."""
+    return result.internal_error or result.reason.startswith(_MEMORY_LIMIT)
 
 
 def _tidy_up() -> None:
@@ -67,13 +72,14 @@ def _run(job: Job) -> Result:
         result = Result(job.path, "rejected", rejection.findings)
     except GaveUp as stop:
         result = Result(job.path, "unknown", reason=str(stop))
-    except MemoryError:
-        reason = f"the memory limit of {job.options.memory} MB was reached; a larger --memory may help"
+    except RecursionError:
+        result = Result(job.path, "unknown", reason="the input is nested, or chained, too deeply to analyse")
+    except MemoryError as error:
+        error.__traceback__ = None  # Its frames hold what filled the memory.
+        reason = f"{_MEMORY_LIMIT} of {job.options.memory} MB was reached; a larger --memory may help"
         result = Result(job.path, "unknown", reason=reason)
     except Exception as error:
-        if os.environ.get("HEAPWRIGHT_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
-        result = _internal_error(job, f"{type(error).__name__}: {error}")
+        result = _internal_error(job, cause_of(error))
     stats = result.stats._replace(seconds=round(monotonic() - started, 4))
     return result._replace(file=job.path, stats=stats)
 
@@ -95,11 +101,18 @@ def _dispatch(job: Job) -> Result:
     return result
 
 
-def _after_death(job: Job, death: Death) -> Result:
+def after_death(job: Job, death: Death) -> Result:
     if death.timed_out:
         seconds = job.options.timeout
         return Result(job.path, "unknown", reason=str(OutOfTime(seconds)), stats=Stats(seconds=seconds))
     return _internal_error(job, f"the worker died ({death}); if memory ran out, a larger --memory may help")
+
+
+def cause_of(error: BaseException) -> str:
+    """An unexpected exception in one line."""
+    if os.environ.get("HEAPWRIGHT_DEBUG"):
+        sys.excepthook(type(error), error, error.__traceback__)
+    return f"{type(error).__name__}: {error}"
 
 
 def _internal_error(job: Job, cause: str) -> Result:

@@ -5,11 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 import pickle
-from contextlib import suppress
 from pathlib import Path
 
-from heapwright.driver import settings
-from heapwright.driver.detached import COMMAND
+from heapwright.driver import detached, settings
 from heapwright.driver.inputs import databases, jobs_for
 from heapwright.driver.jobs import Job
 from heapwright.result import Result
@@ -28,15 +26,8 @@ def job_for(path: str) -> Job:
 
 async def run(job: Job) -> Result:
     pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(*COMMAND, stdin=pipe, stdout=pipe)
-    try:
+    with detached.command() as (words, lifeline):
+        process = await asyncio.create_subprocess_exec(*words, stdin=pipe, stdout=pipe, pass_fds=[lifeline])
         answer, _ = await process.communicate(pickle.dumps(job))
-    except asyncio.CancelledError:
-        with suppress(ProcessLookupError):
-            process.terminate()
-        raise
-    if process.returncode:
-        reason = f"internal error: the check ended with status {process.returncode}"
-        return Result(job.path, "unknown", reason=reason, internal_error=True)
-    result: Result = pickle.loads(answer)
+    result = detached.result_of(job, process.returncode or 0, answer)
     return result._replace(sources=tuple(map(os.path.abspath, result.sources)))

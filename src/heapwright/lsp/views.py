@@ -8,7 +8,7 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from heapwright.report.sources import Lines, gaps, is_routine, verdicts_in_place
+from heapwright.report.sources import Lines, gaps, routine_checks, verdicts_in_place
 from heapwright.report.text import level_of
 from heapwright.result import Finding, Position, Result
 
@@ -65,9 +65,8 @@ class View:
         )
 
     def lenses(self) -> list[types.CodeLens]:
-        places = [
-            (p.position, f"{p.verdict}: {p.name}") for p in self._parts if not is_routine(p, self.result)
-        ]
+        routine = routine_checks(self.result)
+        places = [(p.position, f"{p.verdict}: {p.name}") for p in self._parts if p not in routine]
         places = places or [(Position(self.result.file, 1), self.result.verdict)]
         return [types.CodeLens(self._range(at), types.Command(_valid(title), "")) for at, title in places]
 

@@ -1,22 +1,53 @@
-"""Writes the files that a user asked for."""
+"""Writes files whole: a failure leaves every path as it was."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 
-def write_whole(path: str, text: str) -> None:
-    """Writes all of the text or, if that fails, leaves what was at `path` as it was."""
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-    is_stream = os.path.exists(path) and not os.path.isfile(path)
-    draft = path if is_stream else f"{path}.{os.getpid()}.part"
+def write_whole(path: str, content: str | bytes) -> None:
+    write_together([(path, content)])
+
+
+def write_together(files: Iterable[tuple[str, str | bytes]]) -> None:
+    """No file takes its place until all are written, as the files of a grammar belong together."""
+    folders: list[str] = []
+    drafts: dict[str, str] = {}
+    path = ""
     try:
-        with open(draft, "w", encoding="utf-8", errors="replace") as file:
-            file.write(text)
-        if not is_stream:
+        for path, content in files:
+            _make(os.path.dirname(path), folders)
+            target = draft = path
+            if not _is_stream(path):
+                target = os.path.realpath(path)
+                draft = drafts[target] = f"{target}.{os.getpid()}.part"
+            with open(draft, "wb" if draft != target else "ab") as file:
+                file.write(content if isinstance(content, bytes) else content.encode(errors="replace"))
+            if draft != target and os.path.exists(target):
+                os.chmod(draft, os.stat(target).st_mode)
+        for path, draft in drafts.items():
             os.replace(draft, path)
+        folders.clear()
     except OSError as error:
         raise OSError(f"cannot write {path}: {error.strerror}") from None
     finally:
-        if not is_stream and os.path.exists(draft):
+        for draft in filter(os.path.exists, drafts.values()):
             os.unlink(draft)
+        for folder in reversed(folders):
+            if not os.listdir(folder):
+                os.rmdir(folder)
+
+
+def _is_stream(path: str) -> bool:
+    """Standard output is one even when it leads to a file."""
+    is_inherited = path.startswith(("/dev/std", "/dev/fd/"))
+    return is_inherited or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def _make(folder: str, made: list[str]) -> None:
+    if folder and not os.path.exists(folder):
+        _make(os.path.dirname(folder), made)
+        if not os.path.exists(folder):  # As after `new/..`.
+            os.makedirs(folder, exist_ok=True)
+            made.append(folder)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from heapwright import extras
 from heapwright.options import Options
 from heapwright.report import svg
-from heapwright.report.sources import Lines, is_routine, verdicts_in_place
+from heapwright.report.sources import Lines, routine_checks, verdicts_in_place
 from heapwright.report.text import count, level_of, tally
 from heapwright.result import (
     SEVERITY,
@@ -118,6 +118,7 @@ class _Section:
         self.result, self.id, self.draws = result, id, draws
         self.lines = Lines()
         self.parts = verdicts_in_place(result)
+        self.routine = routine_checks(result)
         self.mentioned: dict[str, set[int]] = {result.file: set()}
         self.drawn: dict[Picture, _Markup] = {}
 
@@ -164,7 +165,10 @@ class _Section:
             caption = [_tag("figcaption", f"Only the first part is drawn: {shown} edges.")] * (
                 part != picture
             )
-            self.drawn[picture] = _tag("figure", _Markup(svg.render(part)), caption)
+            try:
+                self.drawn[picture] = _tag("figure", _Markup(svg.render(part)), caption)
+            except OSError as error:  # Graphviz works through temporary files.
+                self.drawn[picture] = _tag("p.quiet", f"Not drawn: {error.strerror}")
         return self.drawn[picture]
 
     def _finding(self, finding: Finding) -> _Markup:
@@ -220,7 +224,7 @@ class _Section:
         )
 
     def _verdicts(self) -> list[_Markup]:
-        parts = [part for part in self.parts if not is_routine(part, self.result)] or self.result.functions
+        parts = [part for part in self.parts if part not in self.routine] or self.result.functions
         rows = (
             _tag(
                 "tr",
@@ -274,7 +278,7 @@ class _Section:
             title = "\n".join(f"{part.verdict}: {part.name}" for part in here) or kind
             sign = _tag("b", _SIGNS.get(kind, "✗"), title=title) if kind else _tag("b")
             id = self._anchor(Position(file, number))
-            if here and all(is_routine(part, self.result) for part in here):
+            if here and all(part in self.routine for part in here):
                 kind += ".routine"
             rows.append(_tag(f"div.line.{kind}", _tag("i", str(number)), sign, lines[number - 1], id=id))
         return _tag("div.listing", [_tag("h3", file)] * (file != self.result.file), rows)

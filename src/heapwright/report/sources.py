@@ -30,9 +30,9 @@ def verdicts_in_place(result: Result) -> list[Part]:
     return [part for part in (*_flattened(result.functions, ""), *result.checks) if part.position.line]
 
 
-def is_routine(part: Part, result: Result) -> bool:
-    """Whether it is one of the many checks that the user did not write, and that get only a small mark."""
-    return part.name in _ROUTINE and part in result.checks
+def routine_checks(result: Result) -> set[Part]:
+    """The many checks that the user did not write, and that get only a small mark."""
+    return {part for part in result.checks if part.name in _ROUTINE}
 
 
 def gaps(result: Result) -> list[Finding]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import TextIO
 
-from heapwright.result import SEVERITY, Finding, Part, Position, Rejected, Result, Verdict
-from heapwright.syntax.source import read_text
+from heapwright.report.sources import Lines
+from heapwright.result import SEVERITY, Finding, Part, Position, Result, Verdict
 
 _LONGEST_TRACE = 24
 _MOST_LISTED = 20
@@ -41,8 +41,9 @@ def render(result: Result, colour: bool = False, cached: bool = False) -> str:
     if result.verdict == "explored" and result.notes and not result.stats.states:
         return "\n".join(result.notes)  # A translation, which another tool may read.
     lines: list[str] = []
+    source = Lines()
     for finding in result.findings:
-        lines += _finding(finding, level_of(finding, result), colour)
+        lines += _finding(finding, level_of(finding, result), source, colour)
     for invariant in result.invariants:
         lines.append(f"{_plain(invariant.position)}: invariant:")
         lines += [f"  {'or' if n else '  '} {case}" for n, case in enumerate(invariant.cases)]
@@ -72,9 +73,12 @@ def tally(verdicts: list[Verdict], colour: bool = False) -> str:
     return ", ".join(f"{verdicts.count(v)} {painted(v, colour)}" for v in reversed(SEVERITY) if v in verdicts)
 
 
-def _finding(finding: Finding, level: str, colour: bool) -> list[str]:
+def _finding(finding: Finding, level: str, source: Lines, colour: bool) -> list[str]:
     message = _plain(f"{finding.message} [{finding.id}]")
-    lines = [f"{_plain(finding.position)}: {painted(level, colour)}: {message}", *_excerpt(finding.position)]
+    lines = [
+        f"{_plain(finding.position)}: {painted(level, colour)}: {message}",
+        *_excerpt(finding.position, source),
+    ]
     lines += [f"  {_plain(note)}" for note in finding.notes]
     steps = [f"    {step.position.line or '':>4}  {_plain(step.text)}" for step in finding.trace]
     if len(steps) > _LONGEST_TRACE + 4:
@@ -83,13 +87,10 @@ def _finding(finding: Finding, level: str, colour: bool) -> list[str]:
     return lines + (["  trace:", *steps] if steps else [])
 
 
-def _excerpt(position: Position) -> list[str]:
-    if not position.line:
+def _excerpt(position: Position, source: Lines) -> list[str]:
+    if not 0 < position.line <= len(source[position.file]):
         return []
-    try:
-        line = read_text(position.file).split("\n")[position.line - 1]
-    except (Rejected, IndexError):
-        return []
+    line = source.at(position)
     start = max(position.column - 1, 0)
     if start > 200:
         return []

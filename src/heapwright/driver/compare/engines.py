@@ -6,6 +6,7 @@ both be right. `failed` and `unknown` only say that one engine has no proof.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from heapwright.driver.jobs import Job, run_numbered
@@ -129,10 +130,10 @@ def _disagreements(results: dict[str, Result]) -> Iterator[Conflict]:
 def _failures(result: Result) -> dict[str, list[Finding]]:
     """A finding belongs to the last member that begins before it."""
     found: dict[str, list[Finding]] = {}
+    members = sorted(result.functions, key=lambda part: part.position)
     for finding in result.findings:
-        earlier = [part for part in result.functions if part.position <= finding.position]
-        if earlier:
-            found.setdefault(max(earlier, key=lambda part: part.position).name, []).append(finding)
+        if earlier := bisect_right(members, finding.position, key=lambda part: part.position):
+            found.setdefault(members[earlier - 1].name, []).append(finding)
     return found
 
 

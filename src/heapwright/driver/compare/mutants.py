@@ -10,7 +10,7 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from tempfile import TemporaryDirectory
 
 from heapwright.driver.compare.edits import DIALECTS, Edit, edits_of
@@ -46,8 +46,12 @@ def study(job: Job, original: Comparison, most: int, progress: Callable[[int, in
     seconds = min(job.options.timeout, max(_LEAST_SECONDS, round(_SLOWDOWN * slowest)))
     job = job._replace(options=job.options._replace(timeout=seconds))
     trials = []
-    with TemporaryDirectory(prefix="heapwright-") as root:
-        jobs = _staged(job, [edit.applied(source.text) for edit in chosen], root)
+    with ExitStack() as stack:
+        try:
+            root = stack.enter_context(TemporaryDirectory(prefix="heapwright-"))
+            jobs = _staged(job, [edit.applied(source.text) for edit in chosen], root)
+        except OSError as error:
+            return Study(original, reason=f"they cannot be written: {error.strerror}")
         for number, mutant in enumerate(compare_all(jobs, engines)):
             progress(number + 1, count)
             if mutant.verdict != "rejected":
