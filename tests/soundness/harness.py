@@ -6,6 +6,7 @@ A proof is wrong if a native run fails, or if the search replays a fault. A refu
 by its reproducer. A seed that repeats the program of a smaller one is skipped.
 """
 
+import gc
 import os
 import re
 import runpy
@@ -16,19 +17,19 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
-from heapwright.budget import Budget, OutOfSteps
+from heapwright.budget import Budget
 from heapwright.concrete.counterexample import Confirmer
 from heapwright.driver.portfolio import prover_for
 from heapwright.engines.bounded.search import Search
 from heapwright.frontends.c.reader import read
-from heapwright.options import Options
+from heapwright.options import RARE_COLLECTIONS, Options
 from heapwright.report.reproducer import reproducer
 from heapwright.result import GaveUp, Rejected
 from heapwright.shape.task import Task
 
 program = runpy.run_path(str(Path(__file__).with_name("programs.py")))["program"]
-#: The budget of each of two attempts. A step of `tvl` or `graph` takes longer, and their proofs need fewer.
-STEPS = {"sl": 25_000, "forest": 40_000, "tvl": 5_000, "hrg": 20_000, "graph": 10_000, "words": 25_000}
+#: A step of `tvl` or `graph` takes longer, and their proofs need fewer.
+STEPS = {"sl": 40_000, "forest": 60_000, "tvl": 6_000, "hrg": 25_000, "graph": 12_000, "words": 30_000}
 SEARCH_STEPS = 4_000
 ENGINES = tuple(STEPS)
 
@@ -69,14 +70,10 @@ def fails_natively(text, folder, pattern=r"Sanitizer: (?!stack-overflow)|Asserti
 
 def proves(engine, parsed):
     prover = prover_for(engine, Task(parsed, parsed.functions["main"], Options(engine=engine)))
-    for _ in range(2):
-        try:
-            return prover.run(Budget(60, STEPS[engine])).verdict == "proved"
-        except OutOfSteps:
-            continue
-        except GaveUp:
-            break
-    return False
+    try:
+        return prover.run(Budget(60, STEPS[engine])).verdict == "proved"
+    except GaveUp:
+        return False
 
 
 def examine(seed, engines, folder, tally):
@@ -106,6 +103,7 @@ def examine(seed, engines, folder, tally):
 
 def main(first, count, engines):
     sys.setrecursionlimit(20_000)
+    gc.set_threshold(*RARE_COLLECTIONS)
     tally, seen = Counter(), set(map(program, range(first)))
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(first, first + count):

@@ -19,6 +19,7 @@ class Flow:
         self.is_join = [False] * count  #: heads are joins too
         self.rank = [0] * count  #: in reverse postorder
         self.live = [0] * count  #: registers whose value before the command may be read later
+        self.used = [registers_in(command.reads()) for command in self.code]
         #: Registers that keep their block from being a leak even when they are dead.
         self.variables = 0
         self.in_memory = 0
@@ -82,7 +83,6 @@ class Flow:
         return finished
 
     def _find_liveness(self, postorder: list[int]) -> None:
-        used = [registers_in(command.reads()) for command in self.code]
         killed = [_written(command) for command in self.code]
         successors = [command.successors() for command in self.code]
         changed = True
@@ -92,7 +92,7 @@ class Flow:
                 after = 0
                 for successor in successors[index]:
                     after |= self.live[successor]
-                before = used[index] | (after & ~killed[index])
+                before = self.used[index] | (after & ~killed[index])
                 if before != self.live[index]:
                     self.live[index] = before
                     changed = True

@@ -40,6 +40,7 @@ class Search(Symbolic):
         self.depth = 0  #: every run with fewer choices has been followed
         self._queue: list[tuple[int, int, State]] = []
         self._seen: dict[object, object] = {}  # each with the history that led to it
+        self._met: set[Branch] = set()
         self._is_exact = False
         self._probes = 0
         self._rounds = 0  # how long the present probe stays in loops; 0 outside probes
@@ -76,7 +77,7 @@ class Search(Symbolic):
     def _restart(self) -> None:
         self._has_begun = True
         self._queue, self.doubt = [], ""
-        self._seen = {}
+        self._seen, self._met = {}, set()
         for state in self.initial_states():
             self._enqueue(state)
 
@@ -208,10 +209,16 @@ class Search(Symbolic):
         return fails
 
     def choose(self, state: State, command: Branch, choice: Choice) -> bool:
+        flow, index, depth = state.frames[-1].flow, state.frames[-1].index, state.depth
         if not self._rounds:
-            return super().choose(state, command, choice)
-        flow = state.frames[-1].flow
-        stays = flow.stays_in_loop(state.frames[-1].index)
+            taken = super().choose(state, command, choice)
+            if command not in self._met:
+                self._met.add(command)
+                if flow.stays_in_loop(index):
+                    # The first run to skip a loop does so for free, so that later code is not starved.
+                    state.depth = depth
+            return taken
+        stays = flow.stays_in_loop(index)
         if stays is None:
             taken = self._random(2) == 1
         else:

@@ -10,7 +10,7 @@ from typing import Final
 from heapwright.budget import UNLIMITED, Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import State
+from heapwright.concrete.memory import Frame, State
 from heapwright.engines.sl.locality import Caller, Footprint
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.precision import Precision
@@ -152,7 +152,10 @@ class Analysis(Machine):
                 self._post([self._instance(entry.heap)], [(entry, entry.version)])
 
     def _instance(self, heap: SymbolicHeap) -> State:
-        return heap.state(len(self.precision.counted))
+        state = heap.state(len(self.precision.counted))
+        # From a join inside a loop it goes no further than the head.
+        state.forks = int(bool(state.frames) and _is_inner_join(state.frames[-1]))
+        return state
 
     def _post(self, states: list[State], sources: list[tuple[Entry, int]]) -> None:
         """Runs the states until each has ended, or is covered by the invariant."""
@@ -307,6 +310,10 @@ def _context_of(state: State) -> Context | None:
         if isinstance(value, Context):
             return value
     return None
+
+
+def _is_inner_join(frame: Frame) -> bool:
+    return frame.flow.is_join[frame.index] and not frame.flow.is_head[frame.index]
 
 
 def _are_current(sources: list[tuple[Entry, int]]) -> bool:

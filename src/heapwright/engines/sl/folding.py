@@ -130,6 +130,8 @@ class Folder:
         numbers: list[tuple[int, Linear]] = []
         for key, value in data:
             datum = self._datum(state, key, value) if isinstance(value, Linear) else value
+            if not precision.classifies_data and (block.type, key) in precision.survey.crowded:
+                datum = None if isinstance(datum, int) else datum
             if precision.relates_data and key >= 0 and isinstance(value, (int, Linear)) and key_range(key)[0]:
                 numbers.append((key, linear(value)))
             if key < 0 or not is_fill(block, datum):

@@ -1,5 +1,5 @@
 # compiled: sl
-"""The commands on states with predicates. A register points to a cell, or to a live root."""
+"""The commands on states with predicates. A register that is read points to a cell, or to a live root."""
 
 from __future__ import annotations
 
@@ -93,6 +93,16 @@ class Machine(Symbolic):
         return 0 if self.collector.collect(state, True, False) else -1
 
     # Materialisation
+
+    def step(self, state: State) -> bool:
+        if self.precision.joins_variables:
+            frame = state.frames[-1]
+            used = frame.flow.used[frame.index]
+            while used:
+                index = used.bit_length() - 1
+                used ^= 1 << index
+                self.loaded(state, frame.registers[index])
+        return super().step(state)
 
     def loaded(self, state: State, value: object) -> object:
         if isinstance(value, Pointer):

@@ -8,12 +8,16 @@ from typing import Final
 from heapwright.concrete.memory import key_of
 from heapwright.forms.commands import Access, Allocate, Assign, Call, Load, Store
 from heapwright.forms.expressions import Binary, Constant, Expression
-from heapwright.forms.flow import expressions_of, registers_in
+from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, STRUCT, VOID, Type
 
 #: Each flag may double the number of states, so with more of them the first attempt ignores all.
 _MANY_FLAGS: Final = 6
+#: So may each variable that is NULL or a list of its own.
+_MANY_VARIABLES: Final = 4
+#: A field that is given more constants than this holds data, and does not tell kinds of cells apart.
+_MANY_CONSTANTS: Final = 8
 
 
 class Survey:
@@ -29,9 +33,12 @@ class Survey:
         self.compares = False
         self.scales: set[int] = set()  #: sizes of elements
         self.steps = {0}
+        self.most_variables = 0  #: that may be NULL, and are live at once
         constants = {0}
+        stored: dict[tuple[Type | None, int], set[int]] = {}
         for function in program.functions.values():
             self.indices[function] = 0
+            self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
                 type = (
                     command.owner
@@ -53,6 +60,9 @@ class Survey:
                     and command.value.type.kind != POINTER
                 ):
                     self.flags.add(command.field if isinstance(command, Store) else command.target)
+                    if isinstance(command, Store):
+                        place = (command.owner, key_of(command.offset, command.type))
+                        stored.setdefault(place, set()).add(command.value.value)
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
                     self.loads[link] = self.loads.get(link, 0) + 1
@@ -61,6 +71,8 @@ class Survey:
                 for expression in expressions_of(command):
                     if isinstance(expression, Binary):
                         self._note(function, expression, constants)
+        #: The struct and key of each field that is given many constants.
+        self.crowded = {place for place, values in stored.items() if len(values) > _MANY_CONSTANTS}
         #: Where a bound on a difference may come to rest.
         self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
         self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
@@ -97,6 +109,27 @@ class Survey:
             self.indices[function] |= registers_in(offset)
 
 
+def _nullable_variables(function: Function) -> int:
+    """The most of them that are live at the head of one loop."""
+    nullable = registers_in(
+        [
+            command.target
+            for command in function.code
+            if isinstance(command, Assign)
+            and isinstance(command.value, Constant)
+            and command.target is not None
+            and command.target.type.kind == POINTER
+        ]
+    )
+    if nullable.bit_count() <= _MANY_VARIABLES:
+        return nullable.bit_count()
+    flow = Flow(function)
+    return max(
+        [(live & nullable).bit_count() for index, live in enumerate(flow.live) if flow.is_head[index]],
+        default=0,
+    )
+
+
 def holds_pointer(type: Type) -> bool:
     element = type.target
     if type.kind != POINTER and element is not None:
@@ -117,6 +150,7 @@ class Precision:
         self.classifies_data = level >= 3  #: a range for each rule
         self.largest_block = 1 << 64  #: in bytes, where less than the address space is assumed
         self.is_finest = level >= 4  #: dead variables, where cells were folded, strict order, and NULL apart
+        self.joins_variables = False  #: a variable that is NULL, with one that holds a closed predicate
         self.exact_up_to = exact_up_to  #: counters this small tell states apart
 
 
@@ -124,7 +158,10 @@ def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: boo
     """From the cheapest to the finest, without the steps that could not help this program."""
     compares = survey.compares and not needs_order
     has_many_flags = len(survey.flags) + len(survey.steps) // 4 > _MANY_FLAGS
+    joining = Precision(survey, -int(has_many_flags), [])
+    joining.joins_variables = True
     steps = [
+        (joining, survey.most_variables > _MANY_VARIABLES and not has_goals),
         (Precision(survey, -1, []), has_many_flags and not has_goals),
         (Precision(survey, 0, []), not needs_order),
         (Precision(survey, 2, ordered), bool(ordered)),

@@ -26,7 +26,7 @@ class Summary(Block):
     """An instance of a predicate. A state lists it under its root and under each out argument.
 
     `counts` are its numbers of cells, for each size that is counted. An optional one may be absent:
-    one field points to it, which is then NULL, and it has no argument but that field's block.
+    one field or variable points to it, which is then NULL, and it has no argument but that field's block.
     """
 
     def __init__(self, grammar: Grammar, root: int, arguments: tuple[int, ...], counts: list[Linear]) -> None:

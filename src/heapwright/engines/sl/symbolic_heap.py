@@ -22,7 +22,7 @@ from heapwright.engines.sl.rules import Grammar, includes
 from heapwright.engines.sl.unfolding import REUSABLE
 from heapwright.forms.commands import HEAP
 
-#: A node's number, and the key of one of its cells.
+#: A node's number and the key of one of its cells; or -1 less a frame's depth, and a register.
 Field: TypeAlias = tuple[int, int]
 
 _LARGEST_INDEX: Final = 64
@@ -128,7 +128,11 @@ class SymbolicHeap:
             arguments = (field[0],) * len(subtree.grammar.signature)
             summary = Summary(subtree.grammar, state.allocated, arguments, self._counts(field, dimensions))
             summary.is_optional = subtree.is_optional
-            state.blocks[field[0]].put(field[1], Pointer(state.add(summary), subtree.offset))
+            pointer = Pointer(state.add(summary), subtree.offset)
+            if field[0] < 0:
+                rows[-1 - field[0]][field[1]] = pointer
+            else:
+                state.blocks[field[0]].put(field[1], pointer)
         return state
 
     def _counts(self, where: object, dimensions: int) -> list[Linear]:
@@ -193,7 +197,9 @@ class Canonical:
             indices = self._precision.survey.indices.get(function, 0)
             row: list[object] = [None] * len(frame.registers)
             for index, value in enumerate(frame.registers):
-                if value is not None:
+                if isinstance(value, Pointer) and self._is_whole_variable((-1 - depth, index), value):
+                    row[index] = 0
+                elif value is not None:
                     type = function.registers[index].type
                     exact = _LARGEST_INDEX if indices >> index & 1 else self._precision.exact_up_to
                     row[index] = self._value(value, (-1 - depth, index), (type.lowest, type.highest), exact)
@@ -294,7 +300,17 @@ class Canonical:
         # A predicate names its own root, so the holder's is the second reference.
         if self._references[pointer.block] != 2 or field[1] & 63 != self._pointer_code or field[1] < 0:
             return False
-        if summary.arguments not in ((), (holder,)) or pointer.index is not None:
+        return summary.arguments in ((), (holder,)) and self._take_subtree(field, pointer, summary)
+
+    def _is_whole_variable(self, field: Field, pointer: Pointer) -> bool:
+        summary = self._state.blocks[pointer.block]
+        if not self._precision.joins_variables or not isinstance(summary, Summary) or summary.arguments:
+            return False
+        # A variable counts as two references.
+        return self._references[pointer.block] == 3 and self._take_subtree(field, pointer, summary)
+
+    def _take_subtree(self, field: Field, pointer: Pointer, summary: Summary) -> bool:
+        if pointer.index is not None:
             return False
         self.heap.subtrees[field] = Subtree(summary.grammar, pointer.offset, summary.is_optional)
         self._count(field, summary)

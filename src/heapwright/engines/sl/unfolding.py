@@ -75,6 +75,10 @@ class Unfolder:
             for key, value in list(block.cells.items()):
                 if isinstance(value, Pointer) and value.block == summary.root:
                     state.writable(number).cells[key] = 0
+        for depth, frame in enumerate(state.frames if self._precision.joins_variables else []):
+            for index, value in enumerate(frame.registers):
+                if isinstance(value, Pointer) and value.block == summary.root:
+                    state.set_register(depth, index, 0)
         return self._share(state, summary.counts, [])
 
     def _splits(self, state: State, summary: Summary, number: int) -> list[State]:
