@@ -69,7 +69,7 @@ def cursors(n: int) -> str:
 
 
 def cases(n: int) -> str:
-    case = "case #: if (h && h->next) { struct node *p = h->next; h->next = p->next; p->next = h; h = p; }"
+    case = "case #: if (h) { struct node *p = h->next; if (p) { h->next = p->next; p->next = h; h = p; } }"
     loop = f"while (ANY) switch (ANY) {{\n{each(n, case + ' break;')}\n}}\n"
     return whole(f"struct node *h = NULL;\n{build('h')}{loop}{release('h')}")
 

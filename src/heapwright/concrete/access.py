@@ -20,6 +20,7 @@ from heapwright.concrete.memory import (
 )
 from heapwright.concrete.numbers import Linear
 from heapwright.forms.commands import HEAP
+from heapwright.forms.program import Program
 from heapwright.forms.types import BYTE, INTEGER, Type
 from heapwright.result import GaveUp
 
@@ -38,6 +39,10 @@ class Fault(Exception):
 
 
 class Accessor(Evaluator):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._constants = {variable.index for variable in program.globals if variable.is_constant}
+
     def describe_address(self, address: object) -> str:
         if address is OPAQUE:
             raise GaveUp("the run depends on an address that is not modelled")
@@ -63,6 +68,8 @@ class Accessor(Evaluator):
             raise Fault("invalid-deref", f"{{}} {verb} outside its block", address.block)
         if block.storage == LITERAL and verb == "writes":
             raise Fault("invalid-deref", "{} writes to a string literal", address.block)
+        if verb == "writes" and address.block in self._constants and state.frames[-1].flow.function.is_called:
+            raise Fault("invalid-deref", "{} writes to a constant", address.block)
         return address
 
     def position_of(self, state: State, pointer: Pointer) -> int:

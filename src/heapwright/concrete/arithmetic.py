@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import FOREIGN, OPAQUE, Pointer, State
+from heapwright.concrete.memory import FOREIGN, LITERAL, OPAQUE, Pointer, State
 from heapwright.concrete.numbers import Linear
 from heapwright.forms.commands import HEAP, STATIC
 from heapwright.forms.expressions import (
@@ -177,10 +177,12 @@ class Evaluator:
             return False
         if isinstance(address, Pointer) and isinstance(other, Pointer):
             one, two = state.blocks[address.block], state.blocks[other.block]
-            if (
-                (one.alive and two.alive)
-                or (one.storage in (HEAP, FOREIGN)) != (two.storage in (HEAP, FOREIGN))
-                or STATIC in (one.storage, two.storage)
+            if one.alive and two.alive:
+                about = ("==", identity(address), identity(other))
+                return self._may_coincide(state, address, other) and self._either(state, about)
+            if (one.storage in (HEAP, FOREIGN)) != (two.storage in (HEAP, FOREIGN)) or STATIC in (
+                one.storage,
+                two.storage,
             ):
                 return False
             if self.may_follow(state, address.block, other.block):
@@ -193,6 +195,22 @@ class Evaluator:
         if isinstance(other, (Pointer, FunctionAddress)):
             return False
         return self.is_address_equal(state, address, other)
+
+    def _may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
+        """Variables may lie side by side, and one literal may be the end of another."""
+        blocks = [state.blocks[one.block], state.blocks[other.block]]
+        if blocks[0].storage in (HEAP, FOREIGN) or blocks[1].storage in (HEAP, FOREIGN):
+            return False
+        if blocks[0].storage == blocks[1].storage == LITERAL:
+            texts = [self.program.globals[end.block].text or b"" for end in (one, other)]
+            if one.index or other.index:
+                return texts[0].endswith(texts[1]) or texts[1].endswith(texts[0])
+            if texts[0][one.offset :] == texts[1][other.offset :]:
+                return True
+        return self._is_past_end(state, one) or self._is_past_end(state, other)
+
+    def _is_past_end(self, state: State, pointer: Pointer) -> bool:
+        return self.compare_numbers(state, "==", pointer.distance(), state.blocks[pointer.block].size)
 
     def may_follow(self, state: State, ended: int, later: int) -> bool:
         """Whether one block was allocated after the other had ended."""

@@ -113,7 +113,7 @@ class Interpreter(Accessor):
             state.add(block)
         entry = function or self.program.functions[self.program.entry]
         self.enter(state, entry, [])
-        if len(self.program.initialiser.code) > 1:
+        if not isinstance(self.program.initialiser.code[0], Return):
             self.enter(state, self.program.initialiser, [])
         return state
 

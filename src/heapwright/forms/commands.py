@@ -21,6 +21,9 @@ STACK: Final = "stack"  #: until its register is released
 ALLOCA: Final = "alloca"  #: until its function returns
 STATIC: Final = "static"
 
+#: The message of a `Fail` for an access that leaves its array, though perhaps not its block.
+OUTSIDE_ARRAY: Final = "{} goes outside its array"
+
 
 class Command:
     """`next` indexes `Function.code`, and is -1 where the run or the function ends.

@@ -19,6 +19,7 @@ class Rules(NamedTuple):
     overflow: bool = False
     malloc_fails: bool = True
     entry: str = "main"
+    inner_bounds: bool = True  #: an array inside a block has bounds of its own
 
 
 def rules_for(options: Options) -> Rules:
@@ -37,4 +38,4 @@ def rules_for(options: Options) -> Rules:
         leaks=bool(formulas & {"Gvalid-memtrack"}),
         cleanup="Gvalid-memcleanup" in formulas,
     )
-    return Rules(checks, tuple(called), False, False, "G!overflow" in formulas, False, claims[0][0])
+    return Rules(checks, tuple(called), False, False, "G!overflow" in formulas, False, claims[0][0], False)

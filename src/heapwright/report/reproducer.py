@@ -6,7 +6,7 @@ import os
 import re
 
 from heapwright.concrete.counterexample import Counterexample
-from heapwright.forms.commands import Branch, Fail, Input
+from heapwright.forms.commands import OUTSIDE_ARRAY, Branch, Fail, Input
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.options import Options
@@ -116,10 +116,12 @@ def reproducer(
 
 def _caveats(program: Program, counterexample: Counterexample) -> list[str]:
     finding, witness = counterexample.finding, counterexample.witness
+    is_inner = finding.message.endswith(OUTSIDE_ARRAY.format(""))
     reasons = {
         "it needs uninitialised memory to hold particular values": bool(witness.unwritten),
         "AddressSanitizer does not see this fault; add -fsanitize=undefined": finding.id == "arithmetic"
         and "zero" not in finding.message,
+        "add -fsanitize=bounds, or -O -D_FORTIFY_SOURCE=2, to see a fault inside a block": is_inner,
         "the fault was found with 32-bit pointers; add -m32 if it depends on them": program.pointer_size == 4,
         "the allocator must hand out a freed address again": bool(witness.reused),
     }

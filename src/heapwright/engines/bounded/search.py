@@ -22,7 +22,7 @@ from heapwright.engines.bounded.fingerprint import Fingerprint
 from heapwright.forms.commands import Allocate, Branch
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
-from heapwright.result import GaveUp
+from heapwright.result import GaveUp, Position
 
 #: A run that makes no choice is compared with earlier states after so many joins, or more if it is large.
 _UNCOMPARED_JOINS: Final = 200
@@ -139,7 +139,7 @@ class Search(Symbolic):
         return self.confirmer.solver().check(events) != "unsat"
 
     def examine(self, state: State, fault: Fault) -> None:
-        place = where(state)
+        place = where(state) if state.frames else Position(self.program.file)
         if not self.confirmer.refutes(fault.id):
             self.doubt = self.doubt or f"{place}: the behaviour may be undefined from here on ({fault.id})"
             return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from heapwright.forms.commands import ALLOCA, HEAP, Allocate, Bulk, Call, Fail, Free, Input, Stop, Unmodelled
 from heapwright.forms.expressions import (
@@ -14,18 +15,21 @@ from heapwright.forms.expressions import (
     Overflows,
     Register,
 )
-from heapwright.forms.types import FLOAT, INT, NOTHING, VOID, Type
+from heapwright.forms.types import ARRAY, FLOAT, INT, NOTHING, UNION, VOID, Type
 from heapwright.frontends.builder import Label, binary, cast
 from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.expressions import STREAMS
 from heapwright.frontends.c.initialisers import InitialiserLowering
 from heapwright.frontends.c.linker import Definition
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
+from heapwright.frontends.c.types import find_field
 
 _STOPS = {"abort": "abort", "trap": "abort", "exit": "exit", "_exit": "exit", "_Exit": "exit"}
 _ASSERTS = ("__assert_fail", "__assert", "__assert_rtn", "__assert_func")
 _BULK = {"memcpy": "copy", "memmove": "move", "memset": "fill"}
 _FORMAT_INDEX = {"printf": 0, "fprintf": 1}
+_APPENDING = ("strcpy", "strcat", "strncat")
 _SCANNED = "scanf"
 _INPUTS = ("__VERIFIER_nondet_", "__heapwright_input")
 _ARITY = {
@@ -40,6 +44,8 @@ _ARITY = {
 
 
 class CallLowering(InitialiserLowering):
+    results: list[Register]  #: the structs that calls in the present statement have returned
+
     def stack_temporary(self, type: Type, node: Node) -> Register:
         raise NotImplementedError
 
@@ -51,6 +57,8 @@ class CallLowering(InitialiserLowering):
         notes = self.linker.annotations(self.unit)
         if notes is not None and name in notes.contracts and name not in self.unit.functions:
             found = [declared]  # The contract is the interface, wherever the body is.
+        if name in self.linker.rules.error_functions:
+            found, name = [], "reach_error"
         if not found and (model := self.linker.model(name)) is not None:
             found = [model]
         found = found or self.linker.definitions(self.unit, name, True)
@@ -60,7 +68,7 @@ class CallLowering(InitialiserLowering):
         key = self.linker.function(name, found[0] if found else declared, self.checks_overflow)
         return FunctionAddress(key, type)
 
-    def call(self, node: Node) -> Expression:
+    def call(self, node: Node, prepare: Callable[[], None] | None = None) -> Expression:
         callee, *arguments = node.children
         named = callee.core()
         if named.kind == tree.NAME and clang.referenced(named.cursor).kind == tree.FUNCTION_DECLARATION:
@@ -69,17 +77,31 @@ class CallLowering(InitialiserLowering):
                 self.end(Fail("assertion", f"`{name}` is called"), self.at(node))
                 return NO_VALUE
             if not self.linker.definitions(self.unit, name, False):
+                if prepare is not None and name.startswith(_INPUTS):
+                    prepare()
+                    prepare = None
                 result = self._built_in(name.removeprefix("__builtin_"), node, arguments)
                 if result is not None:
                     return result
             target = self.function_address(named)
         else:
             target = self.value(callee)
-        return self.invoke(target, self._arguments(arguments), self.type_of(node), node)
+        values = self._arguments(arguments)
+        if prepare is not None:
+            prepare()
+        result = self.invoke(target, values, self.type_of(node), node)
+        if (
+            isinstance(target, FunctionAddress)
+            and self.linker.program.functions[target.name].is_model
+            and named.name in (*_APPENDING, "strncpy")
+        ):
+            self._check_room(named.name, node, values)
+        return result
 
     def invoke(self, callee: Expression, values: list[Expression], type: Type, node: Node) -> Expression:
         if type.is_aggregate:
             space = self.stack_temporary(type, node)
+            self.results.append(space)
             self.emit(Call(None, callee, [space, *values]), self.at(node))
             return space
         result = None if type.kind == VOID else self.temporary(type)
@@ -87,7 +109,31 @@ class CallLowering(InitialiserLowering):
         return result or NO_VALUE
 
     def _arguments(self, arguments: list[Node]) -> list[Expression]:
+        self.note_open_order(arguments)
         return [self.value(argument) for argument in reversed(arguments)][::-1]
+
+    def _room(self, argument: Node) -> int:
+        """The size of the array that the argument names, if its block goes on behind that. Else 0."""
+        array = argument.core()
+        is_member = array.kind == tree.MEMBER and self.types.of(array.cursor).kind == ARRAY
+        if not is_member or not self.linker.rules.inner_bounds:
+            return 0
+        record = self.type_of(array.children[0])
+        record = record.target or record
+        is_last = record.kind == UNION or find_field(record, array.name)[:1] == record.fields[-1:]
+        return 0 if is_last else self.types.of(array.cursor).size
+
+    def _check_room(self, name: str, node: Node, values: list[Expression]) -> None:
+        """After a call of the library: it has stayed within the members that it was given."""
+        for index, argument in enumerate(node.children[1 : 2 + (name in ("memcpy", "memmove"))]):
+            if room := self._room(argument):
+                if name in _APPENDING:
+                    used = self._model_call("strlen", [values[index]], self.types.size, node)
+                    self.check_extent(binary(">=", used, self.size(room), INT), node)
+                else:
+                    self.check_extent(
+                        binary(">", cast(values[2], self.types.size), self.size(room), INT), node
+                    )
 
     def _built_in(self, name: str, node: Node, arguments: list[Node]) -> Expression | None:
         if name.startswith(_INPUTS):
@@ -113,6 +159,8 @@ class CallLowering(InitialiserLowering):
         elif name in _STOPS or name in ("reach_error", "__VERIFIER_error"):
             self._arguments(arguments)
             self.end(Stop(_STOPS.get(name, "abort")), self.at(node))
+        elif name == "__heapwright_error":
+            self.end(Fail("assertion", "the error function is called"), self.at(node))
         elif name == "constant_p":
             return Constant(int(clang.integer(arguments[0].cursor) is not None), INT)
         else:
@@ -133,6 +181,7 @@ class CallLowering(InitialiserLowering):
             return NO_VALUE
         if name in _BULK:
             self.emit(Bulk(_BULK[name], [values[0], values[1], cast(values[2], size_type)]), self.at(node))
+            self._check_room(name, node, values)
             return values[0]
         if name == "__heapwright_extent":
             return (
@@ -178,7 +227,10 @@ class CallLowering(InitialiserLowering):
         text = self.string(literal) if literal.kind == tree.STRING_LITERAL else None
         if text is None:
             return self.unmodelled("a format that is no string literal", node)
-        values = self._arguments([*arguments[:index], *arguments[index + 1 :]])[index:]
+        values = self._arguments([*arguments[:index], *arguments[index + 1 :]])
+        if index and not (isinstance(values[0], Constant) and 0 < values[0].value <= len(STREAMS)):
+            self._model_call("fputc", [NO_VALUE, values[0]], NOTHING, node)
+        values = values[index:]
         pattern = r"%[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?([hlqjztL]*)(.)"
         for width, precision, length, letter in re.findall(pattern, text[:-1].decode("latin-1")):
             needed = (letter not in "%m") + (width == "*") + (precision == "*")
@@ -187,7 +239,7 @@ class CallLowering(InitialiserLowering):
             taken, values = values[:needed], values[needed:]
             if letter == "s":
                 limit = taken[-2] if precision == "*" else Constant(int(precision or -1), INT)
-                self._read_string(taken[-1], cast(limit, self.types.size), node)
+                self._model_call("strnlen", [taken[-1], cast(limit, self.types.size)], NOTHING, node)
         return self.opaque(self.type_of(node), node)
 
     def _scan(self, node: Node, arguments: list[Node]) -> Expression:
@@ -214,8 +266,8 @@ class CallLowering(InitialiserLowering):
         self.place(done)
         return count
 
-    def _read_string(self, string: Expression, limit: Expression, node: Node) -> None:
-        model = self.linker.model("strnlen")
+    def _model_call(self, name: str, values: list[Expression], type: Type, node: Node) -> Expression:
+        model = self.linker.model(name)
         assert model is not None
-        callee = FunctionAddress(self.linker.function("strnlen", model, False), string.type)
-        self.invoke(callee, [string, limit], NOTHING, node)
+        callee = FunctionAddress(self.linker.function(name, model, False), self.types.pointer_to(NOTHING))
+        return self.invoke(callee, values, type, node)

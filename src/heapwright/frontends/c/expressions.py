@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from heapwright.forms.commands import Allocate, Assign, Input
 from heapwright.forms.expressions import COMPARISONS, Constant, Expression, Global, Register
 from heapwright.forms.program import Function
-from heapwright.forms.types import ARRAY, BOOL, FLOAT, INT, INTEGER, NOTHING, POINTER, VOID
-from heapwright.frontends.builder import Label, binary, cast, is_true
+from heapwright.forms.types import ARRAY, BOOL, FLOAT, INT, INTEGER, NOTHING, POINTER, VOID, Type
+from heapwright.frontends.builder import Label, binary, cast, is_true, is_zero
 from heapwright.frontends.c import clang, tree
-from heapwright.frontends.c.linker import Definition, Linker
+from heapwright.frontends.c.linker import Definition, Linker, is_alias
 from heapwright.frontends.c.places import NO_VALUE, Place, PlaceLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import find_field
 from heapwright.frontends.c.unit import Unit
 
 _CONSTANTS = (tree.INTEGER_LITERAL, tree.CHARACTER_LITERAL, tree.BOOL_LITERAL, tree.SIZEOF)
-_PLACES = (tree.MEMBER, tree.SUBSCRIPT, tree.STRING_LITERAL, tree.COMPOUND_LITERAL)
-_STREAMS = ("stdin", "stdout", "stderr")
+PLACES = (tree.MEMBER, tree.SUBSCRIPT, tree.STRING_LITERAL, tree.COMPOUND_LITERAL)
+STREAMS = ("stdin", "stdout", "stderr")
 
 
 class ExpressionLowering(PlaceLowering):
@@ -27,7 +29,11 @@ class ExpressionLowering(PlaceLowering):
         self.variables: dict[int, Register | Global] = {}  #: by the identity of the declaration
         self.array_sizes: dict[Expression, Expression] = {}  #: of variable-length arrays
 
-    def call(self, node: Node) -> Expression:
+    def call(self, node: Node, prepare: Callable[[], None] | None = None) -> Expression:
+        """`prepare` runs between the arguments and the call of a function that is not built in."""
+        raise NotImplementedError
+
+    def assignment(self, node: Node) -> Expression:
         raise NotImplementedError
 
     def function_address(self, node: Node) -> Expression:
@@ -46,7 +52,7 @@ class ExpressionLowering(PlaceLowering):
             return self._unexposed(node)
         if kind == tree.NAME:
             return self._name(node)
-        if kind in _PLACES or (kind == tree.UNARY and node.operator == "*"):
+        if kind in PLACES or (kind == tree.UNARY and node.operator == "*"):
             return self.read(self.place_of(node), node)
         if kind in _CONSTANTS:
             return self._constant(node)
@@ -140,13 +146,17 @@ class ExpressionLowering(PlaceLowering):
             type = variable.type.target if variable.in_memory else variable.type
             return Place(type or NOTHING, variable, 0, not variable.in_memory)
         type = self.type_of(node)
-        if node.name in _STREAMS:
-            return Place(type, self.opaque(type, node), 0, True)
-        return Place(type, self.unmodelled(f"`{node.name}`, which is not defined exactly once,", node))
+        if node.name in STREAMS:
+            return Place(type, Constant(1 + STREAMS.index(node.name), type), 0, True)
+        return Place(
+            type, self.unmodelled(f"`{node.name}`, which is an alias or is not defined exactly once,", node)
+        )
 
     def global_variable(self, name: str) -> Global | None:
-        found = self.linker.definitions(self.unit, name, name not in _STREAMS, False)
-        return self.linker.variable(name, found[0]) if len(found) == 1 else None
+        found = self.linker.definitions(self.unit, name, name not in STREAMS, False)
+        if len(found) != 1 or is_alias(found[0].cursor):
+            return None
+        return self.linker.variable(name, found[0])
 
     def static_local(self, node: Node) -> Global:
         variable = self.linker.variable(node.name, Definition(self.unit, node.cursor))
@@ -169,6 +179,7 @@ class ExpressionLowering(PlaceLowering):
         place = (
             Place(type.target or NOTHING, self.value(base)) if type.kind == POINTER else self.place_of(base)
         )
+        place.is_last &= type.kind == POINTER or base.bare().kind != tree.NAME
         path = find_field(place.type, node.name)
         if not path:
             return Place(self.type_of(node), self.unmodelled("this member access", node))
@@ -183,15 +194,28 @@ class ExpressionLowering(PlaceLowering):
         type = self.type_of(base)
         if type.kind != POINTER or type.target is None:
             return Place(self.type_of(node), self.unmodelled("a vector", node))
-        array = base.core()
-        if array.kind == tree.MEMBER and self.types.of(array.cursor).kind == ARRAY:
-            whole = self.place_of(array)
-        else:
-            whole = Place(type.target, self.value(base))
+        whole = self.inner_array(base) or Place(type.target, self.value(base))
         count = self.value(index)
         if isinstance(count, Constant) and whole.owner is not None:
-            return whole.part(type.target, count.value * type.target.size, f"[{count.value}]")
-        return Place(type.target, self.moved(self.address(whole), type, count, 1, node))
+            element = whole.part(type.target, count.value * type.target.size, f"[{count.value}]")
+        else:
+            element = Place(type.target, self.moved(self.address(whole), type, count, 1, node))
+        element.indices = whole.indices
+        element.is_last = is_zero(count) and ARRAY not in (
+            type.target.kind,
+            self.types.of(base.core().cursor).kind,
+        )
+        if not whole.is_last and type.target.size and whole.type.size:
+            element.indices = [*whole.indices, (count, whole.type.size // type.target.size)]
+        elif whole.type is not type.target and count.type.signed:
+            element.indices = [*whole.indices, (count, self.types.difference.highest)]
+        return element
+
+    def inner_array(self, node: Node) -> Place | None:
+        """The array that the node names, if that is a member or a row."""
+        array = node.core()
+        is_inner = array.kind in (tree.MEMBER, tree.SUBSCRIPT) and self.types.of(array.cursor).kind == ARRAY
+        return self.place_of(array) if is_inner else None
 
     def _constant(self, node: Node) -> Expression:
         number = clang.integer(node.cursor)
@@ -248,6 +272,9 @@ class ExpressionLowering(PlaceLowering):
         value = self.value(operand)
         if type.is_aggregate and not self.type_of(operand).is_aggregate:
             return self.unmodelled("a cast to a union", node)
+        return self.converted(value, type, node)
+
+    def converted(self, value: Expression, type: Type, node: Node) -> Expression:
         producer = self.producer(value)
         if isinstance(producer, Allocate) and type.kind == POINTER and type.target is not NOTHING:
             producer.content = producer.content or type.target
@@ -295,12 +322,13 @@ class ExpressionLowering(PlaceLowering):
         operator = node.operator
         first, second = node.children
         if operator == "=":
-            return self._assignment(node)
+            return self.assignment(node)
         if operator == ",":
             self.effect(first)
             return self.value(second)
         if operator in ("&&", "||"):
             return self._conditional(node)
+        self.note_open_order(node.children)
         left, right, type = self.value(first), self.value(second), self.type_of(node)
         if operator in COMPARISONS:
             return cast(self.arithmetic(operator, left, right, INT, node), type)
@@ -313,15 +341,9 @@ class ExpressionLowering(PlaceLowering):
             return binary("/", distance, Constant(element.size, type), type) if element.size > 1 else distance
         return self.arithmetic(operator, left, right, type, node)
 
-    def _assignment(self, node: Node) -> Expression:
-        target, source = node.children
-        call = source.bare()
-        if call.kind == tree.CALL and len(call.children) == 1 and call.name.startswith("__VERIFIER_nondet"):
-            place = self.place_of(target)
-            return self.write(place, self.value(source), node)
-        value = self.value(source)
-        place = self.place_of(target)
-        return self.write(place, value, node if place.is_register else target)
+    def note_open_order(self, operands: list[Node]) -> None:
+        if not self.function.is_model and sum([operand.has_effect for operand in operands]) > 1:
+            self.linker.assume("operands with side effects are evaluated in GCC's order")
 
     def _conditional(self, node: Node) -> Expression:
         """`?:`, and `&&` or `||` as a number."""

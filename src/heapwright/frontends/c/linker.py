@@ -38,6 +38,10 @@ class Pending(NamedTuple):
     checks_overflow: bool
 
 
+def is_alias(cursor: Cursor) -> bool:
+    return bool(clang.has_attributes(cursor)) and "((alias(" in clang.pretty(cursor)
+
+
 @cache
 def _seems_to_define(path: str) -> frozenset[str]:
     """Names that the text may define as functions, so that most other files need no parse."""
@@ -142,7 +146,9 @@ class Linker:
         notes = self.annotations(unit)
         if notes is not None and name in notes.contracts:
             checks_overflow = notes.has_contract_without_shape(name)
-        checks_overflow = (checks_overflow or self.rules.overflow) and unit.path != _MODELS
+        checks_overflow = (checks_overflow or self.rules.overflow) and (
+            unit.path != _MODELS or name in ("abs", "labs")
+        )
         has_body = bool(clang.is_definition(cursor))
         identity = ((unit, name), checks_overflow and has_body)
         if identity not in self._functions:

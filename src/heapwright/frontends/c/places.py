@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Access, Bulk, Fail, Input, Load, Stop, Store, Unmodelled
+from heapwright.forms.commands import OUTSIDE_ARRAY, Access, Bulk, Fail, Input, Load, Stop, Store, Unmodelled
 from heapwright.forms.expressions import (
     COMPARISONS,
     Binary,
@@ -13,7 +13,20 @@ from heapwright.forms.expressions import (
     compute,
 )
 from heapwright.forms.program import Function
-from heapwright.forms.types import BOOL, BYTE, FLOAT, FUNCTION, INT, INTEGER, POINTER, VOID, Field, Type
+from heapwright.forms.types import (
+    ARRAY,
+    BOOL,
+    BYTE,
+    FLOAT,
+    FUNCTION,
+    INT,
+    INTEGER,
+    POINTER,
+    UNION,
+    VOID,
+    Field,
+    Type,
+)
 from heapwright.frontends.builder import Builder, binary, cast, is_true, is_zero
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.tree import Node
@@ -36,11 +49,15 @@ class Place:
         self.owner: Type | None = None
         self.path = ""
         self.bits: tuple[int, int] | None = None
+        #: Whether it may reach to the end of its block, as the last array of a struct may by custom.
+        self.is_last = True
+        self.indices: list[tuple[Expression, int]] = []  #: on the way here, each with the length of its array
 
     def part(self, type: Type, offset: int, step: str) -> Place:
         inner = Place(type, self.base, self.offset + offset)
         inner.owner = self.owner or self.type
         inner.path = self.path + ("." if self.path and step[:1] not in ("", "[") else "") + step
+        inner.indices = self.indices
         return inner
 
 
@@ -76,7 +93,17 @@ class PlaceLowering(Builder):
     def member(self, record: Place, field: Field) -> Place:
         place = record.part(field.type, field.offset, field.name)
         place.bits = self.types.bit_fields.get(field)
+        place.is_last = record.is_last and (record.type.kind == UNION or field is record.type.fields[-1])
         return place
+
+    def check_indices(self, place: Place, node: Node) -> None:
+        """An access stays in its array, also where the block goes on behind that."""
+        for index, length in place.indices:
+            self.check_extent(binary(">=", cast(index, self.types.size), self.size(length), INT), node)
+
+    def check_extent(self, is_outside: Expression, node: Node) -> None:
+        if self.linker.rules.inner_bounds and not is_zero(is_outside):
+            self.guard(is_outside, Fail("invalid-deref", OUTSIDE_ARRAY), self.at(node))
 
     def address(self, place: Place) -> Expression:
         type = self.types.pointer_to(place.type)
@@ -85,6 +112,8 @@ class PlaceLowering(Builder):
     def read(self, place: Place, node: Node) -> Expression:
         if place.is_register:
             return place.base
+        if place.type.kind != ARRAY:
+            self.check_indices(place, node)
         if place.type.is_aggregate or place.type.kind in (FUNCTION, VOID):
             return self.address(place)
         if place.bits is not None:
@@ -98,6 +127,7 @@ class PlaceLowering(Builder):
         if place.is_register and isinstance(place.base, Register):
             self.assign(place.base, value, self.at(node))
             return place.base
+        self.check_indices(place, node)
         if place.type.is_aggregate:
             self.emit(Bulk("move", [self.address(place), value, self.size(place.type.size)]), self.at(node))
             return self.address(place)

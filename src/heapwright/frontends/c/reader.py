@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from errno import ENOMEM
 
-from heapwright.forms.commands import Annotation, Input, Return, Unmodelled
-from heapwright.forms.expressions import FunctionAddress, Global, Register
+from heapwright.forms.commands import Allocate, Annotation, Branch, Input, Return, Store, Unmodelled
+from heapwright.forms.expressions import Binary, Constant, FunctionAddress, Global, Register
 from heapwright.forms.program import Program
-from heapwright.forms.types import NOTHING
+from heapwright.forms.types import INT, NOTHING
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.linker import Definition, Linker, Pending
@@ -20,6 +21,7 @@ from heapwright.options import Options
 from heapwright.result import Position, Rejected
 
 DEEPEST_NESTING = 2000
+_ERRNO = "heapwright_errno"
 
 
 def read(path: str, options: Options, text: str | None = None) -> Program:
@@ -44,6 +46,7 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     if rules.entry not in unit.functions and not notes and options.link:
         _add_offered(linker)
     _lower_all(linker)
+    _set_errno(linker)
     units = [unit for unit in linker.units.values() if unit is not None]
     program.sources = sorted({name for unit in units for name in unit.files.values()} - {path})
     program.headers = sorted({name for unit in units for name in unit.texts if name != unit.path})
@@ -86,6 +89,20 @@ def _lower_all(linker: Linker) -> None:
         start.invoke(callee, [], NOTHING, node)
     start.end(Return(None), start.function.position)
     start.finish()
+
+
+def _set_errno(linker: Linker) -> None:
+    """In a program that mentions `errno`, an allocation that fails sets it."""
+    errno = next((v for v in linker.static_locals.values() if v.name == _ERRNO), None)
+    for function in linker.program.functions.values() if errno is not None else ():
+        for command in function.code.copy():
+            if isinstance(command, Allocate) and command.may_fail and command.target and errno:
+                test = Branch(Binary("==", command.target, Constant(0, command.target.type), INT))
+                store = Store(errno, 0, INT, Constant(ENOMEM, INT))
+                test.position = store.position = command.position
+                test.otherwise = store.next = command.next
+                command.next, test.next = len(function.code), len(function.code) + 1
+                function.code += [test, store]
 
 
 def _constructors(start: StatementLowering) -> list[tuple[FunctionAddress, Node]]:

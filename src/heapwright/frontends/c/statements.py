@@ -41,6 +41,7 @@ class StatementLowering(CallLowering):
         self.in_memory: set[int] = set()  #: declarations whose address is taken
         self.notes: list[Annotation] = []  #: those still to be placed, the next one last
         self.result_space: Register | None = None
+        self.results = []
         self._cleanups: list[tuple[FunctionAddress, Register]] = []
         self._points: dict[int, Point] = {}  #: by the identity of the statement that is jumped to
         self._jumps: list[tuple[Point, int, Position]] = []
@@ -186,14 +187,10 @@ class StatementLowering(CallLowering):
             return
         if self.notes:
             self._mark(self._notes_before(self.at(node)))
-        if node.is_expression:
-            self.effect(node)
+        if node.is_expression or kind == tree.DECLARATIONS:
+            self._simple(node)
         elif kind == tree.BLOCK:
             self.block(node, False)
-        elif kind == tree.DECLARATIONS:
-            for part in node.children:
-                if part.kind == tree.VARIABLE:
-                    self._declaration(part)
         elif kind == tree.IF:
             self._if(node)
         elif kind == tree.RETURN:
@@ -213,6 +210,25 @@ class StatementLowering(CallLowering):
             self.statement(node.children[-1])
         elif kind != tree.EMPTY and not (kind == tree.ASM and clang.is_empty_assembly(node.cursor)):
             self.unmodelled("inline assembly" if kind == tree.ASM else "this statement", node)
+
+    def _simple(self, node: Node) -> None:
+        """A struct that a call returns lives until the statement ends."""
+        outer, self.results = self.results, []
+        if node.is_expression:
+            self.effect(node)
+        for part in node.children if node.kind == tree.DECLARATIONS else ():
+            if part.kind == tree.VARIABLE:
+                self._declaration(part)
+        if self.results:
+            self.emit(Release(self.results), self.at(node))
+        self.results = outer
+
+    def _body(self, node: Node) -> None:
+        """Even without braces, it is a scope for its compound literals."""
+        outside = self._point()
+        self._open([])
+        self.statement(node)
+        self._close(outside, node)
 
     def block(self, node: Node, has_value: bool, is_body: bool = False) -> Expression:
         outside = self._point()
@@ -249,11 +265,11 @@ class StatementLowering(CallLowering):
         yes, no, done = Label(), Label(), Label()
         self.condition(node.children[0], yes, no)
         self.place(yes)
-        self.statement(node.children[1])
+        self._body(node.children[1])
         self.jump(done)
         self.place(no)
         if len(node.children) > 2:
-            self.statement(node.children[2])
+            self._body(node.children[2])
         self.place(done)
 
     def _loop_parts(self, node: Node) -> tuple[Node | None, Node | None, Node | None, Node]:
@@ -291,7 +307,7 @@ class StatementLowering(CallLowering):
         self.place(inside)
         self._breaks.append(node.identity)
         self._continues.append(-node.identity)
-        self.statement(body)
+        self._body(body)
         self._breaks.pop()
         self._arrive(self._continues.pop())
         if step is not None:

@@ -62,6 +62,7 @@ _FIRST_OTHER: Final = 300
 
 _BINARY: Final = "? ? ? * / % + - << >> ? < > <= >= == != & ^ | && || = * / % + - << >> & ^ | ,".split()  # noqa: SIM905
 _UNARY: Final = "? x++ x-- ++x --x & * + - ~ ! ? ? __extension__ ?".split()  # noqa: SIM905
+_WRITING: Final = ("=", "x++", "x--", "++x", "--x")
 
 
 class Node:
@@ -86,6 +87,15 @@ class Node:
     @property
     def is_expression(self) -> bool:
         return UNEXPOSED <= self.kind < ATTRIBUTED
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether it may change anything, other than by taking an input."""
+        if self.kind == CALL and not self.children[0].core().name.startswith("__VERIFIER_nondet"):
+            return True
+        if self.kind in (COMPOUND_ASSIGNMENT, STATEMENT_EXPRESSION) or self.operator in _WRITING:
+            return True
+        return any(child.has_effect for child in self.children)
 
     def bare(self) -> Node:
         """Without parentheses."""

@@ -10,6 +10,7 @@ size_t __heapwright_extent(void *);
 int __heapwright_input_rand(void);
 unsigned char __heapwright_input_getchar(void);
 _Bool __heapwright_input_eof(void);
+void __heapwright_error(void);
 void __VERIFIER_assume(int);
 
 /* A number that nothing may depend on: floating point is not modelled. */
@@ -22,6 +23,7 @@ void *model_memcpy(void *to, const void *from, size_t size) { return memcpy(to, 
 void *model_memmove(void *to, const void *from, size_t size) { return memmove(to, from, size); }
 void *model_memset(void *to, int byte, size_t size) { return memset(to, byte, size); }
 void model_bzero(void *to, size_t size) { memset(to, 0, size); }
+void model_reach_error(void) { __heapwright_error(); }
 void model_abort(void) { abort(); }
 void model_exit(int status) { exit(status); }
 
@@ -41,7 +43,7 @@ void *model_realloc(void *old, size_t size) {
 int model_memcmp(const unsigned char *a, const unsigned char *b, size_t size) {
     if (size) (void)(a[size - 1] + b[size - 1]); /* Both must be that long, wherever they differ. */
     for (size_t i = 0; i < size; i++)
-        if (a[i] != b[i]) return a[i] < b[i] ? -1 : 1;
+        if (a[i] != b[i]) return a[i] - b[i];
     return 0;
 }
 
@@ -65,7 +67,7 @@ size_t model_strnlen(const char *text, size_t most) {
 
 int model_strncmp(const unsigned char *a, const unsigned char *b, size_t most) {
     for (size_t i = 0; i < most; i++) {
-        if (a[i] != b[i]) return a[i] < b[i] ? -1 : 1;
+        if (a[i] != b[i]) return a[i] - b[i];
         if (!a[i]) break;
     }
     return 0;
@@ -142,17 +144,22 @@ long model_random(void) { return rand(); }
 void model_srand(unsigned seed) {}
 int model_getchar(void) { return __heapwright_input_eof() ? EOF : __heapwright_input_getchar(); }
 
+static int use(FILE *stream) {
+    if (stream != stdout && stream != stderr && stream != stdin) (void)*(char *)stream;
+    return unmodelled();
+}
+
 int model_puts(const char *text) { return strlen(text), unmodelled(); }
-int model_fputs(const char *text, FILE *stream) { return puts(text); }
+int model_fputs(const char *text, FILE *stream) { return strlen(text), use(stream); }
 int model_putchar(int character) { return unmodelled(); }
-int model_fputc(int character, FILE *stream) { return unmodelled(); }
-int model_putc(int character, FILE *stream) { return unmodelled(); }
-int model_fflush(FILE *stream) { return unmodelled(); }
+int model_fputc(int character, FILE *stream) { return use(stream); }
+int model_putc(int character, FILE *stream) { return use(stream); }
+int model_fflush(FILE *stream) { return use(stream ? stream : stdout); }
 void model_perror(const char *text) { if (text) strlen(text); }
 
 int *model___errno_location(void) {
-    static int number;
-    return &number;
+    static int heapwright_errno;
+    return &heapwright_errno;
 }
 
 void model_qsort(char *base, size_t count, size_t size, int (*compare)(const void *, const void *)) {

@@ -1,0 +1,73 @@
+"""Corners of C. A line of `corners/*.txt` is a name and the body of `main`; what precedes `@` stands before it."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+from heapwright.budget import Budget
+from heapwright.concrete.counterexample import Confirmer
+from heapwright.engines.bounded.search import Search
+from heapwright.frontends.c.reader import read
+
+HERE = Path(__file__).parent
+HARNESS = runpy.run_path(str(HERE / "harness.py"))
+PRELUDE = """#include <assert.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int __VERIFIER_nondet_int(void);
+void reach_error(void), __VERIFIER_assume(int);
+#define ANY __VERIFIER_nondet_int()
+struct n { struct n *next; int key; };
+void *keep;
+"""
+
+
+def corners(*tables):
+    lines = [line for table in tables for line in (HERE / f"corners/{table}.txt").read_text().splitlines()]
+    cases = [line.split(": ", 1) for line in lines]
+    return pytest.mark.parametrize(
+        "path", [text for _, text in cases], ids=[n for n, _ in cases], indirect=True
+    )
+
+
+@pytest.fixture
+def path(request, tmp_path):
+    before, _, body = request.param.rpartition("@")
+    (tmp_path / "corner.c").write_text(f"{PRELUDE}{before}\nint main(void) {{\n{body}\nreturn 0;\n}}\n")
+    return tmp_path / "corner.c"
+
+
+@corners("proved")
+def test_safe_programs_are_proved(path):
+    result = check(path)
+    assert result.verdict == "proved", result
+
+
+@corners("unrefuted")
+def test_safe_programs_beyond_the_model_raise_no_alarm(path):
+    assert check(path, Options(engine="bounded")).verdict in ("unknown", "proved")
+
+
+@corners("refuted")
+def test_faults_are_found(path):
+    result = check(path)
+    assert result.verdict == "refuted", result
+
+
+@corners("refuted", "unproved")
+def test_no_engine_proves_a_faulty_program(path):
+    program = read(str(path), Options())
+    assert [engine for engine in HARNESS["ENGINES"] if HARNESS["proves"](engine, program)] == []
+    search = Search(program, Budget(60), Confirmer(program, Budget(60)))
+    search.widen(5_000)
+    assert search.found or search.doubt or not search.is_exhausted
+
+
+def test_an_open_order_of_evaluation_is_listed(tmp_path):
+    text = "int g; int a(void) { return g = 1; } int main(void) { return a() + a(); }"
+    (tmp_path / "order.c").write_text(text)
+    assert any("GCC's order" in line for line in check(tmp_path / "order.c").assumptions)
