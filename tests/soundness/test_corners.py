@@ -1,4 +1,4 @@
-"""Corners of C. A line of `corners/*.txt` is a name and the body of `main`; what precedes `@` stands before it."""
+"""Corners of C. A line of `corners/*.txt` is a name, declarations up to any `@`, and the body of `main`."""
 
 import runpy
 from pathlib import Path

@@ -111,6 +111,17 @@ def _may_return_without(function: Function, avoided: list[Free]) -> bool:
     return any(isinstance(function.code[index], Return) for index in reached)
 
 
+@lru_cache(1)
+def _survey(program: Program) -> tuple[dict[str, set[str]], set[object]]:
+    """The call graph, and what code does more with than read."""
+    changed: set[object] = set()
+    for function in program.functions.values():
+        for command in (command for command in function.code if not isinstance(command, Load)):
+            is_copy = isinstance(command, Bulk) and command.operation in ("copy", "move")
+            changed.update(command.reads()[:1] if is_copy else expressions_of(command))
+    return call_graph(program), changed
+
+
 class Duties:
     """The clauses that apply to runs of `function`, in it and in all that it calls."""
 
@@ -127,7 +138,7 @@ class Duties:
         self.preconditions: dict[tuple[Call, Function], Clause] = {}
         self.unchecked = list(self.own.unchecked)
         self.observed = [function] * bool(self.own.temporal)  #: those whose dead variables a clause may read
-        reached = reachable_functions(call_graph(program), function.name)
+        reached = reachable_functions(_survey(program)[0], function.name)
         self.is_recursive = function.name in reached
         functions = [each for name, each in program.functions.items() if name in reached or each is function]
         self.functions = functions  #: it, and all that it calls
@@ -136,7 +147,7 @@ class Duties:
                 self.callees[each] = Clauses(specification, each)
         for each in functions:
             for command in each.code:
-                self._add(specification, each, command)
+                self._add(program.functions, specification, each, command)
         #: Of the globals in use, those that an annotation mentions or that code does more with than read.
         self.changing: list[Global] = []
         self.fixed: list[Global] = []
@@ -149,7 +160,13 @@ class Duties:
                 name += "'"
             self.names[clause] = name
 
-    def _add(self, specification: Specification, function: Function, command: Command) -> None:
+    def _add(
+        self,
+        functions: dict[str, Function],
+        specification: Specification,
+        function: Function,
+        command: Command,
+    ) -> None:
         if isinstance(command, Mark) and command.annotations:
             clauses = list(specification.assertions.get(command, ()))
             if loop := specification.loops.get(command):
@@ -163,8 +180,8 @@ class Duties:
             self.holders[command] = function
         elif isinstance(command, Call):
             target = command.callee
-            for callee, contract in self.callees.items():
-                if not isinstance(target, FunctionAddress) or target.name == callee.name:
+            for callee in [functions[target.name]] if isinstance(target, FunctionAddress) else self.callees:
+                if contract := self.callees.get(callee):
                     term = _all_of([clause.term for clause in contract.requires if clause.is_checked])
                     name = f"of {callee.name} at line {command.position.line}"
                     self.preconditions[command, callee] = Clause("requires", name, term, command.position, "")
@@ -175,14 +192,9 @@ class Duties:
         terms += [body for definition in definitions_in(terms) for body in defining_terms(definition)]
         changed: set[object] = {t.variable for term in terms for t in subterms(term) if isinstance(t, Static)}
         used = changed.union(*(expressions_of(command) for each in functions for command in each.code))
-        for function in program.functions.values():
-            for command in (command for command in function.code if not isinstance(command, Load)):
-                is_copy = isinstance(command, Bulk) and command.operation in ("copy", "move")
-                changed.update(command.reads()[:1] if is_copy else expressions_of(command))
         for variable in (each for each in program.globals if each in used and each.text is None):
-            (self.changing if variable in changed and not variable.is_constant else self.fixed).append(
-                variable
-            )
+            may_change = variable in changed or variable in _survey(program)[1]
+            (self.changing if may_change and not variable.is_constant else self.fixed).append(variable)
 
     def inner(self) -> list[Clause]:
         """Those that are checked before the function returns."""
