@@ -10,12 +10,9 @@ import heapwright
 from heapwright.budget import Budget, OutOfSteps
 from heapwright.driver.contracts import only_task
 from heapwright.driver.portfolio import prover_for
-from heapwright.frontends.acsl.reader import read as read_annotations
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.result import GaveUp
-from heapwright.shape.clauses import Duties
-from heapwright.shape.translation import Translation
 
 INPUTS = Path(__file__).with_name("contracts")
 ENGINES = ("sl", "hrg", "graph", "tvl", "forest", "words")
@@ -53,10 +50,19 @@ def test_each_engine_proves_the_true_clause_beside_a_false_one(engine):
     assert verdicts == ["proved", "unknown"]
 
 
-def test_a_lone_valid_pointer_is_listed_as_a_heap_cell():
-    parsed = program("assumed.c")
-    duties = Duties(parsed, read_annotations(parsed), parsed.functions["may_be_a_global"])
-    assert any("heap cell of its own" in each for each in Translation(duties).assumptions)
+@pytest.mark.parametrize(
+    ("function", "verdict"),
+    [
+        ("may_be_a_global", "unknown"),
+        ("may_be_far_down", "unknown"),
+        ("is_apart", "proved"),
+        ("is_a_sentinel", "proved"),
+    ],
+)
+def test_a_valid_pointer_may_point_anywhere(function, verdict):
+    result = heapwright.check(INPUTS / "valid.c", Options(function=function, timeout=600))
+    assert result.verdict == verdict, result
+    assert verdict == "proved" or "may point" in result.reason
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -113,7 +113,9 @@ class ContractPortfolio:
             search.probe(steps // 4)
         if search.found is not None:
             self._refute()
-        elif search.is_exhausted and not (search.doubt or self.monitor.doubt) and self.monitor.largest >= 0:
+        elif search.is_exhausted and self.monitor.largest >= 0:
+            if search.doubt or self.monitor.doubt or self.translation.doubt:
+                return
             options = self.task.options
             if options.engine == "bounded" or (options.engine == "auto" and not self._must_show()):
                 settled = [clause for clause in self._open() if clause not in self.monitor.undecided]

@@ -20,6 +20,7 @@ from heapwright.shape.obligation import (
     Path,
     StandIn,
 )
+from heapwright.shape.overlaps import doubt_about_cells, doubt_about_globals
 
 
 class Translation:
@@ -29,6 +30,7 @@ class Translation:
         self.goals: list[Goal] = []
         self.beyond: dict[Clause, str] = {}  #: why each other clause has no normal form
         self.reason = ""  #: why no prover can start, such as a `requires` that has none
+        self.doubt = ""  #: why a search that runs out of inputs proves nothing either
         self._duties = duties
         self._grammar = grammar = Grammar()
         self._normaliser = Normaliser(grammar)
@@ -49,7 +51,11 @@ class Translation:
             [goal] = self._goals([clause], lambda guard: Claim())
             self.annotations.frames.append((goal, self._normaliser.locations(locations)))
         claims = [goal.claim for goal in self.goals]
-        self.reason = doubt_about_ends(self._normaliser.requires, claims, duties.functions)
+        requires = self._normaliser.requires
+        self.doubt = doubt_about_globals(requires, duties.changing)
+        self.reason = (
+            self.doubt or doubt_about_cells(requires) or doubt_about_ends(requires, claims, duties.functions)
+        )
 
     def _goals(self, clauses: list[Clause], claim: Callable[[Term], Claim]) -> tuple[Goal, ...]:
         first = len(self.goals)
