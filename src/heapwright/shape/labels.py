@@ -10,10 +10,11 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 from heapwright.forms.commands import Assign, Call, Fail, Load, Return
-from heapwright.forms.expressions import Binary, Cast, Expression, FunctionAddress, Register
+from heapwright.forms.expressions import Binary, Expression, FunctionAddress, Register
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Program
 from heapwright.forms.types import INTEGER, Type
+from heapwright.shape.scalars import uncast
 
 if TYPE_CHECKING:
     from heapwright.shape.task import Task
@@ -56,7 +57,7 @@ def _asserted_orders(program: Program) -> tuple[Order, ...]:
     for command in code:
         for test in expressions_of(command):
             if isinstance(test, Binary) and test.operator in ("<", "<=", ">", ">="):
-                keys |= origins.get(_uncast(test.left), set()) & origins.get(_uncast(test.right), set())
+                keys |= origins.get(uncast(test.left), set()) & origins.get(uncast(test.right), set())
     return tuple(
         Order(owner, link.offset, key)
         for owner, key in sorted(keys, key=lambda pair: (pair[0].name, pair[1]))
@@ -81,7 +82,7 @@ def _origins(program: Program) -> dict[Hashable, set[tuple[Type, int]]]:
                 moves = list(zip(command.arguments, callee.parameters, strict=False))
                 copies.setdefault(command.callee.name, []).append(command.target)
             for value, target in moves:
-                copies.setdefault(_uncast(value), []).append(target)
+                copies.setdefault(uncast(value), []).append(target)
     waiting = list(origins)
     for source in waiting:
         for copy in copies.get(source, ()):
@@ -89,7 +90,3 @@ def _origins(program: Program) -> dict[Hashable, set[tuple[Type, int]]]:
                 origins[copy] |= origins[source]
                 waiting.append(copy)
     return origins
-
-
-def _uncast(expression: Expression) -> Expression:
-    return _uncast(expression.operand) if isinstance(expression, Cast) else expression

@@ -16,7 +16,7 @@ from heapwright.shape.obligation import GLOBAL, NULL, Claim, Path
 
 def doubt_about_ends(requires: Claim, claims: list[Claim], functions: list[Function]) -> str:
     """Why no prover may start, or nothing."""
-    if not _has_loose_end(requires):
+    if not has_loose_end(requires):
         return ""
     doubt = "the end of a segment may be any address, and {} one at which no heap cell starts"
     if any(path.base == GLOBAL and not path.hops for claim in (requires, *claims) for path in claim.paths()):
@@ -27,7 +27,7 @@ def doubt_about_ends(requires: Claim, claims: list[Claim], functions: list[Funct
     return ""
 
 
-def _has_loose_end(requires: Claim) -> bool:
+def has_loose_end(requires: Claim) -> bool:
     """A user's shape may use any of several parameters as an end."""
     segments = [s for s in requires.shapes if s.kind == "lseg" or (s.kind == "user" and len(s.roots) > 1)]
     given: set[Path] = {NULL, *(root for s in requires.shapes if s not in segments for root in s.roots)}

@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from heapwright.forms import logic
-from heapwright.forms.expressions import COMPARISONS
+from heapwright.forms.expressions import COMPARISONS, OUTCOMES
 from heapwright.forms.logic import Apply, At, Clause, Let, Literal, Operation, Quantifier, Term, Variable
 from heapwright.forms.separation import NIL
 from heapwright.forms.types import POINTER
 from heapwright.shape.clauses import is_shape, is_spatial
 from heapwright.shape.definitions import Grammar, NoNormalForm, split_address
+from heapwright.shape.loose_ends import has_loose_end
 from heapwright.shape.obligation import (
     CELL,
     GLOBAL,
@@ -33,12 +34,12 @@ from heapwright.shape.obligation import (
     Temporal,
     Universal,
     Within,
+    flattened,
     paths_in,
 )
+from heapwright.shape.scalars import MIRRORED, NEGATED
 from heapwright.temporal.formulas import FALSE, TRUE, Formula, apply, atom, atoms
 
-_NEGATED = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-_MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _MODALITIES = {"always": "G", "eventually": "F", "until": "U"}
 _DEEPEST = 40
 
@@ -66,6 +67,7 @@ class Normaliser:
         self.requires = Claim()
         self.assumptions: list[str] = []
         self._at_entry = True
+        self._equated: list[list[Path]] = []  # the pointers of each test in `requires` that may equate them
 
     def require(self, clauses: list[Clause]) -> None:
         """Raises `NoNormalForm` for a shape. Another part that has none is left out, which is sound."""
@@ -199,7 +201,7 @@ class Normaliser:
             return Claim(shapes=(self._shape(term, scope),))
         if isinstance(term, Quantifier):
             universal = self._universal(term, scope)
-            bodies = _flattened(universal.body, "&")
+            bodies = flattened(universal.body, "&")
             return Claim(universals=tuple(universal._replace(body=body) for body in bodies))
         if isinstance(term, Operation) and term.operator == "==" and term.operands[0].type.kind == logic.SET:
             sides = [self._nodes(operand, scope) for operand in term.operands]
@@ -256,7 +258,7 @@ class Normaliser:
         if not term.is_universal or len(term.variables) > 1 or owner is None or scope.cell:
             raise NoNormalForm("a quantifier is not a single `\\forall` over cells")
         body = self._test(term.body, scope._replace(cell=variable))
-        options = _flattened(body, "|")
+        options = flattened(body, "|")
         for option in options:
             guard = option.operands[0].atom if option.operator == "!" else None
             if isinstance(guard, Within) and guard.element == Path(CELL):
@@ -287,13 +289,16 @@ class Normaliser:
             when = _joined("|", [self._test(first, scope, False), self._test(then, scope, is_positive)])
             return _joined("&", [when, _joined("|", [self._test(first, scope), otherwise])])
         if operator in COMPARISONS:
-            return self._comparison(operator if is_positive else _NEGATED[operator], operands, scope)
+            return self._comparison(operator if is_positive else NEGATED[operator], operands, scope)
         test = self._other_test(term, scope)
         return test if is_positive else apply("!", test)
 
     def _other_test(self, term: Operation, scope: _Scope) -> Formula:
         if term.operator == "in":
-            return atom(Within(self._path(term.operands[0], scope), self._nodes(term.operands[1], scope)))
+            element = self._path(term.operands[0], scope)
+            if self._at_entry and element != Path(CELL):
+                self._equated.append([element])
+            return atom(Within(element, self._nodes(term.operands[1], scope)))
         if term.operator == "terminated":
             return atom(TERMINATED)
         if term.operator in _MODALITIES and not scope.is_old:
@@ -304,8 +309,17 @@ class Normaliser:
     def _comparison(self, operator: str, operands: list[Term], scope: _Scope) -> Formula:
         left, right = (self._value(operand, scope) for operand in operands)
         if isinstance(left, Path) and left.base == NUMBER:
-            operator, left, right = _MIRRORED[operator], right, left
-        return atom(Compare(operator, left, right))
+            operator, left, right = MIRRORED[operator], right, left
+        test = Compare(operator, left, right)
+        if self._at_entry and "=" in OUTCOMES[operator] and any(o.type.kind == POINTER for o in operands):
+            self._equated.append(paths_in(test))
+        return atom(test)
+
+    def _aliases(self) -> list[Path]:
+        """Pointers in no shape that `requires` may aim at a cell. Provers take them for numbers."""
+        roots = {root for shape in self.requires.shapes for root in shape.roots}
+        tests = [paths for paths in self._equated if all(path.base != NUMBER for path in paths)]
+        return [path for paths in tests for path in paths if path not in roots]
 
     def _value(self, term: Term, scope: _Scope) -> Path | Length:
         term, scope = self._resolved(term, scope)
@@ -353,7 +367,7 @@ class Normaliser:
         if isinstance(term, Operation) and term.operator == "nodes":
             scope = scope._replace(is_old=scope.is_old or scope.is_initial)
             root = self._path(term.operands[0], scope)
-            return self._entry(root) if scope.is_old or self._at_entry else Reach((root,))
+            return self._entry(root) if scope.is_old or self._at_entry else self._reach(root)
         if isinstance(term, Operation) and term.operator == "union":
             parts = [self._nodes(operand, scope) for operand in term.operands]
             entries = [part.shapes for part in parts if isinstance(part, Entry)]
@@ -362,6 +376,11 @@ class Normaliser:
             if not entries:
                 return Reach(tuple(root for part in parts for root in paths_in(part)))
         raise NoNormalForm("a set is more than a union of `\\nodes` of one state")
+
+    def _reach(self, root: Path) -> Reach:
+        if self._aliases() or (len(self.requires.shapes) > 1 and has_loose_end(self.requires)):
+            raise NoNormalForm("`\\nodes` may follow a pointer that `requires` places in no shape")
+        return Reach((root,))
 
     def _entry(self, root: Path) -> Entry:
         """The shapes that the root reaches at entry, provided that it reaches all of each."""
@@ -378,7 +397,7 @@ class Normaliser:
                     s.roots[0] for s in shapes if s.roots[0].hops[:-1] == path.hops and _extends(s, path)
                 ]
                 reached += [r for r in shapes[index].roots[1:] if r != NULL and shapes[index].kind == "lseg"]
-        if len(found) < len(shapes) and any(map(_links_cells, self.requires.facts)):
+        if len(found) < len(shapes) and any(path.hops for path in self._aliases()):
             raise NoNormalForm("`requires` may link one shape to another")
         return Entry(tuple(sorted(found)))
 
@@ -404,15 +423,6 @@ def _extends(shape: Shape, holder: Path) -> bool:
     return bool(shape.roots[0].hops) and shape.roots[0][:2] == holder[:2]
 
 
-def _links_cells(fact: Formula) -> bool:
-    return any(
-        len(paths) == 2
-        and NULL not in paths
-        and any(path.hops[-1].type.kind == POINTER for path in paths if path.hops)
-        for paths in map(paths_in, atoms(fact))
-    )
-
-
 def _is_validity(term: Term) -> bool:
     is_valid = isinstance(term, Operation) and term.operator in ("valid", "valid_read")
     return is_valid and term.parts()[0].type.kind == POINTER
@@ -420,12 +430,6 @@ def _is_validity(term: Term) -> bool:
 
 def _is_recursive(definition: logic.Definition) -> bool:
     return definition in logic.definitions_in(logic.defining_terms(definition))
-
-
-def _flattened(test: Formula, operator: str) -> list[Formula]:
-    if test.operator != operator:
-        return [test]
-    return [part for operand in test.operands for part in _flattened(operand, operator)]
 
 
 def _joined(operator: str, parts: list[Formula]) -> Formula:

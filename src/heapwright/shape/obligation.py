@@ -174,6 +174,16 @@ class Obligation(NamedTuple):
         paths = [*self.roots, *(path for goal in self.goals for path in goal.claim.paths())]
         return sorted({path.number for path in paths if path.base == PARAMETER})
 
+    def universals_on(self, index: int) -> list[Universal]:
+        """Those of `requires` that speak of every cell of one of its shapes."""
+        shape = self.requires.shapes[index]
+        return [
+            universal
+            for universal in self.requires.universals
+            if universal.owner is shape.owner
+            if isinstance(universal.nodes, Entry) and index in universal.nodes.shapes
+        ]
+
 
 class StandIn(NamedTuple):
     """A callee with no body. Unless pure, it may change all that it reaches, and free all but `kept`."""
@@ -214,6 +224,13 @@ def paths_in(value: Hashable) -> list[Path]:
     if isinstance(value, Length):
         return [root for root, _, _ in value.lists]
     return list(value.roots) if isinstance(value, Reach) else []
+
+
+def flattened(test: Formula, operator: str) -> list[Formula]:
+    """Its conjuncts for `&`, and its disjuncts for `|`."""
+    if test.operator != operator:
+        return [test]
+    return [part for operand in test.operands for part in flattened(operand, operator)]
 
 
 def evaluate(test: Formula, decide: Callable[[Hashable], bool | None]) -> bool | None:

@@ -6,10 +6,11 @@ A summary that keeps the set of its cells' patterns proves a universal if each p
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Final, NamedTuple
 
 from heapwright.forms.expressions import OUTCOMES
-from heapwright.forms.types import POINTER
+from heapwright.forms.types import POINTER, Type
 from heapwright.shape.labels import Labels, Order
 from heapwright.shape.obligation import (
     CELL,
@@ -17,9 +18,11 @@ from heapwright.shape.obligation import (
     NUMBER,
     Compare,
     Entry,
+    Hop,
     Obligation,
     Path,
     Universal,
+    evaluate,
     paths_in,
 )
 from heapwright.temporal.formulas import Formula, apply, atom, atoms
@@ -42,12 +45,53 @@ class Feature(NamedTuple):
 
 def pattern_test(universal: Universal, obligation: Obligation) -> Formula | None:
     """The body as a test whose atoms are `Feature`s, or None if it needs more than one cell's pattern."""
+    paths = [path for test in atoms(universal.body) for path in paths_in(test) if path.base == CELL]
+    if not all(_is_field(hop, universal.owner) for path in paths for hop in path.hops):
+        return None
     if universal.nodes == Entry(tuple(range(len(obligation.requires.shapes)))):
         reversal = _reversal(universal.body)
         if reversal and all(shape.kind in ("list", "tree", "cycle") for shape in obligation.requires.shapes):
             is_link = all(reversal.other in [f.offset for f in s.links] for s in obligation.requires.shapes)
             return atom(reversal) if is_link else None
     return _restated(universal.body)
+
+
+def _is_field(hop: Hop, owner: Type) -> bool:
+    """A feature names a field by its offset, which says too little of a union's member or of a cast."""
+    end = hop.offset + hop.type.size
+    fields = [field for field in owner.scalars() if hop.offset - field.type.size < field.offset < end]
+    return bool(fields) and all(
+        field.offset == hop.offset and is_alike(field.type, hop.type) for field in fields
+    )
+
+
+def is_alike(one: Type, other: Type) -> bool:
+    """Whether the same bytes are the same value in both."""
+    return (one.kind, one.lowest, one.highest) == (other.kind, other.lowest, other.highest)
+
+
+def required_tests(obligation: Obligation, index: int) -> list[Formula]:
+    """What `requires` says of the pattern of each cell of one of its shapes."""
+    tests = [pattern_test(universal, obligation) for universal in obligation.universals_on(index)]
+    return [test for test in tests if test is not None]
+
+
+def allowed_outcomes(tests: list[Formula], link: int, key: int) -> str:
+    """How, of `<=>`, the key of a cell that passes the tests may compare with that of its link's target."""
+
+    def supposing(outcome: str, feature: Hashable) -> bool | None:
+        assert isinstance(feature, Feature)
+        if feature[:3] == (ORDER, link, key):
+            return outcome in feature.outcomes
+        if feature[:3] == (CONSTANT, link, 0) and feature.outcomes in ("=", "<>"):
+            return feature.outcomes != "="
+        return None
+
+    return "".join(
+        outcome
+        for outcome in "<=>"
+        if all(evaluate(test, partial(supposing, outcome)) is not False for test in tests)
+    )
 
 
 def _restated(test: Formula) -> Formula | None:

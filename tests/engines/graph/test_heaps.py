@@ -62,9 +62,9 @@ def test_a_heap_that_cannot_be_folded_is_given_up(tmp_path):
 def test_the_exported_grammar_has_the_same_states(path, tmp_path, capsys):
     folder = str(tmp_path / "exported.gps")
     assert check.main([str(path), "--engine", "graph", "--emit", "gps", "--output", folder]) == 0
-    expected = prove(path, 2_000_000).stats
+    expected = prove(path, 2_000_000).stats.states
     result = gps.check(folder, Options(), Budget(600))
-    assert (result.verdict, result.stats) == ("proved", expected)
+    assert (result.verdict, result.stats.states) == ("proved", expected)
 
 
 def test_invariants_and_the_space_use_the_program_s_names(tmp_path, capsys):

@@ -29,7 +29,7 @@ class StateSpace:
         self.final: set[int] = set()
         self.errors: dict[int, str] = {}  #: each with what it violates
         self._keeps_transitions = keeps_transitions
-        self._control = Control(system)
+        self.control = Control(system)
         self._properties = system.properties()
         self._removes = any(system.policy(each.rule.name) == "remove" for each in self._properties)
         self._multiplicities = system.grammar.settings.get("typePolicy", "error")
@@ -37,7 +37,7 @@ class StateSpace:
             self._multiplicities = "off"
         self._numbers: dict[Key, int] = {}
         self._done = 0
-        self._number(State(self._control.places.start, system.start(), ()))
+        self._number(State(self.control.places.start, system.start(), ()))
 
     def explore(self) -> None:
         while self.expand():
@@ -65,7 +65,7 @@ class StateSpace:
 
     def _add_steps(self, number: int, moves: list[Move], targets: list[int]) -> None:
         state = self.states[number]
-        allowed = self._control.moves(state)
+        allowed = self.control.moves(state)
         for move in allowed.found:
             target = move.target
             may_remove = self._removes or self._multiplicities == "remove"
@@ -102,7 +102,7 @@ class StateSpace:
         return violated
 
     def _number(self, state: State) -> int:
-        state = self._control.normal(state)
+        state = self.control.normal(state)
         count = len(self.states)
         number = self._numbers.setdefault(state.key(), count)
         if number == count:

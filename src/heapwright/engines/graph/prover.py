@@ -1,9 +1,8 @@
 """The `graph` engine on heap programs: it generates a grammar and explores it (paper, section 2.3).
 
 Abstraction rules are added as the exploration meets cells that need them. A state that was expanded
-before a concretisation rule existed may lack successors, so the exploration is repeated until one
-adds no such rule. That last one is a plain exploration of a fixed grammar, with no join, widening of
-states or subsumption, so its states are an inductive invariant.
+before a concretisation rule existed may lack successors, so the exploration is repeated until a separate
+pass finds its states closed under the grammar as it then is. They are an inductive invariant.
 """
 
 from __future__ import annotations
@@ -11,6 +10,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.engines.graph.control import State
 from heapwright.engines.graph.exploring import StateSpace
 from heapwright.engines.graph.heaps.library import Library, Precision
 from heapwright.engines.graph.heaps.machine import Machine
@@ -20,7 +20,8 @@ from heapwright.forms.grammars import Term, sequence
 from heapwright.graphs.graph import Graph, labelled, nodes, target_of
 from heapwright.result import GaveUp, Invariant, Part, Picture, Position, Rejected, Result, Stats
 from heapwright.shape.labels import labels_of
-from heapwright.shape.task import Alarm, Task
+from heapwright.shape.slicing import sliced
+from heapwright.shape.task import Alarm, NotInductive, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.graph.heaps.contracts import Contract
@@ -39,7 +40,7 @@ _ATTEMPTS = (
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task = sliced(task)
         if task.options.emit == "gps" and not task.options.output:
             raise Rejected(Position(task.program.file), "--emit gps needs --output NAME.gps", "usage")
 
@@ -57,7 +58,7 @@ class Prover:
                 partial.append(attempt.prove(most_states))
                 if not attempt.unproved:
                     return partial[-1]
-            except (OutOfSteps, OutOfTime):
+            except (OutOfSteps, OutOfTime, NotInductive):
                 raise
             except GaveUp as stop:
                 failures.append((stop, attempt))
@@ -99,14 +100,14 @@ class _Attempt:
             return self.contract.start()
         statements = Statements(self.machine, [program.initialiser, function])
         end = statements.site(function, None, lambda: statements.stop(function.position))
-        begin = statements.site(program.initialiser, None, lambda: statements.enter(function, end, 0))
-        return sequence(statements.enter(program.initialiser, begin, 0))
+        seal = self.machine.memory.seal()
+        begin = statements.site(
+            program.initialiser, None, lambda: sequence(seal, statements.enter(function, end, 0))
+        )
+        return statements.enter(program.initialiser, begin, 0)
 
     def prove(self, most_states: int) -> Result:
-        known = -1
-        while known != self.machine.summaries.count():
-            known = self.machine.summaries.count()
-            space = self._explore(most_states)
+        space = self._invariant(most_states)
         self.unproved = {goal for state in space.states for goal in self._marks(state.graph, "unproved")}
         options = self.task.options
         return Result(
@@ -117,6 +118,28 @@ class _Attempt:
             invariants=self._invariants(space) if options.show_invariants or options.pictures else (),
             space=self._picture(space) if self._draws else None,
             artefacts=self.files() if options.emit == "gps" else (),
+        )
+
+    def _invariant(self, most_states: int) -> StateSpace:
+        """A space that is drawn or exported must be just the one that the final grammar gives."""
+        is_shown, count = bool(self.task.options.output), self.machine.summaries.count
+        while True:
+            before, space, after = count(), self._explore(most_states), count()
+            if (before == after or not is_shown) and self._is_inductive(space) and after == count():
+                return space
+            if before == count():
+                raise NotInductive
+
+    def _is_inductive(self, space: StateSpace) -> bool:
+        control, keys = space.control, {state.key() for state in space.states}
+
+        def is_known(state: State) -> bool:
+            return control.normal(state).key() in keys
+
+        return is_known(State(control.places.start, self.system.start(), ())) and all(
+            not self._marks(state.graph, "fault")
+            and all(is_known(move.target) for move in control.moves(state).found)
+            for state in space.states
         )
 
     def _explore(self, most_states: int) -> StateSpace:

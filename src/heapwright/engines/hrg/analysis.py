@@ -13,11 +13,11 @@ from heapwright.engines.hrg.labelling import Labeller
 from heapwright.engines.hrg.machine import Machine, Precision
 from heapwright.engines.hrg.regions import Regions
 from heapwright.engines.hrg.specialisation import Specialiser
-from heapwright.forms.commands import Access, Assign, Branch, Call, Return, Store
-from heapwright.forms.expressions import Cast, Constant, Expression
+from heapwright.forms.commands import Access
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER
 from heapwright.shape.labels import labels_of
+from heapwright.shape.scalars import constants_in
 from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ class Analysis:
         self.successors: list[list[int]] = []
         self.final: set[int] = set()
         program, obligation, labels = task.program, task.obligation, labels_of(task)
-        constants = _constants_of(program)
+        tested, copied = constants_in(program)
+        constants = list(dict.fromkeys([0, 1, *tested, *copied]))[:_MOST_CONSTANTS]
         if obligation is None:
             deriver = Deriver(structs_of(program), roles, {})
             specialiser = Specialiser(deriver.definitions, deriver.types, budget)
@@ -72,6 +73,7 @@ class Analysis:
     def verify(self, budget: Budget) -> Exploration:
         """Runs each state of the fixpoint once more, and checks those that return."""
         exploration = self.explore(budget)
+        exploration.initial()
         for configuration in exploration.states[len(self.successors) :]:
             outcome, targets = exploration.transitions(configuration)
             for state in outcome.returned:
@@ -95,18 +97,3 @@ class Analysis:
 def _selectors_of(program: Program) -> set[int]:
     code = [command for function in program.functions.values() for command in function.code]
     return {key_of(c.offset, c.type) for c in code if isinstance(c, Access) and c.type.kind == POINTER}
-
-
-def _constants_of(program: Program) -> list[int]:
-    """Those that are tested, and then those that are copied."""
-    tested: list[Expression] = []
-    copied: list[Expression] = []
-    for function in (program.initialiser, *program.functions.values()):
-        for command in function.code:
-            if isinstance(command, Branch):
-                tested += command.condition.operands()
-            elif isinstance(command, Assign | Store | Call | Return):
-                copied += command.reads()
-    plain = [each.operand if isinstance(each, Cast) else each for each in tested + copied]
-    found = dict.fromkeys([0, 1, *(each.value for each in plain if isinstance(each, Constant))])
-    return list(found)[:_MOST_CONSTANTS]

@@ -35,7 +35,7 @@ class Display:
         if options.show_proof:
             result = result._replace(notes=(*result.notes, *self._rules()))
         return (
-            result._replace(space=self._space(states, analysis.exploration.starts))
+            result._replace(space=self._space(states, analysis.exploration.initial()))
             if options.output
             else result
         )

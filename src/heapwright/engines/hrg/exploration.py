@@ -9,6 +9,7 @@ from heapwright.concrete.memory import State
 from heapwright.engines.hrg.configurations import Configuration
 from heapwright.engines.hrg.machine import Machine, Outcome
 from heapwright.result import GaveUp
+from heapwright.shape.task import NotInductive
 
 
 class Exploration:
@@ -29,9 +30,11 @@ class Exploration:
         self._known: dict[object, Configuration] = {}
         self._queue: list[tuple[list[int], int]] = []
         self._queued: set[int] = set()
-        self.starts = [self._add(machine.abstracted(start.copy())).index for start in starts]
+        self._starts = starts
+        for start in starts:
+            self._add(machine.abstracted(start.copy()))
 
-    def _add(self, new: Configuration) -> Configuration:
+    def _add(self, new: Configuration) -> None:
         known = self._known.setdefault(new.key, new)
         if known is new:
             self._nodes += 4 + len(new.nodes)
@@ -40,10 +43,9 @@ class Exploration:
             new.index = len(self.states)
             self.states.append(new)
         elif known.includes(new):
-            return known
+            return
         known.join(new)
         self._enqueue(known)
-        return known
 
     def _enqueue(self, configuration: Configuration) -> None:
         if configuration.index not in self._queued:
@@ -74,14 +76,20 @@ class Exploration:
         for _ in self.steps():
             pass
 
+    # The separate pass. `initial`, and `transitions` of every state, show that the space is inductive.
+
+    def initial(self) -> list[int]:
+        """The state that includes each start."""
+        return [self._including(start.copy()) for start in self._starts]
+
     def transitions(self, configuration: Configuration) -> tuple[Outcome, list[int]]:
-        """With the state that includes each arrival. This alone shows that the space is inductive."""
+        """With the state that includes each arrival."""
         outcome = self._outcome(configuration)
-        targets = []
-        for state in outcome.arrived:
-            arrival = self.machine.abstracted(state)
-            known = self._known.get(arrival.key)
-            if known is None or not known.includes(arrival):
-                raise GaveUp("the state space turned out not to be inductive")
-            targets.append(known.index)
-        return outcome, targets
+        return outcome, [self._including(state) for state in outcome.arrived]
+
+    def _including(self, state: State) -> int:
+        arrival = self.machine.abstracted(state)
+        known = self._known.get(arrival.key)
+        if known is None or self.states[known.index] is not known or not known.includes(arrival):
+            raise NotInductive
+        return known.index

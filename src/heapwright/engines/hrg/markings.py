@@ -45,6 +45,7 @@ def marked(contract: Contract, starts: list[State], nodes: Entry) -> list[State]
 
     walk = Exploration(machine, reader.hold(Path(CELL), firsts), moves)
     walk.settle()
+    walk.initial()
     states = [state for configuration in walk.states for state in walk.transitions(configuration)[0].returned]
     for prefix in dict.fromkeys(map(at_entry, paths_of(contract.obligation))):
         if prefix is not None and prefix.base == CELL and prefix.hops:
@@ -81,7 +82,7 @@ class Observer:
                     after, configuration.index, trace if state.frames else [*trace, (*trace[-1][:-1], True)]
                 )
                 after[last][last] = None
-        return self._without_gaps(after, [(start, ()) for start in exploration.starts])
+        return self._without_gaps(after, [(start, ()) for start in exploration.initial()])
 
     def _without_gaps(self, after: dict[Position, dict[Position, None]], starts: list[Position]) -> Space:
         """Leaves out the positions that have no valuation, and those at which only impossible runs arrive."""

@@ -13,7 +13,8 @@ from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Diverges, Roles, guessed_roles
 from heapwright.engines.hrg.machine import Precision
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.task import Alarm, Task
+from heapwright.shape.slicing import sliced
+from heapwright.shape.task import Alarm, NotInductive, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.hrg.clauses import Clauses
@@ -28,7 +29,7 @@ _EXACT = Precision(True, 64, 16_000)
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task = task = sliced(task)
         self._attempts: list[tuple[Precision, Roles]] = [(_HASTY, {}), (_EXACT, {})]
         self._tried: list[Roles] = [{}]
         self._analysis: Analysis | None = None
@@ -53,7 +54,7 @@ class Prover:
             try:
                 self._analysis = self._analysis or Analysis(self._task, precision, roles, budget)
                 self._analysis.verify(budget)
-            except (OutOfSteps, OutOfTime):
+            except (OutOfSteps, OutOfTime, NotInductive):
                 raise
             except GaveUp as failure:
                 self._failures.append(failure)

@@ -66,6 +66,23 @@ class Abstraction:
         return (names if self._join == "part" else (), *nullary), names, blurred
 
 
+def embeds(
+    vocabulary: Vocabulary,
+    small: Structure,
+    small_names: tuple[int, ...],
+    large: Structure,
+    large_names: tuple[int, ...],
+) -> bool:
+    """Whether each definite fact of `large` holds of the nodes of `small` that have the same names."""
+    if small_names != large_names:
+        if not set(small_names) <= set(large_names):
+            return False
+        small = vocabulary.renumber(small, tuple(map(large_names.index, small_names)), len(large_names))
+    return small.size == large.size and not any(
+        claimed & ~known for claimed, known in zip(large.facts, small.facts, strict=True)
+    )
+
+
 def join_named(
     vocabulary: Vocabulary,
     old: Structure,

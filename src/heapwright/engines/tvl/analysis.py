@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from heapwright.budget import Budget
-from heapwright.engines.tvl.abstraction import Abstraction, join_named
+from heapwright.engines.tvl.abstraction import Abstraction, embeds, join_named
 from heapwright.engines.tvl.coerce import Coercer
 from heapwright.engines.tvl.compiler import Compiler
 from heapwright.engines.tvl.differencing import complete
@@ -25,6 +25,7 @@ from heapwright.forms.three_valued import (
     Transition,
 )
 from heapwright.result import Finding, GaveUp, Invariant, Position, Rejected, Result, Stats
+from heapwright.shape.task import NotInductive
 
 MOST_NODES = 128
 
@@ -91,22 +92,43 @@ class _Analysis:
 
     def run(self, initial: list[Literal], show: bool) -> Result:
         entry = self._specification.transitions[0].source
-        self._start(self._labels[entry], initial)
-        order = self._reverse_postorder(entry)
+        starts = self._starts(initial)
+        for start in starts:
+            self._store(self._labels[entry], start)
         try:
-            while any(label.pending for label in order):
-                for label in order:
-                    pending, label.pending = label.pending, {}
-                    for key in pending:
-                        for transition in label.transitions:
-                            self._apply(transition, label.structures[key][0])
+            self._solve(self._reverse_postorder(entry))
+            if not (self._offenders or self._doubt or self._is_inductive(self._labels[entry], starts)):
+                raise NotInductive
         except TooManyNodes:
             raise
         except GaveUp as stop:
             self._doubt = str(stop)
         return self._result(self._doubt, show)
 
-    def _start(self, entry: _Label, initial: list[Literal]) -> None:
+    def _solve(self, order: list[_Label]) -> None:
+        while any(label.pending for label in order):
+            for label in order:
+                pending, label.pending = label.pending, {}
+                for key in pending:
+                    for transition in label.transitions:
+                        for result in self._post(transition, label.structures[key][0]):
+                            self._store(self._labels[transition.target], result)
+
+    def _is_inductive(self, entry: _Label, starts: list[Structure]) -> bool:
+        """The separate pass. A message that it meets is reported like any other."""
+        return all(self._includes(entry, start) for start in starts) and all(
+            self._includes(self._labels[transition.target], result)
+            for transition in self._specification.transitions
+            for structure, _ in self._labels[transition.source].structures.values()
+            for result in self._post(transition, structure)
+        )
+
+    def _includes(self, label: _Label, structure: Structure) -> bool:
+        key, names, blurred = self._abstraction.blur(structure)
+        return key in label.structures and embeds(self._vocabulary, blurred, names, *label.structures[key])
+
+    def _starts(self, initial: list[Literal]) -> list[Structure]:
+        starts = []
         for literal in initial:
             structure = self._vocabulary.empty()
             for _ in range(literal.size):
@@ -115,13 +137,14 @@ class _Analysis:
                 for nodes, value in values.items():
                     self._vocabulary.assign(structure, name, nodes, value)
             if self._coercer.coerce(structure, self._coercer.everything):
-                self._store(entry, structure)
+                starts.append(structure)
             else:
                 self._void[literal.position] = (
                     f"this structure stands for no heap: it breaks {self._breach()}"
                 )
-        if not entry.structures:
+        if not starts:
             raise Rejected(*self._void.popitem())
+        return starts
 
     def _breach(self) -> str:
         rule = self._coercer.breached
@@ -153,7 +176,7 @@ class _Analysis:
             self._transformers[id(action)] = Transformer(self._compiler, self._coercer, prepared)
         return self._transformers[id(action)]
 
-    def _apply(self, transition: Transition, structure: Structure) -> None:
+    def _post(self, transition: Transition, structure: Structure) -> Iterator[Structure]:
         action, vocabulary = transition.action, self._vocabulary
         transformer = self._transformer(action)
         for case, nodes in transformer.instances(structure, self._budget):
@@ -168,7 +191,7 @@ class _Analysis:
                 continue
             result = vocabulary.compact(result)
             if self._coercer.coerce(result, woken):
-                self._store(self._labels[transition.target], result)
+                yield result
             elif self._settings.heeds_breaches and not self._doubt:
                 advice = "mend the update, or set tvla.engine.breakIfCoerceAfterUpdateFailed = false"
                 breach = f"after `{action.title}` a structure breaks {self._breach()}"

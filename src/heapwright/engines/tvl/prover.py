@@ -13,15 +13,16 @@ from heapwright.engines.tvl.heap.blur import COARSE, EXACT, FINE, FINEST, Blur
 from heapwright.engines.tvl.heap.fixpoint import Fixpoint
 from heapwright.engines.tvl.heap.interpreter import Interpreter
 from heapwright.engines.tvl.heap.memory import Memory
+from heapwright.engines.tvl.heap.runs import Runs
 from heapwright.engines.tvl.heap.schema import Features, Key, Refine, Schema
 from heapwright.engines.tvl.heap.shapes import Shapes
-from heapwright.forms.commands import Branch
-from heapwright.forms.expressions import Constant
-from heapwright.forms.flow import Flow, expressions_of
-from heapwright.forms.program import Function, Program
+from heapwright.forms.flow import Flow
+from heapwright.forms.program import Function
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import Labels, labels_of
-from heapwright.shape.task import Alarm, Task
+from heapwright.shape.scalars import Thresholds, constants_in
+from heapwright.shape.slicing import sliced
+from heapwright.shape.task import Alarm, NotInductive, Task
 
 _FEW_STATES = 40
 _REFINEMENT_STEPS = 25_000  #: an alarm that needs more to go away is most likely real
@@ -38,10 +39,10 @@ class _Plan(NamedTuple):
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task = task = sliced(task)
         self._flows: dict[Function, Flow] = {}
         self._schemas: dict[Features, Schema] = {}
-        self._thresholds = _thresholds(task.program)
+        self._thresholds = Thresholds([0, *constants_in(task.program).tested])
         self._labels = labels_of(task)
         self._features = _first_features(task, self._labels)
         self._plans = self._planned()
@@ -72,12 +73,13 @@ class Prover:
             memory, fixpoint = self._attempt = self._attempt or self._begin(budget)
             try:
                 fixpoint.solve(budget, self._plan.most_steps, self._plan.most_states)
-                self._open &= fixpoint.unproved
+                fixpoint.check(budget)
+                self._open &= fixpoint.runs.unproved
                 self._proof = self._result(memory, fixpoint)
             except Refine as refinement:
                 self._features, self._attempt = refinement.features, None
                 continue
-            except (OutOfSteps, OutOfTime):
+            except (OutOfSteps, OutOfTime, NotInductive):
                 raise
             except GaveUp as failure:
                 if self._plan.precision != EXACT and not isinstance(self._failure, Alarm):
@@ -94,8 +96,8 @@ class Prover:
         result = Result(
             "",
             "proved",
-            assumptions=(_POSTPONED,) if fixpoint.has_postponed_leaks else (),
-            stats=Stats("tvl", len(fixpoint.stored), fixpoint.steps),
+            assumptions=(_POSTPONED,) if fixpoint.runs.has_postponed_leaks else (),
+            stats=Stats("tvl", len(fixpoint.stored), fixpoint.runs.steps),
             functions=tuple(
                 goal.part(goal.name not in self._open, _OPEN * (goal.name in self._open)) for goal in goals
             ),
@@ -112,8 +114,10 @@ class Prover:
             self._schemas[self._features] = Schema(self._features)
         task, shapes = self._task, Shapes(self._schemas[self._features], budget)
         memory = Memory(shapes, task.program.pointer_size, self._plan.back_choice, self._labels.old_numbers)
-        blur = Blur(shapes, self._plan.precision, self._thresholds)
-        return memory, Fixpoint(task, memory, Interpreter(task, memory, self._flows), blur)
+        runs, precision = Runs(task, memory, Interpreter(task, memory, self._flows)), self._plan.precision
+        return memory, Fixpoint(
+            runs, Blur(shapes, precision), None if precision == EXACT else self._thresholds
+        )
 
 
 def _first_features(task: Task, labels: Labels) -> Features:
@@ -126,23 +130,3 @@ def _first_features(task: Task, labels: Labels) -> Features:
     from heapwright.engines.tvl.heap.claims import features_of
 
     return features_of(task.obligation, key, bool(labels.old_links))
-
-
-def _thresholds(program: Program) -> list[int]:
-    """Where a widened range may end: around the constants that are tested, and at the limits of types."""
-    branches = [
-        c
-        for function in program.functions.values()
-        if not function.is_model
-        for c in function.code
-        if isinstance(c, Branch)
-    ]
-    tested = {0} | {e.value for branch in branches for e in expressions_of(branch) if isinstance(e, Constant)}
-    limits = {
-        limit
-        for bits in (8, 16, 32, 64)
-        for limit in (-(1 << bits - 1), (1 << bits - 1) - 1, (1 << bits) - 1)
-    }
-    return sorted(
-        {number + step for number in tested for step in (-1, 0, 1)} | limits | {-(1 << 200), 1 << 200}
-    )

@@ -11,7 +11,6 @@ numbers compare with those of the cell before it, and the skeleton how its own c
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Hashable
 from typing import Final, NamedTuple
 
@@ -24,6 +23,7 @@ from heapwright.engines.words.rewriting import END, Template
 from heapwright.forms.commands import HEAP
 from heapwright.forms.flow import Flow
 from heapwright.result import GaveUp
+from heapwright.shape.scalars import Thresholds
 
 _MOST_SHARED: Final = 6
 _MOST_ORDERED: Final = 16
@@ -92,7 +92,7 @@ class Skeleton(NamedTuple):
 
 
 class Precision(NamedTuple):
-    thresholds: list[int]  #: ascending, with the limits of every type
+    thresholds: Thresholds
     keeps_order: bool
     keeps_dead: bool  #: dead variables stay even where their blocks are reachable without them
 
@@ -200,10 +200,9 @@ class Encoder:
     def _rounded(self, value: object) -> Hashable:
         if not _is_number(value):
             return value
-        numbers, thresholds = self._state.numbers, self._precision.thresholds
+        numbers = self._state.numbers
         number = numbers.resolve(linear(value))
-        low, high = numbers.range(number)
-        low, high = thresholds[bisect_right(thresholds, low) - 1], thresholds[bisect_left(thresholds, high)]
+        low, high = self._precision.thresholds.around(*numbers.range(number))
         return low if low == high else Span(low, high, low < 0 < high and not numbers.may_be_zero(number))
 
     def _link(self, number: int, expected: int) -> int:

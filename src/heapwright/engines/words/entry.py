@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from functools import partial
 from itertools import pairwise
 from typing import Final
 
@@ -11,12 +10,11 @@ from heapwright.automata.word import Row, WordAutomaton
 from heapwright.concrete.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
 from heapwright.concrete.numbers import INFINITY
 from heapwright.engines.words.encoding import RANK, Letter, Order, Rest, Span, add_cell
-from heapwright.engines.words.goals import LISTS, ORIGIN, Goals, Origin, field_key
+from heapwright.engines.words.goals import LISTS, ORIGIN, Goals, Origin
 from heapwright.engines.words.rewriting import END
 from heapwright.result import GaveUp
-from heapwright.shape import patterns
-from heapwright.shape.obligation import GLOBAL, PARAMETER, Entry, Path, Shape, evaluate
-from heapwright.shape.patterns import Feature, pattern_test
+from heapwright.shape.obligation import GLOBAL, PARAMETER, Path, Shape
+from heapwright.shape.patterns import allowed_outcomes, required_tests
 
 _MOST_FIELDS: Final = 16
 _MOST_SHAPES: Final = 6
@@ -125,38 +123,13 @@ def _letter(shape: Shape, origin: Origin, order: Order, goals: Goals) -> Letter:
 
 def _required_order(index: int, goals: Goals) -> Order:
     """What `requires` says of each cell of a list and the next, such as that they are sorted."""
-    obligation = goals.obligation
-    shape = obligation.requires.shapes[index]
-    tests = [
-        pattern_test(universal, obligation)
-        for universal in obligation.requires.universals
-        if universal.owner is shape.owner
-        if (
-            index in universal.nodes.shapes
-            if isinstance(universal.nodes, Entry)
-            else shape.roots[0] in universal.nodes.roots
-        )
-    ]
+    shape, tests = goals.obligation.requires.shapes[index], required_tests(goals.obligation, index)
     found = [(RANK, 1, 1)]
     for field in shape.owner.scalars():
-        key = field_key(shape.owner, field.offset)
-        allowed = "<=>"
-        for test in filter(None, tests):
-            decide = partial(_supposing, shape.links[0].offset, field.offset)
-            allowed = "".join(o for o in allowed if evaluate(test, partial(decide, o)) is not False)
-        if key is not None and allowed in _DIFFERENCES:
-            found.append((key, *_DIFFERENCES[allowed]))
+        outcomes = allowed_outcomes(tests, shape.links[0].offset, field.offset)
+        if outcomes in _DIFFERENCES:
+            found.append((key_of(field.offset, field.type), *_DIFFERENCES[outcomes]))
     return tuple(found)
-
-
-def _supposing(link: int, key: int, outcome: str, feature: Hashable) -> bool | None:
-    """Of a cell that is not the last, and whose key has this outcome against the next one's."""
-    assert isinstance(feature, Feature)
-    if feature[:3] == (patterns.ORDER, link, key):
-        return outcome in feature.outcomes
-    if feature[:3] == (patterns.CONSTANT, link, 0) and feature.outcomes in ("=", "<>"):
-        return feature.outcomes != "="
-    return None
 
 
 def _add_shape(state: State, runs: list[Letter], index: int, goals: Goals) -> list[_Case]:

@@ -18,12 +18,10 @@ from heapwright.concrete.memory import State
 from heapwright.engines.words.encoding import Precision, Skeleton, decode
 from heapwright.engines.words.paths import Walker
 from heapwright.engines.words.rewriting import END, HEAP_WORDS, Rewriting
-from heapwright.forms.commands import Branch
-from heapwright.forms.expressions import Constant
-from heapwright.forms.flow import expressions_of
-from heapwright.forms.program import Program
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.task import Alarm, Task
+from heapwright.shape.scalars import Thresholds, constants_in
+from heapwright.shape.slicing import sliced
+from heapwright.shape.task import Alarm, NotInductive, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.words.goals import Goals
@@ -52,7 +50,7 @@ class _System:
         self, task: Task, goals: Goals | None, open: list[Goal], precision: Precision, budget: Budget
     ) -> None:
         self._goals, self._open = goals, open
-        self._rewritings: dict[Hashable, Rewriting] = {}
+        self.rewritings: dict[Hashable, Rewriting] = {}
         self.walker = Walker(task.program, precision, budget)
         self._boot = self.walker.boot(task.function)
         self._first = [(self._boot, singleton(()))]
@@ -88,42 +86,28 @@ class _System:
         moves: dict[Hashable, Move[WordAutomaton]] = {}
         for path in self.walker.paths(state, words):
             key = (path.before, path.after, alphabet)
-            if key not in self._rewritings:
-                self._rewritings[key] = Rewriting(path.before, path.after, letters)
-            moves[key, path.skeleton] = Move(self._rewritings[key], path.skeleton, path.fault)
+            if key not in self.rewritings:
+                self.rewritings[key] = Rewriting(path.before, path.after, letters)
+            moves[key, path.skeleton] = Move(self.rewritings[key], path.skeleton, path.fault)
         return sorted(moves.values(), key=lambda move: move.target is not None)
 
     def widens(self, location: Hashable) -> bool:
         return True
 
 
-def _thresholds(program: Program) -> set[int]:
-    """The program's constants, the neighbours of those that it tests, and the limits of the types."""
-    found = {0, 1, -(1 << 300), 1 << 300}
-    for bits in (8, 16, 32, 64):
-        found |= {-(1 << bits - 1), (1 << bits - 1) - 1, (1 << bits) - 1}
-    for function in [program.initialiser, *program.functions.values()]:
-        for command in function.code:
-            tested = isinstance(command, Branch)
-            for part in expressions_of(command) if tested else command.reads():
-                if isinstance(part, Constant):
-                    found |= {part.value - 1, part.value, part.value + 1} if tested else {part.value}
-    return found
-
-
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task = task = sliced(task)
         self._goals: Goals | None = None
         self._open: list[Goal] = []
-        thresholds = _thresholds(task.program)
+        tested, copied = constants_in(task.program)
         if task.obligation is not None:
             from heapwright.engines.words import goals
 
             self._goals = goals.Goals(task.obligation)
             self._open = list(self._goals.attempted)
-            thresholds |= {feature.other + step for feature in self._goals.features for step in (-1, 0, 1)}
-        self._precision = Precision(sorted(thresholds), False, False)
+            tested += [feature.other for feature in self._goals.features]
+        self._precision = Precision(Thresholds(tested, [0, 1, *copied]), False, False)
         self._attempt: tuple[_System, Checker[WordAutomaton, Word]] | None = None
 
     def run(self, budget: Budget) -> Result:
@@ -167,8 +151,9 @@ class Prover:
     def _proved(
         self, system: _System, held: dict[Hashable, WordAutomaton], steps: int, budget: Budget
     ) -> Result:
+        system.rewritings.clear()
         if not is_inductive(system, HEAP_WORDS, held, budget):
-            raise AssertionError("the invariant did not pass its check")
+            raise NotInductive
         obligation, proved = self._task.obligation, {goal.name for goal in self._open}
         parts = [
             goal.part(True) if goal.name in proved else goal.part(False, "`words` cannot show it")

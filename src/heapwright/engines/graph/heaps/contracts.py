@@ -13,7 +13,6 @@ from itertools import combinations, product
 from heapwright.engines.graph.heaps.library import MARKS, among, but, field_label
 from heapwright.engines.graph.heaps.statements import Statements
 from heapwright.engines.graph.heaps.summaries import OUT, UP, Colour, Content, Pair, Pattern
-from heapwright.engines.graph.heaps.values import NEGATIONS
 from heapwright.forms.expressions import Global
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
 from heapwright.forms.program import Function
@@ -33,9 +32,11 @@ from heapwright.shape.obligation import (
     Reach,
     Shape,
     Universal,
+    flattened,
     paths_in,
 )
-from heapwright.shape.patterns import CONSTANT, ORDER, Feature, pattern_test
+from heapwright.shape.patterns import CONSTANT, Feature, allowed_outcomes, required_tests
+from heapwright.shape.scalars import NEGATED
 from heapwright.temporal.formulas import Formula, atoms
 
 #: For each kind of shape that has rules: the index of the link that points back, if any.
@@ -126,46 +127,18 @@ class Contract:
     def _required(self, index: int, shape: Shape) -> tuple[tuple[tuple[str, Content], ...], tuple[str, ...]]:
         """The constants that `requires` gives every cell of the shape, and the orders along a list."""
         fields = {field.offset: field for field in shape.owner.scalars() if field.type.kind != POINTER}
-        data: dict[int, int] = {}
-        orders: dict[str, None] = {}
-        for universal in self.obligation.requires.universals:
-            nodes = universal.nodes
-            covers = index in nodes.shapes if isinstance(nodes, Entry) else shape.roots[0] in nodes.roots
-            test = (
-                pattern_test(universal, self.obligation)
-                if covers and universal.owner is shape.owner
-                else None
-            )
-            for part in _conjuncts(test) if test else []:
-                feature = part.atom
-                if (
-                    isinstance(feature, Feature)
-                    and feature[::3] == (CONSTANT, "=")
-                    and feature.offset in fields
-                ):
-                    data[feature.offset] = feature.other
-                elif shape.kind in ("list", "dlist"):
-                    orders |= dict.fromkeys(self._order_in(part, shape))
-        return tuple((field_label(at, fields[at].type), data[at]) for at in sorted(data)), tuple(orders)[:1]
-
-    def _order_in(self, test: Formula, shape: Shape) -> list[str]:
-        """Recognises that each cell is the last or else in order with the next."""
-        link = shape.links[0].offset
-        features = [each.atom for each in test.operands if isinstance(each.atom, Feature)]
-        if test.operator != "|" or len(test.operands) != 2 or Feature(CONSTANT, link, 0) not in features:
-            return []
-        keys = [
-            f.offset
-            for f in shape.owner.scalars()
-            if field_label(f.offset, f.type) == self.machine.library.key
-        ]
-        found = [f.outcomes for f in features if f.kind == ORDER and f.offset == link and f.other in keys]
-        return [
-            order
-            for outcomes in found
-            for order, other in (("le", ">"), ("ge", "<"))
-            if other not in outcomes
-        ]
+        tests = required_tests(self.obligation, index)
+        features = [part.atom for test in tests for part in flattened(test, "&")]
+        constants = {
+            f.offset: f.other for f in features if isinstance(f, Feature) and f[::3] == (CONSTANT, "=")
+        }
+        labels = {at: field_label(at, fields[at].type) for at in sorted(fields)}
+        outcomes = "<=>"
+        for at, label in labels.items():
+            if label == self.machine.library.key and shape.kind in ("list", "dlist"):
+                outcomes = allowed_outcomes(tests, shape.links[0].offset, at)
+        orders = ("le",) if ">" not in outcomes else ("ge",) if "<" not in outcomes else ()
+        return tuple((label, constants[at]) for at, label in labels.items() if at in constants), orders
 
     def _assumed(self, fact: Formula) -> Term:
         try:
@@ -203,7 +176,7 @@ class Contract:
                 and isinstance(compare.right, Path)
             ):
                 raise Beyond("lengths and membership have no graph rules")
-            operator = compare.operator if outcome else NEGATIONS[compare.operator]
+            operator = compare.operator if outcome else NEGATED[compare.operator]
             right = self._path(compare.right, "v1", self.values.compare(operator, "v0", "v1"), SKIP)
             return self._path(compare.left, "v0", right, SKIP)
         parts = [self._may_be(operand, outcome) for operand in test.operands]
@@ -360,11 +333,3 @@ class Contract:
 
 def _register(path: Path) -> str:
     return f"entry{path.number}" if path.base == PARAMETER else path.base
-
-
-def _conjuncts(test: Formula) -> list[Formula]:
-    return (
-        [part for operand in test.operands for part in _conjuncts(operand)]
-        if test.operator == "&"
-        else [test]
-    )

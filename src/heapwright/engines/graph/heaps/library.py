@@ -26,7 +26,7 @@ _ROLES = {"+": "new:", "~": "del:", "!": "not:"}
 _TESTS = frozenset(("eq", "neq", "lt", "le", "gt", "ge", "and", "or", "not"))
 
 #: The loops that say what a block is. Any other loop is a pointer to itself.
-MARKS = ("heap", "root", "stack", "literal", "zeroed", "loose")
+MARKS = ("heap", "root", "stack", "literal", "constant", "zeroed", "loose")
 ORDERS = ("le", "ge")
 
 

@@ -14,7 +14,7 @@ from heapwright.engines.graph.heaps.library import Library
 from heapwright.engines.graph.heaps.memory import Memory
 from heapwright.engines.graph.heaps.summaries import Summaries
 from heapwright.engines.graph.heaps.values import Values
-from heapwright.forms.expressions import Global
+from heapwright.forms.expressions import FunctionAddress, Global
 from heapwright.forms.grammars import (
     SKIP,
     Drawing,
@@ -101,11 +101,16 @@ class Machine:
 
     def _start(self) -> Drawing:
         """A literal's text is not modelled, nor under a contract what a global holds."""
+        taken = [each.name for each in self.values.statics.values() if isinstance(each, FunctionAddress)]
+        if len({self.program.functions[name].position for name in taken}) < len(taken):
+            raise GaveUp("a function that is checked both with and without overflow has its address taken")
         items = ["g Run root let:at=0; f root; g -top-> f"]
         for label, static in self.values.statics.items():
             marks = "literal let:size=0"
             if isinstance(static, Global):
-                kind = "literal" if static.text is not None else "" if self._has_contract else "zeroed"
+                kind = "literal" if static.is_constant else ""
+                if static.text is None and not self._has_contract:
+                    kind = "zeroed constant" if static.is_constant else "zeroed"
                 marks = f"{kind} let:size={static.content.size}"
             items.append(f"{label} root {marks}; g -{label}-> {label}")
         return drawn("; ".join(items))

@@ -65,7 +65,7 @@ class Memory:
         if writes:
             cases = [f"c -del:{label}-> old", absent]
             rest = f"c not:literal; v parin:1; c -new:{label}-> v"
-            if label == self.library.key:
+            if self.library.key in self._overlapping(offset, type):
                 rest += f"; c -del:{among(*ORDERS)}-> w@1; w@2 -del:{among(*ORDERS)}-> c"
         else:
             unknown = f"c not:zeroed; {new_number('+v', type.lowest, type.highest)}; c -{label}-> +v"
@@ -94,6 +94,10 @@ class Memory:
         if self.notes_losses and storage == "heap":
             text += "; g@5 Run new:freed"
         return self.rule("free" if storage == "heap" else "end_variable", text, block)
+
+    def seal(self) -> Term:
+        """After the initialiser, a constant can no more be written than a literal."""
+        return self.rule("seal", "c@1 del:constant new:literal")
 
     def clear(self, block: str, size: str) -> Term:
         """Fills a whole block with zeros."""

@@ -28,12 +28,13 @@ from heapwright.forms.commands import (
     Store,
     Unmodelled,
 )
-from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Register
+from heapwright.forms.expressions import Binary, Constant, Expression, FunctionAddress, Register
 from heapwright.forms.flow import Flow, call_graph, reachable_functions, registers_in
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
 from heapwright.forms.program import Function
 from heapwright.forms.types import INTEGER, Field, Type
 from heapwright.result import GaveUp, Position
+from heapwright.shape.scalars import uncast
 from heapwright.shape.task import Alarm
 
 #: The most commands between two points. It keeps the control program's nesting shallow.
@@ -197,7 +198,7 @@ class Statements:
 
     def _value(self, expression: Expression, depth: int) -> Term:
         """Evaluates what is to be kept in a variable or a field."""
-        value, computed = self.values.evaluate(expression, depth), _uncast(expression)
+        value, computed = self.values.evaluate(expression, depth), uncast(expression)
         if self.machine.library.precision.folds and isinstance(computed, Binary) and not computed.compares:
             return sequence(value, self.values.widened(expression.type, f"v{depth}"))
         return value
@@ -230,7 +231,7 @@ class Statements:
         beyond = self.machine.fault(GaveUp(f"this `{command.operation}` has no graph rule", command.position))
         if command.operation == "extent":
             return beyond
-        source = _uncast(command.arguments[1])
+        source = uncast(command.arguments[1])
         fills = command.operation == "fill"
         if fills and not (isinstance(source, Constant) and source.value == 0):
             return beyond
@@ -259,8 +260,9 @@ class Statements:
         values, count = self.values, len(command.arguments)
         term = self.machine.fault(Alarm("invalid-deref", command.position))
         for callee in self._callees(function, command):
-            entry = self.machine.fault(GaveUp(f"`{callee.name}` has no body", command.position))
-            if callee.code:
+            reason = f"`{callee.name}` has no body that fits this call"
+            entry = self.machine.fault(GaveUp(reason, command.position))
+            if callee.code and count >= len(callee.parameters):
                 pairs = enumerate(zip(command.arguments, callee.parameters, strict=False))
                 converted = [
                     self._converted(given.type, wanted.type, f"v{n}") for n, (given, wanted) in pairs
@@ -294,13 +296,9 @@ class Statements:
         return sequence(value, *(self._release(r) for r in function.registers if r.in_memory), choice(*ways))
 
 
-def _uncast(expression: Expression) -> Expression:
-    return _uncast(expression.operand) if isinstance(expression, Cast) else expression
-
-
 def _tiling(command: Bulk) -> list[Field]:
     """Scalars that cover the range exactly, padding included, if the destination's type has its size."""
-    type, size = _uncast(command.arguments[0]).type.target, _uncast(command.arguments[2])
+    type, size = uncast(command.arguments[0]).type.target, uncast(command.arguments[2])
     if type is None or not isinstance(size, Constant) or not 0 < size.value == type.size <= 8 * _MOST_FIELDS:
         return []
     fields: list[Field] = []

@@ -21,8 +21,8 @@ from heapwright.forms.expressions import (
 )
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
 from heapwright.forms.types import Type
+from heapwright.shape.scalars import NEGATED
 
-NEGATIONS = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _FIRST_ADDRESS = 4096
 _A = "a parin:0; a -low-> al; a -high-> ah"
 _A_AND_B = f"{_A}; b parin:1; b -low-> bl; b -high-> bh"
@@ -47,17 +47,13 @@ def register_label(register: Register) -> str:
     return f"{re.sub(r'[^A-Za-z0-9]', '', register.name) or 't'}_r{register.index}"
 
 
-def global_label(address: Global | FunctionAddress) -> str:
-    name = re.sub(r"[^A-Za-z0-9_]", lambda found: f"${ord(found[0])}", address.name[:60])
-    return f"global{address.index}" if isinstance(address, Global) else f"code_{name}"
-
-
 class Values:
     def __init__(self, library: Library, pointer_size: int) -> None:
         self.library = library
         self.rule = library.rule
         self.pointer_size = pointer_size
         self.statics: dict[str, Global | FunctionAddress] = {}  #: those that some rule reads
+        self._function_numbers: dict[str, int] = {}
 
     def read(self, label: str, into: str) -> Term:
         return self.rule(f"read_{label}", f"g -top-> f; f -{label}-> v; v parout:0", f"out {into}")
@@ -86,7 +82,7 @@ class Values:
         if isinstance(expression, Constant):
             return self.between(expression.value, expression.value, into)
         if isinstance(expression, Global | FunctionAddress):
-            label = global_label(expression)
+            label = self._static_label(expression)
             self.statics[label] = expression
             return self.rule(f"read_{label}", f"g -{label}-> v; v parout:0", f"out {into}")
         if isinstance(expression, Cast):
@@ -96,6 +92,12 @@ class Values:
         outcomes = [(self.test(expression, bool(truth), depth), truth) for truth in (0, 1)]
         return choice(*(sequence(test, self.between(truth, truth, into)) for test, truth in outcomes))
 
+    def _static_label(self, address: Global | FunctionAddress) -> str:
+        if isinstance(address, Global):
+            return f"global{address.index}"
+        number = self._function_numbers.setdefault(address.name, len(self._function_numbers))
+        return f"code_{number}_{re.sub(r'[^A-Za-z0-9_]', '', address.name[:60])}"
+
     def _operands(self, operation: Binary, depth: int) -> Term:
         return sequence(self.evaluate(operation.left, depth), self.evaluate(operation.right, depth + 1))
 
@@ -103,7 +105,7 @@ class Values:
         """Has a run if the condition may have this outcome."""
         a, b = f"v{depth}", f"v{depth + 1}"
         if isinstance(condition, Binary):
-            operator = condition.operator if outcome else NEGATIONS[condition.operator]
+            operator = condition.operator if outcome else NEGATED[condition.operator]
             return sequence(self._operands(condition, depth), self.compare(operator, a, b))
         if isinstance(condition, Overflows) and outcome and condition.operation.operator in _OPERATIONS:
             operation = condition.operation
@@ -212,13 +214,21 @@ class Values:
         return self._noting_order(self._noting_order(self.rule("meet", text, a, b), a, b), b, a)
 
     def _may_alias(self, a: str, b: str) -> list[Term]:
-        """A pointer may equal a large number, such as a freed address, or a pointer beyond another block."""
+        """A pointer may equal a large number, such as a freed address, or a pointer beyond another block.
+
+        An empty block is beyond itself, and one literal may be the end of another.
+        """
+        empty = "a parin:0 not:literal; b parin:1 not:Number; a -size-> 0; b -!{=|base}-> a"
+        inside = "{0} parin:{1}; {0} -{{=|base}}-> c{0}; c{0} literal; c{0} -size-> s{0}; ? s{0} > 0"
+        literals = f"{inside.format('a', 0)}; {inside.format('b', 1)}"
         outside = "a -base-> c; a -offset-> k; c -size-> s; ? k < 0 | k >= s; b -!{=|base}-> c"
         return [
             self.rule(
                 "may_be_address", f"{_A}; b parin:1 not:Number; ? ah >= {_FIRST_ADDRESS} | al < 0", a, b
             ),
             self.rule("may_overlap", f"a parin:0; b parin:1 not:Number; {outside}", a, b),
+            self.rule("may_adjoin", empty, a, b),
+            self.rule("may_be_suffix", f"{literals}; ca -!=-> cb", a, b),
         ]
 
     def _below(self, a: str, b: str, gap: int) -> Term:

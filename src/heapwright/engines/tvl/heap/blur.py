@@ -7,15 +7,14 @@ field. States that agree on their named nodes have the same key, and are joined.
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
-from heapwright.engines.tvl.abstraction import canonical_names, join_named
+from heapwright.engines.tvl.abstraction import canonical_names, embeds, join_named
 from heapwright.engines.tvl.heap.schema import AT_MOST, OWNS, REACHES, ROOT, label
 from heapwright.engines.tvl.heap.shapes import Shapes
 from heapwright.engines.tvl.heap.state import GHOST, Cell, State
-from heapwright.engines.tvl.heap.values import Number, Pointer, Value, bounds
+from heapwright.engines.tvl.heap.values import Number, Pointer, Value
 from heapwright.engines.tvl.relations import members
 from heapwright.forms.commands import HEAP
 
@@ -24,10 +23,13 @@ COARSE = 0
 FINE = 1  #: the key has every definite fact about the named nodes
 FINEST = 2  #: NULL fields and labels part summaries too, and states with other summaries are not joined
 
-_EXACT_VALUES = 4  #: how many values a place may take before its numbers are widened
 _MOST_PINNED = 3
 _CELL_BITS = 24
 _HISTORY = ("was_child", "was_parent")
+
+
+#: Gives a number, in some place of a state, a range that is one of finitely many.
+Widen = Callable[[Hashable, int | Number], int | Number]
 
 
 class Blurred(NamedTuple):
@@ -36,25 +38,23 @@ class Blurred(NamedTuple):
 
 
 class Blur:
-    def __init__(self, shapes: Shapes, precision: int, thresholds: list[int]) -> None:
+    def __init__(self, shapes: Shapes, precision: int) -> None:
         self._shapes = shapes
         self._vocabulary = shapes.vocabulary
         self._precision = precision
-        self._thresholds = thresholds
-        self._seen: dict[Hashable, set[Value]] = {}
         self._cells: dict[Cell, int] = {}
         features = shapes.features
         self._pointers = [label("points", field) for field in features.fields]
         self._links = self._pointers + [label("pointed", field) for field in features.history]
 
-    def blur(self, state: State) -> tuple[Hashable, Blurred] | None:
+    def blur(self, state: State, widen: Widen) -> tuple[Hashable, Blurred] | None:
         """None if the state turns out to stand for nothing."""
         shapes = self._shapes
         named = self._named(state)
         if not all(shapes.focus_reach(state, node) for node in named if state.cells[node].storage == HEAP):
             return None
         control = (state.callers, state.flow, state.index)
-        self._settle_numbers(state, named, control)
+        self._settle_numbers(state, named, control, widen)
         kept = self._not_garbage(state, named)
         names = self._names(state, named)
         universe = tuple(sorted({names[node] for node in members(kept)}))
@@ -63,6 +63,10 @@ class Blur:
         variables = tuple(sorted(state.variables.items()))
         key = (control, variables, tuple(state.cells[: len(named)]), *self._facts_of_named(state, len(named)))
         return (key, universe) if self._precision == FINEST else key, Blurred(state, universe)
+
+    def includes(self, old: Blurred, new: Blurred) -> bool:
+        """For two with the same key."""
+        return embeds(self._vocabulary, new.state.structure, new.names, old.state.structure, old.names)
 
     def join(self, old: Blurred, new: Blurred) -> Blurred | None:
         """None if the first covers the second."""
@@ -115,16 +119,17 @@ class Blur:
                 return kept
             kept |= owners
 
-    def _settle_numbers(self, state: State, named: list[int], control: Hashable) -> None:
+    def _settle_numbers(self, state: State, named: list[int], control: Hashable, widen: Widen) -> None:
         """Numbers the symbols in order, drops those of summaries, and widens what keeps changing."""
         symbols: dict[int, int] = {}
 
         def settle(place: Hashable, value: Value, is_held: bool) -> Value:
-            if isinstance(value, Number) and value.symbol:
-                if is_held:
-                    symbols.setdefault(value.symbol, len(symbols) + 1)
-                return self._widen(place, Number(0, *value[1:]), symbols.get(value.symbol, 0))
-            return self._widen(place, value, 0) if isinstance(value, (int, Number)) else value
+            if not isinstance(value, Number):
+                return widen(place, value) if isinstance(value, int) else value
+            if is_held and value.symbol:
+                symbols.setdefault(value.symbol, len(symbols) + 1)
+            wide = widen(place, Number(0, *value[1:]))
+            return Number(symbols.get(value.symbol, 0), *wide[1:]) if isinstance(wide, Number) else wide
 
         variables, cells = state.variables, state.cells
         for name in sorted(variables):
@@ -137,18 +142,6 @@ class Blur:
         for node, cell in enumerate(cells):
             if node not in named:
                 cells[node] = cell.mapped(lambda at, value: settle((cell.size, at), value, False))  # noqa: B023
-
-    def _widen(self, place: Hashable, value: int | Number, symbol: int) -> Value:
-        seen = self._seen.setdefault(place, set())
-        if self._precision == EXACT or len(seen) < _EXACT_VALUES:
-            seen.add(value)
-        elif value not in seen:
-            _, low, high, hole = bounds(value)
-            marks = self._thresholds
-            low = marks[max(bisect_right(marks, low) - 1, 0)]
-            high = marks[min(bisect_left(marks, high), len(marks) - 1)]
-            value = low if low == high else Number(0, low, high, hole if hole in marks else None)
-        return Number(symbol, *value[1:]) if isinstance(value, Number) else value
 
     def _distinctions(self, state: State) -> Iterator[int]:
         """The abstraction predicates other than reachability, as sets of nodes."""

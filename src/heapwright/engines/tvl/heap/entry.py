@@ -10,7 +10,6 @@ from heapwright.engines.tvl.heap.schema import AT_MOST, ENTRY, OWNS, REACHES, RO
 from heapwright.engines.tvl.heap.state import KEPT, LENT, SNAPSHOTS, Cell, State
 from heapwright.engines.tvl.heap.values import (
     ANY,
-    MIRRORED,
     Link,
     Number,
     Pointer,
@@ -22,10 +21,26 @@ from heapwright.engines.tvl.heap.values import (
 from heapwright.forms.commands import HEAP
 from heapwright.forms.kleene import EQUAL, FALSE, HALF, PRESENT, TRUE
 from heapwright.result import GaveUp
-from heapwright.shape.obligation import CELL, GLOBAL, NULL, NUMBER, Compare, Entry, Path, Shape, Universal
-from heapwright.temporal.formulas import Formula
+from heapwright.shape.obligation import (
+    CELL,
+    GLOBAL,
+    NUMBER,
+    Compare,
+    Path,
+    Shape,
+    flattened,
+)
+from heapwright.shape.patterns import allowed_outcomes, is_alike, required_tests
 
 _HAS_LAST = ("cycle", "lseg", "dlseg")
+#: From the outcomes of comparing a key with the next, to the labels of the link between them.
+_ORDER_LABELS = {
+    "<": ("ascends", "strictly_ascends"),
+    "<=": ("ascends",),
+    "=": ("ascends", "descends"),
+    "=>": ("descends",),
+    ">": ("descends", "strictly_descends"),
+}
 
 
 class Entrance:
@@ -99,7 +114,8 @@ class Entrance:
         cell = Cell(LENT if is_lent else HEAP, size, ((0, size, ANY),), shape.owner, origin=origin)
         for field in shape.owner.scalars():
             cell = cell.written(field.offset, field.type.size, any_of(field.type))
-        for test in self._conjuncts(origin):
+        bodies = [universal.body for universal in self._claims.obligation.universals_on(origin)]
+        for test in [part for body in bodies for part in flattened(body, "&")]:
             if isinstance(atom := test.atom, Compare) and (bound := _bound_on_field(atom)):
                 (hop,), number = bound[0].hops, bound[1]
                 old = cell.within(hop.offset, hop.type.size)[0][2]
@@ -111,13 +127,6 @@ class Entrance:
         return cell._replace(
             resting=tuple(sorted(f.offset for f in shape.links)) if shape.kind == "graph" else ()
         )
-
-    def _conjuncts(self, origin: int) -> Iterator[Formula]:
-        """What the precondition says of every cell of a shape."""
-        shape = self._requires.shapes[origin]
-        for universal in self._requires.universals:
-            if _covers(universal, origin, shape):
-                yield from _flattened(universal.body, "&")
 
     def _link(self, state: State, shape: Shape, nodes: list[int]) -> None:
         """Links a first cell, a summary of any number more, and perhaps a last cell."""
@@ -157,14 +166,15 @@ class Entrance:
     def _order(self, state: State, origin: int, nodes: list[int]) -> None:
         """Takes in `a->next == NULL || a->key <= a->next->key`, and its like, from the precondition."""
         key, shape = self._shapes.features.key, self._requires.shapes[origin]
-        for test in self._conjuncts(origin) if key and shape.kind not in _HAS_LAST else ():
-            for link, kinds in product(shape.links, _ORDER_LABELS.items()):
-                if _orders_neighbours(test, link.offset, key.offset if key else 0, kinds[0]):
-                    for name, node in product(kinds[1], nodes):
-                        if label(name, link.offset) in self._shapes.schema.labels:
-                            self._shapes.vocabulary.assign(
-                                state.structure, label(name, link.offset), (node,), TRUE
-                            )
+        fields = [field for field in shape.owner.scalars() if key and field.offset == key.offset]
+        if key is None or shape.kind in _HAS_LAST or not all(is_alike(f.type, key.type) for f in fields):
+            return
+        tests = required_tests(self._claims.obligation, origin)
+        for link in shape.links:
+            kinds = _ORDER_LABELS.get(allowed_outcomes(tests, link.offset, key.offset), ())
+            for name, node in product([label(kind, link.offset) for kind in kinds], nodes):
+                if name in self._shapes.schema.labels:
+                    self._shapes.vocabulary.assign(state.structure, name, (node,), TRUE)
 
     def _rooted(self, state: State, shape: Shape, first: Value, last: Value) -> Iterator[State]:
         for case in self._bind(state, shape.roots[0], first):
@@ -207,42 +217,8 @@ class Entrance:
             facts[vocabulary.slots[label("was_child", field, field)]] = (1 << state.structure.size) - 1
 
 
-_ORDER_LABELS = {
-    "<=": ("ascends",),
-    "<": ("ascends", "strictly_ascends"),
-    ">=": ("descends",),
-    ">": ("descends", "strictly_descends"),
-}
-
-
-def _flattened(test: Formula, operator: str) -> list[Formula]:
-    return (
-        [p for part in test.operands for p in _flattened(part, operator)]
-        if test.operator == operator
-        else [test]
-    )
-
-
-def _covers(universal: Universal, origin: int, shape: Shape) -> bool:
-    nodes = universal.nodes
-    is_inside = origin in nodes.shapes if isinstance(nodes, Entry) else shape.roots[0] in nodes.roots
-    return is_inside and universal.owner is shape.owner
-
-
 def _bound_on_field(atom: Compare) -> tuple[Path, int] | None:
     left, right = atom.left, atom.right
     if isinstance(left, Path) and isinstance(right, Path) and right.base == NUMBER:
         return (left, right.number) if left.base == CELL and len(left.hops) == 1 else None
     return None
-
-
-def _orders_neighbours(test: Formula, link: int, key: int, relation: str) -> bool:
-    def offsets(side: object) -> object:
-        return [hop.offset for hop in side.hops] if isinstance(side, Path) and side.base == CELL else side
-
-    atoms = [part.atom for part in _flattened(test, "|")]
-    found = [
-        (a.operator, offsets(a.left), offsets(a.right)) if isinstance(a, Compare) else None for a in atoms
-    ]
-    orders = [(relation, [key], [link, key]), (MIRRORED[relation], [link, key], [key])]
-    return all(atom in (("==", [link], NULL), *orders) for atom in found)

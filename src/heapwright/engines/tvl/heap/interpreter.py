@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from heapwright.engines.tvl.heap.memory import Memory
 from heapwright.engines.tvl.heap.schema import Refine, label
-from heapwright.engines.tvl.heap.state import GLOBALS, LENT, LITERAL, Cell, State
+from heapwright.engines.tvl.heap.state import CONSTANT, GLOBALS, LENT, LITERAL, Cell, State
 from heapwright.engines.tvl.heap.values import ANY, Link, Number, Pointer, Value, add, any_of, bounds, convert
 from heapwright.forms.commands import (
     HEAP,
@@ -106,11 +106,8 @@ class Interpreter:
         """A global's cell appears when it is first mentioned."""
         name, text, size = (GLOBALS, variable.index), variable.text, variable.content.size
         if name not in state.variables:
-            cell = Cell(
-                STATIC if text is None else LITERAL,
-                size,
-                ((0, size, self._of_globals if text is None else 0),),
-            )
+            storage = LITERAL if text is not None else CONSTANT if variable.is_constant else STATIC
+            cell = Cell(storage, size, ((0, size, self._of_globals if text is None else 0),))
             if text is not None:
                 cell = cell.written(0, len(text), ANY)
                 for offset, byte in enumerate(text if len(text) <= _LONGEST_TEXT else b""):
@@ -193,11 +190,8 @@ class Interpreter:
         pointer = self.evaluate(state, address)
         if isinstance(pointer, Pointer):
             cell, offset = state.cells[pointer.node], pointer.offset + offset
-            if (
-                not cell.is_dead
-                and 0 <= offset <= cell.size - size
-                and not (writes and cell.storage == LITERAL)
-            ):
+            is_fixed = cell.storage == LITERAL or (cell.storage == CONSTANT and state.flow.function.is_called)
+            if not cell.is_dead and 0 <= offset <= cell.size - size and not (writes and is_fixed):
                 return pointer.node, offset
         raise Alarm("invalid-deref", command.position)
 

@@ -7,11 +7,9 @@ from itertools import count
 
 from heapwright.engines.tvl.heap.schema import AT_MOST, MOST_FIELDS, REACHES, Features, Key, Refine, label
 from heapwright.engines.tvl.heap.shapes import NULL, Shapes
-from heapwright.engines.tvl.heap.state import DEAD, GHOST, REUSED, Cell, State
+from heapwright.engines.tvl.heap.state import DEAD, GHOST, LITERAL, REUSED, Cell, State
 from heapwright.engines.tvl.heap.values import (
     ANY,
-    MIRRORED,
-    OPPOSITE,
     Link,
     Number,
     Pointer,
@@ -26,6 +24,7 @@ from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import compute
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
+from heapwright.shape.scalars import MIRRORED, NEGATED
 
 _NEAR = 2048  #: no block lies within twice this distance of address 0
 
@@ -206,13 +205,15 @@ class Memory:
             return (left == right) == (relation == "==")
         first, second = bounds(left), bounds(right)
         if may_hold(relation, first, second):
-            return None if may_hold(OPPOSITE[relation], first, second) else True
+            return None if may_hold(NEGATED[relation], first, second) else True
         return False
 
     def _are_apart(self, state: State, left: Value, right: Value) -> bool:
         """For an address and a value that is not the same."""
         if isinstance(left, Pointer) and isinstance(right, Pointer):
             cells = [(state.cells[pointer.node], pointer.offset) for pointer in (left, right)]
+            if all(cell.storage == LITERAL for cell, _ in cells):
+                return False  # One may be the end of the other.
             return all(cell.storage != REUSED and 0 <= offset < cell.size for cell, offset in cells)
         if isinstance(left, str) and isinstance(right, str):
             return left.rstrip("'") != right.rstrip("'")  # one function may be lowered twice
@@ -230,7 +231,7 @@ class Memory:
         if isinstance(left, int):
             left, right, relation = right, left, MIRRORED[relation]
         for truth, case in ((True, state.copy()), (False, state)):
-            holding = relation if truth else OPPOSITE[relation]
+            holding = relation if truth else NEGATED[relation]
             if isinstance(left, Number) and isinstance(right, Number):
                 yield from ((ordered, truth) for ordered in self._order(case, holding, left, right))
                 continue

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from heapwright.forms.expressions import OUTCOMES
 from heapwright.forms.types import Type
+from heapwright.shape.scalars import MIRRORED
 
 
 class Pointer(NamedTuple):
@@ -36,9 +37,6 @@ Value = int | Pointer | Number | str | None
 
 ANY = Number(0, -(1 << 200), 1 << 200)
 
-OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
 
 def any_of(type: Type) -> Number:
     return Number(0, type.lowest, type.highest)
@@ -46,6 +44,13 @@ def any_of(type: Type) -> Number:
 
 def bounds(value: Value) -> Number:
     return value if isinstance(value, Number) else Number(0, value, value) if isinstance(value, int) else ANY
+
+
+def covers(wide: int | Number, narrow: int | Number) -> bool:
+    """Whether each number that `narrow` may be is one that `wide` may be."""
+    outer, inner = bounds(wide), bounds(narrow)
+    meets_hole = outer.hole not in (None, inner.hole) and inner.low <= (outer.hole or 0) <= inner.high
+    return outer.low <= inner.low and inner.high <= outer.high and not meets_hole
 
 
 def convert(value: Value, type: Type, pointer_size: int) -> Value:

@@ -1,0 +1,33 @@
+"""The part of a program that one task can run.
+
+An engine draws its constants, structs and labels from all the code that it is given. On a slice, neither the
+cost nor the outcome of one function's proof depends on the functions beside it.
+"""
+
+from __future__ import annotations
+
+from heapwright.forms.expressions import FunctionAddress
+from heapwright.forms.flow import expressions_of
+from heapwright.forms.program import Function, Program
+from heapwright.shape.task import Task
+
+
+def sliced(task: Task) -> Task:
+    whole = task.program
+    part = Program(whole.file, whole.language, whole.pointer_size, whole.initialiser)
+    part.functions = {each.name: each for each in _mentioned(whole, task.function)}
+    part.globals, part.checks, part.entry = whole.globals, whole.checks, task.function.name
+    return task._replace(program=part)
+
+
+def _mentioned(program: Program, entry: Function) -> list[Function]:
+    """The entry, and each function that is called or has its address taken from there on."""
+    found = [program.initialiser, entry]
+    seen = set(found)
+    for function in found:
+        for command in function.code:
+            for expression in expressions_of(command):
+                if isinstance(expression, FunctionAddress) and program.functions[expression.name] not in seen:
+                    found.append(program.functions[expression.name])
+                    seen.add(found[-1])
+    return found[1:]
