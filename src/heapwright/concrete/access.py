@@ -51,6 +51,8 @@ class Accessor(Evaluator):
     def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
         """The address, if `size` bytes at `offset` from it may be accessed. `verb` is reads or writes."""
         if not isinstance(address, Pointer):
+            if self.program.language == "java" and isinstance(address, (int, Linear)):
+                self._require_null(state, address)
             raise Fault("invalid-deref", f"{{}} {verb} through {self.describe_address(address)}")
         block = state.blocks[address.block]
         if not block.alive:
@@ -64,6 +66,8 @@ class Accessor(Evaluator):
             inside = self.compare_numbers(state, ">=", _plain(start), 0) and self.compare_numbers(
                 state, "<=", _plain(start.plus(_linear(size))), limit
             )
+        if not inside and self.program.language == "java":
+            raise _undescribed(state)
         if not inside:
             raise Fault("invalid-deref", f"{{}} {verb} outside its block", address.block)
         if block.storage == LITERAL and verb == "writes":
@@ -71,6 +75,11 @@ class Accessor(Evaluator):
         if verb == "writes" and address.block in self._constants and state.frames[-1].flow.function.is_called:
             raise Fault("invalid-deref", "{} writes to a constant", address.block)
         return address
+
+    def _require_null(self, state: State, address: object) -> None:
+        """A pointer that a contract leaves open may be any number, as in C. No Java run has one."""
+        if self.compare_numbers(state, "!=", address, 0):
+            raise _undescribed(state)
 
     def position_of(self, state: State, pointer: Pointer) -> int:
         return pointer.offset if pointer.index is None else self.pin(state, pointer.distance())
@@ -224,6 +233,12 @@ class Accessor(Evaluator):
 
 
 _SIGNED_WIDE: Final = Type(INTEGER, "__int256", 32, True)
+
+
+def _undescribed(state: State) -> GaveUp:
+    frame = state.frames[-1]
+    reason = "the `requires` does not describe an object that is used; name it in a shape or in `\\valid`"
+    return GaveUp(reason, frame.flow.code[frame.index].position)
 
 
 def _first(cell: tuple[int, object]) -> int:

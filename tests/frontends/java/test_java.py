@@ -20,7 +20,7 @@ class Test {
     static class Node { Node next; int key; void touch() {} }
     static class Leaf extends Node {}
     static class Box<T> { T item; }
-    static class Loud { public String toString() { return null; } }
+    static class Same { Same twin; public int hashCode() { return twin.hashCode(); } }
     record Pair(int a) {}
     public static void main(String[] args) {
         BODY
@@ -66,6 +66,17 @@ def test_the_virtual_machine_agrees(tmp_path):
         ("Integer none = null; int n = none;", "invalid-deref"),
         ("int n = 1 / Verifier.nondetInt();", "arithmetic"),
         ("switch (Verifier.nondetInt()) { case 0: break; case 7: assert false; }", "assertion"),
+        (
+            'String text = "" + new Same() { public String toString() { return twin.toString(); } };',
+            "invalid-deref",
+        ),
+        ("try { new Node().next.touch(); } catch (ArithmeticException e) {}", "invalid-deref"),
+        ("try { new Node().next.touch(); } finally { new Node(); }", "invalid-deref"),
+        ("try { assert false; } catch (Exception e) {}", "assertion"),
+        ("try { throw new Error(); } catch (Error e) { throw e; }", "assertion"),
+        ("try { throw new Error(); } finally { if (args.length > 0) return; }", "assertion"),
+        ("new ArrayDeque<Node>().pop();", "assertion"),
+        ("List<Node> all = new ArrayList<>(); all.add(null); for (Node n : all) all.add(n);", "assertion"),
         ("Leaf leaf = (Leaf) new Node();", "assertion"),
         ("Object o = new int[1]; Node node = (Node) o;", "assertion"),
         ("if (new Random().nextInt(9) == 8) throw new IllegalStateException();", "assertion"),
@@ -81,7 +92,7 @@ def test_bad(body, id, tmp_path):
     "body",
     [
         "for (int i = 0; i < args.length; i++) new Node();",
-        "if (args.length < 0) new ArrayList<Node>();",
+        "if (args.length < 0) new TreeSet<Node>();",
         "assert new Random().nextInt(9) < 9;",
         "System.exit(0); assert false;",
     ],
@@ -93,12 +104,16 @@ def test_ok(body, tmp_path):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
-        ("try { new Node().next.touch(); } catch (Exception e) {}", "`try`"),
+        ("try (AutoCloseable c = null) {} catch (Exception e) {}", "`try` with resources"),
         ("Runnable r = () -> {};", "a lambda"),
-        ("new ArrayList<Node>();", "ArrayList"),
-        ("new Pair(1);", "record"),
-        ('int n = "abc".length();', "String.length"),
-        ('String s = "" + new Loud();', "toString"),
+        ("new TreeSet<Node>();", "TreeSet"),
+        ("new ArrayList<Node>() {};", "subclass"),
+        ("new ArrayList<Node>().equals(null);", "ArrayList.equals"),
+        ("for (Node node : new HashSet<Node>()) {}", "iterator"),
+        ("new HashSet<Same>().add(new Same());", "its own equality"),
+        ("new Pair(1).equals(new Pair(1));", "Pair.equals"),
+        ('int n = ("a" + 1).length();', "computed string"),
+        ('System.out.printf("%d", "one");', "format"),
         ("Integer a = 1, b = 1; assert a == b;", "identity"),
         ("Object a = 1, b = 1; assert a == b;", "identity"),
         ("Node[] nodes = new Leaf[1]; nodes[0] = new Node();", "conversion"),

@@ -181,7 +181,9 @@ class _Check:
         id = finding.id if is_strict else "needs-precondition"
         self._findings.append(finding._replace(id=id, notes=notes, trace=trace))
         graph = call_graph(client)
-        by_place = {function.position[1:3]: function for function in _own_functions(client, self._library)}
+        by_place = {
+            function.position[1:3]: function for function in _own_functions(self._client, self._library)
+        }
         for method in methods:
             twin = by_place[self._library.functions[method].position[1:3]]
             if method in called[-1:] and is_strict:
@@ -191,7 +193,7 @@ class _Check:
                 self._parts.setdefault(method, self._part(method, Result("", "unknown", reason=reason)))
 
 
-def _own_functions(client: Program, library: Linker) -> list[Function]:
+def _own_functions(client: Linker, library: Linker) -> list[Function]:
     name = os.path.basename(library.program.file)
     return [f for f in client.functions.values() if os.path.basename(f.position.file) == name]
 

@@ -12,11 +12,15 @@ from heapwright.forms.types import BOOL, INT
 from heapwright.frontends.builder import Label, binary
 from heapwright.frontends.java.declarations import INT_TYPE, NULL, VOID_TYPE, Class, JavaType, Method
 from heapwright.frontends.java.names import NameLowering
+from heapwright.frontends.java.printing import fits
 from heapwright.frontends.java.types import Bindings
 from heapwright.frontends.java.unit import child, name_of, of_kind, parts, text
 from heapwright.frontends.java.values import NO_VALUE, Value, compare
 
 NOTHING = Value(NO_VALUE.expression, VOID_TYPE)
+_PRINTERS = {("String", "format")} | {
+    (stream, name) for stream in ("System.out", "System.err") for name in ("print", "println", "printf")
+}
 _MAY_ASSIGN = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--")
 
 
@@ -28,28 +32,24 @@ class CallLowering(NameLowering):
         return Value(self.snapshot(value.expression, self.at(later[0])), value.type)
 
     def operands(self, nodes: list[Node]) -> list[Value]:
-        return [self.kept(self.value(node), nodes[index + 1 :]) for index, node in enumerate(nodes)]
-
-    def array_from(self, type: JavaType, values: list[Value], node: Node) -> Value:
-        array = self.new_array(type, Constant(len(values), INT), node)
-        for index, value in enumerate(values):
-            self.write(self.element(array, Constant(index, INT), node, False), value, node)
-        return array
+        last = max((n for n, node in enumerate(nodes) if _MAY_ASSIGN.search(text(node))), default=0)
+        return [self.kept(self.value(node), [nodes[last]] * (n < last)) for n, node in enumerate(nodes)]
 
     # Methods
 
     def call(self, node: Node) -> Value:
         name, owner = name_of(node), node.child_by_field_name("object")
         nodes = parts(child(node, "arguments"))
+        if owner is None and self.cls.unit.is_model and name in ("unmodelled", "asKey"):
+            return self._intrinsic(name, nodes[0], node)
         if owner is None:
             around = (*self.cls.enclosing(), *self.statically_imported(name))
-            cls = next((c for c in around if self.types.methods(c, name) or self._is_partial(c)), self.cls)
+            cls = next((c for c in around if self._may_answer(c, name)), self.cls)
             return self.send(cls.type, None, name, self.operands(nodes), node, is_implicit=True)
-        if text(owner) in ("System.out", "System.err") and name in ("print", "println"):
-            system = self.class_of(child(owner, "object"))
-            if system is not None and system.unit.is_model:
-                self.show(self.operands(nodes), node)
-                return NOTHING
+        if (text(owner), name) in _PRINTERS:
+            library = self.class_of(child(owner, "object") if owner.type == "field_access" else owner)
+            if library is not None and library.unit.is_model:
+                return self._print(name, nodes, node)
         if of_kind(node, "super"):
             base = self.value(owner) if owner.type == "super" else self._interface_of_this(owner)
             return self.send(base.type, base, name, self.operands(nodes), node, is_virtual=False)
@@ -59,6 +59,9 @@ class CallLowering(NameLowering):
             return self.unmodelled(f"the method `{text(owner)}.{name}`", node)
         receiver = self.kept(self.value(owner), nodes)
         return self.send(receiver.type, receiver, name, self.operands(nodes), node)
+
+    def _may_answer(self, cls: Class, name: str) -> bool:
+        return bool(self.types.methods(cls, name)) or cls.has_implicit_accessor(name) or self._is_partial(cls)
 
     def _is_partial(self, cls: Class) -> bool:
         """Whether it may inherit methods that are not known."""
@@ -71,14 +74,46 @@ class CallLowering(NameLowering):
             return self.unmodelled("this qualified `super`", node)
         return Value(self.this.expression, cls.type)
 
-    def show(self, values: list[Value], node: Node) -> None:
-        """Text is not modelled, so turning values into it must run none of the user's code."""
+    def _intrinsic(self, name: str, argument: Node, node: Node) -> Value:
+        if name == "unmodelled":
+            return self.unmodelled(text(argument).strip('"'), node)
+        key = self.value(argument)
+        for cls in self.linker.overriding("equals", "hashCode"):
+            self.test_class(key, cls, own := Label(), plain := Label(), node)
+            self.place(own)
+            self.unmodelled(f"a key of the class `{cls.name}`, which has its own equality,", node)
+            self.place(plain)
+        return NOTHING
+
+    def _print(self, name: str, nodes: list[Node], node: Node) -> Value:
+        values = self.operands(nodes)
+        if name in ("printf", "format"):
+            types = [repr(self.types.unboxed(value.type)) for value in values[1:]]
+            if not nodes or nodes[0].type != "string_literal" or not fits(text(nodes[0]), types):
+                return self.unmodelled("this format", node)
+        elif values and repr(values[0].type) == "char[]":
+            self.refuse_null(values[0], node)
+        self.show(values, node, name != "println")
+        return self.string(node) if name == "format" else NOTHING
+
+    def show(self, values: list[Value], node: Node, needs_text: bool = False) -> None:
+        """Turns values into text. The text is not modelled, so only the user's code matters in that.
+
+        With `needs_text`, a `toString` that returns null is a fault.
+        """
+        runs_code = self.linker.overriding("toString", "hashCode", "getMessage", "getLocalizedMessage")
         for value in values:
-            for cls in self.linker.instances(value.type.cls) + [value.type.cls] if value.type.cls else ():
-                methods = self.types.methods(cls, "toString") + self.types.methods(cls, "hashCode")
-                if cls.obstacle or any(not method.owner.unit.is_model for method in methods):
-                    self.unmodelled(f"an implicit call of `{cls.name}.toString`", node)
-                    return
+            cls = value.type.cls
+            if cls is None or self.is_value_class(cls):
+                continue
+            if cls.obstacle or (cls.is_enum and cls in self.linker.overriding("toString")):
+                self.unmodelled(f"an implicit call of `{cls.name}.toString`", node)
+            elif runs_code and not cls.is_enum:
+                self.unless(compare("!=", value.expression, 0), done := Label(), node)
+                shown = self.send(value.type, value, "toString", [], node)
+                if needs_text:
+                    self.refuse_null(shown, node)
+                self.place(done)
 
     def send(
         self,
@@ -96,15 +131,22 @@ class CallLowering(NameLowering):
             self.refuse_null(receiver, node)
             self.assume_ordinal(receiver, node)
             return Value(binary("-", receiver.expression, Constant(1, INT), INT), INT_TYPE)
+        if cls is not None and not arguments and cls.has_implicit_accessor(name):
+            holder = self.own_object(cls, node) if is_implicit else receiver
+            return self.read(self.member(cls, holder, name, node), node)
         bindings = self.types.bindings(self.types.own_type(cls) if cls and is_implicit else type)
         candidates = self.types.methods(cls, name) if cls and not self._is_partial(cls) else []
         method = self.types.overload(candidates, bindings, [argument.type for argument in arguments])
+        if method is not None and cls is not None and cls.is_record and method.owner is self.types.object:
+            method = None
         if method is not None and cls is not None and is_implicit and not method.is_static:
             receiver = self.own_object(cls, node)
         if method is None or cls is None or (receiver is None and not method.is_static):
             return self.unmodelled(
                 f"the method `{type}.{name}`" + " with these arguments" * bool(candidates), node
             )
+        if name == "arraycopy" and cls.unit.is_model and len({a.type.erasure for a in arguments[:3:2]}) > 1:
+            return self.unmodelled("a copy between arrays of different types", node)
         bindings |= self.types.infer(method, [argument.type for argument in arguments])
         values = self._arguments(method, bindings, arguments, node)
         declared = self.types.result(method)
@@ -196,8 +238,12 @@ class CallLowering(NameLowering):
         elif method.owner.unit.is_model and "native" in method.modifiers:
             self._native(method, values, result, node)
         else:
-            callee = FunctionAddress(self.linker.function(method).name, NULL.machine)
-            self.emit(Call(result, callee, [value.expression for value in values]), self.at(node))
+            self.demands.texts |= method.owner is self.types.string and method.name == "text"
+            callee = FunctionAddress(self.linker.function_under(method, self.caught).name, NULL.machine)
+            carrier = [self.carrier] if self.caught and self.carrier else []
+            self.emit(Call(result, callee, [value.expression for value in values + carrier]), self.at(node))
+            if carrier:
+                self.look_for_exception(node)
 
     def _native(self, method: Method, values: list[Value], result: Register | None, node: Node) -> None:
         if method.name == "exit":
@@ -259,7 +305,7 @@ class CallLowering(NameLowering):
             self.unmodelled(cls.obstacle or f"a constructor of `{cls.name}` with these arguments", node)
         elif base is None:
             self._clear(made, node)
-        elif method.node is None and not cls.initialisers:
+        elif method.node is None and not cls.initialisers and not cls.is_record:
             self.construct(base, made, [], node)
         else:
             self._invoke(method, [made, *self._arguments(method, bindings, arguments, node)], None, node)
@@ -267,5 +313,7 @@ class CallLowering(NameLowering):
     def _clear(self, made: Value, node: Node) -> None:
         assert made.type.cls is not None
         for cls in self.linker.families.get(made.type.cls, ()):
-            for slot in (self.linker.slots[field] for field in cls.fields.values() if not field.is_static):
+            for slot in (
+                self.linker.slots[field] for field in cls.fields.values() if field in self.linker.slots
+            ):
                 self.put(made, slot, Constant(0, slot.type), node)

@@ -15,6 +15,7 @@ from heapwright.frontends.java.unit import (
     name_of,
     of_kind,
     parts,
+    text,
 )
 from heapwright.result import Rejected
 
@@ -125,6 +126,8 @@ class Class:
         kind = node.type if node else ""
         self.is_interface = kind == "interface_declaration"
         self.is_enum = kind == "enum_declaration"
+        self.is_record = kind == "record_declaration"
+        self.canonical: Method | None = None  #: a record's constructor that sets its fields implicitly
         self.is_anonymous = kind == "object_creation_expression"
         words = self.modifiers = modifiers(node) if node else set()
         self.is_concrete = node is not None and not self.is_interface and "abstract" not in words
@@ -152,8 +155,8 @@ class Class:
         members = parts(body) + [m for rest in of_kind(body, "enum_body_declarations") for m in parts(rest)]
         for member in members:
             self._add(member)
-        if node.type == "record_declaration":
-            self.obstacle = f"the record `{self.name}`"
+        if self.is_record:
+            self._add_components(node, of_kind(body, "compact_constructor_declaration"))
         has_bodies = any(of_kind(constant, "class_body") for constant in of_kind(body, "enum_constant"))
         if self.is_enum and (has_bodies or self.constructors or self.initialisers):
             self.obstacle = f"the enum `{self.name}`, whose constants have state or bodies,"
@@ -165,6 +168,18 @@ class Class:
         if around != node and self.outer is not None:
             named = (part.child_by_field_name("name") for part in descendants(around) if _declares(part))
             self.captured = {(name.text or b"").decode() for name in named if name is not None}
+
+    def _add_components(self, node: Node, compact: list[Node]) -> None:
+        """The canonical constructor ends by setting the fields, unless it is written in full."""
+        components = parts(child(node, "parameters"))
+        if any(part.type != "formal_parameter" for part in components):
+            self.obstacle = f"the record `{self.name}`, of variable arity,"
+            return
+        self.fields |= {name_of(part): Variable(self, part, part) for part in components}
+        if all(_spelt(other.parameters) != _spelt(components) for other in self.constructors):
+            self.canonical = Method(self, CONSTRUCTOR, compact[0] if compact else None)
+            self.canonical.parameters = components
+            self.methods.append(self.canonical)
 
     def _add(self, member: Node) -> None:
         if member.type in ("field_declaration", "constant_declaration"):
@@ -193,6 +208,10 @@ class Class:
     def constructors(self) -> list[Method]:
         return [method for method in self.methods if method.name == CONSTRUCTOR]
 
+    def has_implicit_accessor(self, name: str) -> bool:
+        is_component = self.is_record and name in self.fields and not self.fields[name].is_static
+        return is_component and not any(m.name == name and not m.parameters for m in self.methods)
+
     def enclosing(self) -> list[Class]:
         """This class and those around it, from the inside out."""
         return [self, *(self.outer.enclosing() if self.outer else [])]
@@ -200,6 +219,10 @@ class Class:
     @property
     def path(self) -> str:
         return ".".join(cls.name for cls in reversed(self.enclosing()))
+
+
+def _spelt(parameters: list[Node]) -> list[list[str]]:
+    return [["".join(text(part).split()) for part in parts(node)[-2:]] for node in parameters]
 
 
 def _declares(node: Node) -> bool:

@@ -37,6 +37,7 @@ _NAMES = {
     "method_reference": "a method reference",
     "class_literal": "reflection",
 }
+_LONGEST_TEXT = 64
 ONE = Value(Constant(1, INT), INT_TYPE)
 
 
@@ -104,11 +105,9 @@ class ExpressionLowering(CallLowering):
             return Value(Constant(code, PRIMITIVES["char"].machine), PRIMITIVES["char"])
         if kind.endswith("floating_point_literal"):
             return self.input(PRIMITIVES["float"] if spelt[-1] in "fF" else DOUBLE, "", node)
-        return (
-            self.string(node)
-            if kind == "string_literal"
-            else self.unmodelled(_NAMES.get(kind, "this literal"), node)
-        )
+        if kind == "string_literal":
+            return self.string(node, _characters(node))
+        return self.unmodelled(_NAMES.get(kind, "this literal"), node)
 
     # Conditions
 
@@ -299,8 +298,10 @@ class ExpressionLowering(CallLowering):
         if is_shift:
             return Value(_shift(operator, first, second), type)
         if operator in ("/", "%"):
-            self.guard(compare("==", second, 0), Fail("arithmetic", "{} divides by zero"), self.at(node))
-        if self.linker.options.check_overflow and operator in ("+", "-", "*", "/"):
+            fault = Fail("arithmetic", "{} divides by zero")
+            self.refuse(compare("==", second, 0), fault, "ArithmeticException", node)
+        must_fit = self.linker.options.check_overflow and self.cls is not self.types.string
+        if must_fit and operator in ("+", "-", "*", "/"):
             fault = Fail("arithmetic", f"{{}} overflows `{type}`")
             self.guard(Overflows(Binary(operator, first, second, type.machine)), fault, self.at(node))
         return Value(binary(operator, first, second, type.machine), type)
@@ -367,9 +368,7 @@ class ExpressionLowering(CallLowering):
         for length in lengths:
             type = self.types.array_of(type)
             if len(lengths) > 1:
-                self.guard(
-                    compare("<", length, 0), Fail("invalid-deref", "{} has a negative length"), self.at(node)
-                )
+                self.refuse_negative(length, node)
         return self._filled(type, lengths, node)
 
     def _filled(self, type: JavaType, lengths: list[Expression], node: Node) -> Value:
@@ -402,6 +401,16 @@ def _shift(operator: str, value: Expression, count: Expression) -> Expression:
         return binary(operator, value, count, type)
     unsigned = Type(INTEGER, f"unsigned {type}", type.size)
     return cast(binary(">>", cast(value, unsigned), count, unsigned), type)
+
+
+def _characters(literal: Node) -> list[int] | None:
+    """None for a long one, a text block, and a part of a concatenation, whose text is lost anyway."""
+    spelt = text(literal)
+    is_joined = literal.parent is not None and _operator(literal.parent) == "+"
+    if is_joined or len(spelt) > _LONGEST_TEXT or spelt.startswith('"""') or "?" in spelt or "\\u" in spelt:
+        return None  # `?` is also what stands for a byte that is not UTF-8.
+    codes = [_character(piece) for piece in re.findall(r"\\[0-3]?[0-7]{1,2}|\\?.", spelt[1:-1])]
+    return None if None in codes else [code or 0 for code in codes]
 
 
 def _character(spelt: str) -> int | None:

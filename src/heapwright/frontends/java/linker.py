@@ -6,7 +6,7 @@ every engine sees cells of one type and size. A family of several classes keeps 
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 
 from heapwright.forms.expressions import Constant, Global
 from heapwright.forms.program import Checks, Function, Program
@@ -34,13 +34,14 @@ class Demands:
         self.outers: set[Class] = set()  #: the inner classes that use the object around them
         self.makes_values = False  #: whether a string or a box may be passed for an `Object`
         self.compares_objects = False
+        self.texts = False  #: whether the characters of a string are read
         self.pollutes = False  #: whether a cast is unchecked
         self.narrows = False  #: whether a type argument is relied on
 
-    def summary(self, types: Types) -> tuple[bool, int, int]:
+    def summary(self, types: Types) -> tuple[bool, bool, int, int]:
         self.tags |= self.makes_values and self.compares_objects
         self.tags |= self.narrows and (self.pollutes or types.has_raw_types)
-        return self.tags, len(self.outers), len(types.loader.classes)
+        return self.tags, self.texts, len(self.outers), len(types.loader.classes)
 
 
 class Linker:
@@ -58,7 +59,8 @@ class Linker:
         #: Whether a run may begin with objects that the program did not make.
         self.is_open = main is None or has_annotations or bool(options.function)
         self.functions: dict[Method, Function] = {}
-        self.pending: list[Method] = []
+        self.guarded: dict[tuple[Method, frozenset[Class]], Function] = {}  #: by what is caught around them
+        self.pending: deque[tuple[Method, frozenset[Class]]] = deque()
         self.globals: dict[Variable, Global] = {}
         self.constants: dict[Variable, Constant | None] = {}
         self.eager: list[Class] = []  #: those that are initialised before the run
@@ -66,6 +68,7 @@ class Linker:
         self.slots: dict[Variable | Class, Field] = {}  #: an inner class's is for the object around it
         self.families: dict[Class, list[Class]] = {}
         self._uses = Counter(m.name for cls in self.classes if cls.unit is self.primary for m in cls.methods)
+        self._overriding: dict[tuple[str, ...], list[Class]] = {}
         self._group()
         for cls in self.classes:
             if self.families[cls][0] is cls and not cls.is_enum:
@@ -81,7 +84,9 @@ class Linker:
         self.families = {cls: [cls] for cls in self.classes}
         for cls in self.classes:
             for base in self.types.ancestors(cls) if not cls.is_enum else ():
-                if base.node and not base.unit.is_model and self.families[base] is not self.families[cls]:
+                if base.unit.is_model and base.name in ("$Sequence", "$Table") and not cls.unit.is_model:
+                    cls.obstacle = f"`{cls.name}`, a subclass of one of the library's collections,"
+                if self.types.heads_family(base) and self.families[base] is not self.families[cls]:
                     joined = self.families[base] + self.families[cls]
                     self.families.update(dict.fromkeys(joined, joined))
 
@@ -95,6 +100,8 @@ class Linker:
             slots: list[tuple[Variable | Class, str, Type]] = [
                 (f, f.name, self.types.of_field(f).machine) for f in cls.fields.values() if not f.is_static
             ]
+            if cls is self.types.string and not self.demands.texts:
+                slots = []
             if cls in self.demands.outers and cls.outer is not None:
                 slots.append((cls, f"{cls.outer.name}.this", cls.outer.machine))
             for key, name, type in slots:
@@ -116,6 +123,13 @@ class Linker:
         concrete = (other for other in self.classes if other.is_concrete and not other.is_enum)
         return [other for other in concrete if cls in self.types.ancestors(other)]
 
+    def overriding(self, *names: str) -> list[Class]:
+        """The user's classes that have their own version of one of these methods."""
+        if names not in self._overriding:
+            own = (cls for cls in self.classes if not cls.unit.is_model)
+            self._overriding[names] = [cls for cls in own if any(m.name in names for m in cls.methods)]
+        return self._overriding[names]
+
     # Members
 
     def function(self, method: Method) -> Function:
@@ -131,8 +145,21 @@ class Linker:
             )
             function.is_public = owner.unit is self.primary and method.node is not None and not is_hidden
             self.functions[method] = self.program.functions[function.name] = function
-            self.pending.append(method)
+            self.pending.append((method, frozenset()))
         return self.functions[method]
+
+    def function_under(self, method: Method, caught: frozenset[Class]) -> Function:
+        """The method as it runs where these classes are caught."""
+        plain = self.function(method)
+        if caught and (method, caught) not in self.guarded:
+            name = f"{plain.name} (catching {', '.join(sorted(cls.path for cls in caught))})"
+            while name in self.program.functions:
+                name += "$"
+            function = Function(name, plain.position, plain.result)
+            function.is_model, function.is_public = plain.is_model, False
+            self.guarded[method, caught] = self.program.functions[name] = function
+            self.pending.append((method, caught))
+        return self.guarded.get((method, caught), plain)
 
     def name(self, method: Method) -> str:
         """As short as tells it apart: `push`, `Stack.push` or `Stack.push(int)`; `Stack.new` constructs."""

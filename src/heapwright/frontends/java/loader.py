@@ -114,7 +114,8 @@ class Loader:
         own = os.path.join(folder, name + ".java")
         groups = [[own] * os.path.isfile(own)]
         groups.append([file for file in self._link if os.path.basename(file) == name + ".java"])
-        if name[0].isupper() and len(name) > 1 and name not in MODELS and package == unit.package:
+        is_built_in = name in MODELS and PACKAGES.get(name) != "java.util"
+        if name[0].isupper() and len(name) > 1 and not is_built_in and package == unit.package:
             groups += [_java_files(folder), self._link]
         for files in groups:
             found = {os.path.realpath(file): file for file in files if self._defines(file, package, name)}

@@ -90,7 +90,7 @@ class NameLowering(ValueLowering):
         field = self.types.field(cls, name, True)
         if field is None and name not in cls.constants:
             return self._no_place(f"the captured variable `{name}`", node)
-        return self._member(
+        return self.member(
             cls, self.own_object(cls, node) if field and not field.is_static else None, name, node
         )
 
@@ -106,7 +106,7 @@ class NameLowering(ValueLowering):
             return self._no_place("a field of a qualified `super`", node)
         if cls := self.class_of(owner):
             if name != "this":
-                return self._member(cls, None, name, node)
+                return self.member(cls, None, name, node)
             around = self.own_object(cls, node)
             return Place(around.type, around.expression)
         holder = self.value(owner)
@@ -114,9 +114,9 @@ class NameLowering(ValueLowering):
             return Place(INT_TYPE, self.header(holder, "length", node))
         if holder.type.cls is None:
             return self._no_place(f"the field `{name}` of a `{holder.type}`", node)
-        return self._member(holder.type.cls, holder, name, node)
+        return self.member(holder.type.cls, holder, name, node)
 
-    def _member(self, cls: Class, holder: Value | None, name: str, node: Node) -> Place:
+    def member(self, cls: Class, holder: Value | None, name: str, node: Node) -> Place:
         field = self.types.field(cls, name)
         if cls.obstacle and not (field and field.is_static):
             return self._no_place(cls.obstacle, node)
@@ -181,6 +181,8 @@ class NameLowering(ValueLowering):
                 flag, function = self.linker.initialiser(cls)
                 begun, done = Place(BOOLEAN, flag, Field("", 0, BOOL)), Label()
                 self.unless(compare("==", self.read(begun, node).expression, 0), done, node)
+                if self.catches("Error"):
+                    self.unmodelled("the initialisation of a class where an `Error` is caught", node)
                 self.write(begun, Value(Constant(1, BOOL), BOOLEAN), node)
                 self.emit(Call(None, FunctionAddress(function.name, NULL.machine), []), self.at(node))
                 self.place(done)

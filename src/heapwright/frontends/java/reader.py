@@ -6,7 +6,7 @@ import re
 
 from tree_sitter import Node
 
-from heapwright.forms.commands import Return, Stop, Unmodelled
+from heapwright.forms.commands import Command, Return, Stop, Unmodelled
 from heapwright.forms.program import Program
 from heapwright.frontends.java.annotations import Annotations
 from heapwright.frontends.java.declarations import (
@@ -82,7 +82,7 @@ class _Reader:
         done: set[Class] = set()
         while linker.pending or linker.lazy.keys() - done:
             if linker.pending:
-                self._method(linker.pending.pop(0))
+                self._method(*linker.pending.popleft())
                 continue
             cls = next(cls for cls in linker.lazy if cls not in done)
             done.add(cls)
@@ -133,9 +133,9 @@ class _Reader:
 
     # Methods
 
-    def _method(self, method: Method) -> None:
+    def _method(self, method: Method, caught: frozenset[Class]) -> None:
         linker, cls = self.linker, method.owner
-        function = linker.functions[method]
+        function = linker.function_under(method, caught)
         code = StatementLowering(function, linker, cls)
         code.result = self.types.result(method)
         code.statics = self.notes.statics(code, cls.enclosing())
@@ -145,8 +145,14 @@ class _Reader:
         if method is not linker.main:
             for node, type in zip(method.parameters, self.types.parameters(method), strict=True):
                 code.declare(parameter_name(node), type)
+        if caught:
+            code.take_carrier(caught)
         function.parameters = list(function.registers)
-        function.annotations = self.notes.contract(method, code)
+        if not caught:
+            function.annotations = self.notes.contract(method, code)
+        elif method in self.notes.contracts or code.notes:
+            _finish(code, last=Unmodelled("a call of an annotated method under `try` is not modelled"))
+            return
         where = method.body or (cls.node if method.node is None else None)
         if where is None:
             return
@@ -158,12 +164,16 @@ class _Reader:
         if method.name == CONSTRUCTOR:
             body = _begin_constructor(code, body, where)
         code.statements(body, where)
+        if method is cls.canonical and code.this:
+            for node in method.parameters:
+                name = parameter_name(node)
+                code.write(code.member(cls, code.this, name, node), code.scopes[0][name], node)
         _finish(code, cls.unit.end_of(where))
 
 
-def _finish(code: StatementLowering, end: Position | None = None) -> None:
-    last = Return(None) if code.result is VOID_TYPE else Unmodelled("the method ends without a `return`")
-    code.end(last, end or code.function.position)
+def _finish(code: StatementLowering, end: Position | None = None, last: Command | None = None) -> None:
+    usual = Return(None) if code.result is VOID_TYPE else Unmodelled("the method ends without a `return`")
+    code.end(last or usual, end or code.function.position)
     code.finish()
 
 

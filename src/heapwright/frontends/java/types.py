@@ -29,6 +29,7 @@ from heapwright.result import Rejected
 Bindings = dict[Node, JavaType]
 
 _ANNOTATIONS = ("annotation", "marker_annotation", "modifiers")
+_HIGHEST_RANK = 255
 
 
 def type_parameters(node: Node | None) -> list[Node]:
@@ -80,7 +81,10 @@ class Types:
 
     def resolve(self, node: Node, context: Class, dimensions: Node | None = None) -> JavaType:
         type = self._resolve(node, context)
-        for _ in range(text(dimensions).count("[") if dimensions else 0):
+        rank = text(dimensions).count("[") if dimensions else 0
+        if rank > _HIGHEST_RANK:
+            raise Rejected(context.unit.at(node), f"an array has at most {_HIGHEST_RANK} dimensions")
+        for _ in range(rank):
             type = self.array_of(type)
         return type
 
@@ -186,6 +190,18 @@ class Types:
             above = [a for base in self.supertypes(cls) if base.cls for a in self.ancestors(base.cls)]
             self._ancestors[cls] = list(dict.fromkeys([cls, *above]))
         return self._ancestors[cls]
+
+    def is_throwable(self, cls: Class) -> bool:
+        return any(base.unit.is_model and base.name == "Throwable" for base in self.ancestors(cls))
+
+    def heads_family(self, cls: Class) -> bool:
+        """Whether its subclasses share its layout. Those of `Object` and the library's interfaces do not."""
+        return cls.node is not None and (
+            not cls.unit.is_model or (cls is not self.object and self._is_base(cls))
+        )
+
+    def _is_base(self, cls: Class) -> bool:
+        return not cls.is_interface and "final" not in cls.modifiers
 
     def is_subtype(self, type: JavaType, of: JavaType) -> bool:
         """On erasures. A number is a subtype of those that it widens to."""
@@ -300,13 +316,8 @@ class Types:
         """What a call of `method` runs on an object of exactly this class."""
         same = (m for m in self.methods(cls, method.name) if self._same_signature(cls, m, method))
         found = next(same, None)
-        # The models of `String` and the boxes leave out methods that the real classes override.
-        is_value_class = cls is self.string or self.unboxed(cls.type) is not cls.type
-        return (
-            None
-            if found is None or found.is_abstract or (is_value_class and found.owner is not cls)
-            else found
-        )
+        is_derived = found is not None and cls.is_record and found.owner is self.object
+        return None if found is None or found.is_abstract or is_derived else found
 
     def overload(self, methods: list[Method], bindings: Bindings, arguments: list[JavaType]) -> Method | None:
         """The most specific method that applies: plainly, with boxing, or with variable arity."""

@@ -9,6 +9,7 @@ import tree_sitter_java
 from tree_sitter import Language, Node, Parser
 
 from heapwright.frontends.comments import annotations_in, without_ghost_marks
+from heapwright.frontends.java.library import UNDER_TRY
 from heapwright.result import Position, Rejected
 from heapwright.syntax.source import Source
 
@@ -125,6 +126,8 @@ class Unit:
                 raise Rejected(self.at(node), f"nesting is deeper than the limit of {DEEPEST_NESTING}")
             if kind in CLASS_KINDS or (kind == "object_creation_expression" and of_kind(node, "class_body")):
                 self.classes.append(node)
+            elif kind == "try_statement":
+                self.mentions |= dict.fromkeys(f"java.lang.{name}" for name in UNDER_TRY)
             elif kind in ("type_identifier", "scoped_type_identifier"):
                 self.mentions[text(node)] = None
             elif kind in ("method_invocation", "field_access"):

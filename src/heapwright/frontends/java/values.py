@@ -14,7 +14,7 @@ from heapwright.forms.expressions import Binary, Constant, Expression, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, FLOAT, INT, Field, Type
 from heapwright.frontends.builder import Builder, Label, binary, cast
-from heapwright.frontends.java.declarations import BOOLEAN, LONG, NULL, UNKNOWN, Class, JavaType
+from heapwright.frontends.java.declarations import BOOLEAN, INT_TYPE, LONG, NULL, UNKNOWN, Class, JavaType
 from heapwright.frontends.java.linker import TAG, Linker
 from heapwright.result import Position
 
@@ -53,6 +53,8 @@ class ValueLowering(Builder):
         self.cls = cls
         self.this: Value | None = None
         self.fresh: set[Expression] = set()  #: temporaries that hold what `new` has just made
+        self.caught: frozenset[Class] = frozenset()  #: by a `try` around this code or around its callers
+        self.carrier: Value | None = None  #: where an exception travels, if any is caught
 
     def at(self, node: Node) -> Position:
         return self.cls.unit.at(node)
@@ -72,11 +74,52 @@ class ValueLowering(Builder):
         self.branch(condition, onward, done, self.at(node))
         self.place(onward)
 
+    # Faults, which are exceptions where they are caught
+
+    def throw_new(self, cls: Class, node: Node) -> None:
+        raise NotImplementedError
+
+    def look_for_exception(self, node: Node) -> None:
+        """After a call."""
+        raise NotImplementedError
+
+    def catches(self, exception: str) -> bool:
+        return bool(self.caught) and not self.caught.isdisjoint(
+            self.types.ancestors(self.types.loader.model(exception))
+        )
+
+    def fail(self, fault: Fail, exception: str, node: Node) -> None:
+        if self.catches(exception):
+            self.throw_new(self.types.loader.model(exception), node)
+        else:
+            self.end(fault, self.at(node))
+
+    def refuse(self, bad: Expression, fault: Fail, exception: str, node: Node) -> None:
+        self.place(Label())  # What is tested is used again, so an input may not become a choice.
+        self.unless(bad, fine := Label(), node)
+        self.fail(fault, exception, node)
+        self.place(fine)
+
+    def refuse_null(self, value: Value, node: Node) -> None:
+        if not self.is_own_or_new(value):
+            fault = Fail("invalid-deref", "{} dereferences null")
+            self.refuse(compare("==", value.expression, 0), fault, "NullPointerException", node)
+
+    def refuse_negative(self, length: Expression, node: Node) -> None:
+        fault = Fail("invalid-deref", "{} has a negative length")
+        self.refuse(compare("<", length, 0), fault, "NegativeArraySizeException", node)
+
+    def _approach(self, place: Place, node: Node) -> None:
+        """An access through null is a fault of its own accord, so it is tested only where it is caught."""
+        if place.owner is not None and self.catches("NullPointerException"):
+            self.refuse_null(Value(place.base, NULL), node)
+
     # Memory
 
     def read(self, place: Place, node: Node) -> Value:
         if place.field is None:
             return Value(place.base, place.type)
+        self._approach(place, node)
         result = self.temporary(place.field.type)
         load = self.emit(Load(result, place.base, place.field.offset, place.field.type), self.at(node))
         load.owner, load.field = place.owner, place.field.name
@@ -87,6 +130,7 @@ class ValueLowering(Builder):
         stored = self.convert(value, place.type, node)
         if place.field is not None:
             stored = self.convert(stored, place.erased or place.type, node)
+            self._approach(place, node)
             store = Store(place.base, place.field.offset, place.field.type, stored.expression)
             store.owner, store.field = place.owner, place.field.name
             self.emit(store, self.at(node))
@@ -106,25 +150,27 @@ class ValueLowering(Builder):
     def is_own_or_new(self, value: Value) -> bool:
         return value.expression in self.fresh or bool(self.this and value.expression is self.this.expression)
 
-    def refuse_null(self, value: Value, node: Node) -> None:
-        if not self.is_own_or_new(value):
-            fault = Fail("invalid-deref", "{} dereferences null")
-            self.guard(compare("==", value.expression, 0), fault, self.at(node))
-
     def allocate(self, type: JavaType, node: Node) -> Value:
         """An object with its tag. Its other fields are still to be written."""
         struct = type.machine.target
         assert struct is not None
         made = Value(result := self.temporary(type.machine), type)
+        self.fresh.add(result)
         self.emit(Allocate(result, Constant(struct.size, LONG.machine), HEAP, struct), self.at(node))
         if self.linker.has_tag(type.cls) if type.cls else self.demands.tags:
             self.put(made, TAG, self.linker.tag(type.cls) if type.cls else Constant(0, INT), node)
-        self.fresh.add(result)
         return made
 
-    def string(self, node: Node) -> Value:
-        """Its characters are not modelled."""
-        return self.allocate(self.types.string.type, node)
+    def string(self, node: Node, codes: list[int] | None = None) -> Value:
+        """Without `codes`, its characters are not modelled."""
+        made = self.allocate(self.types.string.type, node)
+        field = self.types.string.fields["characters"]
+        if field in self.linker.slots:
+            type, array = self.types.of_field(field), Value(Constant(0, NULL.machine), NULL)
+            if codes is not None:
+                array = self.array_from(type, [Value(Constant(code, INT), INT_TYPE) for code in codes], node)
+            self.write(self.slot(made, self.linker.slots[field], type), array, node)
+        return made
 
     # Arrays
 
@@ -138,14 +184,19 @@ class ValueLowering(Builder):
         count, start = type.machine.target.fields
         elements: Expression = Constant(0, start.type)
         if has_elements:
-            fault = Fail("invalid-deref", "{} has a negative length")
-            self.guard(compare("<", length, 0), fault, self.at(node))
+            self.refuse_negative(length, node)
             elements = self.temporary(start.type)
             size = self._bytes(length, type.element)
             self.emit(Allocate(elements, size, HEAP, type.element.machine), self.at(node)).zeroed = True
         array = self.allocate(type, node)
         self.put(array, count, length, node)
         self.put(array, start, elements, node)
+        return array
+
+    def array_from(self, type: JavaType, values: list[Value], node: Node) -> Value:
+        array = self.new_array(type, Constant(len(values), INT), node)
+        for index, value in enumerate(values):
+            self.write(self.element(array, Constant(index, INT), node, False), value, node)
         return array
 
     def _bytes(self, count: Expression, element: JavaType) -> Expression:
@@ -160,13 +211,16 @@ class ValueLowering(Builder):
         if is_checked:
             length = self.header(array, "length", node)
             for bad in (compare("<", index, 0), compare(">=", index, length)):
-                self.guard(bad, Fail("invalid-deref", "the index in {} is out of bounds"), self.at(node))
+                fault = Fail("invalid-deref", "the index in {} is out of bounds")
+                self.refuse(bad, fault, "ArrayIndexOutOfBoundsException", node)
         start = self.header(array, "elements", node)
         if type.cls in (self.types.string, self.types.object) and self.linker.main is not None:
             done = Label()
             self.unless(compare("==", start, 0), done, node)
             self.unmodelled("the text of a command-line argument", node)
             self.place(done)
+        elif self.linker.is_open:  # A contract may say nothing of the elements, but they are somewhere.
+            self.guard(compare("==", start, 0), Stop("assume"), self.at(node))
         address = binary("+", start, self._bytes(index, type), start.type)
         return Place(type, address, Field("", 0, type.machine))
 
@@ -174,7 +228,7 @@ class ValueLowering(Builder):
 
     def tag_of(self, value: Value, node: Node) -> Expression:
         cls = value.type.cls
-        if cls is None or cls.unit.is_model or cls.node is None:
+        if cls is None or cls.node is None or not self.types.heads_family(cls):
             self.demands.tags = True
         if self.linker.is_open:
             self.linker.assume("each object has one of the classes that were read")
@@ -209,7 +263,10 @@ class ValueLowering(Builder):
         self.unless(compare("!=", value.expression, 0), fine, node)
         self.test_class(value, cls, fine, bad, node)
         self.place(bad)
-        self.end(otherwise, self.at(node))
+        if isinstance(otherwise, Fail):
+            self.fail(otherwise, "ClassCastException", node)
+        else:
+            self.end(otherwise, self.at(node))
         self.place(fine)
 
     def arrived(self, value: Value, type: JavaType, node: Node) -> Value:

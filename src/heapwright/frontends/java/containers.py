@@ -1,0 +1,256 @@
+"""Models of `java.util`'s collections. Each is a singly linked list, the shape that every engine knows best.
+
+No size is stored, so any acyclic list is a consistent collection. An abstract method is not modelled.
+"""
+
+from __future__ import annotations
+
+_SEQUENCE = """abstract class $Sequence<E> {
+    $Link<E> first;
+    /** Shared with the iterators that are still valid. */
+    $Link<E> epoch;
+    public abstract boolean equals(Object other);
+    public abstract int hashCode();
+    void admit(E item) {}
+    boolean goesOnWhenStale(int index) { return index != size(); }
+
+    public boolean isEmpty() { return first == null; }
+    public int size() { int n = 0; for ($Link<E> l = first; l != null; l = l.next) n++; return n; }
+    public void clear() { first = null; epoch = null; }
+    public Iterator<E> iterator() { return new $Cursor<E>(this); }
+    public String toString() {
+        for ($Link<E> l = first; l != null; l = l.next) if (l.item != this) { String s = "" + l.item; }
+        return "" + 0;
+    }
+
+    $Link<E> last() { $Link<E> l = first; while (l != null && l.next != null) l = l.next; return l; }
+    $Link<E> at(int index) {
+        $Link<E> l = index < 0 ? null : first;
+        for (; l != null && index > 0; index--) l = l.next;
+        if (l == null) outOfBounds();
+        return l;
+    }
+    void outOfBounds() { throw new IndexOutOfBoundsException(); }
+    $Link<E> present($Link<E> link) { if (link == null) throw new NoSuchElementException(); return link; }
+    $Link<E> find(Object item) {
+        $Link<E> l = first;
+        while (l != null && !(item == null ? l.item == null : item.equals(l.item))) l = l.next;
+        return l;
+    }
+    void insert($Link<E> before, E item) {
+        admit(item);
+        epoch = null;
+        if (before == null) first = new $Link<E>(item, first);
+        else before.next = new $Link<E>(item, before.next);
+    }
+    E unlink($Link<E> link) {
+        epoch = null;
+        $Link<E> l = first;
+        if (l == link) first = link.next;
+        else { while (l.next != link) l = l.next; l.next = link.next; }
+        return link.item;
+    }
+
+    public boolean add(E item) { insert(last(), item); return true; }
+    public boolean contains(Object item) { return find(item) != null; }
+    public boolean remove(Object item) {
+        $Link<E> l = find(item);
+        if (l != null) unlink(l);
+        return l != null;
+    }
+    public boolean addAll(Collection<E> other) {
+        if (other == this) unmodelled("adding a collection to itself");
+        boolean grows = false;
+        for (E item : other) grows = add(item);
+        if (!grows && epoch != null) unmodelled("adding nothing to a collection that has had an iterator");
+        return grows;
+    }
+
+    public void add(int index, E item) { insert(index == 0 ? null : at(index - 1), item); }
+    public E get(int index) { return at(index).item; }
+    public E set(int index, E item) { $Link<E> l = at(index); E old = l.item; l.item = item; return old; }
+    public E remove(int index) { return unlink(at(index)); }
+    public int indexOf(Object item) {
+        $Link<E> found = find(item);
+        int index = 0;
+        for ($Link<E> l = first; l != found; l = l.next) index++;
+        return found == null ? -1 : index;
+    }
+
+    public void addFirst(E item) { insert(null, item); }
+    public void addLast(E item) { add(item); }
+    public boolean offerFirst(E item) { insert(null, item); return true; }
+    public boolean offerLast(E item) { return add(item); }
+    public boolean offer(E item) { return add(item); }
+    public E getFirst() { return present(first).item; }
+    public E getLast() { return present(last()).item; }
+    public E element() { return getFirst(); }
+    public E peekFirst() { return first == null ? null : first.item; }
+    public E peekLast() { return first == null ? null : last().item; }
+    public E removeFirst() { $Link<E> l = present(first); epoch = null; first = l.next; return l.item; }
+    public E removeLast() { return unlink(present(last())); }
+    public E remove() { return removeFirst(); }
+    public E pollFirst() { return first == null ? null : removeFirst(); }
+    public E pollLast() { return first == null ? null : removeLast(); }
+    public E poll() { return pollFirst(); }
+}"""
+
+_CURSOR = """final class $Cursor<E> implements Iterator<E> {
+    $Sequence<E> owner;
+    $Link<E> epoch, coming, given;
+    int index;
+    $Cursor($Sequence<E> owner) { this.owner = owner; coming = owner.first; renew(); }
+    void renew() { if (owner.epoch == null) owner.epoch = new $Link<E>(null, null); epoch = owner.epoch; }
+    void check() {
+        if (epoch == owner.epoch) return;
+        owner.goesOnWhenStale(index);
+        throw new ConcurrentModificationException();
+    }
+    public boolean hasNext() { return epoch == owner.epoch ? coming != null : owner.goesOnWhenStale(index); }
+    public E next() {
+        check();
+        given = owner.present(coming);
+        coming = given.next;
+        index++;
+        return given.item;
+    }
+    public void remove() {
+        if (given == null && epoch != owner.epoch) unmodelled("this use of a stale iterator");
+        if (given == null) throw new IllegalStateException();
+        check();
+        owner.unlink(given);
+        given = null;
+        index--;
+        renew();
+    }
+}"""
+
+_AS_DEQUE = """
+    public void push(E item) { addFirst(item); }
+    public E pop() { return removeFirst(); }
+    public E peek() { return peekFirst(); }"""
+
+#: Without an order of iteration, and so without iterators. `asKey` refuses a class with its own equality.
+_TABLE = """abstract class $Table<K, V> {
+    $Entry<K, V> first;
+    public abstract boolean equals(Object other);
+    public abstract int hashCode();
+    public abstract String toString();
+    public boolean isEmpty() { return first == null; }
+    public int size() { int n = 0; for ($Entry<K, V> e = first; e != null; e = e.next) n++; return n; }
+    public void clear() { first = null; }
+    $Entry<K, V> find(Object key) {
+        if (key instanceof Collection || key instanceof Map) unmodelled("a collection as a key");
+        if (key != null) asKey(key);
+        $Entry<K, V> e = first;
+        while (e != null && !Objects.equals(key, e.key)) e = e.next;
+        return e;
+    }
+    $Entry<K, V> enter(K key) {
+        $Entry<K, V> e = new $Entry<K, V>();
+        e.key = key;
+        e.next = first;
+        return first = e;
+    }
+    $Entry<K, V> take(Object key) {
+        $Entry<K, V> found = find(key), e = first;
+        if (found == null) return null;
+        if (e == found) first = found.next;
+        else { while (e.next != found) e = e.next; e.next = found.next; }
+        return found;
+    }
+}"""
+
+_HASH_MAP = """
+    public boolean containsKey(Object key) { return find(key) != null; }
+    public V get(Object key) { return getOrDefault(key, null); }
+    public V getOrDefault(Object key, V usual) {
+        $Entry<K, V> e = find(key);
+        return e == null ? usual : e.value;
+    }
+    public V remove(Object key) { $Entry<K, V> e = take(key); return e == null ? null : e.value; }
+    public V put(K key, V value) {
+        $Entry<K, V> e = find(key);
+        if (e == null) e = enter(key);
+        V old = e.value;
+        e.value = value;
+        return old;
+    }"""
+
+
+def _class(head: str, members: str) -> str:
+    name = head.partition("<")[0]
+    sized = f"{name}(int capacity) {{ if (capacity < 0) throw new IllegalArgumentException(); }}"
+    return f"final class {head} {{ {name}() {{}} {sized * (name in _WITH_CAPACITY)} {members} }}"
+
+
+def _sequence(name: str, interfaces: str, members: str) -> str:
+    copying = f"{name}(Collection<E> other) {{ addAll(other); }}"
+    return _class(f"{name}<E> extends $Sequence<E> implements {interfaces}", copying + members)
+
+
+_WITH_CAPACITY = ("ArrayList", "HashMap", "HashSet")
+
+CONTAINERS = {
+    "Collection": """interface Collection<E> extends Iterable<E> {
+        boolean isEmpty(); int size(); void clear(); boolean contains(Object item);
+        boolean add(E item); boolean addAll(Collection<E> other); boolean remove(Object item);
+    }""",
+    "List": """interface List<E> extends Collection<E> {
+        E get(int index); E set(int index, E item); E remove(int index);
+        void add(int index, E item); int indexOf(Object item);
+    }""",
+    "Queue": """interface Queue<E> extends Collection<E> {
+        boolean offer(E item); E element(); E peek(); E remove(); E poll();
+    }""",
+    "Deque": """interface Deque<E> extends Queue<E> {
+        void push(E item); void addFirst(E item); void addLast(E item);
+        boolean offerFirst(E item); boolean offerLast(E item);
+        E getFirst(); E getLast(); E peekFirst(); E peekLast();
+        E pop(); E removeFirst(); E removeLast(); E pollFirst(); E pollLast();
+    }""",
+    "Set": "interface Set<E> extends Collection<E> {}",
+    "Map": """interface Map<K, V> {
+        boolean isEmpty(); int size(); void clear(); boolean containsKey(Object key);
+        V get(Object key); V getOrDefault(Object key, V usual); V put(K key, V value); V remove(Object key);
+    }""",
+    "ArrayList": _sequence("ArrayList", "List<E>", ""),
+    "LinkedList": _sequence(
+        "LinkedList",
+        "List<E>, Deque<E>",
+        _AS_DEQUE + "boolean goesOnWhenStale(int index) { return index < size(); }",
+    ),
+    "ArrayDeque": _sequence(
+        "ArrayDeque",
+        "Deque<E>",
+        _AS_DEQUE
+        + """ArrayDeque(int capacity) {}
+        void admit(E item) { Objects.requireNonNull(item); }
+        boolean goesOnWhenStale(int index) { return unmodelled("a stale iterator of a deque"); }""",
+    ),
+    "Stack": _sequence(
+        "Stack",
+        "List<E>",
+        """public E push(E item) { add(item); return item; }
+        public boolean empty() { return first == null; }
+        public E peek() { if (first == null) throw new EmptyStackException(); return last().item; }
+        public E pop() { if (first == null) throw new EmptyStackException(); return unlink(last()); }
+        void outOfBounds() { throw new ArrayIndexOutOfBoundsException(); }""",
+    ),
+    "HashMap": _class("HashMap<K, V> extends $Table<K, V> implements Map<K, V>", _HASH_MAP),
+    "HashSet": _class(
+        "HashSet<E> extends $Table<E, E> implements Set<E>",
+        """public boolean contains(Object item) { return find(item) != null; }
+        public boolean add(E item) { return find(item) == null && enter(item) != null; }
+        public boolean remove(Object item) { return take(item) != null; }""",
+    ),
+    "$Sequence": _SEQUENCE,
+    "$Cursor": _CURSOR,
+    "$Link": """final class $Link<E> {
+        E item;
+        $Link<E> next;
+        $Link(E item, $Link<E> next) { this.item = item; this.next = next; }
+    }""",
+    "$Table": _TABLE,
+    "$Entry": "final class $Entry<K, V> { K key; V value; $Entry<K, V> next; }",
+}

@@ -1,0 +1,195 @@
+"""Lowers `throw` and `try`. An exception that nothing will catch is a fault where it is thrown.
+
+So the code must know what is caught around it, and a method is lowered once for each such set of classes.
+Under a `try` it takes one more argument, a carrier: it puts an exception there and returns, and its caller
+looks. A program without `try` pays nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tree_sitter import Node
+
+from heapwright.forms.commands import Fail, Return
+from heapwright.forms.expressions import Constant, Expression
+from heapwright.forms.program import Function
+from heapwright.frontends.builder import Label
+from heapwright.frontends.java.declarations import NULL, VOID_TYPE, Class
+from heapwright.frontends.java.library import CARRIER
+from heapwright.frontends.java.linker import Linker
+from heapwright.frontends.java.scopes import Finally, ScopeLowering
+from heapwright.frontends.java.unit import bare, child, descendants, name_of, of_kind, parts, text
+from heapwright.frontends.java.values import Place, Value, compare
+
+_JUMPS = ("return_statement", "break_statement", "continue_statement", "yield_statement")
+_NONE = Value(Constant(0, NULL.machine), NULL)
+
+
+class ExceptionLowering(ScopeLowering):
+    def __init__(self, function: Function, linker: Linker, cls: Class) -> None:
+        super().__init__(function, linker, cls)
+        self._handlers: list[tuple[Label, int]] = []  # each with the number of scopes that are open there
+
+    def take_carrier(self, caught: frozenset[Class]) -> None:
+        """Makes the next register the carrier, as a last parameter."""
+        type = self.types.loader.model(CARRIER).type
+        self.caught, self.carrier = caught, Value(self.temporary(type.machine), type)
+        self.fresh.add(self.carrier.expression)
+
+    def _carried(self) -> Place:
+        assert self.carrier is not None and self.carrier.type.cls is not None
+        field = self.carrier.type.cls.fields["thrown"]
+        return self.slot(self.carrier, self.linker.slots[field], self.types.of_field(field))
+
+    # Throwing
+
+    def throw(self, node: Node) -> None:
+        written = bare(parts(node)[0])
+        is_new = written.type == "object_creation_expression"
+        thrown = None if is_new and not self.caught else self.value(written)
+        what = (
+            f"`{text(child(written, 'type'))}`".replace("{", "")
+            if is_new
+            else f"a `{thrown and thrown.type}`"
+        )
+        fault = Fail("assertion", f"{what} is thrown, and nothing catches it")
+        if thrown is None or not self.caught:
+            self.end(fault, self.at(node))
+        elif thrown.type is NULL:
+            self.refuse_null(thrown, written)
+        elif thrown.type.cls is None or not self.types.is_throwable(thrown.type.cls):
+            self.unmodelled(f"throwing a `{thrown.type}`", node)
+        else:
+            self.refuse_null(thrown, written)
+            self._throw_if_caught(thrown, fault, node)
+
+    def _throw_if_caught(self, thrown: Value, fault: Fail, node: Node) -> None:
+        self._test(thrown, self.caught, is_caught := Label(), node)
+        self.end(fault, self.at(node))
+        self.place(is_caught)
+        if self.caught:
+            self._pass_on(thrown, node)
+
+    def _test(self, thrown: Value, classes: frozenset[Class], yes: Label, node: Node) -> None:
+        """Goes on if the exception is of none of the classes."""
+        for cls in (cls for cls in self.linker.classes if cls in classes):
+            if self.types.is_subtype(thrown.type, cls.type):
+                self.jump(yes)
+            else:
+                self.test_class(thrown, cls, yes, no := Label(), node)
+                self.place(no)
+
+    def throw_new(self, cls: Class, node: Node) -> None:
+        made = self.allocate(cls.type, node)
+        with self._guarded(frozenset(), None):
+            self.construct(cls, made, [self.string(node)], node)
+        self._pass_on(made, node)
+
+    def _pass_on(self, thrown: Value, node: Node) -> None:
+        self.write(self._carried(), thrown, node)
+        self._unwind(node)
+
+    def _unwind(self, node: Node) -> None:
+        if self._handlers:
+            label, depth = self._handlers[-1]
+            self.release(depth, self.at(node))
+            self.jump(label)
+        else:
+            unused: Expression | None = None if self.result is VOID_TYPE else Constant(0, self.result.machine)
+            self.end(Return(unused), self.at(node))
+
+    def look_for_exception(self, node: Node) -> None:
+        self.unless(compare("!=", self.read(self._carried(), node).expression, 0), done := Label(), node)
+        self._unwind(node)
+        self.place(done)
+
+    # Catching
+
+    @contextmanager
+    def _guarded(self, caught: frozenset[Class], handler: Label | None) -> Iterator[None]:
+        around, count = self.caught, len(self._handlers)
+        self.caught = caught
+        self._handlers += [(handler, len(self.scopes))] if handler else []
+        yield
+        self.caught = around
+        del self._handlers[count:]
+
+    def _receive(self, handler: Label, node: Node) -> Value:
+        self.place(handler)
+        thrown = self.read(self._carried(), node)
+        self.write(self._carried(), _NONE, node)
+        return thrown
+
+    def attempt(self, node: Node) -> None:
+        """A `try` statement."""
+        around = self.carrier
+        with self.scope(node):
+            if not self.caught:
+                self.carrier = self.allocate(self.types.loader.model(CARRIER).type, node)
+                self.write(self._carried(), _NONE, node)
+            if clauses := of_kind(node, "finally_clause"):
+                self._with_finally(node, parts(clauses[0])[0])
+            else:
+                self._with_catches(node)
+        self.carrier = around
+
+    def _with_finally(self, node: Node, block: Node) -> None:
+        # The block may put an end to any exception: by a jump, or by another exception that is caught.
+        may_swallow = self.caught or any(part.type in _JUMPS for part in descendants(block))
+        caught = frozenset([self.types.loader.model("Throwable")] if may_swallow else [])
+        handler, done, final = Label(), Label(), Finally(len(self.scopes), [])
+        self.finals.append(final)
+        with self._guarded(caught, handler):
+            self._with_catches(node)
+        self.finals.pop()
+        self.jump(ordinary := Label())
+        if may_swallow:
+            thrown = self._receive(handler, block)
+            self.jump(abrupt := Label())
+            fault = Fail("assertion", "an exception leaves this `try`, and nothing catches it")
+            final.crossings.append((abrupt, lambda: self._throw_if_caught(thrown, fault, node)))
+        notes = self.notes
+        for label, go_on in (*final.crossings, (ordinary, lambda: self.jump(done))):
+            self.place(label)
+            self.notes = notes.copy()
+            self.statement(block)
+            go_on()
+        self.place(done)
+
+    def _with_catches(self, node: Node) -> None:
+        clauses = [(clause, self._classes_of(clause), Label()) for clause in of_kind(node, "catch_clause")]
+        handler, done = Label(), Label()
+        with self._guarded(self.caught.union(*(classes for _, classes, _ in clauses)), handler):
+            self.statement(child(node, "body"))
+        self.jump(done)
+        thrown = self._receive(handler, node)
+        possible = [(classes, label) for _, classes, label in clauses if classes]
+        for classes, label in possible:
+            if self.caught or label is not possible[-1][1]:
+                self._test(thrown, classes, label, node)
+            else:
+                self.jump(label)
+        self._pass_on(thrown, node)
+        for clause, classes, label in clauses:
+            self.place(label)
+            self._catch(clause, classes, thrown)
+            self.jump(done)
+        self.place(done)
+
+    def _catch(self, clause: Node, classes: frozenset[Class], thrown: Value) -> None:
+        parameter = of_kind(clause, "catch_formal_parameter")[0]
+        lines = [self.types.ancestors(cls) for cls in classes]
+        common = [cls for cls in lines[0] if all(cls in line for line in lines)] if lines else []
+        type = common[0].type if common else thrown.type
+        with self.scope(clause):
+            variable = Place(type, self.declare(name_of(parameter), type))
+            self.write(variable, Value(thrown.expression, type), child(parameter, "name"))
+            self.statement(child(clause, "body"))
+
+    def _classes_of(self, clause: Node) -> frozenset[Class]:
+        """Without those that are not modelled: all ancestors of an exception that can be made are."""
+        [written] = of_kind(of_kind(clause, "catch_formal_parameter")[0], "catch_type")
+        classes = (self.types.resolve(part, self.cls).cls for part in parts(written))
+        return frozenset(cls for cls in classes if cls and self.types.is_throwable(cls))
