@@ -31,7 +31,9 @@ def check(
     reasons = [outcome.reason for outcome in outcomes if outcome.verdict == "unknown"]
     _qualify(outcomes)
     verdict = worst([outcome.verdict for outcome in outcomes])
-    assumptions = _assumptions(verifier, functions, outcomes, options) if verdict == "proved" else []
+    # Another engine may yet settle what is unknown, and then the proofs here count.
+    is_of_use = verdict in ("proved", "unknown") and "proved" in {outcome.verdict for outcome in outcomes}
+    assumptions = _assumptions(verifier, functions, outcomes, options) if is_of_use else []
     return Result(
         program.file,
         verdict,

@@ -140,6 +140,7 @@ class ContractTranslator(StepTranslator):
     ) -> None:
         """Leaves the value of the call in `result`."""
         contract = self.specification.contracts[callee.name]
+        self.structure.check_effects_known(callee)
         scope = self.scope_of_call(callee, arguments)
         self.check_call(call, callee, scope)
         self.trusted[callee] = None

@@ -101,6 +101,11 @@ class Evaluator:
         term, lowest, highest = self.number(expression)
         return arithmetic.wrap(term, type, lowest, highest) if type.size else term
 
+    def loaded(self, load: Load) -> Value:
+        place = self.address(load.address, load.offset).viewed_as(load.type)
+        Address(place, load.type.target).viewed_as(load.target.type.target if load.target else None)
+        return self._memory.read(self._state, place, load.type)
+
     def _register(self, register: Register) -> Value:
         source = self._definitions.get(register)
         if isinstance(source, Load):

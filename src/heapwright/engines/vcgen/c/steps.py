@@ -106,9 +106,8 @@ class StepTranslator(Emitter):
         self._check_valid(memory.single(place, type), address, command.target is None, command.position)
         if isinstance(command, commands.Store):
             self.store(place, type, self.activation.now.value(command.value, type))
-        elif command.target:
-            Address(place, type.target).viewed_as(command.target.type.target)
-            self.set(command.target, self.memory.read(NOW, place, type))
+        elif isinstance(command, commands.Load) and command.target:
+            self.set(command.target, self.activation.now.loaded(command))
 
     def _bulk(self, command: commands.Bulk) -> None:
         now = self.activation.now

@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 
 from heapwright.engines.vcgen.c import memory
-from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS
+from heapwright.engines.vcgen.c.expressions import Evaluator, Registers
+from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS, Memory
 from heapwright.forms import logic
-from heapwright.forms.commands import Bulk, Call, Command, Mark, Stop, Store
-from heapwright.forms.expressions import FunctionAddress, Global
+from heapwright.forms.commands import (
+    Assign,
+    Bulk,
+    Call,
+    Command,
+    Free,
+    Load,
+    Mark,
+    Return,
+    Stop,
+    Store,
+    Unmodelled,
+)
+from heapwright.forms.expressions import Expression, FunctionAddress, Global
 from heapwright.forms.flow import Flow, call_graph, expressions_of, reachable_functions
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Contract, Frame, Specification
+from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
 
 
@@ -46,6 +60,9 @@ class Structure:
         self.program = program
         self.specification = specification
         self._loops: dict[Function, Loops] = {}
+        self._reached: dict[Function, list[Function]] = {}
+        self._transparent: dict[Function, bool] = {}
+        self._ends_by_itself = cache(self._has_own_variants)
 
     def loops(self, function: Function) -> Loops:
         if function not in self._loops:
@@ -61,9 +78,10 @@ class Structure:
 
     def reached_from(self, function: Function) -> list[Function]:
         """The functions that it may call, directly or not."""
-        return [
-            self.program.functions[name] for name in sorted(reachable_functions(self._graph, function.name))
-        ]
+        if function not in self._reached:
+            names = sorted(reachable_functions(self._graph, function.name))
+            self._reached[function] = [self.program.functions[name] for name in names]
+        return self._reached[function]
 
     def written_by(self, commands: list[Command], entered: tuple[Function, ...] = ()) -> set[str]:
         """The heaps that the commands may change. It holds `EXTENTS` if they may free something."""
@@ -90,6 +108,46 @@ class Structure:
             return result | {heap for frame in frames for heap in heaps_in(frame)}
         return self.written_by(callee.code, (*entered, callee)) if callee.code else {*HEAPS, EXTENTS}
 
+    def check_effects_known(self, callee: Function) -> None:
+        """No contract says what is freed; and without `assigns`, the code must show what is written."""
+        contract = self.specification.contracts[callee.name]
+        for each in [callee, *self.reached_from(callee)]:
+            if any(isinstance(command, Free) for command in each.code):
+                raise GaveUp(f"`{callee.name}` may free memory, which vcgen does not model")
+            if frames_of(contract) is None and not self._shows_its_writes(each):
+                raise GaveUp(f"vcgen cannot tell what `{callee.name}` writes; give it an `assigns` clause")
+
+    def _shows_its_writes(self, function: Function) -> bool:
+        """Whether all its calls are known, and each of its pointers keeps its type."""
+        if function not in self._transparent:
+            now = Registers(function, "v", Memory(self.program.pointer_size)).evaluator(memory.NOW, {})
+            try:
+                for command in function.code:
+                    self._follow_pointers(command, function, now)
+                self._transparent[function] = True
+            except GaveUp:
+                self._transparent[function] = False
+        return self._transparent[function]
+
+    def _follow_pointers(self, command: Command, function: Function, now: Evaluator) -> None:
+        flows: list[tuple[Expression, Type]] = []
+        if isinstance(command, Call) and (callee := self.callee(command)):
+            flows += zip(command.arguments, (parameter.type for parameter in callee.parameters), strict=False)
+        elif isinstance(command, Call | Unmodelled):
+            raise GaveUp("it may do anything")
+        elif isinstance(command, Assign) and command.target:
+            flows.append((command.value, command.target.type))
+        elif isinstance(command, Return) and command.value:
+            flows.append((command.value, function.result))
+        elif isinstance(command, Store):
+            flows.append((command.value, command.type))
+            now.address(command.address, command.offset).viewed_as(command.type)
+        elif isinstance(command, Load) and command.type.kind == POINTER:
+            now.loaded(command)
+        for expression, type in flows:
+            if type.kind == POINTER:
+                now.value(expression, type)
+
     def statics_of(self, function: Function) -> list[Global]:
         """The globals that it, its callees or their contracts mention."""
         functions = [function, *self.reached_from(function)]
@@ -114,19 +172,17 @@ class Structure:
 
     def has_variants(self, function: Function) -> bool:
         """Whether it must end if all its obligations hold, and so must all that it calls."""
-        for each in [function, *self.reached_from(function)]:
-            contract = self.specification.contracts.get(each.name)
-            if contract and contract.terminates and not is_literal(contract.terminates, True):
-                return False
-            if each in self.reached_from(each) and not (contract and contract.decreases):
-                return False
-            loops = self.loops(each)
-            for head in (head for head in loops.bodies if loops.flow.is_head[head]):
-                mark = each.code[head]
-                loop = self.specification.loops.get(mark) if isinstance(mark, Mark) else None
-                if loop is None or loop.variant is None:
-                    return False
-        return True
+        return all(map(self._ends_by_itself, [function, *self.reached_from(function)]))
+
+    def _has_own_variants(self, function: Function) -> bool:
+        contract, loops = self.specification.contracts.get(function.name), self.loops(function)
+        if contract and contract.terminates and not is_literal(contract.terminates, True):
+            return False
+        if function in self.reached_from(function) and not (contract and contract.decreases):
+            return False
+        marks = [function.code[head] for head in loops.bodies if loops.flow.is_head[head]]
+        found = [self.specification.loops.get(mark) if isinstance(mark, Mark) else None for mark in marks]
+        return all(loop and loop.variant for loop in found)
 
 
 def is_literal(clause: logic.Clause, value: bool) -> bool:
