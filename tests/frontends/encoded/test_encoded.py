@@ -113,3 +113,11 @@ def test_scala_outside_the_subset_is_rejected_by_name(text, cause, tmp_path):
     result = check(str(path), Options())
     assert (result.verdict, result.findings[0].position.line) == ("rejected", 2)
     assert cause in result.findings[0].message
+
+
+def test_a_long_conjunction_is_no_deep_nesting(tmp_path):
+    path = tmp_path / "wide.chalice"
+    path.write_text(
+        f"class C {{ method m(n: int) requires {' && '.join(['n > 0'] * 450)} {{ assert n > 0 }} }}"
+    )
+    assert check(path, Options(timeout=300)).verdict == "proved"

@@ -70,7 +70,7 @@ class Conditions:
             for earlier, equations in zip(block.predecessors, block.merges, strict=True)
         ]
         self._dominators.append(dominator)
-        self._entries.append(self._define(_any(ways)) if ways else "true")
+        self._entries.append(self._define(_all([_any(ways), *block.bounds])) if ways else "true")
         self._passages.append(self._define(_all([self._entries[-1], *self._facts[block.index]])))
 
     def _passages_between(self, dominator: int, index: int) -> list[str]:
@@ -102,7 +102,7 @@ class Conditions:
                 bindings.append(f"(let (({name} {' '.join(opened)} {_any(onwards[block.index])}")
                 bindings.append(")" * (len(opened) + 2))
                 for earlier, equations in zip(block.predecessors, block.merges, strict=True):
-                    onwards[earlier.index].append(_all([*equations, name]))
+                    onwards[earlier.index].append(_all([*equations, *block.bounds, name]))
         return f"{' '.join(bindings)} b!!0{')' * (len(bindings) // 2)}" if bindings else "false"
 
     def _within(self, block: PassiveBlock, numbers: set[int], goes_on: bool) -> list[str]:

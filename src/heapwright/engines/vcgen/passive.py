@@ -7,11 +7,14 @@ after the join reads them (Braun and others, 2013), so dead variables and snapsh
 from __future__ import annotations
 
 import re
+from fractions import Fraction
 
 from heapwright.budget import Budget
 from heapwright.engines.vcgen.commands import Assert, Assign, Assume, Block, Havoc, Probe, Snapshot
+from heapwright.smt.terms import numeral
 
 _REFERENCE = re.compile(r"\{([^{}]+)\}")
+_STEP = re.compile(r"\(\+ ([^\s()]+) (?:(\d{1,30})|\(- (\d{1,30})\))\)")
 
 Statement = Assume | Assert | Probe
 
@@ -21,6 +24,7 @@ class PassiveBlock:
         self.index = index
         self.predecessors = predecessors
         self.merges: list[list[str]] = [[] for _ in predecessors]  #: the equations on each incoming edge
+        self.bounds: list[str] = []  #: on the merged values; they follow from the equations
         self.statements: list[Statement] = []
         self.entering: dict[str, str] = {}
         self.written: dict[str, str] = {}
@@ -36,6 +40,8 @@ class Passive:
         self._sorts = sorts
         self._count = 0
         self._undeclared: dict[str, str] = {}
+        #: For some values: an earlier one, and the least and the most that has been added to it.
+        self._distances: dict[str, tuple[str, int, int]] = {}
         reached: dict[Block, PassiveBlock] = {}
         for block in blocks:
             predecessors = [reached[earlier] for earlier in block.predecessors if earlier in reached]
@@ -73,6 +79,10 @@ class Passive:
         if "(" not in value:
             return value
         name = self._fresh(command.variable)
+        if step := _STEP.fullmatch(value):
+            base, lowest, highest = self._distance(step[1])
+            change = int(step[2] or f"-{step[3]}")
+            self._distances[name] = (base, lowest + change, highest + change)
         if command.inline:
             self.declarations.append(f"(define-fun {name} () {self._undeclared.pop(name)} {value})")
         else:
@@ -124,4 +134,17 @@ class Passive:
         name = self._fresh(reference)
         for equations, value in zip(block.merges, values, strict=True):
             equations.append(f"(= {self._used(name)} {self._used(value)})")
+        if values and self._sorts[reference.partition("@")[0]] == "Int":
+            self._bound(name, block, values)
         return name
+
+    def _distance(self, value: str) -> tuple[str, int, int]:
+        return ("0", int(value), int(value)) if value.isdigit() else self._distances.get(value, (value, 0, 0))
+
+    def _bound(self, name: str, block: PassiveBlock, values: list[str]) -> None:
+        """States how far a counter may have moved, which Z3 would otherwise find path by path."""
+        bases, lows, highs = zip(*map(self._distance, values), strict=True)
+        if len(set(bases)) == 1:
+            base, lowest, highest = self._distances[name] = (bases[0], min(lows), max(highs))
+            low, high = (numeral(Fraction(bound), False) for bound in (lowest, highest))
+            block.bounds.append(f"(<= {low} (- {name} {base}) {high})")

@@ -57,9 +57,7 @@ class Assertions(Expressions):
         node = self.selection(node, scope)
         op, args = node.op, node.args
         if op == "&&":
-            text = (
-                f"({self._part(args[0], scope, guard, whole)} && {self._part(args[1], scope, guard, whole)})"
-            )
+            text = " && ".join(self._part(arg, scope, guard, whole) for arg in args)
         elif op == "==>":
             condition = self.typed(args[0], BOOL, scope)
             text = f"({condition} ==> {self._part(args[1], scope, _both(guard, condition), whole)})"

@@ -291,7 +291,7 @@ class Terms:
     def assertion(self, node: Node, scope: Scope) -> str:
         op, args = node.op, node.args
         if op == "&&":
-            text = f"({self.assertion(args[0], scope)} && {self.assertion(args[1], scope)})"
+            text = " && ".join(self.assertion(arg, scope) for arg in args)
         elif op == "implies":
             text = f"({self.typed(args[0], 'Boolean', scope)} ==> {self.assertion(args[1], scope)})"
         elif op == "if" and len(args) == 3:

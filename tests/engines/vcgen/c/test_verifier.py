@@ -114,3 +114,25 @@ def test_main_starts_with_initialised_globals(tmp_path):
 )
 def test_the_examples(name, verdict):
     assert check(EXAMPLES / name, Options(timeout=300)).verdict == verdict
+
+
+@pytest.mark.parametrize("function", re.findall(r"(\w+_wrong)\(", (PROGRAMS / "unmodelled.c").read_text()))
+def test_what_is_not_modelled_is_unknown(function):
+    result = check(PROGRAMS / "unmodelled.c", VCGEN._replace(function=function))
+    assert (result.verdict, result.internal_error) == ("unknown", False)
+
+
+def test_a_long_run_of_stores_is_proved(tmp_path):
+    text = f"""/*@ requires \\valid(p) && \\valid(q) && \\separated(p, q); ensures *q == \\old(*q); */
+        void f(int *p, int *q) {{ {"*p = 1; " * 150} }}"""
+    assert checked(tmp_path, text).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("lowest", "highest", "holds"), [(-30, 60, True), (-29, 60, False), (-30, 59, False)]
+)
+def test_a_counter_is_bounded_where_branches_meet(tmp_path, lowest, highest, holds):
+    steps = "".join(f"if (b{n}) c += 2; else c--;" for n in range(30))
+    text = f"""/*@ ensures {lowest} <= \\result <= {highest}; */
+        int f({", ".join(f"int b{n}" for n in range(30))}) {{ int c = 0; {steps} return c; }}"""
+    assert checked(tmp_path, text).verdict == ("proved" if holds else "refuted")

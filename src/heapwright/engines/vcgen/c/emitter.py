@@ -9,11 +9,14 @@ from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS, NOW, Pointer, Regi
 from heapwright.engines.vcgen.c.obligations import POSTCONDITIONS, Cut, Obligation, quoted, title
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Theory
-from heapwright.engines.vcgen.c.triggers import LIGHT, show, show_triggered
+from heapwright.engines.vcgen.c.triggers import FREE, LIGHT, show, show_triggered
 from heapwright.engines.vcgen.commands import Block, Procedure
 from heapwright.forms.logic import Clause
 from heapwright.forms.types import Type
 from heapwright.result import Position
+
+#: Later frames do not count towards the limit on chains of instances, or long code would exceed it.
+_COUNTED_FRAMES = 8
 
 
 class Emitter:
@@ -25,7 +28,7 @@ class Emitter:
         self.forgets_clauses = False  #: when testing, one broken clause must not hide another
         self.forgets_postconditions = False
         self._cuts: dict[Block, tuple[Cut, ...]] = {}
-        self._snapshots = 0
+        self._snapshots = self._frames_assumed = 0
         for heap in HEAPS:
             self.procedure.declare(heap, "Heap")
         self.procedure.declare(EXTENTS, "Extents")
@@ -88,7 +91,9 @@ class Emitter:
         """Assumes what `unchanged` gave. Reading either heap carries the cell over, and that ends there."""
         variables, body = terms.quantified(frame)
         cells = terms.operands(terms.operands(body, "=>")[-1], "=")
-        text = show_triggered(variables, body, [(cell,) for cell in cells], LIGHT)
+        self._frames_assumed += 1
+        weight = LIGHT if self._frames_assumed <= _COUNTED_FRAMES else FREE
+        text = show_triggered(variables, body, [(cell,) for cell in cells], weight)
         self.procedure.assume(text if guard == terms.TRUE else f"(=> {show(guard, False)} {text})")
 
     def havoc_heaps(self, heaps: Iterable[str]) -> None:

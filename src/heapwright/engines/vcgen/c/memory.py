@@ -137,10 +137,16 @@ class Region(NamedTuple):
 
     def holds(self, place: Pointer) -> Smt:
         """Whether the byte at `place` belongs to one of the objects."""
-        inside = [equal(place.block, self.first.block), at_most(self.first.offset, place.offset)]
-        inside.append(less(place.offset, self.end))
+        inside = [equal(place.block, self.first.block)]
+        distance = terms.subtract(place.offset, self.first.offset)
+        if self.first.offset == self.last and self.type.size:
+            # In this form Z3 settles an instance at a neighbouring field by rewriting alone.
+            unit = gcd(self.type.size, *terms.linear(distance).values())
+            return conjoin(
+                [*inside, between(0, terms.floor_divide(distance, unit), self.type.size // unit - 1)]
+            )
+        inside += [at_most(self.first.offset, place.offset), less(place.offset, self.end)]
         if self.step > self.type.size:
-            distance = terms.subtract(place.offset, self.first.offset)
             inside.append(less(terms.modulo(distance, self.step), self.type.size))
         return conjoin(inside)
 

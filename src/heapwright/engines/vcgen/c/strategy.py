@@ -32,9 +32,13 @@ DEFAULTS = _options(20, eager=10) + '(set-option :smt.mbqi.id "")'
 
 _CHEAP = 300_000
 GLANCE = Attempt(15_000, SHALLOW)
-WHOLE = Attempt(_CHEAP, MIDDLE)
 FIRST = Attempt(150_000, SHALLOW)
 EXPANDED = [Attempt(_CHEAP, depth) for depth in (SHALLOW, BRIEF, DEEP)]
+
+
+def whole(assertions: int) -> Attempt:
+    """For all of a function at once. In long code each cell may be carried over each store."""
+    return Attempt(min(max(_CHEAP, 100 * assertions**2), 30 * _CHEAP), MIDDLE)
 
 
 class Strategy:

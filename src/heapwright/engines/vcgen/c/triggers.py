@@ -31,7 +31,7 @@ from heapwright.engines.vcgen.c.terms import (
 )
 
 #: Z3 counts how many instantiations lie behind a term, each by its quantifier's weight, up to a limit.
-LIGHT, USUAL, HEAVY = 1, 4, 6
+FREE, LIGHT, USUAL, HEAVY = 0, 1, 4, 6
 
 #: Always true. It stands as the trigger of a variable that has no other, on the numbers worth trying.
 CANDIDATE = "candidate"

@@ -7,7 +7,7 @@ from heapwright.engines.vcgen.c.axioms import Background
 from heapwright.engines.vcgen.c.memory import Memory
 from heapwright.engines.vcgen.c.obligations import GUESS, POSTCONDITIONS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.outcome import Outcome
-from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, WHOLE, Strategy
+from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, Strategy, whole
 from heapwright.engines.vcgen.c.structure import Structure
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.translation import Plan, Translation
@@ -92,7 +92,7 @@ class Verifier:
                     outcome.begin(translation)
                     if self._is_vacuous(translation, prover, outcome):
                         return
-                    failures = prover.verify(WHOLE, [FIRST])
+                    failures = prover.verify(whole(len(prover.assertions)), [FIRST])
                     break
             plan = Plan(plan.dropped | wrong)
         if failures:

@@ -12,7 +12,7 @@ from heapwright.budget import OutOfSteps
 from heapwright.concrete.narration import Narrator
 from heapwright.concrete.witness import Witness
 from heapwright.engines.vcgen.c.obligations import Cut, Obligation
-from heapwright.engines.vcgen.c.strategy import WHOLE
+from heapwright.engines.vcgen.c.strategy import whole
 from heapwright.engines.vcgen.c.translation import Plan, Translation
 from heapwright.engines.vcgen.prover import Failure
 from heapwright.result import Finding
@@ -85,7 +85,7 @@ class Diagnosis:
         origins = opened.procedure.origins
         with verifier.strategy.prover(opened.procedure) as prover:
             same = [number for number in prover.assertions if origins[number].key == obligation.key]
-            return bool(same) and prover.proves_all(same, WHOLE)
+            return bool(same) and prover.proves_all(same, whole(len(prover.assertions)))
 
     def _claim(self, obligation: Obligation) -> str:
         if obligation.clause is not None:
