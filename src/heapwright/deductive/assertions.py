@@ -20,6 +20,19 @@ from heapwright.forms.viper import (
 )
 
 _NEEDS_HEAP = ("field", "predicate", "acc", "wand", "perm", "forperm", "unfolding", "applying", "wildcard")
+#: An amount that is positive, and less than what is held.
+WILDCARD = "wildcard"
+#: How often a predicate's body may be entered again through an `unfolding` in that body.
+DEEPEST_REENTRY = 1
+
+
+def is_two_sided(*assertions: Expr) -> bool:
+    return any(node.op == "inhale_exhale" for assertion in assertions for node in assertion.walk())
+
+
+def needs_amounts(expr: Expr) -> bool:
+    """Whether its value may depend on how much is held."""
+    return any(node.op in ("perm", "forperm", "applying") for node in expr.walk())
 
 
 def simple_conjuncts(assertion: Expr, exhaling: bool) -> Iterator[Expr]:

@@ -60,3 +60,8 @@ def site_of(statement: Stmt) -> Site:
     word = "quasihavocall" if statement.op == "quasihavoc" and statement.bound else statement.op
     span = statement.args[0].span if word in ("assert", "exhale", "inhale") else statement.span
     return Site(_SITES.get(word, f"{word}.failed"), span)
+
+
+def shortage(kind: str) -> str:
+    """The reason to report when too little is held of a field, a predicate or a wand."""
+    return "wand.not.found" if kind == "wand" else "insufficient.permission"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from heapwright.forms.viper import Function, Method, Predicate, Program
-from heapwright.forms.viper_calls import components, function_graph
+from heapwright.forms.viper_calls import components, function_graph, member_graph, reachable
 from heapwright.result import Finding, Part, Result, Stats, Verdict, worst
 
 Member = Function | Predicate | Method
@@ -17,13 +17,14 @@ class MemberResult(NamedTuple):
     stop: str = ""  #: why the member was not checked to its end
     steps: int = 0
     queries: int = 0
+    has_crashed: bool = False
 
 
 def summarise(program: Program, engine: str, outcomes: Sequence[tuple[Member, MemberResult]]) -> Result:
     """An obligation on which the solver gave up makes its member `unknown`, never `failed` or `proved`."""
     findings: dict[tuple[object, ...], Finding] = {}
     parts = []
-    for member, (failures, stop, _, _) in outcomes:
+    for member, (failures, stop, *_) in outcomes:
         for finding, gave_up in failures:
             if gave_up:
                 stop = (
@@ -41,7 +42,7 @@ def summarise(program: Program, engine: str, outcomes: Sequence[tuple[Member, Me
         program.file,
         verdict,
         tuple(sorted(findings.values(), key=lambda finding: finding.position)),
-        _assumptions(program),
+        _assumptions(program, {part.name for part in parts}),
         Stats(
             engine,
             sum(outcome.steps for _, outcome in outcomes),
@@ -50,17 +51,39 @@ def summarise(program: Program, engine: str, outcomes: Sequence[tuple[Member, Me
         next(part.reason for part in parts if part.reason) if verdict == "unknown" else "",
         tuple(sorted(_qualified(program, parts), key=lambda part: part.position)),
         sources=tuple(program.imports),
+        internal_error=any(outcome.has_crashed for _, outcome in outcomes),
     )
 
 
 def _qualified(program: Program, parts: list[Part]) -> list[Part]:
-    """A function's axioms are given to its users even if it fails, and then they may be contradictory."""
-    doubtful = [f"`{p.name}`" for p in parts if p.verdict != "proved" and p.name in program.functions]
-    note = f"unless it relies on an unproved function: {_few(doubtful)}"
-    return [part._replace(reason=note) if doubtful and part.verdict == "proved" else part for part in parts]
+    """A function or predicate is used even if it fails, and what it says may then be contradictory."""
+    doubts = {p.name: p.name for p in parts if p.verdict != "proved" and p.name not in program.methods}
+    users: dict[str, list[str]] = {}
+    for name, used in member_graph(program).items() if doubts else ():
+        for other in used:
+            users.setdefault(other, []).append(name)
+    waiting = list(doubts)
+    for name in waiting:
+        for user in users.get(name, ()):
+            if user not in doubts:
+                doubts[user] = doubts[name]
+                waiting.append(user)
+    return [
+        part._replace(verdict="unknown", reason=f"it holds if `{doubts[part.name]}` does")
+        if part.verdict == "proved" and part.name in doubts
+        else part
+        for part in parts
+    ]
 
 
-def _assumptions(program: Program) -> tuple[str, ...]:
+def _unchecked(program: Program, checked: set[str]) -> list[str]:
+    """The members that the checked ones rely on."""
+    members = [member.name for member in program.members() if member.name not in checked]
+    used = reachable(checked, member_graph(program)) if members else set()
+    return [name for name in members if name in used or f"{name} contract" in used]
+
+
+def _assumptions(program: Program, checked: set[str]) -> tuple[str, ...]:
     graph = function_graph(program)
     component = components(graph)
     unmeasured = [
@@ -72,6 +95,7 @@ def _assumptions(program: Program) -> tuple[str, ...]:
     members: list[Function | Method] = [*program.functions.values(), *program.methods.values()]
     own = (program.file, *program.imports)
     lists = {
+        "these members, which were not checked, are correct": _unchecked(program, checked),
         "these functions terminate": unmeasured,
         "these members, which have no body, meet their contracts": [
             m.name for m in members if not m.body and m.ensures

@@ -55,7 +55,7 @@ class _Restatement:
     def result(self, result: Result) -> Result:
         findings = {finding[:2]: finding for finding in map(self.finding, reversed(result.findings))}
         # The encoding's own domains are part of the verifier, not something that the user supplied.
-        trusted = [plain_names(claim) for claim in result.assumptions if not _GHOST.search(claim)]
+        trusted = filter(None, map(_without_ghosts, result.assumptions))
         parts = [
             part._replace(
                 name=plain_names(part.name),
@@ -107,6 +107,7 @@ class _Restatement:
         def moved(match: re.Match[str]) -> str:
             return str(self._position(Position(self._file, int(match[1]), int(match[2]), 1)))
 
+        reason = re.sub(r"`[^`]*`", lambda quoted: plain_names(quoted[0]), reason)
         return re.sub(re.escape(self._file) + r":(\d+):(\d+)", moved, reason)
 
     def _quoted(self, message: str, position: Position) -> str:

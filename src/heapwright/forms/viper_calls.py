@@ -63,3 +63,21 @@ def components(graph: dict[str, list[str]]) -> dict[str, int]:
         if name not in depth:
             visit(name)
     return component
+
+
+def member_graph(program: Program) -> dict[str, list[str]]:
+    """The members whose contracts or definitions each one's proof may use.
+
+    A call of the method m leads to the further node `m contract`, since its body does not matter there.
+    """
+
+    def named(exprs: Iterable[Expr]) -> list[str]:
+        return [node.name for expr in exprs for node in expr.walk() if node.op in ("call", "predicate")]
+
+    everywhere = named(axiom for domain in program.domains.values() for axiom in domain.axioms)
+    graph = {member.name: named(member.expressions()) + everywhere for member in program.members()}
+    for name, callees in method_graph(program).items():
+        method = program.methods[name]
+        graph[f"{name} contract"] = named(method.requires + method.ensures)
+        graph[name] += [f"{callee} contract" for callee in callees]
+    return graph

@@ -181,3 +181,16 @@ def replace(term: str, names: Iterable[str], values: Iterable[str]) -> str:
     for name, value in zip(names, values, strict=True):
         term = term.replace(name, value)
     return term
+
+
+def anonymous(text: str, names: Sequence[str]) -> str:
+    """A key that is the same for texts that differ only in these names."""
+    return replace(text, names, [f"#{index}#" for index in range(len(names))])
+
+
+class Quantifiers(dict[str, str]):
+    """Gives the same text for quantifiers that differ only in the names of their variables."""
+
+    def __call__(self, kind: str, binders: Binders, body: str, patterns: list[str]) -> str:
+        text = quantifier(kind, binders, body, patterns)
+        return self.setdefault(anonymous(text, [name for name, _ in binders]), text)

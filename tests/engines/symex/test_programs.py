@@ -1,5 +1,6 @@
 """Each line of a program that must fail ends in a comment with the error's id."""
 
+import os
 import re
 from pathlib import Path
 
@@ -92,3 +93,26 @@ def test_a_jump_into_a_loop_is_unknown(tmp_path):
     result = verify(tmp_path, "method m(b: Bool) { if (b) { goto inside } while (b) { label inside } }")
     assert result.verdict == "unknown"
     assert "enters this loop" in result.reason
+
+
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
+def test_nothing_is_proved_on_the_strength_of_a_failed_function(tmp_path, engine):
+    text = """function absurd(): Int ensures false { 0 }
+        predicate uses() { absurd() > 0 }
+        method promises() ensures uses() { fold uses() }
+        method client() { promises(); unfold uses(); assert false }
+        method apart() { }"""
+    result = verify(tmp_path, text, engine=engine)
+    assert result.verdict == "failed"
+    assert [part.verdict for part in result.functions] == ["failed", *["unknown"] * 3, "proved"]
+    assert result.functions[3].reason == "it holds if `absurd` does"
+    assert verify(tmp_path, text, engine=engine, function="client").assumptions == (
+        "these members, which were not checked, are correct: absurd, uses, promises",
+    )
+
+
+def test_a_worker_that_dies_is_an_internal_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("heapwright.driver.pipelines.viper._SECONDS_BEFORE_FORKING", -1)
+    monkeypatch.setattr("heapwright.engines.symex.members._method", lambda *_: os._exit(9))
+    result = verify(tmp_path, "method a() {} method b() {}", jobs=2)
+    assert (result.verdict, result.internal_error) == ("unknown", True)

@@ -67,8 +67,7 @@ def _in_parallel(
         if isinstance(answer, Exception):
             raise answer
         if isinstance(answer, Death):
-            answer = MemberResult(
-                stop=str(OutOfTime(budget.seconds)) if answer.timed_out else f"its worker died ({answer})"
-            )
+            stop = str(OutOfTime(budget.seconds)) if answer.timed_out else f"its worker died ({answer})"
+            answer = MemberResult(stop=stop, has_crashed=not answer.timed_out)
         outcomes[index] = answer
     return outcomes

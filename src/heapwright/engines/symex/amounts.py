@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from heapwright.deductive.assertions import WILDCARD
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import evaluate as values
-from heapwright.engines.symex.holding import WILDCARD, Args
+from heapwright.engines.symex.holding import Args
 from heapwright.engines.symex.regions import Family
 from heapwright.engines.symex.snapshots import Resource
 from heapwright.engines.symex.state import Env, Memory, Owner

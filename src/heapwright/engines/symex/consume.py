@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from heapwright.deductive.assertions import WILDCARD
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, footprints
 from heapwright.engines.symex import evaluate as values
-from heapwright.engines.symex.holding import WILDCARD
 from heapwright.engines.symex.regions import (
     check_held,
     check_injective,

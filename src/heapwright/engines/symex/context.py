@@ -92,7 +92,7 @@ class Context:
         self._prefix = prefix
         self._count = 0
         self._literals: dict[str, list[Path]] = {}
-        self._quantifiers: dict[str, str] = {}
+        self.quantifier = terms.Quantifiers()
 
     def symbol(self, hint: str) -> str:
         """A new name, which is no part of any other."""
@@ -211,13 +211,6 @@ class Context:
                 break
             term = parts[2 if holds else 3]
         return term
-
-    def quantifier(self, kind: str, binders: Binders, body: str, patterns: list[str]) -> str:
-        """The same text for quantifiers that differ only in the names of their variables."""
-        text = terms.quantifier(kind, binders, body, patterns)
-        names = [name for name, _ in binders]
-        key = terms.replace(text, names, [f"#{index}#" for index in range(len(names))])
-        return self._quantifiers.setdefault(key, text)
 
     def under(self, condition: str, path: Path | None = None) -> Path:
         """The current path, or `path`, with one more condition."""

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from heapwright.deductive.errors import Site
+from heapwright.deductive.errors import Site, shortage
 from heapwright.deductive.triggers import is_pattern
 from heapwright.engines.symex import consume, functions, predicates, wands
 from heapwright.engines.symex.context import Frame
 from heapwright.engines.symex.holding import Args, Holding, locate, mention, read, value_map
-from heapwright.engines.symex.regions import shortage
 from heapwright.engines.symex.snapshots import Resource
 from heapwright.engines.symex.state import Env, Heap, Memory, Outcome, by_cases, held
 from heapwright.forms.viper import Expr, Variable
@@ -115,7 +114,7 @@ def read_held(holding: Holding, args: Args, env: Env, site: Site | None, subject
     context = env.run.context
     index = locate(context, holding, args)
     if index is None and site is not None:
-        context.check(positive(holding.total(args)), site, shortage(holding.resource), subject)
+        context.check(positive(holding.total(args)), site, shortage(holding.resource.kind), subject)
     return read(context, holding, args, index)
 
 

@@ -7,8 +7,9 @@ CAV 2022), so afterwards a reserve keeps only a lower bound that does not mentio
 
 from __future__ import annotations
 
+from heapwright.deductive.assertions import WILDCARD
 from heapwright.engines.symex.context import Context, Frame
-from heapwright.engines.symex.holding import WILDCARD, Args, Chunk, Holding, add, locate, value_map
+from heapwright.engines.symex.holding import Args, Chunk, Holding, add, locate, value_map
 from heapwright.engines.symex.regions import add_region, assume_valid, everywhere, take, take_region
 from heapwright.engines.symex.snapshots import Resource
 from heapwright.engines.symex.state import Heap, Memory, held, updated

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
+from heapwright.deductive.functions import Axioms
 from heapwright.deductive.triggers import has_logic, is_pattern
 from heapwright.engines.symex import consume, produce
 from heapwright.engines.symex import evaluate as values
@@ -53,12 +54,10 @@ def apply(expr: Expr, env: Env, memory: Memory, reveal: bool) -> str:
     return term
 
 
-def axioms(signature: Signature, function: Function, budget: Budget) -> tuple[list[Axiom], list[Axiom]]:
-    """Those that relate the function's symbols, and those that state its postcondition and body."""
+def axioms(signature: Signature, function: Function, budget: Budget) -> Axioms:
     symbols, library = signature.functions[function.name], signature.library
     run = Run(signature, Context(library, None, budget, symbols.full + "."))
-    own = signature.component[function.name]
-    gathered = run.definition = Definition(signature.cycle(own), [], [])
+    gathered = run.definition = Definition(signature.functions.cycle(function.name), [], [])
     parameters = run.binders(function.parameters)
     binders = [(run.context.constant("heap", SNAP), SNAP)] * symbols.reads_heap + parameters
     names = [name for name, _ in binders]

@@ -7,6 +7,7 @@ Matching is by text first, then by asking which chunk is meant, and only then by
 
 from __future__ import annotations
 
+from heapwright.deductive.assertions import WILDCARD
 from heapwright.engines.symex.context import Context
 from heapwright.engines.symex.snapshots import SNAP, Resource
 from heapwright.smt import terms
@@ -27,8 +28,6 @@ from heapwright.smt.terms import (
 )
 
 Args = tuple[str, ...]
-#: An amount that is positive, and less than what is held.
-WILDCARD = "wildcard"
 
 
 class Chunk:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import partial
 from itertools import takewhile
 
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
-from heapwright.deductive.interpretations import check_interpretations
 from heapwright.deductive.results import MemberResult
 from heapwright.deductive.termination import Termination
 from heapwright.engines.symex import consume, functions
@@ -22,30 +20,28 @@ from heapwright.engines.symex.signature import Signature
 from heapwright.engines.symex.state import Env, Memory, Run
 from heapwright.forms.viper import Function, Method, Predicate, Program, Variable
 from heapwright.result import GaveUp
-from heapwright.smt.library import Axiom, Loader
+from heapwright.smt.library import Loader
 
 
 class Verifier:
     def __init__(self, program: Program, budget: Budget) -> None:
-        check_interpretations(program)
         self._budget = budget
         self._signature = Signature(program)
         self._termination = Termination(program)
         self._prover = Prover(budget)
-        self._axioms: dict[str, tuple[list[Axiom], list[Axiom]]] = {}
+        self._axioms = self._signature.functions.supplier(
+            partial(functions.axioms, self._signature, budget=budget)
+        )
 
     def verify(self, member: Function | Predicate | Method) -> MemberResult:
         signature, prover = self._signature, self._prover
         run = Run(signature, Context(signature.library, prover, self._budget))
         run.context.describe = partial(explain, run)
-        ceiling = (
-            signature.component[member.name] if isinstance(member, Function) else len(signature.component)
-        )
-        prover.start(Loader(signature.library, lambda symbol: self._function_axioms(symbol, ceiling)))
+        prover.start(Loader(signature.library, partial(self._axioms, member)))
         stop = ""
         try:
             if isinstance(member, Function):
-                run.hypotheses = signature.cycle(ceiling)
+                run.hypotheses = signature.functions.cycle(member.name)
                 _function(self._termination.function(member), run)
             elif isinstance(member, Predicate):
                 site = Site("predicate.not.wellformed", member.span)
@@ -60,17 +56,6 @@ class Verifier:
             prover.close()
             run.context.prover = None  # The run is cyclic garbage, and must not keep Z3's memory alive.
         return MemberResult(tuple(run.context.failures), stop, run.steps, prover.queries)
-
-    def _function_axioms(self, symbol: str, ceiling: int) -> Iterable[Axiom]:
-        """A function's proof may rely only on the functions below its own cycle."""
-        signature = self._signature
-        name = signature.function_of.get(symbol)
-        if name is None:
-            return ()
-        if name not in self._axioms:
-            self._axioms[name] = functions.axioms(signature, signature.program.functions[name], self._budget)
-        links, laws = self._axioms[name]
-        return links + laws if signature.component[name] < ceiling else links
 
 
 def _start(run: Run, variables: tuple[Variable, ...]) -> Env:

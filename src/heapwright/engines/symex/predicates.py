@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
+from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD, needs_amounts
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, consume, produce
 from heapwright.engines.symex import evaluate as values
-from heapwright.engines.symex.holding import WILDCARD, add
+from heapwright.engines.symex.holding import add
 from heapwright.engines.symex.snapshots import leaves
 from heapwright.engines.symex.state import Env, Memory, Owner, held
 from heapwright.forms.viper import Expr
 from heapwright.smt.terms import TRUE, less, positive
-
-#: How often a predicate's body may be entered again through an `unfolding` in that body.
-_DEEPEST_REENTRY = 1
 
 
 def _instance(expr: Expr, env: Env, memory: Memory, site: Site | None) -> amounts.Access:
@@ -71,9 +69,9 @@ def unfold(expr: Expr, env: Env, memory: Memory) -> tuple[Memory, str, str]:
 
 def unfolding(expr: Expr, env: Env, memory: Memory) -> str:
     run, context = env.run, env.run.context
-    if run.unfolding.count(expr.args[0].args[0].name) > _DEEPEST_REENTRY:
+    if run.unfolding.count(expr.args[0].args[0].name) > DEEPEST_REENTRY:
         return _opaque(expr, env)
-    if env.site is None and context.frames[-1].kind == "quantifier" and not run.signature.needs_amounts(expr):
+    if env.site is None and context.frames[-1].kind == "quantifier" and not needs_amounts(expr):
         env = env._replace(reading=True)  # Exact amounts under a quantifier cost much and tell little.
     inside, snapshot, opened = unfold(expr.args[0], env, Memory(memory.readable))
     definition = run.definition

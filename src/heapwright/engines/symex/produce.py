@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from heapwright.deductive.assertions import WILDCARD, is_two_sided
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, wands
 from heapwright.engines.symex import evaluate as values
-from heapwright.engines.symex.holding import WILDCARD, add
+from heapwright.engines.symex.holding import add
 from heapwright.engines.symex.regions import add_region, assume_valid, check_injective, region, some_of
 from heapwright.engines.symex.snapshots import SNAP, UNIT, split
 from heapwright.engines.symex.state import Env, Memory, Outcome, Owner, held
@@ -52,7 +53,7 @@ def check_self_framing(clauses: tuple[Expr, ...], env: Env, memory: Memory | Non
 
 def produce_contract(clauses: tuple[Expr, ...], env: Env, memory: Memory) -> Memory:
     """Produces clauses and checks that they are well-formed, in their exhaled form too if it differs."""
-    if not env.exhaling and any(node.op == "inhale_exhale" for clause in clauses for node in clause.walk()):
+    if not env.exhaling and is_two_sided(*clauses):
         check_self_framing(clauses, env._replace(exhaling=True), memory)
     for clause in clauses:
         env.run.current = (env.store, memory.heap)

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.deductive.errors import Site
+from heapwright.deductive.assertions import WILDCARD
+from heapwright.deductive.errors import Site, shortage
 from heapwright.deductive.triggers import is_pattern
 from heapwright.engines.symex.context import Context
 from heapwright.engines.symex.holding import (
-    WILDCARD,
     Args,
     Chunk,
     Holding,
@@ -102,7 +102,7 @@ def invert(context: Context, family: Family, injective: bool) -> tuple[str, list
     description = " ".join(
         (resource.symbol, family.condition, *family.args, *(sort for _, sort in family.binders))
     )
-    key = ("image", replace(description, names, [f"#{index}#" for index in range(len(names))]))
+    key = ("image", terms.anonymous(description, names))
     if not context.cached(key):
         home = context.home(description)
         home.cache[key] = "\n".join(_define_image(context, family, description))
@@ -194,14 +194,12 @@ def check_held(context: Context, holding: Holding, family: Family, site: Site | 
         member = family.member(context)
         held = holding.total(member.args)
         enough = positive(held) if member.amount == WILDCARD else at_most(member.amount, held)
-        holds = context.check(implication(member.condition, enough), site, shortage(family.resource), subject)
+        holds = context.check(
+            implication(member.condition, enough), site, shortage(family.resource.kind), subject
+        )
         context.leave()
         if not holds:
             context.learn(terms.FALSE)
-
-
-def shortage(resource: Resource) -> str:
-    return "wand.not.found" if resource.kind == "wand" else "insufficient.permission"
 
 
 def take(
@@ -215,7 +213,7 @@ def take(
         total, args_vary = holding.total(args), context.is_quantified(" ".join(args))
         if subject is not None:
             enough = positive(total) if amount == WILDCARD else at_most(amount, total)
-            context.check(enough, site, shortage(holding.resource), subject)
+            context.check(enough, site, shortage(holding.resource.kind), subject)
         if amount == WILDCARD:
             amount = context.fresh("wildcard", "Real")
             context.assume(conjunction((positive(amount), terms.less(amount, total))))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from heapwright.deductive.assertions import WILDCARD
 from heapwright.deductive.errors import Site
 from heapwright.deductive.triggers import is_pattern, permission_triggers
 from heapwright.engines.vcgen.viper import expressions
-from heapwright.engines.vcgen.viper.permissions import WILDCARD, Access
+from heapwright.engines.vcgen.viper.permissions import Access
 from heapwright.engines.vcgen.viper.signature import subject_of
 from heapwright.engines.vcgen.viper.state import Env, State
 from heapwright.forms.viper import Expr

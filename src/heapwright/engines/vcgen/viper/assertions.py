@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from heapwright.deductive.errors import Site
+from heapwright.deductive.assertions import is_two_sided
+from heapwright.deductive.errors import Site, shortage
 from heapwright.engines.vcgen.viper import accesses, expressions, footprints, wands
 from heapwright.engines.vcgen.viper.permissions import (
     Access,
@@ -17,7 +18,6 @@ from heapwright.engines.vcgen.viper.permissions import (
     forget,
     overwrite,
     portion_of,
-    shortage,
     subtract,
     suffices,
 )
@@ -56,7 +56,7 @@ def gain(expr: Expr, env: Env, state: State) -> State:
 
 def inhale_contract(clauses: tuple[Expr, ...], env: Env, state: State) -> State:
     """Also checks that the clauses are well-formed, in their exhaled form too if it differs."""
-    if not env.exhaling and any(node.op == "inhale_exhale" for clause in clauses for node in clause.walk()):
+    if not env.exhaling and is_two_sided(*clauses):
         with env.out.aside():
             inhale_contract(clauses, env._replace(exhaling=True), state)
     for clause in clauses:
@@ -111,11 +111,11 @@ def _check_held(access: Access, env: Env, state: State, site: Site | None) -> No
     one = accesses.instance_of(access, env)[1]
     enough = implication(one.condition, suffices(state.amount(resource, one.args), one.amount))
     if not access.binders:
-        env.out.check(enough, site, shortage(resource), access.subject)
+        env.out.check(enough, site, shortage(resource.kind), access.subject)
         return
     with env.out.aside():
         env.out.name(state.value(resource, one.args), resource.sort)
-        env.out.check(enough, site, shortage(resource), access.subject)
+        env.out.check(enough, site, shortage(resource.kind), access.subject)
     held = state.amount(resource, access.args)
     env.out.assume(access.forall(suffices(held, access.amount), held))
 

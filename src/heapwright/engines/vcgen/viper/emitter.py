@@ -65,7 +65,7 @@ class Emitter:
         self._count = 0
         self._known: set[str] = set()  #: facts on every path to here
         self._names: dict[str, str] = {}
-        self._quantifiers: dict[str, str] = {}
+        self.quantifier = terms.Quantifiers()
 
     def _symbol(self, hint: str) -> str:
         self._count += 1
@@ -214,9 +214,3 @@ class Emitter:
         calls = [call for call in frame.calls if is_pattern([call], frame.names)]
         general = conjunction(filter(frame.binds, frame.facts))
         self.assume_regardless(self.quantifier("forall", frame.binders, general, patterns + calls))
-
-    def quantifier(self, kind: str, binders: Binders, body: str, patterns: list[str]) -> str:
-        """The same text for quantifiers that differ only in the names of their variables."""
-        text, names = terms.quantifier(kind, binders, body, patterns), [name for name, _ in binders]
-        key = terms.replace(text, names, [f"#{index}#" for index in range(len(names))])
-        return self._quantifiers.setdefault(key, text)

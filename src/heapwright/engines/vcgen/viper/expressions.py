@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from heapwright.deductive.errors import shortage
 from heapwright.deductive.triggers import Triggers, is_pattern
 from heapwright.engines.vcgen.viper import assertions, functions, predicates, wands
 from heapwright.engines.vcgen.viper.emitter import Frame
-from heapwright.engines.vcgen.viper.permissions import shortage
 from heapwright.engines.vcgen.viper.signature import Resource
 from heapwright.engines.vcgen.viper.state import Env, State
 from heapwright.forms.viper import COLLECTIONS, Expr
@@ -91,7 +91,9 @@ def location(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, .
 def _held(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, ...]]:
     resource, args = location(expr, env, state)
     if env.site is not None:
-        env.out.check(positive(state.readable().amount(resource, args)), env.site, shortage(resource), expr)
+        env.out.check(
+            positive(state.readable().amount(resource, args)), env.site, shortage(resource.kind), expr
+        )
     return resource, args
 
 

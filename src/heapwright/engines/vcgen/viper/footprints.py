@@ -10,8 +10,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from heapwright.deductive.assertions import WILDCARD
 from heapwright.engines.vcgen.viper.emitter import Emitter, Frame
-from heapwright.engines.vcgen.viper.permissions import WILDCARD, Portion, add, increased, subtract
+from heapwright.engines.vcgen.viper.permissions import Portion, add, increased, subtract
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT, Resource
 from heapwright.engines.vcgen.viper.state import Packaging, State
 from heapwright.smt import sexpr, terms

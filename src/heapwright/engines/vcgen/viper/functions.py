@@ -9,9 +9,11 @@ folded or unfolded.
 from __future__ import annotations
 
 from heapwright.budget import Budget
+from heapwright.deductive.assertions import needs_amounts
 from heapwright.deductive.errors import Site
+from heapwright.deductive.functions import Axioms
 from heapwright.deductive.triggers import is_pattern
-from heapwright.engines.vcgen.viper import accesses, assertions, expressions, predicates, snapshots
+from heapwright.engines.vcgen.viper import accesses, assertions, expressions, snapshots
 from heapwright.engines.vcgen.viper.emitter import Emitter, Frame
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT, Signature
 from heapwright.engines.vcgen.viper.state import Env, State, empty
@@ -31,7 +33,7 @@ def apply(expr: Expr, env: Env, state: State, reveal: bool) -> str:
     if env.site is not None:
         site = Site("application.precondition", expr.span)
         assertions.give([(clause, site) for clause in function.requires], inner, state.readable())
-    operands, recursive = [*map(state.heap, symbols.resources), *args], expr.name in env.cycle
+    operands, recursive = [*map(state.heap, out.signature.reads[expr.name]), *args], expr.name in env.cycle
     in_axiom = out.definitions is not None
     term = call(symbols.limited if recursive and in_axiom else symbols.full, *operands)
     if out.frames:
@@ -58,26 +60,31 @@ def _framed(function: Function, args: list[str], env: Env, state: State) -> str:
 
 def _pattern(function: Function, args: list[str], env: Env, state: State) -> str:
     """Matches the applications in all heaps that agree on the snapshot, or in any if that is no pattern."""
-    symbols = env.out.signature.functions[function.name]
-    if symbols.resources and not any(
+    symbols, resources = env.out.signature.functions[function.name], env.out.signature.reads[function.name]
+    if resources and not any(
         n.op == "forall" and not is_pure(n) for e in function.requires for n in e.walk()
     ):
         framed = _framed(function, args, env._replace(is_operand=True), state)
         if is_pattern([framed], []):
             return framed
-    if env.is_operand:
-        return call(symbols.limited, *map(state.heap, symbols.resources), *args)
+    if env.is_operand or not resources:
+        return call(symbols.limited, *map(state.heap, resources), *args)
     return call(symbols.mentioned, *args)
 
 
-class Axioms:
-    """`links` relate a function's symbols and frame it. `laws` state its postcondition and its body."""
+def axioms(signature: Signature, function: Function, budget: Budget) -> Axioms:
+    definition = _Definition(signature, function, budget)
+    return definition.links, definition.laws
 
+
+class _Definition:
     def __init__(self, signature: Signature, function: Function, budget: Budget) -> None:
         out = Emitter(signature, budget, function.name + "%axioms", for_axioms=True)
         self._function = function
         symbols = self._symbols = signature.functions[function.name]
-        heaps = {resource: out.binder("heap", resource.heap_sort) for resource in symbols.resources}
+        heaps = {
+            resource: out.binder("heap", resource.heap_sort) for resource in signature.reads[function.name]
+        }
         parameters = out.binders(function.parameters)
         args = [name for name, _ in parameters]
         self.links: list[Axiom] = []
@@ -86,9 +93,11 @@ class Axioms:
             self._frame: Frame = frame
             self._full, self._limited = call(symbols.full, *frame.names), call(symbols.limited, *frame.names)
             env = Env(out, {"result": self._limited}, {}, [], {}, reading=True)
-            env = env.binding(function.parameters, args)._replace(cycle=signature.cycle(function.name))
+            env = env.binding(function.parameters, args)._replace(
+                cycle=signature.functions.cycle(function.name)
+            )
             state = empty(out)._replace(heaps={resource: name for resource, (name, _) in heaps.items()})
-            if any(map(predicates.needs_masks, function.expressions())):
+            if any(map(needs_amounts, function.expressions())):
                 state = accesses.walk(function.requires, env, state, None, assertions.gain)
             self._link(env, state, args)
             self._define(env, state)
@@ -110,7 +119,7 @@ class Axioms:
     def _link(self, env: Env, state: State, args: list[str]) -> None:
         symbols, limited = self._symbols, self._limited
         self._add_link(equal(self._full, limited), symbols.full, self._full)
-        if symbols.resources:
+        if env.out.signature.reads[self._function.name]:
             framed = _framed(self._function, args, env, state)
             self._add_link(self._where_defined(equal(limited, framed)), symbols.limited, limited)
             self._add_link(call(symbols.mentioned, *args), symbols.mentioned, limited)

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
-from heapwright.deductive.interpretations import check_interpretations
 from heapwright.deductive.results import Member, MemberResult
 from heapwright.deductive.termination import Termination
 from heapwright.engines.vcgen.viper import assertions
 from heapwright.engines.vcgen.viper.control import translate_body
 from heapwright.engines.vcgen.viper.emitter import Emitter, Obligation
 from heapwright.engines.vcgen.viper.expressions import translate
-from heapwright.engines.vcgen.viper.functions import Axioms
+from heapwright.engines.vcgen.viper.functions import axioms
 from heapwright.engines.vcgen.viper.signature import Signature
 from heapwright.engines.vcgen.viper.solving import Search
 from heapwright.engines.vcgen.viper.state import Env, empty
 from heapwright.forms.viper import Expr, Function, Method, Predicate, Program, Variable
 from heapwright.result import Finding, GaveUp
-from heapwright.smt.library import Axiom, Loader
+from heapwright.smt.library import Loader
 from heapwright.smt.solver import Solver
 
 _WELL_FORMED = "@well-formed"
@@ -27,21 +27,19 @@ _WELL_FORMED = "@well-formed"
 
 class Verifier:
     def __init__(self, program: Program, budget: Budget) -> None:
-        check_interpretations(program)
         self._budget = budget
         self._signature = Signature(program)
         self._termination = Termination(program)
         self._solver = Solver()
-        self._axioms: dict[str, Axioms] = {}
+        self._axioms = self._signature.functions.supplier(partial(axioms, self._signature, budget=budget))
 
     def verify(self, member: Member) -> MemberResult:
         signature, search, stop = self._signature, None, ""
         out = Emitter(signature, self._budget, member.name)
-        ceiling = signature.rank[member.name] if isinstance(member, Function) else len(signature.rank)
         try:
             self._translate(member, out)
             search = Search(self._solver, out.procedure, self._budget)
-            search.run(Loader(signature.library, lambda symbol: self._function_axioms(symbol, ceiling)))
+            search.run(Loader(signature.library, partial(self._axioms, member)))
         except GaveUp as reason:
             stop = str(reason)
         except RecursionError:
@@ -58,24 +56,13 @@ class Verifier:
             n.op in ("perm", "forperm") for e in member.expressions() for n in e.walk()
         )
         if isinstance(member, Function):
-            cycle = self._signature.cycle(member.name)
+            cycle = self._signature.functions.cycle(member.name)
             _function(self._termination.function(member), env._replace(reading=True, cycle=cycle))
         elif isinstance(member, Predicate):
             site = Site("predicate.not.wellformed", member.span)
             assertions.inhale(member.expressions(), env.at(site), empty(out))
         else:
             _method(self._termination.method(member), env)
-
-    def _function_axioms(self, symbol: str, ceiling: int) -> Iterable[Axiom]:
-        """A function's proof may rely only on the functions below its own cycle."""
-        signature = self._signature
-        name = signature.function_of.get(symbol)
-        if name is None:
-            return ()
-        if name not in self._axioms:
-            self._axioms[name] = Axioms(signature, signature.program.functions[name], self._budget)
-        axioms = self._axioms[name]
-        return axioms.links + axioms.laws if signature.rank[name] < ceiling else axioms.links
 
 
 def _function(function: Function, env: Env) -> None:

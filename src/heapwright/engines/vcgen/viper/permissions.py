@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from heapwright.deductive.assertions import WILDCARD
 from heapwright.deductive.triggers import is_pattern
 from heapwright.engines.vcgen.viper.emitter import Emitter
 from heapwright.engines.vcgen.viper.signature import Resource
@@ -16,8 +17,6 @@ from heapwright.engines.vcgen.viper.state import State
 from heapwright.forms.viper import Expr
 from heapwright.smt import terms
 from heapwright.smt.terms import ONE, ZERO, Binders, at_most, choice, conjunction, implication, positive
-
-WILDCARD = "wildcard"
 
 
 class Access(NamedTuple):
@@ -140,10 +139,6 @@ def _some(out: Emitter, portion: Portion, limit: str | None) -> Portion:
 
 def suffices(held: str, amount: str) -> str:
     return positive(held) if amount == WILDCARD else at_most(amount, held)
-
-
-def shortage(resource: Resource) -> str:
-    return "wand.not.found" if resource.kind == "wand" else "insufficient.permission"
 
 
 def overwrite(out: Emitter, state: State, portion: Portion, value: str | None = None) -> State:

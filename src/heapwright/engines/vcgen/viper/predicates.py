@@ -6,15 +6,13 @@ that equation; the fields keep their values.
 
 from __future__ import annotations
 
+from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD, needs_amounts
 from heapwright.engines.vcgen.viper import accesses, assertions, expressions, snapshots
-from heapwright.engines.vcgen.viper.permissions import WILDCARD, Access, add, forget_instance, portion_of
+from heapwright.engines.vcgen.viper.permissions import Access, add, forget_instance, portion_of
 from heapwright.engines.vcgen.viper.state import Env, State
 from heapwright.forms.viper import Expr
 from heapwright.forms.viper_calls import functions_called
 from heapwright.smt.terms import equal, implication, less, positive
-
-#: How often a predicate's body may be entered again through an `unfolding` in that body.
-_DEEPEST_REENTRY = 1
 
 
 def _instance(expr: Expr, env: Env, state: State) -> Access:
@@ -73,17 +71,13 @@ def _open(instance: Access, env: Env, state: State) -> State:
     return state
 
 
-def needs_masks(expr: Expr) -> bool:
-    return any(node.op in ("perm", "forperm", "applying") for node in expr.walk())
-
-
 def unfolding(expr: Expr, env: Env, state: State) -> str:
     out, body = env.out, expr.args[1]
-    if env.in_trigger or env.unfolding.count(expr.args[0].args[0].name) > _DEEPEST_REENTRY:
+    if env.in_trigger or env.unfolding.count(expr.args[0].args[0].name) > DEEPEST_REENTRY:
         return expressions.translate(body, env, state)
     state = state.readable()
     instance = _instance(expr.args[0], env, state)
-    if not out.frames or needs_masks(body):
+    if not out.frames or needs_amounts(body):
         state = _open(instance, env, state)
     else:  # Under a binder, exact amounts cost much and tell little.
         pure = assertions.assume if out.definitions is None else None  # They could make an axiom loop.

@@ -8,12 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from heapwright.deductive.assertions import simple_conjuncts, wand_shape
-from heapwright.deductive.order import function_ranks, has_heights, reads_heap
-from heapwright.deductive.theory import Theory, function_symbol, symbol
-from heapwright.deductive.triggers import with_triggers
-from heapwright.forms.viper import PREDICATE_INSTANCE, REF, Expr, Function, Program, Type, is_pure
-from heapwright.forms.viper_calls import function_graph
+from heapwright.deductive.assertions import wand_shape
+from heapwright.deductive.signature import ProgramSignature
+from heapwright.deductive.theory import symbol
+from heapwright.forms.viper import PREDICATE_INSTANCE, REF, Expr, Program, Type
 from heapwright.smt.terms import ZERO, call
 
 #: The value of a predicate instance or of a wand.
@@ -42,50 +40,18 @@ class Resource:
         return call("store", array, *(args or "0"), value)
 
 
-class Symbols:
-    """A function takes the heaps of its `resources`, then its arguments.
-
-    `limited` equals `full` but does not unroll the definition. `defined` says that the precondition holds,
-    and is assumed at each call. `mentioned` is a trigger that ignores the heaps.
-    """
-
-    def __init__(self, function: Function, recursive: bool, resources: Sequence[Resource]) -> None:
-        self.resources = resources
-        self.full = function_symbol(function.name)
-        self.limited = self.full + "%limited" if recursive else self.full
-        self.defined = self.full + "%defined" if function.requires else ""
-        self.mentioned = self.full + "%mentioned" if resources else self.limited
-        self.revealed = self.full + "%revealed"
-
-
-class Signature:
+class Signature(ProgramSignature):
     def __init__(self, program: Program) -> None:
-        self.program = program
-        self.rank = function_ranks(program)
-        self.has_heights = has_heights(program)
-        self.theory = Theory(program, lambda name: self.functions[name].limited)
-        self.library = self.theory.library
+        super().__init__(program)
         self.library.sort(SNAPSHOT)
         self.library.function("applied", (SNAPSHOT, SNAPSHOT), "Bool")
-        self.triggered, self.parts, self.resource = cache(with_triggers), cache(_parts), cache(self._resource)
-        self._reads_heap = frozenset(name for name, f in program.functions.items() if reads_heap(f))
+        self.resource = cache(self._resource)
         self._resources: dict[str, Resource] = {}
-        self.functions: dict[str, Symbols] = {}
-        for name, callees in function_graph(program).items():
-            recursive = any(self.rank[callee] == self.rank[name] for callee in callees)
-            self._declare(program.functions[name], recursive)
-        self.function_of = {s: name for name, f in self.functions.items() for s in (f.full, f.limited)}
+        #: A function takes the heaps of these resources, then its arguments.
+        self.reads = {name: self.within(function.requires) for name, function in program.functions.items()}
+        for name, function in program.functions.items():
+            self.declare(function, [resource.heap_sort for resource in self.reads[name]])
         self.theory.add_axioms()
-
-    def _declare(self, function: Function, recursive: bool) -> None:
-        symbols = self.functions[function.name] = Symbols(function, recursive, self.within(function.requires))
-        sorts = [self.theory.sort(parameter.type) for parameter in function.parameters]
-        arguments = [resource.heap_sort for resource in symbols.resources] + sorts
-        self.library.function(symbols.mentioned, sorts, "Bool")
-        for name in (symbols.full, symbols.limited):
-            self.library.function(name, arguments, self.theory.sort(function.type))
-        for name in filter(None, (symbols.revealed, symbols.defined)):
-            self.library.function(name, arguments, "Bool")
 
     def named(self, name: str) -> Resource:
         if name not in self._resources:
@@ -101,7 +67,7 @@ class Signature:
         """The resource of a field, predicate or wand, and the expressions that give its arguments."""
         if expr.op != "wand":
             return self.named(expr.name), expr.args
-        shape, holes = wand_shape(expr, self._reads_heap)
+        shape, holes = wand_shape(expr, self.functions.reading_heap)
         if shape not in self._resources:
             sorts = [self.theory.sort(hole.type) for hole in holes]
             self._resources[shape] = Resource("wand", str(len(self._resources)), (), sorts, SNAPSHOT)
@@ -126,9 +92,6 @@ class Signature:
     def body(self, resource: Resource) -> tuple[Expr, ...]:
         return self.program.predicates[resource.name].expressions() if resource.kind == "predicate" else ()
 
-    def cycle(self, name: str) -> frozenset[str]:
-        return frozenset(other for other, rank in self.rank.items() if rank == self.rank[name])
-
     def compared(self, group: str, type: Type, collection: str) -> str:
         """A mark that makes the solver ask which collections of the group have equal contents."""
         mark, sort = f"{group}%compared", self.theory.sort(type)
@@ -150,11 +113,6 @@ class Signature:
     def height(self, resource: Resource, snapshot: str, args: Sequence[str]) -> str:
         height = self.theory.domain_function("$height", (PREDICATE_INSTANCE,))
         return call(height, self.instance(resource, snapshot, args))
-
-
-def _parts(assertion: Expr, exhaling: bool) -> list[tuple[Expr, bool]]:
-    """The simple conjuncts, each with whether it is pure."""
-    return [(part, is_pure(part)) for part in simple_conjuncts(assertion, exhaling)]
 
 
 def subject_of(permission: Expr) -> Expr:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from heapwright.deductive.assertions import is_two_sided
 from heapwright.engines.vcgen.viper import accesses
 from heapwright.engines.vcgen.viper.permissions import Access
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT
@@ -26,7 +27,7 @@ def permissions_in(assertions: Sequence[Expr], env: Env, state: State) -> list[A
         found.append(accesses.access_of(expr, env, state, None))
         return state
 
-    two_sided = any(node.op == "inhale_exhale" for assertion in assertions for node in assertion.walk())
+    two_sided = is_two_sided(*assertions)
     for exhaling in (False, True)[: 1 + two_sided]:
         accesses.walk(assertions, env._replace(site=None, exhaling=exhaling), state, None, note)
     return found
