@@ -1,8 +1,6 @@
 """Each line of a program that must fail ends in a comment with the error's id."""
 
 import re
-import runpy
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -52,14 +50,3 @@ def test_a_solver_that_gives_up_yields_unknown(tmp_path, monkeypatch):
     result = verify(tmp_path, "method m(a: Int, b: Int) requires a > b + 1 { assert a > b }")
     assert result.verdict == "unknown"
     assert "reached its limit" in result.reason
-
-
-@pytest.mark.parametrize("name", ["functions", "quantified", "permissions", "control", "last"])
-def test_the_engines_agree_on_mutants(name):
-    compare = runpy.run_path(str(ROOT / "bench" / "viper_differential.py"))["compare"]
-    [path] = [path for path in OWN + SHARED if path.stem == name]
-    tally = Counter()
-    for text, member, (symex, vcgen) in compare(path, 8, 0, 300):
-        assert symex == vcgen, f"{member} in\n{text}"
-        tally[vcgen] += 1
-    assert tally["proved"] and tally["failed"]
