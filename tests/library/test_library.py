@@ -86,3 +86,18 @@ def test_a_callback_that_changes_its_answer_is_misuse(tmp_path, second, verdict)
     path = tmp_path / "stack.c"
     path.write_text(STACK.replace("SECOND", second))
     assert verdicts(check(path, PATIENT))["stack_drop_if"] == verdict
+
+
+def test_nothing_is_proved_of_containers_that_stay_empty(tmp_path):
+    text = Path(__file__).with_name("vector.c").read_text()
+    (tmp_path / "vector.c").write_text(text.replace("v->length++;", 'v->length++; __asm__("nop");'))
+    result = check(tmp_path / "vector.c", PATIENT)
+    assert [name for name, verdict in verdicts(result).items() if verdict == "proved"] == ["vector_new"]
+
+
+def test_code_that_only_an_unproved_call_leads_to_is_not_proved():
+    result = check(Path(__file__).with_name("sealed.c"), PATIENT)
+    assert [name for name, verdict in verdicts(result).items() if verdict != "proved"] == [
+        "stack_seal",
+        "stack_top",
+    ]

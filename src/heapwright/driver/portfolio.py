@@ -7,6 +7,7 @@ from heapwright.concrete.counterexample import Confirmer, Counterexample
 from heapwright.engines.bounded.search import Search
 from heapwright.options import Options
 from heapwright.result import GaveUp, Result, Stats
+from heapwright.shape.slicing import sliced
 from heapwright.shape.task import Alarm, Prover, Refining, Task
 
 PARTIAL_CORRECTNESS = "termination is not checked"
@@ -26,7 +27,7 @@ def provers_of(options: Options, speaks_of_time: bool = False) -> list[tuple[str
 
 
 def prover_for(name: str, task: Task) -> Prover:
-    prover: Prover = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"]).Prover(task)
+    prover: Prover = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"]).Prover(sliced(task))
     return prover
 
 

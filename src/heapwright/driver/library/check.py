@@ -126,11 +126,7 @@ class Library:
             )
             if is_simple and use.function is not None and len(self._builders) < _MOST_BUILDERS:
                 search = self._screen(use)
-                self.outcomes[use].grows = not self._builders and self.client.interface.allocates(
-                    use.function
-                )
                 if search.has_grown and not self.outcomes[use].faults:
-                    self.outcomes[use].grows = True
                     self._builders.append(use)
                     self._note_accidents(search)
 
@@ -247,7 +243,7 @@ class Library:
         return victims
 
     def _verify(self) -> None:
-        self._analysis.budget.deadline = self.budget.deadline
+        self._analysis.budget.deadline = self.budget.deadline - self.budget.seconds / 50  # For the report.
         self._switch(self._accepted)
         try:
             self._analysis.verify()

@@ -161,6 +161,22 @@ class Interface:
             isinstance(c, Allocate) and c.storage == "heap" for f in self.reach(function) for c in f.code
         )
 
+    def may_add(self, function: Function) -> bool:
+        """Whether it takes a value or a node, allocates, and makes no other container."""
+        values = [
+            type
+            for type in (parameter.type for parameter in function.parameters[1:])
+            if not (
+                is_callback(type)
+                or (type.target and type.target.kind == POINTER)
+                or pointee(type) in self.containers
+            )
+        ]
+        makes = any(
+            gives(function, container) for container in self.containers if container not in self.heads
+        )
+        return bool(values) and self.allocates(function) and not makes
+
     def entries(self, header: Type, node: Type) -> list[str]:
         return [field.name for field in header.scalars() if field.type.target is node]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heapwright.driver.library.client import Client, Use
 from heapwright.driver.library.faults import ClientFault
+from heapwright.driver.library.gaps import Gaps
 from heapwright.driver.portfolio import PARTIAL_CORRECTNESS
 from heapwright.engines.sl.library import MOST_CELLS, LibraryAnalysis
 from heapwright.forms.commands import Mark, Release
@@ -17,7 +18,6 @@ _MOST_FAULTS = 3
 class Outcome:
     def __init__(self) -> None:
         self.faults: list[ClientFault] = []
-        self.grows = False  #: it adds to a container
         self.reason = ""  #: why the proof does not cover the use
 
 
@@ -36,6 +36,8 @@ class Verdicts:
         self._analysis = proof[0] if proof else None
         self._covered = proof[1] if proof else []
         self._options = options
+        faulty = {use for use, outcome in outcomes.items() if outcome.faults}
+        self._gaps = Gaps(client, program, proof[0].reached, proof[1], faulty) if proof else None
         self._findings: list[Finding] = []
         self._shown: list[ClientFault] = []
 
@@ -85,19 +87,8 @@ class Verdicts:
         twin = self._program.functions.get(function.name)
         if twin is None or twin.code[0] not in analysis.reached:
             return "no client reaches it"
-        # What a call that is left out would have built or moved may be all that reaches some of the code.
-        mates = [mate for use in uses if use.traversal for mate in use.traversal.inner]
-        growers = [use for use in self._client.uses if self._outcomes[use].grows]
-        missed = [use for use in mates if use not in self._covered and not self._outcomes[use].faults]
-        missed += [] if any(use in self._covered for use in growers) else growers
-        is_maker = any(use.is_basic and "self = made;" in use.after for use in uses)
-        if (
-            missed
-            and missed[0].function
-            and not is_maker
-            and (missed[0] in growers or not analysis.reached.issuperset(twin.code))
-        ):
-            return f"`{missed[0].function.name}`, on whose results it works, is not proved"
+        if self._gaps is not None and (gap := self._gaps.of(function, uses)):
+            return gap
         # An alarm in a recursive function counts for all that call it.
         reach = {
             f.name

@@ -17,9 +17,9 @@ from heapwright.engines.forest.pieces import new_names, place_tree
 from heapwright.forms.commands import HEAP
 from heapwright.forms.types import INTEGER
 from heapwright.result import GaveUp
-from heapwright.shape.obligation import PARAMETER, Entry, Obligation, Path, Shape, evaluate
-from heapwright.shape.patterns import CONSTANT, ORDER, Feature, pattern_test
-from heapwright.temporal.formulas import Formula, atoms
+from heapwright.shape.obligation import PARAMETER, Obligation, Path, Shape, evaluate
+from heapwright.shape.patterns import CONSTANT, ORDER, Feature, required_tests
+from heapwright.temporal.formulas import atoms
 
 # While a language is built, its cells have these names, which no block has.
 _SELF: Final = 1 << 20
@@ -149,17 +149,6 @@ class Inputs:
         else:
             state.frames[0].registers[path.number] = value
 
-    def tests_on(self, index: int, shape: Shape) -> list[Formula]:
-        """What the precondition says of each cell of a shape."""
-        tests = [
-            pattern_test(universal, self.obligation)
-            for universal in self.obligation.requires.universals
-            for nodes in [universal.nodes]
-            if universal.owner is shape.owner
-            and (index in nodes.shapes if isinstance(nodes, Entry) else shape.roots[0] in nodes.roots)
-        ]
-        return [test for test in tests if test is not None]
-
 
 class _Grower:
     """Builds the languages of a shape bottom-up, one for each signature, until no transition is new."""
@@ -171,7 +160,7 @@ class _Grower:
         self._shape = shape
         self._down, self._back = links_of(shape)
         self._has_end = has_end or shape.kind == "cycle"
-        self._tests = inputs.tests_on(index, shape)
+        self._tests = required_tests(inputs.obligation, index)
         self._features = [atom for test in self._tests for atom in atoms(test) if isinstance(atom, Feature)]
 
     def tops(self) -> list[tuple[Component, bool]]:

@@ -21,7 +21,6 @@ from heapwright.forms.program import Function
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import Labels, labels_of
 from heapwright.shape.scalars import Thresholds, constants_in
-from heapwright.shape.slicing import sliced
 from heapwright.shape.task import Alarm, NotInductive, Task
 
 _FEW_STATES = 40
@@ -39,7 +38,7 @@ class _Plan(NamedTuple):
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task = sliced(task)
+        self._task = task
         self._flows: dict[Function, Flow] = {}
         self._schemas: dict[Features, Schema] = {}
         self._thresholds = Thresholds([0, *constants_in(task.program).tested])

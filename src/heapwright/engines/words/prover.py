@@ -20,7 +20,6 @@ from heapwright.engines.words.paths import Walker
 from heapwright.engines.words.rewriting import END, HEAP_WORDS, Rewriting
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.scalars import Thresholds, constants_in
-from heapwright.shape.slicing import sliced
 from heapwright.shape.task import Alarm, NotInductive, Task
 
 if TYPE_CHECKING:
@@ -97,7 +96,7 @@ class _System:
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task = sliced(task)
+        self._task = task
         self._goals: Goals | None = None
         self._open: list[Goal] = []
         tested, copied = constants_in(task.program)
