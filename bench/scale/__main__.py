@@ -83,6 +83,8 @@ def row(family: Family, interfaces: list[str], root: Path) -> str:
             (folder / name).write_text(text)
         folder.mkdir(exist_ok=True)
         arguments = shlex.split(family.arguments.replace("{n}", str(size)))
+        if family.is_repeated:
+            run(COMMAND + arguments, folder, LIMIT)
         runs.append(run(COMMAND + arguments, folder, LIMIT))
         timers = {"api": time_api, "lsp": time_server}
         others.append(

@@ -12,3 +12,5 @@ class Family(NamedTuple):
     files: Callable[[int], dict[str, str]]
     #: What follows `heapwright`, in the folder of those files. `{n}` is the size.
     arguments: str
+    #: Whether the second run is timed, as for a cache.
+    is_repeated: bool = False

@@ -13,10 +13,11 @@ from heapwright.budget import Budget, OutOfTime
 from heapwright.driver.languages import language_of
 from heapwright.options import RARE_COLLECTIONS, Options
 from heapwright.processes import Death, cores, map_isolated
-from heapwright.result import GaveUp, Position, Rejected, Result, Stats
+from heapwright.result import Finding, GaveUp, Position, Rejected, Result, Stats
 
 #: How long after its deadline a worker may take to report what it has, before it is ended.
 GRACE_SECONDS = 0.5
+_LONGEST_MESSAGE = 1000
 _MEMORY_LIMIT = "the memory limit"
 
 
@@ -69,7 +70,7 @@ def _run(job: Job) -> Result:
     try:
         result = _dispatch(job)
     except Rejected as rejection:
-        result = Result(job.path, "rejected", rejection.findings)
+        result = Result(job.path, "rejected", tuple(map(_abridged, rejection.findings)))
     except GaveUp as stop:
         result = Result(job.path, "unknown", reason=str(stop))
     except RecursionError:
@@ -82,6 +83,13 @@ def _run(job: Job) -> Result:
         result = _internal_error(job, cause_of(error))
     stats = result.stats._replace(seconds=round(monotonic() - started, 4))
     return result._replace(file=job.path, stats=stats)
+
+
+def _abridged(finding: Finding) -> Finding:
+    """A rejection quotes its token, which may be of any length."""
+    message, half = finding.message, _LONGEST_MESSAGE // 2
+    is_long = len(message) > _LONGEST_MESSAGE
+    return finding._replace(message=f"{message[:half]} ... {message[-half:]}") if is_long else finding
 
 
 def _dispatch(job: Job) -> Result:

@@ -59,3 +59,10 @@ def test_a_broken_clause_is_seen(tmp_path):
     text = (EXAMPLES / "Reverse.java").read_text()
     path.write_text("package lists;\n" + text.replace("list.next = done;", "list.next = null;"))
     assert "AssertionError: `ensures same_nodes` does not hold" in thrown(path, tmp_path)
+
+
+def test_a_client_reaches_each_of_many_methods(tmp_path):
+    methods = "".join(f"public int get{n}() {{ return {'next.' * (n == 277)}key; }}\n" for n in range(300))
+    path = tmp_path / "Wide.java"
+    path.write_text(f"class Wide {{ private Wide next; private int key;\n{methods}}}")
+    assert [name for name, verdict in verdicts(path).items() if verdict != "proved"] == ["get277"]

@@ -18,7 +18,7 @@ from heapwright.forms.program import Function, Program
 from heapwright.frontends.java.declarations import CONSTRUCTOR, Class, JavaType, Method
 from heapwright.frontends.java.linker import Linker
 from heapwright.frontends.java.reader import link
-from heapwright.frontends.java.types import type_parameters
+from heapwright.frontends.java.unit import type_parameters
 from heapwright.frontends.java.values import compare
 from heapwright.options import Options
 from heapwright.result import Finding, Part, Position, Result, worst
@@ -31,6 +31,8 @@ _HEAD = """class HeapwrightClient {
     }
     public static void main(String[] args) {
         Item item = new Item();"""
+#: More calls than this are spread over helpers, as an engine pays for each variable of a frame at each step.
+_LONGEST_CHOICE = 16
 _ASSUMPTIONS = (
     "a client uses an object only through its methods, and catches no exception",
     "elements are not null; their `equals` and `compareTo` give any answer and leave the container alone",
@@ -93,7 +95,14 @@ def _client(library: Linker, methods: list[Method]) -> tuple[list[str], dict[int
     lines = [f"package {package};" * bool(package), *_HEAD.splitlines(), f"        {type} subject;"]
     calls: dict[int, Method] = {}
 
+    helpers: list[list[Method]] = []
+
     def choose(among: list[Method], indent: str) -> None:
+        if len(among) > _LONGEST_CHOICE and among[0].name != CONSTRUCTOR:
+            first, second = (f"part{len(helpers) + half}(subject, item);" for half in range(2))
+            lines.append(f"{indent}if (Verifier.nondetBoolean()) {first} else {second}")
+            helpers.extend((among[: len(among) // 2], among[len(among) // 2 :]))
+            return
         for method in among:
             arguments = ", ".join(map(_argument, library.types.parameters(method)))
             callee = f"subject = new {type}" if method.name == CONSTRUCTOR else f"subject.{method.name}"
@@ -106,7 +115,12 @@ def _client(library: Linker, methods: list[Method]) -> tuple[list[str], dict[int
     )
     lines.append("        while (Verifier.nondetBoolean()) {")
     choose([method for method in methods if method.name != CONSTRUCTOR], " " * 12)
-    return [*lines, "        }", "    }", "}"], calls
+    lines += ["        }", "    }"]
+    for number, among in enumerate(helpers):
+        lines.append(f"    static void part{number}({type} subject, Item item) {{")
+        choose(among, " " * 8)
+        lines.append("    }")
+    return [*lines, "}"], calls
 
 
 def _argument(type: JavaType) -> str:

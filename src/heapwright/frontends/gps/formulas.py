@@ -18,6 +18,7 @@ _LEXICON = Lexicon(
 )
 _POWERS = {"<->": 1, "->": 2, "<-": 2, "|": 3, "||": 3, "&": 4, "&&": 4} | dict.fromkeys("UWRVM", 5)
 _SPELLINGS = {"&&": "&", "||": "|", "V": "R"}
+_OPERATORS = re.compile(r"!|[AEXFG]+")
 _LARGEST_FORMULA = 1000
 
 
@@ -25,7 +26,7 @@ def parse(text: str, logic: str) -> Formula:
     """`logic` is `CTL` or `LTL`."""
     option = f"--{logic.lower()}"
     tokens = _LEXICON.scan(Source(option, text))
-    if len(tokens) > _LARGEST_FORMULA:
+    if sum(len(t.text) if _OPERATORS.fullmatch(t.text) else 1 for t in tokens) > _LARGEST_FORMULA:
         raise Rejected(Position(option), f"the formula has more than the limit of {_LARGEST_FORMULA} symbols")
     parser = _Parser(tokens, _POWERS)
     formula = parser.expression()
@@ -42,7 +43,7 @@ def parse(text: str, logic: str) -> Formula:
 class _Parser(Parser[Formula]):
     def prefix(self) -> Formula:
         text = self.token.text
-        if re.fullmatch(r"!|[AEXFG]+", text):
+        if _OPERATORS.fullmatch(text):
             self.advance()
             formula = self.expression(5)
             for operator in reversed(text):

@@ -27,17 +27,26 @@ class Annotations:
         self._linker = linker
         notes = [(note, unit) for unit in linker.types.loader.units.values() for note in unit.annotations]
         self._words = {word: note for note, _ in notes for word in re.findall(r"\w+", note.text)}
-        for note, unit in notes:
-            self._sort(note, unit)
+        for unit in linker.types.loader.units.values():
+            if unit.annotations:
+                self._sort(unit)
 
-    def _sort(self, note: Annotation, unit: Unit) -> None:
-        here = note.position[1:3]
-        note = Annotation(_INDEXING.sub(".elements[", note.text), note.position, {})
-        methods = [m for cls in self._linker.classes if cls.unit is unit for m in cls.methods]
-        bodies = {m: m.body for m in methods if m.body is not None}
-        around = [m for m, body in bodies.items() if unit.at(body)[1:3] < here < unit.end_of(body)[1:3]]
+    def _sort(self, unit: Unit) -> None:
+        """Walks the annotations and the methods together, in the order of the text."""
+        methods = (m for node in unit.classes for m in self._linker.types.loader.by_node[node].methods)
         starts = {m: unit.at(m.body or m.node.children[-1])[1:3] for m in methods if m.node}
-        following = min((m for m in starts if starts[m] > here), key=starts.__getitem__, default=None)
+        coming = sorted(starts, key=starts.__getitem__, reverse=True)
+        around: list[Method] = []
+        for note in unit.annotations:
+            here = note.position[1:3]
+            while coming and starts[coming[-1]] < here:
+                around.append(coming.pop())
+            while around and not (around[-1].body and here < unit.end_of(around[-1].body)[1:3]):
+                around.pop()
+            note = Annotation(_INDEXING.sub(".elements[", note.text), note.position, {})
+            self._place(note, unit, coming[-1] if coming else None, around)
+
+    def _place(self, note: Annotation, unit: Unit, following: Method | None, around: list[Method]) -> None:
         if is_contract(note) and following is not None:
             self.contracts.setdefault(following, []).append(note)
         elif around:

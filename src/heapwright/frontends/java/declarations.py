@@ -136,6 +136,7 @@ class Class:
         self.nested: dict[str, Class] = {}
         self.fields: dict[str, Variable] = {}
         self.methods: list[Method] = []
+        self._by_name: dict[str, list[Method]] = {}
         self.constants: list[str] = []  #: of an enum
         self.initialisers: list[Variable | Node] = []
         self.static_initialisers: list[Variable | Node] = []
@@ -161,7 +162,7 @@ class Class:
         if self.is_enum and (has_bodies or self.constructors or self.initialisers):
             self.obstacle = f"the enum `{self.name}`, whose constants have state or bodies,"
         if not self.constructors and not self.is_interface:
-            self.methods.append(Method(self, CONSTRUCTOR, None))
+            self._add_method(CONSTRUCTOR, None)
         around = node
         while around.parent is not None and around.parent.type not in MEMBER_LISTS:
             around = around.parent
@@ -177,9 +178,8 @@ class Class:
             return
         self.fields |= {name_of(part): Variable(self, part, part) for part in components}
         if all(_spelt(other.parameters) != _spelt(components) for other in self.constructors):
-            self.canonical = Method(self, CONSTRUCTOR, compact[0] if compact else None)
+            self.canonical = self._add_method(CONSTRUCTOR, compact[0] if compact else None)
             self.canonical.parameters = components
-            self.methods.append(self.canonical)
 
     def _add(self, member: Node) -> None:
         if member.type in ("field_declaration", "constant_declaration"):
@@ -192,11 +192,11 @@ class Class:
         elif member.type == "method_declaration":
             if name_of(member) == CONSTRUCTOR:
                 raise Rejected(self.unit.at(member), f"`{CONSTRUCTOR}` cannot name a method")
-            self.methods.append(Method(self, name_of(member), member))
+            self._add_method(name_of(member), member)
         elif member.type == "constructor_declaration":
             if name_of(member) != self.name or "static" in modifiers(member):
                 raise Rejected(self.unit.at(member), f"the method `{name_of(member)}` needs a result type")
-            self.methods.append(Method(self, CONSTRUCTOR, member))
+            self._add_method(CONSTRUCTOR, member)
         elif member.type == "enum_constant":
             self.constants.append(name_of(member))
         elif member.type == "block":
@@ -206,11 +206,19 @@ class Class:
 
     @property
     def constructors(self) -> list[Method]:
-        return [method for method in self.methods if method.name == CONSTRUCTOR]
+        return self.named(CONSTRUCTOR)
+
+    def named(self, name: str) -> list[Method]:
+        return self._by_name.get(name, [])
+
+    def _add_method(self, name: str, node: Node | None) -> Method:
+        self.methods.append(method := Method(self, name, node))
+        self._by_name.setdefault(name, []).append(method)
+        return method
 
     def has_implicit_accessor(self, name: str) -> bool:
         is_component = self.is_record and name in self.fields and not self.fields[name].is_static
-        return is_component and not any(m.name == name and not m.parameters for m in self.methods)
+        return is_component and all(method.parameters for method in self.named(name))
 
     def enclosing(self) -> list[Class]:
         """This class and those around it, from the inside out."""

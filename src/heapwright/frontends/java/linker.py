@@ -7,6 +7,7 @@ every engine sees cells of one type and size. A family of several classes keeps 
 from __future__ import annotations
 
 from collections import Counter, deque
+from itertools import islice
 
 from heapwright.forms.expressions import Constant, Global
 from heapwright.forms.program import Checks, Function, Program
@@ -69,6 +70,9 @@ class Linker:
         self.families: dict[Class, list[Class]] = {}
         self._uses = Counter(m.name for cls in self.classes if cls.unit is self.primary for m in cls.methods)
         self._overriding: dict[tuple[str, ...], list[Class]] = {}
+        self._namesakes = Counter(cls.name for cls in self.classes)
+        self._statics = Counter(f.name for cls in self.classes for f in cls.fields.values() if f.is_static)
+        self._instances: dict[Class, list[Class]] = {}
         self._group()
         for cls in self.classes:
             if self.families[cls][0] is cls and not cls.is_enum:
@@ -87,14 +91,18 @@ class Linker:
                 if base.unit.is_model and base.name in ("$Sequence", "$Table") and not cls.unit.is_model:
                     cls.obstacle = f"`{cls.name}`, a subclass of one of the library's collections,"
                 if self.types.heads_family(base) and self.families[base] is not self.families[cls]:
-                    joined = self.families[base] + self.families[cls]
-                    self.families.update(dict.fromkeys(joined, joined))
+                    joining = self.families[cls]
+                    self.families[base] += joining
+                    self.families.update(dict.fromkeys(joining, self.families[base]))
+                if cls.is_concrete:
+                    self._instances.setdefault(base, []).append(cls)
 
     def _lay_out(self, family: list[Class]) -> None:
         struct = family[0].machine.target
         assert struct is not None
         struct.fields = [TAG] * self.has_tag(family[0])
         end = TAG.type.size * len(struct.fields)
+        taken = {field.name for field in struct.fields}
         for cls in family:
             cls.machine.target = struct
             slots: list[tuple[Variable | Class, str, Type]] = [
@@ -106,22 +114,22 @@ class Linker:
                 slots.append((cls, f"{cls.outer.name}.this", cls.outer.machine))
             for key, name, type in slots:
                 end += -end % max(type.size, 1)
-                is_taken = any(field.name == name for field in struct.fields)
-                self.slots[key] = Field(f"{cls.name}.{name}" if is_taken else name, end, type)
+                self.slots[key] = Field(f"{cls.name}.{name}" if name in taken else name, end, type)
+                taken.add(name)
                 struct.fields.append(self.slots[key])
                 end += type.size
         struct.size = max(end + -end % POINTER_SIZE, POINTER_SIZE)
 
     def has_tag(self, cls: Class) -> bool:
-        return self.demands.tags or sum(other.is_concrete for other in self.families.get(cls, ())) > 1
+        concrete = (other for other in self.families.get(cls, ()) if other.is_concrete)
+        return self.demands.tags or len(list(islice(concrete, 2))) > 1
 
     def tag(self, cls: Class) -> Constant:
-        return Constant(self.types.loader.classes.index(cls) + 1, INT)
+        return Constant(self.types.loader.numbers[cls], INT)
 
     def instances(self, cls: Class) -> list[Class]:
         """The classes that an object of this type may have."""
-        concrete = (other for other in self.classes if other.is_concrete and not other.is_enum)
-        return [other for other in concrete if cls in self.types.ancestors(other)]
+        return self._instances.get(cls, [])
 
     def overriding(self, *names: str) -> list[Class]:
         """The user's classes that have their own version of one of these methods."""
@@ -167,9 +175,9 @@ class Linker:
         is_plain = method.name not in (CONSTRUCTOR, "main") and self._uses[method.name] == 1
         if method is self.main or (is_plain and owner.unit is self.primary):
             return method.name
-        is_unique = not owner.is_anonymous and sum(cls.name == owner.name for cls in self.classes) == 1
+        is_unique = not owner.is_anonymous and self._namesakes[owner.name] == 1
         name = f"{owner.name if is_unique else owner.path}.{method.name}"
-        if sum(other.name == method.name for other in owner.methods) > 1:
+        if len(owner.named(method.name)) > 1:
             name += f"({','.join(map(repr, self.types.parameters(method)))})"
         while name in self.program.functions and self.program.functions[name] is not self.functions.get(
             method
@@ -179,11 +187,7 @@ class Linker:
 
     def variable(self, field: Variable) -> Global:
         if field not in self.globals:
-            is_unique = (
-                sum(field.name in cls.fields and cls.fields[field.name].is_static for cls in self.classes)
-                == 1
-            )
-            name = field.name if is_unique else f"{field.owner.name}_{field.name}"
+            name = field.name if self._statics[field.name] == 1 else f"{field.owner.name}_{field.name}"
             self.globals[field] = self._global(name, self.types.of_field(field).machine)
         return self.globals[field]
 

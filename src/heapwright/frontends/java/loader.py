@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 
 from tree_sitter import Node
 
@@ -24,6 +25,7 @@ class Loader:
     def __init__(self, path: str, link: tuple[str, ...], content: str | None) -> None:
         self.units: dict[str, Unit] = {}  #: the user's, by real path
         self.classes: list[Class] = []
+        self.numbers: dict[Class, int] = {}  #: from 1, in that order
         self.by_node: dict[Node, Class] = {}
         self._link = [file for file in link if file.endswith(".java")]
         self._top: dict[Unit, dict[str, Class]] = {}
@@ -38,7 +40,7 @@ class Loader:
             self._follow(self._waiting.pop())
 
     def _follow(self, unit: Unit) -> None:
-        declared = {cls.name for cls in self.classes if cls.unit is unit}
+        declared = {self.by_node[node].name for node in unit.classes}
         for name in (*unit.mentions, *unit.imports, *unit.static_imports):
             words = name.split(".")
             if words[0] not in declared:
@@ -53,6 +55,7 @@ class Loader:
 
     def _declare(self, unit: Unit) -> Unit:
         top = self._top[unit] = {}
+        anonymous: Counter[Class | None] = Counter()
         for node in unit.classes:
             around = node.parent
             while around is not None and not (
@@ -61,11 +64,8 @@ class Loader:
                 around = around.parent
             outer = self.by_node[around.parent] if around and around.parent else None
             is_named = node.type != "object_creation_expression"
-            name = (
-                name_of(node)
-                if is_named
-                else str(1 + sum(c.outer is outer and c.is_anonymous for c in self.classes))
-            )
+            anonymous[outer] += not is_named
+            name = name_of(node) if is_named else str(anonymous[outer])
             cls = self.by_node[node] = Class(name, unit, node, outer)
             siblings = outer.nested if outer else top
             if name in siblings and not outer:
@@ -74,6 +74,7 @@ class Loader:
                 siblings[name].obstacle = f"`{name}`, the name of several local classes,"
             siblings.setdefault(name, cls)
             self.classes.append(cls)
+            self.numbers[cls] = len(self.classes)
         self._waiting.append(unit)
         return unit
 
@@ -131,6 +132,8 @@ class Loader:
             except Rejected:
                 self._texts[file] = ""
         content = self._texts[file]
+        if name not in content:
+            return False
         declared = re.search(r"(?m)^\s*package\s+([\w.$]+)\s*;", content)
         indent = r"^(?:\w[^\n{]*?)?" if os.path.basename(file) != name + ".java" else ""
         head = rf"(?m){indent}\b(?:class|interface|enum|record)\s+{re.escape(name)}\b"

@@ -175,8 +175,8 @@ class NameLowering(ValueLowering):
     def trigger(self, used: Class, node: Node) -> None:
         """Initialises a class, after its superclasses, at its first use."""
         for cls in reversed(self.types.ancestors(used)):
-            has_defaults = any("default" in method.modifiers for method in cls.methods)
-            is_due = cls is used or (not used.is_interface and (has_defaults or not cls.is_interface))
+            has_code = not cls.is_interface or any("default" in method.modifiers for method in cls.methods)
+            is_due = cls is used or (has_code and not used.is_interface)
             if is_due and self.function.name and cls not in self.linker.eager and self.runs_code(cls):
                 flag, function = self.linker.initialiser(cls)
                 begun, done = Place(BOOLEAN, flag, Field("", 0, BOOL)), Label()

@@ -96,8 +96,10 @@ class ScopeLowering(ExpressionLowering):
         return self.statics | {name: register for name, register in held if isinstance(register, Register)}
 
     def notes_before(self, position: Position) -> list[Annotation]:
-        count = sum(note.position[1:3] < position[1:3] for note in self.notes)
-        return [self.notes.pop() for _ in range(count)]
+        found = []
+        while self.notes and self.notes[-1].position[1:3] < position[1:3]:
+            found.append(self.notes.pop())
+        return found
 
     def mark(self, notes: list[Annotation], loop: Node | None = None) -> None:
         if notes or loop:

@@ -23,17 +23,13 @@ from heapwright.frontends.java.declarations import (
 )
 from heapwright.frontends.java.library import BOXES
 from heapwright.frontends.java.loader import Loader
-from heapwright.frontends.java.unit import child, of_kind, parts, text
+from heapwright.frontends.java.unit import child, of_kind, parts, text, type_parameters
 from heapwright.result import Rejected
 
 Bindings = dict[Node, JavaType]
 
 _ANNOTATIONS = ("annotation", "marker_annotation", "modifiers")
 _HIGHEST_RANK = 255
-
-
-def type_parameters(node: Node | None) -> list[Node]:
-    return [part for group in of_kind(node, "type_parameters") for part in of_kind(group, "type_parameter")]
 
 
 class Types:
@@ -110,12 +106,10 @@ class Types:
         return cls.type
 
     def _variable_named(self, use: Node, context: Class) -> JavaType | None:
-        around = use.parent
-        while around is not None:
-            for declared in type_parameters(around) if around.type.endswith("_declaration") else ():
-                if text(of_kind(declared, "type_identifier")[0]) == text(use):
-                    return self.variable(declared, context)
-            around = around.parent
+        """The innermost of that name whose declaration is around the use."""
+        for declared, start, end in reversed(context.unit.type_variables.get(text(use), ())):
+            if start <= use.start_byte < end:
+                return self.variable(declared, context)
         return None
 
     def variable(self, declared: Node, context: Class) -> JavaType:
@@ -293,7 +287,7 @@ class Types:
         """Those that no other overrides. A class's method wins over an interface's."""
         owners = sorted(self.ancestors(cls), key=lambda c: (c.is_interface, -len(self.ancestors(c))))
         found: list[Method] = []
-        for method in (m for owner in owners for m in owner.methods if m.name == name):
+        for method in (m for owner in owners for m in owner.named(name)):
             is_inherited = "private" not in method.modifiers and not (
                 method.is_static and method.owner.is_interface
             )

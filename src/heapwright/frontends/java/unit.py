@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import tree_sitter_java
@@ -43,6 +44,10 @@ def of_kind(node: Node | None, *kinds: str) -> list[Node]:
     return [part for part in parts(node) if part.type in kinds]
 
 
+def type_parameters(node: Node | None) -> list[Node]:
+    return [part for group in of_kind(node, "type_parameters") for part in of_kind(group, "type_parameter")]
+
+
 def text(node: Node) -> str:
     return (node.text or b"").decode()
 
@@ -74,15 +79,18 @@ class Unit:
         self.is_model = is_model
         self.source = Source(path, without_ghost_marks(content))
         self._bytes = self.source.text.encode(errors="replace")
+        self._continuations = [byte.start() for byte in re.finditer(rb"[\x80-\xbf]", self._bytes)]
         self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
-        self.annotations = annotations_in(self.source)
         self.package = ""
         self.imports: list[str] = []  #: dotted names, which may end in `*`
         self.static_imports: list[str] = []
         self.classes: list[Node] = []  #: nested, local and anonymous ones too; each after those around it
         self.mentions: dict[str, None] = {}  #: names that may stand for a class, perhaps with a package
+        #: By name: each declaration with the bytes that it holds for, the outer ones first.
+        self.type_variables: dict[str, list[tuple[Node, int, int]]] = {}
         self._check_syntax()
         self._survey()
+        self.annotations = annotations_in(self.source)
         for node in of_kind(self.root, "package_declaration", "import_declaration"):
             name = "".join(text(of_kind(node, "identifier", "scoped_identifier")[0]).split())
             if node.type == "package_declaration":
@@ -93,13 +101,12 @@ class Unit:
                 (self.static_imports if is_static else self.imports).append(name)
 
     def _offset(self, byte: int) -> int:
-        is_ascii = len(self._bytes) == len(self.source.text)
-        return byte if is_ascii else len(self._bytes[:byte].decode(errors="ignore"))
+        return byte - bisect_left(self._continuations, byte)
 
     def at(self, node: Node) -> Position:
         start = self._offset(node.start_byte)
-        first_line = self._bytes[node.start_byte : node.end_byte].partition(b"\n")[0]
-        return self.source.position(start, len(first_line.decode(errors="ignore")))
+        end = self._bytes.find(b"\n", node.start_byte, node.end_byte)
+        return self.source.position(start, self._offset(node.end_byte if end < 0 else end) - start)
 
     def end_of(self, node: Node) -> Position:
         return self.source.position(self._offset(node.end_byte) - 1, 1)
@@ -124,6 +131,9 @@ class Unit:
             kind = node.type
             if depth > DEEPEST_NESTING:
                 raise Rejected(self.at(node), f"nesting is deeper than the limit of {DEEPEST_NESTING}")
+            for declared in type_parameters(node) if kind.endswith("_declaration") else ():
+                name = text(of_kind(declared, "type_identifier")[0])
+                self.type_variables.setdefault(name, []).append((declared, node.start_byte, node.end_byte))
             if kind in CLASS_KINDS or (kind == "object_creation_expression" and of_kind(node, "class_body")):
                 self.classes.append(node)
             elif kind == "try_statement":
