@@ -47,6 +47,18 @@ class Shell:
         out, err = process.communicate(timeout=300)
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 
+    def serve(self, *names):
+        """A language server in which these files have been opened."""
+        server = self.start("lsp", stdin=subprocess.PIPE)
+        messages = [{"id": 1, "method": "initialize", "params": {"capabilities": {}}}]
+        for name in names:
+            document = {"uri": (self.folder / name).as_uri(), "languageId": "", "version": 1, "text": ""}
+            messages.append({"method": "textDocument/didOpen", "params": {"textDocument": document}})
+        for body in (json.dumps({"jsonrpc": "2.0"} | message) for message in messages):
+            server.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}")
+        server.stdin.flush()
+        return server
+
     def results(self, *arguments, **more):
         """The JSON of each input, by its path."""
         lines = self.run("check", "--format", "json", *arguments, **more).stdout.splitlines()

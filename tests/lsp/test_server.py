@@ -1,11 +1,9 @@
 """Through pygls's own client, over standard input and output."""
 
 import asyncio
-import json
 import os
 import shutil
 import signal
-import subprocess
 
 import pytest
 
@@ -129,15 +127,7 @@ async def test_a_killed_run_or_a_crash_costs_one_check(editor, shell):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, "closed input"])
 def test_runs_end_with_the_server(shell, ending):
     shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
-    server = shell.start("lsp", stdin=subprocess.PIPE)
-    document = {"uri": (shell.folder / "endless.c").as_uri(), "languageId": "c", "version": 1, "text": ""}
-    for message in (
-        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
-        {"method": "textDocument/didOpen", "params": {"textDocument": document}},
-    ):
-        body = json.dumps({"jsonrpc": "2.0"} | message)
-        server.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}")
-        server.stdin.flush()
+    server = shell.serve("endless.c")
     [run] = shell.wait_for(lambda: shell.children(server.pid))
     [worker] = shell.wait_for(lambda: shell.children(run))
     if ending == "closed input":

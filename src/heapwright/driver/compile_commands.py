@@ -93,8 +93,9 @@ def _words(command: str | list[str], folder: str) -> list[str]:
     """The arguments, with those of each `@file` in its place."""
     from heapwright.syntax.source import read_text
 
+    _compiler, *arguments = _split(command) if isinstance(command, str) else command
     words = []
-    for word in (_split(command) if isinstance(command, str) else command)[1:]:
+    for word in arguments:
         words += _split(read_text(os.path.join(folder, word[1:]))) if word.startswith("@") else [word]
     return words
 

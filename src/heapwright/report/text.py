@@ -95,9 +95,18 @@ def _excerpt(position: Position, source: Lines) -> list[str]:
     if start > 200:
         return []
     line = "".join(c if c.isprintable() or c == "\t" else "?" for c in line[: start + 200])
-    indent = len(line[:start].expandtabs())
-    width = min(position.width, len(line) - start)
+    indent = _cells(line[:start].expandtabs())
+    width = _cells(line[start : start + position.width])
     return [f"{position.line:>5} | {line.expandtabs()}", f"      | {' ' * indent}^{'~' * (width - 1)}"]
+
+
+def _cells(text: str) -> int:
+    """How wide a terminal shows it."""
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
 def _part(part: Part, indent: str, colour: bool) -> list[str]:

@@ -24,6 +24,11 @@ def read_text(path: str) -> str:
     return text
 
 
+def read_unicode(path: str) -> str:
+    """For a parser that takes only valid Unicode: bytes of another encoding are read as Latin-1."""
+    return read_text(path).translate({0xDC00 + byte: byte for byte in range(128, 256)})
+
+
 class Source:
     """A file's text, or a piece of it that begins at `line` and `column`, such as an annotation."""
 

@@ -179,6 +179,7 @@ def test_a_file_as_users_save_it(tmp_path):
     [
         ("", "is empty"),
         ("class A { void f() { int x = 1 } }", "expected `;`"),
+        ("class A { int\u00a0x; }", "unexpected '\\xa0'"),
         ("class A extends A { void f() {} }", "cannot inherit"),
         ("class A { void f() { break; } }", "nowhere to go"),
         ("class A { int f() { return " + "(" * 600 + "1" + ")" * 600 + "; } }", "nesting"),

@@ -11,7 +11,7 @@ from heapwright.driver.pipelines import c
 from heapwright.frontends.rules import rules_for
 from heapwright.options import Options
 from heapwright.result import Part, Position, Rejected, Result, worst
-from heapwright.syntax.source import read_text
+from heapwright.syntax.source import read_text, read_unicode
 
 
 def check(path: str, options: Options, budget: Budget) -> Result:
@@ -46,7 +46,7 @@ def _is_supported(name: str) -> bool:
 def _read(path: str) -> tuple[list[str], list[str], str]:
     folder = os.path.dirname(path)
     try:
-        task = yaml.safe_load(read_text(path))
+        task = yaml.safe_load(read_unicode(path))
         names = task["input_files"]
         files = [os.path.join(folder, name) for name in ([names] if isinstance(names, str) else names)]
         properties = [os.path.join(folder, entry["property_file"]) for entry in task.get("properties", [])]

@@ -6,21 +6,16 @@ from pyexpat import ErrorString, ExpatError, ParserCreate
 
 from heapwright.forms.grammars import Arrow, Drawing
 from heapwright.result import Position, Rejected
-from heapwright.syntax.source import read_text
+from heapwright.syntax.source import read_unicode
 
 
 def read(path: str) -> Drawing:
     reader = _Reader(path)
     try:
-        # The file's own bytes again, because XML declares its encoding.
-        reader.parser.Parse(read_text(path).encode(errors="surrogateescape"), True)
+        reader.parser.Parse(read_unicode(path), True)
     except ExpatError as error:
         position = Position(path, error.lineno, error.offset + 1)
         raise Rejected(position, f"this is not XML: {ErrorString(error.code)}", "parser.error") from None
-    except (LookupError, ValueError):
-        raise Rejected(
-            Position(path, 1, 1), "the declared encoding is not supported", "parser.error"
-        ) from None
     if reader.graphs != 1:
         raise Rejected(Position(path, 1, 1), "expected one <graph> element", "parser.error")
     for arrow in reader.arrows:

@@ -121,7 +121,8 @@ class Unit:
         while (inner := next((part for part in node.children if part.has_error), None)) is not None:
             node = inner
         found = text(node).split()[:1]
-        message = f"expected `{node.type}`" if not found else f"unexpected `{found[0][:40]}`"
+        message = f"unexpected `{found[0][:40]}`" if found else f"unexpected {text(node)[:1]!a}"
+        message = f"expected `{node.type}`" if node.is_missing else message
         raise Rejected(self.at(node), f"this is not Java: {message}", "syntax")
 
     def _survey(self) -> None:
