@@ -137,6 +137,7 @@ def main() -> int:
     parser.add_argument("--timeout", type=float, default=5, help="seconds for each engine on each mutant")
     parser.add_argument("--keep", type=Path, help="a folder for the mutants on which the engines disagree")
     options = parser.parse_args()
+    sys.setrecursionlimit(20_000)  # As in the workers of the command line.
     tally: Counter[str] = Counter()
     for path in options.files:
         for mutant in compare(path, options.mutants, options.seed, options.timeout):

@@ -90,6 +90,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--timeout", type=float, default=0.5, help="seconds for each mutant")
     options = parser.parse_args()
+    sys.setrecursionlimit(20_000)  # As in the workers of the command line.
     tally: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for text in mutants(options.seed, SEEDS):

@@ -228,5 +228,5 @@ class World(NamedTuple):
     def truth(self, tree: Tree) -> bool | None:
         try:
             return bool(self.value(tree))
-        except (Undecided, RecursionError, TypeError):
+        except (Undecided, RecursionError, TypeError, AttributeError):
             return None

@@ -87,6 +87,8 @@ class Oracle:
             name: tuple(re.findall(r"int (\w+);", body))
             for body, name in re.findall(r"typedef struct \{(.*?)\} (\w+);", text, re.S)
         }
+        if re.search(r"struct \{[^}]*\b(?!int )\w+ \w+;", text):
+            raise Undecided
         self._definitions = {
             name: (re.findall(r"(\w+)(?:,|$)", parameters), parse(body))
             for name, parameters, body in _DEFINITION.findall(text)

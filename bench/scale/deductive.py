@@ -88,6 +88,14 @@ VIPER: dict[str, tuple[int, Callable[[int], str]]] = {
             each(n, "while (x.f < #) invariant acc(x.f) && x.f >= old(x.f) { x.f := x.f + 1 }"),
         ),
     ),
+    "fractions through an alias": (
+        20,
+        lambda n: method(
+            "x: Ref, y: Ref, p: Ref",
+            "requires acc(x.f) && acc(y.f) && (p == x || p == y) ensures acc(x.f, 1/2) && acc(y.f, 1/2)",
+            each(n, "exhale acc(p.f, 1/1000)"),
+        ),
+    ),
     "calls through an alias": (
         20,
         lambda n: (
