@@ -23,6 +23,9 @@ void reach_error(void), __VERIFIER_assume(int);
 #define ANY __VERIFIER_nondet_int()
 struct n { struct n *next; int key; };
 void *keep;
+#define NEW ((struct n *)calloc(1, sizeof(struct n)) ?: (abort(), (struct n *)0))
+#define LIST struct n *h = 0; while (ANY) { struct n *p = NEW; p->next = h; h = p; }
+#define FREE while (h) { struct n *p = h; h = p->next; free(p); }
 """
 
 
