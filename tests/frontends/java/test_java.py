@@ -163,6 +163,28 @@ def test_each_engine_proves_the_example(engine):
     assert check(str(EXAMPLES / "Reverse.java"), Options(engine=engine, timeout=120)).verdict == "proved"
 
 
+@pytest.mark.parametrize("engine", ["auto", "sl", "hrg", "forest"])
+def test_an_exception_ends_a_loop_of_any_length(engine, tmp_path):
+    text = (EXAMPLES / "Underflow.java").read_text()
+    assert run(tmp_path, text, engine=engine).verdict == "proved"
+    uncaught = text.replace("catch (NoSuchElementException", "catch (IllegalStateException")
+    assert run(tmp_path, uncaught, engine=engine).verdict == "refuted"
+
+
+def test_exceptions_under_a_contract(tmp_path):
+    text = r"""class Test {
+        static class Node { Node next; }
+        /*@ requires \list(x, next); ensures \list(\result, next); */
+        static Node rest(Node x) { try { return x.next; } catch (NullPointerException e) { return null; } }
+        /*@ requires \list(x, next); ensures \result != null; */
+        static Node second(Node x) { try { return x.next; } catch (RuntimeException e) { return new Node(); } }
+        /*@ requires \list(x, next); */
+        static void guarded(Node x) { try { rest(x); } catch (Exception e) {} }
+    }"""
+    verdicts = {part.name: part.verdict for part in run(tmp_path, text).functions}
+    assert verdicts == {"rest": "proved", "second": "refuted", "guarded": "unknown"}
+
+
 def test_a_class_without_code_has_nothing_to_break(tmp_path):
     assert run(tmp_path, "class Node { Node next; }").verdict == "proved"
     assert run(tmp_path, "class Node { Node next; Node last = next.next; }").verdict == "unknown"

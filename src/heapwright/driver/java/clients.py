@@ -68,7 +68,9 @@ def _is_sealed(library: Linker, methods: list[Method]) -> bool:
         for field in other.fields.values()
     )
     inspects = any("instanceof" in unit.source.text for unit in types.loader.units.values())
-    signatures = [type for m in methods for type in (types.result(m), *types.parameters(m))]
+    # A string that a method gives out holds none of the class's objects.
+    results = [type for type in map(types.result, methods) if type.cls is not types.string]
+    signatures = [*results, *(type for method in methods for type in types.parameters(method))]
     return (
         cls.outer is None
         and cls.is_concrete
@@ -158,7 +160,8 @@ class _Check:
                 text = assemble(self._client, "HeapwrightClient.main(null);", portfolio.counterexample)
                 self._artefacts = ((self._options.reproducer, text),)
             holders = _cut_off(program, finding.position)
-            self._blame(finding, holders, methods)
+            if all(finding.position != earlier.position for earlier in self._findings):
+                self._blame(finding, holders, methods)
             if not holders:
                 result = Result("", "unknown", reason="not checked past that fault", stats=result.stats)
                 break

@@ -1,4 +1,4 @@
-"""Lowers calls and `new`. A call tests the class tag only where more than one method may answer it."""
+"""Lowers calls. A call tests the class tag only where more than one method may answer it."""
 
 from __future__ import annotations
 
@@ -12,15 +12,11 @@ from heapwright.forms.types import BOOL, INT
 from heapwright.frontends.builder import Label, binary
 from heapwright.frontends.java.declarations import INT_TYPE, NULL, VOID_TYPE, Class, JavaType, Method
 from heapwright.frontends.java.names import NameLowering
-from heapwright.frontends.java.printing import fits
 from heapwright.frontends.java.types import Bindings
 from heapwright.frontends.java.unit import child, name_of, of_kind, parts, text
 from heapwright.frontends.java.values import NO_VALUE, Value, compare
 
 NOTHING = Value(NO_VALUE.expression, VOID_TYPE)
-_PRINTERS = {("String", "format")} | {
-    (stream, name) for stream in ("System.out", "System.err") for name in ("print", "println", "printf")
-}
 _MAY_ASSIGN = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--")
 
 
@@ -35,8 +31,6 @@ class CallLowering(NameLowering):
         last = max((n for n, node in enumerate(nodes) if _MAY_ASSIGN.search(text(node))), default=0)
         return [self.kept(self.value(node), [nodes[last]] * (n < last)) for n, node in enumerate(nodes)]
 
-    # Methods
-
     def call(self, node: Node) -> Value:
         name, owner = name_of(node), node.child_by_field_name("object")
         nodes = parts(child(node, "arguments"))
@@ -46,10 +40,6 @@ class CallLowering(NameLowering):
             around = (*self.cls.enclosing(), *self.statically_imported(name))
             cls = next((c for c in around if self._may_answer(c, name)), self.cls)
             return self.send(cls.type, None, name, self.operands(nodes), node, is_implicit=True)
-        if (text(owner), name) in _PRINTERS:
-            library = self.class_of(child(owner, "object") if owner.type == "field_access" else owner)
-            if library is not None and library.unit.is_model:
-                return self._print(name, nodes, node)
         if of_kind(node, "super"):
             base = self.value(owner) if owner.type == "super" else self._interface_of_this(owner)
             return self.send(base.type, base, name, self.operands(nodes), node, is_virtual=False)
@@ -61,12 +51,12 @@ class CallLowering(NameLowering):
         return self.send(receiver.type, receiver, name, self.operands(nodes), node)
 
     def _may_answer(self, cls: Class, name: str) -> bool:
-        return bool(self.types.methods(cls, name)) or cls.has_implicit_accessor(name) or self._is_partial(cls)
+        return bool(self.types.methods(cls, name)) or cls.has_implicit_accessor(name) or self.is_partial(cls)
 
-    def _is_partial(self, cls: Class) -> bool:
+    def is_partial(self, cls: Class) -> bool:
         """Whether it may inherit methods that are not known."""
         base = self.types.superclass(cls)
-        return cls.node is None or (base is not None and self._is_partial(base))
+        return cls.node is None or (base is not None and self.is_partial(base))
 
     def _interface_of_this(self, node: Node) -> Value:
         cls = self.class_of(node)
@@ -85,36 +75,6 @@ class CallLowering(NameLowering):
             self.place(plain)
         return NOTHING
 
-    def _print(self, name: str, nodes: list[Node], node: Node) -> Value:
-        values = self.operands(nodes)
-        if name in ("printf", "format"):
-            types = [repr(self.types.unboxed(value.type)) for value in values[1:]]
-            if not nodes or nodes[0].type != "string_literal" or not fits(text(nodes[0]), types):
-                return self.unmodelled("this format", node)
-        elif values and repr(values[0].type) == "char[]":
-            self.refuse_null(values[0], node)
-        self.show(values, node, name != "println")
-        return self.string(node) if name == "format" else NOTHING
-
-    def show(self, values: list[Value], node: Node, needs_text: bool = False) -> None:
-        """Turns values into text. The text is not modelled, so only the user's code matters in that.
-
-        With `needs_text`, a `toString` that returns null is a fault.
-        """
-        runs_code = self.linker.overriding("toString", "hashCode", "getMessage", "getLocalizedMessage")
-        for value in values:
-            cls = value.type.cls
-            if cls is None or self.is_value_class(cls):
-                continue
-            if cls.obstacle or (cls.is_enum and cls in self.linker.overriding("toString")):
-                self.unmodelled(f"an implicit call of `{cls.name}.toString`", node)
-            elif runs_code and not cls.is_enum:
-                self.unless(compare("!=", value.expression, 0), done := Label(), node)
-                shown = self.send(value.type, value, "toString", [], node)
-                if needs_text:
-                    self.refuse_null(shown, node)
-                self.place(done)
-
     def send(
         self,
         type: JavaType,
@@ -128,14 +88,12 @@ class CallLowering(NameLowering):
         """With `is_implicit`, a method that needs a receiver gets the enclosing object of that type."""
         cls = type.cls
         if cls is not None and cls.is_enum and name == "ordinal" and receiver is not None:
-            self.refuse_null(receiver, node)
-            self.assume_ordinal(receiver, node)
-            return Value(binary("-", receiver.expression, Constant(1, INT), INT), INT_TYPE)
+            return self._ordinal(receiver, node)
         if cls is not None and not arguments and cls.has_implicit_accessor(name):
             holder = self.own_object(cls, node) if is_implicit else receiver
             return self.read(self.member(cls, holder, name, node), node)
         bindings = self.types.bindings(self.types.own_type(cls) if cls and is_implicit else type)
-        candidates = self.types.methods(cls, name) if cls and not self._is_partial(cls) else []
+        candidates = self.types.methods(cls, name) if cls and not self.is_partial(cls) else []
         method = self.types.overload(candidates, bindings, [argument.type for argument in arguments])
         if method is not None and cls is not None and cls.is_record and method.owner is self.types.object:
             method = None
@@ -148,13 +106,13 @@ class CallLowering(NameLowering):
         if name == "arraycopy" and cls.unit.is_model and len({a.type.erasure for a in arguments[:3:2]}) > 1:
             return self.unmodelled("a copy between arrays of different types", node)
         bindings |= self.types.infer(method, [argument.type for argument in arguments])
-        values = self._arguments(method, bindings, arguments, node)
+        values = self.passed(method, bindings, arguments, node)
         declared = self.types.result(method)
         result = None if declared is VOID_TYPE else self.temporary(declared.machine)
         if method.is_static or receiver is None:
             if method.owner not in self.cls.enclosing()[:1]:
                 self.trigger(method.owner, node)
-            self._invoke(method, values, result, node)
+            self.invoke(method, values, result, node)
         else:
             self.refuse_null(receiver, node)
             self._dispatch(method, receiver, values, result, is_virtual, node)
@@ -162,9 +120,12 @@ class CallLowering(NameLowering):
             return NOTHING
         return self.arrived(Value(result, declared), self.types.substitute(declared, bindings), node)
 
-    def _arguments(
-        self, method: Method, bindings: Bindings, arguments: list[Value], node: Node
-    ) -> list[Value]:
+    def _ordinal(self, constant: Value, node: Node) -> Value:
+        self.refuse_null(constant, node)
+        self.assume_ordinal(constant, node)
+        return Value(binary("-", constant.expression, Constant(1, INT), INT), INT_TYPE)
+
+    def passed(self, method: Method, bindings: Bindings, arguments: list[Value], node: Node) -> list[Value]:
         formals = self.types.parameters(method)
         last = len(formals) - 1
         if method.is_variadic and not (
@@ -230,9 +191,9 @@ class CallLowering(NameLowering):
             receiver = self.convert(receiver, method.owner.type, node)
         formals = self.types.parameters(method)
         values = [self.arrived(value, formal, node) for value, formal in zip(values, formals, strict=True)]
-        self._invoke(method, [receiver, *values], result, node)
+        self.invoke(method, [receiver, *values], result, node)
 
-    def _invoke(self, method: Method, values: list[Value], result: Register | None, node: Node) -> None:
+    def invoke(self, method: Method, values: list[Value], result: Register | None, node: Node) -> None:
         if method is self.linker.main:
             self.unmodelled("a call of `main`", node)
         elif method.owner.unit.is_model and "native" in method.modifiers:
@@ -259,61 +220,3 @@ class CallLowering(NameLowering):
             self.assign(result, self.input(self.types.result(method), source, node).expression, self.at(node))
             if result.type is not BOOL:
                 self.place(Label())  # A test for zero must not swallow the number: it may be a divisor.
-
-    # Objects
-
-    def create(self, node: Node) -> Value:
-        qualifier = parts(node)[0] if node.children[0].type != "new" else None
-        nodes = parts(child(node, "arguments"))
-        around = self.kept(self.value(qualifier), nodes) if qualifier else None
-        context = around.type.cls if around and around.type.cls else self.cls
-        anonymous = self.types.loader.by_node.get(node)
-        type = anonymous.type if anonymous else self.types.resolve(child(node, "type"), context)
-        cls = type.cls
-        if cls is None or cls.is_enum or type.variable or (cls.node and not cls.is_concrete):
-            return self.unmodelled(f"`new` of `{type}`", node)
-        chain = [base for base in self.types.ancestors(cls) if base is cls or not base.is_interface]
-        if obstacle := next(
-            (b.obstacle for b in chain if b.obstacle and (b.node or self._is_partial(cls))), ""
-        ):
-            return self.unmodelled(obstacle, node)
-        if around is not None:
-            self.refuse_null(around, node)
-        self.trigger(cls, node)
-        arguments = self.operands(nodes)
-        made = self.allocate(type, node)
-        for inner in chain:
-            if inner in self.linker.slots and inner.outer is not None:
-                outer = around or self._enclosing_for(inner.outer, node)
-                self.put(made, self.linker.slots[inner], outer.expression, node)
-        base = self.types.superclass(cls) if anonymous else None
-        self.construct(base or cls, made, arguments, node)
-        if base is not None and cls.initialisers:
-            self._invoke(cls.constructors[0], [made], None, node)
-        return made
-
-    def _enclosing_for(self, outer: Class, node: Node) -> Value:
-        around = (cls for cls in self.cls.enclosing() if outer in self.types.ancestors(cls))
-        return self.own_object(next(around, outer), node)
-
-    def construct(self, cls: Class, made: Value, arguments: list[Value], node: Node) -> None:
-        """Runs a constructor of `cls`. The one of `Object` sets every field to zero."""
-        base = self.types.superclass(cls)
-        bindings = self.types.bindings(made.type)
-        method = self.types.overload(cls.constructors, bindings, [argument.type for argument in arguments])
-        if method is None or cls.obstacle:
-            self.unmodelled(cls.obstacle or f"a constructor of `{cls.name}` with these arguments", node)
-        elif base is None:
-            self._clear(made, node)
-        elif method.node is None and not cls.initialisers and not cls.is_record:
-            self.construct(base, made, [], node)
-        else:
-            self._invoke(method, [made, *self._arguments(method, bindings, arguments, node)], None, node)
-
-    def _clear(self, made: Value, node: Node) -> None:
-        assert made.type.cls is not None
-        for cls in self.linker.families.get(made.type.cls, ()):
-            for slot in (
-                self.linker.slots[field] for field in cls.fields.values() if field in self.linker.slots
-            ):
-                self.put(made, slot, Constant(0, slot.type), node)

@@ -10,7 +10,6 @@ from heapwright.forms.commands import Assign, Fail, Mark
 from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Expression, Overflows
 from heapwright.forms.types import BOOL, FLOAT, INT, INTEGER, Type
 from heapwright.frontends.builder import Label, binary, cast
-from heapwright.frontends.java.calls import CallLowering
 from heapwright.frontends.java.declarations import (
     BOOLEAN,
     DOUBLE,
@@ -21,6 +20,7 @@ from heapwright.frontends.java.declarations import (
     UNKNOWN,
     JavaType,
 )
+from heapwright.frontends.java.printing import PrintLowering
 from heapwright.frontends.java.unit import bare, child, children, of_kind, parts, text
 from heapwright.frontends.java.values import NO_PLACE, Place, Value, compare
 from heapwright.result import Rejected
@@ -46,7 +46,7 @@ def _operator(node: Node) -> str:
     return operator.type if operator else ""
 
 
-class ExpressionLowering(CallLowering):
+class ExpressionLowering(PrintLowering):
     def switch_value(self, node: Node) -> Value:
         raise NotImplementedError
 
