@@ -182,7 +182,8 @@ class Narrator(Replay):
             and base.name
             and (store.field or (is_variable and not store.offset))
         ):
-            link = "" if store.field[:1] in ("", "[") else "." if is_variable else "->"
+            has_dot = is_variable or self.program.language == "java"
+            link = "" if store.field[:1] in ("", "[") else "." if has_dot else "->"
             return base.name + link + store.field
         return self.quote(store.position).split(" = ")[0]
 
@@ -191,7 +192,8 @@ class Narrator(Replay):
         self._changed = (command.target.name if command.target else "", "")
         if isinstance(command, Store):
             self._changed = (f"#{self._written[0]}", str(self._written[1]))
-            return f"{self._place(command)} = {self.show(self._stored, command.type)}"
+            place = self._place(command)  # A store that the source does not spell has none.
+            return place and f"{place} = {self.show(self._stored, command.type)}"
         if isinstance(command, Free):
             return f"free({self.name(self._stored.block)})" if isinstance(self._stored, Pointer) else ""
         if isinstance(command, Call) and self._completed is None:

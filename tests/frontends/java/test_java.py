@@ -171,13 +171,19 @@ def test_an_exception_ends_a_loop_of_any_length(engine, tmp_path):
     assert run(tmp_path, uncaught, engine=engine).verdict == "refuted"
 
 
+def test_a_trace_shows_only_what_the_source_says(tmp_path):
+    body = 'Node n = new Leaf(); String s = "a"; try { n.next.touch(); } catch (Exception e) { n.key = 7; }'
+    [finding] = run(tmp_path, CLASSES.replace("BODY", body + "assert false;")).findings
+    assert [step.text.split(" = ")[0] for step in finding.trace] == ["n", "s", "e", "n.key"]
+
+
 def test_exceptions_under_a_contract(tmp_path):
     text = r"""class Test {
         static class Node { Node next; }
         /*@ requires \list(x, next); ensures \list(\result, next); */
         static Node rest(Node x) { try { return x.next; } catch (NullPointerException e) { return null; } }
         /*@ requires \list(x, next); ensures \result != null; */
-        static Node second(Node x) { try { return x.next; } catch (RuntimeException e) { return new Node(); } }
+        static Node second(Node x) { try { return x.next; } catch (Exception e) { return new Node(); } }
         /*@ requires \list(x, next); */
         static void guarded(Node x) { try { rest(x); } catch (Exception e) {} }
     }"""

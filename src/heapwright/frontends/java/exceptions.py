@@ -88,7 +88,7 @@ class ExceptionLowering(ScopeLowering):
         self._pass_on(made, node)
 
     def _pass_on(self, thrown: Value, node: Node) -> None:
-        self.write(self._carried(), thrown, node)
+        self.write(self._carried(), thrown, node, False)
         self._unwind(node)
 
     def _unwind(self, node: Node) -> None:
@@ -119,7 +119,7 @@ class ExceptionLowering(ScopeLowering):
     def _receive(self, handler: Label, node: Node) -> Value:
         self.place(handler)
         thrown = self.read(self._carried(), node)
-        self.write(self._carried(), _NONE, node)
+        self.write(self._carried(), _NONE, node, False)
         return thrown
 
     def attempt(self, node: Node) -> None:
@@ -128,7 +128,7 @@ class ExceptionLowering(ScopeLowering):
         with self.scope(node):
             if not self.caught:
                 self.carrier = self.allocate(self.types.loader.model(CARRIER).type, node)
-                self.write(self._carried(), _NONE, node)
+                self.write(self._carried(), _NONE, node, False)
             if clauses := of_kind(node, "finally_clause"):
                 self._with_finally(node, parts(clauses[0])[0])
             else:

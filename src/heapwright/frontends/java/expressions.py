@@ -86,7 +86,7 @@ class ExpressionLowering(PrintLowering):
         array = self.new_array(type, Constant(len(parts(node)), INT), node)
         for index, part in enumerate(parts(node)):
             value = self.initial(part, type.element)
-            self.write(self.element(array, Constant(index, INT), part, False), value, part)
+            self.write(self.element(array, Constant(index, INT), part, False), value, part, False)
         return array
 
     def _literal(self, node: Node) -> Value:
@@ -382,7 +382,7 @@ class ExpressionLowering(PrintLowering):
             self.emit(Mark(is_loop=True), self.at(node))
             self.unless(compare("<", index, lengths[0]), done, node)
             row = self._filled(type.element, lengths[1:], node)
-            self.write(self.element(array, index, node, False), row, node)
+            self.write(self.element(array, index, node, False), row, node, False)
             self.emit(Assign(index, binary("+", index, ONE.expression, INT)), self.at(node))
             self.jump(head)
             self.place(done)

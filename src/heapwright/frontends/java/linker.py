@@ -160,7 +160,7 @@ class Linker:
         """The method as it runs where these classes are caught."""
         plain = self.function(method)
         if caught and (method, caught) not in self.guarded:
-            name = f"{plain.name} (catching {', '.join(sorted(cls.path for cls in caught))})"
+            name = f"{plain.name}[catching {'|'.join(sorted(cls.path for cls in caught))}]"
             while name in self.program.functions:
                 name += "$"
             function = Function(name, plain.position, plain.result)

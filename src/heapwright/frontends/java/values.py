@@ -125,15 +125,15 @@ class ValueLowering(Builder):
         load.owner, load.field = place.owner, place.field.name
         return self.arrived(Value(result, place.erased or place.type), place.type, node)
 
-    def write(self, place: Place, value: Value, node: Node) -> Value:
-        """Returns the value that the place now holds."""
+    def write(self, place: Place, value: Value, node: Node, is_spelt: bool = True) -> Value:
+        """Returns the value that the place now holds. A trace leaves out a store that is not spelt."""
         stored = self.convert(value, place.type, node)
         if place.field is not None:
             stored = self.convert(stored, place.erased or place.type, node)
             self._approach(place, node)
             store = Store(place.base, place.field.offset, place.field.type, stored.expression)
             store.owner, store.field = place.owner, place.field.name
-            self.emit(store, self.at(node))
+            self.emit(store, self.at(node) if is_spelt else self.at(node)._replace(width=0))
             return Value(stored.expression, place.type)
         if not isinstance(place.base, Register):
             return self.unmodelled("an assignment to what is no variable", node)
@@ -145,7 +145,7 @@ class ValueLowering(Builder):
 
     def put(self, holder: Value, field: Field, value: Expression, node: Node) -> None:
         place = self.slot(holder, field)
-        self.write(place, Value(value, place.type), node)
+        self.write(place, Value(value, place.type), node, False)
 
     def is_own_or_new(self, value: Value) -> bool:
         return value.expression in self.fresh or bool(self.this and value.expression is self.this.expression)
@@ -169,7 +169,7 @@ class ValueLowering(Builder):
             type, array = self.types.of_field(field), Value(Constant(0, NULL.machine), NULL)
             if codes is not None:
                 array = self.array_from(type, [Value(Constant(code, INT), INT_TYPE) for code in codes], node)
-            self.write(self.slot(made, self.linker.slots[field], type), array, node)
+            self.write(self.slot(made, self.linker.slots[field], type), array, node, False)
         return made
 
     # Arrays
@@ -196,7 +196,7 @@ class ValueLowering(Builder):
     def array_from(self, type: JavaType, values: list[Value], node: Node) -> Value:
         array = self.new_array(type, Constant(len(values), INT), node)
         for index, value in enumerate(values):
-            self.write(self.element(array, Constant(index, INT), node, False), value, node)
+            self.write(self.element(array, Constant(index, INT), node, False), value, node, False)
         return array
 
     def _bytes(self, count: Expression, element: JavaType) -> Expression:
