@@ -1,3 +1,4 @@
+import mmap
 import os
 import signal
 import time
@@ -32,6 +33,11 @@ def test_the_memory_limit_holds():
             return "refused"
 
     assert list(map_isolated(work, 1, 1, 10, 2048)) == [(0, "refused")]
+
+
+def test_the_memory_limit_leaves_out_what_the_caller_holds():
+    with mmap.mmap(-1, 256 << 20, mmap.MAP_PRIVATE):
+        assert list(map_isolated(lambda i: len(bytearray(64 << 20)), 1, 1, 60, 128)) == [(0, 64 << 20)]
 
 
 def test_a_spoilt_worker_is_replaced():

@@ -166,8 +166,17 @@ def _leave_parent(lifeline: int, megabytes: int) -> None:
     end_with(lifeline)
     if megabytes:
         os.setpgid(0, 0)
-        limit, hard = megabytes << 20, resource.getrlimit(resource.RLIMIT_DATA)[1]
+        limit, hard = _inherited_bytes() + (megabytes << 20), resource.getrlimit(resource.RLIMIT_DATA)[1]
         resource.setrlimit(resource.RLIMIT_DATA, (limit if hard < 0 else min(limit, hard), hard))
+
+
+def _inherited_bytes() -> int:
+    """A large caller of the API must not use up its workers' limit."""
+    try:
+        with open("/proc/self/statm", "rb") as sizes:
+            return int(sizes.read().split()[5]) * resource.getpagesize()
+    except OSError:
+        return 0
 
 
 def _serve(work: Callable[[int], T], seconds: float, orders: int, answers: BinaryIO) -> NoReturn:

@@ -138,6 +138,12 @@ def test_runs_end_with_the_server(shell, ending):
     assert "Traceback" not in server.stderr.read()
 
 
+def test_the_server_ends_when_nobody_listens(shell):
+    server = shell.serve("twice.c")
+    server.stdout.close()
+    assert (server.wait(), server.stderr.read()) == (141, "")
+
+
 @in_editor
 async def test_headers_links_and_columns(editor, shell):
     shell.write("p/get.c", "int *get(void) { return 0; }\n")

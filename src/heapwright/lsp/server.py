@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
+from io import BufferedWriter, FileIO
+from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -109,6 +112,14 @@ def _shut_down(ls: Server, params: None) -> None:
     ls.forget_all()
 
 
+class _ToClient(FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            os._exit(141)  # The editor is gone. The runs end with this process.
+
+
 def serve() -> int:
     """Until the client leaves. The exit code is the protocol's."""
     server = Server()
@@ -119,5 +130,5 @@ def serve() -> int:
     server.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(_lenses)
     server.feature(types.SHUTDOWN)(_shut_down)
-    server.start_io()
+    server.start_io(stdout=BufferedWriter(_ToClient(sys.stdout.fileno(), "w")))
     return 0 if server.was_shut_down else 1
