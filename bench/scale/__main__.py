@@ -74,7 +74,7 @@ async def _opened(path: Path) -> float:
     return seconds
 
 
-def row(family: Family, interfaces: list[str], root: Path) -> str:
+def row(family: Family, interfaces: list[str], root: Path) -> list[str]:
     runs, others = [], []
     for size in (family.size, 10 * family.size):
         folder = root / re.sub(r"\W+", "-", f"{family.name} {size}")
@@ -91,7 +91,7 @@ def row(family: Family, interfaces: list[str], root: Path) -> str:
             [timer(arguments, folder) if key in interfaces else None for key, timer in timers.items()]
         )
     usual, large = runs
-    cells = [
+    return [
         family.name,
         f"{family.size}, {10 * family.size}",
         ", ".join(
@@ -105,7 +105,17 @@ def row(family: Family, interfaces: list[str], root: Path) -> str:
         f"{usual.megabytes:.0f}, {large.megabytes:.0f}",
         *("" if a is None else f"{a:.2f}, {b:.2f}" for a, b in zip(*others, strict=True)),
     ]
-    return f"| {' | '.join(cells)} |"
+
+
+def summary(rows: list[list[str]]) -> str:
+    growths = sorted((float(growth), name, times) for name, _, _, times, growth, *_ in rows)
+    worst = "; ".join(f"{name} {growth:g} ({times} s)" for growth, name, times in growths[:-4:-1])
+    undecided = [name for name, _, result, *_ in rows if result not in ("ok", "fault")]
+    return (
+        f"{len(rows)} families. Time grows {growths[len(rows) // 2][0]:g} times at the median, and more than"
+        f" 10 times in {sum(growth > 10 for growth, *_ in growths)}. Most: {worst}."
+        f" Undecided: {', '.join(undecided) or 'none'}"
+    )
 
 
 def main() -> None:
@@ -118,9 +128,12 @@ def main() -> None:
     print("|---|--:|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         root = (options.keep or Path(scratch)).resolve()
+        rows = []
         for family in families():
             if re.search(options.pattern, family.name):
-                print(row(family, options.interfaces.split(","), root), flush=True)
+                rows.append(row(family, options.interfaces.split(","), root))
+                print(f"| {' | '.join(rows[-1])} |", flush=True)
+    print(f"\n{summary(rows)}")
 
 
 main()

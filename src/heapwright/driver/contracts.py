@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from heapwright.budget import UNLIMITED, Budget
@@ -29,20 +30,38 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
         results.append(check_lemmas(specification, options, budget))
     if library := _library(program, specification, functions, options, budget):
         results.append(library)
-        functions = [f for f in functions if f.name not in {part.name for part in library.functions}]
-    for done, function in enumerate(functions):
-        # No function may use up the time of all that follow it.
-        share = budget.share(UNLIMITED)
-        share.deadline -= budget.seconds_left() * max(0, 1 - 2 / (len(functions) - done))
-        try:
-            result = _check_function(program, specification, function, options, share)
-        except GaveUp as stop:
-            result = Result("", "unknown", reason=str(stop))
-        part = Part(function.name, result.verdict, function.position, result.reason)
-        results.append(result._replace(functions=result.functions or (part,)))
+        settled = {part.name for part in library.functions}
+        functions = [function for function in functions if function.name not in settled]
+    results += _in_turn(
+        functions, budget, lambda f, share: _check_function(program, specification, f, options, share)
+    )
     if not results:
         raise GaveUp("there is no public function and no lemma to check")
     return _merged(results)
+
+
+def _in_turn(
+    functions: list[Function], budget: Budget, check: Callable[[Function, Budget], Result]
+) -> list[Result]:
+    """No function may use up the time of all that follow it. Those that run out share what the others leave."""
+    results: dict[Function, Result] = {}
+    waiting = functions
+    while waiting:
+        late = []
+        for done, function in enumerate(waiting):
+            share = budget.share(UNLIMITED)
+            share.deadline -= budget.seconds_left() * max(0, 1 - 2 / (len(waiting) - done))
+            try:
+                result = check(function, share)
+            except GaveUp as stop:
+                result = Result("", "unknown", reason=str(stop))
+            part = Part(function.name, result.verdict, function.position, result.reason)
+            results[function] = result._replace(functions=result.functions or (part,))
+            late += [function] * (result.verdict == "unknown" and not share.seconds_left())
+        waiting = (
+            late if len(late) <= len(waiting) // 4 and budget.seconds_left() > budget.seconds / 10 else []
+        )
+    return list(results.values())
 
 
 def only_task(program: Program, options: Options) -> Task:

@@ -16,7 +16,8 @@ from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
-from heapwright.forms.commands import Call
+from heapwright.forms.commands import Branch, Call, Mark
+from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import call_graph, recursive_functions
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Position
@@ -170,7 +171,8 @@ class Analysis(Machine):
                     joins += 1
                     is_head = frame.flow.is_head[frame.index]
                     patience = (2 if frame.flow.function.is_model else 0) if is_head else 3
-                    if state.forks > patience or (is_head and joins > _UNROLLED):
+                    is_due = is_head and (joins > _UNROLLED or (bool(sources) and _is_open_loop(frame)))
+                    if is_due or state.forks > patience:
                         self._cover(self.abstract(state))
                         break
                     if is_head and self._passed is not None:
@@ -314,6 +316,13 @@ def _context_of(state: State) -> Context | None:
 
 def _is_inner_join(frame: Frame) -> bool:
     return frame.flow.is_join[frame.index] and not frame.flow.is_head[frame.index]
+
+
+def _is_open_loop(frame: Frame) -> bool:
+    """Whether an input decides if the loop at this head goes on, so that no run through it is exact."""
+    head = frame.flow.code[frame.index]
+    test = frame.flow.code[head.next] if isinstance(head, Mark) else head
+    return isinstance(test, Branch) and isinstance(test.condition, Choice)
 
 
 def _are_current(sources: list[tuple[Entry, int]]) -> bool:
