@@ -43,7 +43,7 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
 def _in_turn(
     functions: list[Function], budget: Budget, check: Callable[[Function, Budget], Result]
 ) -> list[Result]:
-    """No function may use up the time of all that follow it. Those that run out share what the others leave."""
+    """No function may use up the time of all that follow it. Those that run out share what is left."""
     results: dict[Function, Result] = {}
     waiting = functions
     while waiting:
