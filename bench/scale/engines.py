@@ -1,0 +1,12 @@
+"""The C families of `heap`, under each of the shape engines that `auto` tries late or never."""
+
+from heap import PROGRAMS, contracts, family
+
+ENGINES = ("hrg", "graph", "tvl", "words")
+INPUTS = {**PROGRAMS, "contracts": (5, contracts)}
+
+FAMILIES = [
+    family(f"{engine} {name}", size, program, f"--engine {engine}")
+    for engine in ENGINES
+    for name, (size, program) in INPUTS.items()
+]
