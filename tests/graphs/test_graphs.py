@@ -40,6 +40,18 @@ def test_symmetric_graphs_take_few_steps(sizes):
     assert len({canonical(shuffled(chance, rings(*sizes)), Budget(60, 3000)) for _ in range(4)}) == 1
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_long_thin_graphs_have_one_form(seed):
+    chance = random.Random(seed)
+    edges = [edge(1, node, node + 1) for node in range(119) if chance.random() < 0.98]
+    graph = build(120, edges + [edge(1, *chance.choices(range(120), k=2)) for _ in range(seed % 4)])
+    assert len({canonical(renumbered(chance, graph), Budget(60)) for _ in range(3)}) == 1
+
+
+def renumbered(chance, graph):
+    return rename(graph, dict(zip(nodes(graph), chance.sample(range(200, 400), 200), strict=False)))
+
+
 def test_rings_that_refinement_cannot_tell_apart_differ():
     assert canonical(rings(6), Budget(60)) != canonical(rings(3, 3), Budget(60))
 

@@ -26,6 +26,9 @@ from heapwright.graphs.graph import (
 #: Hashes lie below this, so that their products stay machine integers. A fixed node's colour lies above.
 _FIXED: Final = 1 << 29
 _SHORT_RUN: Final = 12
+#: A graph of more nodes than this gets that many rounds in which every node speaks.
+_FEW_NODES: Final = 32
+_FULL_ROUNDS: Final = 4
 
 
 def canonical(graph: Graph, budget: Budget) -> Graph:
@@ -109,7 +112,7 @@ class _Search:
     def _refine(self) -> list[_Vertex]:
         """Splits colours until no more split, and returns the vertices by colour."""
         order = list(self.vertices)
-        classes = 0
+        classes = rounds = 0
         while True:
             for arc in self.arcs:
                 arc.source.heard += _mix(arc.target.colour, arc.forwards)
@@ -121,8 +124,30 @@ class _Search:
             before, classes = classes, _sort(order)
             if classes <= before or classes == len(order):
                 return order
-            if len(order) > 200:
-                self.budget.spend()
+            rounds += 1
+            if rounds == _FULL_ROUNDS and len(order) > _FEW_NODES:
+                self._spread(order)
+                _sort(order)
+                return order
+
+    def _spread(self, speakers: list[_Vertex]) -> None:
+        """Refines on, but only vertices whose colours have just changed speak: a path takes linear time."""
+        sizes: dict[int, int] = {}
+        neighbours: dict[_Vertex, list[tuple[_Vertex, int]]] = {vertex: [] for vertex in speakers}
+        for vertex in speakers:
+            sizes[vertex.colour] = sizes.get(vertex.colour, 0) + 1
+        for arc in self.arcs:
+            neighbours[arc.target].append((arc.source, arc.forwards))
+            neighbours[arc.source].append((arc.target, arc.backwards))
+        self.budget.spend(len(speakers) // 64)
+        for round in range(len(neighbours)):
+            heard: dict[_Vertex, int] = {}
+            for vertex in speakers:
+                for neighbour, label in neighbours[vertex]:
+                    heard[neighbour] = heard.get(neighbour, 0) + _mix(vertex.colour, label)
+            speakers = _split(heard, sizes, round)
+            if not speakers:
+                return
 
     def _are_twins(self, cell: list[_Vertex]) -> bool:
         """Whether all have the same edges to the same other nodes."""
@@ -198,6 +223,27 @@ class _Search:
         if not is_sorted:
             edges.sort()
         return tuple(edges)
+
+
+def _split(heard: dict[_Vertex, int], sizes: dict[int, int], round: int) -> list[_Vertex]:
+    """Gives the vertices that get a new colour. In each class one part keeps the old one."""
+    classes: dict[int, dict[int, list[_Vertex]]] = {}
+    for vertex, news in heard.items():
+        if sizes[vertex.colour] > 1:
+            classes.setdefault(vertex.colour, {}).setdefault(news, []).append(vertex)
+    for colour, parts in classes.items():
+        if sum([len(part) for part in parts.values()]) == sizes[colour]:
+            del parts[max([(len(part), news) for news, part in parts.items()])[1]]
+    changed: list[_Vertex] = []
+    for colour, parts in classes.items():
+        for news, part in parts.items():
+            new = _mix(_mix(colour, round), news & 0x1FFFFFFF)
+            sizes[colour] -= len(part)
+            sizes[new] = sizes.get(new, 0) + len(part)
+            for vertex in part:
+                vertex.colour = new
+            changed += part
+    return changed
 
 
 def _colour(vertex: _Vertex) -> int:

@@ -36,6 +36,8 @@ def counts(folder):
         ((1, 0), "n a", "n del:a; m a", "matchInjective=true"),
         ((2, 1), "n a", "n a new:b", "checkCreatorEdges=true"),
         ((2, 1), "n a", "n a; m new:; n -e-> m", "rhsIsNAC=true"),
+        ((2, 2), "h; k p", "a; b; a -new:=-> b", "checkCreatorEdges=true"),
+        ((2, 2), "h; k p", "a; b; a -new:=-> b", "rhsIsNAC=true"),
         ((2, 1), "n a b", "n del:a; x not: b; y not: c; x -or:-> y", ""),
         ((2, 1), "a a; b b; a -e-> b", "a del:a; b b; a -new:=-> b", ""),
         ((4, 4), "a -a-> b; b -b-> c; c -c-> a", "x -del:?l[^a]-> y; z new:; z -?l-> z; x -!=-> y", ""),

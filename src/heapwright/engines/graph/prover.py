@@ -20,6 +20,7 @@ from heapwright.forms.grammars import Term, sequence
 from heapwright.graphs.graph import Graph, labelled, nodes, target_of
 from heapwright.result import GaveUp, Invariant, Part, Picture, Position, Rejected, Result, Stats
 from heapwright.shape.labels import labels_of
+from heapwright.shape.relevance import without_irrelevant_numbers
 from heapwright.shape.task import Alarm, NotInductive, Task
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ _ATTEMPTS = (
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task = without_irrelevant_numbers(task)
         if task.options.emit == "gps" and not task.options.output:
             raise Rejected(Position(task.program.file), "--emit gps needs --output NAME.gps", "usage")
 

@@ -141,11 +141,13 @@ class _Translator:
         source, target = arrow.source, arrow.target
         role, scope = self.elements.role_of(arrow, label), self.elements.scope_of(arrow, label)
         constraint = self._constraint(source, label, target)
-        if role == "new" and not isinstance(constraint, Same):
-            is_checked = (
-                self.context.checks_creator_edges and self._is_matched(source) and self._is_matched(target)
-            )
-            role = "cnew" if is_checked or self.context.right_side_is_embargo else role
+        is_old = self._is_matched(source) and self._is_matched(target)
+        is_checked = self.context.right_side_is_embargo or (self.context.checks_creator_edges and is_old)
+        if role == "new" and is_checked:
+            if not isinstance(constraint, Same):
+                role = "cnew"
+            elif is_old:  # a merger is a creator too, so its nodes must not be one already
+                self._add("use", scope, [Differ(source, target)], [source, target])
         if role != "new":
             self._add(role, scope, [constraint], [source, target])
         if role == "new" and isinstance(constraint, Same):

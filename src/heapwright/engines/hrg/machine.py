@@ -35,6 +35,7 @@ T = TypeVar("T")
 
 #: After so many case splits a run is abstracted at the next join, and not only at the next loop head.
 _MOST_FORKS: Final = 6
+_MOST_FURTHER_FORKS: Final = 3  #: from such a join on, since more splits are likely to follow
 _MOST_FOLDED: Final = 8
 _DEEPEST_RECURSION: Final = 12
 
@@ -67,11 +68,16 @@ class Machine(Symbolic):
         self.concretiser = Concretiser(labeller)
         self.precision = precision
         self._outcome = Outcome()
+        self._most_forks = _MOST_FORKS
 
     # Runs
 
     def run(self, start: State) -> Outcome:
         self._outcome = Outcome()
+        frame = start.frames[-1]
+        self._most_forks = (
+            _MOST_FURTHER_FORKS if frame.index and not frame.flow.is_head[frame.index] else _MOST_FORKS
+        )
         self.pending = [start]
         while self.pending:
             state = self.pending.pop()
@@ -90,7 +96,7 @@ class Machine(Symbolic):
             if state.depth and frame.flow.is_join[frame.index]:
                 self.budget.spend(steps)
                 steps = 0
-                if frame.flow.is_head[frame.index] or state.forks > _MOST_FORKS:
+                if frame.flow.is_head[frame.index] or state.forks > self._most_forks:
                     self._outcome.arrived.append(state)
                     return
             if self.observer is not None and len(state.frames) == 1:

@@ -13,6 +13,7 @@ from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Diverges, Roles, guessed_roles
 from heapwright.engines.hrg.machine import Precision
 from heapwright.result import GaveUp, Result, Stats
+from heapwright.shape.relevance import without_irrelevant_numbers
 from heapwright.shape.task import Alarm, NotInductive, Task
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _EXACT = Precision(True, 64, 16_000)
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task = task = without_irrelevant_numbers(task)
         self._attempts: list[tuple[Precision, Roles]] = [(_HASTY, {}), (_EXACT, {})]
         self._tried: list[Roles] = [{}]
         self._analysis: Analysis | None = None

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from heapq import heappop, heappush
+from itertools import product
 
 from heapwright.budget import Budget
 from heapwright.engines.tvl.abstraction import Abstraction, embeds, join_named
@@ -106,13 +108,20 @@ class _Analysis:
         return self._result(self._doubt, show)
 
     def _solve(self, order: list[_Label]) -> None:
-        while any(label.pending for label in order):
-            for label in order:
-                pending, label.pending = label.pending, {}
-                for key in pending:
-                    for transition in label.transitions:
-                        for result in self._post(transition, label.structures[key][0]):
-                            self._store(self._labels[transition.target], result)
+        """Sweeps the labels in order, again and again, but visits only those that have something new."""
+        ranks = {label: rank for rank, label in enumerate(order)}
+        visits = [(0, 0)]
+        while visits:
+            sweep, rank = heappop(visits)
+            label = order[rank]
+            pending, label.pending = label.pending, {}
+            for key, transition in product(pending, label.transitions):
+                target = self._labels[transition.target]
+                was_waiting = bool(target.pending)
+                for result in self._post(transition, label.structures[key][0]):
+                    self._store(target, result)
+                if target.pending and not was_waiting:
+                    heappush(visits, (sweep + (ranks[target] <= rank), ranks[target]))
 
     def _is_inductive(self, entry: _Label, starts: list[Structure]) -> bool:
         """The separate pass. A message that it meets is reported like any other."""

@@ -20,6 +20,7 @@ from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import Labels, labels_of
+from heapwright.shape.relevance import without_irrelevant_numbers
 from heapwright.shape.scalars import Thresholds, constants_in
 from heapwright.shape.task import Alarm, NotInductive, Task
 
@@ -38,7 +39,7 @@ class _Plan(NamedTuple):
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task = task = without_irrelevant_numbers(task)
         self._flows: dict[Function, Flow] = {}
         self._schemas: dict[Features, Schema] = {}
         self._thresholds = Thresholds([0, *constants_in(task.program).tested])

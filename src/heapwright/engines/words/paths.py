@@ -26,6 +26,7 @@ from heapwright.shape.task import Alarm
 
 #: After so many cases a path also ends at a join that heads no loop, or their number would multiply.
 _MOST_FORKS: Final = 8
+_MOST_FURTHER_FORKS: Final = 3  #: from such a join on, since more cases are likely to follow
 _READ: Final = "read"
 
 
@@ -52,6 +53,10 @@ class Walker(Symbolic):
 
     def paths(self, start: State, automaton: WordAutomaton) -> list[Path]:
         self._automaton, self._starts = automaton, run_starts(automaton)
+        frame = start.frames[-1]
+        most_forks = (
+            _MOST_FURTHER_FORKS if frame.index and not frame.flow.is_head[frame.index] else _MOST_FORKS
+        )
         self.pending = [start]
         self._found = []
         while self.pending:
@@ -60,7 +65,7 @@ class Walker(Symbolic):
             try:
                 while self.advance(state):
                     position, frame = where(state), state.frames[-1]
-                    if frame.flow.is_head[frame.index] or state.forks > _MOST_FORKS:
+                    if frame.flow.is_head[frame.index] or state.forks > most_forks:
                         self.arrive(state)
                         break
             except Infeasible:

@@ -19,6 +19,7 @@ from heapwright.engines.words.encoding import Precision, Skeleton, decode
 from heapwright.engines.words.paths import Walker
 from heapwright.engines.words.rewriting import END, HEAP_WORDS, Rewriting
 from heapwright.result import GaveUp, Result, Stats
+from heapwright.shape.relevance import without_irrelevant_numbers
 from heapwright.shape.scalars import Thresholds, constants_in
 from heapwright.shape.task import Alarm, NotInductive, Task
 
@@ -96,7 +97,7 @@ class _System:
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task = task = without_irrelevant_numbers(task)
         self._goals: Goals | None = None
         self._open: list[Goal] = []
         tested, copied = constants_in(task.program)

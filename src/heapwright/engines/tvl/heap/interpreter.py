@@ -44,7 +44,7 @@ from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
 from heapwright.shape.task import Alarm, Task
 
-DEEPEST_CALLS = 40
+_DEEPEST_RECURSION = 40
 _LONGEST_TEXT = 64  #: the characters of a longer literal are not tracked
 
 
@@ -235,8 +235,8 @@ class Interpreter:
         function = self._program.functions[name]
         if not function.code or len(command.arguments) < len(function.parameters):
             raise GaveUp(f"`{name}` has no body that fits this call", command.position)
-        if len(state.callers) == DEEPEST_CALLS:
-            raise GaveUp(f"calls are nested more than {DEEPEST_CALLS} deep", command.position)
+        if sum(flow is state.flow for flow, _ in state.callers) == _DEEPEST_RECURSION:
+            raise GaveUp(f"recursive calls are nested more than {_DEEPEST_RECURSION} deep", command.position)
         values = [self.evaluate(state, argument) for argument in command.arguments]
         state.callers += ((state.flow, state.index),)
         state.flow, state.index = self.flow(function), 0
