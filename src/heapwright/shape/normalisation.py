@@ -105,7 +105,7 @@ class Normaliser:
         if len(set(firsts)) < len(firsts):
             raise NoNormalForm("two shapes of `requires` have the same root")
         for root in (root for shape in shapes for root in shape.roots if root.hops):
-            holder = root._replace(hops=root.hops[:-1])
+            holder = root.holder()
             is_held = any(s.roots[0] == holder and s.kind in ("cell", "valid") for s in shapes)
             if not is_held and (holder.base != GLOBAL or holder.hops):
                 raise NoNormalForm("a shape starts in a field of a pointer that has no `\\valid` or `\\cell`")
@@ -226,7 +226,7 @@ class Normaliser:
 
         def named(leaf: Term) -> str:
             path = self._path(leaf, scope)
-            if path.hops and not path.hops[-1].is_old and path._replace(hops=path.hops[:-1]) in cells:
+            if path.hops and not path.hops[-1].is_old and path.holder() in cells:
                 return ""
             if path not in roots:
                 roots.append(path)
@@ -385,7 +385,7 @@ class Normaliser:
     def _entry(self, root: Path) -> Entry:
         """The shapes that the root reaches at entry, provided that it reaches all of each."""
         shapes = self.requires.shapes
-        reached = [root._replace(hops=tuple(hop._replace(is_old=False) for hop in root.hops))]
+        reached = [root.dated(is_old=False)]
         found: set[int] = set()
         for path in reached:
             index = next((n for n, shape in enumerate(shapes) if shape.roots[0] == path), None)

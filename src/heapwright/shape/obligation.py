@@ -11,6 +11,7 @@ A test is a `temporal.formulas.Formula` in `true false atom ! & |`, whose atoms 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
+from itertools import takewhile
 from typing import Final, NamedTuple
 
 from heapwright.forms.logic import Clause
@@ -44,6 +45,18 @@ class Path(NamedTuple):
     base: str
     number: int = 0
     hops: tuple[Hop, ...] = ()
+
+    def holder(self) -> Path:
+        """The pointer through which its last field is read."""
+        return self._replace(hops=self.hops[:-1])
+
+    def old_prefix(self) -> Path:
+        """The part of it that is read at entry."""
+        return self._replace(hops=tuple(takewhile(lambda hop: hop.is_old, self.hops)))
+
+    def dated(self, is_old: bool) -> Path:
+        """With every field read at entry, or else with every field read now."""
+        return self._replace(hops=tuple(hop._replace(is_old=is_old) for hop in self.hops))
 
 
 NULL: Final = Path(NUMBER)
@@ -101,6 +114,20 @@ class Shape(NamedTuple):
     owner: Type
     links: tuple[Field, ...]
     predicate: str
+
+    def onward(self) -> tuple[Field, ...]:
+        """The links that lead away from the root."""
+        return self.links[1:] if self.kind == "ptree" else self.links[:1] if self.back() else self.links
+
+    def back(self) -> Field | None:
+        """The link that leads to the cell before, if it has one."""
+        return (
+            self.links[0]
+            if self.kind == "ptree"
+            else self.links[1]
+            if self.kind in ("dlist", "dlseg")
+            else None
+        )
 
 
 class Universal(NamedTuple):
@@ -169,10 +196,13 @@ class Obligation(NamedTuple):
     types: dict[str, Type]
     lemmas: tuple[Lemma, ...]  #: the user's, which are not yet proved
 
+    def paths(self) -> list[Path]:
+        """All that are read at the return, or by a temporal clause."""
+        return [*self.roots, *(path for goal in self.goals for path in goal.claim.paths())]
+
     def kept(self) -> list[int]:
         """The parameters whose entry values the goals need. Those values are roots for the whole run."""
-        paths = [*self.roots, *(path for goal in self.goals for path in goal.claim.paths())]
-        return sorted({path.number for path in paths if path.base == PARAMETER})
+        return sorted({path.number for path in self.paths() if path.base == PARAMETER})
 
     def universals_on(self, index: int) -> list[Universal]:
         """Those of `requires` that speak of every cell of one of its shapes."""

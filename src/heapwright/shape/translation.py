@@ -70,7 +70,7 @@ class Translation:
         normaliser, grammar = self._normaliser, self._grammar
         goals = self._goals(own.ensures, normaliser.claim) + self._goals(own.temporal, normaliser.temporal)
         roots = [shape.roots[0] for shape in normaliser.requires.shapes if shape.kind == "valid"]
-        roots = [root._replace(hops=tuple(hop._replace(is_old=True) for hop in root.hops)) for root in roots]
+        roots = [root.dated(is_old=True) for root in roots]
         roots += [root for clause in own.ensures for root in normaliser.roots(clause.term)]
         return Obligation(
             normaliser.requires,
@@ -126,9 +126,7 @@ class Translation:
         if clauses.locations is not None:
             return StandIn(claim._replace(shapes=()), (), True) if len(given) == len(claim.shapes) else None
         owned = {shape.roots[0] for shape in claim.shapes if shape.kind != "valid"}
-        holders = [
-            root._replace(hops=root.hops[:-1]) for shape in claim.shapes for root in shape.roots if root.hops
-        ]
+        holders = [root.holder() for shape in claim.shapes for root in shape.roots if root.hops]
         kept = [
             path
             for path in (*(shape.roots[0] for shape in given), *holders)

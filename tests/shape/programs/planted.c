@@ -19,6 +19,7 @@ int whole(void) {
         list = cell->next;
         free(cell);
     }
+    if (count == 3) abort();
     return count;
 }
 

@@ -14,16 +14,12 @@ from heapwright.engines.hrg.specialisation import Specialiser
 from heapwright.engines.hrg.starts import Starter
 from heapwright.forms.program import Function
 from heapwright.shape.labels import Labels
-from heapwright.shape.obligation import CELL, NUMBER, Obligation, Path
-
-
-def paths_of(obligation: Obligation) -> list[Path]:
-    return [*obligation.roots, *(path for goal in obligation.goals for path in goal.claim.paths())]
+from heapwright.shape.obligation import CELL, NUMBER, Obligation
 
 
 def constants_of(obligation: Obligation) -> list[int]:
     return [
-        path.number for path in (*paths_of(obligation), *obligation.requires.paths()) if path.base == NUMBER
+        path.number for path in (*obligation.paths(), *obligation.requires.paths()) if path.base == NUMBER
     ]
 
 
@@ -37,7 +33,7 @@ class Contract:
         self._machine = machine
         self._starter = Starter(obligation, specialiser, self.reader)
         self._checker = Checker(obligation, specialiser, self.reader)
-        hops = [hop for path in paths_of(obligation) for hop in path.hops if hop.is_old]
+        hops = [hop for path in obligation.paths() for hop in path.hops if hop.is_old]
         machine.labeller.old_links = list(labels.old_links)
         machine.labeller.old_numbers = sorted(
             {key_of(hop.offset, hop.type) for hop in hops if hop.offset in labels.old_numbers}
@@ -45,7 +41,7 @@ class Contract:
 
     def starts(self, function: Function) -> list[State]:
         states = self._starter.starts(function)
-        for prefix in dict.fromkeys(map(at_entry, paths_of(self.obligation))):
+        for prefix in dict.fromkeys(map(at_entry, self.obligation.paths())):
             if prefix is not None and prefix.base != CELL:
                 states = self.reader.keep(states, prefix)
         return states

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from functools import partial
 
 from heapwright.concrete.memory import Event, Pointer, State
-from heapwright.engines.hrg.contract import Contract, paths_of
+from heapwright.engines.hrg.contract import Contract
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.hrg.machine import Outcome
 from heapwright.engines.hrg.reading import at_entry
@@ -47,7 +47,7 @@ def marked(contract: Contract, starts: list[State], nodes: Entry) -> list[State]
     walk.settle()
     walk.initial()
     states = [state for configuration in walk.states for state in walk.transitions(configuration)[0].returned]
-    for prefix in dict.fromkeys(map(at_entry, paths_of(contract.obligation))):
+    for prefix in dict.fromkeys(map(at_entry, contract.obligation.paths())):
         if prefix is not None and prefix.base == CELL and prefix.hops:
             states = reader.keep(states, prefix)
     return states
@@ -62,7 +62,7 @@ class Observer:
         found = dict.fromkeys(atom for formula in formulas for atom in atoms(formula) if atom != TERMINATED)
         self._atoms = {atom: index for index, atom in enumerate([*found, TERMINATED])}
         self._machine.finds_leaks = False
-        for path in paths_of(contract.obligation):
+        for path in contract.obligation.paths():
             self._machine.watched |= 1 << path.number if path.base == REGISTER else 0
 
     def observe(self, state: State) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from itertools import takewhile
 from typing import Final
 
 from heapwright.concrete.access import Fault
@@ -29,10 +28,8 @@ _UNASSIGNED: Final = object()
 
 def at_entry(path: Path) -> Path | None:
     """The part of a path that is read at entry, if there is one."""
-    hops = tuple(takewhile(lambda hop: hop.is_old, path.hops))
-    return (
-        path._replace(hops=hops) if path.base in (PARAMETER, CELL) or (path.base == GLOBAL and hops) else None
-    )
+    prefix = path.old_prefix()
+    return prefix if path.base in (PARAMETER, CELL) or (path.base == GLOBAL and prefix.hops) else None
 
 
 class Reader:
@@ -42,7 +39,7 @@ class Reader:
 
     def keep(self, states: list[State], path: Path) -> list[State]:
         """Reads the path in states at entry, and holds its value from then on."""
-        now = path._replace(hops=tuple(hop._replace(is_old=False) for hop in path.hops))
+        now = path.dated(is_old=False)
         cases = [case for state in states for case in self.machine.cases(state, lambda s: self.value(s, now))]
         return self.hold(path, cases)
 

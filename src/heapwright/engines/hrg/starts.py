@@ -118,9 +118,7 @@ class Starter:
 
     def _store(self, state: State, path: Path, value: object) -> None:
         hop = path.hops[-1]
-        holders = self._machine.cases(
-            state, lambda case: self._reader.value(case, path._replace(hops=path.hops[:-1]))
-        )
+        holders = self._machine.cases(state, lambda case: self._reader.value(case, path.holder()))
         holder = holders[0][1] if len(holders) == 1 else None
         block = state.blocks.get(node_of(holder))
         if (

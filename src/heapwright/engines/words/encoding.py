@@ -1,4 +1,4 @@
-"""A heap as a word with markers, and back.
+"""A heap as a word with markers.
 
 A block has a marker if a variable points to it, if it is shared, or if it is no plain list cell. With one
 selector the markers are bounded by the variables. They, the registers and the control stack make the
@@ -15,8 +15,7 @@ from collections.abc import Hashable
 from typing import Final, NamedTuple
 
 from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State
+from heapwright.concrete.memory import LITERAL, Block, Pointer, State
 from heapwright.concrete.numbers import INFINITY, Linear
 from heapwright.concrete.symbolic import linear
 from heapwright.engines.words.rewriting import END, Template
@@ -114,7 +113,7 @@ def rest_of(state: State, block: int) -> Rest | None:
     return rest if isinstance(rest, Rest) else None
 
 
-def _is_number(value: object) -> bool:
+def is_number(value: object) -> bool:
     return isinstance(value, (int, Linear))
 
 
@@ -198,7 +197,7 @@ class Encoder:
         return rounded
 
     def _rounded(self, value: object) -> Hashable:
-        if not _is_number(value):
+        if not is_number(value):
             return value
         numbers = self._state.numbers
         number = numbers.resolve(linear(value))
@@ -263,7 +262,7 @@ class Encoder:
     def _order(self, before: dict[int, object], after: dict[int, object]) -> Order:
         found = []
         for key in sorted(after):
-            if _is_number(before.get(key)) and _is_number(after[key]):
+            if is_number(before.get(key)) and is_number(after[key]):
                 bounds = self._difference(before[key], after[key], key == RANK)
                 found += [(key, *bounds)] if bounds else []
         return tuple(found)
@@ -287,81 +286,3 @@ def _size(block: Block) -> int:
     if not isinstance(block.size, int):
         raise GaveUp("`words` does not model a block of variable size")
     return block.size
-
-
-def _assume_difference(state: State, before: object, after: object, low: int, high: int) -> None:
-    if not state.numbers.assume(linear(after).plus(linear(before), -1), low, high):
-        raise Infeasible
-
-
-def _assume_order(state: State, before: dict[int, object], after: dict[int, object], order: Order) -> None:
-    for key, low, high in order:
-        # After a collapse a letter may follow a cell of another kind, of which it says nothing.
-        if _is_number(before.get(key)):
-            _assume_difference(state, before[key], after[key], low, high)
-
-
-def decode(skeleton: Skeleton, boot: State) -> State:
-    """The state of the marked blocks, with a `Rest` for each run. `boot` supplies the globals' numbers."""
-    state = State()
-    state.has_lost = skeleton.has_lost
-    # Blocks that have ended come before the live ones, so that any of those may have taken their address.
-    globals = len(boot.blocks)
-    markers = sorted(range(len(skeleton.blocks)), key=lambda n: n >= globals and 1 + skeleton.blocks[n].alive)
-    numbers = {marker: number for number, marker in enumerate(markers)}
-    spans: list[Linear] = []
-
-    def value(encoded: Hashable) -> object:
-        if isinstance(encoded, Span):
-            spans.append(encoded.number(state))
-            return spans[-1]
-        return Pointer(numbers[encoded.marker], encoded.offset) if isinstance(encoded, Address) else encoded
-
-    for flow, command, registers, allocas in skeleton.frames:
-        state.frames.append(
-            Frame(flow, command, [*map(value, registers)], tuple([numbers[n] for n in allocas]))
-        )
-    state.held = tuple(map(value, skeleton.held))
-    blocks = []
-    for marker, marked in enumerate(skeleton.blocks):
-        block = (
-            boot.blocks[marker].copy() if marked.storage == LITERAL else Block(marked.size, marked.storage)
-        )
-        block.alive, block.fill, block.died = marked.alive, marked.fill, -1
-        for key, encoded in marked.cells:
-            block.put(key, value(encoded))
-        blocks.append(block)
-    for marker in markers:
-        state.add(blocks[marker])
-    holders = [marker for marker, marked in enumerate(skeleton.blocks) if marked.link >= 0]
-    for run, marker in enumerate(holders):
-        marked = skeleton.blocks[marker]
-        target = blocks[marker].cells[marked.link]
-        last = dict(state.blocks[target.block].cells) if isinstance(target, Pointer) else {}
-        state.derived[numbers[marker]] = Rest(run, marked.link, marked.order, last)
-    for first, second, low, high in skeleton.order:
-        _assume_difference(state, spans[first], spans[second], low, high)
-    return state
-
-
-def add_cell(state: State, letter: Letter, target: object) -> int:
-    block = Block(letter.size, HEAP)
-    block.fill = letter.fill
-    for key, value in letter.cells:
-        block.put(key, value.number(state) if isinstance(value, Span) else value)
-    if letter.link >= 0:
-        block.put(letter.link, target)
-    return state.add(block)
-
-
-def read_letter(state: State, holder: int, rest: Rest, letter: Hashable) -> None:
-    """Makes the next letter of a run a block. `END` says that there is none."""
-    del state.derived[holder]
-    before = state.writable(holder).cells
-    if not isinstance(letter, Letter):
-        _assume_order(state, before, rest.last, rest.order)
-        return
-    number = add_cell(state, letter, before[rest.link])
-    before[rest.link] = Pointer(number, letter.entry)
-    state.derived[number] = rest._replace(link=letter.link)
-    _assume_order(state, before, state.blocks[number].cells, letter.order)

@@ -9,7 +9,8 @@ from typing import Final
 from heapwright.automata.word import Row, WordAutomaton
 from heapwright.concrete.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
 from heapwright.concrete.numbers import INFINITY
-from heapwright.engines.words.encoding import RANK, Letter, Order, Rest, Span, add_cell
+from heapwright.engines.words.decoding import add_cell
+from heapwright.engines.words.encoding import RANK, Letter, Order, Rest, Span
 from heapwright.engines.words.goals import LISTS, ORIGIN, Goals, Origin
 from heapwright.engines.words.rewriting import END
 from heapwright.result import GaveUp
@@ -72,7 +73,7 @@ def _building_order(shapes: tuple[Shape, ...]) -> list[int]:
 
 def _holder(state: State, path: Path) -> int:
     """The block of the field that a path names."""
-    holder = _value(state, path._replace(hops=path.hops[:-1]))
+    holder = _value(state, path.holder())
     if not isinstance(holder, Pointer) or (_LISTED, holder.block) in state.derived:
         raise GaveUp(_ROOTS)
     return holder.block

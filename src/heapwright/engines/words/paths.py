@@ -17,7 +17,8 @@ from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, where
 from heapwright.concrete.memory import Pointer, State, key_offset, key_size
 from heapwright.concrete.symbolic import Symbolic
-from heapwright.engines.words.encoding import Encoder, Precision, Skeleton, read_letter, rest_of
+from heapwright.engines.words.decoding import read_letter
+from heapwright.engines.words.encoding import Encoder, Precision, Skeleton, rest_of
 from heapwright.engines.words.rewriting import END, Template, run_starts
 from heapwright.forms.commands import Call
 from heapwright.forms.program import Program

@@ -15,7 +15,8 @@ from heapwright.automata.word import Word, WordAutomaton, singleton
 from heapwright.budget import Budget
 from heapwright.concrete.interpreter import Infeasible
 from heapwright.concrete.memory import State
-from heapwright.engines.words.encoding import Precision, Skeleton, decode
+from heapwright.engines.words.decoding import decode
+from heapwright.engines.words.encoding import Precision, Skeleton
 from heapwright.engines.words.paths import Walker
 from heapwright.engines.words.rewriting import END, HEAP_WORDS, Rewriting
 from heapwright.result import GaveUp, Result, Stats

@@ -8,11 +8,12 @@ there. A run on which a goal may fail ends in a state that marks it `unproved`.
 from __future__ import annotations
 
 from collections.abc import Hashable
-from itertools import combinations, product
+from itertools import combinations
 
 from heapwright.engines.graph.heaps.library import MARKS, among, but, field_label
+from heapwright.engines.graph.heaps.seeds import seed
 from heapwright.engines.graph.heaps.statements import Statements
-from heapwright.engines.graph.heaps.summaries import OUT, UP, Colour, Content, Pair, Pattern
+from heapwright.engines.graph.heaps.summaries import OUT, UP
 from heapwright.forms.expressions import Global
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
 from heapwright.forms.program import Function
@@ -32,15 +33,12 @@ from heapwright.shape.obligation import (
     Reach,
     Shape,
     Universal,
-    flattened,
     paths_in,
 )
-from heapwright.shape.patterns import CONSTANT, Feature, allowed_outcomes, required_tests
 from heapwright.shape.scalars import NEGATED
 from heapwright.temporal.formulas import Formula, atoms
 
-#: For each kind of shape that has rules: the index of the link that points back, if any.
-_BACK_LINKS = {"list": None, "tree": None, "dlist": 1, "ptree": 0}
+_KINDS = ("list", "tree", "dlist", "ptree")  #: of shape, that have rules
 _MOST_LINKS = 4
 
 
@@ -82,8 +80,8 @@ class Contract:
         if shape.kind in ("cell", "valid"):
             text = f"+c parout:0 {'heap' if shape.kind == 'cell' else 'root'}; +c -size-> {shape.owner.size}"
             made = self.rule("given_cell", f"{text}; +c -given-> {index}", "out v1")
-        elif shape.kind in _BACK_LINKS and len(shape.links) <= _MOST_LINKS:
-            pair = self._seed(index, shape)
+        elif shape.kind in _KINDS and len(shape.links) <= _MOST_LINKS:
+            pair = seed(self.machine.summaries, self.obligation, index)
             text = f"{self.machine.summaries.new_summary('+s', pair.before, pair)}; +s parout:0"
             cells = sequence(self.rule(f"given_{shape.kind}", text, "out v1"), self.machine.concretise("v1"))
             made = choice(values.between(0, 0, "v1"), cells)
@@ -99,46 +97,7 @@ class Contract:
         if not root.hops:
             return fault
         stored = attempt(self.memory.store("v0", root.hops[-1].offset, root.hops[-1].type, "v1"), fault)
-        return sequence(made, self._path(root._replace(hops=root.hops[:-1]), "v0", stored, fault))
-
-    def _seed(self, index: int, shape: Shape) -> Pair:
-        """Teaches the patterns and pairs of a shape, and returns the pair of its first two cells."""
-        summaries, olds = self.machine.summaries, self.machine.library.olds
-        back = _BACK_LINKS[shape.kind]
-        data, orders = self._required(index, shape)
-        first = Colour(shape.owner.size, 0, "", data, (("given", index),))
-        inner = first if back is None else first._replace(up=UP, back=(f"p{shape.links[back].offset}",))
-        for colour in dict.fromkeys((first, inner)):
-            for present in product((False, True), repeat=len(shape.links) - (back is not None)):
-                count = sum(present)
-                names = iter([OUT] if count == 1 else [f"child{n}" for n in range(count)])
-                contents: list[Content] = [next(names) if is_present else 0 for is_present in present]
-                if back is not None:
-                    contents.insert(back, UP if colour.up else 0)
-                pairs = sorted(zip((link.offset for link in shape.links), contents, strict=True))
-                labels = [(label, content) for at, content in pairs for label in (f"old{at}", f"p{at}")]
-                links = tuple(each for each in labels if each[0][0] == "p" or each[0] in olds)
-                pattern = Pattern(colour, links, (inner,) * count if count > 1 else ())
-                summaries.learn_pattern(pattern)
-                if count == 1:
-                    summaries.learn_pair(Pair(pattern.as_last(), orders, inner))
-        return Pair(first, orders, inner)
-
-    def _required(self, index: int, shape: Shape) -> tuple[tuple[tuple[str, Content], ...], tuple[str, ...]]:
-        """The constants that `requires` gives every cell of the shape, and the orders along a list."""
-        fields = {field.offset: field for field in shape.owner.scalars() if field.type.kind != POINTER}
-        tests = required_tests(self.obligation, index)
-        features = [part.atom for test in tests for part in flattened(test, "&")]
-        constants = {
-            f.offset: f.other for f in features if isinstance(f, Feature) and f[::3] == (CONSTANT, "=")
-        }
-        labels = {at: field_label(at, fields[at].type) for at in sorted(fields)}
-        outcomes = "<=>"
-        for at, label in labels.items():
-            if label == self.machine.library.key and shape.kind in ("list", "dlist"):
-                outcomes = allowed_outcomes(tests, shape.links[0].offset, at)
-        orders = ("le",) if ">" not in outcomes else ("ge",) if "<" not in outcomes else ()
-        return tuple((label, constants[at]) for at, label in labels.items() if at in constants), orders
+        return sequence(made, self._path(root.holder(), "v0", stored, fault))
 
     def _assumed(self, fact: Formula) -> Term:
         try:
@@ -281,12 +240,10 @@ class Contract:
         return [self._over(reach, stranger, [], fail), self._if_all_remain(missed, fail)]
 
     def _shape(self, shape: Shape, fail: Term) -> Term:
-        if shape.kind not in _BACK_LINKS:
+        if shape.kind not in _KINDS:
             raise Beyond(f"the shape `{shape.kind}` has no graph rules")
         values, memory, never = self.values, self.memory, self.machine.library.never()
-        place = _BACK_LINKS[shape.kind]
-        back = None if place is None else shape.links[place]
-        links = [link for link in shape.links if link is not back]
+        back, links = shape.back(), shape.onward()
 
         def ends_well(value: str, points_back: Term) -> Term:
             """Has a run if the value may be neither NULL nor a cell whose back link is right."""

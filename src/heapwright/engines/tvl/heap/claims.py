@@ -43,10 +43,8 @@ _CELL = (SNAPSHOTS, -1)
 
 def directions(shape: Shape) -> tuple[list[int], list[int]]:
     """The offsets of the links that lead away from the root, and of the one that leads back, if any."""
-    offsets = [link.offset for link in shape.links]
-    if shape.kind == "ptree":
-        return offsets[1:], offsets[:1]
-    return (offsets[:1], offsets[1:]) if shape.kind in ("dlist", "dlseg") else (offsets, [])
+    back = shape.back()
+    return [link.offset for link in shape.onward()], [back.offset] if back else []
 
 
 def features_of(obligation: Obligation, key: Key | None, has_history: bool) -> Features:
@@ -78,15 +76,14 @@ class Claims:
         self._program = program
         self._interpreter = interpreter
         self._shapes = memory.shapes
-        paths = [*obligation.roots, *[path for goal in obligation.goals for path in goal.claim.paths()]]
         graphs = [shape.roots[0] for shape in obligation.requires.shapes if shape.kind == "graph"]
-        old = [_old_prefix(path) for path in paths if path.base in (PARAMETER, GLOBAL)]
+        old = [path.old_prefix() for path in obligation.paths() if path.base in (PARAMETER, GLOBAL)]
         #: The paths that are read at entry and kept.
         self.snapshots = list(dict.fromkeys([*graphs, *[path for path in old if path.hops]]))
         self._old_paths = {path: number for number, path in enumerate(self.snapshots) if path in old}
 
     def values(self, state: State, path: Path) -> list[tuple[State, Value]]:
-        base, hops = _old_prefix(path), path.hops
+        base, hops = path.old_prefix(), path.hops
         if base.hops and base in self._old_paths:
             value, hops = state.variables.get((SNAPSHOTS, self._old_paths[base])), hops[len(base.hops) :]
         elif path.base == GLOBAL:
@@ -296,8 +293,3 @@ class Claims:
             and shapes.holds(state, REACHES, top.bit_length() - 1, first)
             and (top == 1 << first or not owns_otherwise)
         )
-
-
-def _old_prefix(path: Path) -> Path:
-    length = next((index for index, hop in enumerate(path.hops) if not hop.is_old), len(path.hops))
-    return path._replace(hops=path.hops[:length])

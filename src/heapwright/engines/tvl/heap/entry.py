@@ -71,7 +71,7 @@ class Entrance:
     def _with_snapshots(self, state: State) -> Iterator[State]:
         states = [state]
         for number, path in enumerate(self._claims.snapshots):
-            now = path._replace(hops=tuple([hop._replace(is_old=False) for hop in path.hops]))
+            now = path.dated(is_old=False)
             cases = [case for before in states for case in self._claims.values(before, now)]
             for case, value in cases:
                 case.variables[SNAPSHOTS, number] = value
@@ -189,7 +189,7 @@ class Entrance:
             state.variables[KEPT, root.number] = value
             yield state
             return
-        ((state, holder),) = self._claims.values(state, root._replace(hops=root.hops[:-1]))
+        ((state, holder),) = self._claims.values(state, root.holder())
         assert isinstance(holder, Pointer)
         hop = root.hops[-1]
         yield from self._memory.write(
