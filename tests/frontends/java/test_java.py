@@ -49,9 +49,8 @@ def test_the_virtual_machine_agrees(tmp_path):
     calls = "".join(f"{path.stem}.main(args);" for path in PROGRAMS)
     sources = "".join(re.sub(r"import .*", "", path.read_text()) for path in PROGRAMS)
     file = tmp_path / "All.java"
-    file.write_text(
-        f"import java.util.*; class All {{ public static void main(String[] args) {{{calls}}} }}{sources}"
-    )
+    imports = "import java.util.*; import java.util.function.*;"
+    file.write_text(f"{imports} class All {{ public static void main(String[] args) {{{calls}}} }}{sources}")
     assert subprocess.run(["java", "-ea", file], capture_output=True, text=True).stderr == ""
 
 
@@ -75,6 +74,7 @@ def test_the_virtual_machine_agrees(tmp_path):
         ("try { assert false; } catch (Exception e) {}", "assertion"),
         ("try { throw new Error(); } catch (Error e) { throw e; }", "assertion"),
         ("try { throw new Error(); } finally { if (args.length > 0) return; }", "assertion"),
+        ("Node n = new Node(); Runnable r = () -> n.next.touch(); r.run();", "invalid-deref"),
         ("new ArrayDeque<Node>().pop();", "assertion"),
         ("List<Node> all = new ArrayList<>(); all.add(null); for (Node n : all) all.add(n);", "assertion"),
         ("Leaf leaf = (Leaf) new Node();", "assertion"),
@@ -105,7 +105,8 @@ def test_ok(body, tmp_path):
     ("body", "named"),
     [
         ("try (AutoCloseable c = null) {} catch (Exception e) {}", "`try` with resources"),
-        ("Runnable r = () -> {};", "a lambda"),
+        ("Runnable r = Node::new;", "a method reference"),
+        ("Object r = (AutoCloseable) () -> {};", "lambda"),
         ("new TreeSet<Node>();", "TreeSet"),
         ("new ArrayList<Node>() {};", "subclass"),
         ("new ArrayList<Node>().equals(null);", "ArrayList.equals"),

@@ -18,6 +18,13 @@ _SEQUENCE = """abstract class $Sequence<E> {
     public int size() { int n = 0; for ($Link<E> l = first; l != null; l = l.next) n++; return n; }
     public void clear() { first = null; epoch = null; }
     public Iterator<E> iterator() { return new $Cursor<E>(this); }
+    public void forEach(Consumer<E> action) {
+        Objects.requireNonNull(action);
+        for ($Cursor<E> all = new $Cursor<E>(this); all.hasNext(); ) {
+            action.accept(all.next());
+            if (all.epoch != epoch) unmodelled("changing a collection in its `forEach`");
+        }
+    }
     public String toString() {
         for ($Link<E> l = first; l != null; l = l.next) if (l.item != this) { String s = "" + l.item; }
         return "" + 0;

@@ -43,10 +43,11 @@ class JavaType:
         self.arguments = arguments
         self.element = element
         self.variable = variable  #: its declaration
+        self.function: Node | None = None  #: a lambda that has not yet met the type that it is to have
         self.around: dict[Node, JavaType] = {}  #: an inner class's type arguments from the classes around it
 
     def __repr__(self) -> str:
-        return self.cls.name if self.cls else self.machine.name
+        return "lambda" if self.function else self.cls.name if self.cls else self.machine.name
 
     @property
     def is_reference(self) -> bool:
@@ -94,13 +95,21 @@ class Member:
 class Variable(Member):
     """A field."""
 
-    def __init__(self, owner: Class, node: Node, declarator: Node) -> None:
-        super().__init__(owner, name_of(declarator), node)
+    def __init__(self, owner: Class, node: Node, declarator: Node, name: str = "") -> None:
+        super().__init__(owner, name or name_of(declarator), node)
+        self.type: JavaType | None = None  #: if the source does not spell it
         self.declarator = declarator
         self.value = declarator.child_by_field_name("value")
         if owner.is_interface:
             self.is_static = True
             self.modifiers.add("final")
+
+    @staticmethod
+    def captured(owner: Class, name: str, type: JavaType) -> Variable:
+        assert owner.node is not None
+        field = Variable(owner, owner.node, owner.node, name)
+        field.type = type
+        return field
 
 
 class Method(Member):
@@ -112,6 +121,7 @@ class Method(Member):
         self.parameters = of_kind(listed, "formal_parameter", "spread_parameter")
         self.is_variadic = bool(self.parameters) and self.parameters[-1].type == "spread_parameter"
         self.body = node.child_by_field_name("body") if node else None
+        self.signature: tuple[JavaType, ...] = ()  #: of a lambda: the parameters' types, then the result's
         self.is_abstract = node is not None and self.body is None and "native" not in self.modifiers
 
 
@@ -126,6 +136,7 @@ class Class:
         kind = node.type if node else ""
         self.is_interface = kind == "interface_declaration"
         self.is_enum = kind == "enum_declaration"
+        self.is_lambda = kind == "lambda_expression"
         self.is_record = kind == "record_declaration"
         self.canonical: Method | None = None  #: a record's constructor that sets its fields implicitly
         self.is_anonymous = kind == "object_creation_expression"
@@ -148,7 +159,7 @@ class Class:
         self.type = JavaType(self.machine, self)
         if node is None:
             self.obstacle = f"the class `{name}`, whose source was not found,"
-        else:
+        elif not self.is_lambda:
             self._declare(node)
 
     def _declare(self, node: Node) -> None:
@@ -162,7 +173,7 @@ class Class:
         if self.is_enum and (has_bodies or self.constructors or self.initialisers):
             self.obstacle = f"the enum `{self.name}`, whose constants have state or bodies,"
         if not self.constructors and not self.is_interface:
-            self._add_method(CONSTRUCTOR, None)
+            self.add_method(CONSTRUCTOR, None)
         around = node
         while around.parent is not None and around.parent.type not in MEMBER_LISTS:
             around = around.parent
@@ -178,7 +189,7 @@ class Class:
             return
         self.fields |= {name_of(part): Variable(self, part, part) for part in components}
         if all(_spelt(other.parameters) != _spelt(components) for other in self.constructors):
-            self.canonical = self._add_method(CONSTRUCTOR, compact[0] if compact else None)
+            self.canonical = self.add_method(CONSTRUCTOR, compact[0] if compact else None)
             self.canonical.parameters = components
 
     def _add(self, member: Node) -> None:
@@ -192,11 +203,11 @@ class Class:
         elif member.type == "method_declaration":
             if name_of(member) == CONSTRUCTOR:
                 raise Rejected(self.unit.at(member), f"`{CONSTRUCTOR}` cannot name a method")
-            self._add_method(name_of(member), member)
+            self.add_method(name_of(member), member)
         elif member.type == "constructor_declaration":
             if name_of(member) != self.name or "static" in modifiers(member):
                 raise Rejected(self.unit.at(member), f"the method `{name_of(member)}` needs a result type")
-            self._add_method(CONSTRUCTOR, member)
+            self.add_method(CONSTRUCTOR, member)
         elif member.type == "enum_constant":
             self.constants.append(name_of(member))
         elif member.type == "block":
@@ -211,7 +222,7 @@ class Class:
     def named(self, name: str) -> list[Method]:
         return self._by_name.get(name, [])
 
-    def _add_method(self, name: str, node: Node | None) -> Method:
+    def add_method(self, name: str, node: Node | None) -> Method:
         self.methods.append(method := Method(self, name, node))
         self._by_name.setdefault(name, []).append(method)
         return method
@@ -235,7 +246,7 @@ def _spelt(parameters: list[Node]) -> list[list[str]]:
 
 def _declares(node: Node) -> bool:
     kinds = ("variable_declarator", "formal_parameter", "enhanced_for_statement", "instanceof_expression")
-    return node.type in kinds
+    return node.type.removeprefix("catch_") in kinds
 
 
 def parameter_name(parameter: Node) -> str:

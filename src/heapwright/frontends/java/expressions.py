@@ -33,7 +33,6 @@ _BASES = {
 }
 _ESCAPES = dict(zip("btnfrs'\"\\", "\b\t\n\f\r '\"\\", strict=True))
 _NAMES = {
-    "lambda_expression": "a lambda",
     "method_reference": "a method reference",
     "class_literal": "reflection",
 }

@@ -106,6 +106,20 @@ _EXCEPTION = """class {name} extends {base} {{
     {name}(String message, Throwable cause) {{ this.message = message; this.cause = cause; }}
 }}"""
 
+_FUNCTIONS = {
+    "Consumer": "interface Consumer<T> { void accept(T value); }",
+    "Predicate": "interface Predicate<T> { boolean test(T value); }",
+    "Supplier": "interface Supplier<T> { T get(); }",
+    "Function": "interface Function<T, R> { R apply(T value); }",
+    "BiFunction": "interface BiFunction<T, U, R> { R apply(T first, U second); }",
+    "UnaryOperator": "interface UnaryOperator<T> extends Function<T, T> {}",
+    "BinaryOperator": "interface BinaryOperator<T> extends BiFunction<T, T, T> {}",
+    "IntConsumer": "interface IntConsumer { void accept(int value); }",
+    "IntPredicate": "interface IntPredicate { boolean test(int value); }",
+}
+#: They only take values of their first type argument, so there `? super T` is as good as `T`.
+CONSUMERS = ("Comparator", "Consumer", "Function", "Predicate")
+
 CARRIER = "$Carrier"
 #: What a `try` may need, though the source does not name it.
 UNDER_TRY = (
@@ -160,7 +174,15 @@ MODELS = {
     + "}",
     "Comparable": "interface Comparable<T> { int compareTo(T other); }",
     "Comparator": "interface Comparator<T> { int compare(T a, T b); }",
-    "Iterable": "interface Iterable<T> { Iterator<T> iterator(); }",
+    "Iterable": """interface Iterable<T> {
+        Iterator<T> iterator();
+        default void forEach(Consumer<T> action) {
+            Objects.requireNonNull(action);
+            for (T item : this) action.accept(item);
+        }
+    }""",
+    "Runnable": "interface Runnable { void run(); }",
+    **_FUNCTIONS,
     "Iterator": """interface Iterator<T> {
         boolean hasNext();
         T next();
@@ -220,6 +242,7 @@ PACKAGES = {
     **dict.fromkeys(
         ("ConcurrentModificationException", "EmptyStackException", "NoSuchElementException"), "java.util"
     ),
+    **dict.fromkeys(_FUNCTIONS, "java.util.function"),
     "IOException": "java.io",
     "Verifier": "org.sosy_lab.sv_benchmarks",
 }

@@ -66,17 +66,20 @@ class Loader:
             is_named = node.type != "object_creation_expression"
             anonymous[outer] += not is_named
             name = name_of(node) if is_named else str(anonymous[outer])
-            cls = self.by_node[node] = Class(name, unit, node, outer)
+            cls = Class(name, unit, node, outer)
             siblings = outer.nested if outer else top
             if name in siblings and not outer:
                 raise Rejected(unit.at(node), f"the class `{name}` is declared twice")
             if name in siblings:
                 siblings[name].obstacle = f"`{name}`, the name of several local classes,"
             siblings.setdefault(name, cls)
-            self.classes.append(cls)
-            self.numbers[cls] = len(self.classes)
+            self.add(cls, node)
         self._waiting.append(unit)
         return unit
+
+    def add(self, cls: Class, node: Node) -> None:
+        self.classes.append(cls)
+        self.by_node[node], self.numbers[cls] = cls, len(self.classes)
 
     def model(self, name: str) -> Class:
         if name not in self._models:
@@ -115,7 +118,7 @@ class Loader:
         own = os.path.join(folder, name + ".java")
         groups = [[own] * os.path.isfile(own)]
         groups.append([file for file in self._link if os.path.basename(file) == name + ".java"])
-        is_built_in = name in MODELS and PACKAGES.get(name) != "java.util"
+        is_built_in = name in MODELS and not PACKAGES.get(name, "").startswith("java.")
         if name[0].isupper() and len(name) > 1 and not is_built_in and package == unit.package:
             groups += [_java_files(folder), self._link]
         for files in groups:

@@ -6,8 +6,8 @@ from tree_sitter import Node
 
 from heapwright.forms.expressions import Constant
 from heapwright.frontends.java.calls import CallLowering
-from heapwright.frontends.java.declarations import Class
-from heapwright.frontends.java.unit import child, parts
+from heapwright.frontends.java.declarations import Class, JavaType
+from heapwright.frontends.java.unit import child, parts, text
 from heapwright.frontends.java.values import Value
 
 
@@ -19,6 +19,7 @@ class ObjectLowering(CallLowering):
         context = around.type.cls if around and around.type.cls else self.cls
         anonymous = self.types.loader.by_node.get(node)
         type = anonymous.type if anonymous else self.types.resolve(child(node, "type"), context)
+        type = self._inferred(type, node)
         cls = type.cls
         if cls is None or cls.is_enum or type.variable or (cls.node and not cls.is_concrete):
             return self.unmodelled(f"`new` of `{type}`", node)
@@ -41,6 +42,19 @@ class ObjectLowering(CallLowering):
         if base is not None and cls.initialisers:
             self.invoke(cls.constructors[0], [made], None, node)
         return made
+
+    def _inferred(self, type: JavaType, node: Node) -> JavaType:
+        """In `List<T> all = new List<>()`, the variable's type arguments."""
+        around = node.parent.parent if node.parent and node.parent.type == "variable_declarator" else None
+        written = around.child_by_field_name("type") if around else None
+        if (
+            type.arguments
+            or written is None
+            or not written.type == child(node, "type").type == "generic_type"
+        ):
+            return type
+        declared = self.types.resolve(written, self.cls)
+        return declared if declared.cls is type.cls and "?" not in text(written) else type
 
     def _enclosing_for(self, outer: Class, node: Node) -> Value:
         around = (cls for cls in self.cls.enclosing() if outer in self.types.ancestors(cls))

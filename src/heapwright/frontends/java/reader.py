@@ -18,9 +18,9 @@ from heapwright.frontends.java.declarations import (
     Variable,
     parameter_name,
 )
+from heapwright.frontends.java.lambdas import LambdaLowering
 from heapwright.frontends.java.linker import Demands, Linker
 from heapwright.frontends.java.loader import Loader
-from heapwright.frontends.java.statements import StatementLowering
 from heapwright.frontends.java.types import Types
 from heapwright.frontends.java.unit import child, parts, text
 from heapwright.frontends.java.values import Place, Value, compare
@@ -70,7 +70,7 @@ class _Reader:
 
     def lower(self, methods: list[Method]) -> None:
         linker = self.linker
-        start = StatementLowering(linker.program.initialiser, linker, self.types.object)
+        start = LambdaLowering(linker.program.initialiser, linker, self.types.object)
         self._choose_eager(start)
         is_whole = linker.is_open or linker.options.entry
         for method in methods:
@@ -82,17 +82,18 @@ class _Reader:
         done: set[Class] = set()
         while linker.pending or linker.lazy.keys() - done:
             if linker.pending:
-                self._method(*linker.pending.popleft())
+                method, caught = linker.pending.popleft()
+                (self._lambda if method.signature else self._method)(method, caught)
                 continue
             cls = next(cls for cls in linker.lazy if cls not in done)
             done.add(cls)
-            code = StatementLowering(linker.lazy[cls][1], linker, cls)
+            code = LambdaLowering(linker.lazy[cls][1], linker, cls)
             _run_initialisers(code, cls.static_initialisers)
             _finish(code)
 
     # Static initialisation
 
-    def _choose_eager(self, start: StatementLowering) -> None:
+    def _choose_eager(self, start: LambdaLowering) -> None:
         """The class of `main` is initialised first, and others at their first use. A library's all are."""
         linker, seen = self.linker, set()
 
@@ -113,7 +114,7 @@ class _Reader:
                 f"classes are initialised in the order {', '.join(cls.name for cls in linker.eager)}"
             )
 
-    def _initialise(self, start: StatementLowering) -> None:
+    def _initialise(self, start: LambdaLowering) -> None:
         for cls in self.linker.classes:
             start.cls = cls
             for field in cls.static_initialisers if not start.runs_code(cls) else ():
@@ -133,10 +134,23 @@ class _Reader:
 
     # Methods
 
+    def _lambda(self, method: Method, caught: frozenset[Class]) -> None:
+        """Its names mean what they do around it."""
+        function, cls = self.linker.function_under(method, caught), method.owner
+        assert cls.outer is not None and method.body is not None
+        code = LambdaLowering(function, self.linker, cls.outer)
+        code.result = self.types.result(method)
+        own = code.enter_lambda(method)
+        if caught:
+            code.take_carrier(caught)
+        function.parameters = list(function.registers)
+        code.lambda_body(own, method.body)
+        _finish(code, cls.unit.end_of(method.body))
+
     def _method(self, method: Method, caught: frozenset[Class]) -> None:
         linker, cls = self.linker, method.owner
         function = linker.function_under(method, caught)
-        code = StatementLowering(function, linker, cls)
+        code = LambdaLowering(function, linker, cls)
         code.result = self.types.result(method)
         code.statics = self.notes.statics(code, cls.enclosing())
         code.notes = self.notes.inner.get(method, [])[::-1]
@@ -171,13 +185,13 @@ class _Reader:
         _finish(code, cls.unit.end_of(where))
 
 
-def _finish(code: StatementLowering, end: Position | None = None, last: Command | None = None) -> None:
+def _finish(code: LambdaLowering, end: Position | None = None, last: Command | None = None) -> None:
     usual = Return(None) if code.result is VOID_TYPE else Unmodelled("the method ends without a `return`")
     code.end(last or usual, end or code.function.position)
     code.finish()
 
 
-def _run_initialisers(code: StatementLowering, initialisers: list[Variable | Node]) -> None:
+def _run_initialisers(code: LambdaLowering, initialisers: list[Variable | Node]) -> None:
     """They do not see a constructor's parameters."""
     scopes, code.scopes = code.scopes, [{}]
     notes, code.notes = code.notes, []
@@ -196,7 +210,7 @@ def _run_initialisers(code: StatementLowering, initialisers: list[Variable | Nod
     code.scopes, code.notes = scopes, notes
 
 
-def _begin_constructor(code: StatementLowering, body: list[Node], where: Node) -> list[Node]:
+def _begin_constructor(code: LambdaLowering, body: list[Node], where: Node) -> list[Node]:
     """Runs the constructor that this one builds on, and the initialisers. Returns the rest of the body."""
     cls, base = code.cls, code.types.superclass(code.cls)
     assert code.this is not None
@@ -214,7 +228,7 @@ def _begin_constructor(code: StatementLowering, body: list[Node], where: Node) -
     return body[first is not None :]
 
 
-def _arguments(code: StatementLowering, main: Method, body: Node) -> None:
+def _arguments(code: LambdaLowering, main: Method, body: Node) -> None:
     """There is any number of command-line arguments. Where only that number is used, there is no array."""
     for node, type in zip(main.parameters, code.types.parameters(main), strict=True):
         name = parameter_name(node)

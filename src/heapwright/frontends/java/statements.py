@@ -45,7 +45,7 @@ class StatementLowering(ExceptionLowering):
             with self.scope(node):
                 self.statements(parts(node), node)
         elif kind == "expression_statement":
-            self._effect(parts(node)[0])
+            self.effect(parts(node)[0])
         elif kind == "local_variable_declaration":
             self._declaration(node)
         elif kind == "if_statement":
@@ -73,7 +73,7 @@ class StatementLowering(ExceptionLowering):
         elif kind != ";" and kind not in CLASS_KINDS:
             self.unmodelled(_NAMES.get(kind, "this statement"), node)
 
-    def _effect(self, node: Node) -> None:
+    def effect(self, node: Node) -> None:
         if node.type == "update_expression":
             self.update(node, False)
         elif node.type == "switch_expression":
@@ -150,7 +150,7 @@ class StatementLowering(ExceptionLowering):
 
     def _counted(self, node: Node, notes: list[Annotation], head: Label, again: Label, done: Label) -> None:
         for first in children(node, "init"):
-            (self._declaration if first.type == "local_variable_declaration" else self._effect)(first)
+            (self._declaration if first.type == "local_variable_declaration" else self.effect)(first)
         test, tests_last = node.child_by_field_name("condition"), node.type == "do_statement"
         self.place(head)
         self.mark(notes, node)
@@ -160,7 +160,7 @@ class StatementLowering(ExceptionLowering):
         self.statement(child(node, "body"))
         self.place(again)
         for step in children(node, "update"):
-            self._effect(step)
+            self.effect(step)
         if test is not None and tests_last:
             self.condition(test, head, done)
 

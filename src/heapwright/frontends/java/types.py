@@ -21,7 +21,7 @@ from heapwright.frontends.java.declarations import (
     Variable,
     pointer_to,
 )
-from heapwright.frontends.java.library import BOXES
+from heapwright.frontends.java.library import BOXES, CONSUMERS
 from heapwright.frontends.java.loader import Loader
 from heapwright.frontends.java.unit import child, of_kind, parts, text, type_parameters
 from heapwright.result import Rejected
@@ -99,9 +99,10 @@ class Types:
         if cls is None:
             cls = self._missing.setdefault(name, Class(name, context.unit, None, None))
         if node.type == "generic_type":
-            return JavaType(
-                cls.machine, cls, tuple(self._resolve(p, context) for p in parts(parts(node)[-1]))
-            )
+            written = parts(parts(node)[-1])
+            if cls.unit.is_model and cls.name in CONSUMERS and written and of_kind(written[0], "super"):
+                written[0] = parts(written[0])[-1]
+            return JavaType(cls.machine, cls, tuple(self._resolve(part, context) for part in written))
         self.has_raw_types |= bool(type_parameters(cls.node))
         return cls.type
 
@@ -135,17 +136,21 @@ class Types:
     # Declared types
 
     def of_field(self, field: Variable) -> JavaType:
+        if field.type is not None:
+            return field.type
         assert field.node is not None
         dimensions = field.declarator.child_by_field_name("dimensions")
         return self.resolve(child(field.node, "type"), field.owner, dimensions)
 
     def result(self, method: Method) -> JavaType:
+        if method.signature:
+            return method.signature[-1]
         if method.node is None or (written := method.node.child_by_field_name("type")) is None:
             return VOID_TYPE
         return self.resolve(written, method.owner, method.node.child_by_field_name("dimensions"))
 
     def parameters(self, method: Method) -> list[JavaType]:
-        found = []
+        found = list(method.signature[:-1])
         for node in method.parameters:
             written = next(part for part in parts(node) if part.type not in _ANNOTATIONS)
             type = self.resolve(written, method.owner, node.child_by_field_name("dimensions"))
@@ -260,6 +265,8 @@ class Types:
         seen: dict[Node, list[JavaType]] = {variable: [] for variable in type_parameters(method.node)}
 
         def match(formal: JavaType, actual: JavaType) -> None:
+            if actual.function is not None:
+                return
             if formal.variable is not None:
                 seen.get(formal.variable, []).extend([self.boxed(actual)] * (actual is not NULL))
             elif formal.element and actual.element:
