@@ -222,5 +222,5 @@ FAMILIES = [
     *(family(f"Viper {name}, symex", "vpr", *rest) for name, rest in VIPER.items()),
     *(family(f"Viper {name}, vcgen", "vpr", *rest, " --engine vcgen") for name, rest in VIPER.items()),
     *(family(name, *rest) for name, rest in OTHERS.items()),
-    Family("enumerate pairs", 30, lambda n: {}, "enumerate comb {n} 2"),
+    Family("enumerate pairs", 100, lambda n: {}, "enumerate comb {n} 2"),
 ]

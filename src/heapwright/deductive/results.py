@@ -50,6 +50,7 @@ def summarise(program: Program, engine: str, outcomes: Sequence[tuple[Member, Me
         ),
         next(part.reason for part in parts if part.reason) if verdict == "unknown" else "",
         tuple(sorted(_qualified(program, parts), key=lambda part: part.position)),
+        notes=() if outcomes else ("there is no method, function or predicate to verify",),
         sources=tuple(program.imports),
         internal_error=any(outcome.has_crashed for _, outcome in outcomes),
     )

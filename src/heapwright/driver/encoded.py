@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from itertools import accumulate
 
 from heapwright.budget import Budget
 from heapwright.driver.pipelines.viper import verify
-from heapwright.frontends.encoding import Encoding, Origin, excerpt, plain_names
+from heapwright.frontends.encoding import Encoding, Origin, Stretch, excerpt, plain_names
 from heapwright.frontends.viper import parse
 from heapwright.options import Options
 from heapwright.result import Finding, Position, Rejected, Result, Step
@@ -117,12 +118,21 @@ class _Restatement:
 
     def _source_of(self, quotation: str, near: int) -> str:
         """Different sources may have one encoding, as `f` and `this.f` do, so the nearest one counts."""
-        wanted, cut_short = _skeleton(quotation.removesuffix("...")), quotation.endswith("...")
-        for start, end, origin in sorted(self._encoding.stretches, key=lambda s: abs(s.start - near)):
-            text = _skeleton(self._encoding.text[start:end])
-            if not origin.id and (text.startswith(wanted) if cut_short else text == wanted):
-                return excerpt(origin.span)
-        return plain_names(quotation)
+        wanted = _skeleton(quotation.removesuffix("..."))
+        found = self._quotable.get(wanted, [])
+        if quotation.endswith("..."):
+            found = [s for text, alike in self._quotable.items() if text.startswith(wanted) for s in alike]
+        nearest = min(found, key=lambda stretch: (abs(stretch.start - near), stretch.end), default=None)
+        return excerpt(nearest.origin.span) if nearest else plain_names(quotation)
+
+    @cached_property
+    def _quotable(self) -> dict[str, list[Stretch]]:
+        by_skeleton: dict[str, list[Stretch]] = {}
+        for stretch in self._encoding.stretches:
+            if not stretch.origin.id:
+                text = _skeleton(self._encoding.text[stretch.start : stretch.end])
+                by_skeleton.setdefault(text, []).append(stretch)
+        return by_skeleton
 
 
 def _skeleton(text: str) -> str:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import inf
 
+from heapwright.budget import Budget
 from heapwright.forms.viper import Expr, Program
+from heapwright.temporal import spaces
 
 
 def functions_called(program: Program, exprs: Iterable[Expr], unfold: bool = True) -> list[str]:
@@ -43,26 +46,9 @@ def reachable(roots: Iterable[str], graph: dict[str, list[str]]) -> set[str]:
 
 
 def components(graph: dict[str, list[str]]) -> dict[str, int]:
-    """Numbers the strongly connected components by Tarjan's method, callees before their callers."""
-    component: dict[str, int] = {}
-    depth: dict[str, int] = {}
-    stack: list[str] = []
-
-    def visit(name: str) -> int:
-        lowest = depth[name] = len(stack)
-        stack.append(name)
-        for callee in graph[name]:
-            if callee not in component:
-                lowest = min(lowest, depth[callee] if callee in depth else visit(callee))
-        if lowest == depth[name]:
-            component.update(dict.fromkeys(stack[lowest:], len(component)))
-            del stack[lowest:]
-        return lowest
-
-    for name in graph:
-        if name not in depth:
-            visit(name)
-    return component
+    """Numbers the strongly connected components, callees before their callers."""
+    found = spaces.components(graph, graph.__getitem__, Budget(inf))
+    return {name: number for number, component in enumerate(found) for name in component}
 
 
 def member_graph(program: Program) -> dict[str, list[str]]:

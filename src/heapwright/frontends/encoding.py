@@ -11,6 +11,7 @@ a name that begins with `$` belongs to the encoding alone.
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from typing import NamedTuple
 
 from heapwright.forms.viper import Span
@@ -34,6 +35,7 @@ class Stretch(NamedTuple):
     start: int
     end: int
     origin: Origin
+    is_outermost: bool
 
 
 class Encoding(NamedTuple):
@@ -44,7 +46,12 @@ class Encoding(NamedTuple):
 
     def origin(self, start: int, end: int) -> Origin | None:
         """What an error in this part of the text is about."""
-        around = [s.origin for s in self.stretches if s.start <= start and end <= s.end]
+        around = []
+        for index in range(bisect_left(self.stretches, end, key=lambda s: s.end), len(self.stretches)):
+            stretch = self.stretches[index]
+            around += [stretch.origin] * (stretch.start <= start)
+            if stretch.is_outermost:
+                break
         blamed = [origin for origin in around if origin.id]
         return blamed[-1] if blamed else around[0] if around else None
 
@@ -77,7 +84,7 @@ class Marks:
                 opened.append((offset, self._origins[int(match[1])]))
             else:
                 start, origin = opened.pop()
-                stretches.append(Stretch(start, offset, origin))
+                stretches.append(Stretch(start, offset, origin, not opened))
         return Encoding(self._source, _MARK.sub("", marked), stretches, assumptions)
 
 

@@ -116,3 +116,20 @@ def test_a_worker_that_dies_is_an_internal_error(tmp_path, monkeypatch):
     monkeypatch.setattr("heapwright.engines.symex.members._method", lambda *_: os._exit(9))
     result = verify(tmp_path, "method a() {} method b() {}", jobs=2)
     assert (result.verdict, result.internal_error) == ("unknown", True)
+
+
+@pytest.mark.parametrize(
+    ("left", "verdict"), [("perm(p.f) == 1/2", "proved"), ("perm(x.f) == 1/2", "failed")]
+)
+def test_many_fractions_are_taken_through_an_alias(tmp_path, left, verdict):
+    text = f"""field f: Int
+        method m(x: Ref, y: Ref, p: Ref) requires acc(x.f) && acc(y.f) && (p == x || p == y) {{
+          {"exhale acc(p.f, 1/200); " * 100}
+          assert perm(x.f) + perm(y.f) == 3/2 && x.f == old(x.f) && p.f == old(p.f) && {left}
+        }}"""
+    result = verify(tmp_path, text)
+    assert (result.verdict, len(result.findings)) == (verdict, verdict == "failed")
+
+
+def test_a_file_without_members_says_so(tmp_path):
+    assert verify(tmp_path, "").notes == ("there is no method, function or predicate to verify",)

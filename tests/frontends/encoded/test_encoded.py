@@ -121,3 +121,20 @@ def test_a_long_conjunction_is_no_deep_nesting(tmp_path):
         f"class C {{ method m(n: int) requires {' && '.join(['n > 0'] * 450)} {{ assert n > 0 }} }}"
     )
     assert check(path, Options(timeout=300)).verdict == "proved"
+
+
+@pytest.mark.parametrize(("between", "joined"), [("", "a"), ("s := t", "b")])
+def test_a_join_follows_its_token(tmp_path, between, joined):
+    path = tmp_path / "tokens.chalice"
+    for owner in "ab":
+        path.write_text(
+            f"""class C {{ var n: int
+              method work() requires acc(n) ensures acc(n) {{ }}
+              method m() {{
+                var a := new C; var b := new C
+                fork s := a.work(); fork t := b.work()
+                {between}
+                join s
+                {owner}.n := 1 }} }}"""
+        )
+        assert check(path, Options(timeout=300)).verdict == ("proved" if owner == joined else "failed")

@@ -7,6 +7,7 @@ the bound variables, and the facts are collected so that they can be closed over
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from heapwright.budget import Budget
@@ -86,6 +87,7 @@ class Context:
         self.frames = [Frame("scope", ())]
         self.structure: dict[str, tuple[str, ...]] = {}  #: the operator and operands of some terms
         self.definitions: dict[str, str] = {}  #: the term for which each name stands
+        self.by_cases: Counter[Hashable] = Counter()  #: how often each instance was taken by cases
         self.muted = False  #: while a trigger is evaluated, which need not be well-defined
         self.failures: list[tuple[Finding, bool]] = []  #: each with whether the solver gave up
         self.describe: Callable[[Finding], Finding] = lambda finding: finding  #: adds the solver's model

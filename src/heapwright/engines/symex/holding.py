@@ -237,6 +237,17 @@ def consolidate(context: Context, holding: Holding) -> Holding:
     )
 
 
+def take_gathered(context: Context, holding: Holding, taken: Chunk) -> Holding:
+    """Takes what the chunks hold between them, and leaves all the rest of that instance in one chunk."""
+    resource, chunks = holding.resource, []
+    for chunk in holding.chunks:
+        rest = context.choose(resource.same(chunk.args, taken.args), ZERO, chunk.amount, "Real")
+        chunks.append(Chunk(chunk.args, rest, chunk.value))
+    rest = context.name(minus(holding.total(taken.args), taken.amount), "Real")
+    chunks.append(Chunk(taken.args, rest, taken.value))
+    return Holding(resource, tuple(c for c in chunks if c.amount != ZERO), guard=context.guard())
+
+
 def take_by_cases(context: Context, holding: Holding, args: Args, amount: str) -> Holding:
     """Takes an amount that is held, from whichever chunks and regions hold it in each case."""
     resource, chunks, regions = holding.resource, list(holding.chunks), holding.regions

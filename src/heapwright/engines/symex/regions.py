@@ -23,6 +23,7 @@ from heapwright.engines.symex.holding import (
     read,
     take_by_cases,
     take_from_chunk,
+    take_gathered,
     value_map,
 )
 from heapwright.engines.symex.snapshots import SNAP, Resource
@@ -47,6 +48,8 @@ from heapwright.smt.terms import (
     positive,
     replace,
 )
+
+_MOST_TAKES_BY_CASES = 3
 
 
 class Family(NamedTuple):
@@ -217,9 +220,19 @@ def take(
         if amount == WILDCARD:
             amount = context.fresh("wildcard", "Real")
             context.assume(conjunction((positive(amount), terms.less(amount, total))))
-        tidy = holding if holding.resource.kind == "wand" or args_vary else consolidate(context, holding)
+        can_move = holding.resource.kind != "wand" and not args_vary
+        if can_move and subject is not None and not holding.regions and _is_repeated(context, holding, args):
+            value = read(context, holding, args, index)
+            return take_gathered(context, holding, Chunk(args, amount, value)), value
+        tidy = consolidate(context, holding) if can_move else holding
         rest = take_by_cases(context, tidy, args, amount)
     return rest, read(context, holding, args, index)
+
+
+def _is_repeated(context: Context, holding: Holding, args: Args) -> bool:
+    """Whether this instance has often been taken by cases. Each time makes the amounts more deeply nested."""
+    context.by_cases[holding.resource, args] += 1
+    return context.by_cases[holding.resource, args] > _MOST_TAKES_BY_CASES and bool(holding.chunks)
 
 
 def everywhere(context: Context, resource: Resource, fact: str) -> bool:

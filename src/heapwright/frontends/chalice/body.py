@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from heapwright.forms.viper import Span, Type
 from heapwright.frontends.chalice.assertions import Assertion, Assertions
 from heapwright.frontends.chalice.expressions import Scope, Thread, Value
@@ -16,6 +18,7 @@ class Body:
         self.scope = scope
         self.lines: list[str] = []
         self.hoisted: list[str] = []  #: declarations that must outlive the block that needs them
+        self.assignments: Counter[str] = Counter()  #: how many statements so far set each variable
 
     @property
     def thread(self) -> Thread:
@@ -63,6 +66,7 @@ class Body:
                 raise type_error(node.span, f"`{node.name}` cannot be assigned here")
             self.terms.require(type, variable.type, node.span)
             names.append(variable.text)
+        self.assignments.update(names)
         return names
 
     def choose_read(self, amount: str, wanted: Assertion, span: Span, id: str, message: str) -> None:

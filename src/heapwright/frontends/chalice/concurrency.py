@@ -22,6 +22,7 @@ class Fork(NamedTuple):
 
     token: Type
     scope: Scope  #: in which the method's postcondition is read
+    variable: str = ""  #: that takes the token
 
 
 class Concurrency(Body):
@@ -203,15 +204,22 @@ class Concurrency(Body):
         token = self.targets(listed, [type], span)[0]
         self.emit(f"{token} := new($joinable)", span)
         self.emit(f"inhale {token}.$joinable && $site({token}) == {len(self.forks)}", span)
-        self.forks.append(Fork(type, scope))
+        self.forks.append(Fork(type, scope, token))
+
+    def _origins(self, token: Value) -> dict[int, Fork]:
+        """The forks that the token may come from. The `join` checks that it does come from one of them."""
+        alike = {site: fork for site, fork in enumerate(self.forks) if fork.token == token.type}
+        own = {site: fork for site, fork in alike.items() if fork.variable == token.text}
+        return own if own and len(own) == self.assignments[token.text] else alike
 
     def join(self, node: Node) -> None:
         (listed, subject), span = node.args, node.span
-        token = self.saved(self.terms.container(subject, self.scope, "token"), span)
+        given = self.terms.container(subject, self.scope, "token")
+        token = self.saved(given, span)
         name, joinable = excerpt(subject.span), f"{token.text}.$joinable"
         complaint = f"`{name}` might not be joinable"
         self.check(f"acc({joinable}) && {joinable}", span, "join.failed:not.joinable", complaint)
-        sites = {f"$site({token.text}) == {n}": f for n, f in enumerate(self.forks) if f.token == token.type}
+        sites = {f"$site({token.text}) == {n}": f for n, f in self._origins(given).items()}
         method = self.terms.member(token.type.args[0], token.type.args[1].name, span, "method")
         if _speaks_of_results_only(method):
             sites = {"true": Fork(token.type, Scope({"this": Value("null", token.type.args[0])}, "wildcard"))}

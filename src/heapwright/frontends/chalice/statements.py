@@ -55,6 +55,7 @@ class Statements(Concurrency):
         variable = self.declare(node.name, node.type or (value.type if value else INT), node.span)
         if value:
             self.terms.require(value.type, variable.type, node.args[0].span)
+            self.assignments[variable.text] += 1
             self.emit(f"{variable.text} := {value.text}", node.span)
         if node.op == "const":
             self.scope = self.scope.binding({node.name: variable._replace(assignable=False)})
@@ -69,6 +70,7 @@ class Statements(Concurrency):
         if place.op == ".":
             self._store(self.terms.value(place.args[0], self.scope), place, value, node.span)
         else:
+            self.assignments[target.text] += 1
             self.emit(f"{target.text} := {value.text}", node.span)
 
     def _store(self, receiver: Value, field: Node, value: Value, span: Span) -> None:
