@@ -25,6 +25,8 @@ class Test {
     public static void main(String[] args) {
         BODY
     }
+    static <T> void put(T[] all, T item) { all[0] = item; }
+    static <T> void spoil(T[] all) { Object[] any = all; any[0] = 1; }
 }
 """
 
@@ -77,6 +79,10 @@ def test_the_virtual_machine_agrees(tmp_path):
         ("Node n = new Node(); Runnable r = () -> n.next.touch(); r.run();", "invalid-deref"),
         ("new ArrayDeque<Node>().pop();", "assertion"),
         ("List<Node> all = new ArrayList<>(); all.add(null); for (Node n : all) all.add(n);", "assertion"),
+        (
+            "String.valueOf(new Node() { public String toString() { return null; } }).length();",
+            "invalid-deref",
+        ),
         ("Leaf leaf = (Leaf) new Node();", "assertion"),
         ("Object o = new int[1]; Node node = (Node) o;", "assertion"),
         ("if (new Random().nextInt(9) == 8) throw new IllegalStateException();", "assertion"),
@@ -95,6 +101,7 @@ def test_bad(body, id, tmp_path):
         "if (args.length < 0) new TreeSet<Node>();",
         "assert new Random().nextInt(9) < 9;",
         "System.exit(0); assert false;",
+        "put(new Node[1], new Node());",
     ],
 )
 def test_ok(body, tmp_path):
@@ -118,6 +125,9 @@ def test_ok(body, tmp_path):
         ("Integer a = 1, b = 1; assert a == b;", "identity"),
         ("Object a = 1, b = 1; assert a == b;", "identity"),
         ("Node[] nodes = new Leaf[1]; nodes[0] = new Node();", "conversion"),
+        ("put(new Leaf[1], new Node());", "conversion"),
+        ("spoil(new Node[1]);", "conversion"),
+        ("try { main(args); } catch (StackOverflowError e) { assert false; }", "running out"),
         ("Box<Node> b = new Box<>(); Box raw = b; raw.item = b; b.item.key = 1;", "type argument"),
         ("int n = 1; new Node() { void touch() { key = n; } }.touch();", "captured"),
         ("if (args.length > 0) assert args[0] != null;", "command-line"),

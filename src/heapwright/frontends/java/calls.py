@@ -139,8 +139,15 @@ class CallLowering(NameLowering):
             are_numbers = argument.type.is_number and formal.is_number
             if are_numbers and not self.types.is_subtype(argument.type, formal):
                 self.unmodelled(f"`{method.owner.name}.{method.name}` on a `{argument.type}`", node)
+            if formal.element and argument.type.element:
+                self._lend(argument.type, formal, self.types.substitute(formal, bindings), node)
             values.append(self.convert(argument, formal, node))
         return values
+
+    def _lend(self, array: JavaType, formal: JavaType, meant: JavaType, node: Node) -> None:
+        """A generic method may store in an array whatever its type argument allows."""
+        if array.erasure != formal.erasure and array.erasure != meant.erasure:
+            self.unmodelled(f"a conversion from `{array}` to `{meant}`", node)
 
     def _dispatch(
         self,

@@ -26,6 +26,8 @@ from heapwright.frontends.java.values import Place, Value, compare
 _JUMPS = ("return_statement", "break_statement", "continue_statement", "yield_statement")
 _NONE = Value(Constant(0, NULL.machine), NULL)
 
+_EXHAUSTION = ("StackOverflowError", "OutOfMemoryError", "VirtualMachineError")
+
 
 class ExceptionLowering(ScopeLowering):
     def __init__(self, function: Function, linker: Linker, cls: Class) -> None:
@@ -191,5 +193,7 @@ class ExceptionLowering(ScopeLowering):
     def _classes_of(self, clause: Node) -> frozenset[Class]:
         """Without those that are not modelled: all ancestors of an exception that can be made are."""
         [written] = of_kind(of_kind(clause, "catch_formal_parameter")[0], "catch_type")
+        if any(text(part).endswith(_EXHAUSTION) for part in parts(written)):
+            self.unmodelled("running out of memory or stack", written)
         classes = (self.types.resolve(part, self.cls).cls for part in parts(written))
         return frozenset(cls for cls in classes if cls and self.types.is_throwable(cls))

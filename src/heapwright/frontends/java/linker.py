@@ -37,12 +37,13 @@ class Demands:
         self.compares_objects = False
         self.texts = False  #: whether the characters of a string are read
         self.pollutes = False  #: whether a cast is unchecked
+        self.lends_arrays = False  #: whether an array of some class is passed for one of a type variable
         self.narrows = False  #: whether a type argument is relied on
 
-    def summary(self, types: Types) -> tuple[bool, bool, int, int]:
+    def summary(self, types: Types) -> tuple[bool, bool, bool, int, int]:
         self.tags |= self.makes_values and self.compares_objects
         self.tags |= self.narrows and (self.pollutes or types.has_raw_types)
-        return self.tags, self.texts, len(self.outers), len(types.loader.classes)
+        return self.tags, self.texts, self.lends_arrays, len(self.outers), len(types.loader.classes)
 
 
 class Linker:

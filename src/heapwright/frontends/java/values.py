@@ -303,12 +303,14 @@ class ValueLowering(Builder):
         old = value.type
         if old is NULL:
             return Value(Constant(0, type.machine), type)
-        if old.erasure == type.erasure:
+        forgets = old.element and type.element and old.element.variable and not type.element.variable
+        if old.erasure == type.erasure and not (forgets and self.demands.lends_arrays):
             return Value(value.expression, type)
         # A store to a covariant array may throw, and an array does not keep its element's class.
         is_covariant = type.element is not None and type.element.variable is None
         if is_covariant or old.machine.kind != type.machine.kind or old.machine is INT:
             return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
+        self.demands.lends_arrays |= type.element is not None
         if not self.types.is_subtype(old, type):
             is_generic = old is self.types.vague or self.types.is_subtype(type, old)
             if not is_generic and type.cls and type.cls.node and old.cls and old.cls.node:
