@@ -9,6 +9,7 @@ import pytest
 from heapwright.budget import Budget
 from heapwright.driver.contracts import only_task
 from heapwright.driver.portfolio import prover_for
+from heapwright.forms.program import Checks
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.result import GaveUp
@@ -60,3 +61,11 @@ def test_a_false_clause_is_not_proved(name):
 def test_the_same_budgets_prove_what_is_true(engine):
     assert is_safe(engine, "ok_list")
     assert "ensures right" in proved_clauses(engine, "stays_sorted")
+
+
+@pytest.mark.parametrize("name", functions_in("properties.c", r"\w+"))
+def test_cleanup_and_overflow(name):
+    parsed = read(str(PROGRAMS / "properties.c"), Options(check_overflow=True))
+    parsed.checks = Checks(leaks=False, cleanup=True)
+    task = Task(parsed, parsed.functions[name], Options())
+    assert [proof(engine, task, 20_000) is not None for engine in ENGINES] == [name == "fine"] * len(ENGINES)

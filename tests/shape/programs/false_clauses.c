@@ -191,3 +191,75 @@ void callee_spins(struct node *x) { if (x) spin(x); }
     ensures \list(x, next);
     temporal wrong: \always(x == \null || x->key == \old(x->key)); */
 void key_blinks(struct node *x) { if (x) { int key = x->key; x->key = 0; x->key = key; } }
+
+/*@ shape even(struct node *x) = x == \null || \cell(x) && \cell(x->next) && even(x->next->next);
+    shape upto(struct node *x, struct node *y) = x == y || x != y && \cell(x) && upto(x->next, y);
+    shape aimed(struct side *x, struct side *y) = x == \null || \cell(x) && x->other == y && aimed(x->next, y);
+    shape apart(struct side *x, struct side *y) = x == \null || x != y && \cell(x) && apart(x->next, y);
+    lemma untrue: \forall struct node *x; \cell(x) && even(x->next) ==> even(x);
+*/
+
+/*@ requires even(x);
+    ensures \list(\result, next);
+    ensures wrong: even(\result); */
+struct node *false_lemma(struct node *x) { struct node *n = malloc(sizeof *n); if (!n) return x; n->next = x; return n; }
+
+/*@ requires even(x);
+    ensures \list(x, next);
+    ensures wrong: even(x); */
+void last_is_dropped(struct node *x) { EACH(p, x) if (p->next && !p->next->next) { free(p->next); p->next = NULL; } }
+
+/*@ requires \list(x, next) && x != \null;
+    ensures \list(x, next);
+    ensures wrong: upto(x, \result) && upto(\result, \null) && \cell(\result); */
+struct node *cell_counted_twice(struct node *x) { while (x->next) x = x->next; return x; }
+
+/*@ requires \list(x, next);
+    ensures \list(x, next);
+    ensures wrong: apart(x, \result); */
+struct side *parameter_is_inside(struct side *x) { while (x && x->next && __VERIFIER_nondet_int()) x = x->next; return x; }
+
+/*@ requires \list(x, next);
+    ensures \list(x, next);
+    ensures wrong: apart(x, y); */
+void parameter_is_open(struct side *x, struct side *y) { if (x && x == y) abort(); }
+
+/*@ requires aimed(x, y);
+    ensures \list(x, next);
+    ensures wrong: aimed(x, y); */
+void one_aims_elsewhere(struct side *x, struct side *y) { if (x && x->next && x->next->next) x->next->next->other = NULL; }
+
+/*@ requires aimed(x, y);
+    ensures aimed(x, y);
+    ensures wrong: \result == 0; */
+int aim_is_a_cell(struct side *x, struct side *y) { return x && x->next && x->other == x->next; }
+
+/*@ requires \graph(x, left, right);
+    ensures \graph(x, left, right);
+    ensures wrong: \tree(x, left, right); */
+void graph_is_no_tree(struct fork *x) {}
+
+/*@ requires \graph(x, left, right);
+    ensures \graph(x, left, right);
+    ensures wrong: \forall struct fork *a; a \in \nodes(x) ==> a->left == \old(a->left); */
+void graph_is_turned(struct fork *x) { if (x && x->left) { struct fork *p = x->left, *l = p->left; p->left = p->right; p->right = l; } }
+
+/*@ requires \graph(x, left, right);
+    ensures \graph(x, left, right);
+    ensures wrong: \result == 0; */
+int graph_has_a_cycle(struct fork *x) { return x && x->left && x->left != x && x->left->right && x->left->right->left == x->left; }
+
+/*@ requires \cycle(x, next);
+    ensures \cycle(x, next);
+    ensures wrong: \cycle(x, next) && \cycle(\result, next); */
+struct node *one_ring_twice(struct node *x) { return x->next; }
+
+/*@ requires \dlseg(x, y, next, prev) && x != \null;
+    ensures \dlist(x, next, prev);
+    ensures wrong: \dlseg(x, \result, next, prev); */
+struct twin *last_but_one(struct twin *x, struct twin *y) { return y->prev ? y->prev : y; }
+
+/*@ requires \list(x, next);
+    ensures \list(x, next);
+    ensures wrong: \lseg(x, \result, next); */
+struct node *end_is_elsewhere(struct node *x) { return x ? calloc(1, sizeof *x) : x; }
