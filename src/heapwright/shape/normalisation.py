@@ -66,6 +66,7 @@ class Normaliser:
         self._has_past = has_past  # At a call, the callee's `Pre` is now.
         self.requires = Claim()
         self.assumptions: list[str] = []
+        self.has_forged_pointers = False
         self._at_entry = True
         self._equated: list[list[Path]] = []  # the pointers of each test in `requires` that may equate them
 
@@ -380,6 +381,8 @@ class Normaliser:
     def _reach(self, root: Path) -> Reach:
         if self._aliases() or (len(self.requires.shapes) > 1 and has_loose_end(self.requires)):
             raise NoNormalForm("`\\nodes` may follow a pointer that `requires` places in no shape")
+        if self.has_forged_pointers:
+            raise NoNormalForm("`\\nodes` may follow a pointer that the code makes from numbers")
         return Reach((root,))
 
     def _entry(self, root: Path) -> Entry:

@@ -8,6 +8,7 @@ from heapwright.forms.logic import At, Clause, Term, subterms
 from heapwright.forms.program import Function
 from heapwright.shape.clauses import Clauses, Duties
 from heapwright.shape.definitions import Grammar, NoNormalForm
+from heapwright.shape.forging import forges_pointers
 from heapwright.shape.loose_ends import doubt_about_ends
 from heapwright.shape.normalisation import Normaliser, conjunction
 from heapwright.shape.obligation import (
@@ -34,6 +35,7 @@ class Translation:
         self._duties = duties
         self._grammar = grammar = Grammar()
         self._normaliser = Normaliser(grammar)
+        self._normaliser.has_forged_pointers = forges_pointers(duties.functions)
         self.assumptions = self._normaliser.assumptions
         try:
             self._normaliser.require(duties.own.requires)

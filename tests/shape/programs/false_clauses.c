@@ -132,6 +132,25 @@ void nodes_of_an_alias(struct node *x, struct node *y, struct node *z) {}
     ensures wrong: \forall struct side *a; a \in \old(\nodes(x)) ==> a->key == 0; */
 void old_nodes_along_required_links(struct side *x, struct side *y) { for (; x; x = x->next) x->key = 0; }
 
+/*@ requires \list(x, next) && \cell(y);
+    ensures \list(x, next) && \cell(y);
+    ensures wrong: \forall struct side *a; a \in \nodes(x) ==> a->key == 0; */
+void nodes_along_a_computed_link(struct side *x, struct side *y) {
+    size_t mask = 255;
+    for (; x; x = x->next) { x->key = 0; x->other = (struct side *)((size_t)y ^ mask ^ mask); }
+}
+
+/*@ requires \list(x, next) && \cell(y);
+    ensures \list(x, next) && \cell(y);
+    ensures wrong: \forall struct side *a; a \in \nodes(x) ==> a->key == 0; */
+void nodes_along_a_link_copied_by_bytes(struct side *x, struct side *y) {
+    struct side *copy = y;
+    char *from = (char *)&copy, *to = x ? (char *)&x->other : from;
+    to[0] = from[0]; to[1] = from[1]; to[2] = from[2]; to[3] = from[3];
+    to[4] = from[4]; to[5] = from[5]; to[6] = from[6]; to[7] = from[7];
+    for (; x; x = x->next) x->key = 0;
+}
+
 /*@ requires \list(x, next) && \list(y, next) && x != \null && x->other == y;
     ensures \list(x, next) && \list(y, next);
     ensures wrong: \forall struct side *a; a \in \nodes(x) ==> a->key == 0; */
