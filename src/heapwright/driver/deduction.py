@@ -12,6 +12,9 @@ from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Result, Stats, worst
 
 TYPED_MEMORY = "the objects that pointers lead to are aligned, and are only used at their declared types"
+GUESSED_READS = (
+    "`{}`, which has no `reads`, depends only on the types that its pointers and its axioms lead to"
+)
 
 
 def check(
@@ -101,7 +104,8 @@ def _assumptions(
         ]
         found += [f"the {keyword}s {', '.join(clause.name for clause in given)}"] if given else []
     found += [f"{clause.position}: `{clause.text}` is admitted" for clause in _admitted(specification)]
-    found += [TYPED_MEMORY] if verifier.strategy.background.reads_memory else []
+    if verifier.strategy.background.reads_memory:
+        found += [TYPED_MEMORY, *(GUESSED_READS.format(each.name) for each in verifier.theory.guessed)]
     partial = [function.name for function in functions if not verifier.structure.has_variants(function)]
     return found + ([f"termination is not proved for {', '.join(partial)}"] if partial else [])
 

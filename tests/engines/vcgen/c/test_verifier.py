@@ -136,3 +136,18 @@ def test_a_counter_is_bounded_where_branches_meet(tmp_path, lowest, highest, hol
     text = f"""/*@ ensures {lowest} <= \\result <= {highest}; */
         int f({", ".join(f"int b{n}" for n in range(30))}) {{ int c = 0; {steps} return c; }}"""
     assert checked(tmp_path, text).verdict == ("proved" if holds else "refuted")
+
+
+def test_the_contract_of_main_is_not_used_for_a_later_call(tmp_path):
+    text = """int g = 1;
+        /*@ ensures \\result == 1; */ int main(void) { return g; }
+        /*@ ensures \\result == 1; */ int again(void) { g = 2; return main(); }"""
+    for engine in ("vcgen", "auto"):
+        assert checked(tmp_path, text, engine=engine).verdict in ("unknown", "refuted")
+
+
+def test_a_guessed_footprint_is_an_assumption(tmp_path):
+    text = """int g; /*@ axiomatic A { logic integer f{L}(integer x) READS; } */
+        /*@ ensures f(0) == \\old(f(0)); */ void set(void) { g = 1; }"""
+    assert "`f`, which has no `reads`" in " ".join(checked(tmp_path, text.replace("READS", "")).assumptions)
+    assert checked(tmp_path, text.replace("READS", "reads g")).verdict != "proved"

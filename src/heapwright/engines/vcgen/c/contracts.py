@@ -18,7 +18,7 @@ from heapwright.forms.expressions import Register
 from heapwright.forms.program import Function
 from heapwright.forms.specification import Behavior, Contract, struct_parameters
 from heapwright.forms.types import POINTER, STRUCT
-from heapwright.result import Position
+from heapwright.result import GaveUp, Position
 
 
 class Probe:
@@ -140,6 +140,8 @@ class ContractTranslator(StepTranslator):
     ) -> None:
         """Leaves the value of the call in `result`."""
         contract = self.specification.contracts[callee.name]
+        if callee.name == self.structure.program.entry:
+            raise GaveUp(f"the contract of `{callee.name}` is proved only for the start of the program")
         self.structure.check_effects_known(callee)
         scope = self.scope_of_call(callee, arguments)
         self.check_call(call, callee, scope)

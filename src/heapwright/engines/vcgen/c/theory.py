@@ -50,6 +50,8 @@ class Theory(Translator):
         self.specification = specification
         self._expands_all = expands_all
         self.symbols: dict[str, Symbol] = {}  #: by each name
+        #: Those without a body or a `reads` clause, for which `_footprint` has to guess.
+        self.guessed: dict[Definition, None] = {}
         self._by_definition: dict[Definition | str, Symbol | None] = {}
         self._statements: dict[Lemma, Statement] = {}
         self._equations: dict[Definition, Equation] = {}
@@ -107,6 +109,7 @@ class Theory(Translator):
         for current in seen:
             roots = logic.defining_terms(current) or current.reads
             if roots is None:
+                self.guessed[current] = None
                 roots = self._axioms_about(current)
                 targets = [parameter.type.target for parameter in current.parameters]
                 heaps.update(heap for target in targets if target for heap in memory.heaps_of(target))

@@ -72,7 +72,7 @@ void array_of_structs_ok(struct point *points, int n) {
 void inner_array_ok(struct buffer *b) { b->cells[b->used++] = 9; }
 
 /*@ requires \valid(b) && b->used <= 4; ensures b->used == \old(b->used); */
-void inner_array_weak(struct buffer *b) { b->cells[b->used] = 9; }
+void inner_array_bad(struct buffer *b) { b->cells[b->used] = 9; } // invalid-deref
 
 /*@ requires \valid(to + (0 .. n - 1)) && \valid_read(from + (0 .. n - 1));
     requires \separated(to + (0 .. n - 1), from + (0 .. n - 1));
