@@ -8,13 +8,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from heapwright.deductive.results import Member, MemberResult
 from heapwright.deductive.theory import function_symbol
-from heapwright.forms.viper import Function, Method, Predicate, Program
-from heapwright.forms.viper_calls import components, function_graph
+from heapwright.forms.viper import Function, Method, Program
+from heapwright.forms.viper_calls import components, function_graph, member_graph
 from heapwright.smt.library import Axiom
 
 #: A function's links, which relate its symbols and frame it; and its laws: its postcondition and its body.
 Axioms = tuple[list[Axiom], list[Axiom]]
+#: Gives the axioms about an SMT symbol.
+Supply = Callable[[str], Iterable[Axiom]]
+#: So many calls away, a function is still near.
+_NEAR = 20
 
 
 class Symbols:
@@ -34,7 +39,6 @@ class Functions(dict[str, Symbols]):
     """The symbols of each function, by its name."""
 
     def __init__(self, program: Program) -> None:
-        self._program = program
         graph = function_graph(program)
         # A function comes after its callees and, if it can, after those in the predicates that it unfolds.
         cycles, through_predicates = components(graph), components(function_graph(program, unfold=True))
@@ -43,24 +47,53 @@ class Functions(dict[str, Symbols]):
         for name, rank in self._rank.items():
             self._cycles.setdefault(rank, set()).add(name)
             self[name] = Symbols(program.functions[name], any(self._rank[c] == rank for c in graph[name]))
-        self._by_symbol = {symbol: name for name, s in self.items() for symbol in (s.full, s.limited)}
         self.reading_heap = frozenset(name for name, symbols in self.items() if symbols.reads_heap)
 
     def cycle(self, name: str) -> frozenset[str]:
         return frozenset(self._cycles[self._rank[name]])
 
-    def supplier(
-        self, build: Callable[[Function], Axioms]
-    ) -> Callable[[Function | Predicate | Method, str], Iterable[Axiom]]:
-        """Gives the axioms about an SMT symbol that a member's proof may use. Each is built once."""
-        axioms_of = cache(lambda name: build(self._program.functions[name]))
+    def may_use(self, member: Member, name: str) -> bool:
+        return not isinstance(member, Function) or self._rank[name] < self._rank[member.name]
 
-        def supply(member: Function | Predicate | Method, symbol: str) -> Iterable[Axiom]:
+
+class Supplier:
+    """Builds each function's axioms once, and gives a member's proof those that it may use."""
+
+    def __init__(self, program: Program, functions: Functions, build: Callable[[Function], Axioms]) -> None:
+        self._functions = functions
+        self._by_symbol = {symbol: name for name, s in functions.items() for symbol in (s.full, s.limited)}
+        self._axioms = cache(lambda name: build(program.functions[name]))
+        self._graph = member_graph(program) if len(functions) > _NEAR else {}
+
+    def verify(self, member: Member, attempt: Callable[[Member, Supply], MemberResult]) -> MemberResult:
+        """Tries first without the laws of distant functions, so that a long chain takes linear time."""
+        near, withheld = self._near(member), []
+
+        def supply(symbol: str) -> Iterable[Axiom]:
             name = self._by_symbol.get(symbol)
             if name is None:
                 return ()
-            links, laws = axioms_of(name)
-            is_below = not isinstance(member, Function) or self._rank[name] < self._rank[member.name]
-            return links + laws if is_below else links
+            links, laws = self._axioms(name)
+            if not self._functions.may_use(member, name):
+                return links
+            if near is None or name in near:
+                return links + laws
+            withheld.append(name)
+            return links
 
-        return supply
+        result = attempt(member, supply)
+        if withheld and result.failures:
+            near = None
+            return attempt(member, supply)
+        return result
+
+    def _near(self, member: Member) -> set[str] | None:
+        """None if nothing is distant; or if there is a `refute`, which a missing law would help."""
+        statements = member.body.walk() if isinstance(member, Method) and member.body else []
+        if not self._graph or any(statement.op == "refute" for statement in statements):
+            return None
+        near, newest = {member.name}, {member.name}
+        for _ in range(_NEAR):
+            newest = {used for name in newest for used in self._graph[name]} - near
+            near |= newest
+        return near if newest else None

@@ -133,3 +133,14 @@ def test_many_fractions_are_taken_through_an_alias(tmp_path, left, verdict):
 
 def test_a_file_without_members_says_so(tmp_path):
     assert verify(tmp_path, "").notes == ("there is no method, function or predicate to verify",)
+
+
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
+@pytest.mark.parametrize(
+    ("statement", "verdict"),
+    [("assert g0(0) == 25", "proved"), ("assert g0(0) == 24", "failed"), ("refute g0(0) == 25", "failed")],
+)
+def test_a_distant_function_still_counts(tmp_path, engine, statement, verdict):
+    chain = "".join(f"function g{n}(i: Int): Int {{ g{n + 1}(i) + 1 }}\n" for n in range(25))
+    text = f"{chain}function g25(i: Int): Int {{ i }} method m() {{ {statement} }}"
+    assert verify(tmp_path, text, engine=engine).verdict == verdict

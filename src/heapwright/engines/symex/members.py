@@ -7,7 +7,8 @@ from itertools import takewhile
 
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
-from heapwright.deductive.results import MemberResult
+from heapwright.deductive.functions import Supplier, Supply
+from heapwright.deductive.results import Member, MemberResult
 from heapwright.deductive.termination import Termination
 from heapwright.engines.symex import consume, functions
 from heapwright.engines.symex.context import Context
@@ -29,15 +30,17 @@ class Verifier:
         self._signature = Signature(program)
         self._termination = Termination(program)
         self._prover = Prover(budget)
-        self._axioms = self._signature.functions.supplier(
-            partial(functions.axioms, self._signature, budget=budget)
-        )
+        build = partial(functions.axioms, self._signature, budget=budget)
+        self._supplier = Supplier(program, self._signature.functions, build)
 
-    def verify(self, member: Function | Predicate | Method) -> MemberResult:
+    def verify(self, member: Member) -> MemberResult:
+        return self._supplier.verify(member, self._attempt)
+
+    def _attempt(self, member: Member, supply: Supply) -> MemberResult:
         signature, prover = self._signature, self._prover
         run = Run(signature, Context(signature.library, prover, self._budget))
         run.context.describe = partial(explain, run)
-        prover.start(Loader(signature.library, partial(self._axioms, member)))
+        prover.start(Loader(signature.library, supply))
         stop = ""
         try:
             if isinstance(member, Function):

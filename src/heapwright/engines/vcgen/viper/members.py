@@ -7,6 +7,7 @@ from functools import partial
 
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
+from heapwright.deductive.functions import Supplier, Supply
 from heapwright.deductive.results import Member, MemberResult
 from heapwright.deductive.termination import Termination
 from heapwright.engines.vcgen.viper import assertions
@@ -31,15 +32,19 @@ class Verifier:
         self._signature = Signature(program)
         self._termination = Termination(program)
         self._solver = Solver()
-        self._axioms = self._signature.functions.supplier(partial(axioms, self._signature, budget=budget))
+        build = partial(axioms, self._signature, budget=budget)
+        self._supplier = Supplier(program, self._signature.functions, build)
 
     def verify(self, member: Member) -> MemberResult:
+        return self._supplier.verify(member, self._attempt)
+
+    def _attempt(self, member: Member, supply: Supply) -> MemberResult:
         signature, search, stop = self._signature, None, ""
         out = Emitter(signature, self._budget, member.name)
         try:
             self._translate(member, out)
             search = Search(self._solver, out.procedure, self._budget)
-            search.run(Loader(signature.library, partial(self._axioms, member)))
+            search.run(Loader(signature.library, supply))
         except GaveUp as reason:
             stop = str(reason)
         except RecursionError:
