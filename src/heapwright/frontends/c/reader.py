@@ -73,19 +73,30 @@ def _add_offered(linker: Linker) -> None:
 
 def _lower_all(linker: Linker) -> None:
     start = StatementLowering(linker.program.initialiser, linker, linker.primary, False)
-    constructors = _constructors(start)
+    constructors: dict[Unit, list[tuple[FunctionAddress, Node]]] = {}
+
+    def use(unit: Unit) -> None:
+        if unit not in constructors:
+            constructors[unit] = _constructors(start, unit)
+
+    use(linker.primary)
     while linker.pending or linker.uninitialised:
         if linker.pending:
+            use(linker.pending[0].unit)
             _lower_function(linker, linker.pending.pop(0))
             continue
         variable, (start.unit, cursor) = linker.uninitialised.pop()
+        use(start.unit)
         if clang.initialiser(cursor).kind >= tree.UNEXPOSED:
             start.variables.update(linker.static_locals)
             start.initialise(
                 Place(variable.content, variable), _tree(start.unit, cursor)[0].children[-1], True
             )
-    start.unit = linker.primary
-    for callee, node in constructors:
+    calls = [(unit, *call) for unit, own in constructors.items() for call in own]
+    if len(calls) > 1:
+        linker.assume("constructor functions run in the order in which they are declared")
+    for unit, callee, node in calls:
+        start.unit = unit
         start.invoke(callee, [], NOTHING, node)
     start.end(Return(None), start.function.position)
     start.finish()
@@ -105,18 +116,23 @@ def _set_errno(linker: Linker) -> None:
                 function.code += [test, store]
 
 
-def _constructors(start: StatementLowering) -> list[tuple[FunctionAddress, Node]]:
-    found = []
-    unit = start.unit
-    for name, cursor in unit.functions.items():
-        if clang.has_attributes(cursor) and not clang.in_system_header(clang.location(cursor)):
-            attribute = re.search(r"\(\((constructor|destructor)\b", clang.pretty(cursor).split("{")[0])
-            if attribute and attribute[1] == "destructor":
-                start.end(Unmodelled("a destructor function is not modelled"), unit.name_position(cursor))
+def _constructors(start: StatementLowering, unit: Unit) -> list[tuple[FunctionAddress, Node]]:
+    """The attribute may stand on any declaration of a function."""
+    found = {}
+    is_marked = any("structor" in text for text in unit.texts.values())
+    for cursor in unit.declarations if is_marked else ():
+        name = clang.text(clang.spelling(cursor)) if cursor.kind == tree.FUNCTION_DECLARATION else ""
+        if name in unit.functions and clang.has_attributes(cursor):
+            attribute = re.search(
+                r"\(\((constructor|destructor)\b(\(\d+)?", clang.pretty(cursor).split("{")[0]
+            )
+            if attribute and (attribute[1] == "destructor" or attribute[2] not in (None, "(65535")):
+                what = "a destructor function" if attribute[1] == "destructor" else "a constructor's priority"
+                start.end(Unmodelled(f"{what} is not modelled"), unit.name_position(cursor))
             elif attribute:
-                key = start.linker.function(name, Definition(unit, cursor), False)
-                found.append((FunctionAddress(key, start.types.pointer_to(NOTHING)), Node(cursor)))
-    return found
+                key = start.linker.function(name, Definition(unit, unit.functions[name]), False)
+                found[name] = (FunctionAddress(key, start.types.pointer_to(NOTHING)), Node(cursor))
+    return list(found.values())
 
 
 def _tree(unit: Unit, cursor: Cursor) -> list[Node]:
