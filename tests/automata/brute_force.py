@@ -339,13 +339,15 @@ def examine(case, seeds, folder):
 
 
 def main(first, count):
-    is_wrong = False
+    total = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for case in CASES:
             tally = examine(case, range(first, first + count // len(CASES)), Path(folder))
             print(f"{case.__name__}: {', '.join(f'{n} {what}' for what, n in tally.items())}", flush=True)
-            is_wrong |= any(what.startswith("WRONG") for what in tally)
-    return int(is_wrong)
+            total += tally
+    wrong = sum(number for what, number in total.items() if what.startswith("WRONG"))
+    print(f"{total.total()} cases, {wrong} wrong")
+    return int(wrong > 0)
 
 
 if __name__ == "__main__":

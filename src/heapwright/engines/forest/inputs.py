@@ -12,7 +12,7 @@ from heapwright.engines.forest.boxes import Component, Language, Transition
 from heapwright.engines.forest.forests import UNREUSED
 from heapwright.engines.forest.ghosts import ENTRY, old_key, order_key, unchanged_key
 from heapwright.engines.forest.machine import Machine
-from heapwright.engines.forest.paths import Values, cases, links_of
+from heapwright.engines.forest.paths import Values, cases
 from heapwright.engines.forest.pieces import new_names, place_tree
 from heapwright.forms.commands import HEAP
 from heapwright.forms.types import INTEGER
@@ -158,7 +158,7 @@ class _Grower:
         self._machine = inputs.machine
         self._index = index
         self._shape = shape
-        self._down, self._back = links_of(shape)
+        self._down, self._back = shape.onward(), shape.back()
         self._has_end = has_end or shape.kind == "cycle"
         self._tests = required_tests(inputs.obligation, index)
         self._features = [atom for test in self._tests for atom in atoms(test) if isinstance(atom, Feature)]

@@ -11,7 +11,6 @@ from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.forest.ghosts import ENTRY, old_key, unchanged_key
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.pieces import Piece
-from heapwright.forms.types import Field
 from heapwright.shape.obligation import (
     CELL,
     GLOBAL,
@@ -22,7 +21,6 @@ from heapwright.shape.obligation import (
     Entry,
     Hop,
     Path,
-    Shape,
     Within,
 )
 
@@ -43,13 +41,6 @@ def cases(machine: Machine, state: State, action: Callable[[State], T]) -> Itera
         finally:
             machine.pending = outer
         yield case, answer
-
-
-def links_of(shape: Shape) -> tuple[tuple[Field, ...], Field | None]:
-    """The links that lead on, and the one that leads back."""
-    if shape.kind == "ptree":
-        return shape.links[1:], shape.links[0]
-    return (shape.links[:1], shape.links[1]) if shape.kind in ("dlist", "dlseg") else (shape.links, None)
 
 
 class Values:

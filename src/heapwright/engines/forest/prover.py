@@ -11,7 +11,7 @@ from heapwright.engines.forest.orders import Rekeyed
 from heapwright.engines.forest.refinement import Refinement
 from heapwright.engines.forest.selectors import Tangled
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.task import Alarm, Task
+from heapwright.shape.task import Alarm, NotInductive, Task
 
 if TYPE_CHECKING:
     from heapwright.shape.obligation import Obligation
@@ -78,7 +78,7 @@ class Prover:
 
     def _conclude(self, fixpoint: Fixpoint) -> bool:
         if not is_inductive(fixpoint.machine, fixpoint.forests):
-            raise GaveUp("the invariant that was found is not inductive")
+            raise NotInductive
         result = Result("", "proved", stats=Stats("forest", len(fixpoint.forests), fixpoint.images))
         if self._task.options.show_invariants or self._task.options.pictures:
             from heapwright.engines.forest.display import invariants

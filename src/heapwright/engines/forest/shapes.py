@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from heapwright.concrete.memory import Pointer, key_of, key_offset, key_size
 from heapwright.engines.forest.boxes import Box, Component, Language, Transition
-from heapwright.engines.forest.paths import Values, links_of
+from heapwright.engines.forest.paths import Values
 from heapwright.forms.commands import HEAP
 from heapwright.forms.types import Field
 from heapwright.shape.obligation import Shape
@@ -58,7 +58,7 @@ class _Matcher:
 
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
-        self._down, self._back = links_of(shape)
+        self._down, self._back = shape.onward(), shape.back()
         self._claims: list[tuple[Language, int, int, int]] = []
 
     def matches(self, tree: Component, roots: list[int]) -> bool:

@@ -21,7 +21,7 @@ from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import call_graph, recursive_functions
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Position
-from heapwright.shape.task import Alarm
+from heapwright.shape.task import Alarm, NotInductive
 
 #: A run that makes no choice is followed exactly through so many joins.
 _UNROLLED: Final = 300
@@ -141,7 +141,7 @@ class Analysis(Machine):
             except _Uncovered:
                 self._visit_all(False)
                 self.solve(UNLIMITED // 2)
-        raise GaveUp("the invariant that was found did not pass the check that it is inductive")
+        raise NotInductive
 
     def _visit_all(self, is_checking: bool) -> None:
         self.is_checking = is_checking
