@@ -101,3 +101,12 @@ def test_code_that_only_an_unproved_call_leads_to_is_not_proved():
         "stack_seal",
         "stack_top",
     ]
+
+
+def test_a_library_whose_containers_share_a_global_is_not_proved(tmp_path):
+    text = Path(__file__).with_name("vector.c").read_text()
+    second_fails = "static int made; if (made++) *(int *)0 = 1; v->length = 0;"
+    (tmp_path / "vector.c").write_text(text.replace("v->length = 0;", second_fails))
+    result = check(tmp_path / "vector.c", PATIENT)
+    assert "proved" not in verdicts(result).values()
+    assert "`made`" in result.functions[0].reason

@@ -10,6 +10,7 @@ from heapwright.automata.model_checking import Checker
 from heapwright.budget import Budget
 from heapwright.driver.contracts import only_task
 from heapwright.driver.portfolio import prover_for
+from heapwright.engines.forest.inductive import is_inductive
 from heapwright.engines.graph import prover as graph
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.tvl import analysis as tvp
@@ -25,6 +26,11 @@ TVP = str(Path(__file__).parents[2] / "examples" / "tvp" / "reverse.tvp")
 @cache
 def program():
     return read(str(Path(__file__).with_name("programs") / "planted.c"), Options())
+
+
+@cache
+def ring():
+    return read(str(Path(__file__).parents[1] / "c" / "shapes" / "ring.c"), Options())
 
 
 def prove(engine, name):
@@ -120,3 +126,21 @@ def test_a_planted_fault_is_caught_on_a_three_valued_program(owner, method, monk
     skip(monkeypatch, owner, method, lambda *_: True)
     result = heapwright.check(TVP, Options(timeout=600))
     assert (result.verdict, result.reason) == ("unknown", str(NotInductive()))
+
+
+def test_forest_refuses_an_invariant_that_lacks_any_one_case():
+    prover = prover_for("forest", Task(ring(), ring().functions["main"], Options()))
+    prover.run(Budget(600))
+    machine, forests = prover._fixpoint.machine, prover._fixpoint.forests
+    assert is_inductive(machine, forests)
+    for missing in forests:
+        assert not is_inductive(machine, {key: forest for key, forest in forests.items() if key != missing})
+
+
+def test_sl_finds_again_a_case_that_its_worklist_lost():
+    prover = prover_for("sl", Task(ring(), ring().functions["main"], Options()))
+    prover.run(Budget(600))
+    [analysis] = prover._ascent._analyses.values()
+    skeleton, _ = analysis.table.popitem()
+    analysis.verify()
+    assert skeleton in analysis.table

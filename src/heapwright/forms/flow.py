@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Call, Command, Release
-from heapwright.forms.expressions import Expression, FunctionAddress, Register
+from heapwright.forms.commands import Bulk, Call, Command, Load, Release
+from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register
 from heapwright.forms.program import Function, Program
 
 
@@ -115,10 +115,26 @@ def _written(command: Command) -> int:
 
 def expressions_of(command: Command) -> list[Expression]:
     """All that the command reads, with their operands."""
-    found = list(command.reads())
+    return _with_operands(command.reads())
+
+
+def _with_operands(expressions: list[Expression]) -> list[Expression]:
+    found = expressions.copy()
     for expression in found:
         found += expression.operands()
     return found
+
+
+def changeable_globals(functions: list[Function]) -> set[Global]:
+    """Those with whose address the code does more than read."""
+    parts: list[Expression] = []
+    for function in functions:
+        for command in function.code:
+            if isinstance(command, Bulk) and command.operation in ("copy", "move"):
+                parts += _with_operands(command.reads()[:1])
+            elif not isinstance(command, Load):
+                parts += expressions_of(command)
+    return {part for part in parts if isinstance(part, Global) and not part.is_constant}
 
 
 def call_graph(program: Program, with_pointers: bool = True) -> dict[str, set[str]]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from heapwright.forms.commands import Bulk, Call, Command, Free, Load, Mark, Return
+from heapwright.forms.commands import Call, Command, Free, Mark, Return
 from heapwright.forms.expressions import FunctionAddress, Global
-from heapwright.forms.flow import call_graph, expressions_of, reachable_functions
+from heapwright.forms.flow import call_graph, changeable_globals, expressions_of, reachable_functions
 from heapwright.forms.logic import (
     TRUTH,
     Apply,
@@ -112,14 +112,8 @@ def _may_return_without(function: Function, avoided: list[Free]) -> bool:
 
 
 @lru_cache(1)
-def _survey(program: Program) -> tuple[dict[str, set[str]], set[object]]:
-    """The call graph, and what code does more with than read."""
-    changed: set[object] = set()
-    for function in program.functions.values():
-        for command in (command for command in function.code if not isinstance(command, Load)):
-            is_copy = isinstance(command, Bulk) and command.operation in ("copy", "move")
-            changed.update(command.reads()[:1] if is_copy else expressions_of(command))
-    return call_graph(program), changed
+def _survey(program: Program) -> tuple[dict[str, set[str]], set[Global]]:
+    return call_graph(program), changeable_globals(list(program.functions.values()))
 
 
 class Duties:

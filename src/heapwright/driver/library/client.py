@@ -267,6 +267,7 @@ class Client:
         held = outer if outer in interface.heads else struct
         if held is not None and held in interface.containers:
             if held not in free or use.traversal is not None:
+                self.assumptions.add("no call is given the same container twice")
                 use.before.append(f"{held} *{name} = {self._any(held)};")
                 use.after += self._adopt(use, held, name, container)
             else:

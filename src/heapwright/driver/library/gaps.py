@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heapwright.driver.library.client import Client, Use
 from heapwright.forms.commands import Access, Bulk, Call, Command, Fail, Free, Store
+from heapwright.forms.flow import changeable_globals
 from heapwright.forms.program import Function, Program
 
 
@@ -15,6 +16,8 @@ class Gaps:
         self._interface = client.interface
         self._program = program
         self._reached = reached
+        own = [function for function in self._interface.program.functions.values() if not function.is_model]
+        self._shared = min((variable.name for variable in changeable_globals(own)), default="")
         self._unsettled = set(client.uses) - set(covered) - faulty
         writes = {use: self._writes(use.function) for use in client.uses if use.function}
         self._misses_changes = any(stores for use, stores in writes.items() if use not in covered)
@@ -29,6 +32,8 @@ class Gaps:
 
     def of(self, function: Function, uses: list[Use]) -> str:
         """Why the proof of these uses of the function says too little, if it does."""
+        if self._shared:
+            return f"the library keeps state in `{self._shared}`, which containers may share"
         if any(use.is_basic and "self = made;" in use.after for use in uses):
             return ""
         missed = self._missed_growers

@@ -149,7 +149,7 @@ class Verdicts:
             )
         )
         return (
-            "clients use only the public functions, check their failures, and use no stale node",
+            "clients use only the public functions, check their failures, and use no stale node or global",
             *sorted(self._client.assumptions),
             f"no container has more than {MOST_CELLS} nodes, and no block more bytes",
             *[f"these are not called, or keep the invariant: {names}"] * bool(left_out),
