@@ -27,6 +27,7 @@ from heapwright.cli.arguments import parse, parser_for
 HERE = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "heapwright"]
 LIMIT = 40
+CACHE = ".heapwright-cache"  # The API uses one if the command line has left one.
 STATUSES = {0: "ok", 1: "fault", 2: "rejected", 3: "unknown"}
 run = runpy.run_path(str(HERE.parent / "ratio.py"))["run"]
 
@@ -47,7 +48,7 @@ def time_api(arguments: list[str], folder: Path) -> float | None:
         if verb == "explore":
             heapwright.explore(given.paths[0], options)
         else:
-            list(heapwright.check_all(given.paths, options))
+            list(heapwright.check_all(given.paths, options, CACHE if Path(CACHE).exists() else ""))
         return time.perf_counter() - start
 
 
