@@ -11,7 +11,7 @@ HARNESS = runpy.run_path(str(Path(__file__).with_name("harness.py")))
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", [*range(30), 14976])
 def test_no_engine_disagrees_with_native_runs(seed, tmp_path):
     assert HARNESS["examine"](seed, HARNESS["ENGINES"], tmp_path, Counter()) == []
 

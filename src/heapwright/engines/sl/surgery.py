@@ -21,11 +21,14 @@ from heapwright.engines.sl.rules import (
     edge,
     provided_by,
 )
+from heapwright.result import GaveUp
 
 #: Names from here up stand for variables that the plugged predicate does not mention.
 _LOCAL: Final = 1000
 #: The names of a rule's root and parameters, then its parameters once the predicate is plugged in.
 _Context: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]
+
+_MOST_REWRITTEN = 2000
 
 
 def merged_parameters(host: Child, guest: Child, visible: set[int]) -> tuple[tuple[int, ...], Signature]:
@@ -64,6 +67,8 @@ class Plugging:
         known = self._done.get((rule.id, context))
         if known is not None:
             return known
+        if len(self._done) > _MOST_REWRITTEN:
+            raise GaveUp("pointers that cross each other make the predicates too large")
         names, parameters = context
         links = [(key, _name(names, variable), offset) for key, variable, offset in rule.links]
         children = [
