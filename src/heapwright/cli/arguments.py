@@ -10,7 +10,8 @@ from heapwright.options import ENGINES, Options
 
 _SWITCHES = {
     "--malloc-never-fails": "by default malloc may return NULL",
-    "--check-overflow": "signed overflow is a fault; by default it wraps",
+    "--check-overflow": "signed overflow is always a fault",
+    "--assume-externals": "a function with no body, model or contract frees nothing, and returns anything",
     "--assume-lemmas": "take ACSL lemmas as given",
     "--assume-shapes": "accept the contracts that are guessed from types",
     "--strict-api": "every fault that a client of a library can cause refutes it",

@@ -20,6 +20,7 @@ _DROPPED_WITH_VALUE = ("-o", "-MF", "-MT", "-MQ", "-Xclang", "-Xlinker", "-Xasse
 _SWITCHES = (
     *("-std=", "-ansi", "-m32", "-m64", "-mx32", "-msse", "-mavx", "-nostdinc", "-pthread", "-undef"),
     *("-fsigned-char", "-funsigned-char", "-fno-signed-char", "-fno-unsigned-char", "-fshort-", "-fwrapv"),
+    *("-fno-wrapv", "-fstrict-overflow", "-fno-strict-overflow", "-ftrapv", "-fcommon", "-fno-common"),
     *("-fpack-struct", "-fms-extensions", "-fgnu89-inline", "-ffreestanding", "-mms-bitfields", "-trigraphs"),
 )
 

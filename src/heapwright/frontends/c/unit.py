@@ -51,9 +51,20 @@ def _has_annotations(text: str) -> bool:
     return "/*@" in text or "//@" in text
 
 
+def _is_on(flags: list[str], on: tuple[str, ...], off: tuple[str, ...]) -> bool:
+    """Of flags that contradict each other, the last wins."""
+    return next((flag in on for flag in reversed(flags) if flag in on or flag in off), False)
+
+
 class Unit:
     def __init__(self, path: str, flags: list[str], text: str | None = None) -> None:
         self.path = path
+        #: whether signed overflow wraps
+        self.wraps = _is_on(
+            flags, ("-fwrapv", "-fno-strict-overflow"), ("-fno-wrapv", "-fstrict-overflow", "-ftrapv")
+        )
+        #: whether a definition with no initialiser is a common symbol, which several files may have
+        self.has_common = _is_on(flags, ("-fcommon",), ("-fno-common",))
         self.handle = 0
         self.texts = {
             path: read_text(path) if text is None else text
