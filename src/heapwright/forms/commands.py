@@ -20,6 +20,12 @@ HEAP: Final = "heap"  #: until `Free`
 STACK: Final = "stack"  #: until its register is released
 ALLOCA: Final = "alloca"  #: until its function returns
 STATIC: Final = "static"
+LIBRARY: Final = "library"  #: the C library's own, such as a stream: it never leaks, and is not for `free`
+
+#: No string, input, or count of nodes passes this, unless a property says otherwise.
+LONGEST_INPUT: Final = 1 << 29
+#: A larger local, variable-length array or `alloca` overflows the stack.
+LARGEST_LOCAL: Final = 8 << 20
 
 #: The message of a `Fail` for an access that leaves its array, though perhaps not its block.
 OUTSIDE_ARRAY: Final = "{} goes outside its array"
@@ -64,6 +70,22 @@ class Input(Command):
         super().__init__()
         self.target = target
         self.source = source
+
+
+class Calculate(Input):
+    """Floating point, which is exact where the operands are known, and else a number that is not modelled.
+
+    `operation` is one of `+ - * /`, a comparison, `convert` (to the target's type), `negate`, or a function
+    whose result IEEE 754 fixes: `fabs copysign signbit floor ceil trunc round rint sqrt fmod ldexp`.
+    """
+
+    def __init__(self, target: Register, operation: str, arguments: list[Expression]) -> None:
+        super().__init__(target, "")
+        self.operation = operation
+        self.arguments = arguments
+
+    def reads(self) -> list[Expression]:
+        return self.arguments
 
 
 class Access(Command):
@@ -113,6 +135,7 @@ class Allocate(Command):
         self.content = content
         self.zeroed = False
         self.may_fail = False
+        self.alignment = 0  #: of a block that is not on the `HEAP`, if it is known
 
     def reads(self) -> list[Expression]:
         return [self.size]
@@ -143,6 +166,25 @@ class Bulk(Command):
         self.operation = operation
         self.arguments = arguments
         self.target = target
+
+    def reads(self) -> list[Expression]:
+        return self.arguments
+
+
+class Intrinsic(Command):
+    """A step of a model of the C library. `frontends/c/libc/heapwright.h` describes each operation.
+
+    Only the search and `sl` know them. `source` names the input that the step takes, if it takes one.
+    """
+
+    def __init__(
+        self, target: Register | None, operation: str, arguments: list[Expression], source: str = ""
+    ) -> None:
+        super().__init__()
+        self.target = target
+        self.operation = operation
+        self.arguments = arguments
+        self.source = source
 
     def reads(self) -> list[Expression]:
         return self.arguments
@@ -246,4 +288,5 @@ class Mark(Command):
         super().__init__()
         self.label = label
         self.is_loop = is_loop
+        self.is_endless = False  #: a loop with no test that can fail, and no `break`
         self.annotations: list[Annotation] = []

@@ -62,6 +62,7 @@ class Global(Expression):
         self.content = content
         self.text = text
         self.is_constant = text is not None  #: it keeps the value that it is initialised with
+        self.alignment = 0  #: if it is known
 
     def __repr__(self) -> str:
         return f"&{self.name}"
@@ -99,6 +100,13 @@ class Binary(Expression):
         return f"({self.left!r} {self.operator} {self.right!r})"
 
 
+class Signed(Binary):
+    """One of `+ - * <<` in a signed type, whose overflow is not checked and need not wrap.
+
+    Compilers differ, so an overflow yields any number, in the range of `type` or outside it.
+    """
+
+
 class Cast(Expression):
     """Wraps a number into `type`. An address stays an address in any type that is wide enough."""
 
@@ -111,6 +119,28 @@ class Cast(Expression):
 
     def __repr__(self) -> str:
         return f"({self.type!r}){self.operand!r}"
+
+
+class Bounded(Cast):
+    """The address of an array member of `size` bytes. No access through it may leave that array.
+
+    One that `runs_on` may reach to the end of its block, or of the array that the operand is bound to.
+    """
+
+    def __init__(self, operand: Expression, type: Type, size: int, runs_on: bool) -> None:
+        super().__init__(operand, type)
+        self.size = size
+        self.runs_on = runs_on
+
+    def __repr__(self) -> str:
+        return f"{self.operand!r}[:{'' if self.runs_on else self.size}]"
+
+
+class Enclosing(Cast):
+    """A conversion to a pointer to a struct or union, as in `container_of`.
+
+    If the operand is `Bounded` to an array that is a part of that object, the bounds are lifted.
+    """
 
 
 class Overflows(Expression):

@@ -21,6 +21,8 @@ class Checks(NamedTuple):
     leaks: bool = True
     #: A heap block that is still allocated at `abort`, at `exit` or at the end of `main`.
     cleanup: bool = False
+    #: SV-COMP's rules hold: recursion may be endless, inputs have no limit, and nothing is vacuous.
+    is_competition: bool = False
 
 
 class Function:

@@ -31,6 +31,7 @@ class Type:
         self.signed = signed
         self.target = target
         self.fields: list[Field] = []
+        self.precision = 0  #: of floating point, the bits of the significand; a value is its bit pattern
         bits = 8 * size if kind in (INTEGER, POINTER, FLOAT) else 0
         self.lowest: int = -(1 << (bits - 1)) if signed else 0
         self.highest: int = self.lowest + (1 << bits) - 1

@@ -20,6 +20,8 @@ class Rules(NamedTuple):
     malloc_fails: bool = True
     entry: str = "main"
     inner_bounds: bool = True  #: an array inside a block has bounds of its own
+    stack: bool = True  #: the stack has a limit
+    wraps: bool = False  #: signed overflow that is no fault wraps around; otherwise it yields any number
 
 
 def rules_for(options: Options) -> Rules:
@@ -37,5 +39,17 @@ def rules_for(options: Options) -> Rules:
         memory=bool(formulas & {"Gvalid-free", "Gvalid-deref"}),
         leaks=bool(formulas & {"Gvalid-memtrack"}),
         cleanup="Gvalid-memcleanup" in formulas,
+        is_competition=True,
     )
-    return Rules(checks, tuple(called), False, False, "G!overflow" in formulas, False, claims[0][0], False)
+    return Rules(
+        checks,
+        error_functions=tuple(called),
+        asserts=False,
+        arithmetic=False,
+        overflow="G!overflow" in formulas,
+        malloc_fails=False,
+        entry=claims[0][0],
+        inner_bounds=False,
+        stack=False,
+        wraps=True,
+    )

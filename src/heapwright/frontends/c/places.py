@@ -27,8 +27,9 @@ from heapwright.forms.types import (
     Field,
     Type,
 )
-from heapwright.frontends.builder import Builder, binary, cast, is_true, is_zero
+from heapwright.frontends.builder import binary, cast, is_true, is_zero
 from heapwright.frontends.c.linker import Linker
+from heapwright.frontends.c.order import Ordering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
@@ -61,7 +62,7 @@ class Place:
         return inner
 
 
-class PlaceLowering(Builder):
+class PlaceLowering(Ordering):
     """The value of a struct, an array or a function is its address."""
 
     def __init__(self, function: Function, linker: Linker, unit: Unit, checks_overflow: bool) -> None:

@@ -6,15 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t __heapwright_extent(void *);
+#include "heapwright.h"
+
 int __heapwright_input_rand(void);
 unsigned char __heapwright_input_getchar(void);
 _Bool __heapwright_input_eof(void);
-void __heapwright_error(void);
-void __VERIFIER_assume(int);
 
-/* A number that nothing may depend on: floating point is not modelled. */
-static int unmodelled(void) { return (int)0.5; }
+static int unmodelled(void) { return __heapwright_any(); }
 
 void *model_malloc(size_t size) { return malloc(size); }
 void *model_calloc(size_t count, size_t size) { return calloc(count, size); }
@@ -23,7 +21,7 @@ void *model_memcpy(void *to, const void *from, size_t size) { return memcpy(to, 
 void *model_memmove(void *to, const void *from, size_t size) { return memmove(to, from, size); }
 void *model_memset(void *to, int byte, size_t size) { return memset(to, byte, size); }
 void model_bzero(void *to, size_t size) { memset(to, 0, size); }
-void model_reach_error(void) { __heapwright_error(); }
+void model_reach_error(void) { __heapwright_fault("assertion", "the error function is called"); }
 void model_abort(void) { abort(); }
 void model_exit(int status) { exit(status); }
 
