@@ -13,7 +13,7 @@ NAME = "heapwright.toml"
 #: A file that comes with a checkout may say how to check, but not where to write.
 _OPTIONS = (
     *("engine", "timeout", "memory", "jobs", "data-model", "malloc-never-fails", "check-overflow"),
-    *("assume-lemmas", "assume-shapes", "strict-api", "entry", "property"),
+    *("assume-externals", "assume-lemmas", "assume-shapes", "strict-api", "entry", "property"),
 )
 _DEFAULTS: dict[str, object] = {
     **{key: Options._field_defaults[key.replace("-", "_")] for key in _OPTIONS},
