@@ -18,6 +18,7 @@ _LEAD = r"(?:[\s@]|//.*)*+"
 _CONTRACT = re.compile(rf"{_LEAD}(?:(?:check|admit)\s+)?(?:{_CLAUSES})\b")
 _KNOWN = re.compile(rf"{_LEAD}(?:{_CLAUSES}|{_OTHERS})\b")
 _LOOP = re.compile(rf"{_LEAD}(?:for\b[^:]*:\s*)?(?:(?:check|admit)\s+)?loop\b")
+_NEXT_WORD = re.compile(r"(?:\s|/\*[\s\S]*?\*/|//.*)*+(\w+|.)")
 _GHOST = re.compile(r"(//@[ \t]*ghost\b)|(/\*@[\s@]*ghost\b)")
 
 
@@ -38,6 +39,12 @@ def annotations_in(source: Source) -> list[Annotation]:
 
 def comment_spans(text: str) -> list[tuple[int, int]]:
     return [found.span() for found in _COMMENT_OR_LITERAL.finditer(text) if found[0].startswith("/")]
+
+
+def word_after(text: str, offset: int) -> str:
+    """The first word or sign from there on that is in no comment."""
+    found = _NEXT_WORD.match(text, offset)
+    return found[1] if found else ""
 
 
 def is_contract(annotation: Annotation) -> bool:

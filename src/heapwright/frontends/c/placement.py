@@ -1,0 +1,206 @@
+"""Places the annotations of a function's body in its code, each with the names that are in scope there.
+
+An annotation between statements is checked at that point. One inside an expression, as in
+`return n /*@ assert n > 0; */;`, is checked before the expression, if nothing in it can tell the
+difference. Any other makes the function `unknown`, and so does one whose place is never lowered.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from heapwright.forms.commands import Annotation, Mark, Unmodelled
+from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.clang import Cursor
+from heapwright.frontends.c.declared import declared_by
+from heapwright.frontends.c.tree import Node
+from heapwright.frontends.comments import is_about_loop
+from heapwright.result import Position
+
+if TYPE_CHECKING:
+    from heapwright.frontends.c.annotations import Annotations
+    from heapwright.frontends.c.statements import StatementLowering
+
+_BEFORE, _AFTER, _HEAD = "before", "after", "head"
+_LOOPS = (tree.WHILE, tree.DO, tree.FOR)
+_JUMPS = (tree.RETURN, tree.GOTO, tree.BREAK, tree.CONTINUE)
+
+
+class _Anchor(NamedTuple):
+    side: str
+    node: Node
+    visible: dict[str, Cursor]  #: the declarations of the function that are in scope
+
+
+class Placement:
+    """The lowering calls `before`, `after` and `at_head` as it goes, and `close` when it has finished."""
+
+    def __init__(self, annotations: Annotations, lowering: StatementLowering, body: Node) -> None:
+        self._annotations = annotations
+        self._lowering = lowering
+        self._unit = lowering.unit
+        definition = next(
+            c for c in self._unit.functions.values() if c.declaration == body.cursor.declaration
+        )
+        self._nodes = tree.read_tree(definition)[0]
+        self._span: Callable[[Node], tuple[Position, Position]] = cache(self._measure)
+        self._anchored: dict[tuple[str, int], list[tuple[Annotation, dict[str, Cursor]]]] = {}
+        self._unplaced: dict[Position, None] = {}
+        root = self._nodes[0]
+        outermost = {name: cursor for part in root.children for name, cursor in declared_by(part)}
+        outermost |= {Node(cursor).name: cursor for cursor in clang.parameters(root.cursor)}
+        for comment in annotations.inner.get(root.name, []):
+            self._unplaced[comment.position] = None
+            for side, node, visible in self._anchors(comment, [body], outermost):
+                self._anchored.setdefault((side, node.identity), []).append((comment, visible))
+
+    def before(self, node: Node) -> None:
+        self._mark(self._take(_BEFORE, node))
+
+    def after(self, statement: Node) -> None:
+        self._mark(self._take(_AFTER, statement))
+
+    def at_head(self, loop: Node) -> list[Annotation]:
+        return self._take(_HEAD, loop)
+
+    def close(self) -> None:
+        from heapwright.frontends.c.ghosts import interference
+
+        obstacle = interference(self._unit, self._lowering.types, self._nodes)
+        for position in self._unplaced:
+            reason = "an annotation at this place is not modelled; put it between two statements"
+            obstacle = obstacle or (reason, position)
+        if obstacle:
+            command = Unmodelled(obstacle[0])
+            command.position = obstacle[1]
+            self._lowering.function.code = [command]
+
+    def _take(self, side: str, node: Node) -> list[Annotation]:
+        taken = []
+        for comment, visible in self._anchored.get((side, node.identity), ()):
+            self._unplaced.pop(comment.position, None)
+            taken.append(self._annotations.resolved(comment, visible, self._lowering.variables))
+        return taken
+
+    def _mark(self, annotations: list[Annotation]) -> None:
+        if annotations:
+            self._lowering.emit(Mark(), annotations[0].position).annotations = annotations
+
+    # Finding the place
+
+    def _measure(self, node: Node) -> tuple[Position, Position]:
+        return self._unit.position(node.cursor), self._unit.end_position(node.cursor)
+
+    def _anchors(
+        self, comment: Annotation, path: list[Node], visible: dict[str, Cursor]
+    ) -> Iterator[_Anchor]:
+        """`path` leads down to a node around the comment. A macro may repeat an argument that holds it."""
+        place, holder = comment.position, path[-1]
+        parts = [part for part in holder.children if part.kind <= tree.DECLARATIONS]
+        first, last = self._span(holder)
+        if not first < place < last or any(self._span(part)[0].file != place.file for part in parts):
+            return
+        earlier: Node | None = None
+        is_in_gap = True
+        for part in parts:
+            start, end = self._span(part)
+            if start < place < end:
+                is_in_gap = False
+                yield from self._anchors(comment, [*path, part], visible)
+            elif place < start and is_in_gap:
+                if self._is_written_here(comment, holder):
+                    yield from self._in_gap(comment, path, earlier, part, visible)
+                return
+            earlier = part
+            visible = visible | dict(declared_by(part))
+        if is_in_gap and self._is_written_here(comment, holder):
+            yield from self._in_gap(comment, path, earlier, None, visible)
+
+    def _is_written_here(self, comment: Annotation, holder: Node) -> bool:
+        """In the argument of a macro, only a node of that argument says where the comment stands."""
+        start = self._span(holder)[0]
+        return all(use[:3] < start[:3] for use in self._annotations.macro_uses_around(comment))
+
+    def _in_gap(
+        self,
+        comment: Annotation,
+        path: list[Node],
+        earlier: Node | None,
+        later: Node | None,
+        visible: dict[str, Cursor],
+    ) -> Iterator[_Anchor]:
+        holder, word = path[-1], self._annotations.next_words[comment]
+        ends_statement = word == ";" and not (later and later.kind == tree.EMPTY and self._is_closed(earlier))
+        if earlier and _is_statement(earlier, holder) and (ends_statement or _ends_part(word, holder)):
+            yield from self._behind(earlier, ends_statement, visible)
+        elif later and _is_statement(later, holder) and word != ")":
+            if later.kind in _LOOPS and is_about_loop(comment):
+                first = later.children[0]
+                yield _Anchor(_HEAD, later, visible | dict(declared_by(first)))
+            else:
+                yield _Anchor(_BEFORE, later, visible)
+        elif holder.kind == tree.BLOCK:
+            yield _Anchor(_AFTER, earlier, visible) if earlier else _Anchor(_BEFORE, holder, visible)
+        elif holder.is_expression or holder.kind == tree.VARIABLE:
+            is_late = later is None or word in (")", "]", ",")
+            yield from _inside(path if is_late or not later else [*path, later], visible)
+        elif (part := earlier if word in (")", ";", ",") or not later else later) is not None:
+            if part is later or not part.has_effect:
+                yield from _inside([*path, part], visible)
+
+    def _is_closed(self, statement: Node | None) -> bool:
+        """Whether a `;` behind it may be an empty statement. Before one, either reading is the same."""
+        return statement is None or _innermost_last(statement).kind not in _JUMPS
+
+    def _behind(self, statement: Node, is_inside: bool, visible: dict[str, Cursor]) -> Iterator[_Anchor]:
+        """`is_inside` says that the comment stands before the `;` that ends the statement."""
+        last = _innermost_last(statement) if is_inside else statement
+        if last is not statement and statement.kind == tree.FOR:
+            return  # Its own variables would have to be in scope.
+        if not is_inside or last.kind not in _JUMPS:
+            yield _Anchor(_AFTER, last, visible)
+        elif not last.has_effect:
+            yield _Anchor(_BEFORE, last, visible)
+
+
+def _ends_part(word: str, holder: Node) -> bool:
+    return (holder.kind, word) in ((tree.IF, "else"), (tree.DO, "while"))
+
+
+def _is_statement(part: Node, holder: Node) -> bool:
+    """Whether the part stands where a statement does."""
+    if holder.kind == tree.IF:
+        return part is not holder.children[0]
+    if holder.kind in (tree.WHILE, tree.FOR, tree.SWITCH, tree.LABEL, tree.CASE, tree.DEFAULT):
+        return part is holder.children[-1]
+    return holder.kind in (tree.BLOCK, tree.ATTRIBUTED) or (
+        holder.kind == tree.DO and part is holder.children[0]
+    )
+
+
+def _innermost_last(statement: Node) -> Node:
+    while statement.kind != tree.BLOCK and statement.children:
+        if not _is_statement(statement.children[-1], statement):
+            break
+        statement = statement.children[-1]
+    return statement
+
+
+def _inside(path: list[Node], visible: dict[str, Cursor]) -> Iterator[_Anchor]:
+    """The start of the full expression or declarator in which the path ends, if that is as good a place."""
+    top = len(path) - 1
+    while path[top - 1].is_expression or path[top - 1].kind == tree.VARIABLE:
+        top -= 1
+    for node, inner in zip(path[top:], [*path[top + 1 :], None], strict=True):
+        is_conditional = node.kind == tree.CONDITIONAL or node.operator in ("&&", "||")
+        is_conditional |= node.kind in (tree.UNEXPOSED, tree.GENERIC_SELECTION) and len(node.children) > 1
+        if is_conditional and inner is not node.children[0]:
+            return
+        if any(part.has_effect for part in node.children if part is not inner):
+            return
+    holder = path[top - 1]
+    yield _Anchor(
+        _BEFORE, holder if holder.kind in (tree.IF, tree.SWITCH, tree.RETURN) else path[top], visible
+    )
