@@ -66,6 +66,7 @@ class Unit:
         #: whether a definition with no initialiser is a common symbol, which several files may have
         self.has_common = _is_on(flags, ("-fcommon",), ("-fno-common",))
         self.handle = 0
+        self._flags = flags
         self.texts = {
             path: read_text(path) if text is None else text
         }  #: of each file that is no system header
@@ -90,6 +91,14 @@ class Unit:
 
     def __del__(self) -> None:
         clang.dispose_unit(self.handle)
+
+    def rewritten(self, texts: dict[str, str]) -> Unit:
+        """What the same command reads if some files had these texts. Its errors are not looked at."""
+        twin = Unit.__new__(Unit)
+        twin.__dict__.update(self.__dict__, handle=0, texts=dict(self.texts))
+        twin._parse(self._flags, self.texts | texts)
+        twin.declarations = tree.children_of(clang.unit_cursor(twin.handle))
+        return twin
 
     def _parse(self, flags: list[str], texts: dict[str, str]) -> None:
         clang.dispose_unit(self.handle)
