@@ -23,4 +23,10 @@ def lower(lowering: Invocation, name: str, node: Node, arguments: list[Node]) ->
         return NO_VALUE
     if name == "__builtin_constant_p":
         return Constant(int(clang.integer(arguments[0].cursor) is not None), INT)
+    if name in ("__builtin_va_start", "__builtin_c23_va_start"):
+        return lowering.start_arguments(arguments[0], node)
+    if name == "__builtin_va_end":
+        return lowering.end_arguments(arguments[0], node)
+    if name == "__builtin_va_copy":
+        return lowering.copy_arguments(arguments[0], arguments[1], node)
     return None

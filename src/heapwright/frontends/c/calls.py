@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from heapwright.forms.commands import Fail, Unmodelled
 from heapwright.forms.expressions import (
     Expression,
@@ -19,7 +17,7 @@ from heapwright.frontends.c.tree import Node
 class CallLowering(Invocation):
     def function_address(self, node: Node) -> Expression:
         """The user's definition, else our model, else a function without a body."""
-        name, type = node.name.removeprefix("__builtin_"), self.type_of(node)
+        name = node.name.removeprefix("__builtin_")
         declared = Definition(self.unit, clang.referenced(node.cursor))
         found = self.linker.definitions(self.unit, name, False)
         notes = self.linker.annotations(self.unit)
@@ -33,10 +31,11 @@ class CallLowering(Invocation):
         if len(found) > 1:
             files = " and ".join(definition.unit.path for definition in found)
             self.end(Unmodelled(f"`{name}` is defined twice, in {files}"), self.at(node))
-        key = self.linker.function(name, found[0] if found else declared, self.checks_overflow)
-        return FunctionAddress(key, type)
+        definition = found[0] if found else declared
+        key = self.linker.function(name, definition, self.checks_overflow)
+        return FunctionAddress(key, self.type_of(Node(definition.cursor)))
 
-    def call(self, node: Node, prepare: Callable[[], None] | None = None) -> Expression:
+    def call(self, node: Node) -> Expression:
         callee, *arguments = node.children
         named = callee.core()
         if named.kind == tree.NAME and clang.referenced(named.cursor).kind == tree.FUNCTION_DECLARATION:
@@ -54,10 +53,7 @@ class CallLowering(Invocation):
                 )
                 if result is not None:
                     return result
-            target = self.function_address(named)
+            target, values = self.function_address(named), self.arguments(arguments)
         else:
-            target = self.value(callee)
-        values = self.arguments(arguments)
-        if prepare is not None:
-            prepare()
+            target, *values = self.arguments(arguments, lambda: self.value(callee))
         return self.invoke(target, values, self.type_of(node), node)

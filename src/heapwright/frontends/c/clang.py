@@ -132,6 +132,8 @@ atomic_value_type = _function("Type_getValueType", ClangType)
 type_declaration = _function("getTypeDeclaration", Cursor)
 type_spelling = _function("getTypeSpelling", String)
 size_of = _function("Type_getSizeOf", c_longlong)
+is_variadic = _function("isFunctionTypeVariadic", c_uint)
+parameter_count = _function("getNumArgTypes", c_int)
 is_const = _function("isConstQualifiedType", c_uint)
 _pretty_printed = _function("getCursorPrettyPrinted", String)
 _parameter_count = _function("Cursor_getNumArguments", c_int)
@@ -182,6 +184,10 @@ def for_clauses(cursor: Cursor) -> list[int]:
     """
     first, _, test, step = (c_void_p * 4).from_address(cursor.statement + 8)
     return [first or 0, test or 0, step or 0]
+
+
+def is_va_arg(cursor: Cursor) -> bool:
+    return c_uint.from_address(cursor.statement).value & 511 == 3
 
 
 def macro_text(cursor: Cursor) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 from heapwright.forms.commands import Allocate, Assign, Input
 from heapwright.forms.expressions import COMPARISONS, Constant, Expression, Global, Register
@@ -15,6 +16,9 @@ from heapwright.frontends.c.places import NO_VALUE, Place, PlaceLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import find_field
 from heapwright.frontends.c.unit import Unit
+
+A = TypeVar("A")
+B = TypeVar("B")
 
 _CONSTANTS = (tree.INTEGER_LITERAL, tree.CHARACTER_LITERAL, tree.BOOL_LITERAL, tree.SIZEOF)
 PLACES = (tree.MEMBER, tree.SUBSCRIPT, tree.STRING_LITERAL, tree.COMPOUND_LITERAL)
@@ -29,12 +33,29 @@ class ExpressionLowering(PlaceLowering):
         self.variables: dict[int, Register | Global] = {}  #: by the identity of the declaration
         self.array_sizes: dict[Expression, Expression] = {}  #: of variable-length arrays
 
-    def call(self, node: Node, prepare: Callable[[], None] | None = None) -> Expression:
-        """`prepare` runs between the arguments and the call of a function that is not built in."""
+    def call(self, node: Node) -> Expression:
         raise NotImplementedError
 
-    def assignment(self, node: Node) -> Expression:
+    def next_argument(self, node: Node) -> Expression:
         raise NotImplementedError
+
+    def stack_temporary(self, type: Type, node: Node) -> Register:
+        raise NotImplementedError
+
+    def both(self, first: Callable[[], A], second: Callable[[], B], node: Node) -> tuple[A, B]:
+        """Two operands that C leaves unsequenced, in GCC's order."""
+        results: list[Any] = self.unsequenced([first, second], self.at(node))
+        return results[0], results[1]
+
+    def assignment(self, node: Node) -> Expression:
+        target, source = node.children
+        if target.bare().kind == tree.NAME:
+            value, place = self.value(source), self.place_of(target)
+        elif source.core().kind == tree.CALL:
+            place, value = self.both(lambda: self.place_of(target), lambda: self.value(source), node)
+        else:
+            value, place = self.both(lambda: self.value(source), lambda: self.place_of(target), node)
+        return self.write(place, value, node if place.is_register else target)
 
     def function_address(self, node: Node) -> Expression:
         raise NotImplementedError
@@ -65,7 +86,7 @@ class ExpressionLowering(PlaceLowering):
         if kind == tree.UNARY:
             return self._unary(node)
         if kind == tree.COMPOUND_ASSIGNMENT:
-            return self._update(node, node.operator, self.value(node.children[1]), False)
+            return self._update(node, node.operator, False)
         if kind == tree.CONDITIONAL:
             return self._conditional(node)
         if kind == tree.STATEMENT_EXPRESSION:
@@ -80,7 +101,7 @@ class ExpressionLowering(PlaceLowering):
         """Evaluates an expression whose value is not used."""
         node = node.bare()
         if node.operator in ("x++", "x--"):
-            self._update(node, node.operator[1], Constant(1, INT), False)
+            self._update(node, node.operator[1], False)
         elif node.operator == ",":
             self.effect(node.children[0])
             self.effect(node.children[1])
@@ -194,8 +215,10 @@ class ExpressionLowering(PlaceLowering):
         type = self.type_of(base)
         if type.kind != POINTER or type.target is None:
             return Place(self.type_of(node), self.unmodelled("a vector", node))
-        whole = self.inner_array(base) or Place(type.target, self.value(base))
-        count = self.value(index)
+        target = type.target
+        whole, count = self.both(
+            lambda: self.inner_array(base) or Place(target, self.value(base)), lambda: self.value(index), node
+        )
         if isinstance(count, Constant) and whole.owner is not None:
             element = whole.part(type.target, count.value * type.target.size, f"[{count.value}]")
         else:
@@ -232,6 +255,8 @@ class ExpressionLowering(PlaceLowering):
     def _unexposed(self, node: Node) -> Expression:
         """An implicit conversion, or one of the GNU forms that libclang does not name."""
         parts = node.children
+        if clang.is_va_arg(node.cursor):
+            return self.next_argument(node)
         if len(parts) == 1 and parts[0].is_expression:
             is_conversion = clang.extent(node.cursor).start == clang.extent(parts[0].cursor).start
             return self._conversion(node) if is_conversion else self._constant(node)  # Or `va_arg`.
@@ -288,7 +313,7 @@ class ExpressionLowering(PlaceLowering):
         if operator == "&":
             return self.address(self.place_of(operand))
         if operator in ("x++", "x--", "++x", "--x"):
-            return self._update(node, operator[1], Constant(1, INT), operator[0] == "x")
+            return self._update(node, operator[1], operator[0] == "x")
         if operator not in ("+", "-", "~", "!"):
             return self.unmodelled("complex arithmetic", node)
         value, type = self.value(operand), self.type_of(node)
@@ -298,8 +323,15 @@ class ExpressionLowering(PlaceLowering):
             return self.arithmetic("^", value, Constant(type.wrap(-1), type), type, node)
         return value if operator == "+" else self.arithmetic("-", Constant(0, type), value, type, node)
 
-    def _update(self, node: Node, operator: str, amount: Expression, gives_old: bool) -> Expression:
-        place = self.place_of(node.children[0])
+    def _update(self, node: Node, operator: str, gives_old: bool) -> Expression:
+        target = node.children[0]
+        if node.kind == tree.UNARY:
+            amount: Expression = Constant(1, INT)
+            place = self.place_of(target)
+        else:
+            amount, place = self.both(
+                lambda: self.value(node.children[1]), lambda: self.place_of(target), node
+            )
         type = place.type
         old = self.read(place, node.children[0])
         if gives_old and place.is_register:
@@ -328,8 +360,8 @@ class ExpressionLowering(PlaceLowering):
             return self.value(second)
         if operator in ("&&", "||"):
             return self._conditional(node)
-        self.note_open_order(node.children)
-        left, right, type = self.value(first), self.value(second), self.type_of(node)
+        left, right = self.both(lambda: self.value(first), lambda: self.value(second), node)
+        type = self.type_of(node)
         if operator in COMPARISONS:
             return cast(self.arithmetic(operator, left, right, INT, node), type)
         if type.kind == POINTER:
@@ -340,10 +372,6 @@ class ExpressionLowering(PlaceLowering):
             distance = binary("-", left, right, type)
             return binary("/", distance, Constant(element.size, type), type) if element.size > 1 else distance
         return self.arithmetic(operator, left, right, type, node)
-
-    def note_open_order(self, operands: list[Node]) -> None:
-        if not self.function.is_model and sum([operand.has_effect for operand in operands]) > 1:
-            self.linker.assume("operands with side effects are evaluated in GCC's order")
 
     def _conditional(self, node: Node) -> Expression:
         """`?:`, and `&&` or `||` as a number."""

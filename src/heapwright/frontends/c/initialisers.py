@@ -6,7 +6,7 @@ from heapwright.forms.commands import Bulk
 from heapwright.forms.expressions import Constant
 from heapwright.forms.types import ARRAY, INT, INTEGER, NOTHING, UNION, VOID
 from heapwright.frontends.c import clang, tree
-from heapwright.frontends.c.assignments import AssignmentLowering
+from heapwright.frontends.c.expressions import ExpressionLowering
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import find_field
@@ -24,7 +24,7 @@ class _Level:
         self.index = len(type.fields) if type.kind == UNION else self.index + 1
 
 
-class InitialiserLowering(AssignmentLowering):
+class InitialiserLowering(ExpressionLowering):
     def initialise(self, place: Place, node: Node, is_zero: bool = False, whole: Node | None = None) -> None:
         """`is_zero` tells that the place is known to hold zeros. Traces show `whole`, the declaration."""
         is_text = place.type.kind == ARRAY and node.core().kind == tree.STRING_LITERAL

@@ -27,7 +27,7 @@ from heapwright.forms.types import (
     Field,
     Type,
 )
-from heapwright.frontends.builder import binary, cast, is_true, is_zero
+from heapwright.frontends.builder import Label, binary, cast, is_true, is_zero
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.order import Ordering
 from heapwright.frontends.c.tree import Node
@@ -85,6 +85,23 @@ class PlaceLowering(Ordering):
     def unmodelled(self, what: str, node: Node) -> Expression:
         self.end(Unmodelled(f"{what} is not modelled"), self.at(node))
         return NO_VALUE
+
+    def undefined(self, id: str, message: str, node: Node) -> None:
+        """C gives the run no meaning from here on. Under a property that is no fault, but it bars a proof."""
+        if self.linker.rules.checks.is_competition:
+            self.end(
+                Unmodelled(message.replace("{}", "an expression") + ", which is undefined"), self.at(node)
+            )
+        else:
+            self.end(Fail(id, message), self.at(node))
+
+    def undefined_if(self, bad: Expression, id: str, message: str, node: Node) -> None:
+        failing, fine = Label(), Label()
+        self.place(Label())  # What it tests is used again, so an input may not become a `Choice`.
+        self.branch(bad, failing, fine, self.at(node))
+        self.place(failing)
+        self.undefined(id, message, node)
+        self.place(fine)
 
     def opaque(self, type: Type, node: Node) -> Expression:
         result = self.temporary(type)

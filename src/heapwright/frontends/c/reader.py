@@ -11,9 +11,10 @@ from heapwright.forms.program import Program
 from heapwright.forms.types import INT, NOTHING
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor
+from heapwright.frontends.c.functions import FunctionLowering
 from heapwright.frontends.c.linker import Definition, Linker, Pending
 from heapwright.frontends.c.places import Place
-from heapwright.frontends.c.statements import StatementLowering, cleanup_of
+from heapwright.frontends.c.statements import StatementLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.frontends.rules import rules_for
@@ -145,13 +146,11 @@ def _tree(unit: Unit, cursor: Cursor) -> list[Node]:
 def _lower_function(linker: Linker, pending: Pending) -> None:
     function, unit, cursor, checks_overflow = pending
     nodes = _tree(unit, cursor)
-    lowering = StatementLowering(function, linker, unit, checks_overflow)
-    for node in nodes:
-        if node.kind == tree.UNARY and node.operator == "&" and node.children[0].bare().kind == tree.NAME:
-            lowering.in_memory.add(clang.referenced(node.children[0].bare().cursor).declaration)
-        elif node.kind == tree.VARIABLE and cleanup_of(node):
-            lowering.in_memory.add(node.identity)
-    _parameters(lowering, _parameter_nodes(nodes[0]), linker.is_entry(unit, function.name))
+    lowering = FunctionLowering(function, linker, unit, checks_overflow)
+    lowering.declare_parameters(nodes)
+    for register in function.parameters if linker.is_entry(unit, function.name) else ():
+        lowering.emit(Input(register, ""), function.position)
+    lowering.store_parameters()
     _annotate(lowering, nodes[0].name)
     if clang.is_definition(cursor):
         if unit.is_annotated:
@@ -166,28 +165,6 @@ def _lower_function(linker: Linker, pending: Pending) -> None:
 
 def _parameter_nodes(declaration: Node) -> list[Node]:
     return [Node(cursor) for cursor in clang.parameters(declaration.cursor)]
-
-
-def _parameters(lowering: StatementLowering, nodes: list[Node], is_entry: bool) -> None:
-    """A parameter that lives in memory arrives in a register, and is copied. An entry's are not modelled."""
-    function, scope = lowering.function, lowering.scopes[0]
-    if function.result.is_aggregate:
-        lowering.result_space = function.register("", lowering.types.pointer_to(function.result))
-        function.parameters.append(lowering.result_space)
-    copies = []
-    for node in nodes:
-        type = lowering.type_of(node)
-        register = scope.names[node.name] = lowering.declare(node, type, scope)
-        if register.in_memory:
-            arriving = function.register("", register.type if type.is_aggregate else type)
-            copies.append((Place(type, register), arriving, node))
-            register = arriving
-        function.parameters.append(register)
-        if is_entry:
-            lowering.emit(Input(register, ""), function.position)
-    lowering.allocate_blocks(scope)
-    for place, arriving, node in copies:
-        lowering.write(place, arriving, node)
 
 
 def _annotate(lowering: StatementLowering, name: str) -> None:

@@ -42,6 +42,7 @@ class StatementLowering(CallLowering):
         self.notes: list[Annotation] = []  #: those still to be placed, the next one last
         self.result_space: Register | None = None
         self.results = []
+        self.passed_structs = {}
         self._cleanups: list[tuple[FunctionAddress, Register]] = []
         self._points: dict[int, Point] = {}  #: by the identity of the statement that is jumped to
         self._jumps: list[tuple[Point, int, Position]] = []

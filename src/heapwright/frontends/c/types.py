@@ -38,6 +38,7 @@ class Types:
         self.difference = Type(INTEGER, "ptrdiff_t", pointer_size, True)
         self.bit_fields: dict[Field, tuple[int, int]] = {}  #: first bit after the field's offset, and width
         self.variable_length: set[Type] = set()
+        self.named_parameters: dict[Type, int] = {}  #: how many each variadic function type has
         self._known: dict[int, Type] = {}
         self._pointers: dict[Type, Type] = {}
         self._shared: dict[object, Type] = {}
@@ -76,7 +77,10 @@ class Types:
             return self.convert(clang.atomic_value_type(plain))
         name = clang.text(clang.type_spelling(plain))
         if kind in _FUNCTIONS:
-            return Type(FUNCTION, name, 0, False, self.convert(clang.result_type(plain)))
+            function = Type(FUNCTION, name, 0, False, self.convert(clang.result_type(plain)))
+            if kind == _FUNCTIONS[1] and clang.is_variadic(plain):
+                self.named_parameters[function] = clang.parameter_count(plain)
+            return function
         size = 0 if kind == VARIABLE_ARRAY else max(clang.size_of(plain), 0)
         if kind == _RECORD:
             return self._record(plain, name, size)
