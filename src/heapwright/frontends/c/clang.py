@@ -69,12 +69,15 @@ def _home() -> str:
 HOME = _home()
 # Parse on the calling thread: a thread for each file costs more than a small file does.
 os.environ["LIBCLANG_NOTHREADS"] = os.environ["LIBCLANG_DISABLE_CRASH_RECOVERY"] = "1"
-_library = PyDLL(os.path.join(HOME, "libclang.dylib" if sys.platform == "darwin" else "libclang.so"))
+# Its search path includes the working folder, so a checkout could supply these unless they are loaded.
+for _needed in ("libdl.so.2", "librt.so.1", "libpthread.so.0") if sys.platform == "linux" else ():
+    PyDLL(_needed)
+library = PyDLL(os.path.join(HOME, "libclang.dylib" if sys.platform == "darwin" else "libclang.so"))
 
 
 def _function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
     """Structures pass by value without a declaration, which is faster; pointers need one."""
-    function = _library[f"clang_{name}"]
+    function = library[f"clang_{name}"]
     function.restype = result
     if parameters:
         function.argtypes = parameters

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from heapwright.forms.commands import STACK, Allocate, Annotation, Call, Mark, Release, Return
+from heapwright.forms.commands import STACK, Allocate, Call, Mark, Release, Return
 from heapwright.forms.expressions import Constant, Expression, FunctionAddress, Global, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, NOTHING, VOID, Type
@@ -17,6 +17,9 @@ from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
+
+if TYPE_CHECKING:
+    from heapwright.frontends.c.placement import Placement
 
 
 class Scope:
@@ -39,7 +42,7 @@ class StatementLowering(CallLowering):
         super().__init__(function, linker, unit, checks_overflow)
         self.scopes = [Scope()]
         self.in_memory: set[int] = set()  #: declarations whose address is taken
-        self.notes: list[Annotation] = []  #: those still to be placed, the next one last
+        self.placement: Placement | None = None  #: of the annotations, if the file has any
         self.result_space: Register | None = None
         self.results = []
         self.passed_structs = {}
@@ -127,15 +130,16 @@ class StatementLowering(CallLowering):
             self._travel(source, self._points[identity], position)
             self.jump(self._points[identity].label)
         super().finish()
+        if self.placement:
+            self.placement.close()
 
     def _declaration(self, node: Node) -> None:
         if clang.has_global_storage(node.cursor):
             if not clang.has_external_storage(node.cursor):
-                self.variables[node.identity] = self.scopes[-1].names[node.name] = self.static_local(node)
+                self.variables[node.identity] = self.static_local(node)
             return
         register = self.variables[node.identity]
         assert isinstance(register, Register)
-        self.scopes[-1].names[register.name] = register
         type = (register.type.target or NOTHING) if register.in_memory else register.type
         if type in self.types.variable_length:
             self._variable_array(register, type, node)
@@ -163,32 +167,23 @@ class StatementLowering(CallLowering):
         callee = FunctionAddress(self.linker.function(name, found[0], self.checks_overflow), register.type)
         self._cleanups = [*self._cleanups, (callee, register)]
 
-    # Annotations
-
-    def visible(self) -> dict[str, Register | Global]:
-        return {name: variable for scope in self.scopes for name, variable in scope.names.items()}
-
-    def _notes_before(self, position: Position) -> list[Annotation]:
-        taken = []
-        while self.notes and self.notes[-1].position[1:3] < position[1:3]:
-            note = self.notes.pop()
-            taken.append(Annotation(note.text, note.position, self.visible()))
-        return taken
-
-    def _mark(self, notes: list[Annotation]) -> None:
-        if notes:
-            self.emit(Mark(), notes[0].position).annotations = notes
-
     # Statements
 
+    def _annotations_before(self, node: Node) -> None:
+        if self.placement:
+            self.placement.before(node)
+
     def statement(self, node: Node) -> None:
+        self._annotations_before(node)
+        self._statement(node)
+        if self.placement:
+            self.placement.after(node)
+
+    def _statement(self, node: Node) -> None:
         kind = node.kind
         if kind in (tree.WHILE, tree.DO, tree.FOR):
             self._loop(node)
-            return
-        if self.notes:
-            self._mark(self._notes_before(self.at(node)))
-        if node.is_expression or kind == tree.DECLARATIONS:
+        elif node.is_expression or kind == tree.DECLARATIONS:
             self._simple(node)
         elif kind == tree.BLOCK:
             self.block(node, False)
@@ -219,6 +214,7 @@ class StatementLowering(CallLowering):
             self.effect(node)
         for part in node.children if node.kind == tree.DECLARATIONS else ():
             if part.kind == tree.VARIABLE:
+                self._annotations_before(part)
                 self._declaration(part)
         if self.results:
             self.emit(Release(self.results), self.at(node))
@@ -233,16 +229,19 @@ class StatementLowering(CallLowering):
 
     def block(self, node: Node, has_value: bool, is_body: bool = False) -> Expression:
         outside = self._point()
+        if is_body and (annotations := self.linker.annotations(self.unit)):
+            self.placement = annotations.placement(self, node)
+            self._annotations_before(node)
         self._open(node.children)
         result: Expression = NO_VALUE
         for part in node.children:
             if has_value and part is node.children[-1]:
+                self._annotations_before(part)
                 result = self._outliving(part, outside.scopes[-1])
             else:
                 self.statement(part)
-        end = self.unit.end_position(node.cursor) if self.notes or is_body else None
-        self._mark(self._notes_before(end) if end else [])
-        if end and is_body:
+        if is_body:
+            end = self.unit.end_position(node.cursor)
             self.leave(Constant(0, INT) if self.function.name == "main" else None, end)
         else:
             self._close(outside, node)
@@ -287,12 +286,6 @@ class StatementLowering(CallLowering):
     def _loop(self, node: Node) -> None:
         first, test, step, body = self._loop_parts(node)
         position = self.at(node)
-        notes = self._notes_before(position) if self.notes else []
-        if notes:
-            from heapwright.frontends.comments import is_about_loop
-
-            self._mark([note for note in notes if not is_about_loop(note)])
-            notes = [note for note in notes if is_about_loop(note)]
         outside = self._point()
         self._open([first] if first else [])
         if first is not None:
@@ -300,10 +293,11 @@ class StatementLowering(CallLowering):
         head, inside, done = Label(), Label(), Label()
         self.place(head)
         runs_once = node.kind == tree.DO and test is not None and clang.integer(test.cursor) == 0
+        notes = self.placement.at_head(node) if self.placement else []
         if notes or not runs_once:
-            mark = self.emit(Mark(is_loop=True), position)
-            mark.annotations = [Annotation(note.text, note.position, self.visible()) for note in notes]
+            self.emit(Mark(is_loop=True), position).annotations = notes
         if test is not None and node.kind != tree.DO:
+            self._annotations_before(test)
             self.condition(test, inside, done)
         self.place(inside)
         self._breaks.append(node.identity)
@@ -312,8 +306,10 @@ class StatementLowering(CallLowering):
         self._breaks.pop()
         self._arrive(self._continues.pop())
         if step is not None:
+            self._annotations_before(step)
             self.effect(step)
         if test is not None and node.kind == tree.DO:
+            self._annotations_before(test)
             self.condition(test, head, done)
         self.jump(head)
         self.place(done)
