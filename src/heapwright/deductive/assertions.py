@@ -18,8 +18,14 @@ from heapwright.forms.viper import (
     substitute,
     use,
 )
+from heapwright.forms.viper_lets import below_lets, evaluated, inlined, needs_amounts, reads_state
+from heapwright.result import GaveUp
 
 _NEEDS_HEAP = ("field", "predicate", "acc", "wand", "perm", "forperm", "unfolding", "applying", "wildcard")
+#: Operators that are defined for all operands.
+_TOTAL = ("var", "int", "neg", "+", "-", "*", "apply", "size")
+#: Operators that evaluate all their operands, in the same state.
+_STRICT = (*_TOTAL, "field", "predicate", "call", "index", "div", "%")
 #: An amount that is positive, and less than what is held.
 WILDCARD = "wildcard"
 #: How often a predicate's body may be entered again through an `unfolding` in that body.
@@ -30,9 +36,9 @@ def is_two_sided(*assertions: Expr) -> bool:
     return any(node.op == "inhale_exhale" for assertion in assertions for node in assertion.walk())
 
 
-def needs_amounts(expr: Expr) -> bool:
-    """Whether its value may depend on how much is held."""
-    return any(node.op in ("perm", "forperm", "applying") for node in expr.walk())
+def directions(*assertions: Expr) -> tuple[bool, ...]:
+    """The values of `exhaling` for which the assertions differ."""
+    return (False, True) if is_two_sided(*assertions) else (False,)
 
 
 def simple_conjuncts(assertion: Expr, exhaling: bool) -> Iterator[Expr]:
@@ -61,9 +67,8 @@ def _split(
     elif op == "forall":
         yield from _split(args[0], bound + body.bound, body.triggers or triggers, conditions, exhaling)
     elif op == "let":
-        yield from _split(
-            substitute(args[1], {body.bound[0].name: args[0]}), bound, triggers, conditions, exhaling
-        )
+        yield from _split(evaluated(args[0]), bound, triggers, conditions, exhaling)
+        yield from _split_let(body, bound, triggers, conditions, exhaling)
     elif op == "==>" or op == "?:":
         for case, condition in zip(args[1:], (args[0], Expr("!", args[:1], body.span)), strict=False):
             yield from _split(case, bound, triggers, [*conditions, condition], exhaling)
@@ -72,31 +77,65 @@ def _split(
             yield from _split(part, bound, triggers, conditions, exhaling)
 
 
+def _split_let(
+    binding: Expr, bound: tuple[Variable, ...], triggers: Triggers, conditions: list[Expr], exhaling: bool
+) -> list[Expr]:
+    variable, (value, body) = binding.bound[0], binding.args
+    if below_lets(body).op == "wand" and reads_state(value):  # A wand holds the value, not the expression.
+        named = Expr("==", (use(variable), value), value.span)
+        return list(_split(body, (*bound, variable), triggers, [*conditions, named], exhaling))
+    parts = list(_split(inlined(variable, value, body), bound, triggers, conditions, exhaling))
+    if needs_amounts(value) and not all(map(is_pure, parts[:-1])):
+        cause = "a `let` under `forall` reads an amount, and its body goes on after changing amounts"
+        raise GaveUp(cause, binding.span.position)
+    return parts
+
+
 def _shifted(permission: Expr) -> Expr:
     """Rebinds `i` so that a receiver such as `slot(a, i + k)` has a plain variable to match."""
     resource = permission.args[0].args[1]
+    if resource.op != "acc" or permission.triggers:
+        return permission
     names = {variable.name: variable for variable in permission.bound}
-    for node in resource.args[0].walk() if resource.op == "acc" and not permission.triggers else ():
+    for node in resource.args[0].walk():
         for side in (0, 1) if node.op == "+" else (0,) if node.op == "-" else ():
             index, offset = node.args[side], node.args[1 - side]
             if (
                 index.op == "var"
                 and index.name in names
                 and free_variables(offset) <= free_variables(permission)
+                and (_is_total(offset) or _always_evaluates(resource.args[0], node))
             ):
                 return _rebound(permission, names[index.name], node, offset)
     return permission
 
 
+def _is_total(expr: Expr) -> bool:
+    return all(node.op in _TOTAL for node in expr.walk())
+
+
+def _always_evaluates(whole: Expr, part: Expr) -> bool:
+    return whole is part or (whole.op in _STRICT and any(_always_evaluates(a, part) for a in whole.args))
+
+
 def _rebound(permission: Expr, variable: Variable, sum: Expr, offset: Expr) -> Expr:
-    original = Expr("-" if sum.op == "+" else "+", (use(variable), offset), sum.span, "", sum.type)
+    """The offset moves into the condition, but need be well-defined only where that holds.
+
+    One that applies a function is checked everywhere, since the condition needs that function's laws.
+    """
+    shifted = variable._replace(name=variable.name + "@shifted")
 
     def change(expr: Expr) -> Expr:
-        if expr is sum:
-            return use(variable, sum.span)
-        return original if expr.op == "var" and expr.name == variable.name else expr.map(change)
+        return use(shifted, sum.span) if expr is sum else expr.map(change)
 
-    return permission.map(change)
+    body = change(permission.args[0])
+    if not _is_total(offset) and all(node.op not in ("call", "predicate") for node in offset.walk()):
+        condition = Expr("&&", (body.args[0], evaluated(offset)), body.span)
+        body = body.with_args((condition, body.args[1]))
+        offset = Expr("unchecked", (offset,), offset.span, "", offset.type)
+    original = Expr("-" if sum.op == "+" else "+", (use(shifted), offset), sum.span, "", sum.type)
+    body = substitute(inlined(variable, original, body), {shifted.name: use(variable)})
+    return permission.with_args((body,))
 
 
 def wand_shape(wand: Expr, reads_heap: frozenset[str]) -> tuple[str, list[Expr]]:

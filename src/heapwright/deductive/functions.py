@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from heapwright.deductive.results import Member, MemberResult
-from heapwright.deductive.theory import function_symbol
-from heapwright.forms.viper import Function, Method, Program
-from heapwright.forms.viper_calls import components, function_graph, member_graph
+from heapwright.deductive.theory import symbol
+from heapwright.forms.viper import Expr, Function, Method, Program
+from heapwright.forms.viper_calls import components, function_graph, member_graph, reachable
 from heapwright.smt.library import Axiom
 
 #: A function's links, which relate its symbols and frame it; and its laws: its postcondition and its body.
@@ -23,14 +23,19 @@ _NEAR = 20
 
 
 class Symbols:
-    """`limited` equals `full` but does not unroll the definition. `defined` says that the precondition
-    holds, and is assumed at each call. `mentioned` is a trigger that ignores the heap."""
+    """`limited` equals `full` but does not unroll the definition. `mentioned` is a trigger that ignores
+    the heap.
 
-    def __init__(self, function: Function, recursive: bool) -> None:
+    `defined` is assumed on the paths that apply the function, where its precondition holds, and its laws
+    say nothing elsewhere: the solver also sees the terms of other paths, and laws can be contradictory.
+    A function that only abbreviates a term needs no such guard.
+    """
+
+    def __init__(self, function: Function, recursive: bool, is_abbreviation: bool) -> None:
         self.reads_heap = any(node.op == "acc" for clause in function.requires for node in clause.walk())
-        self.full = function_symbol(function.name)
+        self.full = "f." + symbol(function.name)
         self.limited = self.full + "%limited" if recursive else self.full
-        self.defined = self.full + "%defined" if function.requires else ""
+        self.defined = "" if is_abbreviation else self.full + "%defined"
         self.mentioned = self.full + "%mentioned"
         self.revealed = self.full + "%revealed"
 
@@ -44,16 +49,38 @@ class Functions(dict[str, Symbols]):
         cycles, through_predicates = components(graph), components(function_graph(program, unfold=True))
         self._rank = {name: (through_predicates[name], cycles[name]) for name in graph}
         self._cycles: dict[tuple[int, int], set[str]] = {}
-        for name, rank in self._rank.items():
+        for name in sorted(graph, key=cycles.__getitem__):
+            function, rank = program.functions[name], self._rank[name]
             self._cycles.setdefault(rank, set()).add(name)
-            self[name] = Symbols(program.functions[name], any(self._rank[c] == rank for c in graph[name]))
+            recursive = any(self._rank[callee] == rank for callee in graph[name])
+            claims = recursive or function.requires or function.ensures
+            is_abbreviation = not claims and not any(self[callee].defined for callee in graph[name])
+            self[name] = Symbols(function, recursive, is_abbreviation)
+        self._total = _total_functions(program, graph)
         self.reading_heap = frozenset(name for name, symbols in self.items() if symbols.reads_heap)
 
     def cycle(self, name: str) -> frozenset[str]:
         return frozenset(self._cycles[self._rank[name]])
 
+    def is_total(self, expr: Expr) -> bool:
+        """Whether evaluating it assumes nothing, even out of its context, but that functions terminate."""
+        return all(
+            node.name in self._total if node.op == "call" else node.op not in ("field", "predicate", "wand")
+            for node in expr.walk()
+        )
+
     def may_use(self, member: Member, name: str) -> bool:
         return not isinstance(member, Function) or self._rank[name] < self._rank[member.name]
+
+
+def _total_functions(program: Program, graph: dict[str, list[str]]) -> set[str]:
+    """Those that reach no precondition, and no postcondition that is taken on trust."""
+    callers: dict[str, list[str]] = {name: [] for name in graph}
+    for name, callees in graph.items():
+        for callee in callees:
+            callers[callee].append(name)
+    partial = [name for name, f in program.functions.items() if f.requires or (f.ensures and not f.body)]
+    return set(graph) - reachable(partial, callers)
 
 
 class Supplier:
@@ -61,7 +88,7 @@ class Supplier:
 
     def __init__(self, program: Program, functions: Functions, build: Callable[[Function], Axioms]) -> None:
         self._functions = functions
-        self._by_symbol = {symbol: name for name, s in functions.items() for symbol in (s.full, s.limited)}
+        self._by_symbol = {word: name for name, s in functions.items() for word in (s.full, s.limited)}
         self._axioms = cache(lambda name: build(program.functions[name]))
         self._graph = member_graph(program) if len(functions) > _NEAR else {}
 
@@ -69,8 +96,8 @@ class Supplier:
         """Tries first without the laws of distant functions, so that a long chain takes linear time."""
         near, withheld = self._near(member), []
 
-        def supply(symbol: str) -> Iterable[Axiom]:
-            name = self._by_symbol.get(symbol)
+        def supply(word: str) -> Iterable[Axiom]:
+            name = self._by_symbol.get(word)
             if name is None:
                 return ()
             links, laws = self._axioms(name)

@@ -12,7 +12,7 @@ from heapwright.smt.terms import call, parameters
 
 def check_interpretations(program: Program) -> None:
     """Rejects an interpretation that Z3 does not know, or whose sorts are not the declared ones."""
-    theory = Theory(program)
+    theory = Theory(program, {})
     for domain in program.domains.values():
         if domain.interpretation:
             _try(theory, f"(declare-const probe {domain.interpretation})", domain.interpretation, domain.span)

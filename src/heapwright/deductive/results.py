@@ -94,7 +94,6 @@ def _assumptions(program: Program, checked: set[str]) -> tuple[str, ...]:
         and not any(clause.name == "tuple" and clause.args[0].name == "true" for clause in function.decreases)
     ]
     members: list[Function | Method] = [*program.functions.values(), *program.methods.values()]
-    own = (program.file, *program.imports)
     lists = {
         "these members, which were not checked, are correct": _unchecked(program, checked),
         "these functions terminate": unmeasured,
@@ -104,7 +103,7 @@ def _assumptions(program: Program, checked: set[str]) -> tuple[str, ...]:
         "the axioms of these domains are consistent": [
             domain.name
             for domain in program.domains.values()
-            if domain.axioms and domain.span.source.file in own
+            if domain.axioms and program.is_own(domain.span)
         ],
     }
     return tuple(f"{claim}: {_few(names)}" for claim, names in lists.items() if names)

@@ -18,8 +18,8 @@ class ProgramSignature:
     def __init__(self, program: Program) -> None:
         check_interpretations(program)
         self.program = program
-        functions = self.functions = Functions(program)
-        self.theory = Theory(program, lambda name: functions[name].limited)
+        self.functions = Functions(program)
+        self.theory = Theory(program, self.functions)
         self.library = self.theory.library
         self.has_heights = _has_heights(program)
         self.triggered = cache(with_triggers)

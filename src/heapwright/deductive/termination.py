@@ -24,6 +24,7 @@ from heapwright.forms.viper import (
     use,
 )
 from heapwright.forms.viper_calls import components, function_graph, method_graph
+from heapwright.forms.viper_lets import let
 
 
 class _Measure(NamedTuple):
@@ -72,8 +73,7 @@ class Termination:
             for check in reversed(checks):
                 body = Expr("asserting", (check.args[0], body), call.span, check.name, call.type)
             for variable, arg in zip(reversed(bound), reversed(call.args), strict=True):
-                body = Expr("let", (checked(arg), body), call.span, "", call.type)
-                body.bound = (variable,)
+                body = let(variable, checked(arg), body)
             return body
 
         requires, ensures = tuple(map(checked, function.requires)), tuple(map(checked, function.ensures))

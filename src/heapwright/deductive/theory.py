@@ -6,15 +6,20 @@ type in the program.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial, reduce
+from typing import TYPE_CHECKING
 
+from heapwright.deductive.applications import applications
 from heapwright.deductive.collections import declare_collection
 from heapwright.deductive.triggers import is_pattern, with_triggers
 from heapwright.forms.viper import COLLECTIONS, INT, PERM, REF, Domain, Expr, Program, Type, conjuncts
 from heapwright.smt import terms
 from heapwright.smt.library import Axiom, Library, Loader, symbols
 from heapwright.smt.terms import call
+
+if TYPE_CHECKING:
+    from heapwright.deductive.functions import Symbols
 
 _SIMPLE = {"Int": "Int", "Bool": "Bool", "Perm": "Real", "Ref": "Ref"}
 _CONSTANTS = {"null": "null", "write": terms.ONE, "none": terms.ZERO}
@@ -43,19 +48,14 @@ def symbol(name: str) -> str:
     return name.replace("'", "^")
 
 
-def function_symbol(name: str) -> str:
-    """The SMT function for a program function. The back end declares it, and axioms may use it."""
-    return "f." + symbol(name)
-
-
 class Theory:
-    """`in_trigger` gives the symbol by which a trigger in an axiom refers to a program function."""
+    """`functions` are the symbols of the program's functions, which a back end declares."""
 
-    def __init__(self, program: Program, in_trigger: Callable[[str], str] = function_symbol) -> None:
+    def __init__(self, program: Program, functions: Mapping[str, Symbols]) -> None:
         self.program = program
         self.library = Library()
         self.library.function("null", (), self.library.sort("Ref"))
-        self._in_trigger = in_trigger
+        self._functions = functions
         self._sorts = {Type(name): sort for name, sort in _SIMPLE.items()}
         self._instances: dict[str, tuple[str, tuple[Type, ...]]] = {}
         self._generic: dict[str, list[tuple[Expr, list[Expr], Domain]]] = {}
@@ -221,7 +221,9 @@ class Theory:
         )
 
     def _axioms(self, axiom: Expr, types: Types) -> Iterator[Axiom]:
-        for part in conjuncts(_specialised(axiom, types) if types else axiom):
+        parts = list(conjuncts(_specialised(axiom, types) if types else axiom))
+        applied = [applications(part, lambda name: bool(self._functions[name].defined)) for part in parts]
+        for part in parts + [fact for facts in applied for fact in facts]:
             self._variables = 0
             patterns: list[str] = []
             text = self._quantifier(part, {}, patterns) if part.op == "forall" else self._translate(part, {})
@@ -240,7 +242,10 @@ class Theory:
             return self._quantifier(expr, values, [])
         operands = [self._translate(arg, values, in_trigger) for arg in expr.args]
         if op == "call":
-            return call((self._in_trigger if in_trigger else function_symbol)(expr.name), *operands)
+            function = self._functions[expr.name]
+            return call(function.limited if in_trigger else function.full, *operands)
+        if op == "applied":
+            return call(self._functions[expr.name].defined, *operands)
         return operands[0] if op == "reveal" else self.operation(expr, operands, in_trigger)
 
     def _quantifier(self, expr: Expr, values: dict[str, str], patterns: list[str]) -> str:

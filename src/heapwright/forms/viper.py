@@ -1,9 +1,8 @@
 """A Viper program (Müller, Schwerhoff, Summers, VMCAI 2016), as the front end hands it on.
 
 In a checked program macros and imports are gone, ADTs have become domains, every expression has its
-type, and the locals of a method all
-differ in name. Nodes are not changed after that; `with_args` and `substitute`
-make new ones. One class serves all expressions and one all statements, told apart by `op`.
+type, and the locals of a method all differ in name. Nodes are not changed after that; `with_args` and
+`substitute` make new ones. One class serves all expressions and one all statements, told apart by `op`.
 """
 
 from __future__ import annotations
@@ -79,6 +78,7 @@ class Expr:
     unfolding, applying, asserting
                                 an `acc`, a wand or an assertion; then the body
     let                         `bound[0]` is `args[0]` in `args[1]`
+    unchecked                   `args[0]`, which another part shows to be well-defined where it matters
     forall, exists              `bound`, `triggers`, and the body
     forperm                     `bound`; a resource and the body
     inhale_exhale               `[args[0], args[1]]`
@@ -248,6 +248,15 @@ class Program:
     def member(self, name: str) -> Variable | Domain | DomainFunction | Function | Predicate | Method | None:
         declared = self.fields.get(name) or self.domains.get(name) or self.domain_functions.get(name)
         return declared or self.functions.get(name) or self.predicates.get(name) or self.methods.get(name)
+
+    def hides_member(self, name: str, span: Span) -> bool:
+        """The names in built-in imports neither hide the user's nor are hidden by them."""
+        member = self.member(name)
+        return member is not None and self.is_own(span) and self.is_own(member.span)
+
+    def is_own(self, span: Span) -> bool:
+        """Whether the user wrote this, rather than a built-in import."""
+        return span.source.file == self.file or span.source.file in self.imports
 
     def members(self) -> list[Function | Predicate | Method]:
         return [*self.functions.values(), *self.predicates.values(), *self.methods.values()]

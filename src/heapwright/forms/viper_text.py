@@ -16,7 +16,7 @@ _SPELLING = {"div": "/", "wand": "--*"}
 _SUFFIXES = {"index": "[{1}]", "take": "[..{1}]", "drop": "[{1}..]", "update": "[{1} := {2}]"}
 _BRACKETED = {
     "size": "|{0}|", "range": "[{0}..{1})", "inhale_exhale": "[{0}, {1}]", "keys": "domain({0})",
-    "values": "range({0})", "perm": "perm({0})", "reveal": "{0}", "instance": "{0}",
+    "values": "range({0})", "perm": "perm({0})", "reveal": "{0}", "instance": "{0}", "unchecked": "{0}",
 }  # fmt: skip
 _LONGEST = 160
 

@@ -49,3 +49,11 @@ class Source:
 
 def load(path: str) -> Source:
     return Source(path, read_text(path))
+
+
+def load_program(path: str) -> Source:
+    """For the file that is checked: one without text is a mistake, and nothing in it could fail."""
+    source = load(path)
+    if not source.text.strip():
+        raise Rejected(Position(path, 1, 1), "the file is empty")
+    return source

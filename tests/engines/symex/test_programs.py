@@ -132,7 +132,7 @@ def test_many_fractions_are_taken_through_an_alias(tmp_path, left, verdict):
 
 
 def test_a_file_without_members_says_so(tmp_path):
-    assert verify(tmp_path, "").notes == ("there is no method, function or predicate to verify",)
+    assert verify(tmp_path, "field f: Int").notes == ("there is no method, function or predicate to verify",)
 
 
 @pytest.mark.parametrize("engine", ["symex", "vcgen"])
@@ -144,3 +144,12 @@ def test_a_distant_function_still_counts(tmp_path, engine, statement, verdict):
     chain = "".join(f"function g{n}(i: Int): Int {{ g{n + 1}(i) + 1 }}\n" for n in range(25))
     text = f"{chain}function g25(i: Int): Int {{ i }} method m() {{ {statement} }}"
     assert verify(tmp_path, text, engine=engine).verdict == verdict
+
+
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
+def test_an_amount_is_not_read_after_it_has_changed(tmp_path, engine):
+    text = """field f: Int method m(x: Ref, s: Set[Ref]) requires x in s {
+        inhale forall b: Ref :: b in s ==> let p == (perm(b.f)) in acc(b.f) && p == none
+        assert perm(x.f) == none }"""
+    result = verify(tmp_path, text, engine=engine)
+    assert result.verdict == "unknown" and "reads an amount" in result.reason

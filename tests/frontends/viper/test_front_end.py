@@ -56,6 +56,24 @@ def test_the_context_decides_what_division_means():
         ("method m(a: Int) { a := 1 }", "typechecker.error", "cannot be assigned"),
         ("method m(a: Int) { var a: Int }", "typechecker.error", "already declared"),
         ("method P() {}", "typechecker.error", "already declared"),
+        ("method m() { assert forall i: Int :: i == i; var i: Int }", "typechecker.error", "`i` is already"),
+        ("adt L { K(f: Int) }", "typechecker.error", "`f` is declared twice"),
+        ("adt L { K(P: Int) }", "typechecker.error", "`P` is declared twice"),
+        ("adt L { K(J: Int) J() }", "typechecker.error", "`J` is declared twice"),
+        ("adt L[T] { K(T: Int) }", "typechecker.error", "`T` is declared twice"),
+        ("adt L { K() } function isK(): Bool", "typechecker.error", "`isK`, the test"),
+        ("adt L { K() } adt M { J(isK: Bool) }", "typechecker.error", "`isK`, the test"),
+        ("adt L[T, T] { K(part: T) }", "typechecker.error", "type parameter `T`"),
+        ("domain D[P] {}", "typechecker.error", "type parameter `P`"),
+        ("adt L { K(part: Int) } derives { contains without f }", "typechecker.error", "has no part `f`"),
+        ("adt L { K(part: Int) } derives { contains contains }", "typechecker.error", "derived twice"),
+        ("adt L { K(part: Int) } derives { order }", "parser.error", "`contains`"),
+        (
+            "method m(x: Ref) requires acc(x.f) decreases old(x.f)",
+            "consistency.error",
+            "`old` is not allowed",
+        ),
+        ("method m(x: Ref) { assume [true, old[absent](x.f) > 0] }", "consistency.error", "no label"),
         ("method m(P: Int)", "typechecker.error", "already declared"),
         ("method m(s: Seq[Int]) requires forall i: Int :: { s[i + 1] } true", "consistency.error", "`i + 1`"),
         ("method m(t: Tree)", "typechecker.error", "`Tree` is not declared"),
@@ -140,3 +158,16 @@ def test_mutated_programs_never_crash(tmp_path):
     for text in accepted[:15]:
         (tmp_path / "mutant.vpr").write_text(text)
         assert not check(tmp_path / "mutant.vpr", Options(timeout=300)).internal_error, text
+
+
+@pytest.mark.parametrize("name", ["empty.vpr", "empty.chalice", "empty.scala"])
+@pytest.mark.parametrize("text", ["", " \n\t\n"])
+def test_a_file_without_text_is_rejected(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    result = check(tmp_path / name)
+    assert result.verdict == "rejected" and "empty" in result.findings[0].message
+
+
+def test_destructors_may_share_names_with_each_other_and_with_variables():
+    text = "adt L { K(part: Int) } adt M { J(part: Bool) } method m(part: L) requires J(true).part"
+    assert parse(text, "m.vpr").methods["m"].requires[0].name == "M.part"

@@ -102,12 +102,18 @@ def descend(
 def instance_of(expr: Expr, env: Env, memory: Memory) -> tuple[Resource, Args]:
     """Which instance of which resource a field, predicate or wand is."""
     resource, exprs = env.run.signature.resource(expr)
+    values = [_hole(e, env, memory) for e in exprs] if expr.op == "wand" else evaluate_all(exprs, env, memory)
+    pairs = zip(values, resource.binders, strict=True)
+    return resource, tuple([env.run.context.shorten(value, sort) for value, (_, sort) in pairs])
+
+
+def _hole(expr: Expr, env: Env, memory: Memory) -> str:
+    """It may be well-defined only under the conditions around it in its wand."""
     context, muted = env.run.context, env.run.context.muted
-    if expr.op == "wand":  # A hole may be well-defined only under the conditions around it in the wand.
-        context.muted, env = True, env.at(None)
-    pairs = zip(evaluate_all(exprs, env, memory), resource.binders, strict=True)
+    context.muted = muted or not env.run.signature.functions.is_total(expr)
+    [value] = evaluate_all((expr,), env.at(None), memory)
     context.muted = muted
-    return resource, tuple([context.shorten(value, sort) for value, (_, sort) in pairs])
+    return value
 
 
 def read_held(holding: Holding, args: Args, env: Env, site: Site | None, subject: Expr) -> str:
@@ -238,6 +244,7 @@ _RULES: dict[str, Callable[[Expr, Env, Memory], str]] = {
     "instance": _instance,
     "perm": _perm,
     "old": lambda expr, env, memory: evaluate(expr.args[0], env, Memory(_labelled(expr, env))),
+    "unchecked": lambda expr, env, memory: evaluate(expr.args[0], env.at(None), memory),
     "state": _state,
     "forall": quantify,
     "exists": quantify,

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import takewhile
 
 from heapwright.budget import Budget
+from heapwright.deductive.assertions import directions
 from heapwright.deductive.errors import Site
 from heapwright.deductive.functions import Supplier, Supply
 from heapwright.deductive.results import Member, MemberResult
@@ -47,8 +48,7 @@ class Verifier:
                 run.hypotheses = signature.functions.cycle(member.name)
                 _function(self._termination.function(member), run)
             elif isinstance(member, Predicate):
-                site = Site("predicate.not.wellformed", member.span)
-                produce(member.expressions(), _start(run, member.parameters).at(site), Memory({}))
+                _predicate(member, run)
             else:
                 _method(self._termination.method(member), run)
         except GaveUp as reason:
@@ -66,6 +66,14 @@ def _start(run: Run, variables: tuple[Variable, ...]) -> Env:
     env = Env(run, {variable.name: run.fresh(variable) for variable in variables})
     run.current = (env.store, {})
     return env
+
+
+def _predicate(predicate: Predicate, run: Run) -> None:
+    env = _start(run, predicate.parameters).at(Site("predicate.not.wellformed", predicate.span))
+    for exhaling in directions(*predicate.expressions()):
+        run.context.enter("scope")
+        produce(predicate.expressions(), env._replace(exhaling=exhaling), Memory({}))
+        run.context.leave()
 
 
 def _function(function: Function, run: Run) -> None:

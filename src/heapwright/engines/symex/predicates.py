@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD, needs_amounts
+from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, consume, produce
 from heapwright.engines.symex import evaluate as values
@@ -10,6 +10,7 @@ from heapwright.engines.symex.holding import add
 from heapwright.engines.symex.snapshots import leaves
 from heapwright.engines.symex.state import Env, Memory, Owner, held
 from heapwright.forms.viper import Expr
+from heapwright.forms.viper_lets import needs_amounts
 from heapwright.smt.terms import TRUE, less, positive
 
 

@@ -12,15 +12,16 @@ from heapwright.frontends.viper.consistency import inconsistencies
 from heapwright.frontends.viper.expressions import syntax_error
 from heapwright.frontends.viper.inference import type_error
 from heapwright.frontends.viper.macros import Expander
+from heapwright.frontends.viper.names import check_adt_parts, check_axiom_names, check_type_parameters
 from heapwright.frontends.viper.parser import FileParser, Import, Member
 from heapwright.result import Finding, Position, Rejected
-from heapwright.syntax.source import Source, read_text
+from heapwright.syntax.source import Source, load_program, read_text
 
 _LIBRARY = os.path.join(os.path.dirname(__file__), "library")
 
 
 def load(path: str) -> Program:
-    return parse(read_text(path), path)
+    return parse(load_program(path).text, path)
 
 
 def parse(text: str, file: str) -> Program:
@@ -38,10 +39,13 @@ def _checked(text: str, program: Program) -> Program:
     files.import_orders()
     members = files.expanded()
     names = {member.name for member in members}
+    derives = files.has_read("adt/derives.vpr")
     for member in members:
         ordered = files.ordered and member.name + "WellFoundedOrder" not in names
-        _add(program, as_domain(member, ordered) if isinstance(member, Adt) else member)
-    files.check_axiom_names()
+        _add(program, as_domain(member, ordered, derives) if isinstance(member, Adt) else member)
+    check_axiom_names(program, files.axioms())
+    check_type_parameters(program)
+    check_adt_parts(program, [member for member in members if isinstance(member, Adt)])
     _reject(type_check(program))
     for method in program.methods.values():
         if method.body:
@@ -93,12 +97,11 @@ class _Files:
             ):
                 self._import(Import(f"decreases/{kind}.vpr", measured, True), "")
 
-    def check_axiom_names(self) -> None:
-        seen = set()
-        for name, span in [axiom for parser in self._parsed for axiom in parser.axioms]:
-            if name in seen or self._program.member(name):
-                raise Rejected(span.position, f"`{name}` is already declared", "consistency.error")
-            seen.add(name)
+    def axioms(self) -> list[tuple[str, Span]]:
+        return [axiom for parser in self._parsed for axiom in parser.axioms]
+
+    def has_read(self, built_in: str) -> bool:
+        return os.path.realpath(os.path.join(_LIBRARY, built_in)) in self._seen
 
     def expanded(self) -> list[Member]:
         members = [member for parser in self._parsed for member in parser.members]

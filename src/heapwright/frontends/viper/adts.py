@@ -38,12 +38,18 @@ class Adt(NamedTuple):
     constructors: tuple[Constructor, ...]
     contains_without: list[str] | None  #: the exceptions of `derives { contains }`, if it is there
 
+    def destructors(self) -> list[Variable]:
+        return [parameter for constructor in self.constructors for parameter in constructor.parameters]
 
-def as_domain(adt: Adt, ordered: bool) -> Domain:
-    """With `ordered`, the parts of a value are below it in the order that `decreases` uses."""
+
+def as_domain(adt: Adt, ordered: bool, derives: bool) -> Domain:
+    """With `ordered`, the parts of a value are below it in the order that `decreases` uses.
+
+    `derives` says that the built-in `contains` is imported. A function of the user's by that name is not it.
+    """
     if not adt.constructors:
         raise Rejected(adt.span.position, f"`{adt.name}` needs a constructor", "consistency.error")
-    encoder = _Encoder(adt)
+    encoder = _Encoder(adt if derives else adt._replace(contains_without=None))
     axioms = [encoder.exhaustive()]
     for index, constructor in enumerate(adt.constructors):
         axioms += encoder.constructor(constructor, index, ordered)

@@ -19,6 +19,7 @@ from heapwright.forms.viper import (
     substitute,
     use,
 )
+from heapwright.forms.viper_lets import below_lets, inlined
 
 
 class _Claim(NamedTuple):
@@ -44,14 +45,16 @@ def _held(
         amount = args[1] if op == "acc" else Expr("write", (), expr.span, "", PERM)
         return _enough(_Claim(bound, conditions, args[0] if op == "acc" else expr, amount), claims)
     if op == "inhale_exhale":
-        return _held(args[0], bound, conditions, claims)
+        return expr.with_args((_held(args[0], bound, conditions, claims), args[1]))
     if op == "&&":
         return expr.with_args(tuple([_held(arg, bound, conditions, claims) for arg in args]))
     if op == "==>" or op == "?:":
         cases = zip(args[1:], (args[0], Expr("!", args[:1], expr.span)), strict=False)
         return expr.with_args((args[0], *[_held(arg, bound, (*conditions, c), claims) for arg, c in cases]))
     if op == "let":
-        return _held(substitute(args[1], {expr.bound[0].name: args[0]}), bound, conditions, claims)
+        is_closed = below_lets(args[1]).op in ("wand", "unfolding")  # No later claim is added to these.
+        body = args[1] if is_closed else inlined(expr.bound[0], *args)
+        return expr.with_args((args[0], _held(body, bound, conditions, claims)))
     if op == "unfolding":
         return expr.with_args((args[0], _held(args[1], bound, conditions, list(claims))))
     if op == "forall":

@@ -108,7 +108,7 @@ class _Checker(Inference):
             if (
                 label.name in self.scope
                 or label.name in self._locals
-                or self.hides_member(label.name, label.span)
+                or self.program.hides_member(label.name, label.span)
             ):
                 raise type_error(label.span, f"`{plain(label.name)}` is already declared")
 
@@ -142,6 +142,7 @@ class _Checker(Inference):
                 checked.append(self._statement(statement))
             except Rejected as error:
                 self.errors += error.findings
+            inner.update(v.name for expr in statement.expressions() for n in expr.walk() for v in n.bound)
             for part in (statement,) if statement.op == "block" else statement.body:
                 inner |= self._block(part)
         block.body = tuple(checked)

@@ -103,9 +103,9 @@ class _Rules:
                 if statement.name in self._labels:
                     self._error(statement.span, f"the label `{plain(statement.name)}` is already declared")
                 self._labels.add(statement.name)
-        for clause in method.requires:
+        for clause in method.requires + method.decreases:
             if _has_plain_old(clause):
-                self._error(clause.span, "`old` is not allowed in a precondition")
+                self._error(clause.span, "`old` is not allowed in a precondition or a method's measure")
         for clause in method.requires + method.ensures:
             self.assertion(clause)
             self._no_introspection(clause)

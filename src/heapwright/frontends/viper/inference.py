@@ -46,7 +46,6 @@ class Inference:
         self.scope: dict[str, Type] = {}
         self.renamed: dict[str, str] = {}
         self.type_variables: tuple[str, ...] = ()
-        self._own_files = {program.file, *program.imports}
         self._solved: dict[str, Type] = {}
         self._numeric: set[str] = set()
         self._unknowns = 0
@@ -74,14 +73,9 @@ class Inference:
     def declare(self, variables: tuple[Variable, ...]) -> None:
         for variable in variables:
             name = variable.name
-            if name in self.scope or self.hides_member(name, variable.span):
+            if name in self.scope or self.program.hides_member(name, variable.span):
                 raise type_error(variable.span, f"`{plain(name)}` is already declared")
             self.scope[name] = variable.type
-
-    def hides_member(self, name: str, span: Span) -> bool:
-        """The names in built-in imports neither hide the user's nor are hidden by them."""
-        member, own = self.program.member(name), self._own_files
-        return member is not None and span.source.file in own and member.span.source.file in own
 
     def forget(self, variables: tuple[Variable, ...]) -> None:
         for variable in variables:

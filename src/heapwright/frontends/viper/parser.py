@@ -25,6 +25,7 @@ from heapwright.frontends.viper.expressions import (
     ExpressionParser,
     syntax_error,
 )
+from heapwright.frontends.viper.inference import type_error
 from heapwright.result import Rejected
 from heapwright.syntax.source import Source
 
@@ -226,15 +227,25 @@ class FileParser(ExpressionParser):
             start = self.token.offset
             constructors.append(Constructor(self.identifier(), self.since(start), self._parameters()))
             self.accept(";")
-        without: list[str] | None = None
+        adt = Adt(name, span, parameters, tuple(constructors), None)
         if self.accept("derives"):
             self.expect("{")
             while not self.accept("}"):
-                self.expect("contains")
-                without = [self.identifier()] if self.accept("without") else []
-                while without and self.accept(","):
-                    without.append(self.identifier())
-        return Adt(name, span, parameters, tuple(constructors), without)
+                adt = adt._replace(contains_without=self._derived_contains(adt))
+        return adt
+
+    def _derived_contains(self, adt: Adt) -> list[str]:
+        """The parts that `contains` leaves out."""
+        word = self.expect("contains")
+        if adt.contains_without is not None:
+            raise type_error(self.since(word.offset), "`contains` is derived twice")
+        without: list[str] = []
+        while self.accept("," if without else "without"):
+            start = self.token.offset
+            without.append(self.identifier())
+            if all(part.name != without[-1] for part in adt.destructors()):
+                raise type_error(self.since(start), f"`{adt.name}` has no part `{without[-1]}`")
+        return without
 
     def _block_without_macros(self) -> Stmt:
         allowed, self._macros_allowed = self._macros_allowed, False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from heapwright.deductive.errors import shortage
 from heapwright.deductive.triggers import Triggers, is_pattern
@@ -77,15 +78,17 @@ def bind_let(expr: Expr, env: Env, state: State) -> Env:
 def location(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, ...]]:
     """Which instance of which resource a field, predicate or wand is."""
     resource, exprs = env.out.signature.resource(expr)
-    if expr.op != "wand":
-        args = tuple([translate_short(arg, env, state) for arg in exprs])
-    else:
-        with env.out.silenced():  # A hole may be well-defined only under the conditions around it.
-            args = tuple([translate_short(arg, env.at(None), state) for arg in exprs])
+    args = tuple([(_hole if expr.op == "wand" else translate_short)(arg, env, state) for arg in exprs])
     for index, (arg, source) in enumerate(zip(args, exprs, strict=True)):
         if source.type.name in COLLECTIONS and not env.out.frames:
             env.out.assume(env.out.signature.compared(f"{resource.symbol}%{index}", source.type, arg))
     return resource, args
+
+
+def _hole(expr: Expr, env: Env, state: State) -> str:
+    """It may be well-defined only under the conditions around it in its wand."""
+    with nullcontext() if env.out.signature.functions.is_total(expr) else env.out.silenced():
+        return translate_short(expr, env.at(None), state)
 
 
 def _held(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, ...]]:
@@ -174,6 +177,7 @@ _RULES: dict[str, Callable[[Expr, Env, State], str]] = {
     "instance": _instance,
     "perm": lambda expr, env, state: state.amount(*location(expr.args[0], env, state)),
     "old": lambda expr, env, state: translate(expr.args[0], env, _labelled(expr, env, state)),
+    "unchecked": lambda expr, env, state: translate(expr.args[0], env.at(None), state),
     "state": _identity,
     "asserting": _asserting,
     "inhale_exhale": lambda expr, env, state: translate(expr.args[env.exhaling], env, state),

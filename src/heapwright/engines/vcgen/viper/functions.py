@@ -9,7 +9,6 @@ folded or unfolded.
 from __future__ import annotations
 
 from heapwright.budget import Budget
-from heapwright.deductive.assertions import needs_amounts
 from heapwright.deductive.errors import Site
 from heapwright.deductive.functions import Axioms
 from heapwright.deductive.triggers import is_pattern
@@ -18,6 +17,7 @@ from heapwright.engines.vcgen.viper.emitter import Emitter, Frame
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT, Signature
 from heapwright.engines.vcgen.viper.state import Env, State, empty
 from heapwright.forms.viper import Expr, Function, is_pure
+from heapwright.forms.viper_lets import needs_amounts
 from heapwright.smt.library import Axiom
 from heapwright.smt.library import symbols as words
 from heapwright.smt.terms import TRUE, call, conjunction, equal, forall, free_forall, implication

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from heapwright.budget import Budget
+from heapwright.deductive.assertions import directions
 from heapwright.deductive.errors import Site
 from heapwright.deductive.functions import Supplier, Supply
 from heapwright.deductive.results import Member, MemberResult
@@ -65,7 +66,11 @@ class Verifier:
             _function(self._termination.function(member), env._replace(reading=True, cycle=cycle))
         elif isinstance(member, Predicate):
             site = Site("predicate.not.wellformed", member.span)
-            assertions.inhale(member.expressions(), env.at(site), empty(out))
+            for exhaling in directions(*member.expressions()):
+                with out.aside():
+                    assertions.inhale(
+                        member.expressions(), env._replace(site=site, exhaling=exhaling), empty(out)
+                    )
         else:
             _method(self._termination.method(member), env)
 

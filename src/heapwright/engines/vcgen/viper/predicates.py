@@ -6,12 +6,13 @@ that equation; the fields keep their values.
 
 from __future__ import annotations
 
-from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD, needs_amounts
+from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD
 from heapwright.engines.vcgen.viper import accesses, assertions, expressions, snapshots
 from heapwright.engines.vcgen.viper.permissions import Access, add, forget_instance, portion_of
 from heapwright.engines.vcgen.viper.state import Env, State
 from heapwright.forms.viper import Expr
 from heapwright.forms.viper_calls import functions_called
+from heapwright.forms.viper_lets import needs_amounts
 from heapwright.smt.terms import equal, implication, less, positive
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from heapwright.deductive.assertions import is_two_sided
+from heapwright.deductive.assertions import directions
 from heapwright.engines.vcgen.viper import accesses
 from heapwright.engines.vcgen.viper.permissions import Access
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT
@@ -27,8 +27,7 @@ def permissions_in(assertions: Sequence[Expr], env: Env, state: State) -> list[A
         found.append(accesses.access_of(expr, env, state, None))
         return state
 
-    two_sided = is_two_sided(*assertions)
-    for exhaling in (False, True)[: 1 + two_sided]:
+    for exhaling in directions(*assertions):
         accesses.walk(assertions, env._replace(site=None, exhaling=exhaling), state, None, note)
     return found
 
