@@ -96,3 +96,8 @@ def shell(tmp_path):
     for process in made.started:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))

@@ -62,6 +62,7 @@ class Finding(NamedTuple):
     clause: str = ""  #: the name of the contract clause that does not hold
     location: str = ""  #: a TVP program label
     picture: Picture | None = None
+    fault: str = ""  #: for `needs-precondition`, the id of what went wrong
 
 
 class Invariant(NamedTuple):

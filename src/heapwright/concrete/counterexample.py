@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from heapwright.concrete.paths import PathSolver
 
 _SHRINKING_STEPS = 150_000
+_NOT_MODELLED = "a value that is not modelled"
 _MEMORY_FAULTS = ("invalid-deref", "invalid-free")
 
 
@@ -28,6 +29,7 @@ class Counterexample(NamedTuple):
     sources: tuple[str, ...]  #: the function that gave each input
     reads_unwritten: bool
     places: tuple[Position, ...] = ()  #: where each input was taken
+    texts: tuple[tuple[str, bytes], ...] = ()  #: each given string that was needed, with its source
 
 
 class Confirmer:
@@ -36,6 +38,7 @@ class Confirmer:
         self.monitor = monitor
         self.budget = budget
         self.draws = False  #: whether traces get pictures
+        self.obstacle = _NOT_MODELLED  #: what kept the last history from being confirmed
         self._solver: PathSolver | None = None
 
     def solver(self) -> PathSolver:
@@ -60,7 +63,7 @@ class Confirmer:
 
     def confirm(self, history: Event | None, most_steps: int, shrink: bool) -> Counterexample | None:
         """None if no concrete run was found that follows the history into a fault."""
-        events = events_of(history)
+        events, self.obstacle = events_of(history), _NOT_MODELLED
         values = guess_values(events)
         found = None if values is None else self._fault(witness_for(events, values), most_steps, self.budget)
         if found is None and any(event.kind in (symbolic.WITHIN, symbolic.NONZERO) for event in events):
@@ -81,17 +84,48 @@ class Confirmer:
         finding = narrator.finding(most_steps)
         if finding is None:
             return None
+        if narrator.overflowed:
+            finding = self._blame_overflow(narrator, finding, most_steps)
         return Counterexample(
             finding,
             narrator.used(),
             tuple(narrator.sources),
             bool(narrator.read_unwritten),
             tuple(narrator.places),
+            tuple((source, bytes(text)) for source, text in narrator.texts.values()),
         )
+
+    def is_real(self, history: Event | None) -> bool:
+        """Whether some run may have this history."""
+        events = events_of(history)
+        if (
+            not any(event.kind == symbolic.DEFINITION for event in events)
+            and guess_values(events) is not None
+        ):
+            return True
+        return self.solver().check(events) != "unsat"
+
+    def _blame_overflow(self, narrator: Narrator, finding: Finding, most_steps: int) -> Finding:
+        """The fault is the last overflow without whose result the run does not get to the same end."""
+
+        def is_needed(first: int) -> bool:
+            replay = self.replay(narrator.used(), self.budget)
+            replay.forgets_overflows = first
+            fault = replay.run(most_steps)
+            return fault is None or fault.id != finding.id
+
+        if not is_needed(0):
+            return finding
+        low, high = 0, len(narrator.overflowed) - 1
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (middle, high) if is_needed(middle) else (low, middle - 1)
+        return narrator.overflow_finding(low, finding)
 
     def _fault(self, witness: Witness, most_steps: int, budget: Budget) -> tuple[str, Witness] | None:
         replay = self.replay(witness, budget)
         fault = replay.run(most_steps)
+        self.obstacle = replay.obstacle or self.obstacle
         return None if fault is None else (fault.id, replay.used())
 
     def _shrink(self, id: str, witness: Witness, most_steps: int) -> Witness:

@@ -10,7 +10,8 @@ from __future__ import annotations
 from typing import Final, Protocol
 
 from heapwright.budget import Budget
-from heapwright.concrete.access import Accessor, Fault
+from heapwright.concrete.access import Fault
+from heapwright.concrete.intrinsics import Intrinsics
 from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State, cell_key
 from heapwright.concrete.numbers import Linear
 from heapwright.forms.commands import (
@@ -22,11 +23,13 @@ from heapwright.forms.commands import (
     Assign,
     Branch,
     Bulk,
+    Calculate,
     Call,
     Command,
     Fail,
     Free,
     Input,
+    Intrinsic,
     Load,
     Mark,
     Release,
@@ -35,9 +38,10 @@ from heapwright.forms.commands import (
     Store,
     Unmodelled,
 )
-from heapwright.forms.expressions import Choice, FunctionAddress, Register
+from heapwright.forms.expressions import COMPARISONS, Choice, FunctionAddress, Register
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function, Program
+from heapwright.forms.types import BOOL, Type
 from heapwright.result import GaveUp, Position
 
 DEEPEST_STACK: Final = 5000
@@ -55,14 +59,14 @@ class Monitor(Protocol):
         """Whether a run that never ends is a fault."""
 
 
-class Interpreter(Accessor):
+class Interpreter(Intrinsics):
     def __init__(self, program: Program, budget: Budget) -> None:
-        super().__init__(program)
-        self.budget = budget
+        super().__init__(program, budget)
         self.checks = program.checks
         self.globals = len(program.globals)
         self.monitor: Monitor | None = None
         self._flows: dict[Function, Flow] = {}
+        self.cut: Position | None = None  #: where the first run was that `abort` or an assumption cut off
 
     # What a subclass decides
 
@@ -87,6 +91,17 @@ class Interpreter(Accessor):
     def finish(self, state: State, result: object) -> None:
         """The last frame has returned."""
         self.stop(state)
+        self.complete(state)
+
+    def complete(self, state: State) -> None:
+        """The run has come to a proper end."""
+
+    def test(self, state: State, command: Branch) -> bool:
+        return self.holds(state, command.condition)
+
+    def operand(self, state: State, value: object) -> int | None:
+        """For floating point: the number, if it is known."""
+        return self.known(state, value)
 
     # Runs
 
@@ -131,6 +146,7 @@ class Interpreter(Accessor):
                 return True
         steps = 1
         while self.step(state):
+            state.scratch = None
             frame = state.frames[-1]
             if frame.flow.is_join[frame.index] or frame.index == 0:
                 self.budget.spend(steps)
@@ -155,7 +171,7 @@ class Interpreter(Accessor):
             taken = (
                 self.choose(state, command, condition)
                 if isinstance(condition, Choice)
-                else self.holds(state, condition)
+                else self.test(state, command)
             )
             frame.index = command.next if taken else command.otherwise
             return True
@@ -170,8 +186,7 @@ class Interpreter(Accessor):
         elif isinstance(command, Return):
             return self.leave(state, None if command.value is None else self.evaluate(state, command.value))
         elif isinstance(command, Stop):
-            if command.how != "assume":
-                self.stop(state)
+            self._end(state, command)
             return False
         elif not isinstance(command, Mark):
             value = self._other(state, frame, command)
@@ -179,6 +194,14 @@ class Interpreter(Accessor):
             frame.registers[command.target.index] = value
         frame.index = command.next
         return True
+
+    def _end(self, state: State, command: Stop) -> None:
+        if command.how != "assume":
+            self.stop(state)
+        if command.how == "exit":
+            self.complete(state)
+        elif command.how == "abort" or not state.frames[-1].flow.function.is_model:
+            self.cut = self.cut or where(state)
 
     def _other(self, state: State, frame: Frame, command: Command) -> object:
         if isinstance(command, Release):
@@ -190,9 +213,13 @@ class Interpreter(Accessor):
             address = self.evaluate(state, command.pointer)
             if self.compare(state, "!=", address, 0):
                 self.free(state, self.heap_block(state, address))
+        elif isinstance(command, Calculate) and command.target is not None:
+            return self._calculate(state, command, command.target.type)
+        elif isinstance(command, Intrinsic):
+            return self.intrinsic(state, command, [self.evaluate(state, part) for part in command.arguments])
         elif isinstance(command, Input) and command.target is not None:
             if not command.source:
-                return self.unknown(state, None, command.target.type)
+                return self.unmodelled(state, command, command.target.type)
             return self.input(state, command, command.target)
         elif isinstance(command, Bulk):
             return self._bulk(
@@ -205,8 +232,29 @@ class Interpreter(Accessor):
             raise GaveUp(command.reason, where(state))
         return None
 
-    def free(self, state: State, number: int) -> None:
-        state.end(number)
+    def _calculate(self, state: State, command: Calculate, type: Type) -> object:
+        operands: list[tuple[int, Type]] = []
+        for argument in command.arguments:
+            number = self.operand(state, self.evaluate(state, argument))
+            if number is not None:
+                operands.append((number, argument.type))
+        result: int | None = None
+        if len(operands) == len(command.arguments):
+            from heapwright.forms.floats import calculate
+
+            result = calculate(command.operation, operands, type, self.program.pointer_size == 4)
+        is_test = command.operation in COMPARISONS or command.operation == "signbit"
+        return (
+            self.unmodelled(state, command, BOOL if is_test else type)
+            if result is None
+            else self.computed(result)
+        )
+
+    def unmodelled(self, state: State, command: Input, type: Type) -> object:
+        return self.unknown(state, None, type)
+
+    def computed(self, number: int) -> object:
+        return number
 
     def _release(self, state: State, frame: Frame, register: Register) -> None:
         held = frame.registers[register.index]
@@ -219,6 +267,7 @@ class Interpreter(Accessor):
         if self.compare_numbers(state, ">", size, self.offset_type.highest):
             if command.may_fail:
                 return 0
+            self.cut = self.cut or where(state)
             raise Infeasible  # It cannot fail, and it cannot fit in the address space.
         if command.may_fail and self.allocation_fails(state, command):
             return 0
@@ -240,6 +289,7 @@ class Interpreter(Accessor):
         if operation == "extent":
             return state.blocks[self.heap_block(state, values[0])].size
         size = values[2]
+        size = self.as_number(state, size, self.size_type)
         if self.compare_numbers(state, "==", size, 0):
             return None
         if operation == "fill":
@@ -331,6 +381,14 @@ class Interpreter(Accessor):
 
 class Infeasible(Exception):
     """No run takes this path."""
+
+
+def is_in_endless_loop(state: State) -> bool:
+    """Whether the state stands at the head of a loop that has no end of its own, or that jumps make."""
+    frame = state.frames[-1]
+    command = frame.flow.code[frame.index]
+    is_endless = isinstance(command, Mark) and (command.is_endless or not command.is_loop)
+    return is_endless and frame.flow.is_head[frame.index] and not frame.flow.function.is_model
 
 
 def where(state: State) -> Position:

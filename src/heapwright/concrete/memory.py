@@ -1,8 +1,9 @@
 # compiled: heap
 """Values, blocks and states.
 
-A value is an `int`, a `Linear`, a `Pointer`, a `FunctionAddress`, `OPAQUE`, or `None` where nothing
-was written. States share blocks and all frames but the last, and copy them before a change.
+A value is an `int`, a `Linear`, a `Pointer`, a `FunctionAddress`, a `Fragment`, `OPAQUE`, `MANGLED`, or
+`None` where nothing was written. States share blocks and all frames but the last, and copy them before a
+change.
 """
 
 from __future__ import annotations
@@ -14,23 +15,103 @@ from heapwright.forms.commands import HEAP, Command
 from heapwright.forms.flow import Flow
 from heapwright.forms.types import Type
 
-#: A number that is not modelled, in a concrete run.
+#: A number that is not modelled, in a concrete run or in a cell.
 OPAQUE: Final = object()
+#: In a concrete run, an address of which some bytes were overwritten.
+MANGLED: Final = object()
+
+# A block's `fill` is a byte or one of these. What is pending is an input, chosen when it is first read.
 UNWRITTEN: Final = -1
+PENDING_TEXT: Final = -2  #: bytes that are not zero, and last a zero
+PENDING_TEXTS: Final = -3  #: pointers to such strings, and last NULL
+
 FOREIGN: Final = "foreign"  #: the storage of a heap block that an analysis leaves to a caller
 LITERAL: Final = "literal"  #: the storage of a string that may only be read
+GIVEN: Final = "given"  #: the storage of what comes from outside the program, such as `argv`
+
+#: As the end of a range: wherever the block ends.
+NO_END: Final = 1 << 61
+
+
+class Bounds:
+    """The bytes `low` up to `high` of a block, which an array member takes. It may lie in an `outer` one."""
+
+    def __init__(self, low: int, high: int, outer: Bounds | None) -> None:
+        self.low = low
+        self.high = high
+        self.outer = outer
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Bounds)
+            and self.low == other.low
+            and self.high == other.high
+            and (other.outer is None if self.outer is None else self.outer == other.outer)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.low, self.high))
 
 
 class Pointer:
-    """`offset` bytes into a block, plus `index` bytes if that is there."""
+    """`offset` bytes into a block, plus `index` bytes if that is there. Accesses stay within `bounds`."""
 
-    def __init__(self, block: int, offset: int, index: Linear | None = None) -> None:
+    def __init__(
+        self, block: int, offset: int, index: Linear | None = None, bounds: Bounds | None = None
+    ) -> None:
         self.block = block
         self.offset = offset
         self.index = index
+        self.bounds = bounds
 
     def distance(self) -> int | Linear:
         return self.offset if self.index is None else self.index.shifted(self.offset)
+
+    def at(self, distance: int | Linear) -> Pointer:
+        """A pointer of the same origin, so many bytes into the block."""
+        if isinstance(distance, int):
+            return Pointer(self.block, distance, None, self.bounds)
+        return Pointer(self.block, 0, distance, self.bounds)
+
+    def within(self, bounds: Bounds | None) -> Pointer:
+        return Pointer(self.block, self.offset, self.index, bounds)
+
+
+class Fragment:
+    """`size` bytes of an address, from its byte `start` on. All of them in order are the address again."""
+
+    def __init__(self, address: object, start: int, size: int) -> None:
+        self.address = address
+        self.start = start
+        self.size = size
+
+
+# The kinds of ghost cell that the shared code and `sl` keep about a block, or about a place in it.
+ALIGNMENT: Final = 0  #: a power of two
+MISALIGNMENT: Final = 1  #: the block's address modulo that
+WRITTEN: Final = 2  #: there if the program has written to a block whose content is pending
+LINK_BOUNDS: Final = 3  #: the bounds of the pointer with this key, while its cell is folded
+TERMINATED: Final = 4  #: the string that starts here has a zero before this position
+FIRST_ZERO: Final = 5  #: the position of its first zero
+SOME_ZERO: Final = 6  #: the position of any zero from here on
+LAST_INDEX: Final = 7  #: where in an array of pending strings the program last read
+LAST_TEXT: Final = 8  #: and what it found
+_KINDS: Final = 16
+_FAR: Final = 1 << 40
+
+
+def ghost_key(kind: int, place: int = 0) -> int:
+    """Negative, and apart from the keys of the ghosts that contracts and labels need."""
+    return -8 * (_FAR + _KINDS * place + kind)
+
+
+def ghost_kind(key: int) -> int:
+    """-1 for a key that `ghost_key` did not make."""
+    return (-key >> 3) % _KINDS if key <= -8 * _FAR else -1
+
+
+def ghost_place(key: int) -> int:
+    return ((-key >> 3) - _FAR) // _KINDS
 
 
 def cell_key(offset: int, size: int, signed: bool) -> int:
@@ -110,9 +191,12 @@ class Frame:
         self.index = index
         self.registers = registers
         self.allocas = allocas
+        self.entry: object = None  #: what a search for endless recursion remembers of the call
 
     def copy(self) -> Frame:
-        return Frame(self.flow, self.index, self.registers.copy(), self.allocas)
+        twin = Frame(self.flow, self.index, self.registers.copy(), self.allocas)
+        twin.entry = self.entry
+        return twin
 
 
 class Event:
@@ -134,10 +218,12 @@ class State:
         self.allocated = 0
         self.numbers = Numbers()
         self.derived: dict[object, object] = {}  #: answers that must be the same if asked again
+        self.scratch: dict[object, Linear] | None = None  #: likewise, but only within one command
         self.history: Event | None = None
         self.forks = 0  #: since it was last compared with other states
         self.patience = 0  #: joins that it may pass without a choice, before it is compared again
-        self.depth = 0  #: all forks of the run
+        self.depth = 0  #: what the run's forks have cost it in the order of a search
+        self.choices = 0  #: all forks of the run, but those at which an allocation succeeded
         self.has_arrived = False  #: a case split has put it at its command, which may be a join
         self.has_lost = False  #: garbage was dropped
         self.hides_pointer = False  #: an address went into arithmetic that is not followed
@@ -153,10 +239,12 @@ class State:
         twin.allocated = self.allocated
         twin.numbers = self.numbers.copy()
         twin.derived = self.derived.copy()
+        twin.scratch = self.scratch
         twin.history = self.history
         twin.forks = self.forks
         twin.patience = self.patience
         twin.depth = self.depth
+        twin.choices = self.choices
         twin.has_lost = self.has_lost
         twin.hides_pointer = self.hides_pointer
         self.token = object()

@@ -9,7 +9,18 @@ from heapwright.concrete.interpreter import where
 from heapwright.concrete.memory import Pointer, State
 from heapwright.concrete.replay import Replay
 from heapwright.concrete.witness import Witness
-from heapwright.forms.commands import HEAP, Allocate, Branch, Call, Command, Free, Input, Store
+from heapwright.forms.commands import (
+    HEAP,
+    LIBRARY,
+    Allocate,
+    Branch,
+    Call,
+    Command,
+    Free,
+    Input,
+    Intrinsic,
+    Store,
+)
 from heapwright.forms.expressions import Choice, FunctionAddress, Global, Register
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER, Type
@@ -18,6 +29,7 @@ from heapwright.syntax.source import read_text
 
 _LONGEST_QUOTE = 60
 _LONGEST_TRACE = 400
+_LIFETIMES = {HEAP: ("allocated", "freed"), LIBRARY: ("opened", "closed")}
 
 
 class Narrator(Replay):
@@ -43,7 +55,8 @@ class Narrator(Replay):
             return None
         quoted = self.quote(self.position)
         subject = "the end of this scope" if quoted == "}" else f"`{quoted}`" if quoted else "this"
-        message = fault.message.replace("{}", subject, 1).replace("\0", "?")
+        parts = [part.replace("{}", subject) for part in fault.message.split("{{}}")]
+        message = "{}".join(parts).replace("\0", "?")
         trace = [step._replace(text=self.named(step.text)) for step in self.trace]
         if self.draws:
             trace = self._illustrated(trace)
@@ -53,6 +66,30 @@ class Narrator(Replay):
         return Finding(
             fault.id, self.position, message, tuple(trace), tuple(map(self.named, self._notes(fault)))
         )
+
+    def overflow_finding(self, index: int, consequence: Finding) -> Finding:
+        position = self.overflow_places[index]
+        note = (
+            f"compilers differ in what that yields; if it is {self.overflowed[index]}, then at "
+            f"{_line(consequence.position)} {consequence.message}"
+        )
+        return consequence._replace(
+            id="arithmetic",
+            position=position,
+            message=f"`{self.quote(position)}` overflows a signed integer",
+            notes=(note, *consequence.notes),
+        )
+
+    def new_text(self, state: State, origin: Intrinsic, source: str) -> Pointer:
+        text = super().new_text(state, origin, source)
+        self.names[text.block] = source
+        return text
+
+    def intrinsic(self, state: State, command: Intrinsic, values: list[object]) -> object:
+        result = super().intrinsic(state, command, values)
+        if command.operation == "texts" and isinstance(result, Pointer):
+            self.names[result.block] = command.source
+        return result
 
     def _illustrated(self, trace: list[Step]) -> list[Step]:
         from heapwright.concrete.pictures import RunDrawing
@@ -79,7 +116,7 @@ class Narrator(Replay):
         if fault.block >= 0:
             block = self.state.blocks[fault.block]
             facts = [f"{self.name(fault.block)} has {block.size} byte{'' if block.size == 1 else 's'}"]
-            began, ended = ("allocated", "freed") if block.storage == HEAP else ("declared", "ended")
+            began, ended = _LIFETIMES.get(block.storage, ("declared", "ended"))
             if fault.block in self._allocated:
                 facts.append(f"{began} at {_line(self._allocated[fault.block])}")
             if fault.block in self._ended:
@@ -91,6 +128,7 @@ class Narrator(Replay):
             causes.append(f"{shown} ({len(self._heap)} block{'' if len(self._heap) == 1 else 's'} allocated)")
         causes += [f"allocation {number} fails" for number, failed in enumerate(self.failures, 1) if failed]
         causes += [f"{self.name(new)} reuses the address of {self.name(old)}" for old, new in self.reused]
+        causes += ["an address has particular low bits"] if any(self.placements) else []
         return (*notes, f"smallest input found: {'; '.join(causes)}") if causes else tuple(notes)
 
     def name(self, number: int) -> str:
@@ -170,7 +208,11 @@ class Narrator(Replay):
             if command.storage == HEAP:
                 self._heap.append(address.block)
             else:
-                self.names[address.block] = command.target.name or "a temporary"
+                self.names[address.block] = (
+                    "an object of the C library"
+                    if command.storage == LIBRARY
+                    else command.target.name or "a temporary"
+                )
             if command.content is not None:
                 self.types[address.block] = command.content
 

@@ -67,6 +67,9 @@ def _claim(event: Event, bounds: dict[int, tuple[int, int, int]]) -> str:
         return ""
     result, operator, left, right, type = event.values
     assert isinstance(operator, str) and isinstance(left, Linear) and isinstance(right, Linear)
+    if isinstance(type, Type) and operator == symbolic.UNLESS_OVERFLOW:
+        fits = f"(<= {_number(type.lowest)} {_term(left)} {type.highest})"
+        return f"(=> {fits} (= {_term(result)} {_term(left)}))"
     if isinstance(type, Type):
         low = _number(type.lowest)
         return f"(= {_term(result)} (+ (mod (- {_term(left)} {low}) {type.highest - type.lowest + 1}) {low}))"

@@ -6,14 +6,21 @@ from __future__ import annotations
 from heapwright.budget import Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, Interpreter, where
-from heapwright.concrete.memory import OPAQUE, Pointer, State
+from heapwright.concrete.memory import MANGLED, OPAQUE, Pointer, State
 from heapwright.concrete.numbers import Linear
+from heapwright.concrete.recursion import RecursionWatch
 from heapwright.concrete.witness import Witness, filled
-from heapwright.forms.commands import HEAP, Allocate, Branch, Command, Input
-from heapwright.forms.expressions import Choice, Register
+from heapwright.forms.commands import HEAP, Allocate, Branch, Calculate, Call, Command, Input, Intrinsic
+from heapwright.forms.expressions import Choice, Register, compute
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp, Position
+
+_LONGEST_TEXT = 1 << 24
+
+
+def _next(numbers: tuple[int, ...], index: int, otherwise: int) -> int:
+    return numbers[index] if index < len(numbers) else otherwise
 
 
 class Replay(Interpreter):
@@ -29,6 +36,16 @@ class Replay(Interpreter):
         self.failures: list[int] = []
         self.read_unwritten: list[int] = []
         self.reused: list[tuple[int, int]] = []
+        self.chosen: list[int] = []  #: for given strings
+        self.texts: dict[int, tuple[str, bytearray]] = {}  #: those, by their block, each with its source
+        self.overflowed: list[int] = []
+        self.overflow_places: list[Position] = []
+        self.forgets_overflows = 1 << 60  #: from the overflow with this index on, the result is opaque
+        self.placements: list[int] = []
+        self.keeps_fragments = True
+        self.obstacle = ""  #: if the run could not go on: the last value that was not modelled, and where
+        self._opaque = ""
+        self._watch = RecursionWatch(program)
         self.steps = 0
         self._is_eager = False
         self.position = Position("")  #: of the last command
@@ -36,14 +53,21 @@ class Replay(Interpreter):
     def used(self) -> Witness:
         unwritten = tuple(self.read_unwritten) if self.witness.unwritten else ()
         return Witness(
-            tuple(self.inputs), tuple(self.failures), unwritten, tuple(self.reused), self.witness.fill
+            tuple(self.inputs),
+            tuple(self.failures),
+            unwritten,
+            tuple(self.reused),
+            self.witness.fill,
+            tuple(self.chosen),
+            tuple(self.overflowed),
+            tuple(self.placements),
+            self.witness.is_endless,
         )
 
     def _take(self, source: str, place: Position) -> int:
-        given = self.witness.inputs
         self.sources.append(source)
         self.places.append(place)
-        return given[len(self.inputs)] if len(self.inputs) < len(given) else 0
+        return _next(self.witness.inputs, len(self.inputs), 0)
 
     def input(self, state: State, command: Input, target: Register) -> object:
         self.inputs.append(target.type.wrap(self._take(command.source, command.position)))
@@ -54,8 +78,7 @@ class Replay(Interpreter):
         return self.inputs[-1] == 1
 
     def allocation_fails(self, state: State, command: Allocate) -> bool:
-        given = self.witness.failures
-        self.failures.append(given[len(self.failures)] if len(self.failures) < len(given) else 0)
+        self.failures.append(_next(self.witness.failures, len(self.failures), 0))
         return self.failures[-1] == 1
 
     def unwritten(self, state: State, type: Type) -> object:
@@ -64,6 +87,75 @@ class Replay(Interpreter):
             type.wrap(given[count]) if count < len(given) else filled(self.witness.fill, type)
         )
         return self.read_unwritten[-1]
+
+    def given(self, state: State, low: int, high: int, is_byte: bool) -> object:
+        number = _next(self.witness.given, len(self.chosen), 0)
+        is_fit = low <= number <= high and (number != 0 or not is_byte)
+        self.chosen.append(number if is_fit else ord("a") if is_byte else low)
+        return self.chosen[-1]
+
+    def new_text(self, state: State, origin: Intrinsic, source: str) -> Pointer:
+        text = super().new_text(state, origin, source)
+        if self.chosen[-1] > _LONGEST_TEXT:
+            raise GaveUp("the run needs a string that is too long to show")
+        self.texts[text.block] = (source, bytearray(b"a" * self.chosen[-1]))
+        return text
+
+    def new_byte(self, state: State, number: int, offset: int, signed: bool) -> object:
+        byte = super().new_byte(state, number, offset, signed)
+        self.texts[number][1][offset] = self.chosen[-1] & 255
+        return byte
+
+    def signed(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
+        if not isinstance(left, int) or not isinstance(right, int):
+            return OPAQUE
+        exact, count = compute(operator, left, right), len(self.overflowed)
+        if type.lowest <= exact <= type.highest:
+            return exact
+        self.overflowed.append(_next(self.witness.overflows, count, type.wrap(exact)))
+        self.overflow_places.append(where(state))
+        return self.overflowed[-1] if count < self.forgets_overflows else OPAQUE
+
+    def misalignment(self, state: State, number: int, alignment: int, modulus: int) -> object:
+        multiple = _next(self.witness.placements, len(self.placements), 0) % (modulus // alignment)
+        self.placements.append(multiple)
+        return self.place_block(state, number, alignment, modulus, multiple)
+
+    def unknown(self, state: State, about: object, type: Type) -> object:
+        what = "bytes that are not modelled" if about is None else "the number of an address"
+        self._opaque = f"{what}, at {where(state)}"
+        return OPAQUE
+
+    def unmodelled(self, state: State, command: Input, type: Type) -> object:
+        function = state.frames[-1].flow.function
+        what = (
+            "floating point on an input" if isinstance(command, Calculate) else "a value that is not modelled"
+        )
+        if function.is_model:
+            caller = next(
+                (f for f in reversed(state.frames) if not f.flow.function.is_model), state.frames[0]
+            )
+            called = state.frames[min(state.frames.index(caller) + 1, len(state.frames) - 1)].flow.function
+            what = f"a result of `{called.name.rstrip(chr(39))}` that is not modelled"
+        self._opaque = f"{what}, at {where(state)}"
+        return OPAQUE
+
+    def mangled(self, state: State, type: Type) -> object:
+        return MANGLED
+
+    def precedes(self, state: State, operator: str, left: object, right: object) -> bool:
+        """Live blocks lie in the order of their numbers, far apart, in the lower half of the addresses."""
+        if isinstance(left, Pointer) and isinstance(right, Pointer) and self.size_type.size == 8:
+            ends = [state.blocks[end.block].alive for end in (left, right)]
+            one, other = [self.size_type.wrap((end.block + 1 << 32) + end.offset) for end in (left, right)]
+            if left.block == right.block or (all(ends) and not self.reused):
+                return compute(operator, one, other) == 1
+        return super().precedes(state, operator, left, right)
+
+    def call(self, state: State, command: Call) -> bool:
+        super().call(state, command)
+        self._watch.entered(state, self.witness.is_endless, 0)
+        return True
 
     def is_reused(self, state: State, freed: int, later: Pointer, offset: int | Linear) -> bool:
         pair = (freed, later.block)
@@ -122,6 +214,7 @@ class Replay(Interpreter):
                 raise
             except GaveUp:
                 self.budget.spend(0)
+                self.obstacle = self._opaque
             if self.checks.leaks and state.frames:
                 self.check_leaks(state)
         except Fault as fault:

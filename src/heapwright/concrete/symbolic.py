@@ -11,11 +11,11 @@ from typing import Final, NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.concrete.arithmetic import identity
-from heapwright.concrete.interpreter import Infeasible, Interpreter
+from heapwright.concrete.interpreter import Infeasible, Interpreter, where
 from heapwright.concrete.memory import Event, Pointer, State
 from heapwright.concrete.numbers import INFINITY, Linear, Terms
-from heapwright.forms.commands import Allocate, Branch, Input
-from heapwright.forms.expressions import Choice, Register, compute
+from heapwright.forms.commands import Allocate, Branch, Command, Input, Stop
+from heapwright.forms.expressions import OUTCOMES, Binary, Choice, Register, compute
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
 
@@ -28,6 +28,14 @@ REUSE: Final = "reuse"  #: the block that ended, and the one at its address
 WITHIN: Final = "within"  #: a number, and its bounds
 NONZERO: Final = "nonzero"  #: the number
 DEFINITION: Final = "definition"  #: a symbol, an operator, two operands, and the type to wrap into or None
+OVERFLOW: Final = "overflow"  #: what signed arithmetic yields, its exact result, and its type
+PENDING: Final = "pending"  #: the length of a given string, or a byte of one; and the value to prefer
+PLACEMENT: Final = "placement"  #: more low bits of a block's address
+
+#: The operator of a `DEFINITION` whose symbol is the left operand if that fits the type, and else any number.
+UNLESS_OVERFLOW: Final = "unless overflow"
+
+_NEGATED: Final = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 class Operation(NamedTuple):
@@ -49,6 +57,7 @@ class Symbolic(Interpreter):
     def __init__(self, program: Program, budget: Budget) -> None:
         super().__init__(program, budget)
         self.pending: list[State] = []
+        self.follows_overflow = False  #: otherwise `Signed` wraps, and the caller has guarded it
 
     def note(self, state: State, kind: str, values: tuple[object, ...]) -> None:
         state.history = Event(state.history, kind, values)
@@ -56,6 +65,7 @@ class Symbolic(Interpreter):
     def fork(self, state: State) -> State:
         state.forks += 1
         state.depth += 1
+        state.choices += 1
         return state.copy()
 
     def is_possible(self, state: State) -> bool:
@@ -92,6 +102,7 @@ class Symbolic(Interpreter):
     def allocation_fails(self, state: State, command: Allocate) -> bool:
         other = self.fork(state)
         state.depth -= 1  # Success is the ordinary case, and makes no input larger.
+        state.choices -= 1
         self.resume(other, 0)
         other.has_arrived = True
         self.note(other, ALLOCATION, (1,))
@@ -111,6 +122,13 @@ class Symbolic(Interpreter):
             state.derived[about] = self.fresh(state, type)
         return state.derived[about]
 
+    def given(self, state: State, low: int, high: int, is_byte: bool) -> object:
+        value = self.symbol(state, low, high, False)
+        self.note(state, PENDING, (value, ord("a") if is_byte else 0))
+        if is_byte:
+            self.assume_nonzero(state, value)
+        return value
+
     def is_reused(self, state: State, freed: int, later: Pointer, offset: int | Linear) -> bool:
         about = (REUSE, freed, identity(offset), identity(later))
         if about not in state.derived:
@@ -126,6 +144,33 @@ class Symbolic(Interpreter):
         )
 
     # Tests
+
+    def require(self, state: State, operator: str, left: object, right: object) -> None:
+        """Assumes a comparison, with no case for its failure."""
+        difference = state.numbers.resolve(linear(left).plus(linear(right), -1))
+        if operator == "!=":
+            is_possible = self.assume_nonzero(state, difference)
+        else:
+            outcomes = OUTCOMES[operator]
+            low = -INFINITY if "<" in outcomes else 0 if "=" in outcomes else 1
+            high = INFINITY if ">" in outcomes else 0 if "=" in outcomes else -1
+            is_possible = self.assume(state, difference, low, high)
+        if not is_possible:
+            raise Infeasible
+
+    def test(self, state: State, command: Branch) -> bool:
+        """A branch to the end of an `assume` costs no case split."""
+        code, condition = state.frames[-1].flow.code, command.condition
+        holds = _is_dropped(code[command.otherwise])
+        if not (holds or _is_dropped(code[command.next])) or not isinstance(condition, Binary):
+            return self.holds(state, condition)
+        left, right = self.evaluate(state, condition.left), self.evaluate(state, condition.right)
+        if not isinstance(left, (int, Linear)) or not isinstance(right, (int, Linear)):
+            return self.compare(state, condition.operator, left, right)
+        if not state.frames[-1].flow.function.is_model:
+            self.cut = self.cut or where(state)
+        self.require(state, condition.operator if holds else _NEGATED[condition.operator], left, right)
+        return holds
 
     def assume(self, state: State, value: Linear, low: int, high: int) -> bool:
         self.note(state, WITHIN, (value, low, high))
@@ -181,6 +226,45 @@ class Symbolic(Interpreter):
             return type.wrap(compute(operator, left, right))
         one, other = self.number(state, left), self.number(state, right)
         return self.narrow(state, self._exact(state, operator, one, other), type)
+
+    def signed(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
+        if not self.follows_overflow:
+            return self.calculate(state, operator, left, right, type)
+        if isinstance(left, int) and isinstance(right, int):
+            number = compute(operator, left, right)
+            if type.lowest <= number <= type.highest:
+                return self.computed(number)
+        exact = state.numbers.resolve(
+            self._exact(state, operator, self.number(state, left), self.number(state, right))
+        )
+        low, high = state.numbers.range(exact)
+        if type.lowest <= low and high <= type.highest:
+            return exact if exact.terms else self.constant(exact.constant, True)
+        is_split = not exact.terms or self.should_split(exact)
+        if is_split and self._fits(state, exact, type):
+            return exact
+        about = (OVERFLOW, operator, identity(left), identity(right))
+        result = self.recalled(state, about)
+        if result is None:
+            low, high = beyond(type.size)
+            result = self.remember(state, about, self.symbol(state, low, high, True))
+            self.note(state, OVERFLOW, (result, exact, type))
+            if not is_split:
+                self.note(state, DEFINITION, (result, UNLESS_OVERFLOW, exact, Linear((), 0), type))
+        return result
+
+    def recalled(self, state: State, about: object) -> Linear | None:
+        """A number that this command made before a case split had it start again."""
+        return None if state.scratch is None else state.scratch.get(about)
+
+    def remember(self, state: State, about: object, number: Linear) -> Linear:
+        state.scratch = {**(state.scratch or {}), about: number}
+        return number
+
+    def _fits(self, state: State, value: Linear, type: Type) -> bool:
+        return self._is_at_most(state, value, type.highest) and self._is_at_most(
+            state, state.numbers.resolve(value).times(-1), -type.lowest
+        )
 
     def _exact(self, state: State, operator: str, left: Linear, right: Linear) -> Linear:
         if not left.terms and not right.terms:
@@ -241,9 +325,17 @@ class Symbolic(Interpreter):
 
     def overflows(self, state: State, operator: str, left: object, right: object, type: Type) -> bool:
         exact = self._exact(state, operator, self.number(state, left), self.number(state, right))
-        return not self._is_at_most(state, exact, type.highest) or self._is_at_most(
-            state, state.numbers.resolve(exact), type.lowest - 1
-        )
+        return not self._fits(state, exact, type)
+
+
+def beyond(size: int) -> tuple[int, int]:
+    """What an overflow of so many bytes may yield. A wider type than this shows no more of it."""
+    bits = min(16 * size, 8 * size + 64, 190)
+    return -(1 << bits - 1), (1 << bits - 1) - 1
+
+
+def _is_dropped(command: Command) -> bool:
+    return isinstance(command, Stop) and command.how == "assume"
 
 
 def _divides(divisor: int, value: Linear) -> bool:

@@ -11,6 +11,8 @@ from heapwright.forms.types import Type
 
 #: The bytes with which a sanitizer or a compiler can be told to fill new memory.
 FILLS = (0xFE, 0x00)
+#: The event that ends a run whose recursion repeats itself.
+ENDLESS = "endless"
 
 
 class Witness(NamedTuple):
@@ -21,6 +23,10 @@ class Witness(NamedTuple):
     unwritten: tuple[int, ...] = ()  #: the numbers that are read where nothing was written
     reused: tuple[tuple[int, int], ...] = ()  #: a block that ended, and the later one at its address
     fill: int = FILLS[0]
+    given: tuple[int, ...] = ()  #: the lengths of given strings and their bytes, as they are first needed
+    overflows: tuple[int, ...] = ()  #: what each signed overflow yields; after these, it wraps
+    placements: tuple[int, ...] = ()  #: low bits of addresses, as they are needed
+    is_endless: bool = False  #: no input decides the recursion in which this run ends
 
 
 def filled(byte: int, type: Type) -> int:
@@ -36,14 +42,29 @@ def events_of(history: Event | None) -> list[Event]:
 
 
 def witness_for(events: list[Event], values: dict[int, int]) -> Witness:
+    def number(value: object) -> int:
+        chosen = symbolic.linear(value)
+        return chosen.constant + sum(factor * values[symbol] for symbol, factor in chosen.terms)
+
     def numbers(kind: str) -> tuple[int, ...]:
-        chosen = (symbolic.linear(event.values[0]) for event in events if event.kind == kind)
-        return tuple(value.constant + sum(k * values[s] for s, k in value.terms) for value in chosen)
+        return tuple(number(event.values[0]) for event in events if event.kind == kind)
 
     pairs = (event.values for event in events if event.kind == symbolic.REUSE)
     reused = tuple((old, new) for old, new in pairs if isinstance(old, int) and isinstance(new, int))
+    operations = (event.values for event in events if event.kind == symbolic.OVERFLOW)
     return Witness(
-        numbers(symbolic.INPUT), numbers(symbolic.ALLOCATION), numbers(symbolic.UNWRITTEN_READ), reused
+        numbers(symbolic.INPUT),
+        numbers(symbolic.ALLOCATION),
+        numbers(symbolic.UNWRITTEN_READ),
+        reused,
+        given=numbers(symbolic.PENDING),
+        overflows=tuple(
+            number(result)
+            for result, exact, type in operations
+            if isinstance(type, Type) and type.wrap(number(exact)) != number(exact)
+        ),
+        placements=numbers(symbolic.PLACEMENT),
+        is_endless=any(event.kind == ENDLESS for event in events),
     )
 
 
@@ -59,6 +80,14 @@ def preferences(events: list[Event]) -> dict[int, tuple[int, int, int]]:
             value, type = event.values
             assert isinstance(value, Linear) and isinstance(type, Type)
             wanted[value.terms[0][0]] = (filled(FILLS[0], type), type.lowest, type.highest)
+        elif event.kind == symbolic.PENDING:
+            value, preferred = event.values
+            assert isinstance(value, Linear) and isinstance(preferred, int)
+            wanted[value.terms[0][0]] = (
+                preferred,
+                wanted[value.terms[0][0]][1],
+                wanted[value.terms[0][0]][2],
+            )
     return wanted
 
 

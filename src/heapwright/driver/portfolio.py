@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import os
+
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.concrete.counterexample import Confirmer, Counterexample
 from heapwright.engines.bounded.search import Search
+from heapwright.forms.commands import Command, Fail
+from heapwright.forms.flow import endless_functions, recursive_functions
+from heapwright.forms.program import Function, Program
 from heapwright.options import Options
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.slicing import sliced
-from heapwright.shape.task import Alarm, Prover, Refining, Task
+from heapwright.shape.slicing import sliced, with_code
+from heapwright.shape.task import Alarm, Prover, Refining, Task, all_cut_off
 
 PARTIAL_CORRECTNESS = "termination is not checked"
 
 #: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
 _PROVERS = (("sl", 0), ("forest", 3), ("tvl", 6), ("hrg", 8), ("words", 8))
 _FIRST_SEARCH = 1_000
+_LAST_SEARCH = 8_000
 _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
 
@@ -27,8 +33,42 @@ def provers_of(options: Options, speaks_of_time: bool = False) -> list[tuple[str
 
 
 def prover_for(name: str, task: Task) -> Prover:
-    prover: Prover = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"]).Prover(sliced(task))
+    task = _without_endless_recursion(sliced(task))
+    if name != "sl":
+        from heapwright.shape.classical import classical
+
+        task = classical(task, name)
+    prover: Prover = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"]).Prover(task)
     return prover
+
+
+def _without_endless_recursion(task: Task) -> Task:
+    """A function that always calls itself fails at once: a prover would only see that it never returns."""
+    recursive = _recursive(task.program)
+    endless = endless_functions(task.program) if recursive else set()
+
+    def code_of(function: Function) -> list[Command]:
+        if function not in endless or function.name not in recursive:
+            return function.code
+        fault = Fail("stack-overflow", "{} recurses without end")
+        fault.position = function.position
+        return [fault]
+
+    return with_code(task, code_of) if endless else task
+
+
+def _recursive(program: Program) -> set[str]:
+    return set() if program.checks.is_competition else recursive_functions(program)
+
+
+def recursion_assumptions(task: Task) -> tuple[str, ...]:
+    """What a prover's proof takes for granted, as it puts no bound on the depth of a recursion."""
+    program = sliced(task).program
+    names = {name.rstrip("'") for name in _recursive(program) if not program.functions[name].is_model}
+    return tuple(
+        f"the recursion of `{name}`, whose depth grows with the input, fits on the stack"
+        for name in sorted(names)
+    )
 
 
 class Portfolio:
@@ -40,6 +80,7 @@ class Portfolio:
         self.reasons: list[str] = []
         self._waiting = provers_of(task.options)
         self._provers: dict[str, Prover] = {}
+        self._has_erred = False
 
     @property
     def counterexample(self) -> Counterexample | None:
@@ -48,10 +89,40 @@ class Portfolio:
     def settle(self) -> Result:
         try:
             result = self._together() if self.task.options.engine in ("auto", "bounded") else self._alone()
+            if result is not None and result.verdict in ("proved", "failed"):
+                result = self._examined(result)
         except OutOfTime as stop:
             self.reasons.append(str(stop))
             result = None
         return result or self._unknown()
+
+    def _examined(self, proof: Result) -> Result | None:
+        """A proof is none if a recursion never ends, or if every run is cut off."""
+        search = self.search
+        if self.task.program.checks.is_competition:
+            return proof
+        assumptions = () if proof.stats.engine == "bounded" else recursion_assumptions(self.task)
+        if assumptions or not search.endings:
+            found = self._search(_LAST_SEARCH if assumptions else _FIRST_SEARCH, False)
+            if found is not None and found.verdict == "refuted":
+                return found
+        if search.is_exhausted and not search.doubt:
+            assumptions = ()
+        proved = proof._replace(verdict="proved", findings=(), assumptions=(*proof.assumptions, *assumptions))
+        if search.goes_on or (search.cut is None and proof.verdict == "proved" and search.endings):
+            return proved
+        if proof.verdict == "failed":
+            return proof._replace(assumptions=())
+        if not search.endings and not search.is_exhausted:
+            self._search(_LAST_SEARCH, True)
+        if search.cut is None or search.goes_on or any(map(search.confirmer.is_real, search.endings)):
+            return proved
+        if search.is_exhausted and not search.endings:
+            return proof._replace(verdict="failed", findings=(all_cut_off(search.cut),))
+        if proof.stats.engine == "sl" and not search.endings:
+            return proved  # Its own states come to an end, and the search has not got that far.
+        self.reasons = [f"{search.cut}: no run was found that is not cut off, so a proof might be empty"]
+        return None
 
     def _together(self) -> Result | None:
         # A search that exhausts the program has no invariant to show.
@@ -122,6 +193,13 @@ class Portfolio:
                     self.reasons.append(f"{name}: {stop}")
                     self._waiting.remove((name, first_round))
                     return None
+                except Exception as error:
+                    if os.environ.get("HEAPWRIGHT_DEBUG"):
+                        raise
+                    self.reasons.append(f"{name}: internal error: {error!r}")
+                    self._has_erred = True
+                    self._waiting.remove((name, first_round))
+                    return None
         return None
 
     def _prover(self, name: str) -> Prover:
@@ -134,5 +212,6 @@ class Portfolio:
         reasons = [search.doubt] if search.doubt else self.reasons[:1] + self.reasons[1:][-1:]
         if search.depth and not search.doubt:
             reasons.append(f"no run with fewer than {search.depth} choices has a fault")
+        reasons += [reason for reason in self.reasons if "internal error" in reason and reason not in reasons]
         stats = Stats(self.task.options.engine, search.states, search.spent())
-        return Result("", "unknown", reason="; ".join(reasons), stats=stats)
+        return Result("", "unknown", reason="; ".join(reasons), stats=stats, internal_error=self._has_erred)

@@ -276,6 +276,9 @@ class Annotation:
         self.text = text
         self.position = position
         self.scope = scope
+        self.types: dict[str, Type] = {}  #: by typedef name, or as `struct node`; before those of the program
+        self.constants: dict[str, int] = {}  #: enumerators
+        self.macros: dict[str, str] = {}  #: the text after the name, so `(a, b) a + b` or ` 10`
 
 
 class Mark(Command):

@@ -87,8 +87,13 @@ def encode(value: Real | int, type: Type) -> int:
     return (_sign_bit(type) if is_negative else 0) | exponent << stored | significand & (1 << stored) - 1
 
 
-def calculate(operation: str, operands: list[tuple[int, Type]], type: Type) -> int | None:
-    """The result of a `Calculate`, or None where C or IEEE 754 does not fix it."""
+def calculate(
+    operation: str, operands: list[tuple[int, Type]], type: Type, has_excess_precision: bool = False
+) -> int | None:
+    """The result of a `Calculate`, or None where C or IEEE 754 does not fix it.
+
+    With excess precision, as on the x87, a compiler may put off rounding, so only exact results are fixed.
+    """
     if any(part.kind == FLOAT and part.precision not in _EXPONENT_BITS for part in _types(operands, type)):
         return None
     if operation in ("negate", "fabs", "copysign"):
@@ -101,7 +106,11 @@ def calculate(operation: str, operands: list[tuple[int, Type]], type: Type) -> i
     if operation == "convert" and type.kind != FLOAT:
         return _to_integer(values[0], type)
     exact = _exact(operation, values, type)
-    return None if exact is None else encode(exact, type)
+    if exact is None:
+        return None
+    bits = encode(exact, type)
+    may_be_unrounded = has_excess_precision and type.precision < _X87 and isinstance(exact, Fraction)
+    return None if may_be_unrounded and decode(bits, type) != exact else bits
 
 
 def _types(operands: list[tuple[int, Type]], result: Type) -> list[Type]:

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Bulk, Call, Command, Load, Release
+from heapwright.forms.commands import Bulk, Call, Command, Load, Release, Stop
 from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register
 from heapwright.forms.program import Function, Program
 
@@ -172,3 +172,48 @@ def reachable_functions(graph: dict[str, set[str]], name: str) -> set[str]:
 def recursive_functions(program: Program, with_pointers: bool = True) -> set[str]:
     graph = call_graph(program, with_pointers)
     return {name for name in graph if name in reachable_functions(graph, name)}
+
+
+def endless_functions(program: Program) -> set[Function]:
+    """Those in which every way leads to a call of one of them, before it can return, stop or loop."""
+    graph = call_graph(program, False)
+    functions = [function for function in program.functions.values() if function.code]
+    may_stay = {function.name for function in program.functions.values() if _may_stay(function)}
+    candidates = {function.name for function in functions}
+    leaving = {name for name in graph if not may_stay.isdisjoint(reachable_functions(graph, name) | {name})}
+    while escaping := {
+        f.name for f in functions if f.name in candidates and _escapes(f, candidates, leaving)
+    }:
+        candidates -= escaping
+    return {program.functions[name] for name in candidates}
+
+
+def _may_stay(function: Function) -> bool:
+    """Whether its own code may keep a call of it from returning. A model's loops all end."""
+    if not function.code or (not function.is_model and any(Flow(function).is_head)):
+        return True
+    return any(_may_end(command, function) for command in function.code)
+
+
+def _may_end(command: Command, function: Function) -> bool:
+    if isinstance(command, Stop):
+        return command.how != "assume" or not function.is_model
+    return isinstance(command, Call) and not isinstance(command.callee, FunctionAddress)
+
+
+def _escapes(function: Function, endless: set[str], leaving: set[str]) -> bool:
+    heads = Flow(function).is_head
+    reached, waiting = {0}, [0]
+    while waiting:
+        index = waiting.pop()
+        command = function.code[index]
+        if isinstance(command, Call) and isinstance(command.callee, FunctionAddress):
+            if command.callee.name in endless:
+                continue
+            if command.callee.name in leaving:
+                return True
+        if heads[index] or _may_end(command, function) or not command.successors():
+            return True
+        waiting += [successor for successor in command.successors() if successor not in reached]
+        reached.update(command.successors())
+    return False

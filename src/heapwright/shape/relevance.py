@@ -7,7 +7,7 @@ real one, so this is sound however the dependencies are guessed; a missed one ca
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from heapwright.forms.commands import Access, Assign, Call, Command, Input, Load, Return, Store
 from heapwright.forms.expressions import Cast, Expression, FunctionAddress, Register
@@ -15,6 +15,9 @@ from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, Type
 from heapwright.shape.task import Task
+
+if TYPE_CHECKING:
+    from heapwright.shape.obligation import Obligation
 
 C = TypeVar("C", bound=Command)
 
@@ -24,23 +27,29 @@ _CALLED_INDIRECTLY = "called indirectly"
 
 def without_irrelevant_numbers(task: Task) -> Task:
     """For an engine that reads no `Task.annotations`. A goal, or the user, may look at any number."""
-    options, goals = task.options, task.obligation.goals if task.obligation else ()
+    options = task.options
     is_shown = options.show_invariants or options.pictures or (options.output and not options.emit)
-    if is_shown or any(goal.claim.tests() or goal.claim.same_nodes for goal in goals):
+    if is_shown or _looks_at_numbers(task.obligation):
         return task
     whole = task.program
-    simplified = _Relevance(whole).simplified
+    simplified = Relevance(whole, None).simplified
     part = Program(whole.file, whole.language, whole.pointer_size, simplified(whole.initialiser))
     part.functions = {name: simplified(function) for name, function in whole.functions.items()}
     part.globals, part.checks, part.entry = whole.globals, whole.checks, whole.entry
     return task._replace(program=part, function=part.functions[task.function.name])
 
 
-class _Relevance:
+def _looks_at_numbers(obligation: Obligation | None) -> bool:
+    goals = obligation.goals if obligation else ()
+    return any(goal.claim.tests() or goal.claim.same_nodes for goal in goals)
+
+
+class Relevance:
     """A place is a register, a function for its result, or a field by its name and size."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, obligation: Obligation | None) -> None:
         self._program = program
+        self._is_all_relevant = _looks_at_numbers(obligation)
         functions = [program.initialiser, *program.functions.values()]
         casts = (e for f in functions for command in f.code for e in expressions_of(command))
         self._hides_addresses = any(map(_is_address_as_number, casts))
@@ -90,6 +99,18 @@ class _Relevance:
     def _matters(self, holder: Hashable, type: Type) -> bool:
         return self._place(holder, type) in self._relevant
 
+    def computes_outcome(self, function: Function, command: Command) -> bool:
+        """Whether a test, an address or a goal may depend on a number that the command computes."""
+        if self._is_all_relevant:
+            return True
+        if isinstance(command, Assign) and command.target is not None:
+            return self._matters(command.target, command.target.type)
+        if isinstance(command, Return) and command.value is not None:
+            return self._matters(function, command.value.type)
+        if isinstance(command, Store) and not command.address.operands():
+            return self._matters(command, command.type)
+        return True
+
     def simplified(self, function: Function) -> Function:
         """Its commands keep their indices, and it keeps its registers."""
         twin = Function(function.name, function.position, function.result)
@@ -98,24 +119,24 @@ class _Relevance:
         for index, command in enumerate(function.code):
             target = command.target
             if isinstance(command, Assign) and target and not self._matters(target, target.type):
-                twin.code[index] = _like(command, Input(target, ""))
+                twin.code[index] = placed_as(command, Input(target, ""))
             elif (
                 isinstance(command, Return)
                 and command.value
                 and not self._matters(function, command.value.type)
             ):
-                twin.code[index] = _like(command, Return(None))
+                twin.code[index] = placed_as(command, Return(None))
             elif isinstance(command, Store) and not self._matters(command, command.type):
                 number = twin.register("", command.type)
-                store = _like(command, Store(command.address, command.offset, command.type, number))
+                store = placed_as(command, Store(command.address, command.offset, command.type, number))
                 store.owner, store.field = command.owner, command.field
-                twin.code[index] = _like(command, Input(number, ""))
+                twin.code[index] = placed_as(command, Input(number, ""))
                 twin.code[index].next = len(twin.code)
                 twin.code.append(store)
         return twin
 
 
-def _like(old: Command, new: C) -> C:
+def placed_as(old: Command, new: C) -> C:
     new.position, new.next = old.position, old.next
     return new
 

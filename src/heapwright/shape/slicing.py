@@ -6,6 +6,9 @@ cost nor the outcome of one function's proof depends on the functions beside it.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from heapwright.forms.commands import Command
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function, Program
@@ -18,6 +21,29 @@ def sliced(task: Task) -> Task:
     part.functions = {each.name: each for each in _mentioned(whole, task.function)}
     part.globals, part.checks, part.entry = whole.globals, whole.checks, task.function.name
     return task._replace(program=part)
+
+
+def with_code(task: Task, code_of: Callable[[Function], list[Command]]) -> Task:
+    """The task on other code. A function whose commands stay the same is the same object."""
+
+    def twin(function: Function) -> Function:
+        code = code_of(function)
+        if code == function.code:
+            return function
+        new = Function(function.name, function.position, function.result)
+        new.parameters, new.registers, new.code = function.parameters, function.registers, code
+        new.is_called, new.is_model, new.annotations = (
+            function.is_called,
+            function.is_model,
+            function.annotations,
+        )
+        return new
+
+    whole = task.program
+    part = Program(whole.file, whole.language, whole.pointer_size, twin(whole.initialiser))
+    part.functions = {name: twin(function) for name, function in whole.functions.items()}
+    part.globals, part.checks, part.entry = whole.globals, whole.checks, whole.entry
+    return task._replace(program=part, function=part.functions[task.function.name])
 
 
 def _mentioned(program: Program, entry: Function) -> list[Function]:

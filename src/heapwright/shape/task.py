@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from heapwright.budget import Budget, OutOfSteps
 from heapwright.forms.program import Function, Program
 from heapwright.options import Options
-from heapwright.result import GaveUp, Position, Result
+from heapwright.result import Finding, GaveUp, Position, Result
 
 if TYPE_CHECKING:
     from heapwright.shape.obligation import Annotations, Obligation
@@ -46,6 +46,13 @@ class Refining(OutOfSteps):
     """The steps are spent, and a coarser abstraction has already given an alarm."""
 
 
+def all_cut_off(first: Position) -> Finding:
+    message = (
+        "every run is cut off, here or elsewhere, by `abort`, a trap or an assumption; a proof would be empty"
+    )
+    return Finding("vacuous", first, message)
+
+
 class Prover(Protocol):
     """`engines/NAME/prover.py` has a class `Prover` of this form."""
 
@@ -56,7 +63,8 @@ class Prover(Protocol):
 
         After `OutOfSteps` it may be called again with a larger budget, and then resumes or starts
         over. Any other `GaveUp`, such as an `Alarm`, is final. Before it returns, it checks by a
-        separate pass that its invariant is inductive.
+        separate pass that its invariant is inductive. If it sees that every run is cut off, it may
+        return `failed` with `all_cut_off`.
 
         Under an obligation, `proved` says only that no run has a fault, and `Result.functions` holds a
         `Goal.part` for each goal. A goal that is beyond the engine is no reason to give up the others.

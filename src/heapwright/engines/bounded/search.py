@@ -2,7 +2,7 @@
 """The search: all runs in order of their number of choices, and between them a few very long ones.
 
 States that repeat are merged, so the queue runs empty when the program has finitely many. The long
-runs, or probes, stay in each loop for a growing number of rounds, and otherwise choose at random.
+runs are the probes of `probes.py`.
 """
 
 from __future__ import annotations
@@ -14,19 +14,25 @@ from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.concrete import symbolic
 from heapwright.concrete.access import Fault
 from heapwright.concrete.counterexample import Confirmer, Counterexample
-from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import Event, State
+from heapwright.concrete.fingerprint import Fingerprint
+from heapwright.concrete.interpreter import Infeasible, is_in_endless_loop, where
+from heapwright.concrete.memory import Event, Pointer, State
+from heapwright.concrete.numbers import Linear
+from heapwright.concrete.recursion import RecursionWatch
 from heapwright.concrete.symbolic import Symbolic
-from heapwright.concrete.witness import events_of
-from heapwright.engines.bounded.fingerprint import Fingerprint
-from heapwright.forms.commands import Allocate, Branch
+from heapwright.concrete.witness import ENDLESS, events_of
+from heapwright.engines.bounded.probes import Probe
+from heapwright.engines.bounded.tables import runs_of
+from heapwright.forms.commands import Allocate, Branch, Call, Command
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
+from heapwright.forms.types import Type
 from heapwright.result import GaveUp, Position
 
 #: A run that makes no choice is compared with earlier states after so many joins, or more if it is large.
 _UNCOMPARED_JOINS: Final = 200
 _MOST_STATES: Final = 150_000
+_MOST_ENDINGS: Final = 6
 
 
 class Search(Symbolic):
@@ -42,10 +48,11 @@ class Search(Symbolic):
         self._seen: dict[object, object] = {}  # each with the history that led to it
         self._met: set[Branch] = set()
         self._is_exact = False
-        self._probes = 0
-        self._rounds = 0  # how long the present probe stays in loops; 0 outside probes
-        self._visits: dict[Branch, int] = {}
-        self._seed = 1
+        self._probe = Probe(program)
+        self._watch = RecursionWatch(program)
+        self.follows_overflow = self.keeps_fragments = True
+        self.endings: list[Event | None] = []  #: the histories of the first runs that came to a proper end
+        self.goes_on = False  #: some run never ends
         self._has_begun = False
 
     def initial_states(self) -> list[State]:
@@ -127,6 +134,8 @@ class Search(Symbolic):
         state.has_lost = state.has_lost or (fingerprint.lost >= 0 and self.checks.cleanup)
         count = len(self._seen)
         history = self._seen.setdefault((fingerprint.key, state.has_lost), state.history)
+        if len(self._seen) == count and not self.goes_on:
+            self.goes_on = is_in_endless_loop(state) or _chose_nothing(state.history, history)
         if seeks_repeats and len(self._seen) == count and _chose_nothing(state.history, history):
             raise Fault("nontermination", "a state repeats with no choice in between")
         return len(self._seen) > count
@@ -143,74 +152,136 @@ class Search(Symbolic):
         if not self.confirmer.refutes(fault.id):
             self.doubt = self.doubt or f"{place}: the behaviour may be undefined from here on ({fault.id})"
             return
-        self.found = self.confirmer.confirm(state.history, self.spent() + 1000, self._rounds > 0)
+        self.found = self.confirmer.confirm(state.history, self.spent() + 1000, self._probe.rounds > 0)
         if self.found is not None and not self.confirmer.refutes(self.found.finding.id):
             self.found = None
         if self.found is None:
             self.budget.spend(1000)
-            self.doubt = (
-                self.doubt or f"{place}: a possible {fault.id} depends on a value that is not modelled"
-            )
-            if not self._is_exact and not self._rounds:
+            self.doubt = self.doubt or f"{place}: a possible {fault.id} depends on {self.confirmer.obstacle}"
+            if not self._is_exact and not self._probe.rounds:
                 # Merging may have hidden a real run behind this spurious one.
                 self._is_exact = self.confirmer.solver().check(events_of(state.history)) == "unsat"
+
+    def complete(self, state: State) -> None:
+        if len(self.endings) < _MOST_ENDINGS:
+            self.endings.append(state.history)
+
+    def call(self, state: State, command: Call) -> bool:
+        super().call(state, command)
+        try:
+            self._watch.entered(state, True, state.choices)
+        except Fault:
+            if self._watch.repeats:
+                self.note(state, ENDLESS, ())
+            raise
+        return True
+
+    def misalignment(self, state: State, number: int, alignment: int, modulus: int) -> object:
+        about = (symbolic.PLACEMENT, number, modulus)
+        multiple = self.recalled(state, about)
+        if multiple is None:
+            multiple = self.remember(state, about, self.symbol(state, 0, modulus // alignment - 1, False))
+            self.note(state, symbolic.PLACEMENT, (multiple,))
+        return self.place_block(state, number, alignment, modulus, self.pin(state, multiple))
+
+    def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
+        """At a symbolic index into a table of numbers, there is a case for each run of like entries."""
+        if pointer.index is not None:
+            position = self.number(state, pointer.distance()).shifted(offset)
+            runs = runs_of(state, pointer.block, position, type)
+            if runs:
+                chosen = runs.pop(
+                    self._probe.case((_command(state),), len(runs)) % len(runs) if self._probe.rounds else 0
+                )
+                for run in () if self._probe.rounds else runs:
+                    other = self.fork(state)
+                    state.depth -= 1
+                    if self.assume(other, position, run.low, run.high):
+                        self.pending.append(other)
+                state.depth += bool(runs)
+                state.choices += bool(runs)
+                if not self.assume(state, position, chosen.low, chosen.high):
+                    raise Infeasible
+                return self.narrow(state, chosen.value, type)
+        return super().load(state, pointer, offset, type)
 
     # Probes
 
     def probe(self, steps: int) -> None:
-        limit = self.spent() + steps
+        limit, probe = self.spent() + steps, self._probe
         is_exact, doubt = self._is_exact, self.doubt
         self._is_exact = False
         while self.found is None and self.spent() < limit:
-            self._probes += 1
-            # 2, 4, 2, 8, 2, 4, 2, 16 and so on: short probes are many, and long ones come in time.
-            self._rounds = 2 * (self._probes & -self._probes)
-            self._visits = {}
+            probe.begin()
             starts = self.initial_states()
             self._dive(
-                starts[self._random(len(starts))], min(self.spent() + 1000 * self._rounds, limit + steps)
+                starts[probe.random(len(starts))], min(self.spent() + 1000 * probe.rounds, limit + steps)
             )
-        self._rounds = 0
+        probe.rounds = 0
         self._is_exact, self.doubt = is_exact, doubt
 
-    def _random(self, count: int) -> int:
-        self._seed = (self._seed * 1103515245 + 12345) & 0x7FFFFFFF
-        return (self._seed >> 12) % count
-
-    def _dive(self, state: State, limit: int) -> None:
+    def _dive(self, start: State, limit: int) -> None:
         """Follows one run to its end, and then a few that left it late."""
-        stack, endings = [state], 0
-        while stack and endings < 4 + self._rounds // 2 and self.found is None and self.spent() < limit:
-            state = stack.pop()
-            try:
-                is_running = self.advance(state)
-                if is_running and self.checks.leaks and self._random(16 * self._rounds) == 0:
-                    self.check_leaks(state)
-            except Fault as fault:
-                self.examine(state, fault)
-                is_running = False
-            except (OutOfTime, OutOfSteps):
-                raise
-            except (Infeasible, GaveUp):
-                is_running = False
+        probe, endings = self._probe, 0
+        stack: list[tuple[State, tuple[Command, ...], int]] = [(start, (), 0)]
+        while stack and endings < 4 + probe.rounds // 2 and self.found is None and self.spent() < limit:
+            state, split, case = stack.pop()
+            probe.correct(split, case)
+            is_running = self._advance_probe(state)
             endings += not is_running
-            cases = self.pending + [state] * is_running
+            split = tuple([_command(other) for other in self.pending])
+            cases = [(other, split, index) for index, other in enumerate(self.pending)]
             self.pending.clear()
-            if len(cases) > 1:
-                cases.append(cases.pop(self._random(len(cases))))
+            if is_running:
+                cases.append((state, split, len(cases)))
+            if split:
+                chosen = probe.case(split, len(split) + 1) % len(cases)
+                cases.append(cases.pop(chosen))
             stack += cases
             del stack[:-40]
 
+    def _advance_probe(self, state: State) -> bool:
+        try:
+            is_running = self.advance(state)
+            if is_running and self.checks.leaks and self._probe.random(16 * self._probe.rounds) == 0:
+                self.check_leaks(state)
+            return is_running
+        except Fault as fault:
+            self.examine(state, fault)
+        except (OutOfTime, OutOfSteps):
+            raise
+        except (Infeasible, GaveUp):
+            pass
+        return False
+
+    def pin(self, state: State, number: object) -> int:
+        """A probe takes one value, and leaves no other for later."""
+        if self._probe.rounds and isinstance(number, Linear):
+            for symbol, _ in state.numbers.resolve(number).terms:
+                value = state.numbers.resolve(Linear(((symbol, 1),), 0))
+                low, high = state.numbers.range(value)
+                wanted = self._probe.number(low, high)
+                state.choices += 1
+                if state.numbers.may_be_zero(value.shifted(-wanted)):
+                    self.require(state, "==", value, wanted)
+        return super().pin(state, number)
+
+    def operand(self, state: State, value: object) -> int | None:
+        if self._probe.rounds and isinstance(value, Linear):
+            return self.pin(state, value)
+        return super().operand(state, value)
+
     def allocation_fails(self, state: State, command: Allocate) -> bool:
-        if not self._rounds:
+        if not self._probe.rounds:
             return super().allocation_fails(state, command)
-        fails = self._probes % 3 == 0 and self._random(4 * self._rounds) == 0
+        fails = self._probe.fails()
+        state.choices += fails
         self.note(state, symbolic.ALLOCATION, (int(fails),))
         return fails
 
     def choose(self, state: State, command: Branch, choice: Choice) -> bool:
         flow, index, depth = state.frames[-1].flow, state.frames[-1].index, state.depth
-        if not self._rounds:
+        if not self._probe.rounds:
             taken = super().choose(state, command, choice)
             if command not in self._met:
                 self._met.add(command)
@@ -219,14 +290,19 @@ class Search(Symbolic):
                     state.depth = depth
             return taken
         stays = flow.stays_in_loop(index)
-        if stays is None:
-            taken = self._random(2) == 1
+        if stays is not None:
+            taken = stays == self._probe.stays(command)
+        elif flow.function.is_model:
+            taken = self._probe.random(2 * self._probe.rounds) == 0  # The ordinary outcome is 0.
         else:
-            # Each loop gets its rounds once or twice; after that it is cut short, as inner loops must be.
-            visits = self._visits[command] = self._visits.get(command, 0) + 1
-            taken = stays == (self._random(self._rounds + 1 if visits < 3 * self._rounds else 3) != 0)
+            taken = self._probe.random(2) == 1
+        state.choices += 1
         self.note(state, symbolic.INPUT, (int(taken),))
         return taken
+
+
+def _command(state: State) -> Command:
+    return state.frames[-1].flow.code[state.frames[-1].index]
 
 
 def _chose_nothing(history: Event | None, earlier: object) -> bool:

@@ -9,13 +9,13 @@ from typing import Final
 
 from heapwright.budget import UNLIMITED, Budget
 from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible, where
+from heapwright.concrete.interpreter import Infeasible, is_in_endless_loop, where
 from heapwright.concrete.memory import Frame, State
 from heapwright.engines.sl.locality import Caller, Footprint
-from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
+from heapwright.engines.sl.texts import TextMachine
 from heapwright.forms.commands import Branch, Call, Mark
 from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import call_graph, recursive_functions
@@ -56,7 +56,7 @@ class Context:
         ] = []  #: with the versions that they came from
 
 
-class Analysis(Machine):
+class Analysis(TextMachine):
     def __init__(
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
@@ -76,6 +76,7 @@ class Analysis(Machine):
         self._starts: list[State] | None = None
         self.make_starts: Callable[[], list[State]] | None = None  #: under a contract
         self._passed: list[State] | None = None
+        self.may_complete = False  #: some run may come to a proper end, or stay in an endless loop
 
     def initial_states(self) -> list[State]:
         if self._starts is None:
@@ -191,6 +192,9 @@ class Analysis(Machine):
     def _cover(self, heap: SymbolicHeap) -> Entry | None:
         """Makes the invariant include the heap, and returns the entry for it if that is new."""
         self.transitions += 1
+        self.may_complete = self.may_complete or (
+            bool(heap.sample.frames) and is_in_endless_loop(heap.sample)
+        )
         entries = self.table.setdefault(heap.skeleton, [])
         for entry in entries:
             if entry.heap.includes(heap):
@@ -300,6 +304,10 @@ class Analysis(Machine):
     def conclude(self, state: State, result: object) -> None:
         """The function that is being checked has returned."""
         self.stop(state)
+        self.complete(state)
+
+    def complete(self, state: State) -> None:
+        self.may_complete = True
 
     def stop(self, state: State) -> None:
         if self.checks.cleanup and _context_of(state) is not None:

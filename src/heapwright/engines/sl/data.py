@@ -10,7 +10,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from typing import Final
 
-from heapwright.concrete.memory import Pointer
+from heapwright.concrete.memory import Pointer, key_range
 from heapwright.concrete.numbers import INFINITY, Linear, Numbers
 
 LESS: Final = 1
@@ -55,6 +55,14 @@ def assume_order(numbers: Numbers, left: Linear, right: Linear, order: int) -> b
     if not numbers.assume(difference, -INFINITY if order & LESS else 0, INFINITY if order & GREATER else 0):
         return False
     return bool(order & EQUAL) or numbers.assume_nonzero(difference)
+
+
+def has_overflowed(numbers: Numbers, value: Linear, key: int) -> bool:
+    """Whether the number in a cell may be the result of a signed overflow, and outside its type."""
+    if key < 0 or not key & 1 or not value.computed:
+        return False
+    low, high = numbers.range(numbers.resolve(value))
+    return low < key_range(key)[0] or high > key_range(key)[1]
 
 
 def outward(low: int, high: int, thresholds: list[int], limits: tuple[int, int]) -> tuple[int, int]:

@@ -9,10 +9,23 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_range
+from heapwright.concrete.memory import (
+    FIRST_ZERO,
+    LINK_BOUNDS,
+    LITERAL,
+    SOME_ZERO,
+    UNWRITTEN,
+    Block,
+    Pointer,
+    State,
+    ghost_key,
+    ghost_kind,
+    key_range,
+    key_size,
+)
 from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import linear
-from heapwright.engines.sl.data import ANY_ORDER, EQUAL, describe, label_key, order_of
+from heapwright.concrete.symbolic import beyond, linear
+from heapwright.engines.sl.data import ANY_ORDER, EQUAL, describe, has_overflowed, label_key, order_of
 from heapwright.engines.sl.extremes import BETWEEN, include, is_unconstrained
 from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
@@ -129,6 +142,8 @@ class Folder:
         described: list[tuple[int, object]] = []
         numbers: list[tuple[int, Linear]] = []
         for key, value in data:
+            if ghost_kind(key) in (FIRST_ZERO, SOME_ZERO):
+                continue
             datum = self._datum(state, key, value) if isinstance(value, Linear) else value
             if not precision.classifies_data and (block.type, key) in precision.survey.crowded:
                 datum = None if isinstance(datum, int) else datum
@@ -168,6 +183,9 @@ class Folder:
         value = state.numbers.resolve(value)
         if not value.terms and (not value.computed or abs(value.constant) < self._precision.exact_up_to):
             return value.constant
+        if has_overflowed(state.numbers, value, key):
+            low, high = beyond(key_size(key))
+            return (low, high, (), True)
         if self._precision.classifies_data:
             return describe(state.numbers, value, self._precision.survey.thresholds, key_range(key))
         if not self._precision.bounds_data or is_unconstrained(state.numbers, value, key):
@@ -202,6 +220,8 @@ class Folder:
                 if value.block not in names:
                     names.append(value.block)
                 links.append((key, names.index(value.block), offset))
+                if value.bounds is not None and key >= 0:
+                    data.append((ghost_key(LINK_BOUNDS, key), value.bounds))
         # One content for each choice of the optional predicates that are absent.
         contents = []
         site: object = is_pinned  # A cell that is being worked on is unlike the others.

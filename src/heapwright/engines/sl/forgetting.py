@@ -3,8 +3,9 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import UNWRITTEN, State, key_offset, key_size
+from heapwright.concrete.memory import UNWRITTEN, State, ghost_kind, key_of, key_offset, key_size
 from heapwright.concrete.numbers import Linear
+from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.precision import Survey
 from heapwright.forms.types import POINTER
 
@@ -18,6 +19,7 @@ def forget_numbers(state: State, survey: Survey) -> None:
                 isinstance(value, (int, Linear))
                 and function.registers[index].type.kind != POINTER
                 and not indices >> index & 1
+                and not _is_outside(state, value, key_of(0, function.registers[index].type))
             ):
                 state.set_register(depth, index, None)
     for number, old in list(state.blocks.items()):
@@ -30,6 +32,14 @@ def forget_numbers(state: State, survey: Survey) -> None:
             block.cells = {
                 key: value
                 for key, value in block.cells.items()
-                if key in links or not isinstance(value, (int, Linear))
+                if key in links
+                or not isinstance(value, (int, Linear))
+                or ghost_kind(key) >= 0
+                or _is_outside(state, value, key)
             }
             block.fill = UNWRITTEN
+
+
+def _is_outside(state: State, value: object, key: int) -> bool:
+    """A number that is forgotten is taken to be within its type."""
+    return isinstance(value, Linear) and has_overflowed(state.numbers, value, key)

@@ -182,5 +182,5 @@ class Renaming:
             return Linear(self._terms(value.terms), value.constant, value.computed)
         if isinstance(value, Pointer):
             index = None if value.index is None else self.linear(self.value(value.index))
-            return Pointer(self._blocks[value.block], value.offset, index)
+            return Pointer(self._blocks[value.block], value.offset, index, value.bounds)
         return value

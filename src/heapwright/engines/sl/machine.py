@@ -8,7 +8,17 @@ from typing import Final
 from heapwright.budget import Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import UNWRITTEN, Block, Frame, Pointer, State, key_offset, key_size
+from heapwright.concrete.memory import (
+    GIVEN,
+    NO_END,
+    UNWRITTEN,
+    Block,
+    Frame,
+    Pointer,
+    State,
+    key_offset,
+    key_size,
+)
 from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import Symbolic, linear
 from heapwright.engines.sl.data import labelled_link
@@ -23,7 +33,7 @@ from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
 from heapwright.forms.commands import STATIC, Access, Allocate
 from heapwright.forms.expressions import FunctionAddress, compute
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import STRUCT, VOID, Type
+from heapwright.forms.types import BYTE, STRUCT, VOID, Type
 from heapwright.result import GaveUp
 
 #: An index or a size with more values than this is not followed value by value.
@@ -38,12 +48,13 @@ class Machine(Symbolic):
     ) -> None:
         super().__init__(program, budget)
         self.precision = precision
+        self.follows_overflow = True
         self.book = Predicates()
         ghost = self.ghost = self.globals  # One more global holds the extremes.
         self.globals += 1
         self.collector = Collector(self.book, self.globals)
         self.folder = Folder(self.book, precision, orientation, program.pointer_size, ghost)
-        self.unfolder = Unfolder(self.book, precision, program.pointer_size, ghost)
+        self.unfolder = Unfolder(self.book, precision, program, ghost)
 
     def boot(self, function: Function | None = None) -> State:
         state = super().boot(function)
@@ -137,6 +148,10 @@ class Machine(Symbolic):
             self.materialise(state, address.block)
         return super().checked(state, address, offset, size, verb)
 
+    def cell(self, state: State, number: int) -> Block:
+        self.materialise(state, number)
+        return state.blocks[number]
+
     def heap_block(self, state: State, address: object) -> int:
         if isinstance(address, Pointer):
             self.materialise(state, address.block)
@@ -174,8 +189,17 @@ class Machine(Symbolic):
             and type.target is not None
             and self._is_table(state, result, type.target)
         ):
-            return Pointer(result.block, self.position_of(state, result))
+            return result.at(self.position_of(state, result))
         return result
+
+    def computed(self, number: int) -> object:
+        return Linear((), number, True)
+
+    def misalignment(self, state: State, number: int, alignment: int, modulus: int) -> object:
+        about = ("misalignment", number, modulus)
+        if about not in state.derived:
+            state.derived[about] = self.symbol(state, 0, modulus // alignment - 1, True).times(alignment)
+        return state.derived[about]
 
     def constant(self, number: int, computed: bool) -> object:
         return Linear((), number, True) if computed else number
@@ -199,19 +223,65 @@ class Machine(Symbolic):
         """Whether a range is known so roughly that it is better not to follow each case."""
         block = state.blocks[pointer.block]
         cases = self._cases(state, pointer.distance()) * self._cases(state, size)
-        return cases > (1 if has_computed_size(block) else _FEW_CASES) and not _holds_addresses(block)
+        return cases > (1 if has_computed_size(block) else _FEW_CASES) and not self._reaches_addresses(
+            state, pointer, size
+        )
 
-    def _blur(self, state: State, number: int) -> None:
-        self._drop_labels(state, number, -1)
-        block = state.writable(number)
-        block.cells = {key: value for key, value in block.cells.items() if key < 0}
+    def _reach(self, state: State, pointer: Pointer, size: object) -> tuple[int, int]:
+        """The bytes that an access may touch."""
+        start = self.number(state, pointer.distance())
+        low = max(state.numbers.range(start)[0], 0)
+        high = state.numbers.range(start.plus(self.number(state, size)))[1]
+        bounds = pointer.bounds
+        return (low, high) if bounds is None else (max(low, bounds.low), min(high, bounds.high))
+
+    def _reaches_addresses(self, state: State, pointer: Pointer, size: object) -> bool:
+        low, high = self._reach(state, pointer, size)
+        return any(
+            isinstance(value, (Pointer, FunctionAddress))
+            and key >= 0
+            and low - key_size(key) < key_offset(key) < high
+            for key, value in state.blocks[pointer.block].cells.items()
+        )
+
+    def blur(self, state: State, pointer: Pointer, size: object) -> None:
+        """Forgets the content of a range. An array of numbers is forgotten as a whole."""
+        self._drop_labels(state, pointer.block, -1)
+        block = state.writable(pointer.block)
+        low, high = self._reach(state, pointer, size)
+        if pointer.bounds is None and block.type is None and not _holds_addresses(block):
+            low, high = 0, NO_END
+        if low > 0 or high < state.numbers.range(self.number(state, block.size))[1]:
+            if block.fill == 0 and isinstance(block.size, int):
+                self._spell_zeros(block, low, high)
+            block.cells = {
+                key: value
+                for key, value in block.cells.items()
+                if key < 0 or not low - key_size(key) < key_offset(key) < high
+            }
+        else:
+            block.cells = {key: value for key, value in block.cells.items() if key < 0}
         block.fill = UNWRITTEN
+
+    def _spell_zeros(self, block: Block, low: int, high: int) -> None:
+        """Gives cells to the zeros outside the range, before the block's fill is given up."""
+        origin = block.origin.content if isinstance(block.origin, Allocate) else None
+        type = block.type or origin
+        for key in (
+            self.precision.survey.member_keys(type) if type is not None and type.size == block.size else []
+        ):
+            is_outside = not low - key_size(key) < key_offset(key) < high
+            if is_outside and not block.overlapping(key_offset(key), key_size(key)):
+                block.put(key, 0)
 
     def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
         block = state.blocks[pointer.block]
-        is_blank = not block.cells and self._is_bulk_data(state, pointer, type)
-        if is_blank or (pointer.index is not None and self._is_vague(state, pointer, 0)):
-            if block.fill == 0 and not block.cells:
+        is_empty = pointer.index is not None and all(key < 0 for key in block.cells)
+        is_blank = is_empty and self._is_bulk_data(state, _moved(pointer, offset), type)
+        if is_blank or (
+            pointer.index is not None and self._is_vague(state, _moved(pointer, offset), type.size)
+        ):
+            if block.fill == 0 and is_empty:
                 return 0
             return self.fresh(state, type)
         return super().load(state, pointer, offset, type)
@@ -219,8 +289,8 @@ class Machine(Symbolic):
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         command = state.frames[-1].flow.code[state.frames[-1].index]
         self._learn_type(state, pointer, command.owner if isinstance(command, Access) else None)
-        if isinstance(value, (int, Linear)) and self._is_bulk_data(state, pointer, type):
-            self._blur(state, pointer.block)
+        if isinstance(value, (int, Linear)) and self._is_bulk_data(state, _moved(pointer, offset), type):
+            self.blur(state, _moved(pointer, offset), type.size)
         else:
             super().store(state, pointer, offset, type, value)
 
@@ -231,8 +301,8 @@ class Machine(Symbolic):
             return False
         is_large = has_computed_size(block) or (isinstance(block.size, int) and block.size > _SMALL_ARRAY)
         if is_large and not self.precision.exact_up_to and not state.frames[-1].flow.function.is_model:
-            return not _holds_addresses(block)
-        return self._is_vague(state, pointer, 0)
+            return not self._reaches_addresses(state, pointer, type.size)
+        return self._is_vague(state, pointer, type.size)
 
     def _is_table(self, state: State, pointer: Pointer, element: Type) -> bool:
         """Whether this is an element of a small array of pointers, each of which is a case of its own."""
@@ -259,10 +329,13 @@ class Machine(Symbolic):
     def fill(self, state: State, target: Pointer, byte: object, size: object) -> None:
         block = state.blocks[target.block]
         if isinstance(byte, int) and self._covers(state, block, size):
-            self._blur(state, target.block)
+            self.blur(state, target.within(None), size)
             state.writable(target.block).fill = byte & 255
-        elif self._is_vague(state, target, size):
-            self._blur(state, target.block)
+        elif (
+            self._is_vague(state, target, size)
+            or self._cases(state, self.as_number(state, byte, BYTE)) > _FEW_CASES
+        ):
+            self.blur(state, target, size)
         else:
             super().fill(state, target, byte, size)
             self._drop_labels(state, target.block, -1)
@@ -270,10 +343,15 @@ class Machine(Symbolic):
     def _covers(self, state: State, block: Block, size: object) -> bool:
         return state.numbers.range(self.number(state, linear(size).plus(linear(block.size), -1))) == (0, 0)
 
-    def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
+    def copies_vaguely(self, state: State, target: Pointer, source: Pointer, size: object) -> bool:
+        if state.blocks[source.block].storage == GIVEN:
+            return True
         is_vague = self._is_vague(state, target, size) or self._is_vague(state, source, size)
-        if is_vague and not any(_holds_addresses(state.blocks[end.block]) for end in (target, source)):
-            self._blur(state, target.block)
+        return is_vague and not any(self._reaches_addresses(state, end, size) for end in (target, source))
+
+    def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
+        if self.copies_vaguely(state, target, source, size):
+            self.blur(state, target, size)
             return
         for value in state.blocks[source.block].cells.values():
             if isinstance(value, Pointer):
@@ -316,6 +394,12 @@ class Machine(Symbolic):
                 target = block.cells.get(labelled_link(key)) if labelled_link(key) >= 0 else None
                 if isinstance(target, Pointer) and target.block == number:
                     del state.writable(holder).cells[key]
+
+
+def _moved(pointer: Pointer, offset: int) -> Pointer:
+    return (
+        Pointer(pointer.block, pointer.offset + offset, pointer.index, pointer.bounds) if offset else pointer
+    )
 
 
 def _holds_addresses(block: Block) -> bool:

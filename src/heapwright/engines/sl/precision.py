@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.concrete.memory import key_of
-from heapwright.forms.commands import Access, Allocate, Assign, Call, Load, Store
+from heapwright.forms.commands import Access, Allocate, Assign, Call, Intrinsic, Load, Store
 from heapwright.forms.expressions import Binary, Constant, Expression
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
@@ -29,6 +29,7 @@ class Survey:
         self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
         self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
         self._pointer_keys: dict[Type, list[int]] = {}
+        self.has_strings = False  #: whether any is measured
         self.computes = False
         self.compares = False
         self.scales: set[int] = set()  #: sizes of elements
@@ -40,6 +41,7 @@ class Survey:
             self.indices[function] = 0
             self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
+                self.has_strings |= isinstance(command, Intrinsic) and command.operation == "length"
                 type = (
                     command.owner
                     if isinstance(command, Access)
@@ -83,6 +85,12 @@ class Survey:
                 key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER
             ]
         return self._pointer_keys[type]
+
+    def member_keys(self, type: Type) -> list[int]:
+        """Of the scalars of a struct; of its arrays only those that hold pointers."""
+        return [
+            key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER or "[" not in f.name
+        ]
 
     def _note(self, function: Function, operation: Binary, constants: set[int]) -> None:
         if operation.compares:

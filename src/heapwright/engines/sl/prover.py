@@ -10,7 +10,7 @@ from heapwright.engines.sl.precision import Precision, Survey, ladder
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import labels_of
-from heapwright.shape.task import Alarm, Refining, Task
+from heapwright.shape.task import Alarm, Refining, Task, all_cut_off
 
 
 class Prover:
@@ -66,7 +66,12 @@ class Ascent:
 
     def result(self, analysis: Analysis) -> Result:
         result = Result("", "proved", stats=Stats("sl", len(analysis.entries()), analysis.transitions))
-        options = self.task.options
+        options, checks = self.task.options, self.task.program.checks
+        if not checks.is_competition and self.task.obligation is None:
+            if analysis.cut is not None and not analysis.may_complete:
+                return result._replace(verdict="failed", findings=(all_cut_off(analysis.cut),))
+            if analysis.precision.counted:
+                result = result._replace(assumptions=("no structure has more than 2^29 nodes",))
         if options.show_invariants or options.pictures:
             from heapwright.engines.sl.formulas import invariants
 

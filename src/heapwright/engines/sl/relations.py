@@ -81,6 +81,8 @@ class Join:
         self._gaps = precision.survey.gaps if rounds < 16 else _NEAR
         self._scales = sorted(precision.survey.scales)[:4]
         self._limits = new.limits | old.limits
+        for place, (low, high) in new.limits.items():
+            self._limits[place] = (min(low, self._limits[place][0]), max(high, self._limits[place][1]))
         self.slots = Slots(Numbers())
         self.slots.limits = self._limits
         self._find_equalities()

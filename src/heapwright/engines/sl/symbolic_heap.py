@@ -11,8 +11,10 @@ from __future__ import annotations
 from typing import Final, TypeAlias
 
 from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State, key_range
+from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State, ghost_kind, key_range
 from heapwright.concrete.numbers import Linear
+from heapwright.concrete.symbolic import beyond
+from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.folding import is_array, is_fill
 from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
@@ -150,9 +152,9 @@ class SymbolicHeap:
     def _value(self, value: object, place: Field) -> object:
         if isinstance(value, tuple):
             return (
-                Pointer(value[0], 0, self.slots.values[place])
+                Pointer(value[0], 0, self.slots.values[place], value[2])
                 if value[1] is None
-                else Pointer(value[0], value[1])
+                else Pointer(value[0], value[1], None, value[2])
             )
         return self.slots.values[place] if value is _SLOT or value is _COUNTER else value
 
@@ -231,16 +233,20 @@ class Canonical:
             if not index.terms and abs(offset) <= (
                 _LARGEST_OFFSET if isinstance(size, int) else 0 if value.index else 16
             ):
-                return (self._number(value.block), offset)
+                return (self._number(value.block), offset, value.bounds)
             self.heap.slots.add(
                 place, Linear(index.terms, offset, True), (-self._sizes[1] - 1, self._sizes[1])
             )
-            return (self._number(value.block), None)
+            return (self._number(value.block), None, value.bounds)
         if not isinstance(value, Linear):
             return value
         value = self._state.numbers.resolve(value)
         if not value.terms and (not value.computed or abs(value.constant) < exact_up_to):
             return value.constant
+        if value.computed and limits[0] < 0 and limits is not _ANY_NUMBER:
+            low, high = self._state.numbers.range(value)
+            if low < limits[0] or high > limits[1]:  # It may be what an overflow yields.
+                limits = beyond((limits[1].bit_length() + 1) // 8)
         self.heap.slots.add(place, value, limits)
         return _COUNTER if value.computed else _SLOT
 
@@ -266,6 +272,8 @@ class Canonical:
             elif (
                 isinstance(value, Linear)
                 and not keeps_data
+                and ghost_kind(key) < 0
+                and not has_overflowed(self._state.numbers, value, key)
                 and (value.computed or self._state.numbers.resolve(value).terms)
             ):
                 value = None
@@ -310,7 +318,7 @@ class Canonical:
         return self._references[pointer.block] == 3 and self._take_subtree(field, pointer, summary)
 
     def _take_subtree(self, field: Field, pointer: Pointer, summary: Summary) -> bool:
-        if pointer.index is not None:
+        if pointer.index is not None or pointer.bounds is not None:
             return False
         self.heap.subtrees[field] = Subtree(summary.grammar, pointer.offset, summary.is_optional)
         self._count(field, summary)

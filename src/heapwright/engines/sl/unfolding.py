@@ -5,7 +5,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_range
+from heapwright.concrete.memory import (
+    LINK_BOUNDS,
+    UNWRITTEN,
+    Block,
+    Bounds,
+    Pointer,
+    State,
+    ghost_key,
+    key_range,
+)
 from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import linear
 from heapwright.engines.sl.data import assume_order, instance, label_key
@@ -13,19 +22,21 @@ from heapwright.engines.sl.extremes import BETWEEN, between
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.rules import DEAD_STACK, Grammar, Rule, provided_by
-from heapwright.forms.commands import HEAP, STACK
+from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
+from heapwright.forms.program import Program
 
 #: In `Block.died`: there may have been an allocation since, so the address may be in use again.
 REUSABLE: Final = -1
 
 
 class Unfolder:
-    def __init__(self, book: Predicates, precision: Precision, pointer_size: int, ghost: int) -> None:
+    def __init__(self, book: Predicates, precision: Precision, program: Program, ghost: int) -> None:
         self._book = book
         self._ghost = ghost
         self._precision = precision
-        #: Live blocks fit in the address space.
-        self.most_cells = [(1 << 8 * pointer_size) // size for size in precision.counted]
+        #: Live blocks fit in the address space, and unless a property is checked they are fewer still.
+        most = 1 << 64 if program.checks.is_competition else LONGEST_INPUT
+        self.most_cells = [min((1 << 8 * program.pointer_size) // size, most) for size in precision.counted]
 
     def cases(self, state: State, number: int) -> list[State]:
         """The state itself is left as it was. An optional predicate that is absent has no block."""
@@ -127,7 +138,10 @@ class Unfolder:
                 return False
             cell.put(key, value)
         for key, variable, offset in rule.links:
-            cell.put(key, Pointer(names[variable], offset))
+            bounds = cell.cells.pop(ghost_key(LINK_BOUNDS, key), None) if key >= 0 else None
+            cell.put(
+                key, Pointer(names[variable], offset, None, bounds if isinstance(bounds, Bounds) else None)
+            )
         for one, other, order in content.orders:
             if not assume_order(
                 state.numbers,

@@ -1,0 +1,305 @@
+# compiled: sl
+"""Strings of unknown content, as far as the models of the C library need them.
+
+A given string, such as `argv[1]`, is only read: no byte of it is remembered, and its size says where it
+ends. In any other block, `strings.py` keeps where a zero is.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.concrete.access import Fault
+from heapwright.concrete.interpreter import where
+from heapwright.concrete.memory import (
+    GIVEN,
+    LAST_INDEX,
+    LAST_TEXT,
+    NO_END,
+    PENDING_TEXT,
+    Pointer,
+    State,
+    cell_key,
+    ghost_key,
+)
+from heapwright.concrete.numbers import Linear
+from heapwright.concrete.symbolic import linear
+from heapwright.engines.sl import strings
+from heapwright.engines.sl.machine import Machine
+from heapwright.engines.sl.strings import ANYTHING, NO_ZEROS, ZEROS, Terminated, at_most, facts_of, span
+from heapwright.forms.commands import Intrinsic
+from heapwright.forms.types import Type
+from heapwright.result import GaveUp
+
+_ONE: Final = Linear((), 1)
+
+
+class TextMachine(Machine):
+    # Given strings
+
+    def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
+        pointer = super().checked(state, address, offset, size, verb)
+        if verb == "writes" and state.blocks[pointer.block].storage == GIVEN:
+            raise GaveUp("a write to the arguments or the environment is beyond the proof", where(state))
+        return pointer
+
+    def may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
+        """One element of `argv` may have been read twice, as two blocks."""
+        if state.blocks[one.block].fill == state.blocks[other.block].fill == PENDING_TEXT:
+            return True
+        return super().may_coincide(state, one, other)
+
+    def _given(self, state: State, pointer: Pointer, position: Linear, type: Type) -> object:
+        block = state.blocks[pointer.block]
+        width = 1 if block.fill == PENDING_TEXT else self.size_type.size
+        position = state.numbers.resolve(position)
+        is_aligned = (
+            all(factor % width == 0 for _, factor in position.terms) and position.constant % width == 0
+        )
+        if type.size != width or not is_aligned:
+            return self.fresh(state, type)
+        if self.compare_numbers(state, "==", position.shifted(width), block.size):
+            return 0
+        if width == 1:
+            return self.given(state, type.lowest, type.highest, True)
+        last = block.cells.get(ghost_key(LAST_INDEX))
+        if not isinstance(last, (int, Linear)) or span(state, position.plus(linear(last), -1)) != (0, 0):
+            assert isinstance(block.origin, Intrinsic)
+            text = self.new_text(state, block.origin, "")
+            cells = state.writable(pointer.block).cells
+            cells[ghost_key(LAST_INDEX)] = Linear(position.terms, position.constant, True)
+            cells[ghost_key(LAST_TEXT)] = text
+        return state.blocks[pointer.block].cells[ghost_key(LAST_TEXT)]
+
+    # Reading
+
+    def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
+        block = state.blocks[pointer.block]
+        if block.storage == GIVEN:
+            return self._given(state, pointer, linear(pointer.distance()).shifted(offset), type)
+        if type.size != 1 or not self.precision.survey.has_strings:
+            return super().load(state, pointer, offset, type)
+        position = linear(pointer.distance()).shifted(offset)
+        for fact in facts_of(block):
+            if (
+                fact.first is not None
+                and span(state, position)[0] >= fact.start
+                and at_most(state, position, fact.first)
+            ):
+                if self.compare_numbers(state, "==", position, fact.first):
+                    return 0
+                value = super().load(state, pointer, offset, type)
+                self.require(state, "!=", value, 0)
+                return value
+        return super().load(state, pointer, offset, type)
+
+    def _spelt_length(self, state: State, text: Pointer) -> int:
+        """The length of a string of which each byte is a constant, or -1."""
+        block, start = self.cell(state, text.block), self.known(state, text.distance())
+        if start is None or start < 0 or not block.alive:
+            return -1
+        for position in range(start, min(span(state, linear(block.size))[0], start + 4096)):
+            holders = block.overlapping(position, 1)
+            byte = block.fill if block.fill >= 0 and not holders else None
+            if holders and holders[0] | 1 == cell_key(position, 1, True):
+                byte = self.known(state, block.cells[holders[0]])
+            elif holders and self.known(state, block.cells[holders[0]]) == 0:
+                byte = 0
+            if not byte:
+                return -1 if byte is None else position - start
+        return -1
+
+    def is_vague(self, state: State, text: object) -> bool:
+        return not isinstance(text, Pointer) or self._spelt_length(state, text) < 0
+
+    def length(self, state: State, address: object, most: object) -> object:
+        if self.compare_numbers(state, "==", most, 0):
+            return 0
+        text = self.checked(state, address, 0, 1, "reads")
+        spelt = self._spelt_length(state, text)
+        end = linear(text.distance()).shifted(spelt) if spelt >= 0 else self._terminator(state, text)
+        length = state.numbers.resolve(end.plus(linear(text.distance()), -1))
+        # No case is split on a new number: the copy that it left behind would make yet another.
+        if not at_most(state, length.shifted(1), self._rest(state, text)):
+            if not at_most(state, linear(most), self._rest(state, text)):
+                raise Fault("invalid-deref", "{} may read past the end of a string", text.block)
+        elif at_most(state, length, linear(most)):
+            self.require(state, ">=", length, 0)
+            return self.constant(length.constant, False) if not length.terms else length
+        if at_most(state, linear(most), length):
+            return most
+        shortest = max(min(span(state, length)[0], span(state, linear(most))[0]), 0)
+        least = strings.between(state, linear(shortest), linear(most))
+        self.require(state, "<=", least, length)
+        return least
+
+    def _rest(self, state: State, text: Pointer) -> Linear:
+        end = linear(state.blocks[text.block].size)
+        if text.bounds is not None and text.bounds.high != NO_END:
+            end = linear(min(text.bounds.high, span(state, end)[0]))
+        return end.plus(linear(text.distance()), -1)
+
+    def _terminator(self, state: State, text: Pointer) -> Linear:
+        """The position of the first zero from here on. It may be past the block, if none is known."""
+        block, position = state.blocks[text.block], linear(text.distance())
+        if block.fill == PENDING_TEXT:
+            return linear(block.size).shifted(-1)
+        (low, high), zero = span(state, position), None
+        for fact in facts_of(block):
+            if low >= fact.start:
+                first = strings.first_zero(state, text.block, fact) if high == fact.start else fact.first
+                if first is not None and at_most(state, position, first):
+                    return first
+                if fact.some is not None and at_most(state, position, fact.some):
+                    zero = fact.some
+        if zero is None:
+            found = strings.known_zero(block, high, span(state, linear(block.size))[0])
+            if found < 0:
+                return strings.between(state, position, linear(NO_END))
+            zero = linear(found)
+        first = strings.between(state, position, zero)
+        if low == high and self.is_writable(state, text.block):
+            strings.keep(state, text.block, Terminated(low, self._limit(state, text, zero), first, zero))
+        return first
+
+    def _limit(self, state: State, pointer: Pointer, zero: Linear) -> int:
+        """As few different limits as will do: what lies behind a member array must be free to change."""
+        high = span(state, zero)[1] + 1
+        if pointer.bounds is not None and high <= pointer.bounds.high != NO_END:
+            return pointer.bounds.high
+        block = state.blocks[pointer.block]
+        return high if block.type is not None and high <= block.type.size else NO_END
+
+    # Writing
+
+    def _note_zero(self, state: State, pointer: Pointer, start: Linear, zero: Linear, is_first: bool) -> None:
+        """The string from `start` on has this zero. If that is no constant, it extends an earlier string."""
+        low, high = span(state, start)
+        if low != high:
+            low, is_first = 0 if pointer.bounds is None else max(pointer.bounds.low, 0), False
+        old = next((fact for fact in facts_of(state.blocks[pointer.block]) if fact.start == low), None)
+        first = zero if is_first else None if old is None else old.first
+        some = None if is_first else zero
+        if old is not None and old.some is not None and at_most(state, zero, old.some):
+            some, zero = old.some, old.some
+        strings.keep(state, pointer.block, Terminated(low, self._limit(state, pointer, zero), first, some))
+
+    def _base(self, pointer: Pointer) -> Linear:
+        return linear(0 if pointer.bounds is None else max(pointer.bounds.low, 0))
+
+    def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        if not self.precision.survey.has_strings:
+            super().store(state, pointer, offset, type, value)
+            return
+        position, content = linear(pointer.distance()).shifted(offset), ANYTHING
+        if isinstance(value, (int, Linear)):
+            number = self.number(state, value)
+            if span(state, number) == (0, 0):
+                content = ZEROS
+            elif type.size == 1 and not state.numbers.may_be_zero(number):
+                content = NO_ZEROS
+        zero = self._zero_behind(state, pointer, position, linear(type.size))
+        super().store(state, pointer, offset, type, value)
+        self._wrote(state, pointer, position, linear(type.size), content, zero)
+        if (
+            content == ZEROS
+            and type.size == 1
+            and (pointer.index is not None or not _is_spelt(state, pointer, offset))
+        ):
+            self._note_zero(state, pointer, self._base(pointer), position, False)
+
+    def _zero_behind(self, state: State, pointer: Pointer, start: Linear, size: Linear) -> int:
+        """A zero that a write of unknown extent spares, though the cell that says so may be forgotten."""
+        low, high = span(state, start.plus(size))
+        if low == high and pointer.index is None:
+            return -1
+        end = span(state, linear(state.blocks[pointer.block].size))[0]
+        if pointer.bounds is not None:
+            end = min(end, pointer.bounds.high)
+        return strings.known_zero(state.blocks[pointer.block], high, end) if high < end else -1
+
+    def _wrote(
+        self, state: State, pointer: Pointer, start: Linear, size: Linear, content: int, zero: int
+    ) -> None:
+        strings.written(state, pointer.block, start, size, content)
+        if zero >= 0:
+            self._note_zero(state, pointer, self._base(pointer), linear(zero), False)
+
+    def fill(self, state: State, target: Pointer, byte: object, size: object) -> None:
+        start, length = linear(target.distance()), linear(size)
+        zero = self._zero_behind(state, target, start, length) if self.precision.survey.has_strings else -1
+        super().fill(state, target, byte, size)
+        if self.precision.survey.has_strings:
+            value = self.known(state, byte)
+            content = ANYTHING if value is None else NO_ZEROS if value & 255 else ZEROS
+            self._wrote(state, target, start, length, content, zero)
+            if content == ZEROS and (target.index is not None or not _is_spelt(state, target, 0)):
+                self._note_zero(state, target, self._base(target), start.plus(length).shifted(-1), False)
+
+    def havoc(self, state: State, target: Pointer, size: object) -> None:
+        start, length = linear(target.distance()), linear(size)
+        zero = self._zero_behind(state, target, start, length)
+        self.blur(state, target, size)
+        self._wrote(state, target, start, length, ANYTHING, zero)
+
+    def write_string(self, state: State, target: Pointer, length: object) -> None:
+        start = linear(target.distance())
+        extended = self._ending_at(state, target.block, start)
+        self.havoc(state, target, linear(length).plus(_ONE))
+        self._note_string(state, target, extended or start, start.plus(linear(length)), True)
+
+    def _ending_at(self, state: State, number: int, position: Linear) -> Linear | None:
+        """The start of the string whose terminator is here, so that a write here appends to it."""
+        for fact in facts_of(state.blocks[number]):
+            if fact.first is not None and span(state, fact.first.plus(position, -1)) == (0, 0):
+                return linear(fact.start)
+        return None
+
+    def _note_string(
+        self, state: State, target: Pointer, start: Linear, zero: Linear, is_first: bool
+    ) -> None:
+        self._note_zero(state, target, start, zero, is_first)
+        base = self._base(target)
+        if base.constant < span(state, start)[0] == span(state, start)[1]:
+            self._note_zero(state, target, base, zero, False)
+
+    def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
+        if not self.precision.survey.has_strings and state.blocks[source.block].storage != GIVEN:
+            super().copy(state, target, source, size)
+            return
+        start, origin, length = linear(target.distance()), linear(source.distance()), linear(size)
+        is_exact = not self.copies_vaguely(state, target, source, size)
+        ends = self._ends_within(state, source, length, is_exact)
+        extended = self._ending_at(state, target.block, start)
+        zero = self._zero_behind(state, target, start, length)
+        super().copy(state, target, source, size)
+        self._wrote(state, target, start, length, ANYTHING, zero)
+        for offset, end, is_first in ends:
+            first = start.shifted(offset) if offset or extended is None else extended
+            self._note_string(state, target, first, end.plus(origin, -1).plus(start), is_first)
+
+    def _ends_within(
+        self, state: State, source: Pointer, size: Linear, is_exact: bool
+    ) -> list[tuple[int, Linear, bool]]:
+        """The strings that end in the range: how far in each starts, a zero, and if that is its first."""
+        block, origin = state.blocks[source.block], linear(source.distance())
+        found: list[tuple[int, Linear, bool]] = []
+        low, high = span(state, origin)
+        if block.fill == PENDING_TEXT:
+            found.append((0, linear(block.size).shifted(-1), True))
+        elif not is_exact and (spelt := self._spelt_length(state, source)) >= 0:
+            found.append((0, origin.shifted(spelt), True))
+        for fact in facts_of(block):
+            if low >= fact.start or low == high:
+                offset = max(fact.start - low, 0)
+                if fact.some is not None:
+                    found.append((offset, fact.some, False))
+                found.append((offset, strings.first_zero(state, source.block, fact), True))
+        last = origin.plus(size).shifted(-1)
+        return [end for end in found if at_most(state, origin, end[1]) and at_most(state, end[1], last)]
+
+
+def _is_spelt(state: State, pointer: Pointer, offset: int) -> bool:
+    """Whether the block says by itself that there is a zero at this constant position."""
+    position = pointer.offset + offset
+    return strings.known_zero(state.blocks[pointer.block], position, position + 1) >= 0
