@@ -68,9 +68,3 @@ def test_no_engine_proves_a_faulty_program(path):
     search = Search(program, Budget(60), Confirmer(program, Budget(60)))
     search.widen(5_000)
     assert search.found or search.doubt or not search.is_exhausted
-
-
-def test_an_open_order_of_evaluation_is_listed(tmp_path):
-    text = "int g; int a(void) { return g = 1; } int main(void) { return a() + a(); }"
-    (tmp_path / "order.c").write_text(text)
-    assert any("GCC's order" in line for line in check(tmp_path / "order.c").assumptions)

@@ -8,6 +8,7 @@ from typing import Final
 from heapwright.concrete.arithmetic import Evaluator, identity
 from heapwright.concrete.memory import (
     GIVEN,
+    LETTER,
     LITERAL,
     MANGLED,
     NO_END,
@@ -120,7 +121,7 @@ class Accessor(Evaluator):
         block = state.blocks[pointer.block]
         key = key_of(start, type)
         value = block.cells.get(key)
-        if value is not None and value is not OPAQUE:
+        if value is not None and value is not OPAQUE and value is not LETTER:
             return value
         if block.fill < UNWRITTEN:
             self.choose_pending(state, pointer.block, start, type.size, type.signed)
@@ -128,9 +129,11 @@ class Accessor(Evaluator):
         others = block.overlapping(start, type.size)
         if not others and block.fill != UNWRITTEN:
             return type.wrap(block.fill * (((1 << 8 * type.size) - 1) // 255))
-        if any(block.cells[other] is OPAQUE for other in others):
+        if any(block.cells[other] is OPAQUE or block.cells[other] is LETTER for other in others):
             value = self.unknown(state, None, type)
-            if all(block.cells[other] is OPAQUE for other in others) and block.fill == UNWRITTEN:
+            if type.size == 1 and block.cells[others[0]] is LETTER and isinstance(value, Linear):
+                state.numbers.assume_nonzero(value)
+            if value is not OPAQUE:
                 self._put(state, pointer.block, key, value)
             return value
         if len(others) == 1 and others[0] | 1 == key | 1 and block.cells[others[0]] is not None:
@@ -188,7 +191,7 @@ class Accessor(Evaluator):
 
     def _byte(self, state: State, block: Block, key: int, offset: int) -> object:
         value, index = block.cells[key], offset - key_offset(key)
-        if value is None or value is OPAQUE:
+        if value is None or value is OPAQUE or value is LETTER:
             return value
         if isinstance(value, int):
             return value >> 8 * index & 255

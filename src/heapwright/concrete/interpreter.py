@@ -222,9 +222,7 @@ class Interpreter(Intrinsics):
                 return self.unmodelled(state, command, command.target.type)
             return self.input(state, command, command.target)
         elif isinstance(command, Bulk):
-            return self._bulk(
-                state, command.operation, [self.evaluate(state, part) for part in command.arguments]
-            )
+            return self._bulk(state, command, [self.evaluate(state, part) for part in command.arguments])
         elif isinstance(command, Fail):
             raise Fault(command.id, command.message)
         else:
@@ -250,7 +248,7 @@ class Interpreter(Intrinsics):
             else self.computed(result)
         )
 
-    def unmodelled(self, state: State, command: Input, type: Type) -> object:
+    def unmodelled(self, state: State, command: Command, type: Type) -> object:
         return self.unknown(state, None, type)
 
     def computed(self, number: int) -> object:
@@ -285,19 +283,30 @@ class Interpreter(Intrinsics):
             frame.allocas += (number,)
         return Pointer(number, 0)
 
-    def _bulk(self, state: State, operation: str, values: list[object]) -> object:
+    def _bulk(self, state: State, command: Bulk, values: list[object]) -> object:
+        operation = command.operation
         if operation == "extent":
             return state.blocks[self.heap_block(state, values[0])].size
         size = values[2]
         size = self.as_number(state, size, self.size_type)
         if self.compare_numbers(state, "==", size, 0):
+            for address in values[: 1 if operation == "fill" else 2] if command.is_call else []:
+                if self.compare(state, "==", address, 0):
+                    raise Fault(
+                        "invalid-deref", "{} is given a null pointer, which not even a size of 0 allows"
+                    )
             return None
         if operation == "fill":
             self.fill(state, self.checked(state, values[0], 0, size, "writes"), values[1], size)
             return None
         source = self.checked(state, values[1], 0, size, "reads")
         target = self.checked(state, values[0], 0, size, "writes")
-        if operation == "copy" and self.overlaps(state, target, source, size):
+        if operation == "copy" and (
+            self.overlaps(state, target, source, size)
+            or (
+                command.is_call and target.block == source.block and self.compare(state, "==", target, source)
+            )
+        ):
             raise Fault("invalid-deref", "{} copies between ranges that overlap", source.block)
         self.copy(state, target, source, size)
         return None

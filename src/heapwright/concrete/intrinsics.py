@@ -14,6 +14,8 @@ from heapwright.concrete.access import Accessor
 from heapwright.concrete.memory import (
     ALIGNMENT,
     GIVEN,
+    LAST_INDEX,
+    LETTER,
     MISALIGNMENT,
     NO_END,
     PENDING_TEXT,
@@ -27,9 +29,9 @@ from heapwright.concrete.memory import (
 )
 from heapwright.concrete.numbers import Linear
 from heapwright.forms.commands import LIBRARY, Intrinsic
-from heapwright.forms.expressions import Constant
 from heapwright.forms.program import Program
 from heapwright.forms.types import BYTE, INTEGER, Type
+from heapwright.result import GaveUp
 
 CHAR: Final = Type(INTEGER, "signed char", 1, True)
 #: Wide enough for any sum of sizes and offsets.
@@ -52,14 +54,27 @@ class Intrinsics(Accessor):
         """Whether a model should take its face without loops. None stands for any string."""
         return False
 
+    def are_vague(self, state: State, start: object, size: object) -> bool:
+        return False
+
+    def between(self, state: State, command: Intrinsic, low: object, high: object) -> object:
+        raise NotImplementedError
+
     def intrinsic(self, state: State, command: Intrinsic, values: list[object]) -> object:
         operation = command.operation
         if operation == "length":
             return self.length(state, values[0], self._size(state, values[1]))
         if operation in ("abstract", "vague"):
             return int(self.is_vague(state, values[0] if values else None))
+        if operation == "vague_bytes":
+            return int(self.are_vague(state, values[0], self._size(state, values[1])))
+        if operation == "terminated":
+            self.check_terminated(state, values[0], self._size(state, values[1]))
+            return None
+        if operation == "between":
+            return self.between(state, command, values[0], values[1])
         if operation == "text":
-            return self.new_text(state, command, command.source)
+            return self.new_text(state, command, command.source, values[0])
         if operation == "texts":
             size = self.plus(
                 state, self.calculate(state, "*", values[1], self.size_type.size, _EXACT), self.size_type.size
@@ -95,6 +110,8 @@ class Intrinsics(Accessor):
     def write_string(self, state: State, target: Pointer, length: object) -> None:
         count = self.pin(state, length)
         self.havoc(state, target, count)
+        for offset in range(count):
+            self.store(state, target, offset, CHAR, LETTER)
         self.store(state, target, count, CHAR, 0)
 
     def _overlap(self, state: State, one: object, size: object, other: object, other_size: object) -> bool:
@@ -119,7 +136,11 @@ class Intrinsics(Accessor):
         if operation == "is_object":
             is_object = block.storage == LIBRARY and self.compare_numbers(state, "==", pointer.distance(), 0)
             return 0 if not is_object else 1 if block.alive else -1
-        if operation == "dispose":
+        if operation == "shuffle":
+            if block.fill != PENDING_TEXTS:
+                raise GaveUp("a permutation of these arguments is not modelled")
+            state.writable(pointer.block).cells.pop(ghost_key(LAST_INDEX), None)
+        elif operation == "dispose":
             self.free(state, pointer.block)
         elif operation == "aligned":
             alignment = max(self.pin(state, values[1]), 2 * self.size_type.size)
@@ -168,10 +189,10 @@ class Intrinsics(Accessor):
         block.fill = fill
         return Pointer(state.add(block), 0)
 
-    def new_text(self, state: State, origin: Intrinsic, source: str) -> Pointer:
-        longest = origin.arguments[0]
-        assert isinstance(longest, Constant)
-        size = self.plus(state, self.given(state, 0, longest.value, False), 1)
+    def new_text(self, state: State, origin: Intrinsic, source: str, longest: object = None) -> Pointer:
+        """Without `longest`, it is an element of the array that `origin` made."""
+        most = self.evaluate(state, origin.arguments[0]) if longest is None else longest
+        size = self.plus(state, self.given(state, 0, self.pin(state, most), False), 1)
         return self._pending(state, size, PENDING_TEXT, origin)
 
     def new_byte(self, state: State, number: int, offset: int, signed: bool) -> object:
@@ -195,6 +216,19 @@ class Intrinsics(Accessor):
                     value = self.new_text(state, origin, f"{origin.source}[{start // width}]")
             state.writable(number).put(cell_key(start, width, is_text and signed), value)
 
+    def check_terminated(self, state: State, address: object, most: object) -> None:
+        """A zero anywhere behind bytes that are all known to be there will do, whichever is the first."""
+        if isinstance(address, Pointer) and self.compare_numbers(state, "!=", most, 0):
+            block = state.blocks[self.checked(state, address, 0, 1, "reads").block]
+            if block.fill == PENDING_TEXT and ghost_key(WRITTEN) not in block.cells:
+                return
+            start, end = self.position_of(state, address), self.known(state, block.size)
+            if end is not None and address.bounds is not None:
+                end = min(end, address.bounds.high)
+            if end is not None and block.first_zero(start, end) >= 0:
+                return
+        self.length(state, address, most)
+
     def length(self, state: State, address: object, most: object) -> object:
         """`strnlen`."""
         if self.compare_numbers(state, "==", most, 0):
@@ -208,6 +242,9 @@ class Intrinsics(Accessor):
         count = 0
         while self.compare_numbers(state, "<", count, most):
             self.checked(state, text, count, 1, "reads")
+            if state.blocks[text.block].cells.get(cell_key(text.offset + count, 1, True)) is LETTER:
+                count += 1
+                continue
             is_signed = cell_key(text.offset + count, 1, False) not in state.blocks[text.block].cells
             self.budget.spend()
             if self.compare(state, "==", self.load(state, text, count, CHAR if is_signed else BYTE), 0):

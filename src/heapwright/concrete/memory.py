@@ -17,6 +17,8 @@ from heapwright.forms.types import Type
 
 #: A number that is not modelled, in a concrete run or in a cell.
 OPAQUE: Final = object()
+#: In a cell, a byte that is not modelled, and is not zero.
+LETTER: Final = object()
 #: In a concrete run, an address of which some bytes were overwritten.
 MANGLED: Final = object()
 
@@ -179,6 +181,18 @@ class Block:
                     if (start << 6) + code in self.cells:
                         found.append((start << 6) + code)
         return found
+
+    def first_zero(self, start: int, end: int) -> int:
+        """The first position in the range at which a cell, or the fill, surely has a zero; or -1."""
+        zeros = [
+            max(key_offset(key), start)
+            for key in self.overlapping(start, end - start)
+            if isinstance(self.cells[key], int) and self.cells[key] == 0
+        ]
+        position = start
+        while self.fill == 0 and position < end and self.overlapping(position, 1):
+            position += 1
+        return min([*zeros, position] if self.fill == 0 and position < end else zeros, default=-1)
 
 
 class Frame:

@@ -80,8 +80,8 @@ class Narrator(Replay):
             notes=(note, *consequence.notes),
         )
 
-    def new_text(self, state: State, origin: Intrinsic, source: str) -> Pointer:
-        text = super().new_text(state, origin, source)
+    def new_text(self, state: State, origin: Intrinsic, source: str, longest: object = None) -> Pointer:
+        text = super().new_text(state, origin, source, longest)
         self.names[text.block] = source
         return text
 

@@ -14,12 +14,14 @@ from heapwright.concrete.fingerprint import Fingerprint
 from heapwright.concrete.memory import State
 from heapwright.forms.flow import endless_functions
 from heapwright.forms.program import Function, Program
+from heapwright.result import GaveUp
 
 #: Calls at these depths are compared. Shallower ones are too common, and few cycles begin deeper.
 _FIRST_DEPTH: Final = 12
 _LAST_DEPTH: Final = 24
 #: Again from each multiple of this depth on.
 _PERIOD: Final = 500
+CAUGHT_OVERFLOW: Final = "an endless recursion whose `StackOverflowError` is caught is not modelled"
 
 
 class RecursionWatch:
@@ -46,6 +48,8 @@ class RecursionWatch:
             if not self.repeats:
                 return
         state.frames.pop()
+        if function.catches_overflow:
+            raise GaveUp(CAUGHT_OVERFLOW, function.position)
         raise Fault("stack-overflow", "{} recurses without end")
 
     def _key(self, state: State) -> object:

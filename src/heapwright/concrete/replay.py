@@ -88,14 +88,25 @@ class Replay(Interpreter):
         )
         return self.read_unwritten[-1]
 
+    def between(self, state: State, command: Intrinsic, low: object, high: object) -> object:
+        if not command.source:
+            return (
+                low
+                if isinstance(low, int) and low == high
+                else self.unmodelled(state, command, self.size_type)
+            )
+        least, most = self.pin(state, low), self.pin(state, high)
+        self.inputs.append(min(max(self._take(command.source, command.position), least), most))
+        return self.inputs[-1]
+
     def given(self, state: State, low: int, high: int, is_byte: bool) -> object:
         number = _next(self.witness.given, len(self.chosen), 0)
         is_fit = low <= number <= high and (number != 0 or not is_byte)
         self.chosen.append(number if is_fit else ord("a") if is_byte else low)
         return self.chosen[-1]
 
-    def new_text(self, state: State, origin: Intrinsic, source: str) -> Pointer:
-        text = super().new_text(state, origin, source)
+    def new_text(self, state: State, origin: Intrinsic, source: str, longest: object = None) -> Pointer:
+        text = super().new_text(state, origin, source, longest)
         if self.chosen[-1] > _LONGEST_TEXT:
             raise GaveUp("the run needs a string that is too long to show")
         self.texts[text.block] = (source, bytearray(b"a" * self.chosen[-1]))
@@ -126,7 +137,7 @@ class Replay(Interpreter):
         self._opaque = f"{what}, at {where(state)}"
         return OPAQUE
 
-    def unmodelled(self, state: State, command: Input, type: Type) -> object:
+    def unmodelled(self, state: State, command: Command, type: Type) -> object:
         function = state.frames[-1].flow.function
         what = (
             "floating point on an input" if isinstance(command, Calculate) else "a value that is not modelled"

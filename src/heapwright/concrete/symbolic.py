@@ -14,7 +14,7 @@ from heapwright.concrete.arithmetic import identity
 from heapwright.concrete.interpreter import Infeasible, Interpreter, where
 from heapwright.concrete.memory import Event, Pointer, State
 from heapwright.concrete.numbers import INFINITY, Linear, Terms
-from heapwright.forms.commands import Allocate, Branch, Command, Input, Stop
+from heapwright.forms.commands import Allocate, Branch, Command, Input, Intrinsic, Stop
 from heapwright.forms.expressions import OUTCOMES, Binary, Choice, Register, compute
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
@@ -121,6 +121,23 @@ class Symbolic(Interpreter):
         if about not in state.derived:
             state.derived[about] = self.fresh(state, type)
         return state.derived[about]
+
+    def between(self, state: State, command: Intrinsic, low: object, high: object) -> object:
+        assert command.target is not None
+        least, most = [
+            self.number(state, self.as_number(state, end, command.target.type)) for end in (low, high)
+        ]
+        ends = (state.numbers.range(least)[0], state.numbers.range(most)[1])
+        if ends[0] > ends[1]:
+            raise Infeasible
+        value = self.symbol(state, ends[0], ends[1], bool(least.terms or most.terms))
+        if command.source:
+            self.note(state, INPUT, (value,))
+        if least.terms:
+            self.require(state, ">=", value, least)
+        if most.terms:
+            self.require(state, "<=", value, most)
+        return value
 
     def given(self, state: State, low: int, high: int, is_byte: bool) -> object:
         value = self.symbol(state, low, high, False)

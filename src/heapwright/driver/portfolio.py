@@ -108,6 +108,13 @@ class Portfolio:
                 return found
         if search.is_exhausted and not search.doubt:
             assumptions = ()
+        elif assumptions and any(
+            function.catches_overflow for function in self.task.program.functions.values()
+        ):
+            self.reasons = [
+                "a recursion of unbounded depth, whose `StackOverflowError` is caught, is not modelled"
+            ]
+            return None
         proved = proof._replace(verdict="proved", findings=(), assumptions=(*proof.assumptions, *assumptions))
         if search.goes_on or (search.cut is None and proof.verdict == "proved" and search.endings):
             return proved

@@ -39,6 +39,7 @@ class Function:
         self.is_public = True  #: defined in the input itself, and not static
         self.is_offered = False  #: defined in another file, and declared in a header of the input
         self.is_called = True  #: all but the initialiser are
+        self.catches_overflow = False  #: it runs where Java code catches a stack overflow
         self.is_model = False  #: our own model of a library function; its steps count as the call's
 
     def register(self, name: str, type: Type, in_memory: bool = False) -> Register:

@@ -47,7 +47,7 @@ def _sums(command: Command) -> list[Signed]:
 
 
 def _lack(command: Command) -> str:
-    if isinstance(command, Intrinsic) and command.operation not in ("abstract", "vague"):
+    if isinstance(command, Intrinsic) and command.operation not in ("abstract", "vague", "vague_bytes"):
         return "the strings and streams of the C library"
     if isinstance(command, Allocate) and command.storage == LIBRARY:
         return "the objects of the C library"

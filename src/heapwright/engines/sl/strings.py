@@ -24,7 +24,6 @@ from heapwright.concrete.memory import (
     ghost_key,
     ghost_kind,
     ghost_place,
-    key_offset,
 )
 from heapwright.concrete.numbers import INFINITY, Linear
 from heapwright.concrete.symbolic import linear
@@ -134,16 +133,3 @@ def written(state: State, number: int, start: Linear, size: Linear, content: int
                 first = None
         some = spared[0] if spared and spared[0] is not first else None
         keep(state, number, Terminated(fact.start, fact.limit, first, some))
-
-
-def known_zero(block: Block, start: int, end: int) -> int:
-    """The first position in the range at which a cell, or the fill, surely has a zero; or -1."""
-    zeros = [
-        max(key_offset(key), start)
-        for key in block.overlapping(start, end - start)
-        if isinstance(block.cells[key], int) and block.cells[key] == 0
-    ]
-    position = start
-    while block.fill == 0 and position < end and block.overlapping(position, 1):
-        position += 1
-    return min([*zeros, position] if block.fill == 0 and position < end else zeros, default=-1)

@@ -19,8 +19,8 @@ from heapwright.concrete.memory import (
     PENDING_TEXT,
     Pointer,
     State,
-    cell_key,
     ghost_key,
+    key_offset,
 )
 from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import linear
@@ -31,6 +31,7 @@ from heapwright.forms.commands import Intrinsic
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
 
+_LONGEST_SPELT: Final = 1024
 _ONE: Final = Linear((), 1)
 
 
@@ -93,24 +94,38 @@ class TextMachine(Machine):
                 return value
         return super().load(state, pointer, offset, type)
 
+    def _spelt(self, state: State, block: Block, position: int) -> int | None:
+        """The byte, if it is a constant."""
+        holders = block.overlapping(position, 1)
+        if not holders:
+            return block.fill if block.fill >= 0 else None
+        number = self.known(state, block.cells[holders[0]])
+        return None if number is None else number >> 8 * (position - key_offset(holders[0])) & 255
+
     def _spelt_length(self, state: State, text: Pointer) -> int:
         """The length of a string of which each byte is a constant, or -1."""
         block, start = self.cell(state, text.block), self.known(state, text.distance())
         if start is None or start < 0 or not block.alive:
             return -1
-        for position in range(start, min(span(state, linear(block.size))[0], start + 4096)):
-            holders = block.overlapping(position, 1)
-            byte = block.fill if block.fill >= 0 and not holders else None
-            if holders and holders[0] | 1 == cell_key(position, 1, True):
-                byte = self.known(state, block.cells[holders[0]])
-            elif holders and self.known(state, block.cells[holders[0]]) == 0:
-                byte = 0
+        for position in range(start, min(span(state, linear(block.size))[0], start + _LONGEST_SPELT)):
+            byte = self._spelt(state, block, position)
             if not byte:
                 return -1 if byte is None else position - start
         return -1
 
     def is_vague(self, state: State, text: object) -> bool:
         return not isinstance(text, Pointer) or self._spelt_length(state, text) < 0
+
+    def are_vague(self, state: State, start: object, size: object) -> bool:
+        count = self.known(state, size)
+        offset = self.known(state, start.distance()) if isinstance(start, Pointer) else None
+        if not isinstance(start, Pointer) or count is None or offset is None or count > _LONGEST_SPELT:
+            return True
+        block = self.cell(state, start.block)
+        return any(self._spelt(state, block, position) is None for position in range(offset, offset + count))
+
+    def check_terminated(self, state: State, address: object, most: object) -> None:
+        self.length(state, address, most)
 
     def length(self, state: State, address: object, most: object) -> object:
         if self.compare_numbers(state, "==", most, 0):
@@ -153,7 +168,7 @@ class TextMachine(Machine):
                 if fact.some is not None and at_most(state, position, fact.some):
                     zero = fact.some
         if zero is None:
-            found = strings.known_zero(block, high, span(state, linear(block.size))[0])
+            found = block.first_zero(high, span(state, linear(block.size))[0])
             if found < 0:
                 return strings.between(state, position, linear(NO_END))
             zero = linear(found)
@@ -216,7 +231,7 @@ class TextMachine(Machine):
         end = span(state, linear(state.blocks[pointer.block].size))[0]
         if pointer.bounds is not None:
             end = min(end, pointer.bounds.high)
-        return strings.known_zero(state.blocks[pointer.block], high, end) if high < end else -1
+        return state.blocks[pointer.block].first_zero(high, end) if high < end else -1
 
     def _wrote(
         self, state: State, pointer: Pointer, start: Linear, size: Linear, content: int, zero: int
@@ -302,4 +317,4 @@ class TextMachine(Machine):
 def _is_spelt(state: State, pointer: Pointer, offset: int) -> bool:
     """Whether the block says by itself that there is a zero at this constant position."""
     position = pointer.offset + offset
-    return strings.known_zero(state.blocks[pointer.block], position, position + 1) >= 0
+    return state.blocks[pointer.block].first_zero(position, position + 1) >= 0

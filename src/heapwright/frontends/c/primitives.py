@@ -86,9 +86,11 @@ def _primitive(lowering: Invocation, operation: str, node: Node, arguments: list
     if operation == "longest":
         return longest_input(lowering)
     result = lowering.temporary(type)
-    if operation in ("text", "texts"):
-        values = [longest_input(lowering), *lowering.arguments(arguments[1:])]
-        lowering.emit(Intrinsic(result, operation, values, _literal(lowering, arguments[0])), position)
+    if operation in ("text", "texts", "short_text", "between"):
+        values = [longest_input(lowering)] if operation in ("text", "texts") else []
+        values += lowering.arguments(arguments[1:])
+        source = _literal(lowering, arguments[0])
+        lowering.emit(Intrinsic(result, operation.removeprefix("short_"), values, source), position)
         return result
     values = lowering.arguments(arguments)
     if operation == "any":

@@ -17,13 +17,20 @@
 void __VERIFIER_assume(int);
 /* A number that is not modelled: a proof covers every value, and no counterexample depends on it. */
 long long __heapwright_any(void);
+/* A number from `low` to `high`, which are in order, with no case split. The one nearest to 0 is preferred.
+   A counterexample lists it under the literal `source`; with "" it is not modelled. A source that starts with
+   "unusual " is a liberty of the specification, for which 0 is what glibc does; traces leave out its zeros. */
+long long __heapwright_between(const char *source, long long low, long long high);
 /* The most bytes that a string or an input may have. */
 size_t __heapwright_longest(void);
 /* A new string of any length and content, which never leaks. Its bytes are chosen when they are first
    read. `source` is a literal, under which a counterexample lists the string. */
 char *__heapwright_text(const char *source);
+char *__heapwright_short_text(const char *source, size_t most);
 /* A new array of `count` such strings and then NULL, as `argv` is. */
 char **__heapwright_texts(const char *source, int count);
+/* In the prover only: the strings of such an array are permuted in any way. */
+void __heapwright_shuffle(char **texts, int count);
 
 /* Verdicts. The arguments are literals; `{}` in a message stands for the user's call. */
 _Noreturn void __heapwright_fault(const char *id, const char *message);
@@ -32,10 +39,13 @@ void __heapwright_assumes(const char *assumption);
 
 /* Strings. `length` is `strnlen` in one step; `most` is -1 for no limit. */
 size_t __heapwright_length(const char *text, size_t most);
+/* Has the faults of `length`, but makes no case split on the length of a string that is known to end. */
+void __heapwright_terminated(const char *text, size_t most);
 /* 1 in the prover, else 0. */
 int __heapwright_abstract(void);
 /* 1 in the prover unless it knows each byte of the string, else 0. */
 int __heapwright_vague(const char *text);
+int __heapwright_vague_bytes(const void *start, size_t size);
 /* Writes `length` bytes that are not modelled and not zero, and then a zero. */
 void __heapwright_string(char *to, size_t length);
 
