@@ -17,6 +17,7 @@ from heapwright.concrete.memory import (
     LAST_TEXT,
     NO_END,
     PENDING_TEXT,
+    Block,
     Pointer,
     State,
     ghost_key,
