@@ -27,7 +27,11 @@ def lower(lowering: Invocation, name: str, node: Node, arguments: list[Node]) ->
     """The value of a call of the function `name`, or None if it is none of these."""
     if _ARITY.get(name) == len(arguments):
         return _memory(lowering, name, node, lowering.arguments(arguments))
-    if name in _ASSERTS:
+    if name == "__errno_location":
+        return lowering.linker.models.errno.address(lowering)
+    if name == "__set_errno" and lowering.function.is_model:
+        lowering.linker.models.errno.assign(lowering, lowering.value(arguments[0]), lowering.at(node))
+    elif name in _ASSERTS:
         text = lowering.string(arguments[0].core()) if arguments and name == _ASSERTS[0] else None
         claim = f"`{text[:-1].decode(errors='replace')}`" if text else ""
         lowering.end(failed_assertion(lowering, claim), lowering.at(node))

@@ -12,8 +12,9 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.types import ARRAY, BYTE, NOTHING, Type
 from heapwright.frontends.c import clang
 from heapwright.frontends.c.clang import Cursor
+from heapwright.frontends.c.models import MAY_OVERFLOW, Models
 from heapwright.frontends.c.types import Types
-from heapwright.frontends.c.unit import LIBC, Unit, compiler_flags
+from heapwright.frontends.c.unit import Unit, compiler_flags
 from heapwright.frontends.rules import Rules
 from heapwright.options import Options
 from heapwright.result import Position, Rejected
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from heapwright.frontends.c.annotations import Annotations
 
 _EXTERNAL = 4
-_MODELS = os.path.join(LIBC, "models.c")
 
 
 class Definition(NamedTuple):
@@ -59,6 +59,7 @@ class Linker:
         self._options = options
         self.primary = Unit(path, compiler_flags(options.data_model, options.flags), text)
         self.types = Types(clang.pointer_size(self.primary.handle))
+        self.models = Models(self.types.pointer_size, options.data_model)
         initialiser = Function("initialisation", Position(path), NOTHING)
         self.program = Program(path, "c", self.types.pointer_size, initialiser)
         self.program.checks = rules.checks
@@ -77,8 +78,15 @@ class Linker:
             from heapwright.frontends.c.annotations import Annotations
 
             self._annotations[unit] = Annotations(unit)
-            self._annotations[unit].describe(self.program, self.types)
+            self._annotations[unit].describe(
+                self.program, self.types, lambda cursor: self._named(unit, cursor)
+            )
         return self._annotations.get(unit)
+
+    def _named(self, unit: Unit, declaration: Cursor) -> Global | None:
+        name = clang.text(clang.spelling(declaration))
+        found = self.definitions(unit, name, True, False)
+        return self.variable(name, found[0]) if len(found) == 1 else None
 
     def is_entry(self, unit: Unit, name: str) -> bool:
         """Whether runs start in this function, with arguments of which nothing is known."""
@@ -102,7 +110,7 @@ class Linker:
         own = (unit.functions if is_function else unit.variables).get(name)
         if own is not None:
             return [Definition(unit, own)]
-        if unit.path == _MODELS:
+        if self.models.owns(unit):
             return []
         if (name, thorough) not in self._found:
             likely = [other for other in self._others if name in _seems_to_define(other)]
@@ -126,19 +134,16 @@ class Linker:
     def unit(self, path: str) -> Unit | None:
         """Another file. One that does not parse defines nothing; its own result says why."""
         if path not in self.units:
-            flags = ("-nostdlibinc", "-fno-builtin") if path == _MODELS else self._options.flags_of(path)
-            model = "ILP32" if path == _MODELS and self.types.pointer_size == 4 else self._options.data_model
+            flags = compiler_flags(self._options.data_model, self._options.flags_of(path))
             try:
-                self.units[path] = Unit(path, compiler_flags(model, flags))
+                self.units[path] = Unit(path, flags)
             except Rejected:
                 self.units[path] = None
         return self.units[path]
 
     def model(self, name: str) -> Definition | None:
-        unit = self.unit(_MODELS)
-        assert unit is not None
-        cursor = unit.functions.get(f"model_{name}")
-        return None if cursor is None else Definition(unit, cursor)
+        found = self.models.function(name)
+        return None if found is None else Definition(*found)
 
     def function(self, name: str, definition: Definition, checks_overflow: bool) -> str:
         """The function's key in the program. One without a contract checks overflow as its caller does."""
@@ -147,14 +152,14 @@ class Linker:
         if notes is not None and name in notes.contracts:
             checks_overflow = notes.has_contract_without_shape(name)
         checks_overflow = (checks_overflow or self.rules.overflow) and (
-            unit.path != _MODELS or name in ("abs", "labs")
+            not self.models.owns(unit) or name in MAY_OVERFLOW
         )
         has_body = bool(clang.is_definition(cursor))
         identity = ((unit, name), checks_overflow and has_body)
         if identity not in self._functions:
             result = self.types.of(cursor).target or NOTHING
             function = self._functions[identity] = Function(name, unit.name_position(cursor), result)
-            function.is_model = unit.path == _MODELS
+            function.is_model = self.models.owns(unit)
             function.is_public = has_body and self._is_public(definition)
             while function.name in self.program.functions or (
                 unit is not self.primary and function.name in self.primary.functions

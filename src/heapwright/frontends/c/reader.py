@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from errno import ENOMEM
 
-from heapwright.forms.commands import Allocate, Annotation, Branch, Input, Return, Store, Unmodelled
-from heapwright.forms.expressions import Binary, Constant, FunctionAddress, Global, Register
+from heapwright.forms.commands import Input, Return, Unmodelled
+from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
-from heapwright.forms.types import INT, NOTHING
+from heapwright.forms.types import NOTHING
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.functions import FunctionLowering
@@ -22,7 +21,6 @@ from heapwright.options import Options
 from heapwright.result import Position, Rejected
 
 DEEPEST_NESTING = 2000
-_ERRNO = "heapwright_errno"
 
 
 def read(path: str, options: Options, text: str | None = None) -> Program:
@@ -47,8 +45,8 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     if rules.entry not in unit.functions and not notes and options.link:
         _add_offered(linker)
     _lower_all(linker)
-    _set_errno(linker)
-    units = [unit for unit in linker.units.values() if unit is not None]
+    linker.models.errno.connect(program)
+    units = [unit for unit in (*linker.units.values(), *linker.models.units.values()) if unit is not None]
     program.sources = sorted({name for unit in units for name in unit.files.values()} - {path})
     program.headers = sorted({name for unit in units for name in unit.texts if name != unit.path})
     return program
@@ -103,20 +101,6 @@ def _lower_all(linker: Linker) -> None:
     start.finish()
 
 
-def _set_errno(linker: Linker) -> None:
-    """In a program that mentions `errno`, an allocation that fails sets it."""
-    errno = next((v for v in linker.static_locals.values() if v.name == _ERRNO), None)
-    for function in linker.program.functions.values() if errno is not None else ():
-        for command in function.code.copy():
-            if isinstance(command, Allocate) and command.may_fail and command.target and errno:
-                test = Branch(Binary("==", command.target, Constant(0, command.target.type), INT))
-                store = Store(errno, 0, INT, Constant(ENOMEM, INT))
-                test.position = store.position = command.position
-                test.otherwise = store.next = command.next
-                command.next, test.next = len(function.code), len(function.code) + 1
-                function.code += [test, store]
-
-
 def _constructors(start: StatementLowering, unit: Unit) -> list[tuple[FunctionAddress, Node]]:
     """The attribute may stand on any declaration of a function."""
     found = {}
@@ -151,37 +135,9 @@ def _lower_function(linker: Linker, pending: Pending) -> None:
     for register in function.parameters if linker.is_entry(unit, function.name) else ():
         lowering.emit(Input(register, ""), function.position)
     lowering.store_parameters()
-    _annotate(lowering, nodes[0].name)
+    if notes := linker.annotations(unit):
+        notes.attach_contract(nodes[0].name, function)
     if clang.is_definition(cursor):
-        if unit.is_annotated:
-            from heapwright.frontends.c.ghosts import interference
-
-            if found := interference(unit, lowering.types, nodes):
-                lowering.end(Unmodelled(found[0]), found[1])
         body = next(part for part in nodes[0].children if part.kind == tree.BLOCK)
         lowering.block(body, False, True)
         lowering.finish()
-
-
-def _parameter_nodes(declaration: Node) -> list[Node]:
-    return [Node(cursor) for cursor in clang.parameters(declaration.cursor)]
-
-
-def _annotate(lowering: StatementLowering, name: str) -> None:
-    notes = lowering.linker.annotations(lowering.unit)
-    if notes is None:
-        return
-    function, names = lowering.function, lowering.scopes[0].names
-    outer: dict[str, Register | Global] = {}
-    for word in sorted(notes.words & lowering.unit.variables.keys()):
-        outer[word] = lowering.linker.variable(word, Definition(lowering.unit, lowering.unit.variables[word]))
-    lowering.scopes[0].names = outer | names
-    for note in notes.outer:
-        note.scope = outer
-    lowering.notes = notes.inner.get(name, [])[::-1]
-    if name in notes.contracts:
-        # A contract speaks of the values that arrive, by the names of the declaration that carries it.
-        written = [parameter.name for parameter in _parameter_nodes(Node(notes.prototypes[name]))]
-        arriving = function.parameters[lowering.result_space is not None :]
-        scope = outer | dict(zip(written, arriving, strict=False))
-        function.annotations = [Annotation(note.text, note.position, scope) for note in notes.contracts[name]]
