@@ -17,8 +17,8 @@ from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function, Program
 from heapwright.frontends.java.declarations import CONSTRUCTOR, Class, JavaType, Method
 from heapwright.frontends.java.linker import Linker
+from heapwright.frontends.java.nodes import type_parameters
 from heapwright.frontends.java.reader import link
-from heapwright.frontends.java.unit import type_parameters
 from heapwright.frontends.java.values import compare
 from heapwright.options import Options
 from heapwright.result import Finding, Part, Position, Result, worst

@@ -16,10 +16,11 @@ from heapwright.concrete.memory import Pointer
 from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, FLOAT, POINTER, Type
 from heapwright.frontends.java.declarations import CONSTRUCTOR, PRIMITIVES, Class, JavaType, Variable
-from heapwright.frontends.java.library import BOXES, PACKAGES
+from heapwright.frontends.java.library import PACKAGES
 from heapwright.frontends.java.linker import TAG, Linker
+from heapwright.frontends.java.nodes import of_kind, text
 from heapwright.frontends.java.reader import ARGUMENT_COUNT, link
-from heapwright.frontends.java.unit import of_kind, text
+from heapwright.frontends.java.texts import BOXES
 from heapwright.options import Options
 
 if TYPE_CHECKING:
@@ -139,7 +140,14 @@ def assemble(linker: Linker, body: str, counterexample: Counterexample) -> str:
     inputs = ", ".join(f"{number}L" for number, source in drawn if source and source != ARGUMENT_COUNT)
     test = _TEST.replace("INPUTS", inputs).replace("BODY", body)
     head = "\n".join([f"package {_PACKAGE};", *dict.fromkeys(imports)])
-    return "\n\n".join([head, test.rstrip(), *sources, *(_STAND_INS[name] for name in stand_ins)]) + "\n"
+    return _ascii(
+        "\n\n".join([head, test.rstrip(), *sources, *(_STAND_INS[name] for name in stand_ins)]) + "\n"
+    )
+
+
+def _ascii(source: str) -> str:
+    """With Unicode escapes, so that the file means the same in every locale."""
+    return re.sub(r"[^\0-\x7f]", lambda letter: json.dumps(letter[0])[1:-1], source)
 
 
 class _Body:

@@ -81,9 +81,9 @@ class Annotations:
         for word in self._words:
             field = next(filter(None, (lowering.types.field(cls, word) for cls in classes)), None)
             if field is not None and field.is_static:
-                constant = lowering.constant(field) if "final" in field.modifiers else None
-                known = self._linker.program.constants
-                if constant is None or known.setdefault(word, constant.value) != constant.value:
+                constant = lowering.constants.of_field(field)
+                known, value = self._linker.program.constants, constant and constant.value
+                if not isinstance(value, int) or known.setdefault(word, value) != value:
                     found[word] = self._linker.variable(field)
         return found
 

@@ -2,78 +2,81 @@
 
 from __future__ import annotations
 
-import re
-
 from tree_sitter import Node
 
 from heapwright.forms.commands import Call, Stop
 from heapwright.forms.expressions import Constant, FunctionAddress, Register
-from heapwright.forms.types import BOOL, INT
+from heapwright.forms.types import INT
 from heapwright.frontends.builder import Label, binary
 from heapwright.frontends.java.declarations import INT_TYPE, NULL, VOID_TYPE, Class, JavaType, Method
+from heapwright.frontends.java.intrinsics import INTRINSICS, intrinsic, native
+from heapwright.frontends.java.joins import possible_types
+from heapwright.frontends.java.members import is_accessible
 from heapwright.frontends.java.names import NameLowering
+from heapwright.frontends.java.nodes import bare, child, name_of, of_kind, parts, text, type_parameters
+from heapwright.frontends.java.overloads import choose
 from heapwright.frontends.java.types import Bindings
-from heapwright.frontends.java.unit import child, name_of, of_kind, parts, text
-from heapwright.frontends.java.values import NO_VALUE, Value, compare
+from heapwright.frontends.java.values import NOTHING, Value, compare
 
-NOTHING = Value(NO_VALUE.expression, VOID_TYPE)
-_MAY_ASSIGN = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--")
+_INERT = ("this", "null_literal", "lambda_expression")
 
 
 class CallLowering(NameLowering):
     def kept(self, value: Value, later: list[Node]) -> Value:
         """The value as it is now, even if the operands that follow assign to a variable."""
-        if self.is_own_or_new(value) or not any(_MAY_ASSIGN.search(text(node)) for node in later):
+        if value.arms or self.is_own_or_new(value) or not any(map(self.cls.unit.assigns, later)):
             return value
-        return Value(self.snapshot(value.expression, self.at(later[0])), value.type)
+        return value._replace(expression=self.snapshot(value.expression, self.at(later[0])))
 
     def operands(self, nodes: list[Node]) -> list[Value]:
-        last = max((n for n, node in enumerate(nodes) if _MAY_ASSIGN.search(text(node))), default=0)
-        return [self.kept(self.value(node), [nodes[last]] * (n < last)) for n, node in enumerate(nodes)]
+        """A box among them is unboxed, if it must be, before the next one runs."""
+        assigning = max((n for n, node in enumerate(nodes) if self.cls.unit.assigns(node)), default=0)
+        acting = max((n for n, node in enumerate(nodes) if n and self.acts(node)), default=0)
+        values = []
+        for n, node in enumerate(nodes):
+            value = self.kept(self.value(node), [nodes[assigning]] * (n < assigning))
+            values.append(self.deferred(value, node) if n < acting else value)
+        return values
+
+    def acts(self, node: Node) -> bool:
+        """Whether it may have an effect, or throw."""
+        if node.type == "identifier":
+            return not self.local(text(node)) and not self.constants.of(node, self.cls)
+        return bare(node).type not in _INERT and not self.constants.of(node, self.cls)
 
     def call(self, node: Node) -> Value:
         name, owner = name_of(node), node.child_by_field_name("object")
         nodes = parts(child(node, "arguments"))
-        if owner is None and self.cls.unit.is_model and name in ("unmodelled", "asKey"):
-            return self._intrinsic(name, nodes[0], node)
+        if owner is None and self.cls.unit.is_model and name in INTRINSICS:
+            return intrinsic(self, name, nodes, node)
         if owner is None:
-            around = (*self.cls.enclosing(), *self.statically_imported(name))
-            cls = next((c for c in around if self._may_answer(c, name)), self.cls)
+            around = [cls for cls in self.cls.enclosing() if self._may_answer(cls, name)][:1]
+            around = around or [
+                c for c in self.types.statically_imported(name, self.cls) if self._may_answer(c, name)
+            ]
+            if len(set(around)) > 1:
+                return self.unmodelled(f"the method `{name}`, which several imports may supply,", node)
+            cls = around[0] if around else self.cls
             return self.send(cls.type, None, name, self.operands(nodes), node, is_implicit=True)
         if of_kind(node, "super"):
             base = self.value(owner) if owner.type == "super" else self._interface_of_this(owner)
             return self.send(base.type, base, name, self.operands(nodes), node, is_virtual=False)
         if cls_named := self.class_of(owner):
             return self.send(cls_named.type, None, name, self.operands(nodes), node)
-        if owner.type == "identifier" and not self.local(text(owner)) and not self.holder_of(text(owner)):
+        if owner.type == "identifier" and self.types.meaning(owner, self.cls) is None:
             return self.unmodelled(f"the method `{text(owner)}.{name}`", node)
         receiver = self.kept(self.value(owner), nodes)
         return self.send(receiver.type, receiver, name, self.operands(nodes), node)
 
     def _may_answer(self, cls: Class, name: str) -> bool:
-        return bool(self.types.methods(cls, name)) or cls.has_implicit_accessor(name) or self.is_partial(cls)
-
-    def is_partial(self, cls: Class) -> bool:
-        """Whether it may inherit methods that are not known."""
-        base = self.types.superclass(cls)
-        return cls.node is None or (base is not None and self.is_partial(base))
+        is_member = any(is_accessible(method, cls) for method in self.types.methods(cls, name))
+        return is_member or cls.has_implicit_accessor(name) or self.types.may_have_other_method(cls, name)
 
     def _interface_of_this(self, node: Node) -> Value:
         cls = self.class_of(node)
         if self.this is None or cls is None or not cls.is_interface:
             return self.unmodelled("this qualified `super`", node)
         return Value(self.this.expression, cls.type)
-
-    def _intrinsic(self, name: str, argument: Node, node: Node) -> Value:
-        if name == "unmodelled":
-            return self.unmodelled(text(argument).strip('"'), node)
-        key = self.value(argument)
-        for cls in self.linker.overriding("equals", "hashCode"):
-            self.test_class(key, cls, own := Label(), plain := Label(), node)
-            self.place(own)
-            self.unmodelled(f"a key of the class `{cls.name}`, which has its own equality,", node)
-            self.place(plain)
-        return NOTHING
 
     def send(
         self,
@@ -87,30 +90,32 @@ class CallLowering(NameLowering):
     ) -> Value:
         """With `is_implicit`, a method that needs a receiver gets the enclosing object of that type."""
         cls = type.cls
-        if cls is not None and cls.is_enum and name == "ordinal" and receiver is not None:
+        if cls is not None and cls.is_enum and name == "ordinal" and not arguments and receiver is not None:
             return self._ordinal(receiver, node)
         if cls is not None and not arguments and cls.has_implicit_accessor(name):
             holder = self.own_object(cls, node) if is_implicit else receiver
             return self.read(self.member(cls, holder, name, node), node)
         bindings = self.types.bindings(self.types.own_type(cls) if cls and is_implicit else type)
-        candidates = self.types.methods(cls, name) if cls and not self.is_partial(cls) else []
-        method = self.types.overload(candidates, bindings, [argument.type for argument in arguments])
-        if method is not None and cls is not None and cls.is_record and method.owner is self.types.object:
-            method = None
+        method = self._method_called(cls, name, bindings, arguments) if cls else None
         if method is not None and cls is not None and is_implicit and not method.is_static:
             receiver = self.own_object(cls, node)
-        if method is None or cls is None or (receiver is None and not method.is_static):
+        if method is None or (receiver is None and not method.is_static):
+            is_known = cls is not None and self.types.methods(cls, name)
             return self.unmodelled(
-                f"the method `{type}.{name}`" + " with these arguments" * bool(candidates), node
+                f"the method `{type}.{name}`" + " with these arguments" * bool(is_known), node
             )
-        if name == "arraycopy" and cls.unit.is_model and len({a.type.erasure for a in arguments[:3:2]}) > 1:
+        if (
+            name == "arraycopy"
+            and method.owner.unit.is_model
+            and len({a.type.erasure for a in arguments[:3:2]}) > 1
+        ):
             return self.unmodelled("a copy between arrays of different types", node)
-        bindings |= self.types.infer(method, [argument.type for argument in arguments])
+        bindings |= self._type_arguments(method, arguments, node)
         values = self.passed(method, bindings, arguments, node)
         declared = self.types.result(method)
         result = None if declared is VOID_TYPE else self.temporary(declared.machine)
         if method.is_static or receiver is None:
-            if method.owner not in self.cls.enclosing()[:1]:
+            if method.owner is not self.cls:
                 self.trigger(method.owner, node)
             self.invoke(method, values, result, node)
         else:
@@ -118,7 +123,41 @@ class CallLowering(NameLowering):
             self._dispatch(method, receiver, values, result, is_virtual, node)
         if result is None:
             return NOTHING
-        return self.arrived(Value(result, declared), self.types.substitute(declared, bindings), node)
+        meant = self.types.substitute(declared, bindings)
+        if declared.element and method.owner.unit.is_model:  # A copy has the class of the original.
+            return Value(result, meant)
+        is_inferred = declared.variable in type_parameters(method.node)
+        return self.arrived(Value(result, declared), meant, node)._replace(is_inferred=is_inferred)
+
+    def _method_called(
+        self, cls: Class, name: str, bindings: Bindings, arguments: list[Value]
+    ) -> Method | None:
+        method = self.overload(self.types.methods(cls, name), bindings, arguments, self.cls)
+        if method is None or (cls.is_record and method.owner is self.types.object):
+            return None
+        is_complete = method.owner.unit.is_model and not self.types.is_partial(cls)
+        if is_complete or not self.types.may_have_other_method(cls, name):
+            return method
+        # No overload that is not known can be better than one whose types are the arguments' own.
+        formals = [{formal.erasure} for formal in self.types.parameters(method)]
+        return method if formals == [{t.erasure for t in possible_types(a)} for a in arguments] else None
+
+    def overload(
+        self, methods: list[Method], bindings: Bindings, arguments: list[Value], context: Class
+    ) -> Method | None:
+        visible = [method for method in methods if is_accessible(method, context)]
+        return choose(self.types, visible, bindings, [possible_types(argument) for argument in arguments])
+
+    def _type_arguments(self, method: Method, arguments: list[Value], node: Node) -> Bindings:
+        """Those of a generic method, as they are written or else inferred."""
+        variables = type_parameters(method.node)
+        is_own_call = node.type == "method_invocation" and name_of(node) == method.name
+        written = parts(node.child_by_field_name("type_arguments")) if variables and is_own_call else []
+        if len(written) == len(variables):
+            return {v: self.types.resolve(type, self.cls) for v, type in zip(variables, written, strict=True)}
+        is_mixed = [len({t.erasure for t in possible_types(a) if t is not NULL}) > 1 for a in arguments]
+        types = [self.types.vague if mixed else a.type for a, mixed in zip(arguments, is_mixed, strict=True)]
+        return self.types.infer(method, types)
 
     def _ordinal(self, constant: Value, node: Node) -> Value:
         self.refuse_null(constant, node)
@@ -126,23 +165,28 @@ class CallLowering(NameLowering):
         return Value(binary("-", constant.expression, Constant(1, INT), INT), INT_TYPE)
 
     def passed(self, method: Method, bindings: Bindings, arguments: list[Value], node: Node) -> list[Value]:
-        formals = self.types.parameters(method)
-        last = len(formals) - 1
-        if method.is_variadic and not (
-            len(arguments) == len(formals) and self.types.is_subtype(arguments[last].type, formals[last])
-        ):
-            arguments = [*arguments[:last], self.array_from(formals[last], arguments[last:], node)]
+        types, declared = [argument.type for argument in arguments], self.types.parameters(method)
         values = []
-        for argument, formal in zip(arguments, formals, strict=True):
-            if not argument.type.is_reference:
-                argument = self.convert(argument, self.types.substitute(formal, bindings), node)
-            are_numbers = argument.type.is_number and formal.is_number
-            if are_numbers and not self.types.is_subtype(argument.type, formal):
+        for argument, formal in zip(arguments, self.types.formals(method, types), strict=True):
+            meant = self.types.substitute(formal, bindings)
+            if formal.is_number and any(
+                t.is_number and not self.types.is_subtype(t, formal) for t in possible_types(argument)
+            ):
                 self.unmodelled(f"`{method.owner.name}.{method.name}` on a `{argument.type}`", node)
             if formal.element and argument.type.element:
-                self._lend(argument.type, formal, self.types.substitute(formal, bindings), node)
+                self._lend(argument.type, formal, meant, node)
+            if argument.arms or not argument.type.is_reference:
+                argument = self.convert(argument, meant, node)
             values.append(self.convert(argument, formal, node))
-        return values
+        if not self.types.spreads(method, types):
+            return values
+        last = len(declared) - 1
+        if types[last:] == [self.types.vague]:
+            self.unmodelled("a last argument that may or may not be an array", node)
+        if (element := declared[last].element) is not None and element.variable is not None:
+            self.demands.lends_arrays = True
+            self.demands.fakes_arrays |= self.types.substitute(element, bindings).variable is not None
+        return [*values[:last], self.array_from(declared[last], values[last:], node)]
 
     def _lend(self, array: JavaType, formal: JavaType, meant: JavaType, node: Node) -> None:
         """A generic method may store in an array whatever its type argument allows."""
@@ -183,6 +227,7 @@ class CallLowering(NameLowering):
             if answer is None or (cls.is_enum and answer.owner is not cls):
                 self.unmodelled(f"the method `{instances[0].name}.{method.name}`", node)
             else:
+                self.note_widening(self.types.result(answer), self.types.result(method))
                 self._answer(answer, receiver, values, result, node)
             if len(cases) == 1:
                 return
@@ -204,7 +249,9 @@ class CallLowering(NameLowering):
         if method is self.linker.main:
             self.unmodelled("a call of `main`", node)
         elif method.owner.unit.is_model and "native" in method.modifiers:
-            self._native(method, values, result, node)
+            native(self, method, values, result, node)
+        elif method.owner.unit.is_model and method.is_abstract:
+            self.unmodelled(f"the method `{method.owner.name}.{method.name}` with these arguments", node)
         else:
             self.demands.texts |= method.owner is self.types.string and method.name == "text"
             callee = FunctionAddress(self.linker.function_under(method, self.caught).name, NULL.machine)
@@ -212,18 +259,3 @@ class CallLowering(NameLowering):
             self.emit(Call(result, callee, [value.expression for value in values + carrier]), self.at(node))
             if carrier:
                 self.look_for_exception(node)
-
-    def _native(self, method: Method, values: list[Value], result: Register | None, node: Node) -> None:
-        if method.name == "exit":
-            self.end(Stop("exit"), self.at(node))
-        elif method.name == "assume":
-            done = Label()
-            self.branch(self.truth(values[0], node), done, failed := Label(), self.at(node))
-            self.place(failed)
-            self.end(Stop("assume"), self.at(node))
-            self.place(done)
-        elif result is not None:
-            source = "" if method.name == "hashCode" else f"{method.owner.name}.{method.name}"
-            self.assign(result, self.input(self.types.result(method), source, node).expression, self.at(node))
-            if result.type is not BOOL:
-                self.place(Label())  # A test for zero must not swallow the number: it may be a divisor.

@@ -1,6 +1,7 @@
 """Models of `java.util`'s collections. Each is a singly linked list, the shape that every engine knows best.
 
-No size is stored, so any acyclic list is a consistent collection. An abstract method is not modelled.
+No size is stored, so any acyclic list is a consistent collection. A class has only the methods that
+the real one has, so `remove(7)` on a deque removes a value. One without a body is not modelled.
 """
 
 from __future__ import annotations
@@ -9,8 +10,6 @@ _SEQUENCE = """abstract class $Sequence<E> {
     $Link<E> first;
     /** Shared with the iterators that are still valid. */
     $Link<E> epoch;
-    public abstract boolean equals(Object other);
-    public abstract int hashCode();
     void admit(E item) {}
     boolean goesOnWhenStale(int index) { return index != size(); }
 
@@ -26,8 +25,8 @@ _SEQUENCE = """abstract class $Sequence<E> {
         }
     }
     public String toString() {
-        for ($Link<E> l = first; l != null; l = l.next) if (l.item != this) { String s = "" + l.item; }
-        return "" + 0;
+        for (E item : this) if (item != this) { String text = "" + item; }
+        return String.computed();
     }
 
     $Link<E> last() { $Link<E> l = first; while (l != null && l.next != null) l = l.next; return l; }
@@ -37,11 +36,17 @@ _SEQUENCE = """abstract class $Sequence<E> {
         if (l == null) outOfBounds();
         return l;
     }
-    void outOfBounds() { throw new IndexOutOfBoundsException(); }
+    void outOfBounds() { throw new IndexOutOfBoundsException(String.computed()); }
+    $Link<E> watched() { if (epoch == null) epoch = new $Link<E>(null, null); return epoch; }
     $Link<E> present($Link<E> link) { if (link == null) throw new NoSuchElementException(); return link; }
     $Link<E> find(Object item) {
         $Link<E> l = first;
-        while (l != null && !(item == null ? l.item == null : item.equals(l.item))) l = l.next;
+        $Link<E> before = isOverridden("equals") ? watched() : null;
+        for (; l != null; l = l.next) {
+            boolean isIt = item == null ? l.item == null : item.equals(l.item);
+            if (isOverridden("equals") && before != epoch) unmodelled("changing a collection in `equals`");
+            if (isIt) break;
+        }
         return l;
     }
     void insert($Link<E> before, E item) {
@@ -67,12 +72,19 @@ _SEQUENCE = """abstract class $Sequence<E> {
     }
     public boolean addAll(Collection<E> other) {
         if (other == this) unmodelled("adding a collection to itself");
+        ofLibrary(other, "copying a collection");
         boolean grows = false;
         for (E item : other) grows = add(item);
-        if (!grows && epoch != null) unmodelled("adding nothing to a collection that has had an iterator");
+        if (!grows) addNothing();
         return grows;
     }
+    void addNothing() { epoch = null; }
+}"""
 
+_LIST = """
+    public boolean equals(Object other);
+    public int hashCode();
+    public boolean addAll(int index, Collection<E> other);
     public void add(int index, E item) { insert(index == 0 ? null : at(index - 1), item); }
     public E get(int index) { return at(index).item; }
     public E set(int index, E item) { $Link<E> l = at(index); E old = l.item; l.item = item; return old; }
@@ -82,8 +94,10 @@ _SEQUENCE = """abstract class $Sequence<E> {
         int index = 0;
         for ($Link<E> l = first; l != found; l = l.next) index++;
         return found == null ? -1 : index;
-    }
+    }"""
 
+_DEQUE = """
+    void addNothing() {}
     public void addFirst(E item) { insert(null, item); }
     public void addLast(E item) { add(item); }
     public boolean offerFirst(E item) { insert(null, item); return true; }
@@ -100,14 +114,16 @@ _SEQUENCE = """abstract class $Sequence<E> {
     public E pollFirst() { return first == null ? null : removeFirst(); }
     public E pollLast() { return first == null ? null : removeLast(); }
     public E poll() { return pollFirst(); }
-}"""
+    public void push(E item) { addFirst(item); }
+    public E pop() { return removeFirst(); }
+    public E peek() { return peekFirst(); }"""
 
 _CURSOR = """final class $Cursor<E> implements Iterator<E> {
     $Sequence<E> owner;
     $Link<E> epoch, coming, given;
     int index;
     $Cursor($Sequence<E> owner) { this.owner = owner; coming = owner.first; renew(); }
-    void renew() { if (owner.epoch == null) owner.epoch = new $Link<E>(null, null); epoch = owner.epoch; }
+    void renew() { epoch = owner.watched(); }
     void check() {
         if (epoch == owner.epoch) return;
         owner.goesOnWhenStale(index);
@@ -132,17 +148,17 @@ _CURSOR = """final class $Cursor<E> implements Iterator<E> {
     }
 }"""
 
-_AS_DEQUE = """
-    public void push(E item) { addFirst(item); }
-    public E pop() { return removeFirst(); }
-    public E peek() { return peekFirst(); }"""
-
 #: Without an order of iteration, and so without iterators. `asKey` refuses a class with its own equality.
 _TABLE = """abstract class $Table<K, V> {
     $Entry<K, V> first;
     public abstract boolean equals(Object other);
     public abstract int hashCode();
-    public abstract String toString();
+    public String toString() {
+        if (isOverridden("toString", "hashCode", "getMessage", "getLocalizedMessage"))
+            unmodelled("the order in which a hash table is printed");
+        for ($Entry<K, V> e = first; e != null; e = e.next) if (e.value != this) { String s = "" + e.value; }
+        return String.computed();
+    }
     public boolean isEmpty() { return first == null; }
     public int size() { int n = 0; for ($Entry<K, V> e = first; e != null; e = e.next) n++; return n; }
     public void clear() { first = null; }
@@ -176,6 +192,7 @@ _HASH_MAP = """
         return e == null ? usual : e.value;
     }
     public V remove(Object key) { $Entry<K, V> e = take(key); return e == null ? null : e.value; }
+    public boolean remove(Object key, Object value);
     public V put(K key, V value) {
         $Entry<K, V> e = find(key);
         if (e == null) e = enter(key);
@@ -185,18 +202,16 @@ _HASH_MAP = """
     }"""
 
 
-def _class(head: str, members: str) -> str:
-    name = head.partition("<")[0]
-    sized = f"{name}(int capacity) {{ if (capacity < 0) throw new IllegalArgumentException(); }}"
-    return f"final class {head} {{ {name}() {{}} {sized * (name in _WITH_CAPACITY)} {members} }}"
+def _class(name: str, head: str, members: str) -> str:
+    return f"final class {name}{head}, Cloneable, Serializable {{ public {name}() {{}} {members} }}"
 
 
 def _sequence(name: str, interfaces: str, members: str) -> str:
-    copying = f"{name}(Collection<E> other) {{ addAll(other); }}"
-    return _class(f"{name}<E> extends $Sequence<E> implements {interfaces}", copying + members)
+    return _class(name, f"<E> extends $Sequence<E> implements {interfaces}", members.replace("#", name))
 
 
-_WITH_CAPACITY = ("ArrayList", "HashMap", "HashSet")
+_COPYING = "public #(Collection<E> other) { addAll(other); }"
+_SIZED = "public #(int capacity) { if (capacity < 0) throw new IllegalArgumentException(String.computed()); }"
 
 CONTAINERS = {
     "Collection": """interface Collection<E> extends Iterable<E> {
@@ -205,7 +220,7 @@ CONTAINERS = {
     }""",
     "List": """interface List<E> extends Collection<E> {
         E get(int index); E set(int index, E item); E remove(int index);
-        void add(int index, E item); int indexOf(Object item);
+        void add(int index, E item); boolean addAll(int index, Collection<E> other); int indexOf(Object item);
     }""",
     "Queue": """interface Queue<E> extends Collection<E> {
         boolean offer(E item); E element(); E peek(); E remove(); E poll();
@@ -220,34 +235,47 @@ CONTAINERS = {
     "Map": """interface Map<K, V> {
         boolean isEmpty(); int size(); void clear(); boolean containsKey(Object key);
         V get(Object key); V getOrDefault(Object key, V usual); V put(K key, V value); V remove(Object key);
+        boolean remove(Object key, Object value);
     }""",
-    "ArrayList": _sequence("ArrayList", "List<E>", ""),
+    "RandomAccess": "interface RandomAccess {}",
+    "ArrayList": _sequence("ArrayList", "List<E>, RandomAccess", _LIST + _COPYING + _SIZED),
     "LinkedList": _sequence(
         "LinkedList",
         "List<E>, Deque<E>",
-        _AS_DEQUE + "boolean goesOnWhenStale(int index) { return index < size(); }",
+        _LIST + _DEQUE + _COPYING + "boolean goesOnWhenStale(int index) { return index < size(); }",
     ),
     "ArrayDeque": _sequence(
         "ArrayDeque",
         "Deque<E>",
-        _AS_DEQUE
-        + """ArrayDeque(int capacity) {}
+        _DEQUE
+        + _COPYING
+        + """public ArrayDeque(int capacity) {}
         void admit(E item) { Objects.requireNonNull(item); }
         boolean goesOnWhenStale(int index) { return unmodelled("a stale iterator of a deque"); }""",
     ),
     "Stack": _sequence(
         "Stack",
-        "List<E>",
-        """public E push(E item) { add(item); return item; }
+        "List<E>, RandomAccess",
+        _LIST
+        + """public E push(E item) { add(item); return item; }
         public boolean empty() { return first == null; }
         public E peek() { if (first == null) throw new EmptyStackException(); return last().item; }
         public E pop() { if (first == null) throw new EmptyStackException(); return unlink(last()); }
-        void outOfBounds() { throw new ArrayIndexOutOfBoundsException(); }""",
+        void outOfBounds() { throw new ArrayIndexOutOfBoundsException(String.computed()); }""",
     ),
-    "HashMap": _class("HashMap<K, V> extends $Table<K, V> implements Map<K, V>", _HASH_MAP),
+    "HashMap": _class(
+        "HashMap",
+        "<K, V> extends $Table<K, V> implements Map<K, V>",
+        _HASH_MAP
+        + _SIZED.replace("#", "HashMap")
+        + 'public HashMap(Map<K, V> other) { unmodelled("copying a map"); }',
+    ),
     "HashSet": _class(
-        "HashSet<E> extends $Table<E, E> implements Set<E>",
-        """public boolean contains(Object item) { return find(item) != null; }
+        "HashSet",
+        "<E> extends $Table<E, E> implements Set<E>",
+        _SIZED.replace("#", "HashSet")
+        + """public HashSet(Collection<E> other) { unmodelled("copying into a set"); }
+        public boolean contains(Object item) { return find(item) != null; }
         public boolean add(E item) { return find(item) == null && enter(item) != null; }
         public boolean remove(Object item) { return take(item) != null; }""",
     ),

@@ -5,22 +5,27 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from heapwright.forms.types import BOOL, FLOAT, INT, INTEGER, NOTHING, POINTER, STRUCT, Type
-from heapwright.frontends.java.unit import (
-    MEMBER_LISTS,
-    Unit,
+from heapwright.frontends.java.kinds import CLASS_KINDS
+from heapwright.frontends.java.nodes import (
     child,
     children,
-    descendants,
     modifiers,
     name_of,
     of_kind,
+    parameters_of,
     parts,
     text,
 )
+from heapwright.frontends.java.unit import Unit
 from heapwright.result import Rejected
 
 POINTER_SIZE = 8
 CONSTRUCTOR = "new"
+
+_OTHER_MEMBERS = (
+    *CLASS_KINDS,
+    *("annotation_type_declaration", "compact_constructor_declaration", "enum_body_declarations"),
+)
 
 
 def pointer_to(target: Type, name: str) -> Type:
@@ -66,6 +71,8 @@ BOOLEAN = JavaType(BOOL)
 INT_TYPE = JavaType(INT)
 LONG = JavaType(Type(INTEGER, "long", 8, True))
 DOUBLE = JavaType(Type(FLOAT, "double", 8, True))
+FLOAT_TYPE = JavaType(Type(FLOAT, "float", 4, True))
+CHAR = JavaType(Type(INTEGER, "char", 2))
 VOID_TYPE = JavaType(NOTHING)
 NULL = JavaType(pointer_to(NOTHING, "null"))
 #: The type of what is not modelled. No run gets past a value of it.
@@ -74,13 +81,18 @@ PRIMITIVES = {
     "boolean": BOOLEAN,
     "byte": JavaType(Type(INTEGER, "byte", 1, True)),
     "short": JavaType(Type(INTEGER, "short", 2, True)),
-    "char": JavaType(Type(INTEGER, "char", 2)),
+    "char": CHAR,
     "int": INT_TYPE,
     "long": LONG,
-    "float": JavaType(Type(FLOAT, "float", 4, True)),
+    "float": FLOAT_TYPE,
     "double": DOUBLE,
     "void": VOID_TYPE,
 }
+
+
+def promoted(*types: JavaType) -> JavaType:
+    """The type in which an operator computes on numbers of these types."""
+    return next((wide for wide in (DOUBLE, FLOAT_TYPE, LONG) if wide in types), INT_TYPE)
 
 
 class Member:
@@ -117,8 +129,7 @@ class Method(Member):
 
     def __init__(self, owner: Class, name: str, node: Node | None) -> None:
         super().__init__(owner, name, node)
-        listed = node.child_by_field_name("parameters") if node else None
-        self.parameters = of_kind(listed, "formal_parameter", "spread_parameter")
+        self.parameters = parameters_of(node)
         self.is_variadic = bool(self.parameters) and self.parameters[-1].type == "spread_parameter"
         self.body = node.child_by_field_name("body") if node else None
         self.signature: tuple[JavaType, ...] = ()  #: of a lambda: the parameters' types, then the result's
@@ -151,7 +162,6 @@ class Class:
         self.constants: list[str] = []  #: of an enum
         self.initialisers: list[Variable | Node] = []
         self.static_initialisers: list[Variable | Node] = []
-        self.captured: set[str] = set()  #: the variables of the method around a local class
         self.supertypes: list[JavaType] | None = None  #: see `Types.supertypes`
         self.obstacle = ""  #: why no object of it can be modelled
         # An enum value is 0 for null, or else one more than its ordinal.
@@ -173,13 +183,7 @@ class Class:
         if self.is_enum and (has_bodies or self.constructors or self.initialisers):
             self.obstacle = f"the enum `{self.name}`, whose constants have state or bodies,"
         if not self.constructors and not self.is_interface:
-            self.add_method(CONSTRUCTOR, None)
-        around = node
-        while around.parent is not None and around.parent.type not in MEMBER_LISTS:
-            around = around.parent
-        if around != node and self.outer is not None:
-            named = (part.child_by_field_name("name") for part in descendants(around) if _declares(part))
-            self.captured = {(name.text or b"").decode() for name in named if name is not None}
+            self.add_method(CONSTRUCTOR, None).modifiers = set() if self.unit.is_model else {"public"}
 
     def _add_components(self, node: Node, compact: list[Node]) -> None:
         """The canonical constructor ends by setting the fields, unless it is written in full."""
@@ -191,6 +195,7 @@ class Class:
         if all(_spelt(other.parameters) != _spelt(components) for other in self.constructors):
             self.canonical = self.add_method(CONSTRUCTOR, compact[0] if compact else None)
             self.canonical.parameters = components
+            self.canonical.modifiers |= set() if compact else {"public"}
 
     def _add(self, member: Node) -> None:
         if member.type in ("field_declaration", "constant_declaration"):
@@ -214,6 +219,8 @@ class Class:
             self.initialisers.append(member)
         elif member.type == "static_initializer":
             self.static_initialisers += parts(member)
+        elif member.type not in _OTHER_MEMBERS:
+            raise Rejected(self.unit.at(member), "this is not Java: a class cannot hold this", "syntax")
 
     @property
     def constructors(self) -> list[Method]:
@@ -242,13 +249,3 @@ class Class:
 
 def _spelt(parameters: list[Node]) -> list[list[str]]:
     return [["".join(text(part).split()) for part in parts(node)[-2:]] for node in parameters]
-
-
-def _declares(node: Node) -> bool:
-    kinds = ("variable_declarator", "formal_parameter", "enhanced_for_statement", "instanceof_expression")
-    return node.type.removeprefix("catch_") in kinds
-
-
-def parameter_name(parameter: Node) -> str:
-    is_spread = parameter.type == "spread_parameter"
-    return name_of(of_kind(parameter, "variable_declarator")[0] if is_spread else parameter)

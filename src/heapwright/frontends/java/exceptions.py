@@ -16,23 +16,23 @@ from heapwright.forms.commands import Fail, Return
 from heapwright.forms.expressions import Constant, Expression
 from heapwright.forms.program import Function
 from heapwright.frontends.builder import Label
-from heapwright.frontends.java.declarations import NULL, VOID_TYPE, Class
-from heapwright.frontends.java.library import CARRIER
+from heapwright.frontends.java.declarations import BOOLEAN, NULL, VOID_TYPE, Class
 from heapwright.frontends.java.linker import Linker
+from heapwright.frontends.java.nodes import bare, child, descendants, name_of, of_kind, parts, text
 from heapwright.frontends.java.scopes import Finally, ScopeLowering
-from heapwright.frontends.java.unit import bare, child, descendants, name_of, of_kind, parts, text
+from heapwright.frontends.java.throwables import CARRIER
 from heapwright.frontends.java.values import Place, Value, compare
 
 _JUMPS = ("return_statement", "break_statement", "continue_statement", "yield_statement")
 _NONE = Value(Constant(0, NULL.machine), NULL)
-
-_EXHAUSTION = ("StackOverflowError", "OutOfMemoryError", "VirtualMachineError")
+_CALLS = ("method_invocation", "object_creation_expression")
 
 
 class ExceptionLowering(ScopeLowering):
     def __init__(self, function: Function, linker: Linker, cls: Class) -> None:
         super().__init__(function, linker, cls)
         self._handlers: list[tuple[Label, int]] = []  # each with the number of scopes that are open there
+        self.attempts = 0  #: how many `try` statements are around
 
     def take_carrier(self, caught: frozenset[Class]) -> None:
         """Makes the next register the carrier, as a last parameter."""
@@ -50,7 +50,11 @@ class ExceptionLowering(ScopeLowering):
     def throw(self, node: Node) -> None:
         written = bare(parts(node)[0])
         is_new = written.type == "object_creation_expression"
-        thrown = None if is_new and not self.caught else self.value(written)
+        thrown = (
+            None
+            if is_new and not self.caught and not self.may_exit(child(written, "arguments"))
+            else self.value(written)
+        )
         what = (
             f"`{text(child(written, 'type'))}`".replace("{", "")
             if is_new
@@ -65,9 +69,15 @@ class ExceptionLowering(ScopeLowering):
             self.unmodelled(f"throwing a `{thrown.type}`", node)
         else:
             self.refuse_null(thrown, written)
-            self._throw_if_caught(thrown, fault, node)
+            self.throw_if_caught(thrown, fault, node)
 
-    def _throw_if_caught(self, thrown: Value, fault: Fail, node: Node) -> None:
+    def may_exit(self, node: Node) -> bool:
+        """For code after which a fault is certain. It is lowered only if it may end the run first."""
+        calls = any(part.type in _CALLS for part in descendants(node))
+        self.demands.skips_code |= calls
+        return calls and self.demands.exits
+
+    def throw_if_caught(self, thrown: Value, fault: Fail, node: Node) -> None:
         self._test(thrown, self.caught, is_caught := Label(), node)
         self.end(fault, self.at(node))
         self.place(is_caught)
@@ -83,11 +93,18 @@ class ExceptionLowering(ScopeLowering):
                 self.test_class(thrown, cls, yes, no := Label(), node)
                 self.place(no)
 
-    def throw_new(self, cls: Class, node: Node) -> None:
+    def throw_new(self, cls: Class, arguments: list[Value], node: Node) -> None:
         made = self.allocate(cls.type, node)
-        with self._guarded(frozenset(), None):
-            self.construct(cls, made, [self.string(node)], node)
+        with self.guarded(frozenset(), None):
+            self.construct(cls, made, arguments, node, cls)
         self._pass_on(made, node)
+
+    def may_overflow(self, node: Node) -> None:
+        """Where a recursive program waits for the stack to overflow, any method may do so at its start."""
+        if self.demands.overflows and any(map(_is_overflow, self.caught)):
+            self.unless(self.truth(self.input(BOOLEAN, "", node), node), fine := Label(), node)
+            self.fail(Fail("stack-overflow", "the stack overflows"), "StackOverflowError", node, [])
+            self.place(fine)
 
     def _pass_on(self, thrown: Value, node: Node) -> None:
         self.write(self._carried(), thrown, node, False)
@@ -110,7 +127,7 @@ class ExceptionLowering(ScopeLowering):
     # Catching
 
     @contextmanager
-    def _guarded(self, caught: frozenset[Class], handler: Label | None) -> Iterator[None]:
+    def guarded(self, caught: frozenset[Class], handler: Label | None) -> Iterator[None]:
         around, count = self.caught, len(self._handlers)
         self.caught = caught
         self._handlers += [(handler, len(self.scopes))] if handler else []
@@ -118,7 +135,7 @@ class ExceptionLowering(ScopeLowering):
         self.caught = around
         del self._handlers[count:]
 
-    def _receive(self, handler: Label, node: Node) -> Value:
+    def receive(self, handler: Label, node: Node) -> Value:
         self.place(handler)
         thrown = self.read(self._carried(), node)
         self.write(self._carried(), _NONE, node, False)
@@ -127,6 +144,7 @@ class ExceptionLowering(ScopeLowering):
     def attempt(self, node: Node) -> None:
         """A `try` statement."""
         around = self.carrier
+        self.attempts += 1
         with self.scope(node):
             if not self.caught:
                 self.carrier = self.allocate(self.types.loader.model(CARRIER).type, node)
@@ -136,22 +154,25 @@ class ExceptionLowering(ScopeLowering):
             else:
                 self._with_catches(node)
         self.carrier = around
+        self.attempts -= 1
 
     def _with_finally(self, node: Node, block: Node) -> None:
-        # The block may put an end to any exception: by a jump, or by another exception that is caught.
-        may_swallow = self.caught or any(part.type in _JUMPS for part in descendants(block))
+        # The block may put an end to any exception: by a jump, an exit, or another one that is caught.
+        may_swallow = (
+            self.caught or any(part.type in _JUMPS for part in descendants(block)) or self.may_exit(block)
+        )
         caught = frozenset([self.types.loader.model("Throwable")] if may_swallow else [])
         handler, done, final = Label(), Label(), Finally(len(self.scopes), [])
         self.finals.append(final)
-        with self._guarded(caught, handler):
+        with self.guarded(caught, handler):
             self._with_catches(node)
         self.finals.pop()
         self.jump(ordinary := Label())
         if may_swallow:
-            thrown = self._receive(handler, block)
+            thrown = self.receive(handler, block)
             self.jump(abrupt := Label())
             fault = Fail("assertion", "an exception leaves this `try`, and nothing catches it")
-            final.crossings.append((abrupt, lambda: self._throw_if_caught(thrown, fault, node)))
+            final.crossings.append((abrupt, lambda: self.throw_if_caught(thrown, fault, node)))
         notes = self.notes
         for label, go_on in (*final.crossings, (ordinary, lambda: self.jump(done))):
             self.place(label)
@@ -163,10 +184,10 @@ class ExceptionLowering(ScopeLowering):
     def _with_catches(self, node: Node) -> None:
         clauses = [(clause, self._classes_of(clause), Label()) for clause in of_kind(node, "catch_clause")]
         handler, done = Label(), Label()
-        with self._guarded(self.caught.union(*(classes for _, classes, _ in clauses)), handler):
+        with self.guarded(self.caught.union(*(classes for _, classes, _ in clauses)), handler):
             self.statement(child(node, "body"))
         self.jump(done)
-        thrown = self._receive(handler, node)
+        thrown = self.receive(handler, node)
         possible = [(classes, label) for _, classes, label in clauses if classes]
         for classes, label in possible:
             if self.caught or label is not possible[-1][1]:
@@ -193,7 +214,14 @@ class ExceptionLowering(ScopeLowering):
     def _classes_of(self, clause: Node) -> frozenset[Class]:
         """Without those that are not modelled: all ancestors of an exception that can be made are."""
         [written] = of_kind(of_kind(clause, "catch_formal_parameter")[0], "catch_type")
-        if any(text(part).endswith(_EXHAUSTION) for part in parts(written)):
-            self.unmodelled("running out of memory or stack", written)
-        classes = (self.types.resolve(part, self.cls).cls for part in parts(written))
-        return frozenset(cls for cls in classes if cls and self.types.is_throwable(cls))
+        classes = [cls for part in parts(written) if (cls := self.types.resolve(part, self.cls).cls)]
+        if any(
+            cls.unit.is_model and cls.name in ("OutOfMemoryError", "VirtualMachineError") for cls in classes
+        ):
+            self.unmodelled("running out of memory", written)
+        self.demands.awaits_overflow |= any(map(_is_overflow, classes))
+        return frozenset(filter(self.types.is_throwable, classes))
+
+
+def _is_overflow(cls: Class) -> bool:
+    return cls.unit.is_model and cls.name == "StackOverflowError"

@@ -2,47 +2,29 @@
 
 from __future__ import annotations
 
-import re
-
 from tree_sitter import Node
 
 from heapwright.forms.commands import Assign, Fail, Mark
 from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Expression, Overflows
 from heapwright.forms.types import BOOL, FLOAT, INT, INTEGER, Type
 from heapwright.frontends.builder import Label, binary, cast
+from heapwright.frontends.java.constants import SHIFTS
 from heapwright.frontends.java.declarations import (
     BOOLEAN,
-    DOUBLE,
     INT_TYPE,
-    LONG,
     NULL,
-    PRIMITIVES,
     UNKNOWN,
     JavaType,
+    promoted,
 )
+from heapwright.frontends.java.identity import identity
+from heapwright.frontends.java.joins import alone
+from heapwright.frontends.java.kinds import NOT_MODELLED
+from heapwright.frontends.java.nodes import bare, child, children, of_kind, operator_of, parts, text
 from heapwright.frontends.java.printing import PrintLowering
-from heapwright.frontends.java.unit import bare, child, children, of_kind, parts, text
 from heapwright.frontends.java.values import NO_PLACE, Place, Value, compare
-from heapwright.result import Rejected
 
-_BASES = {
-    "decimal_integer_literal": 10,
-    "hex_integer_literal": 16,
-    "octal_integer_literal": 8,
-    "binary_integer_literal": 2,
-}
-_ESCAPES = dict(zip("btnfrs'\"\\", "\b\t\n\f\r '\"\\", strict=True))
-_NAMES = {
-    "method_reference": "a method reference",
-    "class_literal": "reflection",
-}
-_LONGEST_TEXT = 64
 ONE = Value(Constant(1, INT), INT_TYPE)
-
-
-def _operator(node: Node) -> str:
-    operator = node.child_by_field_name("operator")
-    return operator.type if operator else ""
 
 
 class ExpressionLowering(PrintLowering):
@@ -52,15 +34,18 @@ class ExpressionLowering(PrintLowering):
     def value(self, node: Node) -> Value:
         node = bare(node)
         kind = node.type
+        known = self.constants.of(node, self.cls)
+        if known is not None and not (known.overflows and self._must_fit()):
+            return self.constant(known, node)
         if kind in ("identifier", "field_access", "array_access"):
             return self.read(self._target(node, []), node)
-        if kind.endswith("_literal") or kind in ("true", "false"):
-            return self._literal(node)
+        if kind == "null_literal":
+            return Value(Constant(0, NULL.machine), NULL)
         if kind in ("this", "super"):
             this = self.own_object(self.cls, node)
             bases = self.types.supertypes(self.cls)
             return self.convert(this, bases[0], node) if kind == "super" and bases else this
-        if kind == "instanceof_expression" or _operator(node) in ("&&", "||", "!"):
+        if kind == "instanceof_expression" or operator_of(node) in ("&&", "||", "!"):
             return self._materialise(node)
         lower = {
             "method_invocation": self.call,
@@ -74,7 +59,11 @@ class ExpressionLowering(PrintLowering):
             "cast_expression": self._cast,
             "switch_expression": self.switch_value,
         }.get(kind)
-        return lower(node) if lower else self.unmodelled(_NAMES.get(kind, "this expression"), node)
+        return lower(node) if lower else self.unmodelled(NOT_MODELLED.get(kind, "this expression"), node)
+
+    def _must_fit(self) -> bool:
+        """Of the models, only `Math` computes for the user."""
+        return self.linker.options.check_overflow and (not self.cls.unit.is_model or self.cls.name == "Math")
 
     def initial(self, node: Node, type: JavaType) -> Value:
         """The value of an initialiser, which may be a list in braces."""
@@ -88,31 +77,11 @@ class ExpressionLowering(PrintLowering):
             self.write(self.element(array, Constant(index, INT), part, False), value, part, False)
         return array
 
-    def _literal(self, node: Node) -> Value:
-        kind, spelt = node.type, text(node)
-        if kind in _BASES:
-            type = LONG if spelt[-1] in "lL" else INT_TYPE
-            digits = spelt.rstrip("lL").replace("_", "")
-            if len(digits) > 80 or (number := int(digits, _BASES[kind])) >> 8 * type.machine.size:
-                raise Rejected(self.at(node), f"this number is too large for `{type}`")
-            return Value(Constant(type.machine.wrap(number), type.machine), type)
-        if kind in ("true", "false"):
-            return Value(Constant(int(kind == "true"), BOOL), BOOLEAN)
-        if kind == "null_literal":
-            return Value(Constant(0, NULL.machine), NULL)
-        if kind == "character_literal" and (code := _character(spelt[1:-1])) is not None:
-            return Value(Constant(code, PRIMITIVES["char"].machine), PRIMITIVES["char"])
-        if kind.endswith("floating_point_literal"):
-            return self.input(PRIMITIVES["float"] if spelt[-1] in "fF" else DOUBLE, "", node)
-        if kind == "string_literal":
-            return self.string(node, _characters(node))
-        return self.unmodelled(_NAMES.get(kind, "this literal"), node)
-
     # Conditions
 
     def condition(self, node: Node, yes: Label, no: Label) -> None:
         node = bare(node)
-        operator = _operator(node)
+        operator = operator_of(node)
         if operator == "!":
             self.condition(child(node, "operand"), no, yes)
         elif operator in ("&&", "||"):
@@ -139,8 +108,7 @@ class ExpressionLowering(PrintLowering):
         value, written = self.value(child(node, "left")), node.child_by_field_name("right")
         type = self._reified(written) if written else UNKNOWN
         name = node.child_by_field_name("name")
-        # Where a pattern's variable is in scope is not worked out, so it must hide no field.
-        if not self._is_testable(value.type, type) or (name and self.holder_of(text(name))):
+        if not self._is_testable(value.type, type):
             self.unmodelled("this `instanceof`", node)
         if name is not None:
             self.emit(Assign(self.declare(text(name), type), value.expression), self.at(name))
@@ -164,49 +132,16 @@ class ExpressionLowering(PrintLowering):
     def _conditional(self, node: Node) -> Value:
         labels = Label(), Label()
         self.condition(child(node, "condition"), *labels)
-        arms = []
+        arms, is_plain = [], True
         for label, field in zip(labels, ("consequence", "alternative"), strict=True):
             self.place(label)
-            arms.append((self.value(child(node, field)), Label()))
+            names, written = self.scopes[-1].copy(), bare(child(node, field))
+            value = self.value(written)
+            self.scopes[-1] |= names  # A pattern in one arm does not hide one that holds in the other.
+            is_plain &= self.is_plain_arm(value) and not (value.arms and written.type == node.type)
+            arms.append((value, Label()))
             self.jump(arms[-1][1])
-        return self.join(arms, node)
-
-    def join(self, arms: list[tuple[Value, Label]], node: Node) -> Value:
-        """One value from several, each of which has just been computed where its label is."""
-        type = self._common([value for value, _ in arms if value.type is not UNKNOWN])
-        result, done = self.temporary(type.machine), Label()
-        for value, label in arms:
-            self.place(label)
-            self.emit(Assign(result, self.convert(value, type, node).expression), self.at(node))
-            self.jump(done)
-        self.place(done)
-        return Value(result, type)
-
-    def _common(self, values: list[Value]) -> JavaType:
-        types = [value.type for value in values]
-        if len({type.erasure for type in types}) < 2:
-            return types[0] if types else UNKNOWN
-        plain = [self.types.unboxed(type) for type in types]
-        if all(type is BOOLEAN for type in plain):
-            return BOOLEAN
-        if all(type.is_number for type in plain):
-            fitting = (
-                t for t in plain if t.machine.size < INT.size and all(self._fits(v, t) for v in values)
-            )
-            return next(fitting, None) or _promoted(*plain)
-        boxed = [self.types.boxed(type) for type in types if type is not NULL]
-        above = [*boxed, *(cls.type for cls in (self.types.ancestors(boxed[0].cls) if boxed[0].cls else ()))]
-        fit = (
-            t
-            for t in above
-            if t.cls is not self.types.object and all(self.types.is_subtype(b, t) for b in boxed)
-        )
-        return next(fit, self.types.vague)
-
-    def _fits(self, value: Value, type: JavaType) -> bool:
-        if value.type is INT_TYPE and isinstance(value.expression, Constant):
-            return type.machine.wrap(value.expression.value) == value.expression.value
-        return self.types.is_subtype(self.types.unboxed(value.type), type)
+        return alone(self.join(arms, node)) if is_plain else self.join(arms, node)
 
     # Assignment
 
@@ -228,25 +163,21 @@ class ExpressionLowering(PrintLowering):
         return array, self.kept(index, later).expression
 
     def _assignment(self, node: Node) -> Value:
-        left, right, operator = bare(child(node, "left")), child(node, "right"), _operator(node)[:-1]
+        left, right, operator = bare(child(node, "left")), child(node, "right"), operator_of(node)[:-1]
         if left.type == "array_access" and not operator:
             array, index = self._array_and_index(left, [right])
-            value = self.value(right)  # Before the index is checked.
+            value = self.value(right)  # It is also converted before the index is checked.
+            value = self.convert(value, array.type.element, node) if array.type.element else value
             return self.write(self.element(array, index, left), value, node)
-        owner = self._static_owner(left)
-        if owner is not None and not operator:
-            value = self.value(right)  # Before the class is initialised.
-            return self.write(self._target(left, []), value, node)
         place = self._target(left, [right])
         if not operator:
             return self.write(place, self.value(right), node)
-        old = self.kept(self.read(place, left), [right])
-        return self.write(place, self._operate(operator, old, self.value(right), node), node)
+        return self._write_back(place, self._combine(operator, self.read(place, left), right, node), node)
 
-    def _static_owner(self, node: Node) -> object:
-        if node.type == "field_access":
-            return self.class_of(child(node, "object"))
-        return None if self.local(text(node)) else self.holder_of(text(node))
+    def _write_back(self, place: Place, value: Value, node: Node) -> Value:
+        """A compound assignment casts its result, also on the way into a box."""
+        narrow = self.convert(value, self.types.unboxed(place.type), node)
+        return self.write(place._replace(initialises=None), narrow, node)
 
     def update(self, node: Node, is_used: bool = True) -> Value:
         operand = parts(node)[0]
@@ -256,39 +187,55 @@ class ExpressionLowering(PrintLowering):
         if gives_old and place.field is None:
             old = Value(self.snapshot(old.expression, self.at(node)), old.type)
         operator = "+" if any(part.type == "++" for part in node.children) else "-"
-        new = self.write(place, self._operate(operator, old, ONE, node), node)
+        new = self._write_back(place, self._operate(operator, old, ONE, node), node)
         return old if gives_old else new
 
     # Operators
 
     def _unary(self, node: Node) -> Value:
         value = self.unbox(self.value(child(node, "operand")), node)
-        operator, number = {"+": ("+", 0), "-": ("-", 0), "~": ("^", -1)}[_operator(node)]
+        operator, number = {"+": ("+", 0), "-": ("-", 0), "~": ("^", -1)}[operator_of(node)]
         if isinstance(value.expression, Constant) and value.type.is_number and operator == "-":
-            type = _promoted(value.type)
+            type = promoted(value.type)
             return Value(Constant(type.machine.wrap(-value.expression.value), type.machine), type)
         return self._operate(operator, Value(Constant(number, INT), INT_TYPE), value, node)
 
     def _binary(self, node: Node) -> Value:
-        operator, second = _operator(node), child(node, "right")
-        left = self.kept(self.value(child(node, "left")), [second])
+        return self._combine(
+            operator_of(node), self._operand(child(node, "left"), node), child(node, "right"), node
+        )
+
+    def _operand(self, node: Node, around: Node) -> Value:
+        """The text of a part of a concatenation would be lost, so it is not built."""
+        known = self.constants.of(node, self.cls) if operator_of(around) in ("+", "+=") else None
+        return self.string(node) if known and known.type.cls else alone(self.value(node))
+
+    def _combine(self, operator: str, left: Value, second: Node, node: Node) -> Value:
+        """Whether `+` and `==` unbox their left operand depends on the right one, which runs later."""
+        left = self.kept(left, [second])
         if operator not in ("==", "!=", "+"):
             left = self.unbox(left, node)
-        return self._operate(operator, left, self.value(second), node)
+        left = self.deferred(left, node) if self.acts(second) else left
+        right = self._operand(second, node)
+        if left.arms and (
+            not right.type.is_reference or (operator == "+" and right.type.cls is not self.types.string)
+        ):
+            left = self.convert(left, self.types.unboxed(left.type), node)
+        return self._operate(operator, alone(left), right, node)
 
     def _operate(self, operator: str, left: Value, right: Value, node: Node) -> Value:
         if operator == "+" and self.types.string in (left.type.cls, right.type.cls):
             self.show([left, right], node)
             return self.string(node)
         if operator in ("==", "!=") and left.type.is_reference and right.type.is_reference:
-            return self._identity(operator, left, right, node)
+            return identity(self, operator, left, right, node)
         left, right = self.unbox(left, node), self.unbox(right, node)
         if left.type is BOOLEAN and right.type is BOOLEAN and operator in ("==", "!=", "&", "|", "^"):
             return Value(binary(operator, left.expression, right.expression, BOOL), BOOLEAN)
         if not (left.type.is_number and right.type.is_number):
             return self.unmodelled(f"`{operator}` on `{left.type}` and `{right.type}`", node)
-        is_shift = operator in ("<<", ">>", ">>>")
-        type = _promoted(left.type) if is_shift else _promoted(left.type, right.type)
+        is_shift = operator in SHIFTS
+        type = promoted(left.type) if is_shift else promoted(left.type, right.type)
         if FLOAT in (left.type.machine.kind, right.type.machine.kind):
             return self.input(BOOLEAN if operator in COMPARISONS else type, "", node)
         first, second = cast(left.expression, type.machine), cast(right.expression, type.machine)
@@ -299,54 +246,24 @@ class ExpressionLowering(PrintLowering):
         if operator in ("/", "%"):
             fault = Fail("arithmetic", "{} divides by zero")
             self.refuse(compare("==", second, 0), fault, "ArithmeticException", node)
-        must_fit = self.linker.options.check_overflow and self.cls is not self.types.string
-        if must_fit and operator in ("+", "-", "*", "/"):
+        if self._must_fit() and operator in ("+", "-", "*", "/"):
             fault = Fail("arithmetic", f"{{}} overflows `{type}`")
             self.guard(Overflows(Binary(operator, first, second, type.machine)), fault, self.at(node))
         return Value(binary(operator, first, second, type.machine), type)
 
-    def _identity(self, operator: str, left: Value, right: Value, node: Node) -> Value:
-        """The run-time system shares some equal strings and boxes, and the model does not."""
-        if left.type is NULL or right.type is NULL:
-            return Value(compare(operator, (right if left.type is NULL else left).expression, 0), BOOLEAN)
-        classes = [side.type.cls for side in (left, right)]
-        if left.type.machine.kind != right.type.machine.kind:
-            return self.unmodelled(f"`{operator}` on `{left.type}` and `{right.type}`", node)
-        if (
-            all(cls and (cls.unit.is_model or cls.node is None) for cls in classes)
-            and not self.function.is_model
-        ):
-            is_certain = any(cls and self.is_value_class(cls) for cls in classes)
-            self.demands.compares_objects |= not is_certain
-            if is_certain or (self.demands.tags and self.demands.makes_values):
-                self._refuse_shared(left, right, is_certain, node)
-        return Value(compare(operator, left.expression, right.expression), BOOLEAN)
-
-    def _refuse_shared(self, left: Value, right: Value, is_certain: bool, node: Node) -> None:
-        fine, shared = Label(), Label()
-        for one, other in ((left.expression, right.expression), (left.expression, 0), (right.expression, 0)):
-            self.unless(compare("!=", one, other if isinstance(other, Expression) else 0), fine, node)
-        if not is_certain:
-            tag = self.tag_of(left, node)
-            for cls in filter(self.is_value_class, self.linker.classes):
-                self.unless(compare("!=", tag, self.linker.tag(cls)), shared, node)
-            self.jump(fine)
-        self.place(shared)
-        self.unmodelled("the identity of a string or of a boxed number", node)
-        self.place(fine)
-
     def _cast(self, node: Node) -> Value:
         written = children(node, "type")
-        type, value = self.types.resolve(written[0], self.cls), self.value(child(node, "value"))
+        type, value = self.types.resolve(written[0], self.cls), alone(self.value(child(node, "value")))
         if len(written) > 1:
             return self.unmodelled("a cast to several types", node)
         if value.type.is_reference and not type.is_reference and self.types.unboxed(value.type) is value.type:
             return self.unbox(self._downcast(value, self.types.boxed(type), node), node)
         inner = type.element or type
         self.demands.pollutes |= bool(inner.variable or inner.arguments)
+        self.demands.fakes_arrays |= bool(type.element and inner.variable) and not self.function.is_model
         if value.type.is_reference and type.is_reference and not self.types.is_subtype(value.type, type):
             return self._downcast(value, type, node)
-        return self.convert(value, type, node)
+        return Value(self.convert(value, type, node).expression, type)
 
     def _downcast(self, value: Value, type: JavaType, node: Node) -> Value:
         if type.cls is None or not self._is_testable(value.type, type):
@@ -388,10 +305,6 @@ class ExpressionLowering(PrintLowering):
         return array
 
 
-def _promoted(*types: JavaType) -> JavaType:
-    return next((wide for wide in (DOUBLE, PRIMITIVES["float"], LONG) if wide in types), INT_TYPE)
-
-
 def _shift(operator: str, value: Expression, count: Expression) -> Expression:
     """Only the low bits of the count matter."""
     type = value.type
@@ -400,20 +313,3 @@ def _shift(operator: str, value: Expression, count: Expression) -> Expression:
         return binary(operator, value, count, type)
     unsigned = Type(INTEGER, f"unsigned {type}", type.size)
     return cast(binary(">>", cast(value, unsigned), count, unsigned), type)
-
-
-def _characters(literal: Node) -> list[int] | None:
-    """None for a long one, a text block, and a part of a concatenation, whose text is lost anyway."""
-    spelt = text(literal)
-    is_joined = literal.parent is not None and _operator(literal.parent) == "+"
-    if is_joined or len(spelt) > _LONGEST_TEXT or spelt.startswith('"""') or "?" in spelt or "\\u" in spelt:
-        return None  # `?` is also what stands for a byte that is not UTF-8.
-    codes = [_character(piece) for piece in re.findall(r"\\[0-3]?[0-7]{1,2}|\\?.", spelt[1:-1])]
-    return None if None in codes else [code or 0 for code in codes]
-
-
-def _character(spelt: str) -> int | None:
-    if found := re.fullmatch(r"\\(?:u+([0-9a-fA-F]{4})|([0-7]{1,3}))", spelt):
-        return int(found[1], 16) if found[1] else int(found[2], 8)
-    letter = _ESCAPES.get(spelt[1:], "") if spelt.startswith("\\") else spelt
-    return ord(letter) if len(letter) == 1 and ord(letter) < 1 << 16 else None

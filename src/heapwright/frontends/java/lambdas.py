@@ -15,16 +15,22 @@ from heapwright.frontends.java.declarations import (
     JavaType,
     Method,
     Variable,
+)
+from heapwright.frontends.java.nodes import (
+    bare,
+    child,
+    descendants,
     parameter_name,
+    parameters_of,
+    text,
 )
 from heapwright.frontends.java.statements import StatementLowering
-from heapwright.frontends.java.unit import child, descendants, parts, text
 from heapwright.frontends.java.values import NO_VALUE, Place, Value
 
 
 class LambdaLowering(StatementLowering):
     def value(self, node: Node) -> Value:
-        if node.type != "lambda_expression":
+        if (node := bare(node)).type != "lambda_expression":
             return super().value(node)
         type = JavaType(NOTHING)
         type.function = node
@@ -52,14 +58,14 @@ class LambdaLowering(StatementLowering):
             return None
         bindings = self.types.bindings(target)
         formals = [self.types.substitute(type, bindings) for type in self.types.parameters(promised)]
-        if len(formals) != len(_parameters(node)):
+        if len(formals) != len(parameters_of(node)):
             return None
         cls = Class(f"lambda at {first[0]}:{first[1]}", self.cls.unit, node, self.cls)
         cls.supertypes = [self.types.object.type, target]
         method = cls.add_method(promised.name, None)
         method.body = child(node, "body")
         method.signature = (*formals, self.types.substitute(self.types.result(promised), bindings))
-        own = set(map(_name, _parameters(node)))
+        own = set(map(parameter_name, parameters_of(node)))
         words = [text(part) for part in inside if part.type == "identifier" and text(part) not in own]
         visible = {"this": self.this} | {word: self.local(word) for word in words}
         for name, held in visible.items():
@@ -70,11 +76,14 @@ class LambdaLowering(StatementLowering):
 
     def _only_abstract_method(self, type: JavaType) -> Method | None:
         cls = type.cls
-        if cls is None or not cls.is_interface or type.variable:
+        if cls is None or not cls.is_interface or type.variable or self.types.is_partial(cls):
             return None
         names = dict.fromkeys(method.name for base in self.types.ancestors(cls) for method in base.methods)
         abstract = [
-            method for name in names for method in self.types.methods(cls, name) if method.is_abstract
+            method
+            for name in names
+            for method in self.types.methods(cls, name)
+            if method.is_abstract and method.owner.is_interface
         ]
         return abstract[0] if len(abstract) == 1 else None
 
@@ -83,12 +92,12 @@ class LambdaLowering(StatementLowering):
         assert method.owner.node is not None
         own = Value(self.temporary(method.owner.machine), method.owner.type)
         self.fresh.add(own.expression)
-        for node, type in zip(_parameters(method.owner.node), self.types.parameters(method), strict=True):
+        for node, type in zip(parameters_of(method.owner.node), self.types.parameters(method), strict=True):
             if node.type == "formal_parameter" and text(child(node, "type")) != "var":
                 type = self.types.resolve(
                     child(node, "type"), self.cls, node.child_by_field_name("dimensions")
                 )
-            self.declare(_name(node), type)
+            self.declare(parameter_name(node), type)
         return own
 
     def lambda_body(self, own: Value, body: Node) -> None:
@@ -104,12 +113,3 @@ class LambdaLowering(StatementLowering):
             self.effect(body)
         else:
             self.leave_method(self.convert(self.value(body), self.result, body).expression, body)
-
-
-def _name(parameter: Node) -> str:
-    return text(parameter) if parameter.type == "identifier" else parameter_name(parameter)
-
-
-def _parameters(node: Node) -> list[Node]:
-    listed = child(node, "parameters")
-    return [listed] if listed.type == "identifier" else parts(listed)

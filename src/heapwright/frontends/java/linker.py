@@ -12,6 +12,7 @@ from itertools import islice
 from heapwright.forms.expressions import Constant, Global
 from heapwright.forms.program import Checks, Function, Program
 from heapwright.forms.types import BOOL, INT, NOTHING, Field, Type
+from heapwright.frontends.java.constants import Constants
 from heapwright.frontends.java.declarations import (
     CONSTRUCTOR,
     POINTER_SIZE,
@@ -20,7 +21,7 @@ from heapwright.frontends.java.declarations import (
     Variable,
     pointer_to,
 )
-from heapwright.frontends.java.types import Types
+from heapwright.frontends.java.members import Members
 from heapwright.options import Options
 from heapwright.result import Position
 
@@ -39,16 +40,30 @@ class Demands:
         self.pollutes = False  #: whether a cast is unchecked
         self.lends_arrays = False  #: whether an array of some class is passed for one of a type variable
         self.narrows = False  #: whether a type argument is relied on
+        self.fakes_arrays = False  #: whether an array of `Object` may pose as one of a type variable
+        self.constructs_boxes = False  #: with `new`, which shares none
+        self.nests_collections = False  #: whether one may hold another, so that printing it may never end
+        self.exits = False  #: whether a call may end the run without a fault
+        self.skips_code = False  #: whether code is left out because a fault is certain to follow it
+        self.initialisers_fail = False  #: whether a run goes on after a class's initialisation has thrown
+        self.awaits_overflow = False  #: whether a `catch` names `StackOverflowError`
+        self.overflows = False  #: whether it does, and some method is recursive
 
-    def summary(self, types: Types) -> tuple[bool, bool, bool, int, int]:
+    def summary(self, types: Members) -> tuple[object, ...]:
         self.tags |= self.makes_values and self.compares_objects
         self.tags |= self.narrows and (self.pollutes or types.has_raw_types)
-        return self.tags, self.texts, self.lends_arrays, len(self.outers), len(types.loader.classes)
+        return (
+            *(self.tags, self.tags and (self.pollutes or types.has_raw_types), self.texts),
+            *(self.makes_values and self.compares_objects, self.constructs_boxes, self.nests_collections),
+            *(self.lends_arrays, self.fakes_arrays, self.exits and self.skips_code, self.initialisers_fail),
+            *(self.overflows, len(self.outers), len(types.loader.classes)),
+        )
 
 
 class Linker:
-    def __init__(self, types: Types, demands: Demands, options: Options, main: Method | None) -> None:
-        self.types = types
+    def __init__(self, constants: Constants, demands: Demands, options: Options, main: Method | None) -> None:
+        self.constants = constants
+        self.types = types = constants.types
         self.demands = demands
         self.options = options
         self.main = main
@@ -64,9 +79,10 @@ class Linker:
         self.guarded: dict[tuple[Method, frozenset[Class]], Function] = {}  #: by what is caught around them
         self.pending: deque[tuple[Method, frozenset[Class]]] = deque()
         self.globals: dict[Variable, Global] = {}
-        self.constants: dict[Variable, Constant | None] = {}
+        self.runs_code: dict[Class, bool] = {}  #: when it is initialised
         self.eager: list[Class] = []  #: those that are initialised before the run
-        self.lazy: dict[Class, tuple[Global, Function]] = {}  #: whether it has begun, and how
+        self.lazy: dict[tuple[Class, frozenset[Class]], Function] = {}  #: by what is caught around them
+        self._flags: dict[tuple[Class, str], Global] = {}
         self.slots: dict[Variable | Class, Field] = {}  #: an inner class's is for the object around it
         self.families: dict[Class, list[Class]] = {}
         self._uses = Counter(m.name for cls in self.classes if cls.unit is self.primary for m in cls.methods)
@@ -89,8 +105,8 @@ class Linker:
         self.families = {cls: [cls] for cls in self.classes}
         for cls in self.classes:
             for base in self.types.ancestors(cls) if not cls.is_enum else ():
-                if base.unit.is_model and base.name in ("$Sequence", "$Table") and not cls.unit.is_model:
-                    cls.obstacle = f"`{cls.name}`, a subclass of one of the library's collections,"
+                if base.unit.is_model and "final" in base.modifiers and not cls.unit.is_model:
+                    cls.obstacle = f"`{cls.name}`, a subclass of the library's `{base.name}`,"
                 if self.types.heads_family(base) and self.families[base] is not self.families[cls]:
                     joining = self.families[cls]
                     self.families[base] += joining
@@ -161,14 +177,22 @@ class Linker:
         """The method as it runs where these classes are caught."""
         plain = self.function(method)
         if caught and (method, caught) not in self.guarded:
-            name = f"{plain.name}[catching {'|'.join(sorted(cls.path for cls in caught))}]"
-            while name in self.program.functions:
-                name += "$"
-            function = Function(name, plain.position, plain.result)
-            function.is_model, function.is_public = plain.is_model, False
-            self.guarded[method, caught] = self.program.functions[name] = function
+            function = self.guarded[method, caught] = self._hidden(
+                plain.name, plain.position, plain.result, caught
+            )
+            function.is_model = plain.is_model
             self.pending.append((method, caught))
         return self.guarded.get((method, caught), plain)
+
+    def _hidden(self, name: str, position: Position, result: Type, caught: frozenset[Class]) -> Function:
+        """A new function that the user does not call."""
+        if caught:
+            name += f"[catching {'|'.join(sorted(cls.path for cls in caught))}]"
+        while name in self.program.functions:
+            name += "$"
+        function = self.program.functions[name] = Function(name, position, result)
+        function.is_public = False
+        return function
 
     def name(self, method: Method) -> str:
         """As short as tells it apart: `push`, `Stack.push` or `Stack.push(int)`; `Stack.new` constructs."""
@@ -196,11 +220,15 @@ class Linker:
         self.program.globals.append(Global(len(self.program.globals), name, pointer_to(type, name), type))
         return self.program.globals[-1]
 
-    def initialiser(self, cls: Class) -> tuple[Global, Function]:
-        if cls not in self.lazy:
+    def flag(self, cls: Class, meaning: str) -> Global:
+        if (cls, meaning) not in self._flags:
+            self._flags[cls, meaning] = self._global(f"{cls.path} {meaning}", BOOL)
+        return self._flags[cls, meaning]
+
+    def initialiser(self, cls: Class, caught: frozenset[Class]) -> Function:
+        if (cls, caught) not in self.lazy:
             assert cls.node is not None
-            function = Function(f"{cls.path}.static", cls.unit.at(cls.node), NOTHING)
-            function.is_public = False
-            self.program.functions[function.name] = function
-            self.lazy[cls] = self._global(f"{cls.path} is initialised", BOOL), function
-        return self.lazy[cls]
+            self.lazy[cls, caught] = self._hidden(
+                f"{cls.path}.static", cls.unit.at(cls.node), NOTHING, caught
+            )
+        return self.lazy[cls, caught]

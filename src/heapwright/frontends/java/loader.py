@@ -13,7 +13,8 @@ from tree_sitter import Node
 
 from heapwright.frontends.java.declarations import Class
 from heapwright.frontends.java.library import MODELS, PACKAGES
-from heapwright.frontends.java.unit import Unit, name_of
+from heapwright.frontends.java.nodes import name_of
+from heapwright.frontends.java.unit import Unit
 from heapwright.result import Rejected
 from heapwright.syntax.source import read_text
 
@@ -36,11 +37,20 @@ class Loader:
         self.primary = self._load(path, content)
         for name in _ALWAYS:
             self.model(name)
+        self._follow_all()
+
+    def require(self, name: str) -> Class:
+        """A model, together with all that it mentions."""
+        cls = self.model(name)
+        self._follow_all()
+        return cls
+
+    def _follow_all(self) -> None:
         while self._waiting:
             self._follow(self._waiting.pop())
 
     def _follow(self, unit: Unit) -> None:
-        declared = {self.by_node[node].name for node in unit.classes}
+        declared = self._top[unit]
         for name in (*unit.mentions, *unit.imports, *unit.static_imports):
             words = name.split(".")
             if words[0] not in declared:
@@ -70,9 +80,8 @@ class Loader:
             siblings = outer.nested if outer else top
             if name in siblings and not outer:
                 raise Rejected(unit.at(node), f"the class `{name}` is declared twice")
-            if name in siblings:
-                siblings[name].obstacle = f"`{name}`, the name of several local classes,"
-            siblings.setdefault(name, cls)
+            if is_named and unit.local_classes.find(name, node) != node:
+                siblings.setdefault(name, cls)
             self.add(cls, node)
         self._waiting.append(unit)
         return unit

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from heapwright.forms.expressions import Constant
 from heapwright.frontends.java.calls import CallLowering
 from heapwright.frontends.java.declarations import Class, JavaType
-from heapwright.frontends.java.unit import child, parts, text
+from heapwright.frontends.java.nodes import child, dotted_name, parts, text
 from heapwright.frontends.java.values import Value
 
 
@@ -16,29 +16,31 @@ class ObjectLowering(CallLowering):
         qualifier = parts(node)[0] if node.children[0].type != "new" else None
         nodes = parts(child(node, "arguments"))
         around = self.kept(self.value(qualifier), nodes) if qualifier else None
-        context = around.type.cls if around and around.type.cls else self.cls
-        anonymous = self.types.loader.by_node.get(node)
-        type = anonymous.type if anonymous else self.types.resolve(child(node, "type"), context)
+        anonymous, written = self.types.loader.by_node.get(node), child(node, "type")
+        if around is not None and (anonymous or around.type.cls is None):
+            return self.unmodelled("this qualified `new`", node)
+        member = around and around.type.cls and self.types.member_class(around.type.cls, dotted_name(written))
+        type = (
+            anonymous.type if anonymous else member.type if member else self.types.resolve(written, self.cls)
+        )
         type = self._inferred(type, node)
         cls = type.cls
         if cls is None or cls.is_enum or type.variable or (cls.node and not cls.is_concrete):
             return self.unmodelled(f"`new` of `{type}`", node)
-        chain = [base for base in self.types.ancestors(cls) if base is cls or not base.is_interface]
-        if obstacle := next(
-            (b.obstacle for b in chain if b.obstacle and (b.node or self.is_partial(cls))), ""
-        ):
+        chain = [cls]
+        while base := self.types.superclass(chain[-1]):
+            chain.append(base)
+        if obstacle := next((base.obstacle for base in chain if base.obstacle), ""):
             return self.unmodelled(obstacle, node)
+        self.demands.constructs_boxes |= self.types.unboxed(type) is not type
         if around is not None:
             self.refuse_null(around, node)
         self.trigger(cls, node)
         arguments = self.operands(nodes)
         made = self.allocate(type, node)
-        for inner in chain:
-            if inner in self.linker.slots and inner.outer is not None:
-                outer = around or self._enclosing_for(inner.outer, node)
-                self.put(made, self.linker.slots[inner], outer.expression, node)
+        self._set_outers(made, chain, around, node)
         base = self.types.superclass(cls) if anonymous else None
-        self.construct(base or cls, made, arguments, node)
+        self.construct(base or cls, made, arguments, node, anonymous or self.cls)
         if base is not None and cls.initialisers:
             self.invoke(cls.constructors[0], [made], None, node)
         return made
@@ -56,21 +58,36 @@ class ObjectLowering(CallLowering):
         declared = self.types.resolve(written, self.cls)
         return declared if declared.cls is type.cls and "?" not in text(written) else type
 
-    def _enclosing_for(self, outer: Class, node: Node) -> Value:
-        around = (cls for cls in self.cls.enclosing() if outer in self.types.ancestors(cls))
-        return self.own_object(next(around, outer), node)
+    def _set_outers(self, made: Value, chain: list[Class], around: Value | None, node: Node) -> None:
+        """A superclass finds the object around it from its subclass, wherever `new` stands."""
+        for below, inner in zip([None, *chain], chain, strict=False):
+            if inner not in self.linker.slots:
+                continue
+            if below is None or below.is_anonymous:
+                outer = around or self.own_object(self._home(inner, self.cls.enclosing()), node)
+            else:
+                inside = Value(made.expression, below.type)
+                outer = self.own_object(self._home(inner, below.enclosing()[1:]), node, inside)
+            self.put(made, self.linker.slots[inner], outer.expression, node)
 
-    def construct(self, cls: Class, made: Value, arguments: list[Value], node: Node) -> None:
+    def _home(self, inner: Class, enclosing: list[Class]) -> Class:
+        """The innermost class of which it is a member. That of a local class is the one around it."""
+        assert inner.outer is not None
+        return next(
+            (cls for cls in enclosing if self.types.member_class(cls, inner.name) is inner), inner.outer
+        )
+
+    def construct(self, cls: Class, made: Value, arguments: list[Value], node: Node, caller: Class) -> None:
         """Runs a constructor of `cls`. The one of `Object` sets every field to zero."""
         base = self.types.superclass(cls)
         bindings = self.types.bindings(made.type)
-        method = self.types.overload(cls.constructors, bindings, [argument.type for argument in arguments])
+        method = self.overload(cls.constructors, bindings, arguments, caller)
         if method is None or cls.obstacle:
             self.unmodelled(cls.obstacle or f"a constructor of `{cls.name}` with these arguments", node)
         elif base is None:
             self._clear(made, node)
         elif method.node is None and not cls.initialisers and not cls.is_record:
-            self.construct(base, made, [], node)
+            self.construct(base, made, [], node, cls)
         else:
             self.invoke(method, [made, *self.passed(method, bindings, arguments, node)], None, node)
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from tree_sitter import Node
 
 from heapwright.forms.commands import Command, Return, Stop, Unmodelled
+from heapwright.forms.flow import recursive_functions
 from heapwright.forms.program import Program
 from heapwright.frontends.java.annotations import Annotations
+from heapwright.frontends.java.constants import Constants
 from heapwright.frontends.java.declarations import (
     CONSTRUCTOR,
     INT_TYPE,
@@ -16,13 +16,12 @@ from heapwright.frontends.java.declarations import (
     Class,
     Method,
     Variable,
-    parameter_name,
 )
 from heapwright.frontends.java.lambdas import LambdaLowering
 from heapwright.frontends.java.linker import Demands, Linker
 from heapwright.frontends.java.loader import Loader
-from heapwright.frontends.java.types import Types
-from heapwright.frontends.java.unit import child, parts, text
+from heapwright.frontends.java.members import Members
+from heapwright.frontends.java.nodes import child, descendants, parameter_name, parts, text
 from heapwright.frontends.java.values import Place, Value, compare
 from heapwright.options import Options
 from heapwright.result import Position, Rejected
@@ -39,24 +38,26 @@ def read(path: str, options: Options, content: str | None = None) -> Program:
 
 
 def link(path: str, options: Options, content: str | None = None) -> Linker:
-    types, demands = Types(Loader(path, options.link, content)), Demands()
-    primary = types.loader.primary
+    types, demands = Members(Loader(path, options.link, content)), Demands()
+    primary, constants = types.loader.primary, Constants(types)
     methods = [m for cls in types.loader.classes if cls.unit is primary for m in cls.methods if m.node]
     if not primary.classes:
         cause = "defines no class" if primary.source.text.strip() else "is empty"
         raise Rejected(Position(path, 1, 1), f"the file {cause}")
-    main = next((method for method in methods if _is_main(method, types)), None)
+    mains = [method for method in methods if _is_main(method, types)]
+    main = max(mains, key=lambda m: (m.owner is mains[0].owner, len(m.parameters)), default=None)
     while True:
         before = demands.summary(types)
-        linker = Linker(types, demands, options, main)
+        linker = Linker(constants, demands, options, main)
         _Reader(linker).lower(methods)
+        demands.overflows = demands.awaits_overflow and bool(recursive_functions(linker.program))
         if demands.summary(types) == before:
             break
     linker.program.sources = sorted(unit.path for unit in types.loader.units.values() if unit is not primary)
     return linker
 
 
-def _is_main(method: Method, types: Types) -> bool:
+def _is_main(method: Method, types: Members) -> bool:
     if method.name != "main" or not method.is_static or types.result(method) is not VOID_TYPE:
         return False
     return [type.erasure for type in types.parameters(method)] in ([], [(types.string,)])
@@ -79,16 +80,19 @@ class _Reader:
         self.notes.describe(start)
 
         self._initialise(start)
-        done: set[Class] = set()
+        done: set[tuple[Class, frozenset[Class]]] = set()
         while linker.pending or linker.lazy.keys() - done:
             if linker.pending:
                 method, caught = linker.pending.popleft()
                 (self._lambda if method.signature else self._method)(method, caught)
                 continue
-            cls = next(cls for cls in linker.lazy if cls not in done)
-            done.add(cls)
-            code = LambdaLowering(linker.lazy[cls][1], linker, cls)
-            _run_initialisers(code, cls.static_initialisers)
+            cls, caught = key = next(key for key in linker.lazy if key not in done)
+            done.add(key)
+            code = LambdaLowering(linker.lazy[key], linker, cls)
+            if caught:
+                code.take_carrier(caught)
+            code.function.parameters = list(code.function.registers)
+            _initialise_class(code)
             _finish(code)
 
     # Static initialisation
@@ -96,40 +100,41 @@ class _Reader:
     def _choose_eager(self, start: LambdaLowering) -> None:
         """The class of `main` is initialised first, and others at their first use. A library's all are."""
         linker, seen = self.linker, set()
+        first = linker.main.owner if linker.main else None
 
         def visit(cls: Class) -> None:
             if cls not in seen and cls.node is not None:
                 seen.add(cls)
-                words = set(re.findall(r"[\w$]+", text(cls.node))) if cls.static_initialisers else set()
+                inside = descendants(cls.node) if linker.is_open and cls.static_initialisers else ()
+                words = {text(node) for node in inside if node.type.endswith("identifier")}
                 for other in linker.classes:
-                    if other in self.types.ancestors(cls) or (linker.is_open and other.name in words):
+                    if other in self.types.ancestors(cls) or other.name in words:
                         visit(other)
-                if start.runs_code(cls) and (linker.is_open or not cls.is_interface):
+                if start.runs_code(cls) and (linker.is_open or not cls.is_interface or cls is first):
                     linker.eager.append(cls)
 
         for cls in linker.classes if linker.is_open or linker.main is None else [linker.main.owner]:
             visit(cls)
-        if linker.is_open and len(linker.eager) > 1:
-            linker.assume(
-                f"classes are initialised in the order {', '.join(cls.name for cls in linker.eager)}"
-            )
+        ordered = [cls.name for cls in linker.eager if cls.static_initialisers]
+        if linker.is_open and len(ordered) > 1:
+            linker.assume(f"classes are initialised in the order {', '.join(ordered)}")
 
     def _initialise(self, start: LambdaLowering) -> None:
+        """A constant is stored only for the annotations that mention it."""
         for cls in self.linker.classes:
             start.cls = cls
-            for field in cls.static_initialisers if not start.runs_code(cls) else ():
-                assert isinstance(field, Variable)
-                constant = start.constant(field)
-                if (
-                    constant
-                    and constant.value
-                    and ("final" not in field.modifiers or self.notes.mention(field))
-                ):
-                    place = start.static_place(field)
-                    start.write(place, Value(constant, place.type), field.declarator)
+            for field in (part for part in cls.static_initialisers if isinstance(part, Variable)):
+                is_early = (
+                    self.notes.mention(field) if start.constants.of_field(field) else not start.runs_code(cls)
+                )
+                known = start.constants.first_value(field) if is_early else None
+                if known is not None and known.value:
+                    start.write(
+                        start.static_place(field), start.constant(known, field.declarator), field.declarator
+                    )
         for cls in self.linker.eager:
             start.cls = cls
-            _run_initialisers(start, cls.static_initialisers)
+            _initialise_class(start)
         _finish(start)
 
     # Methods
@@ -144,6 +149,7 @@ class _Reader:
         if caught:
             code.take_carrier(caught)
         function.parameters = list(function.registers)
+        code.may_overflow(method.body)
         code.lambda_body(own, method.body)
         _finish(code, cls.unit.end_of(method.body))
 
@@ -174,6 +180,7 @@ class _Reader:
             _arguments(code, method, where)
         elif code.this and linker.is_open and (function.is_public or function.annotations):
             code.guard(compare("==", code.this.expression, 0), Stop("assume"), function.position)
+        code.may_overflow(where)
         body = parts(method.body)
         if method.name == CONSTRUCTOR:
             body = _begin_constructor(code, body, where)
@@ -189,6 +196,17 @@ def _finish(code: LambdaLowering, end: Position | None = None, last: Command | N
     usual = Return(None) if code.result is VOID_TYPE else Unmodelled("the method ends without a `return`")
     code.end(last or usual, end or code.function.position)
     code.finish()
+
+
+def _initialise_class(code: LambdaLowering) -> None:
+    cls = code.cls
+    assert cls.node is not None
+    for earlier in code.initialised_before(cls):
+        code.trigger(earlier, child(cls.node, "type" if cls.is_anonymous else "name"))
+    running = [
+        p for p in cls.static_initialisers if not (isinstance(p, Variable) and code.constants.of_field(p))
+    ]
+    _run_initialisers(code, running)
 
 
 def _run_initialisers(code: LambdaLowering, initialisers: list[Variable | Node]) -> None:
@@ -220,10 +238,10 @@ def _begin_constructor(code: LambdaLowering, body: list[Node], where: Node) -> l
         return []
     arguments = code.operands(parts(child(first, "arguments"))) if first else []
     if first is not None and child(first, "constructor").type == "this":
-        code.construct(cls, code.this, arguments, first)
+        code.construct(cls, code.this, arguments, first, cls)
         return body[1:]
     if base is not None and not cls.is_anonymous:  # `new` has called an anonymous class's base.
-        code.construct(base, code.this, arguments, first or where)
+        code.construct(base, code.this, arguments, first or where, cls)
     _run_initialisers(code, cls.initialisers)
     return body[first is not None :]
 
@@ -232,7 +250,11 @@ def _arguments(code: LambdaLowering, main: Method, body: Node) -> None:
     """There is any number of command-line arguments. Where only that number is used, there is no array."""
     for node, type in zip(main.parameters, code.types.parameters(main), strict=True):
         name = parameter_name(node)
-        uses = re.findall(rf"(?<![\w$]){re.escape(name)}(?![\w$])(\.length\b)?", text(body))
+        uses = [
+            _is_length(use, body)
+            for use in descendants(body)
+            if use.type == "identifier" and text(use) == name
+        ]
         if uses:
             count = (
                 code.declare(f"{name}.length", INT_TYPE) if all(uses) else code.temporary(INT_TYPE.machine)
@@ -243,3 +265,13 @@ def _arguments(code: LambdaLowering, main: Method, body: Node) -> None:
                 code.write(
                     Place(type, code.declare(name, type)), code.new_array(type, count, node, False), node
                 )
+
+
+def _is_length(array: Node, body: Node) -> bool:
+    """Whether the body itself, and no lambda or class in it, asks for the array's length."""
+    around = array.parent
+    if around is None or around.type != "field_access" or child(around, "object") != array:
+        return False
+    while around is not None and around != body and around.type not in ("lambda_expression", "class_body"):
+        around = around.parent
+    return around == body

@@ -5,27 +5,29 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from heapwright.forms.commands import Annotation, Assign, Fail, Mark
-from heapwright.forms.expressions import Constant
+from heapwright.forms.expressions import Constant, Expression
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, INTEGER
 from heapwright.frontends.builder import Label, binary
 from heapwright.frontends.comments import is_about_loop
 from heapwright.frontends.java.declarations import VOID_TYPE, Class, JavaType
-from heapwright.frontends.java.exceptions import ExceptionLowering
 from heapwright.frontends.java.expressions import ONE
+from heapwright.frontends.java.initialisation import InitialisationLowering
+from heapwright.frontends.java.joins import alone, possible_types
+from heapwright.frontends.java.kinds import CLASS_KINDS, NOT_MODELLED
 from heapwright.frontends.java.linker import Linker
-from heapwright.frontends.java.unit import CLASS_KINDS, bare, child, children, name_of, of_kind, parts, text
+from heapwright.frontends.java.nodes import bare, child, children, name_of, of_kind, parts, text
 from heapwright.frontends.java.values import Place, Value, compare
 from heapwright.result import Rejected
 
 _LOOPS = ("while_statement", "do_statement", "for_statement", "enhanced_for_statement")
-_NAMES = {"try_with_resources_statement": "`try` with resources"}
 
 
-class StatementLowering(ExceptionLowering):
+class StatementLowering(InitialisationLowering):
     def __init__(self, function: Function, linker: Linker, cls: Class) -> None:
         super().__init__(function, linker, cls)
-        self._arms: list[list[tuple[Value, Label]]] = []  #: of each switch expression around
+        #: For each switch expression around: its arms, and how many `try` statements are around it.
+        self._arms: list[tuple[list[tuple[Value, Label]], int]] = []
 
     def statements(self, nodes: list[Node], block: Node) -> None:
         for node in nodes:
@@ -71,7 +73,7 @@ class StatementLowering(ExceptionLowering):
             self.refuse_null(self.value(parts(node)[0]), parts(node)[0])
             self.statement(child(node, "body"))
         elif kind != ";" and kind not in CLASS_KINDS:
-            self.unmodelled(_NAMES.get(kind, "this statement"), node)
+            self.unmodelled(NOT_MODELLED.get(kind, "this statement"), node)
 
     def effect(self, node: Node) -> None:
         if node.type == "update_expression":
@@ -94,7 +96,7 @@ class StatementLowering(ExceptionLowering):
             if type is None:
                 if written is None:
                     raise Rejected(self.at(declarator), "`var` needs an initial value")
-                self._bind(declarator, None, self.value(written))
+                self._bind(declarator, None, alone(self.value(written)))
                 continue
             register = self.declare(name_of(declarator), type)
             if written is not None:
@@ -110,7 +112,9 @@ class StatementLowering(ExceptionLowering):
         for label, field in ((yes, "consequence"), (no, "alternative")):
             self.place(label)
             if (branch := node.child_by_field_name(field)) is not None:
+                names = self.scopes[-1].copy()
                 self.statement(branch)
+                self.scopes[-1] |= names  # A pattern in the branch does not hide one that holds after it.
             self.jump(done)
         self.place(done)
 
@@ -118,9 +122,13 @@ class StatementLowering(ExceptionLowering):
         holds, fails = Label(), Label()
         self.condition(claim, holds, fails)
         self.place(fails)
-        if detail is not None and self.catches("AssertionError"):
-            self.show([self.value(detail)], detail)
-        self.fail(Fail("assertion", "the assertion {} fails"), "AssertionError", claim)
+        is_needed = detail is not None and (self.caught or self.may_exit(detail))
+        details = [self.value(detail)] if detail is not None and is_needed else []
+        if not self.catches("AssertionError"):
+            self.show(details, claim)
+        self.fail(
+            Fail("assertion", "the assertion {} fails"), "AssertionError", claim, [*map(alone, details)]
+        )
         self.place(holds)
 
     def _labelled(self, node: Node, labels: tuple[str, ...]) -> None:
@@ -192,16 +200,30 @@ class StatementLowering(ExceptionLowering):
     # Switches
 
     def switch_value(self, node: Node) -> Value:
-        self._arms.append([])
+        self._arms.append(([], self.attempts))
         self._switch(node, True)
         self.unmodelled("a `switch` that gives no value", node)
-        return self.join(self._arms.pop(), node)
+        return self.join(self._arms.pop()[0], node)
 
-    def _yield(self, node: Node) -> None:
-        value = self.value(node)
-        value = Value(self.snapshot(value.expression, self.at(node)), value.type)
+    def _yield(self, node: Node, is_whole_arm: bool = False) -> None:
+        """The value is converted when its blocks have been left, so that must not depend on them."""
+        if not self._arms:
+            raise Rejected(self.at(node), "this `yield` has nowhere to go")
+        value, (arms, attempts) = self.value(node), self._arms[-1]
+        types = possible_types(value)
+        if not is_whole_arm and any(type.function for type in types):
+            value = self.unmodelled("a lambda after `yield`", node)
+        elif self.attempts > attempts and any(self.types.unboxed(type) is not type for type in types):
+            if not value.arms:
+                self.unless(compare("==", value.expression, 0), fine := Label(), node)
+                self.unmodelled("a null box after `yield` under `try`", node)
+                self.place(fine)
+            else:
+                value = self.unmodelled("a choice of boxes after `yield` under `try`", node)
+        if not value.arms:
+            value = value._replace(expression=self.snapshot(value.expression, self.at(node)))
         self.leave("yield", "", node, label := Label())
-        self._arms[-1].append((value, label))
+        arms.append((value, label))
 
     def _switch(self, node: Node, has_value: bool) -> None:
         groups = [(group, Label()) for group in parts(child(node, "body"))]
@@ -213,7 +235,7 @@ class StatementLowering(ExceptionLowering):
                 body = [part for part in parts(group) if part.type != "switch_label"]
                 is_rule = group.type == "switch_rule"
                 if has_value and is_rule and body[0].type == "expression_statement":
-                    self._yield(parts(body[0])[0])
+                    self._yield(parts(body[0])[0], True)
                     continue
                 for part in body:
                     self.statement(part)
@@ -224,24 +246,31 @@ class StatementLowering(ExceptionLowering):
         self.place(done)
 
     def _select(self, written: Node, groups: list[tuple[Node, Label]], otherwise: Label) -> None:
-        subject = self.unbox(self.value(written), written)
-        enum = subject.type.cls
-        if subject.type.machine.kind != INTEGER:
+        cases = [(case, label) for group, label in groups for case in of_kind(group, "switch_label")]
+        subject = self.value(written)
+        for part in (part for case, _ in cases for part in parts(case)):
+            if part.type in ("null_literal", *NOT_MODELLED):
+                self.unmodelled(NOT_MODELLED.get(part.type, "`case null`"), part)
+        subject = self.unbox(alone(subject), written)
+        if subject.type.machine.kind != INTEGER and subject.type.cls is not self.types.string:
             self.unmodelled(f"a `switch` on a `{subject.type}`", written)
-        elif enum is not None:
+        elif subject.type.cls is not None:
             self.refuse_null(subject, written)
             self.assume_ordinal(subject, written)
-        for group, label in groups:
-            for case in of_kind(group, "switch_label"):
-                otherwise = otherwise if parts(case) else label
-                for part in parts(case):
-                    if enum is not None and text(part) in enum.constants:
-                        test = compare("!=", subject.expression, enum.constants.index(text(part)) + 1)
-                    else:
-                        test = compare(
-                            "!=",
-                            subject.expression,
-                            self.convert(self.value(part), subject.type, part).expression,
-                        )
-                    self.unless(test, label, part)
+        for case, label in cases:
+            otherwise = otherwise if parts(case) else label
+            for part in parts(case):
+                self.unless(self._differs(subject, part), label, part)
         self.jump(otherwise)
+
+    def _differs(self, subject: Value, case: Node) -> Expression:
+        cls = subject.type.cls
+        if cls is not None and text(case) in cls.constants:
+            return compare("!=", subject.expression, cls.constants.index(text(case)) + 1)
+        if cls is self.types.string:
+            return compare(
+                "!=", self.send(cls.type, subject, "compareTo", [self.value(case)], case).expression, 0
+            )
+        return compare(
+            "!=", subject.expression, self.convert(self.value(case), subject.type, case).expression
+        )

@@ -1,7 +1,7 @@
-"""Java's static semantics: what type names mean, subtyping, and which member a name selects.
+"""Java's types: what their names mean, subtyping, and generics.
 
-Type arguments are followed only to find members and overloads; at run time they are erased. Chapters 4,
-8 and 15.12 of the Java Language Specification are the reference.
+Type arguments are followed only to find members and overloads; at run time they are erased. Chapters 4
+and 5 of the Java Language Specification are the reference.
 """
 
 from __future__ import annotations
@@ -10,6 +10,8 @@ from tree_sitter import Node
 
 from heapwright.forms.types import FLOAT, INT, STRUCT, Field, Type
 from heapwright.frontends.java.declarations import (
+    BOOLEAN,
+    INT_TYPE,
     NULL,
     POINTER_SIZE,
     PRIMITIVES,
@@ -20,10 +22,21 @@ from heapwright.frontends.java.declarations import (
     Method,
     Variable,
     pointer_to,
+    promoted,
 )
-from heapwright.frontends.java.library import BOXES, CONSUMERS
+from heapwright.frontends.java.library import CONSUMERS
 from heapwright.frontends.java.loader import Loader
-from heapwright.frontends.java.unit import child, of_kind, parts, text, type_parameters
+from heapwright.frontends.java.nodes import (
+    child,
+    contains,
+    dotted_name,
+    of_kind,
+    parts,
+    text,
+    type_parameters,
+)
+from heapwright.frontends.java.omissions import UNREAD_SUPERTYPES
+from heapwright.frontends.java.texts import BOXES
 from heapwright.result import Rejected
 
 Bindings = dict[Node, JavaType]
@@ -42,42 +55,56 @@ class Types:
         self.has_raw_types = False
         self._missing: dict[str, Class] = {}
         self._arrays: dict[object, Type] = {}
+        self._resolved: dict[Node, JavaType] = {}
         self._variables: dict[Node, JavaType] = {}
+        self._parameters: dict[Method, list[JavaType]] = {}
         self._ancestors: dict[Class, list[Class]] = {}
 
     # Names
 
-    def class_named(self, name: str, context: Class) -> Class | None:
+    def class_named(self, name: str, context: Class, use: Node) -> Class | None:
         """`name` may be qualified by a package, by classes, or by both."""
         prefix, _, last = name.rpartition(".")
         if prefix:
-            outer = self.class_named(prefix, context)
-            return self._member_class(outer, last) if outer else self.loader.find(context.unit, name)
-        for around in context.enclosing():
-            if found := self._member_class(around, name):
+            outer = self.class_named(prefix, context, use)
+            return self.member_class(outer, last) if outer else self.loader.find(context.unit, name)
+        local = context.unit.local_classes.find(name, use)
+        # While its supertypes are being read, its own members are not in scope.
+        for around in context.enclosing()[context.supertypes == [] :]:
+            if local is not None and around.node is not None and contains(around.node, local):
+                return self.loader.by_node[local]
+            if found := self.member_class(around, name):
                 return found
-        if found := self.loader.find(context.unit, name):
-            return found
         imports = (*context.unit.imports, *context.unit.static_imports)
-        paths = (path.rpartition(".")[0] for path in imports if path.endswith((".*", "." + name)))
-        owners = (self._imported(path, context) for path in paths)
-        return next((cls.nested[name] for cls in owners if cls and name in cls.nested), None)
 
-    def _imported(self, path: str, context: Class) -> Class | None:
+        def imported_by(ending: str) -> Class | None:
+            owners = (self.imported(p.removesuffix(ending), context) for p in imports if p.endswith(ending))
+            return next(filter(None, (self.member_class(cls, name) for cls in owners if cls)), None)
+
+        return imported_by("." + name) or self.loader.find(context.unit, name) or imported_by(".*")
+
+    def imported(self, path: str, context: Class) -> Class | None:
         """A name in an import is fully qualified."""
         prefix, _, last = path.rpartition(".")
-        outer = self._imported(prefix, context) if prefix else None
+        outer = self.imported(prefix, context) if prefix else None
         return outer.nested.get(last) if outer else self.loader.find(context.unit, path) if prefix else None
 
-    def _member_class(self, cls: Class, name: str) -> Class | None:
+    def missing(self, name: str, context: Class) -> Class:
+        if name not in self._missing:
+            self._missing[name] = Class(name, context.unit, None, None)
+        return self._missing[name]
+
+    def member_class(self, cls: Class, name: str) -> Class | None:
         if name in cls.nested:
             return cls.nested[name]
-        inherited = (self._member_class(base.cls, name) for base in self.supertypes(cls) if base.cls)
-        return next(filter(None, inherited), None)
+        above = (self.member_class(base.cls, name) for base in self.supertypes(cls) if base.cls)
+        return next((found for found in above if found and "private" not in found.modifiers), None)
 
     def resolve(self, node: Node, context: Class, dimensions: Node | None = None) -> JavaType:
-        type = self._resolve(node, context)
-        rank = text(dimensions).count("[") if dimensions else 0
+        if node not in self._resolved:
+            self._resolved[node] = self._resolve(node, context)
+        type = self._resolved[node]
+        rank = sum(part.type == "[" for part in dimensions.children) if dimensions else 0
         if rank > _HIGHEST_RANK:
             raise Rejected(context.unit.at(node), f"an array has at most {_HIGHEST_RANK} dimensions")
         for _ in range(rank):
@@ -94,10 +121,8 @@ class Types:
             return PRIMITIVES[text(node)]
         if node.type == "type_identifier" and (variable := self._variable_named(node, context)):
             return variable
-        name = _dotted(node)
-        cls = self.class_named(name, context)
-        if cls is None:
-            cls = self._missing.setdefault(name, Class(name, context.unit, None, None))
+        name = dotted_name(node)
+        cls = self.class_named(name, context, node) or self.missing(name, context)
         if node.type == "generic_type":
             written = parts(parts(node)[-1])
             if cls.unit.is_model and cls.name in CONSUMERS and written and of_kind(written[0], "super"):
@@ -107,11 +132,8 @@ class Types:
         return cls.type
 
     def _variable_named(self, use: Node, context: Class) -> JavaType | None:
-        """The innermost of that name whose declaration is around the use."""
-        for declared, start, end in reversed(context.unit.type_variables.get(text(use), ())):
-            if start <= use.start_byte < end:
-                return self.variable(declared, context)
-        return None
+        declared = context.unit.type_variables.find(text(use), use)
+        return declared and self.variable(declared, context)
 
     def variable(self, declared: Node, context: Class) -> JavaType:
         if declared not in self._variables:
@@ -150,12 +172,14 @@ class Types:
         return self.resolve(written, method.owner, method.node.child_by_field_name("dimensions"))
 
     def parameters(self, method: Method) -> list[JavaType]:
-        found = list(method.signature[:-1])
-        for node in method.parameters:
-            written = next(part for part in parts(node) if part.type not in _ANNOTATIONS)
-            type = self.resolve(written, method.owner, node.child_by_field_name("dimensions"))
-            found.append(self.array_of(type) if node.type == "spread_parameter" else type)
-        return found
+        if method not in self._parameters:
+            found = list(method.signature[:-1])
+            for node in method.parameters:
+                written = next(part for part in parts(node) if part.type not in _ANNOTATIONS)
+                type = self.resolve(written, method.owner, node.child_by_field_name("dimensions"))
+                found.append(self.array_of(type) if node.type == "spread_parameter" else type)
+            self._parameters[method] = found
+        return self._parameters[method]
 
     # Subtyping
 
@@ -171,6 +195,8 @@ class Types:
             for type, node in zip(found, written, strict=True):
                 if type.cls is None or type.variable or type.cls.is_enum or self._reaches(type.cls, cls):
                     raise Rejected(cls.unit.at(node), f"`{cls.name}` cannot inherit from `{type}`")
+            if cls.is_enum:
+                found += [self.loader.model(name).type for name in ("Comparable", "Serializable")]
             extends = of_kind(cls.node, "superclass") or (
                 cls.is_anonymous and found[0].cls and not found[0].cls.is_interface
             )
@@ -189,6 +215,21 @@ class Types:
             above = [a for base in self.supertypes(cls) if base.cls for a in self.ancestors(base.cls)]
             self._ancestors[cls] = list(dict.fromkeys([cls, *above]))
         return self._ancestors[cls]
+
+    def is_partial(self, cls: Class) -> bool:
+        """Whether it may have supertypes and members that are not known."""
+        return any(base.node is None for base in self.ancestors(cls))
+
+    def may_extend(self, cls: Class, unread: Class) -> bool:
+        """Whether a class may be a subtype of one whose source was not found."""
+        names = [base.name for base in self.ancestors(cls) if base.unit.is_model]
+        names += ["Enum"] * cls.is_enum + ["Record"] * cls.is_record
+        simple = unread.name.rpartition(".")[2]
+        return self.is_partial(cls) or any(simple in UNREAD_SUPERTYPES.get(name, ()) for name in names)
+
+    def holds_arrays(self, cls: Class | None) -> bool:
+        """Whether it is a supertype of every array type."""
+        return cls is not None and cls.unit.is_model and cls.name in ("Object", "Cloneable", "Serializable")
 
     def is_throwable(self, cls: Class) -> bool:
         return any(base.unit.is_model and base.name == "Throwable" for base in self.ancestors(cls))
@@ -217,6 +258,8 @@ class Types:
         if type.element and of.element:
             both = type.element.is_reference and of.element.is_reference
             return self.is_subtype(type.element, of.element) if both else type.element is of.element
+        if type.element:
+            return self.holds_arrays(of.cls)
         return type.cls is not None and of.cls in self.ancestors(type.cls)
 
     def unboxed(self, type: JavaType) -> JavaType:
@@ -228,7 +271,51 @@ class Types:
         if type.is_reference:
             return type
         name = next((BOXES.get(name) for name, known in PRIMITIVES.items() if known is type), None)
-        return self.loader.model(name).type if name else UNKNOWN
+        return self.loader.require(name).type if name else UNKNOWN
+
+    def common(self, arms: list[tuple[JavaType, object]]) -> JavaType:
+        """The type of a conditional or a `switch` that stands alone. A constant arm has its value."""
+        types = [type for type, _ in arms]
+        plain = [self.unboxed(type) for type in types]
+        if not arms or any(type.function for type in types):
+            return UNKNOWN
+        if self.vague in types and any(type.cls is None and not type.is_reference for type in plain):
+            return UNKNOWN  # It may be a box, and then the other arms are promoted with it.
+        if len({type.erasure for type in types}) > 1 and all(type is BOOLEAN for type in plain):
+            return BOOLEAN
+        if len({type.erasure for type in types}) > 1 and all(type.is_number for type in plain):
+            narrow = (t for t in plain if t.machine.size < INT.size and all(self._fits(*a, t) for a in arms))
+            return next(narrow, None) or promoted(*plain)
+        if all(type is types[0] for type in types):
+            return types[0]
+        return self._least_above([self.boxed(type) for type in types if type is not NULL])
+
+    def _fits(self, type: JavaType, value: object, narrow: JavaType) -> bool:
+        if type is INT_TYPE and isinstance(value, int):
+            return narrow.machine.wrap(value) == value
+        return self.is_subtype(self.unboxed(type), narrow)
+
+    def _least_above(self, types: list[JavaType]) -> JavaType:
+        """Vague where Java has an intersection. Type arguments are kept only if all agree on them."""
+        first = types[0]
+        if all(_is_same(first, type) for type in types):
+            return first
+        own = [type if type.cls is None else type.cls.type for type in types]
+        own += [cls.type for cls in (self.ancestors(first.cls) if first.cls else ())]
+        above = [type for type in own if all(self.is_subtype(other, type) for other in types)]
+        least = next((type for type in above if all(self.is_subtype(type, other) for other in above)), None)
+        if least is None or least.cls is self.object:
+            return self.vague
+        return next((t for t in types if t.cls is least.cls and self._share_arguments(t, types)), least)
+
+    def _share_arguments(self, type: JavaType, others: list[JavaType]) -> bool:
+        """One that is not inferred, as in `new Box<>()`, follows the others."""
+        variables = type_parameters(type.cls.node) if type.cls else []
+        return len(variables) == len(type.arguments) and all(
+            not other.arguments or _is_same(self.bindings(other).get(variable, self.vague), argument)
+            for other in others
+            for variable, argument in zip(variables, type.arguments, strict=True)
+        )
 
     # Generics
 
@@ -278,85 +365,34 @@ class Types:
                 ):
                     match(argument, known.get(variable, self.vague))
 
-        for formal, actual in zip(self.parameters(method), arguments, strict=False) if seen else ():
+        for formal, actual in zip(self.formals(method, arguments), arguments, strict=True) if seen else ():
             match(formal, actual)
-        return {v: ts[0] if len({t.erasure for t in ts}) == 1 else self.vague for v, ts in seen.items()}
+        return {
+            variable: types[0] if types and all(_is_same(types[0], t) for t in types) else self.vague
+            for variable, types in seen.items()
+        }
 
-    # Members
+    def formals(self, method: Method, arguments: list[JavaType]) -> list[JavaType]:
+        """The type of the parameter that takes each argument."""
+        formals = self.parameters(method)
+        if not self.spreads(method, arguments):
+            return formals
+        return formals[:-1] + [formals[-1].element or UNKNOWN] * (len(arguments) + 1 - len(formals))
 
-    def field(self, cls: Class, name: str, inherited_only: bool = False) -> Variable | None:
-        """With `inherited_only`, a private field of an ancestor does not count."""
-        found = next((owner.fields[name] for owner in self.ancestors(cls) if name in owner.fields), None)
-        is_hidden = found and inherited_only and found.owner is not cls and "private" in found.modifiers
-        return None if is_hidden else found
-
-    def methods(self, cls: Class, name: str) -> list[Method]:
-        """Those that no other overrides. A class's method wins over an interface's."""
-        owners = sorted(self.ancestors(cls), key=lambda c: (c.is_interface, -len(self.ancestors(c))))
-        found: list[Method] = []
-        for method in (m for owner in owners for m in owner.named(name)):
-            is_inherited = "private" not in method.modifiers and not (
-                method.is_static and method.owner.is_interface
-            )
-            if (method.owner is cls or is_inherited) and not any(
-                other.owner is not method.owner and self._same_signature(cls, method, other)
-                for other in found
-            ):
-                found.append(method)
-        return found
-
-    def _same_signature(self, cls: Class, first: Method, second: Method) -> bool:
-        bindings = self.bindings(self.own_type(cls))
-        one, other = (
-            [[t.erasure for t in types], [self.substitute(t, bindings).erasure for t in types]]
-            for types in (self.parameters(first), self.parameters(second))
+    def spreads(self, method: Method, arguments: list[JavaType]) -> bool:
+        """Whether the last arguments are put in an array."""
+        formals = self.parameters(method)
+        return method.is_variadic and not (
+            len(arguments) == len(formals) and self.is_subtype(arguments[-1], formals[-1])
         )
-        return any(signature in other for signature in one)
-
-    def implementation(self, cls: Class, method: Method) -> Method | None:
-        """What a call of `method` runs on an object of exactly this class."""
-        same = (m for m in self.methods(cls, method.name) if self._same_signature(cls, m, method))
-        found = next(same, None)
-        is_derived = found is not None and cls.is_record and found.owner is self.object
-        return None if found is None or found.is_abstract or is_derived else found
-
-    def overload(self, methods: list[Method], bindings: Bindings, arguments: list[JavaType]) -> Method | None:
-        """The most specific method that applies: plainly, with boxing, or with variable arity."""
-        count = len(arguments)
-        fitting = [
-            m
-            for m in methods
-            if len(m.parameters) == count or (m.is_variadic and len(m.parameters) <= count + 1)
-        ]
-        is_unsure = any(t is self.vague or (t.cls and t.cls.node is None) for t in arguments)
-        if len(fitting) < 2 or is_unsure:
-            return fitting[0] if len(fitting) == 1 else None
-        for phase in range(3):
-            formals = {}
-            for method in fitting:
-                types = [self.substitute(type, bindings) for type in self.parameters(method)]
-                if phase == 2 and method.is_variadic:
-                    types = types[:-1] + [types[-1].element or UNKNOWN] * (count + 1 - len(types))
-                if len(types) == count and all(
-                    map(self._boxes_to if phase else self.is_subtype, arguments, types)
-                ):
-                    formals[method] = types
-            if formals:
-                best = [
-                    m
-                    for m, own in formals.items()
-                    if all(all(map(self.is_subtype, own, other)) for other in formals.values())
-                ]
-                return best[0] if len(best) == 1 else None
-        return None
-
-    def _boxes_to(self, type: JavaType, formal: JavaType) -> bool:
-        return self.is_subtype(self.boxed(type) if formal.is_reference else self.unboxed(type), formal)
 
 
-def _dotted(node: Node) -> str:
-    if node.type == "type_identifier":
-        return text(node)
-    return ".".join(
-        _dotted(part) for part in parts(node) if part.type not in ("type_arguments", *_ANNOTATIONS)
+def _is_same(one: JavaType, other: JavaType) -> bool:
+    if one.element and other.element:
+        return _is_same(one.element, other.element)
+    is_alike = (one.erasure, one.variable, len(one.arguments)) == (
+        other.erasure,
+        other.variable,
+        len(other.arguments),
     )
+    return is_alike and (one.variable is not None or all(map(_is_same, one.arguments, other.arguments)))

@@ -1,98 +1,111 @@
-"""One parsed source file. Only a file without syntax errors becomes a `Unit`."""
+"""One parsed source file, and what is declared where in it. Only a file without syntax errors is a `Unit`."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
 
 import tree_sitter_java
 from tree_sitter import Language, Node, Parser
 
 from heapwright.frontends.comments import annotations_in, without_ghost_marks
-from heapwright.frontends.java.library import UNDER_TRY
-from heapwright.result import Position, Rejected
+from heapwright.frontends.java.kinds import CLASS_KINDS, COMMENTS, LISTED
+from heapwright.frontends.java.literals import UNREADABLE, without_unicode_escapes
+from heapwright.frontends.java.nodes import (
+    child,
+    children,
+    descendants,
+    dotted_name,
+    name_of,
+    of_kind,
+    parameter_name,
+    parameters_of,
+    parts,
+    text,
+    type_parameters,
+)
+from heapwright.frontends.java.throwables import UNDER_TRY
+from heapwright.result import GaveUp, Position, Rejected
 from heapwright.syntax.source import Source
 
 DEEPEST_NESTING = 500
-CLASS_KINDS = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
-
-MEMBER_LISTS = ("program", "class_body", "interface_body", "enum_body_declarations")
 
 _LANGUAGE = Language(tree_sitter_java.language())
-#: Java replaces escapes before it finds comments, so these would end one where the parser does not.
-_HIDDEN_CODE = re.compile(r"\\u+000[aAdD]|\\u+002[aA](?:/|\\u)|\*\\u+002[fF]")
+_BLOCKS = ("block", "constructor_body", "switch_block")
+_HEADINGS = ("package_declaration", "import_declaration", "module_declaration", "annotation_type_declaration")
+_WITH_PARAMETERS = ("method_declaration", "constructor_declaration", "lambda_expression")
 
 
-def parts(node: Node | None) -> list[Node]:
-    """The named children, without comments."""
-    return [part for part in node.named_children if not part.is_extra] if node else []
+class Scopes:
+    """Declarations by name, each with the bytes of the file that it holds for."""
 
+    def __init__(self) -> None:
+        self._declared: dict[str, list[tuple[Node, int, int]]] = {}
 
-def child(node: Node, field: str) -> Node:
-    """A child that the grammar guarantees."""
-    found = node.child_by_field_name(field)
-    assert found is not None, f"{node.type} has no {field}"
-    return found
+    def add(self, name: str, declaration: Node, first: Node, last: Node) -> None:
+        self._declared.setdefault(name, []).append((declaration, first.start_byte, last.end_byte))
 
-
-def children(node: Node, field: str) -> list[Node]:
-    return [part for part in node.children_by_field_name(field) if part.is_named and not part.is_extra]
-
-
-def of_kind(node: Node | None, *kinds: str) -> list[Node]:
-    return [part for part in parts(node) if part.type in kinds]
-
-
-def type_parameters(node: Node | None) -> list[Node]:
-    return [part for group in of_kind(node, "type_parameters") for part in of_kind(group, "type_parameter")]
-
-
-def text(node: Node) -> str:
-    return (node.text or b"").decode()
-
-
-def name_of(node: Node) -> str:
-    return text(child(node, "name"))
-
-
-def modifiers(node: Node) -> set[str]:
-    return {word.type for group in of_kind(node, "modifiers") for word in group.children}
-
-
-def bare(node: Node) -> Node:
-    while node.type == "parenthesized_expression":
-        node = parts(node)[0]
-    return node
-
-
-def descendants(node: Node) -> Iterator[Node]:
-    waiting = [node]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.named_children)
+    def find(self, name: str, use: Node) -> Node | None:
+        """The innermost."""
+        around = [
+            (start, node)
+            for node, start, end in self._declared.get(name, ())
+            if start <= use.start_byte < end
+        ]
+        return max(around, key=lambda found: found[0])[1] if around else None
 
 
 class Unit:
     def __init__(self, path: str, content: str, is_model: bool = False) -> None:
         self.path = path
         self.is_model = is_model
-        self.source = Source(path, without_ghost_marks(content))
-        self._bytes = self.source.text.encode(errors="replace")
-        self._continuations = [byte.start() for byte in re.finditer(rb"[\x80-\xbf]", self._bytes)]
-        self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
-        self.package = ""
+        self.package = "java" if is_model else ""
         self.imports: list[str] = []  #: dotted names, which may end in `*`
         self.static_imports: list[str] = []
         self.classes: list[Node] = []  #: nested, local and anonymous ones too; each after those around it
         self.mentions: dict[str, None] = {}  #: names that may stand for a class, perhaps with a package
-        #: By name: each declaration with the bytes that it holds for, the outer ones first.
-        self.type_variables: dict[str, list[tuple[Node, int, int]]] = {}
-        self._check_syntax()
+        self.type_variables = Scopes()
+        self.local_classes = Scopes()
+        self.variables = Scopes()  #: a pattern's is taken to hold for the rest of its block
+        self._assignments: list[int] = []  # where each begins
+        self._parse(content)
+        notes = self._only_annotations()
+        if (uncovered := without_ghost_marks(notes)) != notes:
+            self._parse(
+                "".join(c if c != b else a for a, b, c in zip(content, notes, uncovered, strict=True))
+            )
+            notes = self._only_annotations()
+        self.annotations = annotations_in(Source(path, notes))
         self._survey()
-        self.annotations = annotations_in(self.source)
+        self._read_headings()
+
+    def _parse(self, content: str) -> None:
+        self.source = Source(self.path, content)
+        plain, self._shifts = without_unicode_escapes(content)
+        self._bytes = re.sub("[\ud800-\udfff]", UNREADABLE, plain).encode()
+        self._continuations = [byte.start() for byte in re.finditer(rb"[\x80-\xbf]", self._bytes)]
+        self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
+
+    def _only_annotations(self) -> str:
+        """The source, with all that is no annotation comment blotted out."""
+        content, pieces, done = self.source.text, [], 0
+        if b"/*@" not in self._bytes and b"//@" not in self._bytes:
+            return ""
+        for node in descendants(self.root):
+            if node.type in COMMENTS and text(node)[2:3] == "@":
+                start, end = self._offset(node.start_byte), self._offset(node.end_byte)
+                if end - start != len(text(node)) or (text(node)[1] == "/" and content.startswith("\\", end)):
+                    raise Rejected(self.at(node), "an annotation cannot hold a Unicode escape", "syntax")
+                pieces += [re.sub(r"\S", "x", content[done:start]), content[start:end]]
+                done = end
+        return "".join(pieces) + re.sub(r"\S", "x", content[done:])
+
+    def _read_headings(self) -> None:
+        for node in parts(self.root):
+            if node.type not in (*CLASS_KINDS, *_HEADINGS):
+                raise GaveUp("code outside a class is not modelled", self.at(node))
         for node in of_kind(self.root, "package_declaration", "import_declaration"):
-            name = "".join(text(of_kind(node, "identifier", "scoped_identifier")[0]).split())
+            name = dotted_name(of_kind(node, "identifier", "scoped_identifier")[0])
             if node.type == "package_declaration":
                 self.package = name
             else:
@@ -101,7 +114,11 @@ class Unit:
                 (self.static_imports if is_static else self.imports).append(name)
 
     def _offset(self, byte: int) -> int:
-        return byte - bisect_left(self._continuations, byte)
+        """In the text as the user wrote it."""
+        offset = byte - bisect_left(self._continuations, byte)
+        escapes = bisect_right(self._shifts, offset, key=lambda shift: shift[0])
+        new, old = self._shifts[escapes - 1] if escapes else (0, 0)
+        return offset - new + old
 
     def at(self, node: Node) -> Position:
         start = self._offset(node.start_byte)
@@ -111,10 +128,11 @@ class Unit:
     def end_of(self, node: Node) -> Position:
         return self.source.position(self._offset(node.end_byte) - 1, 1)
 
+    def assigns(self, node: Node) -> bool:
+        """Whether there is an assignment or an increment in it."""
+        return bisect_left(self._assignments, node.start_byte) < bisect_left(self._assignments, node.end_byte)
+
     def _check_syntax(self) -> None:
-        if hidden := _HIDDEN_CODE.search(self.source.text):
-            message = "a Unicode escape for a line end or a comment's end is not read"
-            raise Rejected(self.source.position(hidden.start()), message, "syntax")
         node = self.root
         if not node.has_error:
             return
@@ -126,23 +144,56 @@ class Unit:
         raise Rejected(self.at(node), f"this is not Java: {message}", "syntax")
 
     def _survey(self) -> None:
-        waiting = [(self.root, 0)]
+        self._check_syntax()
+        waiting = [(self.root, self.root, self.root, 0)]
         while waiting:
-            node, depth = waiting.pop()
+            node, parent, block, depth = waiting.pop()
             kind = node.type
             if depth > DEEPEST_NESTING:
                 raise Rejected(self.at(node), f"nesting is deeper than the limit of {DEEPEST_NESTING}")
-            for declared in type_parameters(node) if kind.endswith("_declaration") else ():
-                name = text(of_kind(declared, "type_identifier")[0])
-                self.type_variables.setdefault(name, []).append((declared, node.start_byte, node.end_byte))
-            if kind in CLASS_KINDS or (kind == "object_creation_expression" and of_kind(node, "class_body")):
-                self.classes.append(node)
-            elif kind == "try_statement":
-                self.mentions |= dict.fromkeys(f"java.lang.{name}" for name in UNDER_TRY)
-            elif kind in ("type_identifier", "scoped_type_identifier"):
+            if kind not in LISTED:
+                raise GaveUp(f"the syntax `{kind}` is not modelled", self.at(node))
+            if kind == "type_identifier":
                 self.mentions[text(node)] = None
-            elif kind in ("method_invocation", "field_access"):
-                owner = node.child_by_field_name("object")
-                if owner is not None and re.fullmatch(r"[\w$.]+", name := text(owner)):
-                    self.mentions[name] = None
-            waiting += [(part, depth + 1) for part in reversed(node.named_children)]
+            elif inside := node.named_children:
+                self._note_uses(node, kind)
+                self._note_declarations(node, kind, parent, block)
+                block = node if kind in _BLOCKS or kind in ("for_statement", "field_declaration") else block
+                waiting += [(part, node, block, depth + 1) for part in reversed(inside)]
+
+    def _note_uses(self, node: Node, kind: str) -> None:
+        if kind == "try_statement":
+            self.mentions |= dict.fromkeys(f"java.lang.{name}" for name in UNDER_TRY)
+        elif kind == "scoped_type_identifier":
+            self.mentions[dotted_name(node)] = None
+        elif kind in ("method_invocation", "field_access"):
+            owner = node.child_by_field_name("object")
+            if owner is not None and (name := dotted_name(owner)):
+                self.mentions[name] = None
+        elif kind in ("assignment_expression", "update_expression"):
+            self._assignments.append(node.start_byte)
+
+    def _note_declarations(self, node: Node, kind: str, parent: Node, block: Node) -> None:
+        for declared in type_parameters(node) if kind.endswith("_declaration") else ():
+            self.type_variables.add(text(of_kind(declared, "type_identifier")[0]), declared, node, node)
+        if kind in CLASS_KINDS:
+            self.classes.append(node)
+            if parent.type in (*_BLOCKS, "switch_block_statement_group"):
+                self.local_classes.add(name_of(node), node, node, parent)
+            for compact in of_kind(child(node, "body"), "compact_constructor_declaration"):
+                for component in parameters_of(node):
+                    self.variables.add(parameter_name(component), component, compact, compact)
+        elif kind == "object_creation_expression" and of_kind(node, "class_body"):
+            self.classes.append(node)
+        elif kind in _WITH_PARAMETERS:
+            for parameter in parameters_of(node):
+                self.variables.add(parameter_name(parameter), parameter, node, node)
+        elif kind == "local_variable_declaration":
+            for declarator in children(node, "declarator"):
+                self.variables.add(name_of(declarator), declarator, declarator, block)
+        elif kind == "enhanced_for_statement":
+            self.variables.add(name_of(node), node, child(node, "body"), node)
+        elif kind == "catch_formal_parameter":
+            self.variables.add(name_of(node), node, node, parent)
+        elif kind == "instanceof_expression" and (name := node.child_by_field_name("name")):
+            self.variables.add(text(name), node, name, block)

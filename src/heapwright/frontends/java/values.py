@@ -14,7 +14,17 @@ from heapwright.forms.expressions import Binary, Constant, Expression, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, FLOAT, INT, Field, Type
 from heapwright.frontends.builder import Builder, Label, binary, cast
-from heapwright.frontends.java.declarations import BOOLEAN, INT_TYPE, LONG, NULL, UNKNOWN, Class, JavaType
+from heapwright.frontends.java.constants import Known
+from heapwright.frontends.java.declarations import (
+    BOOLEAN,
+    INT_TYPE,
+    LONG,
+    NULL,
+    UNKNOWN,
+    VOID_TYPE,
+    Class,
+    JavaType,
+)
 from heapwright.frontends.java.linker import TAG, Linker
 from heapwright.result import Position
 
@@ -22,9 +32,22 @@ from heapwright.result import Position
 class Value(NamedTuple):
     expression: Expression
     type: JavaType
+    is_constant: bool = False  #: a constant expression, in the language's sense
+    is_inferred: bool = False  #: the result of a generic method, whose type may depend on where it is used
+    arms: Arms | None = None
+
+
+class Arms(NamedTuple):
+    """The values that were joined, each with the place where it has just been computed. See `joins`."""
+
+    cases: list[tuple[Value, Label]]
+    done: Label
 
 
 NO_VALUE = Value(Constant(0, UNKNOWN.machine), UNKNOWN)
+NOTHING = Value(NO_VALUE.expression, VOID_TYPE)
+_LONGEST_TEXT = 256
+_MESSAGES = {"ArithmeticException": "/ by zero"}
 
 
 class Place(NamedTuple):
@@ -35,6 +58,7 @@ class Place(NamedTuple):
     field: Field | None = None
     owner: Type | None = None
     erased: JavaType | None = None
+    initialises: Class | None = None  #: the class that an access initialises
 
 
 NO_PLACE = Place(UNKNOWN, NO_VALUE.expression)
@@ -50,6 +74,7 @@ class ValueLowering(Builder):
         self.linker = linker
         self.types = linker.types
         self.demands = linker.demands
+        self.constants = linker.constants
         self.cls = cls
         self.this: Value | None = None
         self.fresh: set[Expression] = set()  #: temporaries that hold what `new` has just made
@@ -74,9 +99,20 @@ class ValueLowering(Builder):
         self.branch(condition, onward, done, self.at(node))
         self.place(onward)
 
+    def constant(self, known: Known, node: Node) -> Value:
+        if known.type.cls is not None:
+            return self.string(node, known.value if isinstance(known.value, str) else None, True)
+        if isinstance(known.value, int):
+            return Value(Constant(known.value, known.type.machine), known.type, True)
+        return self.input(known.type, "", node)
+
+    def trigger(self, cls: Class, node: Node) -> None:
+        """Initialises the class, if this is its first use."""
+        raise NotImplementedError
+
     # Faults, which are exceptions where they are caught
 
-    def throw_new(self, cls: Class, node: Node) -> None:
+    def throw_new(self, cls: Class, arguments: list[Value], node: Node) -> None:
         raise NotImplementedError
 
     def look_for_exception(self, node: Node) -> None:
@@ -85,14 +121,19 @@ class ValueLowering(Builder):
 
     def catches(self, exception: str) -> bool:
         return bool(self.caught) and not self.caught.isdisjoint(
-            self.types.ancestors(self.types.loader.model(exception))
+            self.types.ancestors(self.types.loader.require(exception))
         )
 
-    def fail(self, fault: Fail, exception: str, node: Node) -> None:
-        if self.catches(exception):
-            self.throw_new(self.types.loader.model(exception), node)
-        else:
+    def fail(self, fault: Fail, exception: str, node: Node, arguments: list[Value] | None = None) -> None:
+        """Without `arguments`, the exception gets a message, as the virtual machine's own have."""
+        if not self.catches(exception):
             self.end(fault, self.at(node))
+        elif (cls := self.types.loader.model(exception)) not in self.linker.families:
+            self.unmodelled(exception, node)  # The next pass has it.
+        else:
+            self.throw_new(
+                cls, [self.string(node, _MESSAGES.get(exception))] if arguments is None else arguments, node
+            )
 
     def refuse(self, bad: Expression, fault: Fail, exception: str, node: Node) -> None:
         self.place(Label())  # What is tested is used again, so an input may not become a choice.
@@ -111,6 +152,8 @@ class ValueLowering(Builder):
 
     def _approach(self, place: Place, node: Node) -> None:
         """An access through null is a fault of its own accord, so it is tested only where it is caught."""
+        if place.initialises is not None:
+            self.trigger(place.initialises, node)
         if place.owner is not None and self.catches("NullPointerException"):
             self.refuse_null(Value(place.base, NULL), node)
 
@@ -161,15 +204,15 @@ class ValueLowering(Builder):
             self.put(made, TAG, self.linker.tag(type.cls) if type.cls else Constant(0, INT), node)
         return made
 
-    def string(self, node: Node, codes: list[int] | None = None) -> Value:
-        """Without `codes`, its characters are not modelled."""
-        made = self.allocate(self.types.string.type, node)
-        field = self.types.string.fields["characters"]
-        if field in self.linker.slots:
-            type, array = self.types.of_field(field), Value(Constant(0, NULL.machine), NULL)
-            if codes is not None:
-                array = self.array_from(type, [Value(Constant(code, INT), INT_TYPE) for code in codes], node)
-            self.write(self.slot(made, self.linker.slots[field], type), array, node, False)
+    def string(self, node: Node, letters: str | None = None, is_constant: bool = False) -> Value:
+        """Without `letters`, its characters are not modelled."""
+        made, fields = self.allocate(self.types.string.type, node), self.types.string.fields
+        if fields["characters"] in self.linker.slots:
+            type, array = self.types.of_field(fields["characters"]), Value(Constant(0, NULL.machine), NULL)
+            if letters is not None and len(letters) <= _LONGEST_TEXT:
+                array = self.array_from(type, [Value(Constant(ord(c), INT), INT_TYPE) for c in letters], node)
+            self.write(self.slot(made, self.linker.slots[fields["characters"]], type), array, node, False)
+            self.put(made, self.linker.slots[fields["isConstant"]], Constant(int(is_constant), BOOL), node)
         return made
 
     # Arrays
@@ -214,7 +257,7 @@ class ValueLowering(Builder):
                 fault = Fail("invalid-deref", "the index in {} is out of bounds")
                 self.refuse(bad, fault, "ArrayIndexOutOfBoundsException", node)
         start = self.header(array, "elements", node)
-        if type.cls in (self.types.string, self.types.object) and self.linker.main is not None:
+        if type.cls in self.types.ancestors(self.types.string) and self.linker.main is not None:
             done = Label()
             self.unless(compare("==", start, 0), done, node)
             self.unmodelled("the text of a command-line argument", node)
@@ -241,13 +284,23 @@ class ValueLowering(Builder):
         """`value` is not null."""
         possible = self.linker.instances(value.type.cls) if value.type.cls else []
         wanted = [other for other in possible if cls in self.types.ancestors(other)]
+        # An interface that was not read may extend any other.
+        unsure = [c for c in possible if cls.is_interface and c not in wanted and self.types.is_partial(c)]
         is_closed = value.type.cls is not None and not value.type.cls.unit.is_model and value.type.cls.node
-        if is_closed and len(wanted) in (0, len(possible)):
+        if is_closed and len(wanted) in (0, len(possible)) and not unsure:
             self.jump(yes if wanted else no)
             return
         tag = self.tag_of(value, node)
         for other in wanted:
             self.unless(compare("!=", tag, self.linker.tag(other)), yes, node)
+        if self.types.holds_arrays(cls) and not is_closed:
+            self.unless(compare("!=", tag, 0), yes, node)
+        for other in unsure:
+            self.unless(compare("==", tag, self.linker.tag(other)), sure := Label(), node)
+            self.unmodelled(
+                f"whether a `{other.name}`, whose supertypes were not all read, is a `{cls.name}`", node
+            )
+            self.place(sure)
         for other in possible if is_closed and self.linker.is_open else ():
             if other not in wanted:
                 self.unless(compare("!=", tag, self.linker.tag(other)), no, node)
@@ -271,6 +324,8 @@ class ValueLowering(Builder):
 
     def arrived(self, value: Value, type: JavaType, node: Node) -> Value:
         """A value of an erased type, at the type that the type arguments promise."""
+        if value.type.erasure != type.erasure and value.type.element and self.demands.fakes_arrays:
+            return self.unmodelled(f"a `{type}` that may have been made as an array of `Object`", node)
         if value.type.erasure != type.erasure and type.cls is not None:
             if type.cls.is_enum:
                 return self.unmodelled("an enum as a type argument", node)
@@ -311,15 +366,30 @@ class ValueLowering(Builder):
         if is_covariant or old.machine.kind != type.machine.kind or old.machine is INT:
             return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
         self.demands.lends_arrays |= type.element is not None
+        self.note_widening(old, type)
         if not self.types.is_subtype(old, type):
             is_generic = old is self.types.vague or self.types.is_subtype(type, old)
             if not is_generic and type.cls and type.cls.node and old.cls and old.cls.node:
                 return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
+            self.demands.pollutes |= (
+                old is not self.types.vague and type.cls is not None and bool(type.cls.node)
+            )
             return self.arrived(value, type, node)
-        self.demands.makes_values |= old.cls is not None and self.is_value_class(old.cls)
         if self.linker.is_open and old.cls and type.cls and value.expression not in self.fresh:
             self._assume_class(value, old.cls, type, node)
         return Value(value.expression, type)
+
+    def note_widening(self, old: JavaType, new: JavaType) -> None:
+        """What may now be behind a wider type."""
+        while old.element is not None:
+            old, new = old.element, new.element or new
+        if old.cls is not None and old.cls is not new.cls:
+            self.demands.makes_values |= self.is_value_class(old.cls)
+            is_collection = any(
+                c.unit.is_model and c.name in ("Collection", "Map") for c in self.types.ancestors(old.cls)
+            )
+            is_user = not self.function.is_model
+            self.demands.nests_collections |= is_user and is_collection and new.cls is self.types.object
 
     def _assume_class(self, value: Value, cls: Class, wider: JavaType, node: Node) -> None:
         """An object that a contract supplies has any tag, but only those that fit its type count."""
@@ -330,7 +400,9 @@ class ValueLowering(Builder):
         return cls is self.types.string or self.types.unboxed(cls.type) is not cls.type
 
     def _box(self, value: Value, type: JavaType, node: Node) -> Value:
-        if (wanted := self.types.unboxed(type)) is not type:
+        if (wanted := self.types.unboxed(type)) is not type and wanted is not value.type:
+            if not value.is_constant or wanted.machine.size >= INT.size:  # A type argument was misjudged.
+                return self.unmodelled(f"a conversion from `{value.type}` to `{type}`", node)
             value = self.convert(value, wanted, node)
         box = self.types.boxed(value.type).cls
         if box is None or box not in self.linker.families:  # In the second case there is another pass.

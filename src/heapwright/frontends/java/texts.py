@@ -1,0 +1,140 @@
+"""Models of strings and of the boxes. Only a constant string has its characters."""
+
+from __future__ import annotations
+
+BOXES = {
+    "boolean": "Boolean",
+    "byte": "Byte",
+    "short": "Short",
+    "char": "Character",
+    "int": "Integer",
+    "long": "Long",
+}
+PRIMITIVE_NAMES = (*BOXES, "float", "double")
+
+
+def for_types(template: str, types: str) -> str:
+    """A copy for each of the types, with that type for `#`."""
+    return "".join(template.replace("#", type) for type in types.split())
+
+
+#: `same` is `==` on two of them that are not null. Boxing shares the small values, and may share others.
+_BOX = """final class {box} implements Comparable<{box}>, Serializable {{
+    final {type} value;
+    public {box}({type} value) {{ this.value = value; }}
+    public static {box} valueOf({type} value) {{ return value; }}
+    public {type} {type}Value() {{ return value; }}
+    public static int compare({type} a, {type} b) {{ return {order}; }}
+    public String toString() {{ return String.computed(); }}
+    public static String toString({type} value) {{ return String.computed(); }}
+    public int hashCode() {{ return {hash}; }}
+    public static int hashCode({type} value) {{ return {hash}; }}
+    public int compareTo({box} other) {{ return compare(value, other.value); }}
+    public boolean equals(Object other) {{ return other instanceof {box} && (({box}) other).value == value; }}
+    boolean same({box} other) {{
+        if (this == other || value != other.value) return this == other;
+        if (constructsBoxes() || {unshared}) unmodelled("the identity of a boxed number");
+        return true;
+    }}
+    {others}
+}}"""
+_FROM_TEXT = 'public @(String text) { unmodelled("parsing a string"); } public static @ valueOf(String text);'
+_IN_ANY_BASE = "public static @ valueOf(String text, int base);"
+
+
+def _box(type: str) -> str:
+    bits = {"byte": 8, "short": 16, "char": 16, "int": 32, "long": 64}.get(type, 0)
+    order = "a < b ? -1 : a == b ? 0 : 1" if bits > 16 else "a - b" if bits else "a == b ? 0 : a ? 1 : -1"
+    others = "public static String toString(int code);" if type == "char" else _FROM_TEXT
+    if bits:
+        lowest = 0 if type == "char" else -(1 << bits - 1)
+        others += (
+            f"public static final # MIN_VALUE = (#) {lowest}L, MAX_VALUE = (#) {lowest + (1 << bits) - 1}L;"
+        )
+    if bits and type != "char":
+        others += _IN_ANY_BASE + ("public static String toString(# value, int base);" if bits > 16 else "")
+    return _BOX.format(
+        box=BOXES[type],
+        type=type,
+        order=order,
+        hash={"boolean": "value ? 1231 : 1237", "long": "(int) (value ^ value >>> 32)"}.get(type, "value"),
+        unshared="value < -128 || value > 127" if bits else "false",
+        others=others.replace("#", type).replace("@", BOXES[type]),
+    )
+
+
+#: The fields exist only if a method here reads the characters. Equal constants are one object.
+_STRING = (
+    """final class String implements Comparable<String>, CharSequence, Serializable {
+    char[] characters;
+    boolean isConstant;
+    public String() {}
+    static native String computed();
+    char[] text() { return characters == null ? unmodelled("the text of a computed string") : characters; }
+    boolean same(String other) {
+        return this == other || compareTo(other) == 0 && isConstant && other.isConstant;
+    }
+    public static String valueOf(Object value) { return value == null ? "null" : value.toString(); }
+    public static String valueOf(char[] value) { return "" + value.length; }
+    public static String valueOf(char[] value, int start, int count);
+    public String toString() { return this; }
+    public int length() { return text().length; }
+    public boolean isEmpty() { return length() == 0; }
+    public char charAt(int index) {
+        if (index < 0 || index >= length()) throw new StringIndexOutOfBoundsException(computed());
+        return characters[index];
+    }
+    public char[] toCharArray() {
+        char[] copy = new char[length()];
+        for (int i = 0; i < copy.length; i++) copy[i] = characters[i];
+        return copy;
+    }
+    public int compareTo(String other) {
+        char[] b = other.text(), a = text();
+        for (int i = 0; i < a.length && i < b.length; i++) if (a[i] != b[i]) return a[i] - b[i];
+        return a.length - b.length;
+    }
+    public boolean equals(Object other) {
+        return this == other || other instanceof String && compareTo((String) other) == 0;
+    }
+    public int hashCode() { int hash = 0; for (char c : text()) hash = 31 * hash + c; return hash; }"""
+    + for_types(
+        "public static String valueOf(# value) { return computed(); }", "boolean char int long float double"
+    )
+    + "}"
+)
+
+_BUILDER = (
+    """final class StringBuilder implements Comparable<StringBuilder>, CharSequence, Serializable {
+    public StringBuilder() {}
+    public StringBuilder(int capacity) {
+        if (capacity < 0) throw new NegativeArraySizeException(String.computed());
+    }
+    public StringBuilder(String start) { start.toString(); }
+    public StringBuilder(CharSequence start) { ofLibrary(start, "copying a text"); start.toString(); }
+    public StringBuilder append(Object value) { String text = "" + value; return this; }
+    public StringBuilder append(char[] value) { String.valueOf(value); return this; }
+    public StringBuilder append(CharSequence value) { ofLibrary(value, "copying a text"); return this; }
+    public StringBuilder append(StringBuffer value);
+    public StringBuilder append(char[] value, int start, int count);
+    public StringBuilder append(CharSequence value, int start, int end);
+    public boolean isEmpty();
+    public String toString() { return String.computed(); }"""
+    + for_types(
+        "public StringBuilder append(# value) { return this; }", "String boolean char int long float double"
+    )
+    + "}"
+)
+
+TEXTS = {
+    **{box: _box(type) for type, box in BOXES.items()},
+    "String": _STRING,
+    "StringBuilder": _BUILDER,
+    "CharSequence": """interface CharSequence {
+        int length();
+        char charAt(int index);
+        default boolean isEmpty() { return length() == 0; }
+    }""",
+    "Formattable": "interface Formattable { void formatTo(Formatter to, int flags, int width, int limit); }",
+    "Formatter": "final class Formatter { public String toString(); }",
+}
