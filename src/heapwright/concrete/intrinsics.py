@@ -71,6 +71,8 @@ class Intrinsics(Accessor):
         if operation == "terminated":
             self.check_terminated(state, values[0], self._size(state, values[1]))
             return None
+        if operation == "pin":
+            return self.pin(state, self._size(state, values[0]))
         if operation == "between":
             return self.between(state, command, values[0], values[1])
         if operation == "text":

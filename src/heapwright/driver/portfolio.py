@@ -90,13 +90,13 @@ class Portfolio:
         try:
             result = self._together() if self.task.options.engine in ("auto", "bounded") else self._alone()
             if result is not None and result.verdict in ("proved", "failed"):
-                result = self._examined(result)
+                result = self.examined(result)
         except OutOfTime as stop:
             self.reasons.append(str(stop))
             result = None
         return result or self._unknown()
 
-    def _examined(self, proof: Result) -> Result | None:
+    def examined(self, proof: Result) -> Result | None:
         """A proof is none if a recursion never ends, or if every run is cut off."""
         search = self.search
         if self.task.program.checks.is_competition:

@@ -76,7 +76,8 @@ class Calculate(Input):
     """Floating point, which is exact where the operands are known, and else a number that is not modelled.
 
     `operation` is one of `+ - * /`, a comparison, `convert` (to the target's type), `negate`, or a function
-    whose result IEEE 754 fixes: `fabs copysign signbit floor ceil trunc round rint sqrt fmod ldexp`.
+    whose result IEEE 754 fixes: `fabs copysign signbit floor ceil trunc round rint sqrt fmod ldexp
+    fmin fmax fma remainder modf`, and the `fraction` and `exponent` of `frexp`.
     """
 
     def __init__(self, target: Register, operation: str, arguments: list[Expression]) -> None:
@@ -281,6 +282,7 @@ class Annotation:
         self.types: dict[str, Type] = {}  #: by typedef name, or as `struct node`; before those of the program
         self.constants: dict[str, int] = {}  #: enumerators
         self.macros: dict[str, str] = {}  #: the text after the name, so `(a, b) a + b` or ` 10`
+        self.starts_contract = False  #: it stands on another declaration of its function than the one before
 
 
 class Mark(Command):

@@ -12,6 +12,9 @@ COMPARISONS: Final = ("==", "!=", "<", "<=", ">", ">=")
 #: For each comparison, the orders of its operands in which it holds.
 OUTCOMES: Final = {"==": "=", "!=": "<>", "<": "<", "<=": "<=", ">": ">", ">=": "=>"}
 
+#: The source of a `Choice` between orders of evaluation. Its outcome 0 is the order of GCC.
+ORDER: Final = "order"
+
 
 class Expression:
     def __init__(self, type: Type) -> None:
@@ -63,6 +66,7 @@ class Global(Expression):
         self.text = text
         self.is_constant = text is not None  #: it keeps the value that it is initialised with
         self.alignment = 0  #: if it is known
+        self.is_external = True  #: another file may name it
 
     def __repr__(self) -> str:
         return f"&{self.name}"

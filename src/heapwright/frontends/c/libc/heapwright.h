@@ -21,6 +21,8 @@ long long __heapwright_any(void);
    A counterexample lists it under the literal `source`; with "" it is not modelled. A source that starts with
    "unusual " is a liberty of the specification, for which 0 is what glibc does; traces leave out its zeros. */
 long long __heapwright_between(const char *source, long long low, long long high);
+/* The same number, with a case for each of its values. */
+size_t __heapwright_pin(size_t number);
 /* The most bytes that a string or an input may have. */
 size_t __heapwright_longest(void);
 /* A new string of any length and content, which never leaks. Its bytes are chosen when they are first
