@@ -6,6 +6,7 @@ the parent has, and the kernel ends the worker when that end closes.
 
 from __future__ import annotations
 
+import mmap
 import os
 import pickle
 import resource
@@ -13,6 +14,7 @@ import select
 import signal
 from _thread import allocate_lock
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple, NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -22,6 +24,7 @@ class Death(NamedTuple):
     """The worker ended without an answer. `status` is an exit code, or a signal's number negated."""
 
     status: int
+    too_deep: str = ""  #: the file whose nesting used up the stack, if that was the cause
 
     @property
     def timed_out(self) -> bool:
@@ -34,16 +37,20 @@ class Death(NamedTuple):
 #: This process's ends of the pipes to its workers, whichever thread started them. A new worker closes them.
 _held: set[int] = set()
 _forking = allocate_lock()
+#: In a worker, memory that it shares with its parent: the path that `stack_blamed_on` names.
+_blamed: mmap.mmap | None = None
+_LONGEST_PATH = 4096
 
 
 class _Worker:
-    __slots__ = ("pid", "orders", "answers", "lifeline", "item")
+    __slots__ = ("pid", "orders", "answers", "lifeline", "blamed", "item")
 
-    def __init__(self, pid: int, orders: int, answers: int, lifeline: int) -> None:
+    def __init__(self, pid: int, orders: int, answers: int, lifeline: int, blamed: mmap.mmap) -> None:
         self.pid = pid
         self.orders = orders
         self.answers = answers
         self.lifeline = lifeline
+        self.blamed = blamed
         self.item = -1
 
     def give(self, item: int) -> None:
@@ -65,9 +72,35 @@ class _Worker:
                 _held.discard(end)
                 os.close(end)
         try:
-            return Death(os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1]))
+            status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         except ChildProcessError:  # The caller ignores SIGCHLD, so the status is lost.
             return Death(-signal.SIGKILL)
+        if status == -signal.SIGSEGV:
+            return Death(status, os.fsdecode(self.blamed[:].rstrip(b"\0")))
+        return Death(-status if status == signal.SIGSEGV else status)
+
+
+@contextmanager
+def stack_blamed_on(path: str) -> Iterator[None]:
+    """If native code uses up a worker's stack inside the block, the worker's `Death` names the file.
+
+    A handler for SIGSEGV tells that from other faults: it needs some stack, so it runs only after those.
+    It is `_exit`, which makes the signal's number the exit code.
+    """
+    if _blamed is None:
+        yield
+        return
+    from ctypes import CDLL, c_void_p
+
+    libc = CDLL(None)
+    libc.signal.restype = c_void_p
+    outer, _blamed[:] = _blamed[:], os.fsencode(path)[:_LONGEST_PATH].ljust(_LONGEST_PATH, b"\0")
+    handler = libc.signal(signal.SIGSEGV.value, libc._exit)
+    try:
+        yield
+    finally:
+        _blamed[:] = outer
+        libc.signal(signal.SIGSEGV.value, c_void_p(handler))
 
 
 def cores() -> int:
@@ -137,6 +170,8 @@ def map_isolated(
 
 
 def _spawn(work: Callable[[int], T], seconds: float, megabytes: int) -> _Worker:
+    global _blamed
+    blamed = mmap.mmap(-1, _LONGEST_PATH)
     with _forking:
         orders_in, orders_out = os.pipe()
         answers_in, answers_out = os.pipe()
@@ -146,8 +181,9 @@ def _spawn(work: Callable[[int], T], seconds: float, megabytes: int) -> _Worker:
         if pid:
             for end in (orders_in, answers_out, lifeline_in):
                 os.close(end)
-            return _Worker(pid, orders_out, answers_in, lifeline_out)
+            return _Worker(pid, orders_out, answers_in, lifeline_out, blamed)
     try:
+        _blamed = blamed
         _leave_parent(lifeline_in, megabytes)
         _serve(work, seconds, orders_in, open(answers_out, "wb"))  # noqa: SIM115
     finally:
@@ -164,6 +200,7 @@ def _leave_parent(lifeline: int, megabytes: int) -> None:
     while _held:
         os.close(_held.pop())
     end_with(lifeline)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A crash is a result, and leaves no file behind.
     if megabytes:
         os.setpgid(0, 0)
         limit, hard = _inherited_bytes() + (megabytes << 20), resource.getrlimit(resource.RLIMIT_DATA)[1]

@@ -8,37 +8,60 @@ from functools import cache
 
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor
+from heapwright.processes import stack_blamed_on
 from heapwright.result import Finding, Position, Rejected
 from heapwright.syntax.source import read_text
 
 LIBC = os.path.join(os.path.dirname(__file__), "libc")
-_KEEP_MACROS = 1
+_KEEP_MACROS, _KEEP_GOING, _SHOW_IMPLICIT_ATTRIBUTES = 0x1, 0x200, 0x2000
 _ERROR = 3
 _MOST_ERRORS = 10
 
 # GCC accepts all of these, and so does old code.
 _LENIENT = (
-    "-w",
+    "-Wno-everything",
+    *("-Wattributes", "-Wunknown-pragmas", "-Wignored-pragmas"),  # These tell what Clang drops.
+    "-fdeclspec",
     "-Wno-implicit-function-declaration",
     "-Wno-implicit-int",
     "-Wno-int-conversion",
     "-Wno-incompatible-pointer-types",
     "-Wno-return-mismatch",
     "-U_FORTIFY_SOURCE",
+    "-D__NO_CTYPE",  # glibc's ctype.h then calls functions, where its tables would split a character 20 ways.
     "-fbracket-depth=256",  # Deeper brackets would overflow libclang's stack.
 )
 
 
 def compiler_flags(data_model: str, flags: tuple[str, ...]) -> list[str]:
-    """The system's headers come first; ours stand in for those that it lacks."""
-    target = []
-    if data_model == "ILP32" and os.uname().machine == "x86_64":
-        # These headers serve both widths, but only a 32-bit toolchain puts them on the path.
-        target = ["-m32", "-idirafter", "/usr/include/x86_64-linux-gnu"]
-    elif data_model == "ILP32":
-        target = ["--target=i386-linux-gnu", "-nostdlibinc"]
+    """The system's headers come first; ours stand in for those that it lacks.
+
+    Raises `GaveUp` at a flag or a target that is not modelled.
+    """
+    kept, target = [], ""
+    if flags:
+        from heapwright.frontends.c.flags import for_parser, target_of
+
+        kept = for_parser(flags)
+        target = target_of(kept)
+    if data_model == "ILP32":
+        kept = ["-m32" if target or os.uname().machine == "x86_64" else "--target=i386-linux-gnu", *kept]
+        target = target or "i386-linux-gnu"
     resources = ["-resource-dir", os.path.join(clang.HOME, "resource"), f"--gcc-toolchain={LIBC}"]
-    return ["-x", "c", *resources, *target, *flags, "-idirafter", LIBC, *_LENIENT]
+    return ["-x", "c", *resources, *kept, *_system_headers(target, kept), "-idirafter", LIBC, *_LENIENT]
+
+
+def _system_headers(target: str, flags: list[str]) -> list[str]:
+    """The host's headers describe the host. Another target has its own under a `--sysroot`, or none."""
+    if any(flag.startswith(("--sysroot=", "-isysroot", "-nostdinc", "-nostdlibinc")) for flag in flags):
+        return []
+    host = os.uname().machine
+    processor = target.partition("-")[0]
+    is_x86 = host == "x86_64" and processor in ("", "amd64", "x86_64", "i386", "i486", "i586", "i686")
+    if target and not ("linux" in target and (is_x86 or processor == host)):
+        return ["-nostdlibinc"]
+    # These headers serve both widths, but only a 32-bit toolchain puts them on the path.
+    return ["-idirafter", "/usr/include/x86_64-linux-gnu"] if is_x86 and (target or "-m32" in flags) else []
 
 
 @cache
@@ -57,7 +80,8 @@ def _is_on(flags: list[str], on: tuple[str, ...], off: tuple[str, ...]) -> bool:
 
 
 class Unit:
-    def __init__(self, path: str, flags: list[str], text: str | None = None) -> None:
+    def __init__(self, path: str, flags: list[str], text: str | None = None, is_strict: bool = True) -> None:
+        """Unless it `is_strict`, a file with errors is read as far as it can be, and has a `rejection`."""
         self.path = path
         #: whether signed overflow wraps
         self.wraps = _is_on(
@@ -66,7 +90,7 @@ class Unit:
         #: whether a definition with no initialiser is a common symbol, which several files may have
         self.has_common = _is_on(flags, ("-fcommon",), ("-fno-common",))
         self.handle = 0
-        self._flags = flags
+        self.flags = flags
         self.texts = {
             path: read_text(path) if text is None else text
         }  #: of each file that is no system header
@@ -83,7 +107,9 @@ class Unit:
             for name, text in self.texts.items()
             if not text.isascii()
         }
-        self._reject_errors()
+        self.rejection = self._rejection()
+        if self.rejection and is_strict:
+            raise self.rejection
         self.declarations = tree.children_of(clang.unit_cursor(self.handle))
         self.functions: dict[str, Cursor] = {}  #: definitions
         self.variables: dict[str, Cursor] = {}
@@ -96,7 +122,7 @@ class Unit:
         """What the same command reads if some files had these texts. Its errors are not looked at."""
         twin = Unit.__new__(Unit)
         twin.__dict__.update(self.__dict__, handle=0, texts=dict(self.texts))
-        twin._parse(self._flags, self.texts | texts)
+        twin._parse(self.flags, self.texts | texts)
         twin.declarations = tree.children_of(clang.unit_cursor(twin.handle))
         return twin
 
@@ -110,9 +136,10 @@ class Unit:
         )
         arguments = (c_char_p * len(flags))(*map(os.fsencode, flags))
         self._kept_macros = self.is_annotated
-        options = _KEEP_MACROS if self.is_annotated else 0
+        options = _KEEP_GOING | _SHOW_IMPLICIT_ATTRIBUTES | (_KEEP_MACROS if self.is_annotated else 0)
         path = os.fsencode(self.path)
-        self.handle = clang.parse(_index(), path, arguments, len(flags), unsaved, len(contents), options)
+        with stack_blamed_on(self.path):
+            self.handle = clang.parse(_index(), path, arguments, len(flags), unsaved, len(contents), options)
         if not self.handle:
             raise Rejected(Position(self.path), "the compiler flags were not accepted", "usage")
         self.files = {}
@@ -125,7 +152,7 @@ class Unit:
                 self.texts[name] = read_text(name)
                 self.is_annotated |= _has_annotations(self.texts[name])
 
-    def _reject_errors(self) -> None:
+    def _rejection(self) -> Rejected | None:
         errors = []
         for number in range(clang.diagnostic_count(self.handle)):
             diagnostic = clang.diagnostic(self.handle, number)
@@ -133,11 +160,12 @@ class Unit:
                 message = clang.text(clang.diagnostic_spelling(diagnostic))
                 if message.endswith("file not found"):
                     message += "; give its folder with -I"
-                errors.append(Finding("syntax", self._at(clang.diagnostic_location(diagnostic)), message))
-        if errors:
-            rejection = Rejected(errors[0].position, errors[0].message)
-            rejection.findings = tuple(errors[:_MOST_ERRORS])
-            raise rejection
+                errors.append(Finding("syntax", self.at(clang.diagnostic_location(diagnostic)), message))
+        if not errors:
+            return None
+        rejection = Rejected(errors[0].position, errors[0].message)
+        rejection.findings = tuple(errors[:_MOST_ERRORS])
+        return rejection
 
     def _index_definitions(self) -> None:
         for cursor in self.declarations:
@@ -153,7 +181,7 @@ class Unit:
                 ):
                     self.variables[name] = cursor
 
-    def _at(self, location: clang.Location) -> Position:
+    def at(self, location: clang.Location) -> Position:
         file, line, column, _ = clang.place(location)
         name = self.files.get(file, self.path)
         return Position(name, line, self._column(name, line, column))
@@ -175,9 +203,9 @@ class Unit:
         return Position(name, line, column, max(end - column, 1) if line == last_line else 200)
 
     def name_position(self, cursor: Cursor) -> Position:
-        return self._at(clang.location(cursor))._replace(width=len(clang.text(clang.spelling(cursor))))
+        return self.at(clang.location(cursor))._replace(width=len(clang.text(clang.spelling(cursor))))
 
     def end_position(self, cursor: Cursor) -> Position:
         """The cursor's last character."""
-        end = self._at(clang.range_end(clang.extent(cursor)))
+        end = self.at(clang.range_end(clang.extent(cursor)))
         return Position(end.file, end.line, max(end.column - 1, 1), 1)
