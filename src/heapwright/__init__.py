@@ -101,7 +101,15 @@ def to_html(results: Iterable[Result], options: Options | None = None) -> str:
 
 
 def _run(verb: str, path: str | PathLike[str], options: Options) -> Result:
-    from heapwright.driver.jobs import Job, run_jobs
+    from heapwright.driver.builds import Builds
+    from heapwright.driver.jobs import Job, run_numbered
+    from heapwright.driver.settings import Settings
+    from heapwright.driver.variants import merged
 
-    [result] = run_jobs([Job(verb, fspath(path), options)])
-    return result
+    file = fspath(path)
+    try:
+        commands = [] if options.link else Builds([], Settings()).commands_of(file)
+    except Rejected as rejection:
+        return Result(file, "rejected", rejection.findings)
+    jobs = [Job(verb, file, options._replace(flags=(*own, *options.flags))) for own in commands or [()]]
+    return merged([(jobs[index], result) for index, result in sorted(run_numbered(jobs))])

@@ -156,3 +156,19 @@ def test_watch_checks_again_what_changed(shell):
     assert next_round() == [("p/a.c", "refuted", False), ("p/b.c", "proved", True)]
     process.send_signal(signal.SIGINT)
     assert process.communicate()[0] == ""
+
+
+def test_watch_sees_a_header_that_was_only_probed_and_a_new_input(shell):
+    shell.write("p/a.c", '#if __has_include("../new.h")\n#error\n#endif\nint main(void) {}\n')
+    process = shell.start("check", "p", "--watch", "--format", "json")
+
+    def next_round(count):
+        verdicts = [json.loads(process.stdout.readline())["verdict"] for _ in range(count)]
+        shell.wait_for(lambda: "watching" in process.stderr.readline())
+        return sorted(verdicts)
+
+    assert next_round(1) == ["proved"]
+    shell.write("new.h", "")
+    assert next_round(1) == ["rejected"]
+    shell.write("draft", "int main(void) {}\n").replace(shell.folder / "p/b.c")
+    assert next_round(2) == ["proved", "rejected"]

@@ -22,13 +22,18 @@ def test_results_are_those_of_a_local_run(shell, client):
     shell.write("lib/get.h", "int *get(void);\n")
     shell.write("include/n.h", "#define N 1\n")
     shell.write("lib/get.c", '#include "get.h"\nint *get(void) { return 0; }\n')
+    shell.write(
+        "probe.c", '#if __has_include("lib/probed.h")\n#include "twice.c"\n#else\nint main() {}\n#endif'
+    )
+    shell.write("lib/probed.h", "")
+    shell.write("clock.c", "int main(void) { return __TIME__[0]; }")
     models = [
         shell.examples / name for name in ("gps/philosophers.gps", "tvp/reverse.tvp", "viper/account.vpr")
     ]
     arguments = [
         "p/a.c",
         shell.folder / "lib/get.c",
-        "broken.c",
+        *("probe.c", "clock.c", "broken.c"),
         "absent.c",
         *models,
         "-I",
@@ -37,7 +42,7 @@ def test_results_are_those_of_a_local_run(shell, client):
     here, there = shell.results(*arguments), shell.results(*arguments, "--cluster", client.scheduler.address)
     for result in (*here.values(), *there.values()):
         del result["stats"]["seconds"]
-    assert there == here and here["p/a.c"]["verdict"] == "refuted"
+    assert there == here and here["p/a.c"]["verdict"] == here["probe.c"]["verdict"] == "refuted"
 
 
 def test_no_result_is_lost_with_a_worker_or_with_the_disk(shell, client):

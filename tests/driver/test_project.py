@@ -3,6 +3,7 @@ import os
 import pickle
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +26,7 @@ def project(shell):
     shell.write("p/get.c", "int get(void) { return 1; }\n")
     shell.write("p/alone.c", "int main(void) { return 0; }\n")
     shell.write("second/limit.h", "#ifndef LIMIT\n#define LIMIT 2\n#endif\n")
+    (shell.folder / "first").mkdir()
     return shell
 
 
@@ -101,21 +103,10 @@ def test_imports_of_other_languages_count(shell):
     assert set(checked(shell)) == {"g.gps"}
 
 
-def test_java_depends_on_the_classes_that_it_comes_to_mention(shell, monkeypatch):
-    monkeypatch.chdir(shell.folder)
-    shell.write("src/app/Main.java", "package app;\nimport util.Stack;\nclass Main { Stack s; }")
-    shell.write("src/util/Stack.java", "package util;\npublic class Stack { Node top; }")
-    shell.write("src/util/Parts.java", "package util;\nclass Node {}")
-    shell.write("src/util/Other.java", "package util;\nclass Other {}")
-    [plan] = Project(jobs_for("check", ["src/app"], Options())).plan()
-    assert plan.files == ("src/app/Main.java", "src/util/Stack.java", "src/util/Parts.java")
-
-
 def test_a_damaged_cache_is_a_miss(project):
     first = checked(project, *FLAGS)
-    entries = sorted(
-        path for path in (project.folder / ".heapwright-cache").iterdir() if len(path.name) == 64
-    )
+    entries = sorted(Path(os.environ["XDG_CACHE_HOME"]).glob("heapwright/*/" + "?" * 64))
+    assert len(entries) == 6
     for number, path in enumerate(entries):
         content = path.read_bytes()
         path.write_bytes([b"", content[:-9], content[:-2] + b"x."][number % 3])
@@ -131,25 +122,9 @@ def test_an_entry_of_another_version_or_with_code_is_a_miss(tmp_path):
     assert Cache(str(tmp_path), "1").get("slot") is None
 
 
-def test_a_file_that_is_edited_during_the_run_is_not_cached(project, monkeypatch):
-    from heapwright.driver.project import run_here
-
-    def edit_then_run(plans):
-        project.write("p/alone.c", "int main(void) { return 0; }\n")
-        return run_here(plans)
-
-    monkeypatch.chdir(project.folder)
-    faulty = (project.folder / "twice.c").read_text()
-    project.write("p/alone.c", faulty)
-    jobs = jobs_for("check", ["p/alone.c"], Options())
-    assert [result.verdict for result in Project(jobs, "cache").run(edit_then_run)] == ["proved"]
-    project.write("p/alone.c", faulty)
-    assert [result.verdict for result in Project(jobs, "cache").run()] == ["refuted"]
-
-
 def test_a_list_of_files_has_a_cache_only_on_request(shell):
     shell.run("check", "safe.c", "twice.c")
-    assert not (shell.folder / ".heapwright-cache").exists()
+    assert not os.listdir(os.environ["XDG_CACHE_HOME"])
     shell.run("check", "safe.c", "--cache")
     assert "cached" not in shell.results("safe.c")["safe.c"]
     assert "cached" in shell.results("safe.c", "--cache")["safe.c"]
@@ -195,7 +170,7 @@ def test_compile_commands_give_each_file_its_flags(project):
     entries = [
         {
             "file": "../client.c",
-            "command": "cc @more.rsp '-DLIMIT=(1 + 4)' -fgcc-only -MF x.d -MD -o x.o -c ../client.c",
+            "command": "cc @more.rsp '-DLIMIT=(1 + 4)' -fipa-pta -MF x.d -MD -o x.o -c ../client.c",
         },
         {
             "file": str(project.folder / "p/get.c"),
@@ -228,7 +203,7 @@ def test_settings_apply_and_the_command_line_overrides_them(project):
     ]
     project.write("heapwright.toml", "\r\n".join([*lines, 'engine = "sl"', "cache = false"]))
     results = project.results("--engine", "bounded")
-    assert set(results) == {"p/client.c", "p/get.c"} and not (project.folder / ".heapwright-cache").exists()
+    assert set(results) == {"p/client.c", "p/get.c"} and not os.listdir(os.environ["XDG_CACHE_HOME"])
     assert (results["p/client.c"]["verdict"], results["p/client.c"]["stats"]["engine"]) == (
         "refuted",
         "bounded",

@@ -1,6 +1,7 @@
 """Through pygls's own client, over standard input and output."""
 
 import asyncio
+import json
 import os
 import shutil
 import signal
@@ -10,6 +11,8 @@ import pytest
 pytest.importorskip("pygls")
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
+
+ALONE = 'engine = "bounded"\ntimeout = 1000\nexclude = ["*"]\n'
 
 
 class Editor:
@@ -98,7 +101,7 @@ async def test_a_fault_is_shown_and_then_its_proof(editor, shell):
 
 @in_editor
 async def test_a_stale_run_is_cancelled(editor, shell):
-    shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
+    shell.write("heapwright.toml", ALONE)
     editor.open("endless.c")
     _, worker = await editor.processes()
     editor.save("endless.c", (shell.folder / "twice.c").read_text())
@@ -109,7 +112,7 @@ async def test_a_stale_run_is_cancelled(editor, shell):
 
 @in_editor
 async def test_a_killed_run_or_a_crash_costs_one_check(editor, shell):
-    shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
+    shell.write("heapwright.toml", ALONE)
     editor.open("endless.c")
     for victim in range(2):
         processes = await editor.processes()
@@ -126,7 +129,7 @@ async def test_a_killed_run_or_a_crash_costs_one_check(editor, shell):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL, "closed input"])
 def test_runs_end_with_the_server(shell, ending):
-    shell.write("heapwright.toml", 'engine = "bounded"\ntimeout = 1000\n')
+    shell.write("heapwright.toml", ALONE)
     server = shell.serve("endless.c")
     [run] = shell.wait_for(lambda: shell.children(server.pid))
     [worker] = shell.wait_for(lambda: shell.children(run))
@@ -179,3 +182,47 @@ async def test_java(editor, shell):
     editor.open("Cell.java")
     [fault] = await editor.diagnostics("Cell.java")
     assert (fault.code, fault.range.start.line) == ("invalid-deref", 3)
+
+
+FAULTY_IF = "#if {}\nint main(void) {{ return *(int *)0; }}\n#else\nint main(void) {{ return 0; }}\n#endif\n"
+
+
+@in_editor
+async def test_a_lens_goes_with_a_new_header_that_nobody_reports(editor, shell):
+    shell.write("p/a.c", FAULTY_IF.format('__has_include("new.h")'))
+    editor.open("p/a.c")
+    assert await editor.diagnostics("p/a.c") == [] and "proved: main" in await editor.lenses("p/a.c")
+    shell.write("p/new.h", "")
+    assert "proved: main" not in await editor.lenses("p/a.c")
+    assert [fault.code for fault in await editor.diagnostics("p/a.c")] == ["invalid-deref"]
+
+
+@in_editor
+async def test_a_changed_database_is_noticed_without_a_request(editor, shell):
+    database = '[{"directory": ".", "file": "a.c", "command": "cc -DFAULT=%d a.c"}]'
+    shell.write("p/compile_commands.json", database % 0)
+    shell.write("p/a.c", FAULTY_IF.format("FAULT"))
+    editor.open("p/a.c")
+    assert await editor.diagnostics("p/a.c") == []
+    shell.write("p/compile_commands.json", database % 1)
+    assert [fault.code for fault in await editor.diagnostics("p/a.c")] == ["invalid-deref"]
+
+
+@in_editor
+async def test_a_buffer_that_differs_from_the_disk_has_no_lens(editor, shell):
+    saved = shell.write("p/a.c", FAULTY_IF.format(0)).read_text()
+    item = types.TextDocumentItem(editor.document("p/a.c").uri, "c", 1, FAULTY_IF.format(1))
+    editor.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
+    await editor.diagnostics("p/a.c")
+    assert await editor.lenses("p/a.c") == [] and await editor.hover("p/a.c", 4) is None
+    editor.edit("p/a.c", saved.replace("\n", "\r\n"))
+    assert "proved: main" in await editor.lenses("p/a.c")
+
+
+def test_a_request_after_shutdown_gets_an_error(shell):
+    server = shell.serve()
+    for message in ({"id": 2, "method": "shutdown"}, {"id": 3, "method": "shutdown"}):
+        body = json.dumps({"jsonrpc": "2.0"} | message)
+        server.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}")
+    last = json.loads(server.communicate()[0].rpartition("\n")[2])
+    assert (last["id"], last["error"]["code"]) == (3, -32600)

@@ -59,7 +59,7 @@ def parser_for(verb: str, description: str, examples: str) -> ArgumentParser:
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=V]", help="as for a C compiler")
     add("--data-model", choices=("ILP32", "LP64"), help="default: the host's")
     add("--config", metavar="FILE", help="settings to use (default: the nearest heapwright.toml)")
-    add("--no-config", action="store_true", help="read no heapwright.toml")
+    add("--no-config", action="store_true", help="read no heapwright.toml, and no database above the paths")
     for name, meaning in _SWITCHES.items():
         add(name, action="store_true", default=None, help=meaning)
     for spelling, meaning in _SETTINGS.items():
@@ -76,7 +76,9 @@ def parse(parser: ArgumentParser, arguments: list[str]) -> tuple[Namespace, Opti
     if given.config:
         given.settings = settings.read(given.config)
     else:
-        given.settings = settings.Settings() if given.no_config else settings.nearest(given.paths)
+        given.settings = (
+            settings.Settings(looks_above=False) if given.no_config else settings.nearest(given.paths)
+        )
     given.paths = given.paths or list(given.settings.paths)
     if not given.paths:
         parser.error(f"name a file or a folder, here or as `paths` in {settings.NAME}")

@@ -7,13 +7,18 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Iterable, Iterator
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from heapwright.cli.arguments import parse
-from heapwright.driver.inputs import is_project, jobs_for, needs_narrowing
+from heapwright.cli.outputs import misused_output
+from heapwright.driver.inputs import is_project, jobs_for, needs_planning
 from heapwright.driver.jobs import Job, run_jobs
 from heapwright.options import Options
 from heapwright.report.files import write_together
 from heapwright.result import Rejected, Result, worst
+
+if TYPE_CHECKING:
+    from heapwright.driver.readings import Reading
 
 EXIT_CODES = {"proved": 0, "explored": 0, "refuted": 1, "failed": 1, "rejected": 2, "unknown": 3}
 
@@ -28,7 +33,7 @@ def with_batch_options(parser: ArgumentParser) -> ArgumentParser:
     add("--allow-unknown", action="store_true", help="unknown exits 0")
     add("--watch", action="store_true", help="run again whenever a file changes")
     add("--cache", action=BooleanOptionalAction, help="default: on for folders and compile_commands.json")
-    add("--cache-dir", metavar="DIR", help="default: .heapwright-cache, beside heapwright.toml or else here")
+    add("--cache-dir", metavar="DIR", help="default: under ~/.cache/heapwright")
     add("--cluster", metavar="ADDRESS", help="run the inputs on the workers of this Dask scheduler")
     return parser
 
@@ -39,7 +44,7 @@ def run_verb(verb: str, parser: ArgumentParser, arguments: list[str], finish: Fi
     if batch.given.watch:
         from heapwright.cli.watch import watch
 
-        watch(batch, lambda: Batch(verb, parser, arguments, finish))
+        watch(lambda: Batch(verb, parser, arguments, finish))
     return batch.run()
 
 
@@ -57,7 +62,7 @@ class Batch:
         self, verb: str, parser: ArgumentParser, arguments: list[str], finish: Finish | None
     ) -> None:
         self.given, self.options = parse(parser, arguments)
-        self.files: list[str] = []  #: those that the run may have read, where it has found them
+        self.readings: list[Reading] = []  #: what the run read, if it is being watched
         self._verb, self._parser, self._finish = verb, parser, finish
         self._cached: set[str] = set()
         self._lost_files = False
@@ -68,19 +73,23 @@ class Batch:
             )
             self.options = self.options._replace(pictures=True, output=output)
 
+    def jobs(self) -> list[Job]:
+        return jobs_for(self._verb, self.given.paths, self.options, self.given.settings)
+
     def run(self) -> int:
         started, given = monotonic(), self.given
         try:
-            jobs = jobs_for(self._verb, given.paths, self.options, given.settings)
+            jobs = self.jobs()
             self._check_usage(jobs)
             stream = self._results(jobs)
         except Rejected as rejection:
             jobs = []
             stream = iter([Result(rejection.findings[0].position.file, "rejected", rejection.findings)])
-        if sys.stderr.isatty() and len(jobs) > 1:
+        inputs = len({job.path for job in jobs})
+        if sys.stderr.isatty() and inputs > 1:
             from heapwright.cli.progress import with_progress
 
-            stream = with_progress(stream, len(jobs))
+            stream = with_progress(stream, inputs)
         results = [self._report(result) for result in stream]
         if len(results) > 1 and (given.format == "text" or any(map(is_project, given.paths))):
             from heapwright.report import text
@@ -100,26 +109,24 @@ class Batch:
         given, options = self.given, self.options
         if not jobs:
             self._parser.error(f"no input in {', '.join(given.paths)}")
-        for path in filter(None, (given.html, given.sarif, options.reproducer, options.witness)):
-            if os.path.realpath(path) in (os.path.realpath(job.path) for job in jobs):
-                self._parser.error(f"{path} is an input, and would be overwritten")
+        if complaint := misused_output(self._verb, given, options, jobs):
+            self._parser.error(complaint)
 
     def _results(self, jobs: list[Job]) -> Iterator[Result]:
         folder = _cache_folder(self.given)
-        if not (folder or self.given.cluster or self.given.watch or needs_narrowing(self.given.paths, jobs)):
+        if not (folder or self.given.cluster or self.given.watch or needs_planning(jobs)):
             yield from run_jobs(jobs)
             return
-        from heapwright.driver.project import Project, Runner, run_here
+        from heapwright.driver.project import Project
 
-        runner: Runner = run_here
+        project = Project(jobs, folder, records=bool(self.given.watch))
+        self._cached, self.readings = project.cached, project.readings
         if self.given.cluster:
             from heapwright.driver.cluster import Cluster
 
-            runner = Cluster(self.given.cluster).run
-        project = Project(jobs, folder)
-        self._cached = project.cached
-        yield from project.run(runner)
-        self.files = [file for plan in project.plans for file in plan.files]
+            yield from project.run(Cluster(self.given.cluster).run)
+        else:
+            yield from project.run()
 
     def _report(self, result: Result) -> Result:
         result = self._finish(result, self.options) if self._finish else result
@@ -167,4 +174,6 @@ def _cache_folder(given: Namespace) -> str:
     wishes = (given.cache, True if given.cache_dir else None, given.settings.cache, by_default)
     if not next(wish for wish in wishes if wish is not None):
         return ""
-    return str(given.cache_dir or os.path.join(given.settings.root, ".heapwright-cache"))
+    from heapwright.driver.cache import default_folder
+
+    return str(given.cache_dir or default_folder())

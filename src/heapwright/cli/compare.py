@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from heapwright.cli.arguments import parse, parser_for
 from heapwright.cli.batch import exit_code
+from heapwright.cli.outputs import misused_output
 from heapwright.driver.compare.engines import compare_all
 from heapwright.driver.inputs import jobs_for
 from heapwright.driver.jobs import Job
@@ -57,7 +57,7 @@ def main(arguments: list[str]) -> int:
     usage = parser()
     given, options = parse(usage, arguments)
     jobs = jobs_for("check", given.paths, options, given.settings)
-    if complaint := _misuse(given, jobs):
+    if complaint := _misuse(given, jobs) or misused_output("compare", given, options, jobs):
         usage.error(complaint)
     # The engine of a settings file is a choice for `check`, and does not narrow a comparison.
     wanted = given.engines or ([given.engine] if given.engine not in (None, "auto") else [])
@@ -85,8 +85,6 @@ def _misuse(given: Namespace, jobs: list[Job]) -> str:
         return "--max-mutants needs a positive number"
     if given.engines and given.engine:
         return "give --engine or --engines, not both"
-    if given.html and os.path.realpath(given.html) in (os.path.realpath(job.path) for job in jobs):
-        return f"{given.html} is an input, and would be overwritten"
     options = (name.replace("_", "-") for name in _FOR_ONE_ENGINE if getattr(given, name))
     return next((f"--{option} is for `heapwright check`" for option in options), "")
 

@@ -115,8 +115,10 @@ def _failure_to_read(path: str, options: Options) -> Result | None:
 
 def _write(path: str, text: str) -> None:
     from heapwright.report.files import write_whole
+    from heapwright.report.kinds import GENERATOR, GENERATOR_MARK, kind_of
 
-    write_whole(path, text.encode(errors="surrogateescape"))
+    marked = text if kind_of(text) == GENERATOR else f"{text}\n/* {GENERATOR_MARK}\n"
+    write_whole(path, marked.encode(errors="surrogateescape"))
 
 
 def _print(generator: Generator, n: int, k: int, only_counts: bool) -> None:

@@ -1,65 +1,61 @@
-"""`--watch`: polls the files, and runs again when one has changed. The cache skips the other inputs."""
+"""`--watch`: polls what the last run read, and runs again when that has changed. The cache skips the rest."""
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections.abc import Callable
 from typing import NoReturn
 
 from heapwright.cli.batch import Batch
-from heapwright.driver.includes import search_folders
-from heapwright.driver.inputs import databases, files_under
-from heapwright.driver.languages import by_extension
-from heapwright.driver.snapshot import is_installed
+from heapwright.driver.readings import Reading, World
+from heapwright.driver.recording import recorded
 from heapwright.result import Rejected
 
 _PAUSE = 0.25
-_Times = dict[str, int]
+#: A large project is polled less often, so that waiting takes at most this share of a core.
+_LOAD = 0.1
 
 
-def watch(batch: Batch, renew: Callable[[], Batch]) -> NoReturn:
+def watch(renew: Callable[[], Batch]) -> NoReturn:
     """`renew` reads the settings again."""
     while True:
-        started, before = time.time_ns(), _times(batch)
+        inputs, search = recorded(lambda: _inputs(renew), False)
+        readings: list[Reading] = []
         try:
-            fresh = renew()
-            fresh.run()
-            batch = fresh
+            batch = renew()
+            batch.run()
+            readings = batch.readings
         except Rejected as rejection:
             print(
                 f"{rejection.findings[0].position}: error: {rejection.findings[0].message}", file=sys.stderr
             )
         print("heapwright: watching for changes; Ctrl-C stops", file=sys.stderr, flush=True)
-        # A file that the run has just brought to light counts as changed only if it is newer than the run.
-        now = _times(batch)
-        seen = {path: changed for path, changed in now.items() if changed < started} | before
-        while now == {path: seen.get(path) for path in now} and not any(map(_is_gone, seen.keys() - now)):
-            time.sleep(_PAUSE)
-            now = _times(batch)
+        # A new file in a folder, such as a report or an editor's backup, counts only if it changes the jobs.
+        while _wait(search, readings):
+            now, search = recorded(lambda: _inputs(renew), False)
+            if now != inputs:
+                break
 
 
-def _is_gone(path: str) -> bool:
-    return not os.path.exists(path)
-
-
-def _times(batch: Batch) -> _Times:
-    """When each file that bears on the run last changed. A new header may be one that was missing."""
-    given, options = batch.given, batch.options
-    files = {*given.paths, *databases(given.paths, given.settings), given.settings.file}
-    files |= {file for file in batch.files if not is_installed(file)}
-    folders = {os.path.dirname(file) or "." for file in files if file} | set(search_folders(options.flags))
-    times = {}
+def _inputs(renew: Callable[[], Batch]) -> object:
     try:
-        for folder in filter(os.path.isdir, given.paths):
-            files |= {file for file in files_under(folder) if by_extension(file) or file.endswith(".h")}
-        for folder in filter(os.path.isdir, folders):
-            files |= {os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".h")}
-        outputs = {os.path.abspath(path) for path in (options.reproducer, options.witness, options.output)}
-        for file in set(map(os.path.abspath, files)) - outputs:
-            if os.path.isfile(file):
-                times[file] = os.stat(file).st_ctime_ns
+        batch = renew()
+        return batch.jobs(), batch.given.settings
+    except Rejected as rejection:
+        return rejection.findings
     except FileNotFoundError:
-        return _times(batch)  # An editor is replacing a file just now.
-    return times
+        return None  # An editor is replacing a folder just now.
+
+
+def _wait(search: Reading, readings: list[Reading]) -> bool:
+    """Until something changes. True if that is only what the search for inputs read."""
+    pause = _PAUSE
+    while True:
+        time.sleep(pause)
+        started, world = time.monotonic(), World()
+        if not all(map(world.agrees_with, readings)):
+            return False
+        if not world.agrees_with(search):
+            return True
+        pause = max(_PAUSE, (time.monotonic() - started) / _LOAD)

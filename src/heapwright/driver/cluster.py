@@ -1,18 +1,21 @@
-"""Runs jobs on Dask distributed. Each travels with its files, so the workers need no shared disk."""
+"""Runs jobs on Dask distributed. Each travels with all that it reads, so the workers need no shared disk.
+
+The client first rehearses a job: it runs it with no time to spare, which reads the input and stops. The
+worker gets the answers to that reading, and sees nothing else. A job that cannot travel so runs here.
+"""
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterator
 from typing import Any
 
-from heapwright.driver.project import Planned
-from heapwright.driver.remote import Parcel, deliver
-from heapwright.driver.snapshot import is_installed
+from heapwright.driver.jobs import Job, Outcome, outcomes
+from heapwright.driver.readings import Reading
+from heapwright.driver.recording import run_recorded
+from heapwright.driver.remote import Packer, deliver
 from heapwright.extras import require
 from heapwright.result import Result
-from heapwright.version import __version__
 
 _SECONDS_TO_CONNECT = 10
 _ATTEMPTS = 3
@@ -23,7 +26,19 @@ class Cluster:
         require("cluster")
         self._address = address
 
-    def run(self, plans: list[Planned]) -> Iterator[tuple[int, Result]]:
+    def run(self, jobs: list[Job]) -> Iterator[tuple[int, Outcome]]:
+        """Workers are forked only before Dask has started its threads, and after it has ended them."""
+        readings = {index: outcome.reading for index, outcome in outcomes(jobs, _rehearse)}
+        left = dict(enumerate(jobs))
+        for index, result in self._run_there(jobs, readings):
+            del left[index]
+            yield index, Outcome(result, readings[index])
+        indices = list(left)
+        yield from ((indices[n], outcome) for n, outcome in outcomes(list(left.values()), run_recorded))
+
+    def _run_there(
+        self, jobs: list[Job], readings: dict[int, Reading | None]
+    ) -> Iterator[tuple[int, Result]]:
         """Dask gives the job of a worker that dies to another, a few times at most."""
         import distributed
 
@@ -35,10 +50,11 @@ class Cluster:
         with client:
             if not client.nthreads():
                 print("heapwright: waiting for the cluster to get a worker", file=sys.stderr, flush=True)
-            contents: dict[str, bytes] = {}
+            packer = Packer()
             futures = {
-                client.submit(deliver, _parcel(plan, contents), pure=False, retries=_ATTEMPTS - 1): index
-                for index, plan in enumerate(plans)
+                client.submit(deliver, parcel, pure=False, retries=_ATTEMPTS - 1): index
+                for index, job in enumerate(jobs)
+                if (parcel := packer.pack(job, readings[index]))
             }
             for future in dask.as_completed(futures, loop=client.loop):
                 index = futures.pop(future)
@@ -46,16 +62,10 @@ class Cluster:
                     result = future.result()
                 except Exception as error:  # Whatever went wrong there, it costs only this input.
                     reason = f"internal error: the cluster lost this job: {type(error).__name__}: {error}"
-                    result = Result(plans[index].job.path, "unknown", reason=reason, internal_error=True)
-                yield index, result
+                    result = Result(jobs[index].path, "unknown", reason=reason, internal_error=True)
+                if result is not None:
+                    yield index, result
 
 
-def _parcel(plan: Planned, contents: dict[str, bytes]) -> Parcel:
-    """`contents` holds the files that were read for earlier parcels."""
-    named = (plan.job.path, *plan.job.options.link)
-    paths = [file for file in plan.files if file in named or not is_installed(file)]
-    for path in paths:
-        if path not in contents:
-            with open(path, "rb") as file:
-                contents[path] = file.read()
-    return Parcel(plan.job, os.getcwd(), {path: contents[path] for path in paths}, __version__)
+def _rehearse(job: Job) -> Outcome:
+    return run_recorded(job._replace(options=job.options._replace(timeout=0, jobs=1)))

@@ -3,105 +3,92 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
+from heapwright.driver.builds import Flags
+from heapwright.driver.compilers import arguments_of
 from heapwright.driver.settings import shortest
+from heapwright.frontends.c import flags as compiler
+from heapwright.frontends.c.flag_classes import is_kept
 from heapwright.result import Position, Rejected
+from heapwright.syntax.source import read_text
 
-NAME = "compile_commands.json"
+#: The distinct commands of each file.
+Database = dict[str, list[Flags]]
 
-FOLDER_FLAGS = ("-I", "-iquote", "-isystem", "-idirafter")
-FILE_FLAGS = ("-include", "-imacros")
-PATH_FLAGS = (*FOLDER_FLAGS, *FILE_FLAGS, "-isysroot", "--sysroot")
-_WITH_VALUE = (*PATH_FLAGS, "-D", "-U", "--target")
-#: Their values are dropped with them, however they look.
-_DROPPED_WITH_VALUE = ("-o", "-MF", "-MT", "-MQ", "-Xclang", "-Xlinker", "-Xassembler", "-include-pch")
-_SWITCHES = (
-    *("-std=", "-ansi", "-m32", "-m64", "-mx32", "-msse", "-mavx", "-nostdinc", "-pthread", "-undef"),
-    *("-fsigned-char", "-funsigned-char", "-fno-signed-char", "-fno-unsigned-char", "-fshort-", "-fwrapv"),
-    *("-fno-wrapv", "-fstrict-overflow", "-fno-strict-overflow", "-ftrapv", "-fcommon", "-fno-common"),
-    *("-fpack-struct", "-fms-extensions", "-fgnu89-inline", "-ffreestanding", "-mms-bitfields", "-trigraphs"),
-)
+_LARGEST_DATABASE = 2 << 30
+#: What else a command may compile or link.
+_INPUTS = (".c", ".i", ".h", ".s", ".S", ".o", ".obj", ".lo", ".a", ".so", ".cc", ".cpp", ".cxx")
 
 
-def split_flags(words: list[str] | tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Each flag that bears on parsing, with its value, whether that was joined to it or followed it."""
-    remaining = iter(words)
-    for word in remaining:
-        if word in _DROPPED_WITH_VALUE:
-            next(remaining, "")
-        elif word.startswith("-Wp,"):
-            yield from split_flags(word.split(",")[1:])
-        elif word == "-target":
-            yield "--target", next(remaining, "")
-        elif word.startswith(_WITH_VALUE):
-            flag = next(flag for flag in _WITH_VALUE if word.startswith(flag))
-            value = word[len(flag) :] or next(remaining, "")
-            yield flag, value.removeprefix("=") if flag.startswith("--") else value
-        elif word.startswith(_SWITCHES):
-            yield word, ""
-
-
-def parsing_flags(words: list[str], folder: str) -> tuple[str, ...]:
-    """Without those for code generation, warnings, output and plug-ins. Paths were relative to `folder`."""
-    flags = []
-    for flag, value in split_flags(words):
-        if flag in PATH_FLAGS and (flag not in FILE_FLAGS or os.path.exists(os.path.join(folder, value))):
-            value = _located(os.getcwd(), folder, value)
-        if value or flag not in _WITH_VALUE:
-            flags.append(f"{flag}={value}" if flag.startswith("--") else flag + value)
-    return tuple(flags)
-
-
-@lru_cache(maxsize=4096)
-def _located(working_folder: str, folder: str, path: str) -> str:
-    """The entries of a database repeat the same few folders."""
-    return shortest(os.path.join(working_folder, folder, path))
-
-
-def read(path: str) -> dict[str, tuple[str, ...]]:
-    """The flags of each C file. Of several commands for one file, the first counts."""
-    import json
-
-    try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            entries = json.load(file)
-    except OSError as error:
-        raise Rejected(Position(path), f"cannot be read: {error.strerror}") from None
-    except json.JSONDecodeError as error:
-        raise Rejected(Position(path, error.lineno, error.colno), f"this is not JSON: {error.msg}") from None
-    except RecursionError:
-        entries = None
-    if not isinstance(entries, list):
-        raise Rejected(Position(path, 1, 1), "a compilation database is a JSON array of commands")
-    flags: dict[str, tuple[str, ...]] = {}
-    for number, entry in enumerate(entries, 1):
+def read(path: str, dropped: tuple[str, ...] = ()) -> Database:
+    """`dropped` has globs for the flags that the user declares harmless."""
+    database: Database = {}
+    reader = FlagReader(dropped)
+    for number, entry in enumerate(_entries(path), 1):
         try:
             folder = os.path.join(os.path.dirname(path), entry["directory"])
             source = shortest(os.path.join(folder, entry["file"]))
-            if source.endswith((".c", ".i")) and source not in flags:
-                flags[source] = parsing_flags(
-                    _words(entry.get("arguments") or entry["command"], folder), folder
-                )
+            if source.endswith((".c", ".i")):
+                flags = reader.of_command(entry.get("arguments") or entry["command"], folder)
+                if flags not in database.setdefault(source, []):
+                    database[source].append(flags)
         except (KeyError, TypeError, ValueError, AttributeError):
             message = f"entry {number} needs `directory`, `file`, and well-formed `arguments` or `command`"
-            raise Rejected(Position(path), message) from None
-    return flags
+            raise Rejected(Position(path, 1, 1), message) from None
+    return database
 
 
-def _words(command: str | list[str], folder: str) -> list[str]:
-    """The arguments, with those of each `@file` in its place."""
-    from heapwright.syntax.source import read_text
+def _entries(path: str) -> list[dict[str, str]]:
+    import json
 
-    _compiler, *arguments = _split(command) if isinstance(command, str) else command
-    words = []
-    for word in arguments:
-        words += _split(read_text(os.path.join(folder, word[1:]))) if word.startswith("@") else [word]
-    return words
+    try:
+        entries = json.loads(read_text(path, _LARGEST_DATABASE))
+    except json.JSONDecodeError as error:
+        raise Rejected(Position(path, error.lineno, error.colno), f"this is not JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        entries = None
+    if not isinstance(entries, list):
+        raise Rejected(Position(path, 1, 1), "a compilation database is a JSON array of commands")
+    return entries
 
 
-def _split(command: str) -> list[str]:
-    import shlex
+class FlagReader:
+    """Drops the harmless flags, and makes the paths of the others valid in the working folder.
 
-    return shlex.split(command) if any(mark in command for mark in "\"'\\") else command.split()
+    It keeps a flag that is not known, so that only the files that have it are `unknown`.
+    """
+
+    def __init__(self, dropped: tuple[str, ...] = ()) -> None:
+        self._dropped = dropped
+        self._located: dict[tuple[str, str], str] = {}  #: the entries of a database repeat the same few flags
+
+    def of_command(self, command: str | list[str], folder: str) -> Flags:
+        words = compiler.split(command) if isinstance(command, str) else command
+        flags = self.of_words(arguments_of(words), folder)
+        return tuple(flag for flag in flags if flag.startswith(("-", "@")) or not flag.endswith(_INPUTS))
+
+    def of_words(self, words: Iterable[str], folder: str) -> Flags:
+        """Paths among the words are relative to `folder`."""
+        flags = compiler.spelt_out(words, folder)
+        if "-xc++" in flags and [flag for flag in flags if flag.startswith("-x")][-1] == "-xc":
+            flags = [flag for flag in flags if flag != "-xc++"]
+        flags = [flag for flag in flags if not any(fnmatchcase(flag, glob) for glob in self._dropped)]
+        return tuple(self._locate(flag, folder) for flag in compiler.significant(flags))
+
+    def _locate(self, flag: str, folder: str) -> str:
+        if (flag, folder) not in self._located:
+            self._located[flag, folder] = _located(flag, folder)
+        return self._located[flag, folder]
+
+
+def _located(flag: str, folder: str) -> str:
+    name = next((name for name in compiler.PATH_FLAGS if flag.startswith(name)), "")
+    value = flag[len(name) :]
+    if not name or not is_kept(flag) or value.startswith(("=", "$SYSROOT")):
+        return flag
+    path = os.path.join(folder, value)
+    if name in compiler.FILE_FLAGS and not os.path.exists(path):
+        return flag  # It is looked up as an `#include` is.
+    return name + (path if name == "-iprefix" else shortest(path))

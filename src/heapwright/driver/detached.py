@@ -1,4 +1,4 @@
-"""One job in a new interpreter, for callers with threads, which must not fork workers themselves."""
+"""One call in a new interpreter, for callers with threads, which must not fork workers themselves."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
-from heapwright.driver.jobs import Job, after_death, run_jobs
 from heapwright.processes import Death, end_with
-from heapwright.result import Result
+
+T = TypeVar("T")
 
 
 @contextmanager
 def command() -> Iterator[tuple[tuple[str, ...], int]]:
-    """A command that reads a pickled job and writes its result, and the descriptor that it must inherit.
+    """A command that calls a pickled function and writes its answer, and the descriptor that it must inherit.
 
     It ends when the block or the caller does. `-P` keeps the user's folder off its module path.
     """
@@ -28,23 +29,22 @@ def command() -> Iterator[tuple[tuple[str, ...], int]]:
         os.close(held)
 
 
-def result_of(job: Job, status: int, output: bytes) -> Result:
-    result: Result = after_death(job, Death(status)) if status else pickle.loads(output)
-    return result
+def answer_of(status: int, output: bytes) -> Any:
+    return Death(status) if status else pickle.loads(output)
 
 
-def run_detached(job: Job, folder: str) -> Result:
+def call(work: Callable[[], T], folder: str) -> T | Death:
     with command() as (words, lifeline):
         done = subprocess.run(
-            words, input=pickle.dumps(job), stdout=subprocess.PIPE, cwd=folder, pass_fds=[lifeline]
+            words, input=pickle.dumps(work), stdout=subprocess.PIPE, cwd=folder, pass_fds=[lifeline]
         )
-    return result_of(job, done.returncode, done.stdout)
+    answer: T | Death = answer_of(done.returncode, done.stdout)
+    return answer
 
 
 def _serve(lifeline: int) -> None:
     end_with(lifeline)
-    [result] = run_jobs([pickle.load(sys.stdin.buffer)])
-    pickle.dump(result, sys.stdout.buffer)
+    pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
     sys.stdout.flush()
     os._exit(0)
 

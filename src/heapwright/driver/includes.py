@@ -1,11 +1,11 @@
-"""Follows includes and imports through the text alone, whatever conditions surround them."""
+"""Guesses the include folders of a C file that no database describes, from the text of its includes."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from heapwright.driver.compile_commands import FOLDER_FLAGS, split_flags
+from heapwright.frontends.c.flags import FOLDER_FLAGS, spelt_out
 from heapwright.result import Rejected
 from heapwright.syntax.source import read_text
 
@@ -14,7 +14,9 @@ _MENTION = re.compile(r'(?:include|import)(?:_next)?\s*+\(?\s*+(["<])([^">\n\0]{
 
 
 def search_folders(flags: tuple[str, ...]) -> list[str]:
-    return [value for flag, value in split_flags(flags) if flag in FOLDER_FLAGS]
+    return [
+        flag[len(name) :] for flag in spelt_out(flags, "") for name in FOLDER_FLAGS if flag.startswith(name)
+    ]
 
 
 class Includes:
@@ -37,17 +39,6 @@ class Includes:
         paths = [os.path.normpath(os.path.join(folder, spelling)) for folder in folders]
         self._exists.update((path, os.path.isfile(path)) for path in paths if path not in self._exists)
         return [path for path in paths if self._exists[path]]
-
-    def closure(self, files: list[str], folders: list[str]) -> list[str]:
-        """The files, and all that they may bring in from beside them or from the folders."""
-        found = list(dict.fromkeys(files))
-        seen = set(found)
-        for file in found:
-            for _, spelling in self.mentions(file):
-                new = set(self.matches(spelling, [os.path.dirname(file), *folders])) - seen
-                found += sorted(new)
-                seen |= new
-        return found
 
     def guessed_flags(self, file: str, flags: tuple[str, ...], headers: dict[str, list[str]]) -> list[str]:
         """For each include that would be missing, the folder of the one header that fits it.

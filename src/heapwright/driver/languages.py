@@ -37,6 +37,10 @@ def by_extension(path: str) -> Language | None:
     return next((language for language in LANGUAGES if extension in language.extensions), None)
 
 
+def reads_c(path: str, override: str) -> bool:
+    return (override or getattr(by_extension(path), "name", "")) in ("c", "task")
+
+
 def language_of(path: str, override: str) -> Language:
     named = (language for language in LANGUAGES if language.name == override)
     language = next(named, None) if override else by_extension(path)

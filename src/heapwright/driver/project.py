@@ -1,151 +1,195 @@
 """Runs many jobs as one project: each is linked with only what it needs, and runs only if that changed.
 
-A job's key covers its options and the stamps of all files that it may read, which are found before it
-runs. A result that turns out to have read any other file is not kept.
+An entry of the cache holds a result and the `Reading` of the run that gave it. It is a hit if the job is the
+same, and each question of that reading still has its answer.
 """
 
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
+from heapwright.driver import variants
+from heapwright.driver.builds import Flags
 from heapwright.driver.cache import Cache
-from heapwright.driver.companions import Companions
-from heapwright.driver.includes import search_folders
 from heapwright.driver.inputs import is_c
-from heapwright.driver.jobs import Job, run_numbered
-from heapwright.driver.languages import by_extension
-from heapwright.driver.snapshot import PACKAGE, Snapshot, digest, is_installed
-from heapwright.driver.survey import Survey, links, survey
-from heapwright.processes import cores, map_isolated
+from heapwright.driver.jobs import Job, Outcome, outcomes, run_job
+from heapwright.driver.readings import (
+    CONTENT,
+    Reading,
+    World,
+    depends_on_processor,
+    digest,
+    own_version,
+    processor,
+    stamp_of,
+)
+from heapwright.driver.survey import Source, Survey, links, survey
+from heapwright.processes import Death, cores, map_isolated
 from heapwright.result import Result
 
+Runner = Callable[[list[Job]], Iterator[tuple[int, Outcome]]]
+
 _LEAST_SECONDS_TO_PARSE = 30.0
+#: Combinations of commands that are checked for one command of one input.
+_MOST = 16
 
 
 class Planned(NamedTuple):
     job: Job
-    files: tuple[str, ...]  #: all that it may read
-    stamp: str  #: of those files; empty if they are not known for sure
-
-
-Runner = Callable[[list[Planned]], Iterator[tuple[int, Result]]]
-
-
-def run_here(plans: list[Planned]) -> Iterator[tuple[int, Result]]:
-    return run_numbered([plan.job for plan in plans])
+    number: int = 0  #: among the jobs of its command
+    is_whole: bool = True  #: false if other combinations of commands are left out
+    parsed: tuple[Reading, ...] = ()  #: what the surveys of its C files read
 
 
 class Project:
-    def __init__(self, jobs: list[Job], cache_folder: str = "") -> None:
+    def __init__(self, jobs: list[Job], cache_folder: str = "", records: bool = False) -> None:
         self._jobs = jobs
-        self._snapshot = Snapshot()
-        self._cache = Cache(cache_folder, self._snapshot.version()) if cache_folder else None
-        self._companions = Companions()
-        self._stamps: dict[str, str] = {}
-        self.plans: list[Planned] = []
+        self._cache = Cache(cache_folder, own_version()) if cache_folder else None
+        self._records = records or bool(cache_folder)
+        self._world = World()
         self.cached: set[str] = set()  #: the inputs whose results came from the cache
+        self.readings: list[Reading] = []  #: all that the results rest on, with `records` or a cache
 
-    def run(self, runner: Runner = run_here) -> Iterator[Result]:
-        """Yields what the cache has, then the other results as they finish."""
-        missed = []
-        for plan in self.plan():
-            entry = self._cache.get(_slot(plan.job)) if self._cache and plan.stamp else None
-            if isinstance(entry, tuple) and entry[0] == plan.stamp:
-                self.cached.add(plan.job.path)
-                yield entry[1]
-            else:
-                missed.append(plan)
-        for index, result in runner(missed) if missed else ():
-            if self._cache and self._is_repeatable(missed[index], result):
-                self._cache.put(_slot(missed[index].job), (missed[index].stamp, result))
-            yield result
+    def run(self, runner: Runner | None = None, only: str = "") -> Iterator[Result]:
+        """Yields a result for each input, or `only` for one: first from the cache, then as they finish."""
+        plans = [plan for plan in self.plan() if only in ("", plan.job.path)]
+        counts = Counter(plan.job.path for plan in plans)
+        finished: dict[str, dict[int, Result]] = {path: {} for path in counts}
+        for index, result in self._results(plans, runner or self._run_here):
+            path = plans[index].job.path
+            finished[path][index] = result if plans[index].is_whole else _incomplete(result)
+            if len(finished[path]) == counts[path]:
+                own = finished.pop(path)
+                yield variants.merged([(plans[number].job, own[number]) for number in sorted(own)])
+
+    def _results(self, plans: list[Planned], runner: Runner) -> Iterator[tuple[int, Result]]:
+        entries = [self._recall(_slot(plan), _key(plan)) for plan in plans]
+        missed = [index for index, entry in enumerate(entries) if entry is None]
+        self.cached |= {plan.job.path for plan in plans} - {plans[index].job.path for index in missed}
+        yield from ((index, entry[0]) for index, entry in enumerate(entries) if entry is not None)
+        for number, (result, reading) in runner([plans[i].job for i in missed]) if missed else ():
+            plan = plans[missed[number]]
+            # A worker that died, as at its time limit, has proved nothing and has left no reading.
+            reading = reading or (plan.parsed[0] if plan.parsed else self._glance(plan.job))
+            is_repeatable = not result.internal_error and all(each.is_repeatable for each in plan.parsed)
+            self._keep(_slot(plan) if is_repeatable else "", _key(plan), result, reading)
+            yield missed[number], result
+
+    def _glance(self, job: Job) -> Reading:
+        """Of the input alone: enough to see it edited, and not enough for the cache."""
+        questions = (CONTENT + os.path.abspath(job.path),) if self._records else ()
+        return Reading(questions, stamp_of(self._world[question] for question in questions), False)
+
+    def _run_here(self, jobs: list[Job]) -> Iterator[tuple[int, Outcome]]:
+        if not self._records:
+            return outcomes(jobs, lambda job: Outcome(run_job(job)))
+        from heapwright.driver.recording import run_recorded
+
+        return outcomes(jobs, run_recorded)
+
+    def _recall(self, slot: str, key: str) -> tuple[Any, Reading] | None:
+        entry = self._cache.get(slot) if self._cache else None
+        if not isinstance(entry, tuple) or entry[0] != key or not self._world.agrees_with(entry[2]):
+            return None
+        self.readings.append(entry[2])
+        return entry[1], entry[2]
+
+    def _keep(self, slot: str, key: str, value: object, reading: Reading) -> None:
+        if reading.questions:
+            self.readings.append(reading)
+        if self._cache and slot and reading.is_repeatable:
+            self._cache.put(slot, (key, value, reading))
 
     def plan(self) -> list[Planned]:
-        jobs = {job.path: job for job in self._jobs if is_c(job)}
-        surveys = self._surveys(list(jobs.values()))
+        sources = {(job.path, job.options.flags): job for job in self._jobs if is_c(job)}
+        if len(sources) < 2:
+            return [Planned(job) for job in self._jobs]
+        surveyed = dict(zip(sources, self._surveys(list(sources.values())), strict=True))
+        surveys = {source: found for source, (found, _) in surveyed.items() if found is not None}
         linked = links(surveys)
-        self.plans = []
+        commands: dict[str, list[Flags]] = {}
+        for path, flags in sources:
+            commands.setdefault(path, []).append(flags)
+        plans = []
         for job in self._jobs:
-            others = linked.get(job.path, [])
-            flags = tuple((other, jobs[other].options.flags) for other in others)
-            if is_c(job):
-                job = job._replace(options=job.options._replace(link=(job.path, *others), link_flags=flags))
-            if job.path in surveys:
-                sources = (source for path in job.options.link for source in surveys[path].sources)
-                files = tuple(dict.fromkeys((*sources, *_option_files(job))))
-                stamps = [self._stamps[path] for path in job.options.link]
-                stamp = digest(flags, stamps, list(map(self._snapshot.content, _option_files(job))))
-                self.plans.append(Planned(job, files, stamp))
-            else:
-                self.plans.append(self._plan_by_text(job))
-        return self.plans
+            source = (job.path, job.options.flags)
+            if not is_c(job):
+                plans.append(Planned(job))
+                continue
+            others = {
+                path: _fitting(path, commands[path], source, surveys) for path in linked.get(source, ())
+            }
+            jobs = list(islice(variants.combinations(job, others, commands[job.path]), _MOST + 1))
+            for number, each in enumerate(jobs[:_MOST]):
+                parsed = tuple(surveyed[one][1] for one in (source, *each.options.link_flags))
+                plans.append(Planned(each, number, len(jobs) <= _MOST, parsed))
+        return plans
 
-    def _surveys(self, jobs: list[Job]) -> dict[str, Survey]:
-        found: dict[str, Survey] = {}
-        missed = []
-        for job in jobs:
-            entry = self._cache.get(_survey_slot(job)) if self._cache else None
-            if isinstance(entry, tuple) and entry[0] == self._stamp(job, entry[1]):
-                found[job.path] = entry[1]
-            else:
-                missed.append(job)
+    def _surveys(self, jobs: list[Job]) -> list[tuple[Survey | None, Reading]]:
+        """A file that does not parse has no survey, and one that ends its worker has no reading either."""
+        entries = [self._recall(_survey_slot(job), "") for job in jobs]
+        missed = [index for index, entry in enumerate(entries) if entry is None]
         limits = self._jobs[0].options
-        for index, answer in map_isolated(
-            lambda index: survey(missed[index].path, missed[index].options),
+        seconds = max(limits.timeout, _LEAST_SECONDS_TO_PARSE)
+        for number, answer in map_isolated(
+            lambda number: self._survey(jobs[missed[number]]),
             len(missed),
             limits.jobs or cores(),
-            max(limits.timeout, _LEAST_SECONDS_TO_PARSE),
+            seconds,
             limits.memory,
         ):
-            if isinstance(answer, Survey):
-                job = missed[index]
-                found[job.path], stamp = answer, self._stamp(job, answer)
-                if self._cache and self._snapshot.is_settled(answer.sources):
-                    self._cache.put(_survey_slot(job), (stamp, answer))
-        return found
+            if not isinstance(answer, Death):
+                entries[missed[number]] = answer
+                self._keep(_survey_slot(jobs[missed[number]]), "", *answer)
+        return [entry or (None, self._glance(job)) for job, entry in zip(jobs, entries, strict=True)]
 
-    def _stamp(self, job: Job, found: Survey) -> str:
-        folders = [".", *search_folders(job.options.flags)]
-        self._stamps[job.path] = self._snapshot.stamp(found.sources, folders) if self._cache else ""
-        return self._stamps[job.path]
+    def _survey(self, job: Job) -> tuple[Survey | None, Reading]:
+        if not self._records:
+            return survey(job.path, job.options), self._glance(job)
+        from heapwright.driver.recording import recorded
 
-    def _plan_by_text(self, job: Job) -> Planned:
-        """For other languages, and for C that does not parse."""
-        language = job.options.language or getattr(by_extension(job.path), "name", "")
-        folders = search_folders(job.options.flags)
-        companions = self._companions.of(job.path, language, job.options.link)
-        link = tuple(file for file in job.options.link if file in companions)
-        job = job._replace(options=job.options._replace(link=link, link_flags=()))
-        named = [job.path, *_option_files(job), *companions]
-        files = self._snapshot.includes.closure(list(filter(os.path.isfile, named)), folders)
-        # The headers of a task's program, and a search path in TVLA's properties, are not followed.
-        is_certain = files and self._cache and language not in ("c", "task", "")
-        is_certain = is_certain and not any(
-            file.endswith(".properties") for file in files if language == "tvp"
-        )
-        return Planned(
-            job, tuple(files), digest(link, self._snapshot.stamp(files, folders)) if is_certain else ""
-        )
-
-    def _is_repeatable(self, plan: Planned, result: Result) -> bool:
-        if not plan.stamp or result.internal_error:
-            return False
-        known = set(map(os.path.normpath, plan.files))
-        unforeseen = (file for file in result.sources if os.path.normpath(file) not in known)
-        return all(map(is_installed, unforeseen)) and self._snapshot.is_settled(plan.files)
+        return recorded(lambda: survey(job.path, job.options), True)
 
 
-def _slot(job: Job) -> str:
+def _fitting(path: str, commands: list[Flags], primary: Source, surveys: dict[Source, Survey]) -> list[Flags]:
+    """Objects for pointers of two widths are never linked together."""
+    width = surveys[primary].pointer_size
+    unfit = [
+        flags for flags in commands if surveys.get((path, flags), surveys[primary]).pointer_size != width
+    ]
+    return [flags for flags in commands if flags not in unfit] or commands
+
+
+def _incomplete(result: Result) -> Result:
+    if result.verdict != "proved":
+        return result
+    reason = (
+        f"the commands of the linked files combine in more than {_MOST} ways, and only those were checked; "
+        "a database of one configuration would help"
+    )
+    return Result(result.file, "unknown", stats=result.stats, reason=reason)
+
+
+def _slot(plan: Planned) -> str:
+    job = plan.job
     options = job.options._replace(jobs=0, link=(), link_flags=())
-    return digest(job.verb, job.path, options, os.uname().machine)
+    return digest(os.getcwd(), job.verb, job.path, options, plan.number)
+
+
+def _key(plan: Planned) -> str:
+    options = plan.job.options
+    return digest(
+        options.link, options.link_flags, [each.stamp for each in plan.parsed], _processor(plan.job)
+    )
 
 
 def _survey_slot(job: Job) -> str:
-    return digest("survey", job.path, job.options.flags, job.options.data_model, PACKAGE)
+    return digest(os.getcwd(), "survey", job.path, job.options.flags, job.options.data_model, _processor(job))
 
 
-def _option_files(job: Job) -> list[str]:
-    options = job.options
-    return list(filter(os.path.isfile, (options.property, options.structures, options.props, options.start)))
+def _processor(job: Job) -> str:
+    return processor() if depends_on_processor(job.options) else ""

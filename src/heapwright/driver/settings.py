@@ -17,7 +17,7 @@ _OPTIONS = (
 )
 _DEFAULTS: dict[str, object] = {
     **{key: Options._field_defaults[key.replace("-", "_")] for key in _OPTIONS},
-    **dict.fromkeys(("paths", "exclude", "include", "define", "flags"), ()),
+    **dict.fromkeys(("paths", "exclude", "include", "define", "flags", "drop-flags"), ()),
     "compile-commands": "",
     "allow-unknown": False,
     "cache": False,
@@ -34,6 +34,8 @@ class Settings(NamedTuple):
     compile_commands: str = ""
     allow_unknown: bool = False
     cache: bool | None = None
+    dropped_flags: tuple[str, ...] = ()  #: globs for the flags of a database that the user declares harmless
+    looks_above: bool = True  #: whether a database is looked for above the paths
 
     @property
     def root(self) -> str:
@@ -52,6 +54,8 @@ def nearest(paths: list[str]) -> Settings:
 
 def shortest(path: str) -> str:
     """Relative if it is under the working folder, else absolute."""
+    if os.pardir in path.split(os.sep) and os.path.realpath(path) != os.path.realpath(os.path.abspath(path)):
+        path = os.path.realpath(path)  # After a symbolic link, `..` does not undo the step before it.
     relative = os.path.relpath(path)
     return os.path.abspath(path) if relative.split(os.sep)[0] == os.pardir else relative
 
@@ -64,7 +68,7 @@ def megabytes(text: str) -> int:
 
 
 def read(file: str) -> Settings:
-    from heapwright.driver.compile_commands import parsing_flags
+    from heapwright.driver.compile_commands import FlagReader
 
     table = _table(file)
     folder = os.path.dirname(file) or "."
@@ -74,7 +78,7 @@ def read(file: str) -> Settings:
 
     words = [f"-I{path}" for path in table.get("include", ())] + [f"-D{m}" for m in table.get("define", ())]
     options = Options(**{key.replace("-", "_"): table[key] for key in _OPTIONS if key in table})
-    flags = parsing_flags([*words, *table.get("flags", ())], folder)
+    flags = FlagReader().of_words([*words, *table.get("flags", ())], folder)
     return Settings(
         file,
         options._replace(flags=flags, property=located(options.property)),
@@ -83,6 +87,7 @@ def read(file: str) -> Settings:
         located(table.get("compile-commands", "")),
         table.get("allow-unknown", False),
         table.get("cache"),
+        tuple(table.get("drop-flags", ())),
     )
 
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from heapwright.options import Options
-from heapwright.result import Rejected
+from heapwright.result import GaveUp, Rejected
 
 if TYPE_CHECKING:
     from heapwright.frontends.c.unit import Unit
+
+#: One command of one file.
+Source = tuple[str, tuple[str, ...]]
 
 _NO_LINKAGE, _EXTERNAL = 1, 4
 #: A header that declares the functions of more files than this is the project's, and not one library's.
@@ -16,7 +19,7 @@ _LARGEST_LIBRARY = 16
 
 
 class Survey(NamedTuple):
-    sources: tuple[str, ...]  #: the file and every header
+    pointer_size: int
     needs: tuple[str, ...]  #: the names from other files that its own code reaches
     offered: tuple[str, ...]  #: of a library: what else its own headers declare, which its clients may call
     exports: dict[
@@ -31,8 +34,8 @@ def survey(path: str, options: Options) -> Survey | None:
     from heapwright.frontends.c.unit import Unit, compiler_flags
 
     try:
-        unit = Unit(path, compiler_flags(options.data_model, options.flags))
-    except Rejected:
+        unit = Unit(path, compiler_flags(options.data_model, _modelled(options.flags)))
+    except (Rejected, GaveUp):
         return None
     defined = unit.functions | unit.variables
     uses: dict[str, set[str]] = {}
@@ -62,8 +65,16 @@ def survey(path: str, options: Options) -> Survey | None:
         and (unit.is_annotated or clang.has_attributes(cursor) or unit.name_position(cursor).file == path)
     ]
     exports = {} if "main" in unit.functions else {name: outside([name]) for name in public}
-    sources = tuple(dict.fromkeys((path, *unit.files.values())))
-    return Survey(sources, outside(own + public), _offered(unit) if exports else (), exports)
+    width = clang.pointer_size(unit.handle)
+    return Survey(width, outside(own + public), _offered(unit) if exports else (), exports)
+
+
+def _modelled(flags: tuple[str, ...]) -> tuple[str, ...]:
+    """A file with other flags still has symbols, so that those who need it learn why it is `unknown`."""
+    from heapwright.frontends.c.flag_classes import is_kept
+    from heapwright.frontends.c.flags import spelt_out
+
+    return tuple(filter(is_kept, spelt_out(flags, "")))
 
 
 def _offered(unit: Unit) -> tuple[str, ...]:
@@ -77,9 +88,9 @@ def _offered(unit: Unit) -> tuple[str, ...]:
     return tuple(sorted(set().union(*own) - unit.functions.keys()))
 
 
-def links(surveys: dict[str, Survey]) -> dict[str, list[str]]:
+def links(surveys: dict[Source, Survey]) -> dict[Source, list[str]]:
     """For each file, the others that define a name that it reaches. All who define a name are kept."""
-    definers: dict[str, list[str]] = {}
+    definers: dict[str, list[Source]] = {}
     for path, found in surveys.items():
         for name in found.exports:
             definers.setdefault(name, []).append(path)
@@ -94,5 +105,5 @@ def links(surveys: dict[str, Survey]) -> dict[str, list[str]]:
                 new = set(surveys[other].exports[name]) - seen
                 seen |= new
                 waiting += new
-        linked[path] = sorted(files - {path})
+        linked[path] = sorted({file for file, _ in files} - {path[0]})
     return linked

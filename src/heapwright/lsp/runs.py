@@ -2,32 +2,84 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-import pickle
+import re
 from pathlib import Path
+from typing import NamedTuple
 
-from heapwright.driver import detached, settings
-from heapwright.driver.inputs import databases, jobs_for
+from heapwright.driver import settings
+from heapwright.driver.builds import databases_in
+from heapwright.driver.cache import default_folder
+from heapwright.driver.inputs import jobs_for
 from heapwright.driver.jobs import Job
-from heapwright.result import Result
+from heapwright.driver.project import Project
+from heapwright.driver.readings import Reading, World
+from heapwright.driver.recording import recorded
+from heapwright.result import Position, Rejected, Result
+from heapwright.syntax.source import read_text
 
 
-def job_for(path: str) -> Job:
+class Checked(NamedTuple):
+    result: Result
+    text: str | None = None  #: of the file, if it could be read
+    readings: tuple[Reading, ...] = ()  #: of the settings, the database and the sources
+
+    def is_current(self) -> bool:
+        return all(map(World().agrees_with, self.readings))
+
+
+class _Context(NamedTuple):
+    jobs: list[Job]
+    text: str | None
+    uses_cache: bool = False
+    rejection: Result | None = None
+
+
+def saved_text(path: str) -> str | None:
+    try:
+        return read_text(path) if os.path.isfile(path) else None
+    except Rejected:
+        return None
+
+
+def is_same_text(buffer: str | None, saved: str | None) -> bool:
+    """Editors differ over line ends, and each decodes in its own way a file that is not UTF-8."""
+    if buffer is None or saved is None:
+        return False
+    buffer = re.sub("\r\n?", "\n", buffer.removeprefix("\ufeff"))
+    if re.search("[\udc80-\udcff]", saved):
+        buffer, saved = (re.sub("[^\0-\x7f]+", "?", text) for text in (buffer, saved))
+    return buffer.rstrip("\n") == saved.rstrip("\n")
+
+
+def check(path: str) -> Checked:
+    """Forks workers, and so needs a process of its own."""
+    context, reading = recorded(lambda: _context(path), False)
+    if context.rejection:
+        return Checked(context.rejection, context.text, (reading,))
+    project = Project(context.jobs, default_folder() if context.uses_cache else "", records=True)
+    [result] = project.run(only=path)
+    return Checked(result, context.text, (reading, *project.readings))
+
+
+def _context(path: str) -> _Context:
+    text = saved_text(path)
+    try:
+        found = settings.nearest([path])
+        return _Context(_jobs(path, found), text, found.cache is not False)
+    except Rejected as rejection:
+        return _Context([], text, rejection=Result(path, "rejected", rejection.findings))
+    except OSError as error:
+        findings = Rejected(Position(path), str(error)).findings
+        return _Context([], text, rejection=Result(path, "rejected", findings))
+
+
+def _jobs(path: str, found: settings.Settings) -> list[Job]:
     """With the flags and linked files that `check` on its project would use; outside one, its folder's."""
-    found = settings.nearest([path])
-    folders = [found.root] if found.file else [str(folder) for folder in Path(path).parents]
-    roots = [folder for folder in folders if found.file or databases([folder], found)]
-    beside = roots[:1] or sorted(map(str, Path(path).parent.glob("*.c")))
     options = found.options._replace(show_invariants=True, pictures=True)
-    jobs = jobs_for("check", [path, *beside] if path.endswith(".c") else [path], options, found)
-    return next((job for job in jobs if job.path == path), Job("check", path, options))
-
-
-async def run(job: Job) -> Result:
-    pipe = asyncio.subprocess.PIPE
-    with detached.command() as (words, lifeline):
-        process = await asyncio.create_subprocess_exec(*words, stdin=pipe, stdout=pipe, pass_fds=[lifeline])
-        answer, _ = await process.communicate(pickle.dumps(job))
-    result = detached.result_of(job, process.returncode or 0, answer)
-    return result._replace(sources=tuple(map(os.path.abspath, result.sources)))
+    if not path.endswith(".c"):
+        return jobs_for("check", [path], options, found)
+    roots = [found.root] if found.file else [str(up) for up in Path(path).parents if databases_in(str(up))]
+    folder = os.path.dirname(path)
+    beside = [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".c")]
+    return jobs_for("check", [path, *(roots[:1] or beside)], options, found)

@@ -1,4 +1,4 @@
-"""Writes files whole: a failure leaves every path as it was."""
+"""Writes files whole: a failure leaves every path as it was, and so does a file that is not ours."""
 
 from __future__ import annotations
 
@@ -11,6 +11,17 @@ def write_whole(path: str, content: str | bytes) -> None:
 
 
 def write_together(files: Iterable[tuple[str, str | bytes]]) -> None:
+    """Writes outputs. Each may replace only an earlier output of its own kind."""
+    contents = {path: _encoded(content) for path, content in files}
+    if contents:
+        from heapwright.report.kinds import obstacle
+
+        if complaint := obstacle({path: data.decode(errors="replace") for path, data in contents.items()}):
+            raise OSError(complaint)
+        replace_together(contents.items())
+
+
+def replace_together(files: Iterable[tuple[str, str | bytes]]) -> None:
     """No file takes its place until all are written, as the files of a grammar belong together."""
     folders: list[str] = []
     drafts: dict[str, str] = {}
@@ -19,11 +30,11 @@ def write_together(files: Iterable[tuple[str, str | bytes]]) -> None:
         for path, content in files:
             _make(os.path.dirname(path), folders)
             target = draft = path
-            if not _is_stream(path):
+            if not is_stream(path):
                 target = os.path.realpath(path)
-                draft = drafts[target] = f"{target}.{os.getpid()}.part"
-            with open(draft, "wb" if draft != target else "ab") as file:
-                file.write(content if isinstance(content, bytes) else content.encode(errors="replace"))
+                draft = drafts[target] = f"{target}.{os.urandom(6).hex()}.part"
+            with open(draft, "xb" if draft != target else "ab") as file:
+                file.write(_encoded(content))
             if draft != target and os.path.exists(target):
                 os.chmod(draft, os.stat(target).st_mode)
         for path, draft in drafts.items():
@@ -39,7 +50,11 @@ def write_together(files: Iterable[tuple[str, str | bytes]]) -> None:
                 os.rmdir(folder)
 
 
-def _is_stream(path: str) -> bool:
+def _encoded(content: str | bytes) -> bytes:
+    return content if isinstance(content, bytes) else content.encode(errors="replace")
+
+
+def is_stream(path: str) -> bool:
     """Standard output is one even when it leads to a file."""
     is_inherited = path.startswith(("/dev/std", "/dev/fd/"))
     return is_inherited or (os.path.exists(path) and not os.path.isfile(path))

@@ -10,11 +10,11 @@ from heapwright.result import Position, Rejected
 LARGEST_FILE = 16 << 20
 
 
-def read_text(path: str) -> str:
+def read_text(path: str, largest: int = LARGEST_FILE) -> str:
     """The file as UTF-8 with plain line ends. Bytes of another encoding become one character each."""
     try:
-        if os.path.getsize(path) > LARGEST_FILE:
-            raise Rejected(Position(path), f"the file is larger than the limit of {LARGEST_FILE >> 20} MB")
+        if os.path.getsize(path) > largest:
+            raise Rejected(Position(path), f"the file is larger than the limit of {largest >> 20} MB")
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             text = file.read()
     except OSError as error:

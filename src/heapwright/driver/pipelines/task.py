@@ -13,6 +13,8 @@ from heapwright.options import Options
 from heapwright.result import Part, Position, Rejected, Result, worst
 from heapwright.syntax.source import read_text, read_unicode
 
+_DEEPEST_NESTING = 50
+
 
 def check(path: str, options: Options, budget: Budget) -> Result:
     """Checks `--property`, or else each property of the task that we support."""
@@ -43,10 +45,22 @@ def _is_supported(name: str) -> bool:
     return True
 
 
+def _check_nesting(path: str, text: str) -> None:
+    """PyYAML takes minutes over thousands of levels."""
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST_NESTING:
+            position = Position(path, event.start_mark.line + 1, event.start_mark.column + 1)
+            raise Rejected(position, f"nesting is deeper than the limit of {_DEEPEST_NESTING}")
+
+
 def _read(path: str) -> tuple[list[str], list[str], str]:
     folder = os.path.dirname(path)
     try:
-        task = yaml.safe_load(read_unicode(path))
+        text = read_unicode(path)
+        _check_nesting(path, text)
+        task = yaml.safe_load(text)
         names = task["input_files"]
         files = [os.path.join(folder, name) for name in ([names] if isinstance(names, str) else names)]
         properties = [os.path.join(folder, entry["property_file"]) for entry in task.get("properties", [])]
