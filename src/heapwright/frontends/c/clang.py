@@ -130,7 +130,7 @@ result_type = _function("getResultType", ClangType)
 canonical_type = _function("getCanonicalType", ClangType)
 unqualified_type = _function("getUnqualifiedType", ClangType)
 pointee_type = _function("getPointeeType", ClangType)
-element_type = _function("getArrayElementType", ClangType)
+element_type = _function("getElementType", ClangType)
 atomic_value_type = _function("Type_getValueType", ClangType)
 type_declaration = _function("getTypeDeclaration", Cursor)
 type_spelling = _function("getTypeSpelling", String)
@@ -138,6 +138,15 @@ size_of = _function("Type_getSizeOf", c_longlong)
 is_variadic = _function("isFunctionTypeVariadic", c_uint)
 parameter_count = _function("getNumArgTypes", c_int)
 is_const = _function("isConstQualifiedType", c_uint)
+align_of = _function("Type_getAlignOf", c_longlong)
+element_count = _function("getNumElements", c_longlong)
+parameter_type = _function("getArgType", ClangType)
+definition = _function("getCursorDefinition", Cursor)
+kind_spelling = _function("getCursorKindSpelling", String)
+_target_info = _function("getTranslationUnitTargetInfo", c_void_p, c_void_p)
+_target_triple = _function("TargetInfo_getTriple", String, c_void_p)
+_target_pointer_width = _function("TargetInfo_getPointerWidth", c_int, c_void_p)
+_dispose_target = _function("TargetInfo_dispose", None, c_void_p)
 _pretty_printed = _function("getCursorPrettyPrinted", String)
 _parameter_count = _function("Cursor_getNumArguments", c_int)
 _parameter = _function("Cursor_getArgument", Cursor)
@@ -170,27 +179,13 @@ def place(where: Location) -> tuple[int, int, int, int]:
 
 
 def integer(cursor: Cursor) -> int | None:
-    """The value of a constant expression, as a signed number of 64 bits."""
+    """The value of a constant expression, as a signed number of 64 bits. Side effects are ignored."""
     result = _evaluate(cursor)
     if not result:
         return None
     value: int | None = _result_integer(result) if _result_kind(result) == 1 else None
     _dispose_result(result)
     return value
-
-
-def for_clauses(cursor: Cursor) -> list[int]:
-    """The addresses of a `for`'s initialiser, test and step, with 0 for each one that is absent.
-
-    No function tells which is absent, and tokens cannot inside a macro. This reads the statement
-    as the pinned libclang lays it out, and the caller checks the addresses against the children.
-    """
-    first, _, test, step = (c_void_p * 4).from_address(cursor.statement + 8)
-    return [first or 0, test or 0, step or 0]
-
-
-def is_va_arg(cursor: Cursor) -> bool:
-    return c_uint.from_address(cursor.statement).value & 511 == 3
 
 
 def macro_text(cursor: Cursor) -> str:
@@ -204,17 +199,34 @@ def macro_text(cursor: Cursor) -> str:
     return gap + " ".join(word for word in words if not word.startswith(("/*", "//")))
 
 
+def _target(unit: int) -> tuple[str, int]:
+    """The triple, and the bits of a pointer."""
+    target = _target_info(unit)
+    facts = text(_target_triple(target)), _target_pointer_width(target)
+    _dispose_target(target)
+    return facts
+
+
 def pointer_size(unit: int) -> int:
-    target = _function("getTranslationUnitTargetInfo", c_void_p, c_void_p)(unit)
-    bits: int = _function("TargetInfo_getPointerWidth", c_int, c_void_p)(target)
-    _function("TargetInfo_dispose", None, c_void_p)(target)
-    return bits // 8
+    return _target(unit)[1] // 8
 
 
-def is_empty_assembly(cursor: Cursor) -> bool:
-    """Whether an `asm` is a mere compiler barrier."""
-    template = text(_function("Cursor_getGCCAssemblyTemplate", String)(cursor))
-    return not template.strip() and not _function("Cursor_getGCCAssemblyNumOutputs", c_uint)(cursor)
+def is_x86(unit: int) -> bool:
+    return _target(unit)[0].startswith(("x86", "amd64", "i386", "i486", "i586", "i686"))
+
+
+def assembly(cursor: Cursor) -> tuple[str, list[str], list[str]]:
+    """The template of an `asm`, and the constraints of its outputs and of its inputs."""
+    constraint, operand = String(), Cursor()
+    groups: list[list[str]] = []
+    for side in ("Output", "Input"):
+        groups.append([])
+        for index in range(_function(f"Cursor_getGCCAssemblyNum{side}s", c_uint)(cursor)):
+            _function(f"Cursor_getGCCAssembly{side}", c_uint)(
+                cursor, index, byref(constraint), byref(operand)
+            )
+            groups[-1].append(text(constraint))
+    return text(_function("Cursor_getGCCAssemblyTemplate", String)(cursor)), groups[0], groups[1]
 
 
 def parameters(function: Cursor) -> list[Cursor]:

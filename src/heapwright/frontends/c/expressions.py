@@ -1,101 +1,98 @@
-"""Lowers C expressions."""
+"""Lowers C expressions. Each form is named here, and any other makes the verdict `unknown`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import partial
 
 from heapwright.forms.commands import Allocate, Assign, Input
-from heapwright.forms.expressions import COMPARISONS, Constant, Expression, Global, Register
+from heapwright.forms.expressions import COMPARISONS, Constant, Enclosing, Expression, Global, Register
 from heapwright.forms.program import Function
-from heapwright.forms.types import ARRAY, BOOL, FLOAT, INT, INTEGER, NOTHING, POINTER, VOID, Type
-from heapwright.frontends.builder import Label, binary, cast, is_true, is_zero
-from heapwright.frontends.c import clang, tree
-from heapwright.frontends.c.linker import Definition, Linker, is_alias
-from heapwright.frontends.c.places import NO_VALUE, Place, PlaceLowering
+from heapwright.forms.types import BOOL, INT, INTEGER, NOTHING, POINTER, UNION, VOID, Type
+from heapwright.frontends.builder import Label, binary, cast
+from heapwright.frontends.c import clang, internals, tree
+from heapwright.frontends.c.linker import Linker
+from heapwright.frontends.c.lvalues import LvalueLowering, is_place
+from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
-from heapwright.frontends.c.types import find_field
+from heapwright.frontends.c.types import contains_array
 from heapwright.frontends.c.unit import Unit
 
-A = TypeVar("A")
-B = TypeVar("B")
-
-_CONSTANTS = (tree.INTEGER_LITERAL, tree.CHARACTER_LITERAL, tree.BOOL_LITERAL, tree.SIZEOF)
-PLACES = (tree.MEMBER, tree.SUBSCRIPT, tree.STRING_LITERAL, tree.COMPOUND_LITERAL)
-STREAMS = ("stdin", "stdout", "stderr")
+_STEPS = ("x++", "x--", "++x", "--x")
+_FOLDED = (internals.TYPE_TRAIT, internals.SOURCE_LOCATION)
+_LOWEST_LABEL = 4096
 
 
-class ExpressionLowering(PlaceLowering):
-    """Where C leaves the order of evaluation open, this is GCC's, so that reproducers agree."""
-
+class ExpressionLowering(LvalueLowering):
     def __init__(self, function: Function, linker: Linker, unit: Unit, checks_overflow: bool) -> None:
         super().__init__(function, linker, unit, checks_overflow)
-        self.variables: dict[int, Register | Global] = {}  #: by the identity of the declaration
-        self.array_sizes: dict[Expression, Expression] = {}  #: of variable-length arrays
+        self.variables = {}
+        #: The structs that live until the present statement ends, with their types.
+        self.results: dict[Register, Type] = {}
 
     def call(self, node: Node) -> Expression:
-        raise NotImplementedError
-
-    def next_argument(self, node: Node) -> Expression:
-        raise NotImplementedError
-
-    def stack_temporary(self, type: Type, node: Node) -> Register:
-        raise NotImplementedError
-
-    def both(self, first: Callable[[], A], second: Callable[[], B], node: Node) -> tuple[A, B]:
-        """Two operands that C leaves unsequenced, in GCC's order."""
-        results: list[Any] = self.unsequenced([first, second], self.at(node))
-        return results[0], results[1]
-
-    def assignment(self, node: Node) -> Expression:
-        target, source = node.children
-        if target.bare().kind == tree.NAME:
-            value, place = self.value(source), self.place_of(target)
-        elif source.core().kind == tree.CALL:
-            place, value = self.both(lambda: self.place_of(target), lambda: self.value(source), node)
-        else:
-            value, place = self.both(lambda: self.value(source), lambda: self.place_of(target), node)
-        return self.write(place, value, node if place.is_register else target)
-
-    def function_address(self, node: Node) -> Expression:
         raise NotImplementedError
 
     def statement_expression(self, node: Node) -> Expression:
         raise NotImplementedError
 
-    def compound_literal(self, node: Node) -> Place:
+    def stack_temporary(self, type: Type, node: Node) -> Register:
         raise NotImplementedError
+
+    def scratch(self, type: Type, node: Node) -> Register:
+        """Memory for a value, until the present statement ends."""
+        space = self.stack_temporary(type, node)
+        self.results[space] = type
+        return space
 
     def value(self, node: Node) -> Expression:
         node = node.bare()
         kind = node.kind
-        if kind == tree.UNEXPOSED:
-            return self._unexposed(node)
+        if kind == tree.CAST or node.form == internals.CONVERSION:
+            return self._conversion(node)
         if kind == tree.NAME:
             return self._name(node)
-        if kind in PLACES or (kind == tree.UNARY and node.operator == "*"):
+        if is_place(node):
             return self.read(self.place_of(node), node)
-        if kind in _CONSTANTS:
-            return self._constant(node)
+        if kind in (tree.INTEGER_LITERAL, tree.FLOAT_LITERAL):
+            type = self.type_of(node)
+            bits = internals.literal_bits(node.cursor)
+            return (
+                self.unmodelled(f"the type `{type}`", node)
+                if type.is_aggregate
+                else Constant(type.wrap(bits), type)
+            )
         if kind == tree.BINARY:
             return self._binary(node)
         if kind == tree.CALL:
             return self.call(node)
-        if kind == tree.CAST:
-            return self._conversion(node)
         if kind == tree.UNARY:
             return self._unary(node)
         if kind == tree.COMPOUND_ASSIGNMENT:
             return self._update(node, node.operator, False)
         if kind == tree.CONDITIONAL:
             return self._conditional(node)
+        if kind == tree.SIZEOF:
+            return self._measure(node)
         if kind == tree.STATEMENT_EXPRESSION:
             return self.statement_expression(node)
-        if kind == tree.FLOAT_LITERAL:
-            return self.opaque(self.type_of(node), node)
-        if kind == tree.NULLPTR:
-            return Constant(0, self.type_of(node))
-        return self._selection(node)
+        if kind in (tree.CHARACTER_LITERAL, tree.BOOL_LITERAL) or node.form in _FOLDED:
+            return self.folded(node) or self.unmodelled("the name of a place in the source", node)
+        if kind in (tree.NULLPTR, tree.LABEL_ADDRESS):
+            return Constant(0 if kind == tree.NULLPTR else label_address(node), self.type_of(node))
+        if node.form == internals.ELVIS:
+            return self._elvis(node)
+        from heapwright.frontends.c import extensions
+
+        return extensions.value(self, node)
+
+    def held(self, node: Node) -> Expression:
+        """As `value`, but a struct is read here, into a copy."""
+        type, value = self.type_of(node), self.value(node)
+        if not type.is_aggregate or value in self.results:
+            return value
+        space = self.scratch(type, node)
+        self.write(Place(type, space), value, node)
+        return space
 
     def effect(self, node: Node) -> None:
         """Evaluates an expression whose value is not used."""
@@ -105,7 +102,9 @@ class ExpressionLowering(PlaceLowering):
         elif node.operator == ",":
             self.effect(node.children[0])
             self.effect(node.children[1])
-        elif node.kind != tree.SIZEOF or clang.integer(node.cursor) is None:
+        elif node.form == internals.CONVERSION:
+            self.held(node)
+        else:
             self.value(node)
 
     def condition(self, node: Node, yes: Label, no: Label) -> None:
@@ -119,258 +118,199 @@ class ExpressionLowering(PlaceLowering):
             self.place(second)
             self.condition(node.children[1], yes, no)
         else:
-            value = self.value(node)
-            self.branch(
-                is_true(self.opaque(BOOL, node) if value.type.kind == FLOAT else value),
-                yes,
-                no,
-                self.at(node),
-            )
+            self.branch(self._test(self.value(node), node), yes, no, self.at(node))
 
-    def place_of(self, node: Node) -> Place:
-        node = node.bare()
-        if node.kind == tree.NAME:
-            return self._variable(node)
-        if node.kind == tree.MEMBER:
-            return self._member(node)
-        if node.kind == tree.SUBSCRIPT:
-            return self._element(node)
-        if node.kind == tree.UNARY and node.operator == "*":
-            pointer = node.children[0]
-            return Place(self.type_of(pointer).target or NOTHING, self.value(pointer))
-        if node.kind == tree.STRING_LITERAL:
-            text = self.string(node)
-            literal = self.linker.literal(text or b"")
-            return Place(literal.content, literal if text else self.unmodelled("a wide string", node))
-        if node.kind == tree.COMPOUND_LITERAL:
-            return self.compound_literal(node)
-        type, value = self.types.of(node.cursor), self.value(node)
-        return Place(type, value if type.is_aggregate else self.unmodelled("this kind of assignment", node))
-
-    def string(self, node: Node) -> bytes | None:
-        """The bytes of a literal with its terminator, unless it is wide."""
-        spelling = node.name.removeprefix("u8")
-        if not spelling.startswith('"'):
-            return None
-        return spelling[1:-1].encode().decode("unicode_escape").encode("latin-1") + b"\0"
-
-    def _variable(self, node: Node) -> Place:
-        declaration = clang.referenced(node.cursor)
-        variable = self.variables.get(declaration.declaration)
-        if variable is None:
-            if declaration.kind == tree.FUNCTION_DECLARATION:
-                return Place(self.types.of(declaration), self.function_address(node))
-            variable = self.global_variable(node.name)
-        if isinstance(variable, Global):
-            return Place(variable.content, variable)
-        if variable is not None:
-            type = variable.type.target if variable.in_memory else variable.type
-            return Place(type or NOTHING, variable, 0, not variable.in_memory)
+    def _test(self, value: Expression, node: Node) -> Expression:
         type = self.type_of(node)
-        if node.name in STREAMS:
-            return Place(type, Constant(1 + STREAMS.index(node.name), type), 0, True)
-        return Place(
-            type, self.unmodelled(f"`{node.name}`, which is an alias or is not defined exactly once,", node)
-        )
+        return self.truth(self.convert_from(value, type, BOOL, node) if type.is_aggregate else value, node)
 
-    def global_variable(self, name: str) -> Global | None:
-        found = self.linker.definitions(self.unit, name, name not in STREAMS, False)
-        if len(found) != 1 or is_alias(found[0].cursor):
+    def folded(self, node: Node) -> Constant | None:
+        """An integer as clang folds it, which would ignore side effects and has 64 bits."""
+        type = self.type_of(node)
+        if type.kind != INTEGER or type.size > 8 or node.has_effect:
             return None
-        return self.linker.variable(name, found[0])
+        number = clang.integer(node.cursor)
+        return None if number is None else Constant(type.wrap(number), type)
 
-    def static_local(self, node: Node) -> Global:
-        variable = self.linker.variable(node.name, Definition(self.unit, node.cursor))
-        self.linker.static_locals[node.identity] = variable
-        return variable
+    def integer(self, node: Node) -> int | None:
+        """An integer constant expression of any width."""
+        constant = self.folded(node) or self.value(node)
+        return constant.value if isinstance(constant, Constant) else None
 
     def _name(self, node: Node) -> Expression:
         declaration = clang.referenced(node.cursor)
         variable = self.variables.get(declaration.declaration)
         if isinstance(variable, Register) and not variable.in_memory:
             return variable
-        if declaration.kind == tree.ENUMERATOR:
-            type = self.type_of(node)
-            return Constant(type.wrap(clang.enumerator_value(declaration)), type)
-        return self.read(self._variable(node), node)
+        if declaration.kind != tree.ENUMERATOR:
+            return self.read(self.place_of(node), node)
+        type = self.type_of(node)
+        if type.size > 8:
+            return self.unmodelled("an enumerator of more than 64 bits", node)
+        return Constant(type.wrap(clang.enumerator_value(declaration)), type)
 
-    def _member(self, node: Node) -> Place:
-        base = node.children[0]
-        type = self.type_of(base)
-        place = (
-            Place(type.target or NOTHING, self.value(base)) if type.kind == POINTER else self.place_of(base)
-        )
-        place.is_last &= type.kind == POINTER or base.bare().kind != tree.NAME
-        path = find_field(place.type, node.name)
-        if not path:
-            return Place(self.type_of(node), self.unmodelled("this member access", node))
-        for field in path:
-            place = self.member(place, field)
-        return place
+    # Variably modified types
 
-    def _element(self, node: Node) -> Place:
-        base, index = node.children
-        if self.type_of(base).kind != POINTER:
-            base, index = index, base
-        type = self.type_of(base)
-        if type.kind != POINTER or type.target is None:
-            return Place(self.type_of(node), self.unmodelled("a vector", node))
-        target = type.target
-        whole, count = self.both(
-            lambda: self.inner_array(base) or Place(target, self.value(base)), lambda: self.value(index), node
-        )
-        if isinstance(count, Constant) and whole.owner is not None:
-            element = whole.part(type.target, count.value * type.target.size, f"[{count.value}]")
-        else:
-            element = Place(type.target, self.moved(self.address(whole), type, count, 1, node))
-        element.indices = whole.indices
-        element.is_last = is_zero(count) and ARRAY not in (
-            type.target.kind,
-            self.types.of(base.core().cursor).kind,
-        )
-        if not whole.is_last and type.target.size and whole.type.size:
-            element.indices = [*whole.indices, (count, whole.type.size // type.target.size)]
-        elif whole.type is not type.target and count.type.signed:
-            element.indices = [*whole.indices, (count, self.types.difference.highest)]
-        return element
+    def evaluate_lengths(self, type: Type, parts: list[Node]) -> None:
+        """`parts` are the expressions in a type's name. Those that make it variable are evaluated."""
+        wanted = self.types.length_expressions(type)
+        thunks = {}
+        for part in reversed(parts) if wanted else ():
+            key = internals.unconverted(part.identity) if part.is_expression else 0
+            if key and key in wanted and key not in self.lengths:
+                thunks[key] = partial(self._evaluate_length, key, part)
+            elif key and part.has_effect and self.types.length_expressions(self.types.of(part.cursor)):
+                thunks[key] = partial(self.effect, part)  # The operand of `typeof`.
+        if thunks:
+            self.unsequenced(list(thunks.values()), self.at(parts[0]))
 
-    def inner_array(self, node: Node) -> Place | None:
-        """The array that the node names, if that is a member or a row."""
-        array = node.core()
-        is_inner = array.kind in (tree.MEMBER, tree.SUBSCRIPT) and self.types.of(array.cursor).kind == ARRAY
-        return self.place_of(array) if is_inner else None
+    def _evaluate_length(self, key: int, node: Node) -> None:
+        self.lengths[key] = self.snapshot(cast(self.value(node), self.types.size), self.at(node))
+        self.place(Label())  # It is used again, so no assignment may take over the command.
 
-    def _constant(self, node: Node) -> Expression:
+    def _measure(self, node: Node) -> Expression:
+        """`sizeof`, `_Alignof` and `_Countof`. Only for a variable-length array is the operand evaluated."""
         number = clang.integer(node.cursor)
         if number is not None:
-            type = self.type_of(node)
-            return Constant(type.wrap(number), type)
-        if node.kind == tree.SIZEOF and node.children and node.children[-1].bare().kind == tree.NAME:
-            operand = node.children[-1].bare()
-            variable = self.variables.get(clang.referenced(operand.cursor).declaration)
-            if variable is not None and variable in self.array_sizes:
-                return self.array_sizes[variable]
-        return self.unmodelled("this expression", node)
+            return Constant(self.type_of(node).wrap(number), self.type_of(node))
+        named = internals.measured_type(node.cursor)
+        type = self.types.convert(named or clang.cursor_type(node.children[-1].cursor))
+        if type not in self.types.variable_length:
+            return self.unmodelled(f"this measure of `{type}`", node)
+        if named is None:
+            self.value(node.children[-1])
+        else:
+            self.evaluate_lengths(type, node.children)
+        return self.size_of(type, node) if internals.is_sizeof(node.cursor) else self.length_of(type, node)
 
-    def _unexposed(self, node: Node) -> Expression:
-        """An implicit conversion, or one of the GNU forms that libclang does not name."""
-        parts = node.children
-        if clang.is_va_arg(node.cursor):
-            return self.next_argument(node)
-        if len(parts) == 1 and parts[0].is_expression:
-            is_conversion = clang.extent(node.cursor).start == clang.extent(parts[0].cursor).start
-            return self._conversion(node) if is_conversion else self._constant(node)  # Or `va_arg`.
-        if len(parts) == 4 and parts[0].core().identity == parts[1].core().identity:
-            return self._elvis(node)
-        if len(parts) == 3 and all(part.is_expression for part in parts):
-            chosen = clang.integer(parts[0].cursor)
-            if chosen is not None and self.type_of(parts[0]).kind == INTEGER:
-                return self.value(parts[1 if chosen else 2])  # `__builtin_choose_expr`
-        return self._constant(node)
-
-    def _elvis(self, node: Node) -> Expression:
-        type = self.type_of(node)
-        result = self.temporary(type)
-        self.emit(Assign(result, self.convert(self.value(node.children[0]), type, node)), self.at(node))
-        otherwise, done = Label(), Label()
-        self.branch(is_true(result), done, otherwise, self.at(node))
-        self.place(otherwise)
-        self.assign(result, self.value(node.children[3]), self.at(node))
-        self.place(done)
-        return result
-
-    def _selection(self, node: Node) -> Expression:
-        """`_Generic`, when only one of its choices has the type of the whole."""
-        if node.kind == tree.GENERIC_SELECTION:
-            type = self.types.of(node.cursor)
-            choices = [part for part in node.children if part.is_expression][1:]
-            fitting = [part for part in choices if self.types.of(part.cursor) is type]
-            if len(fitting) == 1:
-                return self.value(fitting[0])
-        return self._constant(node)
+    # Conversions
 
     def _conversion(self, node: Node) -> Expression:
         type, operand = self.type_of(node), node.children[-1]
         if type.kind == VOID:
             self.effect(operand)
             return NO_VALUE
-        value = self.value(operand)
-        if type.is_aggregate and not self.type_of(operand).is_aggregate:
-            return self.unmodelled("a cast to a union", node)
-        return self.converted(value, type, node)
+        if len(node.children) > 1:
+            self.evaluate_lengths(type, node.children[:-1])
+        return self.convert_from(self.value(operand), self.type_of(operand), type, node)
 
-    def converted(self, value: Expression, type: Type, node: Node) -> Expression:
+    def convert_from(self, value: Expression, source: Type, type: Type, node: Node) -> Expression:
+        if source is type:
+            return value
+        if type.kind == UNION:
+            space = self.scratch(type, node)
+            self.write(Place(source, space), value, node)
+            return space
+        if type.is_aggregate or source.is_aggregate:
+            from heapwright.frontends.c import lanes
+
+            return lanes.convert(self, value, source, type, node)
         producer = self.producer(value)
         if isinstance(producer, Allocate) and type.kind == POINTER and type.target is not NOTHING:
             producer.content = producer.content or type.target
             value.type = type
-        elif isinstance(producer, Input) and type.kind == INTEGER and type.size == value.type.size > 1:
+            return value
+        is_input = isinstance(producer, Input) and producer.source and source.kind == type.kind == INTEGER
+        if is_input and type.size == value.type.size > 1 and type not in self.types.widths:
             value.type = type  # Any number is still any number.
-        return self.convert(value, type, node)
+        value = self.convert(value, type, node)
+        return self._enclosing(value, type, node) if type.kind == POINTER else value
+
+    def _enclosing(self, value: Expression, type: Type, node: Node) -> Expression:
+        """A pointer into an array member may be turned back into one to the struct around it."""
+        is_whole = isinstance(value, (Constant, Global)) or (isinstance(value, Register) and value.in_memory)
+        if is_whole or not self.linker.rules.inner_bounds or not contains_array(type.target or NOTHING):
+            return value
+        result = self.temporary(type)
+        self.emit(Assign(result, Enclosing(value, type)), self.at(node))
+        return result
+
+    # Operators
 
     def _unary(self, node: Node) -> Expression:
-        operator, operand = node.operator, node.children[0]
+        operator, operand, type = node.operator, node.children[0], self.type_of(node)
         if operator == "&":
-            return self.address(self.place_of(operand))
-        if operator in ("x++", "x--", "++x", "--x"):
+            return self.pointer_to(self.place_of(operand))
+        if operator in _STEPS:
             return self._update(node, operator[1], operator[0] == "x")
-        if operator not in ("+", "-", "~", "!"):
-            return self.unmodelled("complex arithmetic", node)
-        value, type = self.value(operand), self.type_of(node)
+        if type.is_aggregate:
+            from heapwright.frontends.c import lanes
+
+            return lanes.unary(self, node)
+        value = self.value(operand)
         if operator == "!":
-            return cast(self.arithmetic("==", value, Constant(0, value.type), INT, node), type)
+            if value.type.kind != INTEGER:
+                value = self._test(value, operand)
+            return cast(binary("==", value, Constant(0, value.type), INT), type)
         if operator == "~":
             return self.arithmetic("^", value, Constant(type.wrap(-1), type), type, node)
-        return value if operator == "+" else self.arithmetic("-", Constant(0, type), value, type, node)
+        return value if operator == "+" else self.negated(value, type, node)
+
+    def _assignment(self, node: Node) -> Expression:
+        target, source = node.children
+        evaluate = partial(self.held if target.has_effect else self.value, source)
+        if target.bare().kind == tree.NAME:
+            value, place = evaluate(), self.place_of(target)
+        elif source.core().kind == tree.CALL:
+            place, value = self.both(lambda: self.place_of(target), evaluate, node)
+        else:
+            value, place = self.both(evaluate, lambda: self.place_of(target), node)
+        return self.write(place, value, node if place.is_register else target)
 
     def _update(self, node: Node, operator: str, gives_old: bool) -> Expression:
-        target = node.children[0]
+        """`++`, `--` and compound assignment. No call comes between the read and the write."""
+        target, type = node.children[0], self.type_of(node.children[0])
         if node.kind == tree.UNARY:
             amount: Expression = Constant(1, INT)
             place = self.place_of(target)
+            wide = (
+                INT
+                if type.kind == INTEGER and type.size < INT.size and type not in self.types.widths
+                else type
+            )
         else:
             amount, place = self.both(
-                lambda: self.value(node.children[1]), lambda: self.place_of(target), node
+                lambda: self.held(node.children[1]), lambda: self.place_of(target), node
             )
-        type = place.type
-        old = self.read(place, node.children[0])
+            wide = self.types.decayed(self.types.convert(internals.computation_type(node.cursor)))
+        if type.is_aggregate or self.type_of(node.children[-1]).is_aggregate:
+            from heapwright.frontends.c import lanes
+
+            return lanes.update(self, node, operator, place, amount, gives_old)
+        old = self.read(place, target)
         if gives_old and place.is_register:
             old = self.snapshot(old, self.at(node))
         if type.kind == POINTER:
             new = self.moved(old, type, amount, 1 if operator == "+" else -1, node)
         else:
-            # libclang has converted the right operand to the type of the computation.
-            promoted = INT if type.kind == INTEGER and type.size < INT.size else type
-            is_shift_or_step = operator in ("<<", ">>") or node.kind == tree.UNARY
-            wide = promoted if is_shift_or_step else self.type_of(node.children[1])
-            step = self.convert(amount, wide, node) if node.kind == tree.UNARY else amount
-            new = self.convert(
-                self.arithmetic(operator, self.convert(old, wide, node), step, wide, node), type, node
-            )
+            step = amount if operator in ("<<", ">>") else self.convert(amount, wide, node)
+            new = self.arithmetic(operator, self.convert(old, wide, node), step, wide, node)
+            new = self.convert(new, type, node)
         stored = self.write(place, new, node)
         return old if gives_old else stored
 
     def _binary(self, node: Node) -> Expression:
-        operator = node.operator
-        first, second = node.children
+        operator, (first, second) = node.operator, node.children
         if operator == "=":
-            return self.assignment(node)
+            return self._assignment(node)
         if operator == ",":
             self.effect(first)
             return self.value(second)
-        if operator in ("&&", "||"):
+        type, left_type = self.type_of(node), self.type_of(first)
+        if operator in ("&&", "||") and not type.is_aggregate:
             return self._conditional(node)
+        if type.is_aggregate or left_type.is_aggregate or self.type_of(second).is_aggregate:
+            from heapwright.frontends.c import lanes
+
+            return lanes.binary_operation(self, node)
         left, right = self.both(lambda: self.value(first), lambda: self.value(second), node)
-        type = self.type_of(node)
         if operator in COMPARISONS:
             return cast(self.arithmetic(operator, left, right, INT, node), type)
         if type.kind == POINTER:
-            pointer, count = (left, right) if self.type_of(first).kind == POINTER else (right, left)
+            pointer, count = (left, right) if left_type.kind == POINTER else (right, left)
             return self.moved(pointer, type, count, 1 if operator == "+" else -1, node)
-        element = self.type_of(first).target
-        if element is not None:
-            distance = binary("-", left, right, type)
-            return binary("/", distance, Constant(element.size, type), type) if element.size > 1 else distance
+        if left_type.kind == POINTER:
+            return self.distance(left, right, left_type, node)
         return self.arithmetic(operator, left, right, type, node)
 
     def _conditional(self, node: Node) -> Expression:
@@ -379,6 +319,8 @@ class ExpressionLowering(PlaceLowering):
         result = self.temporary(self.types.pointer_to(type) if type.is_aggregate else type)
         yes, no, done = Label(), Label(), Label()
         is_ternary = node.kind == tree.CONDITIONAL
+        if is_ternary and self.type_of(node.children[0]) in self.types.vectors:
+            return self.unmodelled("a vector as a condition", node)
         self.condition(node.children[0] if is_ternary else node, yes, no)
         for label, index in ((yes, 1), (no, 2)):
             self.place(label)
@@ -388,3 +330,29 @@ class ExpressionLowering(PlaceLowering):
             self.jump(done)
         self.place(done)
         return NO_VALUE if type.kind == VOID else result
+
+    def _elvis(self, node: Node) -> Expression:
+        """`a ?: b`. Its two middle children repeat the first."""
+        type, first, last = self.type_of(node), node.children[0], node.children[-1]
+        result = self.temporary(self.types.pointer_to(type) if type.is_aggregate else type)
+        tested = self.snapshot(self.value(first), self.at(node))
+        yes, no, done = Label(), Label(), Label()
+        self.branch(self._test(tested, first), yes, no, self.at(node))
+        for label in (yes, no):
+            self.place(label)
+            value = (
+                self.convert_from(tested, self.type_of(first), type, node)
+                if label is yes
+                else self.value(last)
+            )
+            if type.kind != VOID:
+                self.assign(result, value, self.at(node))
+            self.jump(done)
+        self.place(done)
+        return NO_VALUE if type.kind == VOID else result
+
+
+def label_address(node: Node) -> int:
+    """`&&label` is a number that no other label of the file has: clang's code for its place."""
+    code: int = clang.location(clang.referenced(node.children[0].cursor)).code
+    return _LOWEST_LABEL + code % (1 << 31)

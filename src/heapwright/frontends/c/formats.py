@@ -13,8 +13,8 @@ from heapwright.forms.expressions import (
 from heapwright.forms.types import INT, NOTHING
 from heapwright.frontends.builder import Label, cast
 from heapwright.frontends.c import tree
-from heapwright.frontends.c.expressions import STREAMS
 from heapwright.frontends.c.invocation import Invocation
+from heapwright.frontends.c.lvalues import STREAMS
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
 

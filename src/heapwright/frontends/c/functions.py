@@ -3,46 +3,69 @@
 from __future__ import annotations
 
 from heapwright.forms.expressions import Register
-from heapwright.forms.types import NOTHING
+from heapwright.forms.types import FLOAT, NOTHING
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.places import Place
-from heapwright.frontends.c.statements import StatementLowering, cleanup_of
+from heapwright.frontends.c.scopes import cleanup_of
+from heapwright.frontends.c.statements import StatementLowering
 from heapwright.frontends.c.tree import Node
 
 
 class FunctionLowering(StatementLowering):
     """Call `declare_parameters`, then give an entry's parameters their values, then `store_parameters`."""
 
-    _copies: list[tuple[Place, Register, Node]]
+    _parameters: list[tuple[Node, Register, Register]]  #: each with its variable, and where it arrives
 
     def declare_parameters(self, nodes: list[Node]) -> None:
         """`nodes` is the function's tree. A parameter that lives in memory arrives in a register."""
-        self._find_variables_in_memory(nodes)
-        function, scope = self.function, self.scopes[0]
+        self._survey(nodes)
+        function, scope, signature = self.function, self.scopes[0], self.types.of(nodes[0].cursor)
         if function.result.is_aggregate:
             self.result_space = function.register("", self.types.pointer_to(function.result))
             function.parameters.append(self.result_space)
-        self._copies = []
-        for node in map(Node, clang.parameters(nodes[0].cursor)):
+        self._parameters = []
+        written = {part.identity: part for part in nodes[0].children}
+        passed = self.types.parameters(signature)
+        for index, cursor in enumerate(clang.parameters(nodes[0].cursor)):
+            node = written.get(cursor.declaration) or Node(cursor)
             type = self.type_of(node)
-            register = scope.names[node.name] = self.declare(node, type, scope)
-            if register.in_memory:
-                arriving = function.register("", register.type if type.is_aggregate else type)
-                self._copies.append((Place(type, register), arriving, node))
-                register = arriving
-            function.parameters.append(register)
-        if self.types.of(nodes[0].cursor) in self.types.named_parameters:
+            variable = arriving = scope.names[node.name] = self.declare(node, type, scope)
+            if (
+                type.kind == FLOAT and passed and passed[index] is not type
+            ):  # K&R's `float` is passed as `double`.
+                arriving = function.register("", passed[index])
+            elif variable.in_memory:
+                arriving = function.register("", variable.type if type.is_aggregate else type)
+            self._parameters.append((node, variable, arriving))
+            function.parameters.append(arriving)
+        if signature in self.types.named_parameters:
             self.slots = function.register("", self.types.pointer_to(NOTHING))
             function.parameters.append(self.slots)
 
     def store_parameters(self) -> None:
         self.allocate_blocks(self.scopes[0])
-        for place, arriving, node in self._copies:
-            self.write(place, arriving, node)
+        for node, variable, arriving in self._parameters:
+            if arriving is not variable:
+                type = self.type_of(node)
+                self.write(
+                    Place(type, variable, 0, not variable.in_memory), self.convert(arriving, type, node), node
+                )
+        for node, _, _ in self._parameters if self._has_body else ():
+            self.evaluate_lengths(self.types.of(node.cursor), node.children)
 
-    def _find_variables_in_memory(self, nodes: list[Node]) -> None:
+    def _survey(self, nodes: list[Node]) -> None:
+        """What must be known before the first statement is lowered."""
+        self._has_body = bool(clang.is_definition(nodes[0].cursor))
         for node in nodes:
-            if node.kind == tree.UNARY and node.operator == "&" and node.children[0].bare().kind == tree.NAME:
-                self.in_memory.add(clang.referenced(node.children[0].bare().cursor).declaration)
+            if node.kind == tree.UNARY and node.operator == "&":
+                operand = node.children[0].bare()
+                while operand.operator == "__real__":
+                    operand = operand.children[0].bare()
+                if operand.kind == tree.NAME:
+                    self.in_memory.add(clang.referenced(operand.cursor).declaration)
             elif node.kind == tree.VARIABLE and cleanup_of(node):
                 self.in_memory.add(node.identity)
+            elif node.kind == tree.COMPOUND_LITERAL:
+                self.has_compound_literals = True
+            elif node.kind == tree.LABEL_ADDRESS:
+                self.label_addresses[clang.referenced(node.children[0].cursor).statement] = node

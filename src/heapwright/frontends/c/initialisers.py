@@ -1,125 +1,205 @@
-"""Lowers initialisers, with designators and with the braces that C lets one leave out."""
+"""Lowers initialisers, with designators and with the braces that C lets one leave out.
+
+A list is first laid out as a tree of parts, in which a later item replaces an earlier one for the same
+part, side effects and all. Then the items that remain are evaluated, in any order.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
+
 from heapwright.forms.commands import Bulk
-from heapwright.forms.expressions import Constant
-from heapwright.forms.types import ARRAY, INT, INTEGER, NOTHING, UNION, VOID
-from heapwright.frontends.c import clang, tree
+from heapwright.forms.expressions import Constant, Global
+from heapwright.forms.types import ARRAY, INT, INTEGER, NOTHING, UNION, Type
+from heapwright.frontends.c import internals, tree
 from heapwright.frontends.c.expressions import ExpressionLowering
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import find_field
 
+_LONGEST_RANGE = 1 << 16
 
-class _Level:
-    """An aggregate that a list is filling, and the index of its next member."""
+
+class _Part:
+    """An object with the expression that initialises it, or with its initialised members, by index."""
 
     def __init__(self, place: Place) -> None:
         self.place = place
-        self.index = 0
+        self.item: Node | None = None
+        self.members: dict[int, _Part] = {}
 
-    def advance(self) -> None:
-        type = self.place.type
-        self.index = len(type.fields) if type.kind == UNION else self.index + 1
+    def items(self) -> Iterator[tuple[Node, Place]]:
+        if self.item is not None:
+            yield self.item, self.place
+        for index in sorted(self.members):
+            yield from self.members[index].items()
 
 
-class InitialiserLowering(ExpressionLowering):
-    def initialise(self, place: Place, node: Node, is_zero: bool = False, whole: Node | None = None) -> None:
-        """`is_zero` tells that the place is known to hold zeros. Traces show `whole`, the declaration."""
-        is_text = place.type.kind == ARRAY and node.core().kind == tree.STRING_LITERAL
-        if place.type.is_aggregate and not is_zero and (is_text or node.kind == tree.INITIALISER_LIST):
-            arguments = [self.address(place), Constant(0, INT), self.size(place.type.size)]
-            self.emit(Bulk("fill", arguments), self.at(node))
-        if is_text:
-            text = self.place_of(node.core())
-            size = self.size(min(text.type.size, place.type.size))
-            self.emit(Bulk("copy", [self.address(place), text.base, size]), self.at(node))
-        elif node.kind == tree.INITIALISER_LIST:
-            self._fill(place, node.children, node)
-        elif place.type.kind == ARRAY:
-            self.unmodelled("this initialiser", node)
+#: The aggregates that a list is filling, from the outside in, each with the index of its next member.
+_Path = list[tuple[_Part, int]]
+
+
+def initialise(lowering: ExpressionLowering, place: Place, node: Node, is_zero: bool, whole: Node) -> None:
+    node = node.bare()
+    if node.kind != tree.INITIALISER_LIST and place.type.kind != ARRAY:
+        _store(lowering, node, [place], whole)
+        return
+    root = _Part(place)
+    _Layout(lowering).give(root, node)
+    if not is_zero and place.type.is_aggregate:
+        zeros = [lowering.address(place), Constant(0, INT), lowering.size_of(place.type, node)]
+        lowering.emit(Bulk("fill", zeros), lowering.at(node))
+    elif not is_zero and root.item is None:
+        lowering.write(place, Constant(0, place.type), node)
+    groups: dict[Node, list[Place]] = {}  # The item of a range is evaluated once.
+    for item, part in root.items():
+        if part.type.kind == ARRAY:
+            _copy_text(lowering, item, part)
         else:
-            self.write(place, self.convert(self.value(node), place.type, node), whole or node)
+            groups.setdefault(item, []).append(part)
+            _make_room(part, part.type.size)
+    thunks = [partial(_store, lowering, item, places, item) for item, places in groups.items()]
+    if len(thunks) > 1 and any(item.has_effect for item in groups):
+        lowering.unsequenced(thunks, lowering.at(node))
+    else:
+        for thunk in thunks:
+            thunk()
 
-    def _fill(self, whole: Place, items: list[Node], node: Node) -> None:
-        if not whole.type.is_aggregate:
-            if items:
-                self.initialise(whole, items[0])
-            else:
-                self.write(whole, Constant(0, whole.type), node)
+
+def _store(lowering: ExpressionLowering, item: Node, places: list[Place], shown: Node) -> None:
+    value = lowering.convert_from(lowering.value(item), lowering.type_of(item), places[0].type, item)
+    for place in places:
+        lowering.write(place, value, shown)
+
+
+def _copy_text(lowering: ExpressionLowering, item: Node, place: Place) -> None:
+    if item.core().kind != tree.STRING_LITERAL:
+        lowering.unmodelled("this initialiser of an array", item)
+        return
+    text = lowering.place_of(item.core())
+    size = text.type.size if place.type in lowering.types.incomplete else min(text.type.size, place.type.size)
+    _make_room(place, size)
+    lowering.emit(Bulk("copy", [lowering.address(place), text.base, lowering.size(size)]), lowering.at(item))
+
+
+def _make_room(place: Place, size: int) -> None:
+    """A static struct grows to hold the initialisers of its flexible member."""
+    variable = place.base
+    if isinstance(variable, Global) and place.offset + size > variable.content.size:
+        old = variable.content
+        variable.content = Type(old.kind, old.name, place.offset + size, False, old.target)
+        variable.content.fields = old.fields
+
+
+class _Layout:
+    def __init__(self, lowering: ExpressionLowering) -> None:
+        self._lowering = lowering
+
+    def give(self, part: _Part, item: Node) -> None:
+        """The item initialises the whole part."""
+        part.item, part.members = None, {}
+        type = part.place.type
+        if type.kind == ARRAY and item.core().kind == tree.COMPOUND_LITERAL:
+            item = item.core().children[-1]
+        if item.kind != tree.INITIALISER_LIST:
+            part.item = item
             return
-        if len(items) == 1 and whole.type.kind == ARRAY and self._takes_whole(whole, items[0]):
-            self.initialise(whole, items[0], True)
+        items = item.children
+        is_single = len(items) == 1 or type not in self._lowering.types.complex
+        if (
+            items
+            and is_single
+            and items[0].form != internals.DESIGNATED
+            and self._takes_whole(type, items[0])
+        ):
+            self.give(part, items[0])
             return
-        levels = [_Level(whole)]
-        revisits = False
-        for item in items:
-            if item.kind == tree.UNEXPOSED and len(item.children) > 1 and self.type_of(item).kind == VOID:
-                revisits = revisits or item is not items[0]
-                levels = self._designate(whole, item)
-                item = item.children[-1]
-            place = self._next_place(levels, item)
-            if place is None:
-                return
-            self.initialise(place, item, not revisits)
-
-    def _takes_whole(self, place: Place, item: Node) -> bool:
-        if place.type.kind == ARRAY:
-            return item.core().kind == tree.STRING_LITERAL and (place.type.target or NOTHING).kind == INTEGER
-        return not place.type.is_aggregate or self.type_of(item) is place.type
-
-    def _next_place(self, levels: list[_Level], item: Node) -> Place | None:
-        while levels:
-            level = levels[-1]
-            place = self._member_at(level)
-            if place is None:
-                levels.pop()
+        path: _Path = [(part, 0)]
+        for inner in items:
+            if inner.form != internals.DESIGNATED:
+                self._put(path, inner)
                 continue
-            level.advance()
-            if item.kind == tree.INITIALISER_LIST or self._takes_whole(place, item):
-                return place
-            levels.append(_Level(place))
-        return None
+            for path in self._paths([], part, self._steps(type, inner), inner):
+                self._put(path, inner.children[-1])
 
-    def _member_at(self, level: _Level) -> Place | None:
-        type = level.place.type
+    def _takes_whole(self, type: Type, item: Node) -> bool:
+        """Otherwise the item is for its first member."""
+        if type.kind == ARRAY:
+            text, element = item.core(), type.target or NOTHING
+            is_text = text.kind == tree.STRING_LITERAL and element.kind == INTEGER
+            return is_text and internals.string_bytes(text.cursor)[1] == element.size
+        if not type.is_aggregate or type in self._lowering.types.complex:
+            return True
+        return item.kind != tree.INITIALISER_LIST and self._lowering.type_of(item) is type
+
+    def _put(self, path: _Path, item: Node) -> None:
+        """Gives the item to the next part, and moves the path on. An item too many is dropped."""
+        while path:
+            owner, index = path.pop()
+            fields = owner.place.type.fields
+            while index < len(fields) and not fields[index].name and not fields[index].type.is_aggregate:
+                index += 1  # Padding bits take no initialiser.
+            part = self._member(owner, index, item)
+            if part is None:
+                continue
+            path.append(_after(owner, index))
+            if item.kind == tree.INITIALISER_LIST or self._takes_whole(part.place.type, item):
+                self.give(part, item)
+                return
+            path.append((part, 0))
+
+    def _member(self, owner: _Part, index: int, item: Node) -> _Part | None:
+        place, type = owner.place, owner.place.type
+        if index in owner.members:
+            return owner.members[index]
         if type.kind == ARRAY and type.target is not None:
-            offset = level.index * type.target.size
-            return level.place.part(type.target, offset, f"[{level.index}]") if offset < type.size else None
-        while level.index < len(type.fields):
-            field = type.fields[level.index]
-            if field.name or field.type.is_aggregate:
-                return self.member(level.place, field)
-            level.index += 1  # Padding bits take no initialiser.
-        return None
+            offset = index * type.target.size
+            if offset >= type.size and type not in self._lowering.types.incomplete:
+                return None
+            member = place.part(type.target, offset, f"[{index}]")
+        elif index < len(type.fields):
+            member = self._lowering.member(place, type.fields[index])
+        else:
+            return None
+        if (
+            owner.item is not None and type.kind != ARRAY
+        ):  # GCC forgets the earlier value, and Clang keeps it.
+            self._lowering.unmodelled("a second initialiser for a part of an initialised struct", item)
+        if type.kind == UNION:
+            owner.members.clear()
+        return owner.members.setdefault(index, _Part(member))
 
-    def _designate(self, whole: Place, item: Node) -> list[_Level]:
-        levels: list[_Level] = []
-        place: Place | None = whole
-        for designator in item.children[:-1]:
-            if designator.kind == tree.MEMBER_DESIGNATOR and place is not None:
-                name = designator.name
-                steps = [] if not name or "(" in name else find_field(place.type, name)
-                owners = [place.type, *(field.type for field in steps)]
-                indices = [owner.fields.index(field) for owner, field in zip(owners, steps, strict=False)]
-            elif place is not None and place.type.kind == ARRAY and not self._is_range(item):
-                indices = [clang.integer(designator.cursor) or 0]
-            else:
-                self.unmodelled("a range of designators", item)
-                return []
-            for index in indices:
-                if levels:
-                    levels[-1].advance()
-                levels.append(_Level(place or whole))
-                levels[-1].index = index
-                place = self._member_at(levels[-1])
-        return levels
+    def _steps(self, type: Type, item: Node) -> list[range]:
+        """The indices that the designators of an item stand for."""
+        steps: list[range] = []
+        parts = iter(item.children)
+        for kind in internals.designators(item.cursor):
+            if kind == internals.FIELD:
+                for field in find_field(type, next(parts).name):  # An unnamed one is on the way to the next.
+                    index = type.fields.index(field)
+                    steps.append(range(index, index + 1))
+                    type = field.type
+                continue
+            first = self._lowering.integer(next(parts))
+            last = self._lowering.integer(next(parts)) if kind == internals.RANGE else first
+            if first is None or last is None or last - first >= _LONGEST_RANGE:
+                self._lowering.unmodelled("this designator", item)
+                first = last = 0
+            steps.append(range(first, last + 1))
+            type = type.target or NOTHING
+        return steps
 
-    def _is_range(self, item: Node) -> bool:
-        """libclang shows `[1 ... 3]` as it shows `[1][3]`."""
-        if sum(part.is_expression for part in item.children) < 3:
-            return False
-        start, last = self.at(item), self.at(item.children[-1])
-        lines = self.unit.texts.get(start.file, "").split("\n")[start.line - 1 : last.line]
-        return start[:3] == last[:3] or "..." in "".join(lines)
+    def _paths(self, outer: _Path, owner: _Part, steps: list[range], item: Node) -> Iterator[_Path]:
+        if not steps:
+            self._lowering.unmodelled("this designator", item)
+        for index in steps[0] if steps else ():
+            if len(steps) == 1:
+                yield [*outer, (owner, index)]
+            elif (part := self._member(owner, index, item)) is not None:
+                yield from self._paths([*outer, _after(owner, index)], part, steps[1:], item)
+
+
+def _after(owner: _Part, index: int) -> tuple[_Part, int]:
+    type = owner.place.type
+    return owner, len(type.fields) if type.kind == UNION else index + 1

@@ -7,16 +7,29 @@ from functools import partial
 
 from heapwright.forms.commands import Call, Release
 from heapwright.forms.expressions import Expression, FunctionAddress, Register
-from heapwright.forms.types import NOTHING, VOID, Type
+from heapwright.forms.types import FLOAT, NOTHING, VOID, Type
 from heapwright.frontends.c import tree
-from heapwright.frontends.c.places import NO_VALUE, Place
+from heapwright.frontends.c.expressions import ExpressionLowering
+from heapwright.frontends.c.places import NO_VALUE
 from heapwright.frontends.c.tree import Node
-from heapwright.frontends.c.variadics import VariadicLowering
 
 
-class Invocation(VariadicLowering):
-    results: list[Register]  #: the structs that calls in the present statement have taken or returned
-    passed_structs: dict[Expression, Type]  #: the values that stand for a struct and not for its address
+class Invocation(ExpressionLowering):
+    slots: Register | None = None  #: the hidden last parameter of a variadic function
+
+    def arguments(
+        self, arguments: list[Node], callee: Callable[[], Expression] | None = None
+    ) -> list[Expression]:
+        """Their values, after that of the `callee` if there is one. GCC goes from right to left."""
+        first = [] if callee is None else [callee]
+        thunks = [*first, *(partial(self.held, argument) for argument in reversed(arguments))]
+        values = self.unsequenced(thunks, self.at(arguments[0])) if len(thunks) > 1 else [t() for t in thunks]
+        return values[: len(first)] + values[len(first) :][::-1]
+
+    def pack(self, values: list[Expression], types: list[Type], node: Node) -> Register:
+        from heapwright.frontends.c import variadics
+
+        return variadics.pack(self, values, types, node)
 
     def invoke(self, callee: Expression, values: list[Expression], type: Type, node: Node) -> Expression:
         """`type` is the result's. If the callee is variadic, this packs the values that it does not name.
@@ -25,13 +38,15 @@ class Invocation(VariadicLowering):
         """
         is_direct = isinstance(callee, FunctionAddress) or node.kind != tree.CALL
         signature = (callee.type if is_direct else self.type_of(node.children[0])).target or NOTHING
+        given = [self.results.get(v, v.type) if isinstance(v, Register) else v.type for v in values]
+        if is_direct and node.kind == tree.CALL and not self._is_passable(signature, given, type):
+            return self.unmodelled("a call whose types are not those of the function's definition", node)
         named, blocks = self.types.named_parameters.get(signature), []
         if named is not None and named <= len(values):
-            rest = values[named:]
-            blocks = [self.pack(rest, [self.passed_structs.get(value, value.type) for value in rest], node)]
+            blocks = [self.pack(values[named:], given[named:], node)]
             values = [*values[:named], blocks[0]]
         if type.is_aggregate:
-            space = self._struct_space(type, node)
+            space = self.scratch(type, node)
             self.emit(Call(None, callee, [space, *values]), self.at(node))
             result: Register | None = space
         else:
@@ -41,35 +56,20 @@ class Invocation(VariadicLowering):
             self.emit(Release(blocks), self.at(node))
         return result or NO_VALUE
 
-    def _struct_space(self, type: Type, node: Node) -> Register:
-        self.results.append(self.stack_temporary(type, node))
-        return self.results[-1]
-
-    def argument(self, node: Node) -> Expression:
-        """A struct is read here, into a copy, whatever the callee then does with it."""
-        type, value = self.type_of(node), self.value(node)
-        if not type.is_aggregate:
-            return value
-        if value not in self.results:
-            space = self._struct_space(type, node)
-            self.write(Place(type, space), value, node)
-            value = space
-        self.passed_structs[value] = type
-        return value
-
-    def arguments(
-        self, arguments: list[Node], callee: Callable[[], Expression] | None = None
-    ) -> list[Expression]:
-        """Their values, after that of the `callee` if there is one. GCC goes from right to left."""
-        first = [] if callee is None else [callee]
-        thunks = [*first, *(partial(self.argument, argument) for argument in reversed(arguments))]
-        values = self.unsequenced(thunks, self.at(arguments[0])) if len(thunks) > 1 else [t() for t in thunks]
-        return values[: len(first)] + values[len(first) :][::-1]
+    def _is_passable(self, signature: Type, given: list[Type], result: Type) -> bool:
+        """Without a prototype nothing converts an argument. Only integers and pointers travel alike."""
+        returned = signature.target or NOTHING
+        pairs = list(zip(self.types.parameters(signature), given, strict=False))
+        if result.kind != VOID or returned.is_aggregate:
+            pairs.append((returned, result))
+        return all(one is other or _passing(one) == _passing(other) for one, other in pairs)
 
     def model_call(self, name: str, values: list[Expression], type: Type, node: Node) -> Expression:
         model = self.linker.model(name)
         assert model is not None
-        key = self.linker.function(name, model, False)
-        return self.invoke(
-            FunctionAddress(key, self.types.pointer_to(self.types.of(model.cursor))), values, type, node
-        )
+        key, signature = self.linker.function(name, model, False), self.types.of(model.cursor)
+        return self.invoke(FunctionAddress(key, self.types.pointer_to(signature)), values, type, node)
+
+
+def _passing(type: Type) -> tuple[bool, int] | None:
+    return (type.is_aggregate, type.size) if type.is_aggregate or type.kind == FLOAT else None

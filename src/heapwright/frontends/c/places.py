@@ -1,42 +1,40 @@
-"""The base of lowering: objects that can be read and written, and arithmetic with its checks."""
+"""The base of lowering: objects that can be read and written, and the ways in which a run may end."""
 
 from __future__ import annotations
 
-from heapwright.forms.commands import OUTSIDE_ARRAY, Access, Bulk, Fail, Input, Load, Stop, Store, Unmodelled
-from heapwright.forms.expressions import (
-    COMPARISONS,
-    Binary,
-    Constant,
-    Expression,
-    Overflows,
-    Register,
-    compute,
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from heapwright.forms.commands import (
+    ALLOCA,
+    LARGEST_LOCAL,
+    OUTSIDE_ARRAY,
+    STACK,
+    Access,
+    Allocate,
+    Assign,
+    Bulk,
+    Fail,
+    Input,
+    Load,
+    Store,
+    Unmodelled,
 )
+from heapwright.forms.expressions import Bounded, Constant, Expression, Global, Register
 from heapwright.forms.program import Function
-from heapwright.forms.types import (
-    ARRAY,
-    BOOL,
-    BYTE,
-    FLOAT,
-    FUNCTION,
-    INT,
-    INTEGER,
-    POINTER,
-    UNION,
-    VOID,
-    Field,
-    Type,
-)
-from heapwright.frontends.builder import Label, binary, cast, is_true, is_zero
+from heapwright.forms.types import ARRAY, FUNCTION, INT, NOTHING, UNION, VOID, Field, Type
+from heapwright.frontends.builder import Label, binary, cast, is_zero
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.order import Ordering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
 
+A = TypeVar("A")
+B = TypeVar("B")
+
 NO_VALUE = Constant(0, INT)
-_WIDE = Type(INTEGER, "unsigned __int128", 16)
-_SIGNED_WIDE = Type(INTEGER, "__int128", 16, True)
+_TOO_LARGE = f"{{}} needs a negative amount of stack, or more than {LARGEST_LOCAL >> 20} MB"
 
 
 class Place:
@@ -51,14 +49,19 @@ class Place:
         self.path = ""
         self.bits: tuple[int, int] | None = None
         #: Whether it may reach to the end of its block, as the last array of a struct may by custom.
-        self.is_last = True
-        self.indices: list[tuple[Expression, int]] = []  #: on the way here, each with the length of its array
+        self.is_last = False
+        #: Those on the way here, each with the length of its array. They guard a direct access.
+        self.indices: list[tuple[Expression, Expression]] = []
+        #: In an array member: the address with that array's bounds, and an offset. It guards other accesses.
+        self.bounded: tuple[Expression, int] | None = None
 
     def part(self, type: Type, offset: int, step: str) -> Place:
         inner = Place(type, self.base, self.offset + offset)
         inner.owner = self.owner or self.type
         inner.path = self.path + ("." if self.path and step[:1] not in ("", "[") else "") + step
         inner.indices = self.indices
+        if self.bounded is not None:
+            inner.bounded = (self.bounded[0], self.bounded[1] + offset)
         return inner
 
 
@@ -71,74 +74,157 @@ class PlaceLowering(Ordering):
         self.types = linker.types
         self.unit = unit
         self.checks_overflow = checks_overflow
+        self.lengths: dict[int, Expression] = {}  #: of variable-length arrays, by the expression's identity
 
     def at(self, node: Node) -> Position:
-        return self.unit.position(node.cursor)
+        if node.position is None:
+            node.position = self.unit.position(node.cursor)
+        return node.position
 
     def type_of(self, node: Node) -> Type:
         """The type of the node's value. libclang shows a parameter `int a[]` as an array throughout."""
         return self.types.decayed(self.types.of(node.cursor))
 
-    def size(self, number: int) -> Constant:
-        return Constant(number, self.types.size)
+    def both(self, first: Callable[[], A], second: Callable[[], B], node: Node) -> tuple[A, B]:
+        """Two operands that C leaves unsequenced, in GCC's order."""
+        results: list[Any] = self.unsequenced([first, second], self.at(node))
+        return results[0], results[1]
+
+    # Ends of a run, and values that are not modelled
 
     def unmodelled(self, what: str, node: Node) -> Expression:
         self.end(Unmodelled(f"{what} is not modelled"), self.at(node))
         return NO_VALUE
 
-    def undefined(self, id: str, message: str, node: Node) -> None:
+    def undefined(self, id: str, message: str, position: Position) -> None:
         """C gives the run no meaning from here on. Under a property that is no fault, but it bars a proof."""
         if self.linker.rules.checks.is_competition:
-            self.end(
-                Unmodelled(message.replace("{}", "an expression") + ", which is undefined"), self.at(node)
-            )
+            self.end(Unmodelled(message.replace("{}", "the code") + ", which is undefined"), position)
         else:
-            self.end(Fail(id, message), self.at(node))
+            self.end(Fail(id, message), position)
 
     def undefined_if(self, bad: Expression, id: str, message: str, node: Node) -> None:
-        failing, fine = Label(), Label()
+        self.when(bad, lambda: self.undefined(id, message, self.at(node)), node)
+
+    def when(self, test: Expression, action: Callable[[], object], node: Node) -> None:
+        """Lowers the action for the runs in which a comparison holds."""
+        if is_zero(test):
+            return
+        holds, done = Label(), Label()
         self.place(Label())  # What it tests is used again, so an input may not become a `Choice`.
-        self.branch(bad, failing, fine, self.at(node))
-        self.place(failing)
-        self.undefined(id, message, node)
-        self.place(fine)
+        self.branch(test, holds, done, self.at(node))
+        self.place(holds)
+        action()
+        self.place(done)
+
+    def copy(self, target: Register, value: Expression, node: Node) -> None:
+        """As `assign`, but the value may be used again."""
+        self.emit(Assign(target, value), self.at(node))
 
     def opaque(self, type: Type, node: Node) -> Expression:
         result = self.temporary(type)
         self.emit(Input(result, ""), self.at(node))
         return result
 
+    # Sizes and the stack
+
+    def size(self, number: int) -> Constant:
+        return Constant(number, self.types.size)
+
+    def length_of(self, array: Type, node: Node) -> Expression:
+        element = array.target or NOTHING
+        if array not in self.types.variable_length:
+            return self.size(array.size // element.size if element.size else 0)
+        length = self.lengths.get(self.types.variable_length[array])
+        return length or self.unmodelled("an array whose length another function gives", node)
+
+    def size_of(self, type: Type, node: Node) -> Expression:
+        if type not in self.types.variable_length:
+            return self.size(type.size)
+        element = self.size_of(type.target or NOTHING, node)
+        return binary("*", self.length_of(type, node), element, self.types.size)
+
+    def check_stack(self, count: Expression, unit: Expression, position: Position) -> None:
+        """That `count` objects of `unit` bytes fit. A count that was negative has become a huge one."""
+        if not self.linker.rules.stack or is_zero(unit):
+            return
+        size = self.types.size
+        if not isinstance(unit, Constant):
+            unit = binary("|", unit, binary("==", unit, self.size(0), size), size)
+        is_too_large = binary(">", count, binary("/", self.size(LARGEST_LOCAL), unit, size), INT)
+        if not is_zero(is_too_large):
+            self.guard(is_too_large, Fail("stack-overflow", _TOO_LARGE), position)
+
+    def allocate_local(
+        self, register: Register, size: Expression, alignment: int, position: Position
+    ) -> None:
+        if isinstance(size, Constant):
+            self.check_stack(size, self.size(1), position)
+        self.emit(Allocate(register, size, STACK, register.type.target), position).alignment = alignment
+
+    def alloca(self, size: Expression, node: Node, alignment: int = 8) -> Register:
+        size, result = cast(size, self.types.size), self.temporary(self.types.pointer_to(NOTHING))
+        self.check_stack(size, self.size(1), self.at(node))
+        self.emit(Allocate(result, size, ALLOCA, None), self.at(node)).alignment = alignment
+        return result
+
+    # Places
+
     def member(self, record: Place, field: Field) -> Place:
         place = record.part(field.type, field.offset, field.name)
         place.bits = self.types.bit_fields.get(field)
         place.is_last = record.is_last and (record.type.kind == UNION or field is record.type.fields[-1])
+        if field.type.kind == ARRAY and self._has_bounds(place):
+            start = self.pointer_to(place)
+            place.bounded = (Bounded(start, start.type, field.type.size, place.is_last), 0)
         return place
+
+    def _has_bounds(self, array: Place) -> bool:
+        """Whether an array member has narrower bounds than what lies around it."""
+        base, size = array.base, array.type.size
+        if not self.linker.rules.inner_bounds or self.function.is_model or not size:
+            return False
+        is_variable = isinstance(base, Global) or (isinstance(base, Register) and base.in_memory)
+        is_whole = array.is_last or (is_variable and size == (base.type.target or NOTHING).size)
+        return not isinstance(base, Constant) and (array.offset != 0 or not is_whole)
 
     def check_indices(self, place: Place, node: Node) -> None:
         """An access stays in its array, also where the block goes on behind that."""
         for index, length in place.indices:
-            self.check_extent(binary(">=", cast(index, self.types.size), self.size(length), INT), node)
+            self.check_extent(binary(">=", cast(index, self.types.size), length, INT), node)
 
     def check_extent(self, is_outside: Expression, node: Node) -> None:
         if self.linker.rules.inner_bounds and not is_zero(is_outside):
             self.guard(is_outside, Fail("invalid-deref", OUTSIDE_ARRAY), self.at(node))
 
     def address(self, place: Place) -> Expression:
-        type = self.types.pointer_to(place.type)
-        return binary("+", place.base, Constant(place.offset, self.types.difference), type)
+        """For an access here and now, whose indices have been checked."""
+        return self._offset(place.base, place.offset, place.type)
+
+    def pointer_to(self, place: Place) -> Expression:
+        """An address that escapes. It keeps the bounds of the array member that it lies in."""
+        base, offset = place.bounded or (place.base, place.offset)
+        return self._offset(base, offset, place.type)
+
+    def _offset(self, base: Expression, offset: int, type: Type) -> Expression:
+        difference = self.types.difference
+        return binary("+", base, Constant(difference.wrap(offset), difference), self.types.pointer_to(type))
 
     def read(self, place: Place, node: Node) -> Expression:
         if place.is_register:
             return place.base
-        if place.type.kind != ARRAY:
-            self.check_indices(place, node)
+        if place.type.kind == ARRAY:
+            return self.pointer_to(place)
+        self.check_indices(place, node)
         if place.type.is_aggregate or place.type.kind in (FUNCTION, VOID):
             return self.address(place)
         if place.bits is not None:
-            return self._bit_field(self._bytes_of(place, node), place)
+            from heapwright.frontends.c import bit_fields
+
+            return bit_fields.read(self, place, place.bits, node)
         result = self.temporary(place.type)
         self._access(Load(result, place.base, place.offset, place.type), place, node)
-        return result
+        return self.within_width(result, place.type)
 
     def write(self, place: Place, value: Expression, node: Node) -> Expression:
         """Returns the value that the place now holds."""
@@ -150,99 +236,20 @@ class PlaceLowering(Ordering):
             self.emit(Bulk("move", [self.address(place), value, self.size(place.type.size)]), self.at(node))
             return self.address(place)
         if place.bits is not None:
-            return self._write_bits(place, place.bits, value, node)
+            from heapwright.frontends.c import bit_fields
+
+            return bit_fields.write(self, place, place.bits, value, node)
         self._access(Store(place.base, place.offset, place.type, value), place, node)
         return value
+
+    def within_width(self, value: Expression, type: Type) -> Expression:
+        """A `_BitInt` has fewer bits than its storage."""
+        if type not in self.types.widths:
+            return value
+        from heapwright.frontends.c.bit_fields import narrowed
+
+        return narrowed(value, self.types.widths[type], type)
 
     def _access(self, command: Access, place: Place, node: Node) -> None:
         command.owner, command.field = place.owner, place.path
         self.emit(command, self.at(node))
-
-    def _bytes_of(self, place: Place, node: Node) -> Expression:
-        """The bytes that hold a bit-field, as one number."""
-        whole: Expression = Constant(0, _WIDE)
-        for index in range((sum(place.bits or ()) + 7) // 8):
-            byte = cast(self.read(place.part(BYTE, index, ""), node), _WIDE)
-            whole = binary("+", binary("*", byte, Constant(1 << 8 * index, _WIDE), _WIDE), whole, _WIDE)
-        return whole
-
-    def _bit_field(self, whole: Expression, place: Place) -> Expression:
-        first, width = place.bits or (0, 0)
-        shifted = binary(">>", whole, Constant(first, INT), _WIDE)
-        value = binary("&", shifted, Constant((1 << width) - 1, _WIDE), _WIDE)
-        if place.type.signed:
-            sign = Constant(1 << width - 1, _SIGNED_WIDE)
-            value = binary(
-                "-", binary("^", cast(value, _SIGNED_WIDE), sign, _SIGNED_WIDE), sign, _SIGNED_WIDE
-            )
-        return cast(value, place.type)
-
-    def _write_bits(self, place: Place, bits: tuple[int, int], value: Expression, node: Node) -> Expression:
-        first, width = bits
-        mask = ((1 << width) - 1) << first
-        kept = binary("&", self._bytes_of(place, node), Constant(_WIDE.wrap(~mask), _WIDE), _WIDE)
-        moved = binary("<<", cast(value, _WIDE), Constant(first, INT), _WIDE)
-        whole = self.snapshot(
-            binary("|", kept, binary("&", moved, Constant(mask, _WIDE), _WIDE), _WIDE), self.at(node)
-        )
-        for index in range((first + width + 7) // 8):
-            byte = cast(binary(">>", whole, Constant(8 * index, INT), _WIDE), BYTE)
-            self.write(place.part(BYTE, index, ""), byte, node)
-        return self._bit_field(whole, place)
-
-    def convert(self, value: Expression, type: Type, node: Node) -> Expression:
-        if type.kind == VOID or type.is_aggregate or value.type is type:
-            return value
-        if type.kind == FLOAT or value.type.kind == FLOAT:
-            return Constant(0, type) if is_zero(value) else self.opaque(type, node)
-        return cast(is_true(value) if type is BOOL else value, type)
-
-    def moved(self, pointer: Expression, type: Type, count: Expression, sign: int, node: Node) -> Expression:
-        """`pointer` advanced by `count` elements. As in GNU C, `void` has the size 1."""
-        element = type.target or BYTE
-        if element in self.types.variable_length:
-            return self.unmodelled("an array of variable-length arrays", node)
-        step = Constant(
-            sign * (1 if element.kind in (VOID, FUNCTION) else element.size), self.types.difference
-        )
-        return binary("+", pointer, binary("*", cast(count, step.type), step, step.type), type)
-
-    def arithmetic(
-        self, operator: str, left: Expression, right: Expression, type: Type, node: Node
-    ) -> Expression:
-        """An operation on numbers, after the checks that it needs."""
-        if FLOAT in (left.type.kind, right.type.kind):
-            return self.opaque(BOOL if operator in COMPARISONS else type, node)
-        if operator in ("/", "%"):
-            self._refuse(binary("==", right, Constant(0, right.type), INT), "divides by zero", node)
-        elif operator in ("<<", ">>"):
-            count = cast(right, Type(INTEGER, "unsigned", right.type.size))
-            bad = binary(">=", count, Constant(8 * type.size, count.type), INT)
-            self._refuse(bad, f"shifts by a count outside 0 to {8 * type.size - 1}", node)
-        if type.signed and type.kind != POINTER and operator in ("+", "-", "*", "/", "%", "<<"):
-            self._check_overflow(Binary("/" if operator == "%" else operator, left, right, type), node)
-        return binary(operator, left, right, type)
-
-    def _refuse(self, bad: Expression, what: str, node: Node) -> None:
-        if not is_zero(bad):
-            fault = Fail("arithmetic", f"{{}} {what}") if self.linker.rules.arithmetic else Stop("abort")
-            self.guard(bad, fault, self.at(node))
-
-    def _check_overflow(self, operation: Binary, node: Node) -> None:
-        left, right = operation.left, operation.right
-        if isinstance(right, Constant) and operation.operator == "/" and right.value != -1:
-            return
-        if isinstance(left, Constant) and isinstance(right, Constant) and abs(right.value) < 1 << 16:
-            exact = compute(
-                operation.operator,
-                left.value,
-                max(right.value, 0) if operation.operator == "<<" else right.value,
-            )
-            if operation.type.wrap(exact) == exact:
-                return
-        if self.checks_overflow:
-            self.guard(
-                Overflows(operation), Fail("arithmetic", f"{{}} overflows `{operation.type}`"), self.at(node)
-            )
-        elif not self.function.is_model:
-            self.linker.assume("signed overflow wraps around (--check-overflow makes it a fault)")

@@ -1,0 +1,79 @@
+"""Bit-fields, and integers that have fewer bits than their storage.
+
+A bit-field is read and written byte by byte, with sums of disjoint bits. So what is written stays a term
+of its own beside bits that were never initialised, and reading it back is exact.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from heapwright.forms.expressions import Constant, Expression, Register
+from heapwright.forms.types import BOOL, BYTE, INT, Type
+from heapwright.frontends.builder import binary, cast, is_zero
+from heapwright.frontends.c.tree import Node
+from heapwright.frontends.c.types import integer_type
+
+if TYPE_CHECKING:
+    from heapwright.frontends.c.places import Place, PlaceLowering
+
+
+def narrowed(value: Expression, width: int, type: Type) -> Expression:
+    """A number of `type`, wrapped into its lowest `width` bits."""
+    if width == 8 * type.size or type is BOOL:
+        return value
+    half = Constant(1 << width - 1 if type.signed else 0, type)
+    kept = binary("&", binary("+", value, half, type), Constant((1 << width) - 1, type), type)
+    return binary("-", kept, half, type)
+
+
+def read(lowering: PlaceLowering, place: Place, bits: tuple[int, int], node: Node) -> Expression:
+    wide = integer_type(max(place.type.size, INT.size), False)
+    total: Expression = Constant(0, wide)
+    for byte, low, count, done in _pieces(place, bits):
+        piece = _slice(cast(lowering.read(byte, node), INT), low, count if low + count < 8 else 0)
+        total = _sum(total, binary("*", cast(piece, wide), Constant(1 << done, wide), wide))
+    value = cast(total, place.type)
+    return narrowed(value, bits[1], place.type) if place.type.signed else value
+
+
+def write(
+    lowering: PlaceLowering, place: Place, bits: tuple[int, int], value: Expression, node: Node
+) -> Expression:
+    if not isinstance(value, Register):
+        value = lowering.snapshot(value, lowering.at(node))
+    promoted = cast(value, INT) if value.type.size < INT.size else value
+    for byte, low, count, done in _pieces(place, bits):
+        new = binary("*", cast(_slice(promoted, done, count), INT), Constant(1 << low, INT), INT)
+        if count < 8:
+            old = cast(lowering.read(byte, node), INT)
+            if low:
+                new = _sum(_slice(old, 0, low), new)
+            if low + count < 8:
+                new = _sum(
+                    new, binary("*", _slice(old, low + count, 0), Constant(1 << low + count, INT), INT)
+                )
+        lowering.write(byte, cast(new, BYTE), node)
+    return narrowed(value, bits[1], place.type)
+
+
+def _pieces(place: Place, bits: tuple[int, int]) -> Iterator[tuple[Place, int, int, int]]:
+    """Each byte of the field, the field's first bit in it, how many it has there, and how many before."""
+    first, width = bits
+    for index in range((first + width + 7) // 8):
+        start, end = max(first, 8 * index), min(first + width, 8 * index + 8)
+        byte = place.part(BYTE, index, "")
+        byte.indices = []
+        yield byte, start % 8, end - start, start - first
+
+
+def _slice(value: Expression, first: int, count: int) -> Expression:
+    """`count` bits from the bit `first` on, or all the rest if it is 0."""
+    type = value.type
+    shifted = binary(">>", value, Constant(first, INT), type) if first else value
+    return binary("&", shifted, Constant((1 << count) - 1, type), type) if count else shifted
+
+
+def _sum(one: Expression, other: Expression) -> Expression:
+    return other if is_zero(one) else binary("+", one, other, other.type)

@@ -1,0 +1,52 @@
+"""Lowers the rare expressions, which look like calls of built-ins and are not. It is imported on demand."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from heapwright.forms.expressions import Expression
+from heapwright.forms.types import NOTHING
+from heapwright.frontends.builder import binary, cast
+from heapwright.frontends.c import atomics, clang, internals, kinds, lanes, tree, variadics
+from heapwright.frontends.c.expressions import ExpressionLowering
+from heapwright.frontends.c.tree import Node
+
+
+def value(lowering: ExpressionLowering, node: Node) -> Expression:
+    lower = _FORMS.get(node.form) or _KINDS.get(node.kind)
+    return lowering.unmodelled(kinds.describe(node), node) if lower is None else lower(lowering, node)
+
+
+def _offset(lowering: ExpressionLowering, node: Node) -> Expression:
+    """`offsetof`, whose subscripts need not be constant."""
+    start = next(index for index, part in enumerate(node.children) if part.kind == tree.MEMBER_DESIGNATOR)
+    steps, size = node.children[start:], lowering.types.size
+    thunks = [partial(lowering.value, step) for step in steps if step.is_expression]
+    indices = iter(lowering.unsequenced(thunks, lowering.at(node)) if thunks else ())
+    offset: Expression = lowering.size(0)
+    type = NOTHING
+    for step in steps:
+        if step.is_expression:
+            type = type.target or NOTHING
+            part = binary("*", cast(next(indices), size), lowering.size(type.size), size)
+        else:
+            field = clang.referenced(step.cursor)
+            type, part = lowering.types.of(field), lowering.size(clang.field_offset(field) // 8)
+        offset = binary("+", offset, part, size)
+    return offset
+
+
+def _bit_cast(lowering: ExpressionLowering, node: Node) -> Expression:
+    operand = node.children[-1]
+    source = lowering.types.of(operand.cursor)
+    return lanes.reinterpret(lowering, lowering.value(operand), source, lowering.type_of(node), node)
+
+
+_FORMS = {
+    internals.VA_ARG: variadics.next_argument,
+    internals.OFFSETOF: _offset,
+    internals.ATOMIC: atomics.expression,
+    internals.SHUFFLE: lanes.shuffle,
+    internals.CONVERT_VECTOR: lanes.convert_each,
+}
+_KINDS = {tree.IMAGINARY_LITERAL: lanes.imaginary, tree.BIT_CAST: _bit_cast}
