@@ -48,9 +48,12 @@ def test_bad_input_is_rejected_with_its_place(tmp_path, content, line, cause):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ('__asm__("nop");', "inline assembly"),
+        ('__asm__("int3");', "inline assembly"),
         ("extern void elsewhere(void); elsewhere();", "`elsewhere` has no body"),
-        ("double half = 0.5; if (half > 1) return *(int *)0;", "not modelled"),
+        (
+            "double __VERIFIER_nondet_double(void); if (__VERIFIER_nondet_double() > 1) return *(int *)0;",
+            "not modelled",
+        ),
     ],
 )
 def test_what_is_not_modelled_is_never_skipped(tmp_path, body, cause):
