@@ -128,7 +128,7 @@ def _client(library: Linker, methods: list[Method]) -> tuple[list[str], dict[int
 def _argument(type: JavaType) -> str:
     if type.is_reference:
         return "item"
-    return f"Verifier.nondet{'Boolean' if not type.is_number else repr(type).title()}()"
+    return f"Verifier.nondet{repr(type).title()}()"
 
 
 class _Check:

@@ -246,8 +246,10 @@ class CallLowering(NameLowering):
         self.invoke(method, [receiver, *values], result, node)
 
     def invoke(self, method: Method, values: list[Value], result: Register | None, node: Node) -> None:
-        if method is self.linker.main:
-            self.unmodelled("a call of `main`", node)
+        if method is self.linker.main and self.linker.is_open:
+            self.unmodelled("a call of `main` beside annotations", node)
+        elif method is self.linker.main:
+            self.invoke(self.linker.main_when_called(method), values, result, node)
         elif method.owner.unit.is_model and "native" in method.modifiers:
             native(self, method, values, result, node)
         elif method.owner.unit.is_model and method.is_abstract:

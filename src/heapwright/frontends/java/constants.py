@@ -193,8 +193,10 @@ def _float(spelt: str) -> Known:
     except (ValueError, OverflowError):
         return Known(type, None)
     # Rounding twice differs from rounding once only where the first lands half way between two floats.
-    sides = {_number(math.nextafter(value, towards), type) for towards in (0, math.inf)}
-    return Known(type, None if type is FLOAT_TYPE and len(sides) > 1 else _number(value, type))
+    sides = [_number(math.nextafter(value, towards), type) for towards in (0, math.inf)]
+    if type is DOUBLE or sides[0] == sides[1] or (value.is_integer() and f"{value:.0f}f" == spelt):
+        return Known(type, _number(value, type))
+    return Known(type, None)
 
 
 def _number(value: int | float, type: JavaType) -> int | float:

@@ -11,6 +11,7 @@ _SEQUENCE = """abstract class $Sequence<E> {
     /** Shared with the iterators that are still valid. */
     $Link<E> epoch;
     void admit(E item) {}
+    boolean checksBeforeRemoving() { return false; }
     boolean goesOnWhenStale(int index) { return index != size(); }
 
     public boolean isEmpty() { return first == null; }
@@ -138,7 +139,7 @@ _CURSOR = """final class $Cursor<E> implements Iterator<E> {
         return given.item;
     }
     public void remove() {
-        if (given == null && epoch != owner.epoch) unmodelled("this use of a stale iterator");
+        if (given == null && owner.checksBeforeRemoving()) check();
         if (given == null) throw new IllegalStateException();
         check();
         owner.unlink(given);
@@ -242,7 +243,11 @@ CONTAINERS = {
     "LinkedList": _sequence(
         "LinkedList",
         "List<E>, Deque<E>",
-        _LIST + _DEQUE + _COPYING + "boolean goesOnWhenStale(int index) { return index < size(); }",
+        _LIST
+        + _DEQUE
+        + _COPYING
+        + """boolean goesOnWhenStale(int index) { return index < size(); }
+        boolean checksBeforeRemoving() { return true; }""",
     ),
     "ArrayDeque": _sequence(
         "ArrayDeque",

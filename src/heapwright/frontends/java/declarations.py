@@ -52,6 +52,8 @@ class JavaType:
         self.around: dict[Node, JavaType] = {}  #: an inner class's type arguments from the classes around it
 
     def __repr__(self) -> str:
+        if self.machine is BOOL:
+            return "boolean"
         return "lambda" if self.function else self.cls.name if self.cls else self.machine.name
 
     @property

@@ -59,7 +59,11 @@ _MATH = (
         public static # min(# a, # b) { return a < b ? a : b; }
         public static # max(# a, # b) { return a < b ? b : a; }
         public static # abs(# a) { return a < 0 ? -a : a; }""",
-        "int long float double",
+        "int long",
+    )
+    + for_types(
+        "public static native # min(# a, # b); public static native # max(# a, # b); public static native # abs(# a);",
+        "float double",
     )
     + for_types(
         "public static # floorMod(# a, # b) { # r = a % b; return r != 0 && (r ^ b) < 0 ? r + b : r; }",

@@ -10,6 +10,7 @@ from collections import Counter, deque
 from itertools import islice
 
 from heapwright.forms.expressions import Constant, Global
+from heapwright.forms.flow import recursive_functions
 from heapwright.forms.program import Checks, Function, Program
 from heapwright.forms.types import BOOL, INT, NOTHING, Field, Type
 from heapwright.frontends.java.constants import Constants
@@ -90,6 +91,7 @@ class Linker:
         self._namesakes = Counter(cls.name for cls in self.classes)
         self._statics = Counter(f.name for cls in self.classes for f in cls.fields.values() if f.is_static)
         self._instances: dict[Class, list[Class]] = {}
+        self._called_main: Method | None = None
         self._group()
         for cls in self.classes:
             if self.families[cls][0] is cls and not cls.is_enum:
@@ -173,6 +175,13 @@ class Linker:
             self.pending.append((method, frozenset()))
         return self.functions[method]
 
+    def main_when_called(self, main: Method) -> Method:
+        """The entry makes its own arguments, so a call of it runs a copy that takes them."""
+        if self._called_main is None:
+            self._called_main = Method(main.owner, main.name, main.node)
+            self.function(self._called_main).is_public = False
+        return self._called_main
+
     def function_under(self, method: Method, caught: frozenset[Class]) -> Function:
         """The method as it runs where these classes are caught."""
         plain = self.function(method)
@@ -183,6 +192,15 @@ class Linker:
             function.is_model = plain.is_model
             self.pending.append((method, caught))
         return self.guarded.get((method, caught), plain)
+
+    def mark_caught_overflows(self) -> None:
+        """Where a `StackOverflowError` is caught by name, the code throws it. Elsewhere the search must know."""
+        recursive = recursive_functions(self.program) if self.guarded else set()
+        self.demands.overflows = self.demands.awaits_overflow and bool(recursive)
+        for (_, caught), function in self.guarded.items():
+            names = {cls.name for cls in caught if cls.unit.is_model}
+            is_caught = not names.isdisjoint(("Throwable", "Error")) and "StackOverflowError" not in names
+            function.catches_overflow = is_caught and function.name in recursive
 
     def _hidden(self, name: str, position: Position, result: Type, caught: frozenset[Class]) -> Function:
         """A new function that the user does not call."""

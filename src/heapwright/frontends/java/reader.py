@@ -5,7 +5,6 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from heapwright.forms.commands import Command, Return, Stop, Unmodelled
-from heapwright.forms.flow import recursive_functions
 from heapwright.forms.program import Program
 from heapwright.frontends.java.annotations import Annotations
 from heapwright.frontends.java.constants import Constants
@@ -50,7 +49,7 @@ def link(path: str, options: Options, content: str | None = None) -> Linker:
         before = demands.summary(types)
         linker = Linker(constants, demands, options, main)
         _Reader(linker).lower(methods)
-        demands.overflows = demands.awaits_overflow and bool(recursive_functions(linker.program))
+        linker.mark_caught_overflows()
         if demands.summary(types) == before:
             break
     linker.program.sources = sorted(unit.path for unit in types.loader.units.values() if unit is not primary)

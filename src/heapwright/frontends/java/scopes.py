@@ -41,6 +41,7 @@ class ScopeLowering(ExpressionLowering):
         self.notes: list[Annotation] = []  #: those still to be placed, the next one last
         self.statics: dict[str, Register | Global] = {}  #: the fields that annotations mention
         self.exits: list[Exit] = []
+        self.taken: list[Exit] = []  #: one for each jump so far
         self.finals: list[Finally] = []
 
     def statement(self, node: Node, labels: tuple[str, ...] = ()) -> None:
@@ -70,6 +71,7 @@ class ScopeLowering(ExpressionLowering):
         exit = next((exit for exit in reversed(self.exits) if (exit.word, exit.name) == (word, name)), None)
         if exit is None:
             raise Rejected(self.at(node), f"this `{word}` has nowhere to go")
+        self.taken.append(exit)
 
         def arrive() -> None:
             self.release(exit.depth, self.at(node))
@@ -101,7 +103,9 @@ class ScopeLowering(ExpressionLowering):
             found.append(self.notes.pop())
         return found
 
-    def mark(self, notes: list[Annotation], loop: Node | None = None) -> None:
+    def mark(self, notes: list[Annotation], loop: Node | None = None) -> Mark:
+        mark = Mark(is_loop=loop is not None)
+        mark.annotations = [Annotation(note.text, note.position, self.visible()) for note in notes]
         if notes or loop:
-            mark = self.emit(Mark(is_loop=loop is not None), self.at(loop) if loop else notes[0].position)
-            mark.annotations = [Annotation(note.text, note.position, self.visible()) for note in notes]
+            self.emit(mark, self.at(loop) if loop else notes[0].position)
+        return mark

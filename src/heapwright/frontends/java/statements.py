@@ -161,7 +161,7 @@ class StatementLowering(InitialisationLowering):
             (self._declaration if first.type == "local_variable_declaration" else self.effect)(first)
         test, tests_last = node.child_by_field_name("condition"), node.type == "do_statement"
         self.place(head)
-        self.mark(notes, node)
+        mark, earlier = self.mark(notes, node), len(self.taken)
         if test is not None and not tests_last:
             self.condition(test, inside := Label(), done)
             self.place(inside)
@@ -171,6 +171,9 @@ class StatementLowering(InitialisationLowering):
             self.effect(step)
         if test is not None and tests_last:
             self.condition(test, head, done)
+        is_left = any(exit in self.exits and exit.label is not again for exit in self.taken[earlier:])
+        known = self.constants.of(test, self.cls) if test else None
+        mark.is_endless = not is_left and (test is None or bool(known and known.value))
 
     def _for_each(self, node: Node, notes: list[Annotation], head: Label, again: Label, done: Label) -> None:
         subject = child(node, "value")

@@ -277,7 +277,7 @@ class Types:
         """The type of a conditional or a `switch` that stands alone. A constant arm has its value."""
         types = [type for type, _ in arms]
         plain = [self.unboxed(type) for type in types]
-        if not arms or any(type.function for type in types):
+        if not arms or any(type.function or type is UNKNOWN for type in types):
             return UNKNOWN
         if self.vague in types and any(type.cls is None and not type.is_reference for type in plain):
             return UNKNOWN  # It may be a box, and then the other arms are promoted with it.

@@ -11,6 +11,7 @@ from tree_sitter import Language, Node, Parser
 from heapwright.frontends.comments import annotations_in, without_ghost_marks
 from heapwright.frontends.java.kinds import CLASS_KINDS, COMMENTS, LISTED
 from heapwright.frontends.java.literals import UNREADABLE, without_unicode_escapes
+from heapwright.frontends.java.misreadings import brackets_needed, inserted
 from heapwright.frontends.java.nodes import (
     child,
     children,
@@ -62,12 +63,6 @@ class Unit:
         self.package = "java" if is_model else ""
         self.imports: list[str] = []  #: dotted names, which may end in `*`
         self.static_imports: list[str] = []
-        self.classes: list[Node] = []  #: nested, local and anonymous ones too; each after those around it
-        self.mentions: dict[str, None] = {}  #: names that may stand for a class, perhaps with a package
-        self.type_variables = Scopes()
-        self.local_classes = Scopes()
-        self.variables = Scopes()  #: a pattern's is taken to hold for the rest of its block
-        self._assignments: list[int] = []  # where each begins
         self._parse(content)
         notes = self._only_annotations()
         if (uncovered := without_ghost_marks(notes)) != notes:
@@ -76,11 +71,15 @@ class Unit:
             )
             notes = self._only_annotations()
         self.annotations = annotations_in(Source(path, notes))
-        self._survey()
+        while brackets := self._survey():
+            self._bytes, offsets = inserted(self._bytes, brackets)
+            self._brackets.insert(0, offsets)
+            self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
         self._read_headings()
 
     def _parse(self, content: str) -> None:
         self.source = Source(self.path, content)
+        self._brackets: list[list[int]] = []  # the offsets of those inserted, the last round first
         plain, self._shifts = without_unicode_escapes(content)
         self._bytes = re.sub("[\ud800-\udfff]", UNREADABLE, plain).encode()
         self._continuations = [byte.start() for byte in re.finditer(rb"[\x80-\xbf]", self._bytes)]
@@ -115,6 +114,8 @@ class Unit:
 
     def _offset(self, byte: int) -> int:
         """In the text as the user wrote it."""
+        for offsets in self._brackets:
+            byte -= bisect_left(offsets, byte)
         offset = byte - bisect_left(self._continuations, byte)
         escapes = bisect_right(self._shifts, offset, key=lambda shift: shift[0])
         new, old = self._shifts[escapes - 1] if escapes else (0, 0)
@@ -143,8 +144,16 @@ class Unit:
         message = f"expected `{node.type}`" if node.is_missing else message
         raise Rejected(self.at(node), f"this is not Java: {message}", "syntax")
 
-    def _survey(self) -> None:
+    def _survey(self) -> list[tuple[int, bytes]]:
+        """Gives the brackets that the parser needs to read the file as Java does."""
         self._check_syntax()
+        self.classes: list[Node] = []  #: nested, local and anonymous ones too; each after those around it
+        self.mentions: dict[str, None] = {}  #: names that may stand for a class, perhaps with a package
+        self.type_variables = Scopes()
+        self.local_classes = Scopes()
+        self.variables = Scopes()  #: a pattern's is taken to hold for the rest of its block
+        self._assignments: list[int] = []  # where each begins
+        brackets = []
         waiting = [(self.root, self.root, self.root, 0)]
         while waiting:
             node, parent, block, depth = waiting.pop()
@@ -156,10 +165,13 @@ class Unit:
             if kind == "type_identifier":
                 self.mentions[text(node)] = None
             elif inside := node.named_children:
+                if kind in ("cast_expression", "update_expression"):
+                    brackets += brackets_needed(node)
                 self._note_uses(node, kind)
                 self._note_declarations(node, kind, parent, block)
                 block = node if kind in _BLOCKS or kind in ("for_statement", "field_declaration") else block
                 waiting += [(part, node, block, depth + 1) for part in reversed(inside)]
+        return brackets
 
     def _note_uses(self, node: Node, kind: str) -> None:
         if kind == "try_statement":

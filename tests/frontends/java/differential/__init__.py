@@ -1,0 +1,1 @@
+"""Generates Java programs, and compares what heapwright computes for them with the virtual machine."""
