@@ -296,7 +296,8 @@ class Symbolic(Interpreter):
             terms = tuple([(symbol, factor // right.constant) for symbol, factor in left.terms])
             result = Linear(terms, left.constant // right.constant)
         else:
-            result = self._defined(state, operator, left, right, None)
+            bits = None if right.terms else _bits(state, operator, left, right.constant)
+            result = bits or self._defined(state, operator, left, right, None)
         return Linear(result.terms, result.constant, True)
 
     def _defined(self, state: State, operator: str, left: Linear, right: Linear, type: Type | None) -> Linear:
@@ -353,6 +354,21 @@ def beyond(size: int) -> tuple[int, int]:
 
 def _is_dropped(command: Command) -> bool:
     return isinstance(command, Stop) and command.how == "assume"
+
+
+def _bits(state: State, operator: str, value: Linear, constant: int) -> Linear | None:
+    """`value >> k` or `value & 2^k - 1`, if the terms that reach below bit k stay within one period."""
+    period = 1 << constant if operator == ">>" else constant + 1
+    if operator not in (">>", "&") or period < 1 or period & period - 1:
+        return None
+    rest = Linear(tuple([term for term in value.terms if term[1] % period]), value.constant)
+    low, high = state.numbers.range(rest)
+    if low // period != high // period:
+        return None
+    if operator == "&":
+        return rest.shifted(-(low // period) * period)
+    whole = tuple([(symbol, factor // period) for symbol, factor in value.terms if factor % period == 0])
+    return Linear(whole, low // period)
 
 
 def _divides(divisor: int, value: Linear) -> bool:
