@@ -68,6 +68,17 @@ def decode(bits: int, type: Type) -> Real:
     return sign * (significand + (leading if exponent else 0)) * Fraction(2) ** scale
 
 
+def _power(size: Fraction) -> int:
+    """The logarithm to the base 2, rounded down."""
+    power = size.numerator.bit_length() - size.denominator.bit_length()
+    return power - int(size < Fraction(2) ** power)
+
+
+def _exponent(value: Real) -> int | None:
+    """That of `frexp`."""
+    return _power(abs(value)) + 1 if isinstance(value, Fraction) else 0 if value == 0 else None
+
+
 def encode(value: Real | int, type: Type) -> int:
     stored, exponent_bits, bias = _layout(type)
     leading, top = 1 << type.precision - 1, (1 << exponent_bits) - 1
@@ -75,8 +86,7 @@ def encode(value: Real | int, type: Type) -> int:
         exponent, significand = top, leading + (leading >> 1 if math.isnan(value) else 0)
     else:
         size = abs(Fraction(value))
-        power = size.numerator.bit_length() - size.denominator.bit_length()
-        power = max(power - (size < Fraction(2) ** power), 1 - bias)
+        power = max(_power(size), 1 - bias)
         significand = round(size / Fraction(2) ** (power - type.precision + 1))
         if significand == 2 * leading:
             significand, power = leading, power + 1
@@ -103,6 +113,8 @@ def calculate(
         return int(_COMPARISONS[operation](*values))
     if operation == "signbit":
         return int(operands[0][0] & _sign_bit(operands[0][1]) != 0)
+    if operation == "exponent":
+        return _exponent(values[0])
     if operation == "convert" and type.kind != FLOAT:
         return _to_integer(values[0], type)
     exact = _exact(operation, values, type)
@@ -150,12 +162,40 @@ def _exact(operation: str, values: list[Real], type: Type) -> Real | None:
         return Fraction(_ROUNDINGS[operation](first)) or (0.0 if first > 0 else -0.0)
     if operation == "sqrt":
         return math.nan if first < 0 else first if isinstance(first, float) else _root(first, type.precision)
-    if isinstance(first, Fraction) and isinstance(values[-1], Fraction):
-        if operation == "fmod":
-            return first - math.trunc(first / values[1]) * values[-1] or (0.0 if first > 0 else -0.0)
-        if operation == "ldexp":
-            return first * Fraction(2) ** max(min(int(values[1]), 1 << 16), -(1 << 16))
-    return first if operation == "ldexp" else None
+    if operation in ("fmin", "fmax"):
+        return _extreme(operation, first, values[1])
+    if operation == "fma":
+        return _arithmetic("+", _arithmetic("*", first, values[1]), values[2])
+    if operation in ("fmod", "remainder"):
+        return _remainder(math.trunc if operation == "fmod" else round, first, values[1])
+    if operation == "modf":
+        return (
+            math.copysign(0, first) if abs(first) == math.inf else _remainder(math.trunc, first, Fraction(1))
+        )
+    if isinstance(first, float):
+        return first
+    power = -(_power(abs(first)) + 1) if operation == "fraction" else int(values[1])
+    return first * Fraction(2) ** max(min(power, 1 << 16), -(1 << 16))
+
+
+def _is_nan(value: Real) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def _extreme(operation: str, left: Real, right: Real) -> Real | None:
+    if _is_nan(left) or _is_nan(right):
+        return right if _is_nan(left) else left
+    if left == right == 0 and math.copysign(1, left) != math.copysign(1, right):
+        return None
+    return left if (left < right) == (operation == "fmin") else right
+
+
+def _remainder(rounding: Callable[[Fraction], int], left: Real, right: Real) -> Real:
+    if _is_nan(left) or _is_nan(right) or right == 0 or abs(left) == math.inf:
+        return math.nan
+    if isinstance(left, float) or isinstance(right, float):
+        return left
+    return left - rounding(left / right) * right or (0.0 if left > 0 else -0.0)
 
 
 def _arithmetic(operation: str, left: Real, right: Real) -> Real:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Allocate, Assign, Branch, Command, Store
-from heapwright.forms.expressions import Binary, Constant, Expression, Global
+from heapwright.forms.expressions import Binary, Choice, Constant, Expression, Global
 from heapwright.forms.types import INT
 
 if TYPE_CHECKING:
@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from heapwright.result import Position
 
 _ENOMEM = 12
+_KEPT = "a library call that succeeds leaves `errno` as it was"
 
 
 class ErrorNumber:
     def __init__(self) -> None:
         self._variable: Global | None = None
-        self._assignments: set[Command] = set()
+        self._assignments: dict[Command, bool] = {}  # each with whether it is sure to happen
 
     def address(self, lowering: Invocation) -> Global:
         if self._variable is None:
@@ -31,25 +32,35 @@ class ErrorNumber:
             self._variable.name = "errno"
         return self._variable
 
-    def assign(self, lowering: Invocation, code: Expression, position: Position) -> None:
-        self._assignments.add(lowering.emit(Assign(lowering.temporary(INT), code), position))
+    def assign(self, lowering: Invocation, code: Expression, is_sure: bool, position: Position) -> None:
+        self._assignments[lowering.emit(Assign(lowering.temporary(INT), code), position)] = is_sure
 
     def connect(self, program: Program) -> None:
         if self._variable is None:
             return
         for function in program.functions.values():
             for command in function.code.copy():
-                if command.target is None:
-                    continue
-                if command in self._assignments:
-                    _insert(function.code, command, Store(self._variable, 0, INT, command.target))
-                elif isinstance(command, Allocate) and command.may_fail:
-                    test = Branch(Binary("==", command.target, Constant(0, command.target.type), INT))
-                    test.otherwise = command.next
-                    _insert(function.code, command, test)
-                    _insert(function.code, test, Store(self._variable, 0, INT, Constant(_ENOMEM, INT)))
+                if self._connect(function.code, command, self._variable) and _KEPT not in program.assumptions:
+                    program.assumptions.append(_KEPT)
+
+    def _connect(self, code: list[Command], command: Command, errno: Global) -> bool:
+        """Tells whether the command may set `errno`."""
+        target = command.target
+        if target is not None and command in self._assignments:
+            if not self._assignments[command]:
+                command = _insert(code, command, Branch(Choice("unusual errno")))
+            _insert(code, command, Store(errno, 0, INT, target))
+        elif target is not None and isinstance(command, Allocate) and command.may_fail:
+            test = _insert(code, command, Branch(Binary("==", target, Constant(0, target.type), INT)))
+            _insert(code, test, Store(errno, 0, INT, Constant(_ENOMEM, INT)))
+        else:
+            return False
+        return True
 
 
-def _insert(code: list[Command], before: Command, command: Command) -> None:
+def _insert(code: list[Command], before: Command, command: Command) -> Command:
+    if isinstance(command, Branch):
+        command.otherwise = before.next
     command.position, command.next, before.next = before.position, before.next, len(code)
     code.append(command)
+    return command

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import ALLOCA, HEAP, Allocate, Bulk, Free, Stop
+from heapwright.forms.commands import ALLOCA, HEAP, Allocate, Bulk, Free, Stop, Unmodelled
 from heapwright.forms.expressions import (
     Binary,
     Constant,
@@ -10,36 +10,46 @@ from heapwright.forms.expressions import (
     Overflows,
     Register,
 )
-from heapwright.forms.types import NOTHING
+from heapwright.forms.types import INT, INTEGER, NOTHING, VOID
 from heapwright.frontends.builder import Label, binary, cast
+from heapwright.frontends.c import real_macros
 from heapwright.frontends.c.invocation import Invocation
 from heapwright.frontends.c.places import NO_VALUE
 from heapwright.frontends.c.primitives import failed_assertion
+from heapwright.frontends.c.registry import refusal
 from heapwright.frontends.c.tree import Node
 
 _STOPS = {"abort": "abort", "exit": "exit", "_exit": "exit", "_Exit": "exit"}
-_ASSERTS = ("__assert_fail", "__assert", "__assert_rtn", "__assert_func")
+_ASSERTS = ("__assert_fail", "__assert_perror_fail", "__assert", "__assert_rtn", "__assert_func")
 _BULK = {"memcpy": "copy", "memmove": "move", "memset": "fill"}
 _ARITY = {"malloc": 1, "calloc": 2, "alloca": 1, "free": 1, **dict.fromkeys(_BULK, 3)}
+_SETS_ERRNO = {"__set_errno": True, "__may_set_errno": False}
 
 
 def lower(lowering: Invocation, name: str, node: Node, arguments: list[Node]) -> Expression | None:
     """The value of a call of the function `name`, or None if it is none of these."""
+    position, errno = lowering.at(node), lowering.linker.models.errno
     if _ARITY.get(name) == len(arguments):
         return _memory(lowering, name, node, lowering.arguments(arguments))
-    if name == "__errno_location":
-        return lowering.linker.models.errno.address(lowering)
-    if name == "__set_errno" and lowering.function.is_model:
-        lowering.linker.models.errno.assign(lowering, lowering.value(arguments[0]), lowering.at(node))
+    if name in ("__errno_location", "__error") and not arguments:
+        return errno.address(lowering)
+    if name == "strerror_r" and lowering.type_of(node).kind == INTEGER:  # POSIX's, and not GNU's.
+        return lowering.model_call("__xpg_strerror_r", lowering.arguments(arguments), INT, node)
+    if name in _SETS_ERRNO and lowering.function.is_model:
+        errno.assign(lowering, lowering.value(arguments[0]), _SETS_ERRNO[name], position)
     elif name in _ASSERTS:
         text = lowering.string(arguments[0].core()) if arguments and name == _ASSERTS[0] else None
         claim = f"`{text[:-1].decode(errors='replace')}`" if text else ""
-        lowering.end(failed_assertion(lowering, claim), lowering.at(node))
+        lowering.end(failed_assertion(lowering, claim), position)
     elif name in _STOPS:
         lowering.arguments(arguments)
-        lowering.end(Stop(_STOPS[name]), lowering.at(node))
+        lowering.end(Stop(_STOPS[name]), position)
+    elif reason := refusal(name):
+        lowering.arguments(arguments)
+        lowering.end(Unmodelled(reason), position)
+        return NO_VALUE if lowering.type_of(node).kind == VOID else lowering.temporary(lowering.type_of(node))
     else:
-        return None
+        return real_macros.lower(lowering, name, node, arguments)
     return NO_VALUE
 
 
@@ -49,9 +59,8 @@ def _memory(lowering: Invocation, name: str, node: Node, values: list[Expression
         lowering.emit(Free(values[0]), lowering.at(node))
         return NO_VALUE
     if name in _BULK:
-        lowering.emit(
-            Bulk(_BULK[name], [values[0], values[1], cast(values[2], size_type)]), lowering.at(node)
-        )
+        command = Bulk(_BULK[name], [values[0], values[1], cast(values[2], size_type)])
+        lowering.emit(command, lowering.at(node)).is_call = not lowering.linker.rules.checks.is_competition
         return values[0]
     result = lowering.temporary(lowering.types.pointer_to(NOTHING))
     size = cast(values[0], size_type)

@@ -1,4 +1,6 @@
 /* The functions whose direct calls are commands of the heap program. These serve calls through pointers. */
+#include <errno.h>
+
 #include "model.h"
 
 void *model_malloc(size_t size) { return malloc(size); }
@@ -7,9 +9,8 @@ void model_free(void *block) { free(block); }
 void *model_memcpy(void *to, const void *from, size_t size) { return memcpy(to, from, size); }
 void *model_memmove(void *to, const void *from, size_t size) { return memmove(to, from, size); }
 void *model_memset(void *to, int byte, size_t size) { return memset(to, byte, size); }
-void model_bzero(void *to, size_t size) { memset(to, 0, size); }
 void model_reach_error(void) { __heapwright_fault("assertion", "the error function is called"); }
 void model_abort(void) { abort(); }
 void model_exit(int status) { exit(status); }
-int *__errno_location(void);
-int *model___errno_location(void) { return __errno_location(); }
+void model__Exit(int status) { _Exit(status); }
+int *model___errno_location(void) { return &errno; }

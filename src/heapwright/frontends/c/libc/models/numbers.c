@@ -1,24 +1,19 @@
-/* Numbers. */
+/* Arithmetic on integers. */
 #include "model.h"
 
-int __heapwright_input_rand(void);
+#define ARITHMETIC(Integer, prefix) \
+    Integer model_##prefix##abs(Integer number) { return number < 0 ? -number : number; } \
+    prefix##div_t model_##prefix##div(Integer dividend, Integer divisor) { \
+        return (prefix##div_t){dividend / divisor, dividend % divisor}; \
+    }
+ARITHMETIC(int, )
+ARITHMETIC(long, l)
+ARITHMETIC(long long, ll)
 
-int model_abs(int number) { return number < 0 ? -number : number; }
-long model_labs(long number) { return number < 0 ? -number : number; }
+int model_ffs(int bits) { return __builtin_ffs(bits); }
+int model_ffsl(long bits) { return __builtin_ffsl(bits); }
+int model_ffsll(long long bits) { return __builtin_ffsll(bits); }
 
-int model_atoi(const char *text) {
-    while (*text == ' ' || (*text >= '\t' && *text <= '\r')) text++;
-    int sign = *text == '-' ? -1 : 1, number = 0;
-    if (*text == '-' || *text == '+') text++;
-    while (*text >= '0' && *text <= '9') number = 10 * number + (*text++ - '0');
-    return sign * number;
-}
-
-int model_rand(void) {
-    int number = __heapwright_input_rand();
-    __VERIFIER_assume(number >= 0);
-    return number;
-}
-
-long model_random(void) { return rand(); }
-void model_srand(unsigned seed) {}
+/* Every target that is modelled has its least byte first. */
+unsigned short model_htons(unsigned short number) { return __builtin_bswap16(number); }
+unsigned model_htonl(unsigned number) { return __builtin_bswap32(number); }

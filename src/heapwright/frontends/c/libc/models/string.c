@@ -1,85 +1,79 @@
-/* Strings. */
+/* Measures and copies strings. */
 #include "model.h"
 
-int model_memcmp(const unsigned char *a, const unsigned char *b, size_t size) {
-    if (size) (void)(a[size - 1] + b[size - 1]); /* Both must be that long, wherever they differ. */
-    for (size_t i = 0; i < size; i++)
-        if (a[i] != b[i]) return a[i] - b[i];
-    return 0;
+size_t model_strlen(const char *text) { return strlen(text); }
+size_t model_strnlen(const char *text, size_t most) { return strnlen(text, most); }
+
+static void keep_apart(const char *to, size_t written, const char *from, size_t read) {
+    if (__heapwright_overlap(to, written, from, read)) MISUSE("copies between ranges that overlap");
 }
 
-const void *model_memchr(const unsigned char *bytes, int wanted, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i] == (unsigned char)wanted) return bytes + i;
-    return NULL;
-}
-
-size_t model_strlen(const char *text) {
-    size_t length = 0;
-    while (text[length]) length++;
-    return length;
-}
-
-size_t model_strnlen(const char *text, size_t most) {
-    size_t length = 0;
-    while (length < most && text[length]) length++;
-    return length;
-}
-
-int model_strncmp(const unsigned char *a, const unsigned char *b, size_t most) {
-    for (size_t i = 0; i < most; i++) {
-        if (a[i] != b[i]) return a[i] - b[i];
-        if (!a[i]) break;
+/* Writes `length` bytes of `from`, none of which is zero, and a terminator. Returns where that is. */
+static char *put(char *to, const char *from, size_t length) {
+    if (__heapwright_vague_bytes(from, length)) {
+        __heapwright_string(to, length);
+    } else {
+        memmove(to, from, length);
+        to[length] = 0;
     }
-    return 0;
+    return to + length;
 }
 
-int model_strcmp(const char *a, const char *b) { return strncmp(a, b, -1); }
+char *model_stpcpy(char *to, const char *from) {
+    size_t length = strlen(from);
+    keep_apart(to, length + 1, from, length + 1);
+    return put(to, from, length);
+}
 
-char *model_strcpy(char *to, const char *from) { return memcpy(to, from, strlen(from) + 1); }
+char *model_strcpy(char *to, const char *from) { return model_stpcpy(to, from), to; }
 
-char *model_strncpy(char *to, const char *from, size_t size) {
+char *model_stpncpy(char *to, const char *from, size_t size) {
     size_t length = strnlen(from, size);
-    memset(to + length, 0, size - length);
-    return memcpy(to, from, length);
+    if (length == size) return (char *)memcpy(to, from, size) + size;
+    keep_apart(to, size, from, length + 1);
+    memset(to, 0, size);
+    return put(to, from, length);
 }
+
+char *model_strncpy(char *to, const char *from, size_t size) { return model_stpncpy(to, from, size), to; }
 
 char *model_strncat(char *to, const char *from, size_t most) {
     size_t start = strlen(to), length = strnlen(from, most);
-    memcpy(to + start, from, length);
-    to[start + length] = 0;
+    keep_apart(to, start + length + 1, from, length < most ? length + 1 : length);
+    put(to + start, from, length);
     return to;
 }
 
-char *model_strcat(char *to, const char *from) { return strncat(to, from, -1); }
+char *model_strcat(char *to, const char *from) { return model_strncat(to, from, UNLIMITED); }
 
-const char *model_strchr(const char *text, int wanted) {
-    for (; *text != (char)wanted; text++)
-        if (!*text) return NULL;
-    return text;
+size_t model_strlcpy(char *to, const char *from, size_t size) {
+    size_t length = strlen(from);
+    if (!size) return length;
+    size_t kept = length < size ? length : size - 1;
+    keep_apart(to, kept + 1, from, length + 1);
+    put(to, from, kept);
+    return length;
 }
 
-const char *model_strrchr(const char *text, int wanted) {
-    const char *last = NULL;
-    do
-        if (*text == (char)wanted) last = text;
-    while (*text++);
-    return last;
+size_t model_strlcat(char *to, const char *from, size_t size) {
+    size_t start = size ? strnlen(to, size) : 0;
+    if (start < size) keep_apart(to, start + 1, from, strlen(from) + 1);
+    return start + model_strlcpy(to + start, from, size - start);
 }
 
-const char *model_strstr(const char *text, const char *wanted) {
-    size_t length = strlen(wanted);
-    for (; strncmp(text, wanted, length); text++)
-        if (!*text) return NULL;
-    return text;
+/* In the C locale it is a copy. What does not fit leaves any bytes. */
+size_t model_strxfrm(char *to, const char *from, size_t size) {
+    size_t length = strlen(from);
+    if (length < size) model_stpcpy(to, from);
+    else if (size) __heapwright_havoc(to, size);
+    return length;
 }
 
 char *model_strndup(const char *text, size_t most) {
     size_t length = strnlen(text, most);
     char *copy = malloc(length + 1);
-    if (!copy) return NULL;
-    copy[length] = 0;
-    return memcpy(copy, text, length);
+    if (copy) put(copy, text, length);
+    return copy;
 }
 
-char *model_strdup(const char *text) { return strndup(text, -1); }
+char *model_strdup(const char *text) { return model_strndup(text, UNLIMITED); }

@@ -1,0 +1,75 @@
+/* Finds characters in strings, and cuts strings into tokens. */
+#include "model.h"
+
+/* For second faces: NULL, or any byte before the terminator. */
+static const char *any_character(const char *text) {
+    size_t length = strlen(text), at = UP_TO(length);
+    return at < length ? text + at : NULL;
+}
+
+const char *model_strchr(const char *text, int wanted) {
+    STRING(text);
+    if (!(char)wanted) return text + strlen(text);
+    if (__heapwright_vague(text) || is_vague_byte(wanted)) return any_character(text);
+    for (; *text; text++)
+        if (*text == (char)wanted) return text;
+    return NULL;
+}
+
+const char *model_strchrnul(const char *text, int wanted) {
+    const char *found = model_strchr(text, wanted);
+    return found ? found : text + strlen(text);
+}
+
+const char *model_strrchr(const char *text, int wanted) {
+    if (!(char)wanted || __heapwright_vague(text) || is_vague_byte(wanted)) return model_strchr(text, wanted);
+    for (size_t at = strlen(text); at > 0; at--)
+        if (text[at - 1] == (char)wanted) return text + at - 1;
+    return NULL;
+}
+
+static int is_in(char character, const char *set) {
+    for (; *set; set++)
+        if (*set == character) return 1;
+    return 0;
+}
+
+/* The first character that is in the set, or that is not. NULL if there is none. */
+static const char *first(const char *text, const char *set, int is_member) {
+    STRING(text);
+    STRING(set);
+    if (__heapwright_vague(text) || __heapwright_vague(set)) return any_character(text);
+    for (; *text; text++)
+        if (is_in(*text, set) == is_member) return text;
+    return NULL;
+}
+
+static size_t span(const char *text, const char *end) { return end ? (size_t)(end - text) : strlen(text); }
+
+size_t model_strspn(const char *text, const char *set) { return span(text, first(text, set, 0)); }
+size_t model_strcspn(const char *text, const char *set) { return span(text, first(text, set, 1)); }
+const char *model_strpbrk(const char *text, const char *set) { return first(text, set, 1); }
+
+char *model_strsep(char **rest, const char *delimiters) {
+    char *token = *rest;
+    if (!token) return NULL;
+    char *end = (char *)first(token, delimiters, 1);
+    if (end) *end++ = 0;
+    *rest = end;
+    return token;
+}
+
+char *model_strtok_r(char *text, const char *delimiters, char **rest) {
+    if (!text) text = *rest;
+    char *token = (char *)first(text, delimiters, 0);
+    if (!token) return *rest = text + strlen(text), NULL;
+    char *end = (char *)first(token + 1, delimiters, 1);
+    if (end) *end++ = 0;
+    *rest = end ? end : token + strlen(token);
+    return token;
+}
+
+char *model_strtok(char *text, const char *delimiters) {
+    static char *rest_of_strtok;
+    return model_strtok_r(text, delimiters, &rest_of_strtok);
+}
