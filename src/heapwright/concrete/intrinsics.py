@@ -29,6 +29,7 @@ from heapwright.concrete.memory import (
 )
 from heapwright.concrete.numbers import Linear
 from heapwright.forms.commands import LIBRARY, Intrinsic
+from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
 from heapwright.forms.types import BYTE, INTEGER, Type
 from heapwright.result import GaveUp
@@ -128,6 +129,9 @@ class Intrinsics(Accessor):
 
     def _on_block(self, state: State, operation: str, values: list[object]) -> object:
         pointer = values[0]
+        if operation == "shows_function":
+            held = self.cell(state, pointer.block).cells.values() if isinstance(pointer, Pointer) else values
+            return int(any(isinstance(value, FunctionAddress) for value in held))
         if not isinstance(pointer, Pointer):
             if operation == "room":
                 self.compare(state, "==", pointer, 0)  # An address that is not modelled ends a replay here.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import ALLOCA, HEAP, Allocate, Bulk, Free, Stop, Unmodelled
+from heapwright.forms.commands import HEAP, Allocate, Bulk, Free, Stop, Unmodelled
 from heapwright.forms.expressions import (
     Binary,
     Constant,
@@ -64,6 +64,8 @@ def _memory(lowering: Invocation, name: str, node: Node, values: list[Expression
         return values[0]
     result = lowering.temporary(lowering.types.pointer_to(NOTHING))
     size = cast(values[0], size_type)
+    if name == "alloca":
+        return lowering.alloca(size, node)
     if name == "calloc":
         count, size = size, cast(values[1], size_type)
         if (
@@ -91,11 +93,7 @@ def _checked_calloc(lowering: Invocation, result: Register, size: Binary, node: 
 
 
 def _allocate(lowering: Invocation, name: str, result: Register, size: Expression, node: Node) -> None:
-    command = lowering.emit(
-        Allocate(result, size, ALLOCA if name == "alloca" else HEAP, None), lowering.at(node)
-    )
-    command.zeroed = name == "calloc"
-    if name != "alloca":
-        command.may_fail = lowering.linker.rules.malloc_fails
-        if not command.may_fail:
-            lowering.linker.assume("malloc never fails")
+    command = lowering.emit(Allocate(result, size, HEAP, None), lowering.at(node))
+    command.zeroed, command.may_fail = name == "calloc", lowering.linker.rules.malloc_fails
+    if not command.may_fail:
+        lowering.linker.assume("malloc never fails")

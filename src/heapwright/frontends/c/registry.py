@@ -24,6 +24,7 @@ FILES = {
     "ctype.c": " is".join(("tolower toupper isascii toascii", *_CLASSES.split())),
     "ctype_tables.c": "__ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc",
     "dates.c": "strftime asctime asctime_r ctime ctime_r",
+    "externals.c": "__external_write",
     "fortified.c": """__memcpy_chk __memmove_chk __mempcpy_chk __memset_chk __strncpy_chk __stpncpy_chk
         __strcpy_chk __stpcpy_chk __strcat_chk __strncat_chk __explicit_bzero_chk""",
     "getopt.c": "getopt getopt_long getopt_long_only &optarg &optind &opterr &optopt",
