@@ -5,13 +5,14 @@ from __future__ import annotations
 from heapwright.budget import Budget
 from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.verifier import Verifier
-from heapwright.forms.logic import Clause, Lemma, definitions_in, mentions_shape
+from heapwright.forms.logic import Definition, Lemma, defining_terms, definitions_in, mentions_shape
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Result, Stats, worst
+from heapwright.shape.clauses import is_admitted, keeps_contract
 
-TYPED_MEMORY = "the objects that pointers lead to are aligned, and are only used at their declared types"
+ALIGNED = "the objects that pointers lead to are aligned, and two of one type do not overlap in part"
 GUESSED_READS = (
     "`{}`, which has no `reads`, depends only on the types that its pointers and its axioms lead to"
 )
@@ -95,25 +96,49 @@ def _foundations_first(lemmas: list[Lemma]) -> list[Lemma]:
 def _assumptions(
     verifier: Verifier, functions: list[Function], outcomes: list[Outcome], options: Options
 ) -> list[str]:
-    specification = verifier.structure.specification
-    trusted = dict.fromkeys(callee for outcome in outcomes for callee in outcome.trusted)
-    found = [f"`{callee.name}` meets its contract" for callee in trusted if callee not in functions]
+    """What the proofs among the outcomes rest on."""
+    structure = verifier.structure
+    proofs = [outcome for outcome in outcomes if outcome.verdict == "proved"]
+    trusted = dict.fromkeys(callee for proof in proofs for callee in proof.trusted)
+    found = [
+        f"`{callee.name}` meets its contract" if callee.code else keeps_contract(callee)
+        for callee in trusted
+        if callee not in functions
+    ]
+    used, given = _theory_in_use(verifier, proofs, options)
     for keyword in ("axiom", "lemma"):
-        given = [
-            m.clause for m in _lemmas(specification) if m.clause.keyword == keyword and _is_given(m, options)
-        ]
-        found += [f"the {keyword}s {', '.join(clause.name for clause in given)}"] if given else []
-    found += [f"{clause.position}: `{clause.text}` is admitted" for clause in _admitted(specification)]
-    if verifier.strategy.background.reads_memory:
-        found += [TYPED_MEMORY, *(GUESSED_READS.format(each.name) for each in verifier.theory.guessed)]
-    partial = [function.name for function in functions if not verifier.structure.has_variants(function)]
+        names = [lemma.clause.name for lemma in given if lemma.clause.keyword == keyword]
+        found += [f"the {keyword}s {', '.join(names)}"] if names else []
+    found += [is_admitted(clause) for proof in proofs for clause in proof.admitted]
+    if any(proof.reads_memory for proof in proofs):
+        found += [ALIGNED, *(GUESSED_READS.format(each.name) for each in verifier.theory.guessed if each in used)]
+    proved = [function for function in functions if function.name in {proof.name for proof in proofs}]
+    found += [
+        f"the recursion of `{each.name}`, whose depth grows with the input, fits on the stack"
+        for each in dict.fromkeys(each for function in proved for each in structure.reached_from(function))
+        if each in structure.reached_from(each) and not structure.program.checks.is_competition
+    ]
+    partial = [function.name for function in proved if not structure.has_variants(function)]
     return found + ([f"termination is not proved for {', '.join(partial)}"] if partial else [])
 
 
-def _admitted(specification: Specification) -> list[Clause]:
-    groups = [contract.clauses() for contract in specification.contracts.values()]
-    groups += [
-        *specification.assertions.values(),
-        *(loop.invariants for loop in specification.loops.values()),
+def _theory_in_use(
+    verifier: Verifier, proofs: list[Outcome], options: Options
+) -> tuple[set[Definition], list[Lemma]]:
+    """The definitions that the proofs may have used, and the axioms and given lemmas that speak of those."""
+    has_lemmas = any(proof.has_used_lemmas for proof in proofs)
+    given = [
+        lemma
+        for lemma in _lemmas(verifier.structure.specification)
+        if _is_given(lemma, options) and lemma.clause.is_kept and (has_lemmas or lemma.clause.keyword == "axiom")
     ]
-    return [clause for group in groups for clause in group if not clause.is_checked]
+    # A proved lemma is among the proofs, so what it rests on is counted there.
+    used = {definition for proof in proofs for definition in proof.definitions}
+    used.update(definitions_in([term for definition in used for term in defining_terms(definition)]))
+    theory = (verifier.strategy.expanded if verifier.has_expanded else verifier.strategy).background.theory
+    subjects = {lemma: set(filter(theory.symbol, definitions_in([lemma.clause.term]))) for lemma in given}
+    chosen: set[Lemma] = set()
+    while more := {m for m in given if m not in chosen and (not subjects[m] or subjects[m] & used)}:
+        chosen |= more
+        used.update(*(subjects[lemma] for lemma in more))
+    return used, [lemma for lemma in given if lemma in chosen]

@@ -112,6 +112,7 @@ class Operation(Term):
         self.operator = operator
         self.operands = operands
         self.type = type
+        self.text = ""  #: of `valid` and `valid_read`: the operand as it is written, for advice
 
     def parts(self) -> list[Term]:
         return self.operands
@@ -250,6 +251,15 @@ def definitions_in(terms: list[Term]) -> list[Definition]:
 
 def defining_terms(definition: Definition) -> list[Term]:
     return [definition.body] if definition.body else [case.clause.term for case in definition.cases]
+
+
+def mentions_validity(term: Term) -> bool:
+    roots = [term, *(body for definition in definitions_in([term]) for body in defining_terms(definition))]
+    return any(
+        isinstance(part, Operation) and part.operator in ("valid", "valid_read")
+        for root in roots
+        for part in subterms(root)
+    )
 
 
 def mentions_shape(terms: list[Term]) -> bool:

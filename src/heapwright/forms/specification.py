@@ -72,6 +72,10 @@ class Specification:
             for term in [Apply(rule, [CURRENT], [At(Local(parameter), "Pre")])]
         ]
 
+    def clauses_at(self, mark: Mark) -> list[Clause]:
+        """Its assertions, and the invariants of its loop."""
+        return self.assertions.get(mark, []) + (self.loops[mark].invariants if mark in self.loops else [])
+
     def uses_shapes(self, function: Function) -> bool:
         """Whether its contract, with the type invariants that apply, is for the shape engines."""
         contract = self.contracts.get(function.name)

@@ -40,6 +40,14 @@ def is_spatial(term: Term) -> bool:
     return any(is_shape(part) for root in (term, *bodies) for part in subterms(root))
 
 
+def keeps_contract(callee: Function) -> str:
+    return f"`{callee.name}` has no body, and keeps its contract"
+
+
+def is_admitted(clause: Clause) -> str:
+    return f"{clause.position}: `{clause.text}` is admitted"
+
+
 def _restated(clause: Clause, term: Term, keyword: str = "") -> Clause:
     twin = Clause(keyword or clause.keyword, clause.name, term, clause.position, clause.text)
     twin.is_checked, twin.is_kept = clause.is_checked, clause.is_kept
@@ -198,11 +206,9 @@ class Duties:
         ]
 
     def assumptions(self) -> list[str]:
-        missing = [callee.name for callee in self.callees if not callee.code]
+        missing = [callee for callee in self.callees if not callee.code]
         admitted = [clause for clause in self.own.ensures + self.inner() if not clause.is_checked]
-        return [f"`{name}` has no body, and keeps its contract" for name in missing] + [
-            f"{clause.position}: `{clause.text}` is admitted" for clause in admitted
-        ]
+        return [*map(keeps_contract, missing), *map(is_admitted, admitted)]
 
     def checked(self) -> list[Clause]:
         own = self.own

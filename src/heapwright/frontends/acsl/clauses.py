@@ -23,7 +23,7 @@ class ClauseParser(TermParser):
         first = self.token
         term = parse()
         last = self.expect(";")
-        text = " ".join(first.source.text[first.offset : last.offset].replace("@", " ").split())
+        text = self.written(first, last)
         width = len(first.source.text[first.offset : last.offset].split("\n")[0])
         return Clause(keyword.text, ":".join(names), term, first.position._replace(width=width), text)
 

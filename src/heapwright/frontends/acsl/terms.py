@@ -247,7 +247,15 @@ class TermParser(DeclaratorParser):
             return self._shape(name)
         if name in ("sum", "product", "numof"):
             return self._fold(name, token)
-        return self._function(name, [self.rules.value(a) for a in self.separated(self.expression, ")")])
+        first = self.index
+        term = self._function(name, [self.rules.value(a) for a in self.separated(self.expression, ")")])
+        if isinstance(term, Operation) and name in ("valid", "valid_read"):
+            term.text = self.written(self.tokens[first], self.tokens[self.index - 1])
+        return term
+
+    def written(self, first: Token, end: Token) -> str:
+        """The source from one token up to another, on one line."""
+        return " ".join(first.source.text[first.offset : end.offset].replace("@", " ").split())
 
     def scalar_variables(self) -> list[Variable]:
         variables = self.variables()

@@ -82,7 +82,7 @@ class Monitor:
         state.frames += initialiser
         return state
 
-    def ends_runs(self) -> bool:
+    def ends_runs(self, state: State | None = None) -> bool:
         return self.duties.has_contract and self.termination not in self.ignored
 
     def performs(self, machine: Interpreter, state: State, command: Command) -> bool:

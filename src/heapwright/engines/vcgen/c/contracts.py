@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
 
 from heapwright.engines.vcgen.c import memory, terms
@@ -12,6 +14,8 @@ from heapwright.engines.vcgen.c.steps import StepTranslator
 from heapwright.engines.vcgen.c.structure import Structure, frames_of, is_literal
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Theory
+from heapwright.engines.vcgen.c.triggers import CANDIDATE
+from heapwright.engines.vcgen.commands import Block
 from heapwright.forms import logic
 from heapwright.forms.commands import Call
 from heapwright.forms.expressions import Register
@@ -19,6 +23,8 @@ from heapwright.forms.program import Function
 from heapwright.forms.specification import Behavior, Contract, struct_parameters
 from heapwright.forms.types import POINTER, STRUCT
 from heapwright.result import GaveUp, Position
+
+_LARGEST_PROBED = 64  #: bytes of an element
 
 
 class Probe:
@@ -42,10 +48,16 @@ class ContractTranslator(StepTranslator):
         self.function = function
         self.contract = self.specification.contracts.get(function.name) or Contract(function.position)
         self.probes: list[Probe] = []
+        self.endings: list[Block] = []  #: where a run exits, or may go on for ever
         self.trusted: dict[Function, None] = {}  #: callees that are known by their contract
 
     def probe(self, position: Position, what: str) -> int:
         return self.procedure.probe(Obligation("vacuous", position, what, ""))
+
+    def note_ending(self) -> None:
+        if self.function.name == self.structure.program.entry:
+            self.endings.append(self.procedure.current)
+            self.start([self.procedure.current])
 
     def assume_statics(self) -> None:
         for variable in self.structure.program.globals:
@@ -55,7 +67,7 @@ class ContractTranslator(StepTranslator):
             self.assume(conjoin([size, is_writable]))
         self.assume(self.constants)
 
-    def assume_precondition(self) -> None:
+    def assume_precondition(self, probes: bool) -> None:
         for parameter in struct_parameters(self.function):
             self.assume(self._whole(parameter, self.own).is_valid(NOW, False))
         required = [
@@ -64,13 +76,32 @@ class ContractTranslator(StepTranslator):
         for _, formula in required:
             self.assume(formula)
         self._assume_whole_structs()
-        if required:
+        if required and probes:
             what = f"no state meets the `requires` of `{self.function.name}`"
+            entry = self.procedure.current
+            # A quantifier is only tried on terms that are there, as the code's reads will be.
+            self.procedure.start([entry])
+            self.assume(conjoin((CANDIDATE, cell) for cell in self._likely_cells()))
             self.probes.append(Probe(None, self.probe(required[0][0].position, what)))
+            self.start([entry])
         for clause in self.contract.coverage:
             self.check_clause(
                 "precondition", clause, self.theory.formula(clause, self.own), f"are {clause.keyword}"
             )
+
+    def _likely_cells(self) -> Iterator[Smt]:
+        """Each number among the parameters, and the elements of each array near it and near the start."""
+        values = [(self.own.registers(p, NOW), p.type.target) for p in self.function.parameters]
+        numbers = [value for value, _ in values if not isinstance(value, memory.Pointer)]
+        yield from numbers
+        for value, target in values:
+            if isinstance(value, memory.Pointer) and target and 0 < target.size <= _LARGEST_PROBED:
+                fields = [(field.offset, field.type) for field in target.scalars()] or [(0, target)]
+                for index in (0, 1, *numbers, *(terms.subtract(number, 1) for number in numbers)):
+                    for offset, type in fields:
+                        with suppress(GaveUp):
+                            place = value.moved(index, target.size).moved(offset)
+                            yield from self.memory.flatten(self.memory.read(NOW, place, type), type)
 
     def _assume_whole_structs(self) -> None:
         """Two structs of one type that are required to be valid are the same, or do not overlap."""
@@ -148,6 +179,8 @@ class ContractTranslator(StepTranslator):
         self.trusted[callee] = None
         self.note_cut(Cut(call, callee.name))
         reachable = None if callee.code else self.probe(call.position, "")
+        if self.structure.may_not_return(callee):
+            self.note_ending()
         self._apply_frames(callee, contract, scope.at("Pre"))
         self._may_exit(call, callee, scope)
         if callee.result.is_aggregate:

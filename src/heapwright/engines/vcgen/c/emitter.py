@@ -27,6 +27,8 @@ class Emitter:
         self.changed: set[str] = set()  #: the heaps that have been written so far
         self.forgets_clauses = False  #: when testing, one broken clause must not hide another
         self.forgets_postconditions = False
+        self.admitted: dict[Clause, None] = {}
+        self.is_typed = True  #: a write leaves the heaps of other types as they are
         self._cuts: dict[Block, tuple[Cut, ...]] = {}
         self._snapshots = self._frames_assumed = 0
         for heap in HEAPS:
@@ -65,6 +67,7 @@ class Emitter:
             is_alone = self.forgets_postconditions and at is None and clause.keyword in POSTCONDITIONS
             self.check(claim, obligation, clause.is_kept and not is_alone and not self.forgets_clauses)
         else:
+            self.admitted[clause] = None
             self.assume(claim)
 
     def assign(self, names: list[str], value: Value, type: Type) -> None:
@@ -82,7 +85,11 @@ class Emitter:
     ) -> Smt:
         """The heap is as `before` outside the regions; given `allocated`, only in its blocks."""
         place, variables, cells = self.theory.any_cell(heap, [NOW, before])
-        outside = [terms.negate(r.holds(place)) for r in regions if heap in memory.heaps_of(r.type)]
+        if self.is_typed:
+            outside = [terms.negate(r.holds(place)) for r in regions if heap in memory.heaps_of(r.type)]
+        else:
+            size = self.memory.value_size(heap)
+            outside = [terms.negate(r.meets(place, size, self.memory.unit(r.type))) for r in regions]
         if allocated is not None:
             outside.append(terms.less(0, ("select", allocated(EXTENTS), place.block)))
         return ("forall", tuple(variables), implies(conjoin(outside), terms.equal(*cells)))
@@ -101,18 +108,18 @@ class Emitter:
             self.changed.add(heap)
             self.procedure.havoc(heap)
 
-    def overwrite(self, regions: list[Region]) -> State:
-        """Gives the regions any content, and returns the state before."""
+    def overwrite(self, regions: list[Region], spoilt: Iterable[str] = ()) -> State:
+        """Gives the regions any content, in the `spoilt` heaps too, and returns the state before."""
         before = self.snapshot()
-        heaps = sorted({heap for region in regions for heap in memory.heaps_of(region.type)})
+        heaps = sorted({heap for region in regions for heap in memory.heaps_of(region.type)}.union(spoilt))
         self.havoc_heaps(heaps)
         for heap in heaps:
             self.assume_unchanged(self.unchanged(heap, before, regions))
         return before
 
-    def store(self, place: Pointer, type: Type, value: Value) -> None:
+    def store(self, place: Pointer, type: Type, value: Value, spoilt: Iterable[str]) -> None:
         """The value must not read memory."""
-        self.overwrite([memory.single(place, type)])
+        self.overwrite([memory.single(place, type)], spoilt)
         self.assume(memory.same_value(self.memory.read(NOW, place, type), value))
 
     def set_extent(self, block: Smt, size: Smt) -> None:

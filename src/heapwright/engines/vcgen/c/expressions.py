@@ -6,22 +6,28 @@ from typing import NamedTuple
 
 from heapwright.engines.vcgen.c import arithmetic, memory, terms
 from heapwright.engines.vcgen.c.formulas import static_address
-from heapwright.engines.vcgen.c.memory import NOW, Memory, Pointer, State, Value, as_pointer, as_term
+from heapwright.engines.vcgen.c.memory import NOW, Memory, Pointer, Region, State, Value, as_pointer, as_term
 from heapwright.engines.vcgen.c.terms import Smt
-from heapwright.forms.commands import Assign, Branch, Load
+from heapwright.forms.commands import Assign, Branch, Fail, Load
 from heapwright.forms.expressions import (
     Binary,
+    Bounded,
     Cast,
-    Choice,
     Constant,
+    Enclosing,
     Expression,
     Global,
     Overflows,
     Register,
+    Signed,
 )
+from heapwright.forms.logic import FAR
 from heapwright.forms.program import Function
-from heapwright.forms.types import ARRAY, POINTER, Type
+from heapwright.forms.types import ARRAY, FLOAT, POINTER, Type
 from heapwright.result import GaveUp
+
+#: A subclass that is not listed means something else. The translation checks that no `Signed` overflows.
+_NUMERIC = (Constant, Register, Cast, Binary, Signed, Overflows)
 
 
 class Number(NamedTuple):
@@ -32,6 +38,25 @@ class Number(NamedTuple):
     highest: int
 
 
+class Limits(NamedTuple):
+    """The offsets at which an array member begins and ends."""
+
+    low: Smt = -FAR
+    high: Smt = FAR
+
+    def hold(self, region: Region) -> Smt:
+        if self == Limits():
+            return terms.TRUE
+        inside = [terms.at_most(self.low, region.first.offset), terms.at_most(region.end, self.high)]
+        return terms.implies(region.is_inhabited, terms.conjoin(inside))
+
+    def within(self, other: Limits) -> Limits:
+        if other == Limits():
+            return self
+        low = terms.choose(terms.less(self.low, other.low), other.low, self.low)
+        return Limits(low, terms.choose(terms.less(other.high, self.high), other.high, self.high))
+
+
 class Address(NamedTuple):
     """A pointer that lies `inside` bytes into an array of `whole`, if that type is known."""
 
@@ -40,6 +65,7 @@ class Address(NamedTuple):
     inside: int = 0
     #: The pointer has not left an array that is part of a larger object.
     is_within: Smt = terms.TRUE
+    limits: Limits = Limits()  #: of the array member that it came from
 
     def objects(self) -> list[Type]:
         return memory.objects_at(self.whole, self.inside) if self.whole else []
@@ -57,20 +83,39 @@ class Registers:
     """The variables of one activation of a function."""
 
     def __init__(self, function: Function, prefix: str, model: Memory) -> None:
+        self.have_limits = False  #: a pointer may come from an array member, so each has two more variables
+        self.may_be_outside = False  #: a pointer may have been moved out of its block
         self._prefix = prefix
         self._memory = model
-        conditions = [command.condition for command in function.code if isinstance(command, Branch)]
-        self._checked = {_key(test.operation) for test in conditions if isinstance(test, Overflows)}
+        self._checked = _checked_operations(function)
 
     def names(self, register: Register) -> list[str]:
         name = f"{self._prefix}.{register.index}"
         return [f"{name}.block", f"{name}.offset"] if register.type.kind == POINTER else [name]
+
+    def limit_names(self, register: Register) -> list[str]:
+        name = f"{self._prefix}.{register.index}"
+        has_limits = self.have_limits and register.type.kind == POINTER and not register.in_memory
+        return [f"{name}.low", f"{name}.high"] if has_limits else []
+
+    def limits(self, register: Register, state: State = NOW) -> Limits:
+        return Limits(*map(state, self.limit_names(register)))
 
     def value(self, register: Register, state: State = NOW) -> Value:
         return self._memory.assemble([state(name) for name in self.names(register)], register.type)
 
     def evaluator(self, state: State, definitions: dict[Register, Assign | Load]) -> Evaluator:
         return Evaluator(self, self._memory, self._checked, state, definitions)
+
+
+def _checked_operations(function: Function) -> set[tuple[object, ...]]:
+    """Those whose overflow is a fault, so that they are exact. A built-in may test one, and go on."""
+    tests = [
+        (_key(command.condition.operation), isinstance(function.code[command.next], Fail))
+        for command in function.code
+        if isinstance(command, Branch) and isinstance(command.condition, Overflows)
+    ]
+    return {key for key, _ in tests} - {key for key, is_fault in tests if not is_fault}
 
 
 def _key(operation: Binary) -> tuple[object, ...]:
@@ -125,11 +170,18 @@ class Evaluator:
         if isinstance(expression, Global):
             return Address(static_address(expression.index), memory.content_of(expression))
         if isinstance(expression, Register) and expression.type.kind == POINTER:
-            return Address(as_pointer(self._register(expression)), expression.type.target)
+            limits = self._registers.limits(expression, self._state)
+            return Address(as_pointer(self._register(expression)), expression.type.target, limits=limits)
+        if isinstance(expression, Bounded):
+            return self._member(expression)
+        if isinstance(expression, Enclosing):
+            base = self.address(expression.operand)
+            base.viewed_as(expression.type.target)
+            return base
         if isinstance(expression, Constant) and expression.value == 0:
             return Address(memory.NULL, None)
         if (
-            not isinstance(expression, Binary)
+            type(expression) is not Binary
             or expression.operator != "+"
             or expression.type.kind != POINTER
         ):
@@ -140,43 +192,64 @@ class Evaluator:
             self.address(expression.left), self.size(expression.right), expression.type.target
         )
 
+    def _member(self, array: Bounded) -> Address:
+        base, element = self.address(array.operand), array.type.target
+        start = base.viewed_as(element)
+        own = Limits(start.offset, FAR if array.runs_on else terms.add(start.offset, array.size))
+        return Address(start, element, 0, base.is_within, own.within(base.limits))
+
     def _element(self, base: Address, distance: Smt, element: Type | None) -> Address:
         if element is None or not element.size or terms.divide_exactly(distance, element.size) is None:
             raise GaveUp("vcgen does not model this arithmetic on a pointer")
         pointer = base.viewed_as(element).moved(distance)
         if base.whole is None or _is_made_of(base.whole, element):
-            return Address(pointer, element, 0, base.is_within)
+            return Address(pointer, element, 0, base.is_within, base.limits)
         arrays = [
             o for o in base.objects() if o.kind == ARRAY and o.target and memory.alike(o.target, element)
         ]
         size = arrays[0].size if arrays else element.size
         within = terms.between(0, distance, size - element.size) if size > 0 else terms.TRUE
-        return Address(pointer, element, 0, terms.conjoin([base.is_within, within]))
+        return Address(pointer, element, 0, terms.conjoin([base.is_within, within]), base.limits)
 
     def size(self, expression: Expression) -> Smt:
         """A number of bytes. It is exact, since one that wraps lies in no block."""
         is_wide = expression.type.size == self._memory.pointer_size
         if is_wide and isinstance(expression, Binary) and expression.operator == "*":
             return terms.multiply(self.size(expression.left), self.size(expression.right))
-        if is_wide and isinstance(expression, Cast) and expression.operand.type.size <= expression.type.size:
+        if is_wide and type(expression) is Cast and expression.operand.type.size <= expression.type.size:
             return self.number(expression.operand).term
         return self.number(expression).term
 
     def condition(self, expression: Expression) -> Smt:
         if isinstance(expression, Overflows):
-            return terms.negate(
-                memory.in_range(self._exact(expression.operation).term, expression.operation.type)
-            )
+            return terms.negate(self.fits(expression.operation))
         if not isinstance(expression, Binary) or not expression.compares:
             return terms.negate(terms.equal(self.number(expression).term, 0))
         operator, sides = expression.operator, expression.operands()
         if any(side.type.kind == POINTER for side in sides):
-            return memory.compare_pointers(operator, *(self.address(side).pointer for side in sides))
+            return self._compared(operator, *(self.address(side).pointer for side in sides))
         return arithmetic.compare(operator, self.number(sides[0]).term, self.number(sides[1]).term)
+
+    def _compared(self, operator: str, left: Pointer, right: Pointer) -> Smt:
+        """The end of one block may be the start of another."""
+        is_plain = not self._registers.may_be_outside or left.block in (right.block, 0) or right.block == 0
+        if is_plain or operator not in ("==", "!="):
+            return memory.compare_pointers(operator, left, right)
+        touch = [
+            terms.negate(terms.equal(left.block, right.block)),
+            *(terms.less(0, side.block) for side in (left, right)),
+            terms.disjoin(memory.lies_outside(side, self._state) for side in (left, right)),
+            terms.equal(("apart", terms.subtract(left.offset, right.offset)), 0),
+        ]
+        are_equal = terms.disjoin([memory.same_value(left, right), terms.conjoin(touch)])
+        return are_equal if operator == "==" else terms.negate(are_equal)
+
+    def fits(self, operation: Binary) -> Smt:
+        return memory.in_range(self._exact(operation).term, operation.type)
 
     def number(self, expression: Expression) -> Number:
         type = expression.type
-        if type.kind == POINTER or type.size > 8 or isinstance(expression, Choice):
+        if expression.__class__ not in _NUMERIC or type.kind == POINTER or type.size > 8:
             raise GaveUp("vcgen does not model bit-fields, wider numbers, or pointers used as numbers")
         if isinstance(expression, Constant):
             return Number(expression.value, expression.value, expression.value)
@@ -186,19 +259,21 @@ class Evaluator:
             return _wrapped(self.number(expression.operand), type)
         if not isinstance(expression, Binary) or expression.compares:
             return Number(terms.choose(self.condition(expression), 1, 0), 0, 1)
-        if expression.left.type.kind == POINTER:
+        if expression.left.type.kind == POINTER and expression.operator == "-":
             left, right = (self.address(side).pointer for side in expression.operands())
             distance = terms.subtract(left.offset, right.offset)
             if left.block != right.block:
                 distance = terms.choose(terms.equal(left.block, right.block), distance, ("apart", distance))
             return _wrapped(Number(distance, -(1 << 128), 1 << 128), type)
         exact = self._exact(expression)
-        if _key(expression) in self._checked:
+        if isinstance(expression, Signed) or _key(expression) in self._checked:
             return Number(exact.term, max(exact.lowest, type.lowest), min(exact.highest, type.highest))
         return _wrapped(exact, type)
 
     def _exact(self, operation: Binary) -> Number:
         left, right = self.number(operation.left), self.number(operation.right)
+        if FLOAT in (operation.type.kind, operation.left.type.kind):
+            raise GaveUp("vcgen does not model the bits of floating point")
         term = arithmetic.operate(operation.operator, left.term, right.term, left.lowest >= 0)
         return Number(term, *_bounds(operation.operator, left, right))
 

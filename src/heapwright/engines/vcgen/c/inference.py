@@ -24,7 +24,7 @@ def guesses(
     translator: ContractTranslator, body: list[Command], counters: list[Register], entry: State
 ) -> Iterator[tuple[str, Smt]]:
     """Each guess, with a name. It speaks of the present state and of `entry`."""
-    heaps = sorted(translator.structure.written_by(body) - {EXTENTS})
+    heaps = sorted(translator.written_by(body) - {EXTENTS})
     if not heaps:
         return
     for register in counters:
@@ -81,7 +81,7 @@ def _writes(translator: ContractTranslator, body: list[Command]) -> Iterator[tup
     for command in body:
         if isinstance(command, Store):
             yield command.address, command.offset, command.type
-        elif isinstance(command, Bulk | Call) and translator.structure.written_by([command]):
+        elif isinstance(command, Bulk | Call) and translator.written_by([command]):
             for argument in command.arguments:
                 if argument.type.kind == POINTER and argument.type.target and argument.type.target.size:
                     yield argument, 0, argument.type.target

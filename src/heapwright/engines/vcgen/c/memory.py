@@ -24,6 +24,9 @@ EXTENTS = "extents"  #: the variable that holds the size of each block; 0 if it 
 BLOCKS, OFFSETS = "blocks", "offsets"  #: the two heaps that hold pointers
 HEAPS = ("s8", "s16", "s32", "s64", "u1", "u8", "u16", "u32", "u64", "f32", "f64", BLOCKS, OFFSETS)
 
+#: No block lies this near to either end of the address space.
+_PAGE = 4095
+
 DECLARATIONS = (
     "(declare-sort Heap 0)(define-sort Extents () (Array Int Int))(declare-fun writable (Int) Bool)"
 )
@@ -73,6 +76,11 @@ def heaps_of(type: Type) -> set[str]:
         return {heap for field in type.fields for heap in heaps_of(field.type)}
     name = f"{'f' if type.kind == FLOAT else 's' if type.signed else 'u'}{8 * type.size}"
     return {"u1" if type.highest == 1 else name} & set(HEAPS)
+
+
+def is_mixed(heaps: set[str]) -> bool:
+    """Whether they are the heaps of more than one scalar type."""
+    return len(heaps - {OFFSETS, EXTENTS}) > 1
 
 
 def content_of(variable: Global) -> Type:
@@ -150,6 +158,10 @@ class Region(NamedTuple):
             inside.append(less(terms.modulo(distance, self.step), self.type.size))
         return conjoin(inside)
 
+    def meets(self, place: Pointer, size: int, unit: int) -> Smt:
+        """Whether one of so many bytes at `place` belongs to the objects, which are aligned to `unit`."""
+        return terms.disjoin(self.holds(place.moved(step)) for step in range(0, size, unit))
+
     def is_valid(self, state: State, for_writing: bool) -> Smt:
         block = self.first.block
         bounds = [less(0, block), at_most(0, self.first.offset)]
@@ -165,6 +177,19 @@ class Region(NamedTuple):
         return implies(conjoin([self.is_inhabited, other.is_inhabited]), terms.disjoin(apart))
 
 
+def lies_near(pointer: Pointer, state: State) -> Smt:
+    """Whether it points into a live block, or so near one that the address cannot have wrapped around."""
+    extent = ("select", state(EXTENTS), pointer.block)
+    is_near = between(-_PAGE, pointer.offset, add(extent, _PAGE))
+    return conjoin([less(0, pointer.block), less(0, extent), is_near])
+
+
+def lies_outside(pointer: Pointer, state: State) -> Smt:
+    """As the address just behind an array does, which may be that of the next block."""
+    extent = ("select", state(EXTENTS), pointer.block)
+    return terms.disjoin([less(pointer.offset, 0), at_most(extent, pointer.offset)])
+
+
 def single(place: Pointer, type: Type) -> Region:
     return Region(place, place.offset, type.size or 1, type)
 
@@ -174,6 +199,7 @@ class Memory:
 
     def __init__(self, pointer_size: int) -> None:
         self.pointer_size = pointer_size
+        self.used: set[str] = set()  #: the heaps that code or clauses have read or written so far
 
     def unit(self, type: Type | None) -> int:
         """The alignment that every object of this type has."""
@@ -184,12 +210,11 @@ class Memory:
         unit = max((self.unit(field.type) for field in type.fields), default=type.size)
         return gcd(unit, type.size, self.pointer_size)
 
+    def value_size(self, heap: str) -> int:
+        return self.pointer_size if heap in (BLOCKS, OFFSETS) else (int(heap[1:]) + 7) // 8
+
     def cell_size(self, heap: str) -> int:
-        return (
-            self.pointer_size
-            if heap in (BLOCKS, OFFSETS)
-            else gcd((int(heap[1:]) + 7) // 8, self.pointer_size)
-        )
+        return gcd(self.value_size(heap), self.pointer_size)
 
     def flatten(self, value: Value, type: Type) -> list[Smt]:
         """The numbers that stand for a value in variables, heaps and arguments."""
@@ -208,6 +233,7 @@ class Memory:
         heaps = sorted(heaps_of(type))
         if not heaps or type.is_aggregate:
             raise GaveUp(f"a value of type `{type}` is not modelled")
+        self.used.update(heaps)
         return [(heap, _in_units(place.offset, self.cell_size(heap))) for heap in heaps]
 
     def read(self, state: State, place: Pointer, type: Type) -> Value:

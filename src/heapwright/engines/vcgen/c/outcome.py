@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.engines.vcgen.c.obligations import POSTCONDITIONS
+from heapwright.forms.logic import Clause, Definition
 from heapwright.forms.program import Function
 from heapwright.result import Finding, Part, Position, Verdict, worst
 
@@ -22,12 +23,16 @@ class Outcome:
         self.reason = ""
         self.findings: list[Finding] = []
         self.trusted: list[Function] = []  #: callees whose contracts the proof relies on
+        self.admitted: list[Clause] = []
+        self.definitions: set[Definition] = set()  #: those that the solver was given as functions
+        self.has_used_lemmas = self.reads_memory = False
         self.obligations = self.queries = 0
         self._clauses: dict[str, Part] = {}
 
     def begin(self, translation: Translation) -> None:
         """Every clause is open until `finish`."""
         self.trusted = list(translation.trusted)
+        self.admitted = list(translation.admitted)
         for origin in translation.procedure.origins:
             if origin.part:
                 self.obligations += 1

@@ -5,21 +5,31 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.addresses import derivation, is_move, kept_addresses
 from heapwright.engines.vcgen.c.emitter import Emitter
-from heapwright.engines.vcgen.c.expressions import Address, Registers
+from heapwright.engines.vcgen.c.expressions import Address, Limits, Registers
 from heapwright.engines.vcgen.c.formulas import Scope
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Region, State
-from heapwright.engines.vcgen.c.obligations import Obligation
+from heapwright.engines.vcgen.c.obligations import UNMODELLED, Obligation
+from heapwright.engines.vcgen.c.structure import Structure
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
+from heapwright.engines.vcgen.c.triggers import show
 from heapwright.engines.vcgen.commands import Block
 from heapwright.forms import commands
-from heapwright.forms.expressions import Expression, Register
+from heapwright.forms.expressions import Expression, Register, Signed
+from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function
-from heapwright.forms.types import Type
+from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp, Position
 
 #: A copy of more scalars than this is one quantified formula.
 _MOST_SCALARS_COPIED = 16
+
+_OVERFLOW = "this may overflow, which vcgen models only under a contract or with --check-overflow"
+_WRAPPING = (
+    "this pointer is not shown to stay at a live block, and far from one an address may wrap around;"
+    " require that the range is valid, or compare lengths before adding"
+)
 
 
 class Activation:
@@ -47,35 +57,89 @@ class Activation:
 
 class StepTranslator(Emitter):
     activation: Activation
+    structure: Structure
+    may_load_member = False  #: a pointer into an array member may have been stored, without its limits
     is_approximate = False  #: some value, such as a floating-point one, is taken to be any number
 
-    def set(self, register: Register, value: memory.Value) -> None:
+    def put(self, register: Register, value: memory.Value) -> None:
         self.assign(self.activation.registers.names(register), value, register.type)
+
+    def set_limits(self, register: Register, limits: Limits | None) -> None:
+        """None stands for limits that are not known, within which no access can be proved."""
+        for index, name in enumerate(self.activation.registers.limit_names(register)):
+            if limits is None:
+                self.is_approximate = True
+                self.procedure.havoc(name)
+            else:
+                self.procedure.assign(name, show(limits[index]), inline=isinstance(limits[index], int))
+
+    def limits_of(self, value: Expression) -> Limits:
+        has_limits = self.activation.registers.have_limits and value.type.kind == POINTER
+        return self.activation.now.address(value).limits if has_limits else Limits()
+
+    def set_to(self, register: Register, expression: Expression) -> None:
+        value = self.activation.now.value(expression, register.type)
+        self.set_limits(register, self.limits_of(expression))
+        self.put(register, value)
+
+    def written_by(self, body: list[commands.Command]) -> set[str]:
+        return self.structure.written_by(self.activation.function, body)
+
+    def check_values(self, command: commands.Command) -> None:
+        """Terms are exact, so no signed operation may overflow, and no address that is kept may wrap."""
+        now = self.activation.now
+        for expression in expressions_of(command):
+            if isinstance(expression, Signed):
+                self.require(now.fits(expression), command.position, _OVERFLOW, "arithmetic")
+        for address in kept_addresses(command):
+            if any(map(is_move, derivation(address))):
+                new, old = (now.address(each).pointer for each in (address, derivation(address)[-1]))
+                stays = terms.disjoin([terms.equal(new.offset, old.offset), memory.lies_near(new, NOW)])
+                self.require(stays, command.position, _WRAPPING, "pointer arithmetic")
+
+    def require(self, condition: Smt, position: Position, doubt: str, part: str) -> None:
+        """Where the condition may not hold, the model ends."""
+        self.check(condition, Obligation(UNMODELLED, position, doubt, part), is_kept=False)
 
     def havoc(self, register: Register) -> None:
         for name in self.activation.registers.names(register):
             self.procedure.havoc(name)
         self.assume(memory.in_range(self.activation.registers.value(register), register.type))
 
-    def step(self, command: commands.Command) -> None:
+    def step(self, command: commands.Command, index: int) -> None:
         now, target = self.activation.now, command.target
         if isinstance(command, commands.Assign) and target:
-            self.set(target, now.value(command.value, target.type))
+            self.set_to(target, command.value)
         elif isinstance(command, commands.Access):
             self._access(command)
         elif isinstance(command, commands.Input) and target:
             self.is_approximate |= not command.source
             self.havoc(target)
+            self.set_limits(target, Limits())
         elif isinstance(command, commands.Release):
-            for register in (register for register in command.registers if register.in_memory):
-                self.set_extent(memory.as_pointer(self.activation.registers.value(register)).block, 0)
-                self.set(register, memory.NULL)
+            self.release(command.registers)
         elif isinstance(command, commands.Allocate) and command.storage == commands.STACK and target:
+            self._check_stack(now.size(command.size), command.position)
+            if self.structure.addresses(self.activation.function).may_hold_block(target, index):
+                self.release([target])
             self.allocate(target, now.size(command.size))
-        elif isinstance(command, commands.Bulk) and command.operation != "extent":
+            if command.zeroed:
+                raise GaveUp("vcgen does not model a variable that is allocated as zeros")
+        elif isinstance(command, commands.Bulk) and command.operation in ("copy", "move", "fill"):
             self._bulk(command)
         else:
             raise GaveUp("vcgen does not model allocation on the heap; a contract with shapes does")
+
+    def _check_stack(self, size: Smt, position: Position) -> None:
+        fits = terms.between(0, size, commands.LARGEST_LOCAL)
+        if fits != terms.TRUE and not self.structure.program.checks.is_competition:
+            self.check(fits, Obligation("stack-overflow", position, "{} fits on the stack", "memory accesses"))
+
+    def release(self, registers: list[Register]) -> None:
+        """Ends the blocks of those that are variables in memory."""
+        for register in (register for register in registers if register.in_memory):
+            self.set_extent(memory.as_pointer(self.activation.registers.value(register)).block, 0)
+            self.put(register, memory.NULL)
 
     def allocate(self, register: Register, size: Smt) -> None:
         name, offset = self.activation.registers.names(register)
@@ -89,9 +153,8 @@ class StepTranslator(Emitter):
     def _check_valid(self, region: Region, address: Address, writes: bool, position: Position) -> None:
         claim = f"{{}} {'writes' if writes else 'reads'} valid memory"
         # The initialiser alone may write to what is constant.
-        goal = conjoin(
-            [region.is_valid(NOW, writes and self.activation.function.is_called), address.is_within]
-        )
+        is_valid = region.is_valid(NOW, writes and self.activation.function.is_called)
+        goal = conjoin([is_valid, address.is_within, address.limits.hold(region)])
         self.check(goal, Obligation("invalid-deref", position, claim, "memory accesses"))
 
     def _access(self, command: commands.Access) -> None:
@@ -105,9 +168,13 @@ class StepTranslator(Emitter):
         place, type = address.viewed_as(command.type), command.type
         self._check_valid(memory.single(place, type), address, command.target is None, command.position)
         if isinstance(command, commands.Store):
-            self.store(place, type, self.activation.now.value(command.value, type))
+            self.store(place, type, self.activation.now.value(command.value, type), self._spoilt(command.address))
         elif isinstance(command, commands.Load) and command.target:
-            self.set(command.target, self.activation.now.loaded(command))
+            self.put(command.target, self.activation.now.loaded(command))
+            self.set_limits(command.target, None if self.may_load_member else Limits())
+
+    def _spoilt(self, address: Expression) -> frozenset[str]:
+        return self.structure.spoilt_by(self.activation.function, address)
 
     def _bulk(self, command: commands.Bulk) -> None:
         now = self.activation.now
@@ -117,6 +184,7 @@ class StepTranslator(Emitter):
             raise GaveUp("vcgen does not model an operation on a part of an object")
         region = self._range(target, size, fitting[0], True, command.position)
         if command.operation == "fill":
+            self.overwrite([region], self._spoilt(command.arguments[0]))
             self._fill(region, command.arguments[1])
             return
         source = self._range(now.address(command.arguments[1]), size, region.type, False, command.position)
@@ -124,7 +192,7 @@ class StepTranslator(Emitter):
             apart = terms.disjoin([region.avoids(source), memory.same_value(region.first, source.first)])
             claim = "the ranges of {} do not overlap"
             self.check(apart, Obligation("invalid-deref", command.position, claim, "memory accesses"))
-        before = self.overwrite([region])
+        before = self.overwrite([region], self._spoilt(command.arguments[0]))
         distance = terms.subtract(source.first.offset, region.first.offset)
         self.define(region, before, Pointer(source.first.block, distance))
 
@@ -140,7 +208,6 @@ class StepTranslator(Emitter):
         return region
 
     def _fill(self, region: Region, byte: Expression) -> None:
-        self.overwrite([region])
         if self.activation.now.number(byte).term == 0:
             self.define(region, NOW, None)
         else:

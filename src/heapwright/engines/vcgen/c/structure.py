@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
 from heapwright.engines.vcgen.c import memory
+from heapwright.engines.vcgen.c.addresses import Addresses
 from heapwright.engines.vcgen.c.expressions import Evaluator, Registers
 from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS, Memory
 from heapwright.forms import logic
 from heapwright.forms.commands import (
+    Allocate,
     Assign,
+    Branch,
     Bulk,
+    Calculate,
     Call,
     Command,
+    Fail,
     Free,
+    Input,
+    Intrinsic,
     Load,
     Mark,
+    Release,
     Return,
     Stop,
     Store,
-    Unmodelled,
 )
 from heapwright.forms.expressions import Expression, FunctionAddress, Global
 from heapwright.forms.flow import Flow, call_graph, expressions_of, reachable_functions
@@ -27,6 +35,9 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Contract, Frame, Specification
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
+
+#: Reaching any other command, even one of a subclass, makes the function `unknown`.
+MODELLED = (Allocate, Assign, Branch, Bulk, Calculate, Call, Fail, Input, Load, Mark, Release, Return, Stop, Store)
 
 
 class Loops:
@@ -56,7 +67,11 @@ class Loops:
 
 
 class Structure:
-    def __init__(self, program: Program, specification: Specification) -> None:
+    """A write changes the `spoilt` heaps too, as objects of their types may lie in the same bytes."""
+
+    def __init__(self, program: Program, specification: Specification, spoilt: Iterable[str] = ()) -> None:
+        self.spoilt = frozenset(spoilt)
+        self.addresses: Callable[[Function], Addresses] = cache(Addresses)
         self.program = program
         self.specification = specification
         self._loops: dict[Function, Loops] = {}
@@ -83,17 +98,24 @@ class Structure:
             self._reached[function] = [self.program.functions[name] for name in names]
         return self._reached[function]
 
-    def written_by(self, commands: list[Command], entered: tuple[Function, ...] = ()) -> set[str]:
-        """The heaps that the commands may change. It holds `EXTENTS` if they may free something."""
+    def uses_addresses(self, function: Function) -> list[Addresses]:
+        """What it, and all that it calls, does with addresses."""
+        return [self.addresses(each) for each in (function, *self.reached_from(function))]
+
+    def written_by(self, function: Function, commands: list[Command], entered: tuple[Function, ...] = ()) -> set[str]:
+        """The heaps that some of its commands may change. It holds `EXTENTS` if they may free something."""
         heaps: set[str] = set()
         for command in commands:
             if isinstance(command, Store):
-                heaps |= memory.heaps_of(command.type)
+                heaps |= memory.heaps_of(command.type) | self.spoilt_by(function, command.address)
             elif isinstance(command, Bulk):
-                heaps |= self._written_in_bulk(command)
+                heaps |= self._written_in_bulk(command) | self.spoilt_by(function, command.arguments[0])
             elif isinstance(command, Call) and (callee := self.callee(command)) and callee not in entered:
                 heaps |= self.written_by_call(callee, entered)
         return heaps
+
+    def spoilt_by(self, function: Function, address: Expression) -> frozenset[str]:
+        return frozenset() if not self.spoilt or self.addresses(function).is_private(address) else self.spoilt
 
     def _written_in_bulk(self, command: Bulk) -> set[str]:
         types = [part.type.target for part in expressions_of(command)]
@@ -105,8 +127,9 @@ class Structure:
         result = memory.heaps_of(callee.result) if callee.result.is_aggregate else set()
         frames = frames_of(contract) if contract else None
         if frames is not None:
-            return result | {heap for frame in frames for heap in heaps_in(frame)}
-        return self.written_by(callee.code, (*entered, callee)) if callee.code else {*HEAPS, EXTENTS}
+            listed = {heap for frame in frames for heap in heaps_in(frame)}
+            return result | listed | (self.spoilt if listed else set())
+        return self.written_by(callee, callee.code, (*entered, callee)) if callee.code else {*HEAPS, EXTENTS}
 
     def check_effects_known(self, callee: Function) -> None:
         """No contract says what is freed; and without `assigns`, the code must show what is written."""
@@ -114,6 +137,8 @@ class Structure:
         for each in [callee, *self.reached_from(callee)]:
             if any(isinstance(command, Free) for command in each.code):
                 raise GaveUp(f"`{callee.name}` may free memory, which vcgen does not model")
+            if any(isinstance(command, Intrinsic) for command in each.code):
+                raise GaveUp(f"`{callee.name}` uses a part of the C library that vcgen does not model")
             if frames_of(contract) is None and not self._shows_its_writes(each):
                 raise GaveUp(f"vcgen cannot tell what `{callee.name}` writes; give it an `assigns` clause")
 
@@ -133,7 +158,7 @@ class Structure:
         flows: list[tuple[Expression, Type]] = []
         if isinstance(command, Call) and (callee := self.callee(command)):
             flows += zip(command.arguments, (parameter.type for parameter in callee.parameters), strict=False)
-        elif isinstance(command, Call | Unmodelled):
+        elif isinstance(command, Call) or type(command) not in MODELLED:
             raise GaveUp("it may do anything")
         elif isinstance(command, Assign) and command.target:
             flows.append((command.value, command.target.type))
@@ -154,6 +179,9 @@ class Structure:
         found = {e for each in functions for command in each.code for e in expressions_of(command)}
         contracts = filter(None, (self.specification.contracts.get(each.name) for each in functions))
         roots = [clause.term for contract in contracts for clause in contract.clauses()]
+        marks = [command for each in functions for command in each.code if isinstance(command, Mark)]
+        roots += [clause.term for mark in marks for clause in self.specification.clauses_at(mark)]
+        roots += [clause.term for each in functions for clause in self.specification.invariants_of(each)]
         roots += [
             body for definition in logic.definitions_in(roots) for body in logic.defining_terms(definition)
         ]
@@ -169,6 +197,13 @@ class Structure:
             for b in contract.behaviors
             for clause in b.exits
         )
+
+    def may_not_return(self, function: Function) -> bool:
+        """Whether a call may exit or run for ever. Without a body, only if the contract says so."""
+        contract = self.specification.contracts[function.name]
+        if not function.code and any(is_literal(clause, False) for clause in contract.default.ensures):
+            return True
+        return self.may_exit(function) or not self.has_variants(function)
 
     def has_variants(self, function: Function) -> bool:
         """Whether it must end if all its obligations hold, and so must all that it calls."""

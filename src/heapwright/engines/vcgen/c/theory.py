@@ -67,6 +67,7 @@ class Theory(Translator):
         return self.value(definition.body, scope_of(definition, states, values))
 
     def uses(self, symbol: Symbol, states: list[State], values: list[Value]) -> list[Smt]:
+        self.memory.used.update(set(symbol.heaps) - {EXTENTS})
         arguments = [state(heap) for state in states for heap in symbol.heaps]
         for parameter, value in zip(symbol.definition.parameters, values, strict=True):
             arguments += self.memory.flatten(value, parameter.type)

@@ -11,20 +11,21 @@ from typing import NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.engines.vcgen.c import memory, terms
-from heapwright.engines.vcgen.c.contracts import ContractTranslator, Probe
-from heapwright.engines.vcgen.c.expressions import Registers
+from heapwright.engines.vcgen.c.contracts import Probe
+from heapwright.engines.vcgen.c.expressions import Limits, Registers
 from heapwright.engines.vcgen.c.formulas import static_address
 from heapwright.engines.vcgen.c.inference import guesses
+from heapwright.engines.vcgen.c.members import MemberTranslator
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, State, Value
 from heapwright.engines.vcgen.c.obligations import ENDLESS, GUESS, UNMODELLED, Cut, Obligation, quoted, title
 from heapwright.engines.vcgen.c.steps import Activation
-from heapwright.engines.vcgen.c.structure import Structure
+from heapwright.engines.vcgen.c.structure import MODELLED, Structure
 from heapwright.engines.vcgen.c.terms import Smt, conjoin
 from heapwright.engines.vcgen.c.theory import Theory
-from heapwright.engines.vcgen.c.triggers import CANDIDATE
+from heapwright.engines.vcgen.c.triggers import CANDIDATE, show
 from heapwright.forms import commands, logic
 from heapwright.forms.commands import Branch, Call, Command, Fail, Mark
-from heapwright.forms.expressions import Choice, Register
+from heapwright.forms.expressions import Choice, Constant, Register
 from heapwright.forms.program import Function
 from heapwright.forms.specification import Loop
 from heapwright.forms.types import INTEGER
@@ -36,19 +37,29 @@ class Plan(NamedTuple):
     depth: int = 0  #: how often a loop is unrolled or a recursion inlined; 0 for a proof
     opened: Command | None = None  #: with a depth: the only loop or call that is opened up, or else all
     isolates: bool = False  #: no postcondition may use another
+    has_body: bool = True  #: false for just the state at entry
 
     def opens(self, command: Command) -> bool:
         return self.depth > 0 and self.opened in (None, command)
 
 
-class Translation(ContractTranslator):
+class Translation(MemberTranslator):
+    end: int | None = None  #: of a `main`, a probe that each run reaches unless it is cut off
+
     def __init__(
         self, theory: Theory, structure: Structure, function: Function, plan: Plan, budget: Budget
     ) -> None:
         super().__init__(theory, structure, function)
         self.forgets_clauses = plan.depth > 0 and plan.opened is None
         self.forgets_postconditions = plan.isolates
+        self.is_typed = not structure.spoilt
         self._plan = plan
+        uses = structure.uses_addresses(function)
+        if function.name == structure.program.entry:
+            uses.append(structure.addresses(structure.program.initialiser))
+        self._keeps_member = any(each.keeps_member for each in uses)
+        self._keeps_moved = any(each.keeps_moved for each in uses)
+        self.may_load_member = self._keeps_member and any(each.stores_pointer for each in uses)
         self._budget = budget
         self._callers: list[Function] = []
         self._activations = 0
@@ -59,13 +70,21 @@ class Translation(ContractTranslator):
     def _activate(self, function: Function) -> Activation:
         self._activations += 1
         registers = Registers(function, f"v{self._activations}", self.memory)
+        registers.have_limits = self._keeps_member
+        registers.may_be_outside = self._keeps_moved and not self._plan.depth
         activation = Activation(function, registers, f"entry{self._activations}")
         for register in (*function.registers, activation.result):
-            for name in registers.names(register):
-                self.procedure.declare(name, "Int")
-                if register.in_memory:
-                    self.procedure.assign(name, "0")
+            self._declare(register, registers)
         return activation
+
+    def _declare(self, register: Register, registers: Registers) -> None:
+        for name in registers.names(register):
+            self.procedure.declare(name, "Int")
+            if register.in_memory:
+                self.procedure.assign(name, "0")
+        for name, limit in zip(registers.limit_names(register), Limits(), strict=False):
+            self.procedure.declare(name, "Int")
+            self.procedure.assign(name, show(limit), inline=True)
 
     def _translate(self) -> None:
         function, activation, program = self.function, self.activation, self.structure.program
@@ -75,18 +94,23 @@ class Translation(ContractTranslator):
         if function.name == program.entry:
             for variable in (variable for variable in program.globals if variable.text is None):
                 self.define(memory.single(static_address(variable.index), variable.content), NOW, None)
-            self._inline(program.initialiser, [], None)
+            self._inline(program.initialiser, [], [], None)
             self.changed.clear()
         self._assume_constants()
         self._assume_parameters()
         self.procedure.snapshot(activation.entry)
-        self.assume_precondition()
+        self.assume_precondition(probes=not self._plan.depth)
+        if not self._plan.has_body:
+            return
         result = activation.result
         if function.result.is_aggregate:
             result = function.parameters[0]
             self.allocate(result, function.result.size)
         self._run()
         self.check_postcondition(activation.registers.value(result))
+        if function.name == program.entry and not program.checks.is_competition:
+            self.start([self.procedure.current, *self.endings])
+            self.end = self.probe(function.position, f"every run of `{function.name}` is cut off")
 
     def _assume_constants(self) -> None:
         program = self.structure.program
@@ -134,7 +158,7 @@ class Translation(ContractTranslator):
             command = activation.function.code[index]
             before = (self.procedure.current, list(self._callers), self._is_opened)
             try:
-                self._command(command)
+                self._command(command, index)
             except GaveUp as stop:
                 self._budget.spend()
                 # It may come from deep inside a callee, so go back to where every way there began.
@@ -149,28 +173,34 @@ class Translation(ContractTranslator):
     def _go(self, index: int) -> None:
         self.activation.arrivals.setdefault(index, []).append(self.procedure.current)
 
-    def _command(self, command: Command) -> None:
+    def _command(self, command: Command, index: int) -> None:
         activation = self.activation
+        if type(command) not in MODELLED:
+            raise GaveUp(_why_not_modelled(command))
+        if not self._plan.depth:
+            self.check_values(command)
         if isinstance(command, Branch):
             self._branch(command)
         elif isinstance(command, commands.Return):
             if command.value is not None:
-                self.set(activation.result, activation.now.value(command.value, activation.result.type))
+                self.set_to(activation.result, command.value)
+            self.release(activation.function.registers)
             activation.returns.append(self.procedure.current)
         elif isinstance(command, Fail):
             self.check(terms.FALSE, _obligation_of(command))
-        elif isinstance(command, commands.Unmodelled):
-            self._unmodelled(command, command.reason)
         elif isinstance(command, commands.Stop):
             if command.how == "exit":
                 self.check_exit(command.position)
+                self.note_ending()
+            elif command.how not in ("abort", "assume"):
+                raise GaveUp(f"vcgen does not model a run that ends by `{command.how}`")
         else:
             if isinstance(command, Mark):
                 self._mark(command)
             elif isinstance(command, Call):
                 self._call(command)
             else:
-                self.step(command)
+                self.step(command, index)
                 if activation.is_prologue(command):
                     activation.labels["Pre"] = self.snapshot()
             self._go(command.next)
@@ -222,36 +252,50 @@ class Translation(ContractTranslator):
         arguments = [self.activation.now.value(argument, parameter.type) for argument, parameter in pairs]
         has_contract = callee.name in self.specification.contracts
         result = Register(-2, "", callee.result)
-        for name in self.activation.registers.names(result):
-            self.procedure.declare(name, "Int")
+        self._declare(result, self.activation.registers)
+        limits = [self.limits_of(argument) for argument in call.arguments]
         is_opened = bool(callee.code) and (self._is_opened or self._plan.opens(call))
         if has_contract and not is_opened:
+            self.check_members(call, callee, arguments, limits)
             self.call_by_contract(call, callee, arguments, result)
+            self.inherit_limits(callee, arguments, limits, result)
         elif not callee.code:
             raise GaveUp(f"`{callee.name}` has neither a body nor a contract")
         elif callee in self._callers and not self._plan.depth:
             raise GaveUp(f"`{callee.name}` is recursive, so vcgen needs a contract for it")
         elif self._callers.count(callee) > self._plan.depth:
+            self._check_descent(call, callee, arguments)
             self.assume(terms.FALSE)
         else:
             if has_contract:
                 self.check_call(call, callee, self.scope_of_call(callee, arguments))
             outer, self._is_opened = self._is_opened, is_opened
-            self._inline(callee, arguments, result)
+            self._inline(callee, arguments, limits, result)
             self._is_opened = outer
         if call.target is not None:
-            self.set(call.target, self.activation.registers.value(result))
+            self.set_to(call.target, result)
 
-    def _inline(self, callee: Function, arguments: list[Value], result: Register | None) -> None:
+    def _check_descent(self, call: Call, callee: Function, arguments: list[Value]) -> None:
+        """A call with the arguments that the function has got itself is worth replaying: it may never end."""
+        registers, entry = self.activation.registers, memory.state_at(self.activation.entry)
+        if self.forgets_clauses:
+            pairs = zip(callee.parameters, arguments, strict=True) if callee is self.activation.function else ()
+            repeats = conjoin(memory.same_value(registers.value(p, entry), argument) for p, argument in pairs)
+            self.check(terms.negate(repeats), Obligation(ENDLESS, call.position, "", ""), False)
+
+    def _inline(self, callee: Function, arguments: list[Value], limits: list[Limits], result: Register | None) -> None:
         caller, self.activation = self.activation, self._activate(callee)
-        for parameter, argument in zip(callee.parameters, arguments, strict=True):
-            self.set(parameter, argument)
+        for parameter, argument, own in zip(callee.parameters, arguments, limits, strict=True):
+            self.set_limits(parameter, own)
+            self.put(parameter, argument)
         self.procedure.snapshot(self.activation.entry)
         self._run()
         value = self.activation.registers.value(self.activation.result)
+        returned = self.activation.registers.limits(self.activation.result)
         self.activation = caller
         if result is not None:
-            self.set(result, value)
+            self.set_limits(result, returned)
+            self.put(result, value)
 
     # Loops
 
@@ -280,9 +324,12 @@ class Translation(ContractTranslator):
             if not is_opened:
                 for obligation, goal, _ in self._frames(head, body, loop):
                     self.check(goal, obligation, is_kept=False)
+                self._check_limits(head, body)
             self._check_invariants(loop, "is preserved by the loop")
             self._check_variant(mark, loop, turns[-1])
-            if self.forgets_clauses and loop.variant is None:
+            if loop.variant is None:
+                self.note_ending()
+            if self.forgets_clauses and loop.variant is None and self.function.name in self.specification.contracts:
                 self._check_progress(head, body, turns)
         del activation.labels["LoopEntry"], activation.labels["LoopCurrent"]
         activation.labels |= outer
@@ -319,7 +366,19 @@ class Translation(ContractTranslator):
             conjoin(memory.same_value(registers.value(r), registers.value(r, turn)) for r in counters)
             for turn in turns
         ]
-        self.check(terms.negate(terms.disjoin(repeats)), Obligation(ENDLESS, mark.position, "", ""), False)
+        may_stay = terms.negate(self.must_terminate()) if self.contract.terminates else terms.FALSE
+        goal = terms.disjoin([may_stay, terms.negate(terms.disjoin(repeats))])
+        self.check(goal, Obligation(ENDLESS, mark.position, "", ""), False)
+
+    def _check_limits(self, head: int, body: list[int]) -> None:
+        """No invariant can speak of the array member that a pointer came from, so that must not change."""
+        registers, mark = self.activation.registers, self.activation.function.code[head]
+        live = self.structure.loops(self.activation.function).flow.live[head]
+        for register in self._assigned(body):
+            if registers.limit_names(register) and live >> register.index & 1:
+                old, new = (registers.limits(register, s) for s in (self.activation.labels["LoopEntry"], NOW))
+                doubt = f"vcgen does not model a loop that moves `{register.name}` to another array member"
+                self.require(conjoin(map(terms.equal, old, new)), mark.position, doubt, "memory accesses")
 
     def _counters(self, head: int, body: list[int]) -> list[Register]:
         """The variables that carry a value from one turn to the next."""
@@ -340,7 +399,8 @@ class Translation(ContractTranslator):
                 self.havoc(register)
                 if register.name and register.type.kind == INTEGER:
                     self.assume((CANDIDATE, memory.as_term(activation.registers.value(register))))
-        heaps = self.structure.written_by([activation.function.code[index] for index in body])
+        self._renew_blocks(head, body)
+        heaps = self.written_by([activation.function.code[index] for index in body])
         self.havoc_heaps(heaps)
         if EXTENTS in heaps:
             self.keep_stack(activation.labels["LoopEntry"])
@@ -350,6 +410,23 @@ class Translation(ContractTranslator):
         for clause in loop.invariants:
             if clause.is_kept:
                 self.assume(self.theory.in_code(self.activation.function, clause, scope))
+
+    def _renew_blocks(self, head: int, body: list[int]) -> None:
+        """A variable in memory that an earlier turn made or ended, as a literal in the loop's test."""
+        function = self.activation.function
+        inside = [function.code[index] for index in body]
+        made = {c.target: c.size for c in inside if isinstance(c, commands.Allocate) and c.target}
+        for register, size in made.items():
+            if register.in_memory and self.structure.addresses(function).may_hold_block(register, head):
+                if not isinstance(size, Constant):
+                    raise GaveUp("vcgen does not model an array that lives across turns", inside[0].position)
+                unchanged = self.procedure.current
+                self.start([unchanged])
+                self.release([register])
+                ended = self.procedure.current
+                self.start([ended])
+                self.allocate(register, size.value)
+                self.start([unchanged, ended, self.procedure.current])
 
     def _frames(self, head: int, body: list[int], loop: Loop) -> list[tuple[Obligation, Smt, Smt]]:
         """What the loop leaves as it was at entry: each claim as a goal, and as a fact."""
@@ -374,7 +451,7 @@ class Translation(ContractTranslator):
             found.append((obligation._replace(claim=claim), same, same))
         regions = self.theory.regions_of(loop.assigns.locations, activation.scope({"LoopCurrent": NOW}))
         # Blocks that the body allocates do not count, and nothing knows what they held at its start.
-        for heap in sorted(self.structure.written_by(inside) - {EXTENTS}):
+        for heap in sorted(self.written_by(inside) - {EXTENTS}):
             found.append(
                 (
                     obligation,
@@ -383,6 +460,14 @@ class Translation(ContractTranslator):
                 )
             )
         return found
+
+
+def _why_not_modelled(command: Command) -> str:
+    if isinstance(command, commands.Unmodelled):
+        return command.reason
+    if isinstance(command, commands.Free):
+        return "vcgen does not model allocation on the heap; a contract with shapes does"
+    return "vcgen does not model this use of the C library"
 
 
 def _obligation_of(fault: Fail) -> Obligation:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 from heapwright.budget import Budget, OutOfTime
 from heapwright.engines.vcgen.c.axioms import Background
-from heapwright.engines.vcgen.c.memory import Memory
+from heapwright.engines.vcgen.c.contracts import Probe
+from heapwright.engines.vcgen.c.memory import Memory, is_mixed
 from heapwright.engines.vcgen.c.obligations import GUESS, POSTCONDITIONS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, Strategy, whole
 from heapwright.engines.vcgen.c.structure import Structure
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.translation import Plan, Translation
-from heapwright.engines.vcgen.prover import Failure, Prover
-from heapwright.forms.logic import Lemma
+from heapwright.engines.vcgen.prover import Attempt, Failure, Prover
+from heapwright.forms.logic import Lemma, definitions_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.result import Finding, GaveUp
@@ -27,6 +30,7 @@ class Verifier:
         self.theory = Theory(specification, Memory(program.pointer_size))
         self.strategy = Strategy(Background(self.theory, budget), budget)
         self.budget = budget
+        self.has_expanded = False  #: some proof was tried with every predicate expanded
         self.unproved: list[Lemma] = []
 
     def close(self) -> None:
@@ -43,6 +47,7 @@ class Verifier:
 
         clause = lemma.clause
         outcome = Outcome(f"lemma {clause.name}", clause.position)
+        outcome.definitions, outcome.has_used_lemmas = set(definitions_in([clause.term])), True
         try:
             outcome.reason = prove(lemma, self.strategy)
             if not outcome.reason:
@@ -80,28 +85,65 @@ class Verifier:
     def translate(self, function: Function, plan: Plan) -> Translation:
         return Translation(self.theory, self.structure, function, plan, self.budget)
 
-    def _verify(self, function: Function, outcome: Outcome) -> None:
+    def _first_try(
+        self, function: Function, structure: Structure
+    ) -> tuple[Translation, Plan, Prover[Obligation]]:
+        """Drops guessed invariants until the rest hold together."""
         plan = Plan()
         while True:
-            translation = self.translate(function, plan)
+            translation = Translation(self.theory, structure, function, plan, self.budget)
             origins = translation.procedure.origins
-            with self.strategy.prover(translation.procedure) as prover:
-                guesses = [number for number in prover.assertions if origins[number].id == GUESS]
+            prover = self.strategy.prover(translation.procedure)
+            guesses = [number for number in prover.assertions if origins[number].id == GUESS]
+            with prover if guesses else nullcontext():
                 wrong = {origins[number].key for number in guesses if prover.failure(number, [FIRST])}
-                if not wrong:
-                    outcome.begin(translation)
-                    if self._is_vacuous(translation, prover, outcome):
-                        return
-                    failures = prover.verify(whole(len(prover.assertions)), [FIRST])
-                    break
+            if not wrong:
+                return translation, plan, prover
             plan = Plan(plan.dropped | wrong)
+
+    def _verify(self, function: Function, outcome: Outcome) -> None:
+        translation, plan, prover = self._first_try(function, self.structure)
+        outcome.begin(translation)
+        with prover:
+            if self._is_vacuous(translation, prover, outcome, translation.probes, GLANCE):
+                return
+            failures = prover.verify(whole(len(prover.assertions)), [FIRST])
         if failures:
             self._persist(translation, plan, prover, failures, outcome)
+        if outcome.verdict == "proved" and translation.end is not None:
+            with prover:
+                self._is_vacuous(translation, prover, outcome, [Probe(None, translation.end)], FIRST)
         if outcome.verdict == "proved" and not self.structure.has_variants(function):
             self._refute(function, [], _SHORT[-1:], outcome)
+        if outcome.verdict == "proved" and translation.changed and is_mixed(self.theory.memory.used):
+            self._check_aliasing(translation, outcome)
+        outcome.definitions = {s.definition for name, s in self.theory.symbols.items() if name in prover.text}
+        outcome.has_used_lemmas = bool(failures)
+        outcome.reads_memory = "(read." in prover.text
         outcome.queries = prover.queries
         dependent = self._dependent(function, plan, outcome.broken())
         outcome.finish(dependent, function in self.structure.reached_from(function))
+
+    def _check_aliasing(self, proof: Translation, outcome: Outcome) -> None:
+        from heapwright.engines.vcgen.c import aliasing
+        from heapwright.engines.vcgen.c.testing.weakness import claim_of
+
+        pairs = aliasing.unstated_separations(self, proof)
+        if pairs == []:
+            return
+        structure = Structure(self.structure.program, self.structure.specification, self.theory.memory.used)
+        translation, _, prover = self._first_try(proof.function, structure)
+        with prover:
+            failures = prover.verify(whole(len(prover.assertions)), [FIRST])
+        for attempts in (self.strategy.cheap_attempts, self.strategy.other_attempts):
+            failures = failures and self.strategy.retry(prover, failures, attempts())
+        origins = [translation.procedure.origins[failure.number] for failure in failures]
+        for origin in origins[:1]:
+            finding = aliasing.finding(pairs or [], origin, claim_of(origin, self))
+            outcome.add("unknown", "", finding)
+            outcome.give_up("", f"{origin.position}: the proof needs a separation that `requires` does not state")
+        for origin in origins:
+            outcome.leave_open(origin.part)
 
     def _dependent(self, function: Function, plan: Plan, broken: list[str]) -> set[str]:
         """The postconditions that do not hold by themselves, if one that they may have used is broken."""
@@ -116,9 +158,9 @@ class Verifier:
             ]
             return {parts[number] for number in others if prover.failure(number, attempts)}
 
-    def _is_vacuous(self, translation: Translation, prover: Prover[Obligation], outcome: Outcome) -> bool:
-        for probe in translation.probes:
-            if prover.excludes(probe.after, GLANCE) and (
+    def _is_vacuous(self, translation: Translation, prover: Prover[Obligation], outcome: Outcome, probes: list[Probe], attempt: Attempt) -> bool:
+        for probe in probes:
+            if prover.excludes(probe.after, attempt) and (
                 probe.before is None or not prover.excludes(probe.before, FIRST)
             ):
                 origin = translation.procedure.origins[probe.after]
@@ -150,6 +192,7 @@ class Verifier:
             # Only an attempt that has every lemma can show that an obligation does not follow.
             failures = [failure._replace(exhausted=True) for failure in failures]
             failures = strategy.retry(prover, failures, strategy.other_attempts())
+            self.has_expanded |= bool(failures)
             failures = failures and self._retry_expanded(translation, plan, failures)
             if not failures or is_refuted(_LONG):
                 return

@@ -45,6 +45,8 @@ class _Watched:
         self.entries: dict[int, State] = {}  #: by the head of each loop
         self.turns: dict[int, State] = {}
         self.seen: set[object] = set()
+        self.start: object = None  #: the function, its arguments and memory at entry
+        self.promises_end = True  #: no `terminates` lets this call run for ever
 
 
 class Monitor:
@@ -63,6 +65,7 @@ class Monitor:
         self._evaluation = Evaluation(self._theory, budget)
         self._evaluation.read_only = {v.index + 1 for v in structure.program.globals if v.is_constant}
         self._frames: list[_Watched] = []
+        self._must_end = False
 
     def run(self) -> Broken | None:
         """Raises `GaveUp` if the run cannot go on."""
@@ -74,8 +77,9 @@ class Monitor:
             self._value(f) for c, f in self._theory.guarded(self._function, "requires", scope) if c.is_kept
         ):
             return None
+        contract = self._specification.contracts.get(self._function.name)
+        self._must_end = contract is not None and self._promises_end(self._function, scope)
         try:
-            contract = self._specification.contracts.get(self._function.name)
             for clause in contract.coverage if contract else []:
                 self._check(
                     "precondition", clause, self._theory.formula(clause, scope), f"are not {clause.keyword}"
@@ -86,16 +90,37 @@ class Monitor:
                     break
         except Broken as broken:
             # A fault below a contract is that function's, and its own check reports it.
-            return (
-                None
-                if any(f.function.name in self._specification.contracts for f in self._frames[1:])
-                else broken
-            )
+            below = [f for f in self._frames[1:] if f.function.name in self._specification.contracts]
+            is_endless = broken.finding.id == ENDLESS
+            return None if any(f.promises_end or not is_endless for f in below) else broken
         return None
+
+    def _promises_end(self, function: Function, scope: Scope) -> bool:
+        contract = self._specification.contracts.get(function.name)
+        clause = contract.terminates if contract else None
+        return clause is None or self._value(self._theory.formula(clause, scope)) is True
 
     def _enter(self) -> Scope:
         self._frames.append(_Watched(self.state.frames[-1].flow.function, self._moments.take(self.state)))
-        return self._scope(self._frames[-1].labels["Pre"])
+        watched = self._frames[-1]
+        scope = self._scope(watched.labels["Pre"])
+        watched.promises_end = self._promises_end(watched.function, scope)
+        watched.start = (watched.function, *self._configuration(scope.state))
+        return scope
+
+    def _configuration(self, now: State) -> tuple[object, object]:
+        cells = frozenset((place, plain(value)) for place, value in self._moments.of(now).cells().items())
+        return tuple(map(plain, self.state.frames[-1].registers)), cells
+
+    def _check_descent(self, call: Command) -> None:
+        """The frame that was just entered starts as an older one did, so it comes here again, and so on."""
+        starts = [watched.start for watched in self._frames]
+        if starts[-1] in starts[:-1] and not self.machine.inputs and not self.machine.read_unwritten:
+            first = starts.index(starts[-1])
+            if self._frames[first].function is self._function:
+                del self._frames[1:]
+            message = "this recursion never ends: a call comes back with the same arguments and memory"
+            raise self._broken("stack-overflow", call.position, message, "")
 
     def _scope(self, now: State) -> Scope:
         watched, index = self._frames[-1], self.state.frames[-1].index
@@ -145,6 +170,7 @@ class Monitor:
             del self._frames[len(state.frames) :]
             if len(state.frames) > len(self._frames):
                 self._enter()
+                self._check_descent(command)
         return is_running
 
     def _before(self, command: Command) -> bool:
@@ -199,7 +225,11 @@ class Monitor:
             )
 
     def _at_return(self, command: commands.Return) -> None:
-        function, scope = self._function, self._scope(self._moments.take(self.state))
+        function, left = self._function, self.state.copy()
+        for register, held in zip(function.registers, left.frames[-1].registers, strict=True):
+            if register.in_memory and isinstance(held, concrete.Pointer):
+                left.end(held.block)
+        scope = self._scope(self._moments.take(left))
         before = scope.at("Pre")
         result = to_value(command.value and self.machine.evaluate(self.state, command.value), function.result)
         own: list[memory.Region] = []
@@ -258,9 +288,10 @@ class Monitor:
             self._check(
                 "variant", loop.variant, falls, "is negative, or does not fall, in a turn of the loop"
             )
-        cells = frozenset((place, plain(value)) for place, value in self._moments.of(now).cells().items())
-        configuration = (head, tuple(map(plain, self.state.frames[-1].registers)), cells)
+        configuration = (head, *self._configuration(now))
         if configuration in watched.seen and not self.machine.inputs:
+            if not self._must_end:
+                raise GaveUp("the run never ends, and need not")
             raise self._broken(ENDLESS, mark.position, "this loop never ends: a state comes back", "")
         watched.seen.add(configuration)
 

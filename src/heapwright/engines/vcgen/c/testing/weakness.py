@@ -47,7 +47,7 @@ class Diagnosis:
             cause = "the solver reached its limit; an `assert` or a lemma on the way may help"
         else:
             return ""
-        return f"{obligation.position}: cannot prove that {self._claim(obligation)}: {cause}"
+        return f"{obligation.position}: cannot prove that {claim_of(obligation, self._verifier)}: {cause}"
 
     def finding(self, obligation: Obligation) -> Finding:
         cuts = obligation.cuts[::-1]
@@ -64,7 +64,7 @@ class Diagnosis:
         return Finding(
             obligation.id,
             obligation.position,
-            f"cannot prove that {self._claim(obligation)}",
+            f"cannot prove that {claim_of(obligation, self._verifier)}",
             (),
             notes,
             name,
@@ -87,11 +87,12 @@ class Diagnosis:
             same = [number for number in prover.assertions if origins[number].key == obligation.key]
             return bool(same) and prover.proves_all(same, whole(len(prover.assertions)))
 
-    def _claim(self, obligation: Obligation) -> str:
-        if obligation.clause is not None:
-            return obligation.claim
-        narrator = Narrator(self._verifier.structure.program, self._verifier.budget, Witness())
-        return obligation.claim.replace("{}", f"`{narrator.quote(obligation.position)}`", 1)
+
+def claim_of(obligation: Obligation, verifier: Verifier) -> str:
+    if obligation.clause is not None:
+        return obligation.claim
+    narrator = Narrator(verifier.structure.program, verifier.budget, Witness())
+    return obligation.claim.replace("{}", f"`{narrator.quote(obligation.position)}`", 1)
 
 
 def _describe(cut: Cut) -> str:

@@ -1,0 +1,76 @@
+"""Which addresses a function's code only reads and writes through, and which it keeps as values.
+
+A kept address may be compared, passed on or stored. So it must not have wrapped around, it carries
+the bounds of the array member that it came from, and others may reach the variable that it names.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from heapwright.forms.commands import Access, Allocate, Bulk, Call, Command, Release, Store
+from heapwright.forms.expressions import Binary, Bounded, Cast, Expression, Register
+from heapwright.forms.program import Function
+from heapwright.forms.types import POINTER
+
+
+def is_move(expression: Expression) -> bool:
+    return isinstance(expression, Binary) and expression.type.kind == POINTER
+
+
+def derivation(address: Expression) -> list[Expression]:
+    """The address, the one that it is computed from, and so on: `a + i + 1`, `a + i`, `a`."""
+    chain = [address]
+    while is_move(chain[-1]) or (isinstance(chain[-1], Cast) and chain[-1].operand.type.kind == POINTER):
+        chain.append(chain[-1].operands()[0])
+    return chain
+
+
+def kept_addresses(command: Command) -> Iterator[Expression]:
+    waiting = list(command.reads())
+    used: list[Expression] = []
+    if isinstance(command, Access | Call | Bulk | Release):
+        count = len(waiting) if isinstance(command, Bulk | Release) else 1
+        used, waiting = waiting[:count], waiting[count:]
+    for expression in used:
+        waiting += _inner(expression)
+    for expression in waiting:
+        if expression.type.kind == POINTER:
+            yield expression
+        waiting += _inner(expression)
+
+
+def _inner(expression: Expression) -> list[Expression]:
+    """The operands of an expression, less the addresses that it is derived from."""
+    if expression.type.kind != POINTER:
+        return expression.operands()
+    chain = derivation(expression)
+    return [operand for link in chain for operand in link.operands() if operand not in chain]
+
+
+class Addresses:
+    """What one function does with addresses."""
+
+    def __init__(self, function: Function) -> None:
+        self._code = function.code
+        kept = [link for c in function.code for address in kept_addresses(c) for link in derivation(address)]
+        self.keeps_moved = any(map(is_move, kept))
+        self.keeps_member = any(isinstance(link, Bounded) for link in kept)
+        self.stores_pointer = any(isinstance(c, Store) and c.type.kind == POINTER for c in function.code)
+        self._private = {register for register in function.registers if register.in_memory}.difference(kept)
+
+    def is_private(self, address: Expression) -> bool:
+        """Whether it lies in a local variable that no pointer leads to."""
+        return derivation(address)[-1] in self._private
+
+    def may_hold_block(self, register: Register, index: int) -> bool:
+        """Whether a variable in memory may be allocated when control reaches that command."""
+        code = self._code
+        reached = {c.next for c in code if isinstance(c, Allocate) and c.target is register}
+        waiting = list(reached)
+        for at in waiting:
+            command = code[at]
+            if not (isinstance(command, Release) and register in command.registers):
+                waiting += [successor for successor in command.successors() if successor not in reached]
+                reached.update(command.successors())
+        return index in reached

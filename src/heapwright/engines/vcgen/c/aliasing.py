@@ -1,0 +1,91 @@
+"""Checks that a proof in the typed memory model also covers pointers of different types that overlap.
+
+With one heap for each type, `*c = 1` on a `char *` cannot change an `int`. That is exact if the
+`requires` keeps objects of different types apart. If it does not, the function is proved again in a
+model in which a write spoils the same bytes in every other heap. If that fails too, the first proof
+needed a separation that the contract does not state.
+"""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.formulas import static_address
+from heapwright.engines.vcgen.c.memory import NOW
+from heapwright.engines.vcgen.c.objects import Object, required_objects
+from heapwright.engines.vcgen.c.obligations import Obligation
+from heapwright.engines.vcgen.c.strategy import FIRST
+from heapwright.engines.vcgen.c.translation import Plan, Translation
+from heapwright.engines.vcgen.c.triggers import show
+from heapwright.forms import logic
+from heapwright.forms.types import POINTER
+from heapwright.result import Finding, GaveUp
+
+if TYPE_CHECKING:
+    from heapwright.engines.vcgen.c.verifier import Verifier
+
+
+def unstated_separations(verifier: Verifier, proof: Translation) -> list[tuple[Object, Object]] | None:
+    """The objects of different types that `requires` lets overlap, or None if not all objects are known."""
+    entry = verifier.translate(proof.function, Plan(has_body=False))
+    if any(_promises_validity(verifier, callee.name) for callee in proof.trusted):
+        return None
+    try:
+        objects = _objects(entry)
+    except GaveUp:
+        return None
+    pairs = [pair for pair in combinations(objects, 2) if _may_clash(*pair, proof.changed)]
+    numbers = []
+    for one, other in pairs:
+        are_valid = terms.conjoin(each.region.is_valid(NOW, False) for each in (one, other))
+        goal = terms.implies(are_valid, one.region.avoids(other.region))
+        numbers.append(len(entry.procedure.origins))
+        closed = terms.forall(terms.free_variables(goal), goal)
+        entry.procedure.check(show(closed, False), Obligation("", proof.function.position, "", ""), terms.TRUE)
+    if not pairs:
+        return []
+    with verifier.strategy.prover(entry.procedure) as prover:
+        return [pair for pair, number in zip(pairs, numbers, strict=True) if prover.failure(number, [FIRST])]
+
+
+def _promises_validity(verifier: Verifier, callee: str) -> bool:
+    """Such a callee may bring in memory that the caller's `requires` does not name."""
+    contract = verifier.structure.specification.contracts[callee]
+    function = verifier.structure.program.functions[callee]
+    is_source = function.result.kind == POINTER or memory.BLOCKS in verifier.structure.written_by_call(function)
+    ensured = [clause.term for behavior in contract.behaviors for clause in behavior.ensures]
+    return (is_source or not function.code) and any(map(logic.mentions_validity, ensured))
+
+
+def _may_clash(one: Object, other: Object, written: set[str]) -> bool:
+    heaps = memory.heaps_of(one.region.type) | memory.heaps_of(other.region.type)
+    is_one_type = memory.alike(one.region.type, other.region.type) or not memory.is_mixed(heaps)
+    return not is_one_type and not heaps.isdisjoint(written)
+
+
+def _objects(entry: Translation) -> list[Object]:
+    function, structure = entry.function, entry.structure
+    found = required_objects(entry.theory, function, entry.own)
+    blocks = {each.region.first.block for each in found}
+    for parameter in function.parameters[function.result.is_aggregate :]:
+        value, target = entry.own.registers(parameter, NOW), parameter.type.target
+        if isinstance(value, memory.Pointer) and value.block not in blocks and target and target.size:
+            found.append(Object(memory.single(value, target), parameter.name))
+    for variable in structure.statics_of(function):
+        if not variable.is_constant:
+            found.append(Object(memory.single(static_address(variable.index), variable.content), f"&{variable.name}"))
+    return found
+
+
+def finding(pairs: list[tuple[Object, Object]], obligation: Obligation, claim: str) -> Finding:
+    notes = [
+        f"add `requires \\separated({one.text}, {other.text});`"
+        if one.text and other.text
+        else f"state with `\\separated` that the `{one.region.type}` and the `{other.region.type}` do not overlap"
+        for one, other in pairs
+    ]
+    message = f"cannot prove that {claim}, as objects of different types may overlap"
+    advice = tuple(dict.fromkeys(notes)) or ("memory that a callee or a recursive predicate makes valid may be any",)
+    return Finding("needs-precondition", obligation.position, message, (), advice, fault=obligation.id)
