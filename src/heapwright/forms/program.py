@@ -69,4 +69,3 @@ class Program:
         self.annotations: list[Annotation] = []  #: those outside functions that are no contract
         self.types: dict[str, Type] = {}  #: by typedef name, or as `struct node`
         self.constants: dict[str, int] = {}
-        self.macros: dict[str, str] = {}  #: the text after the name, so `(a, b) a + b` or ` 10`

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import combinations
 
-from heapwright.forms.logic import At, Clause, Local, Operation, Read, Term
+from heapwright.forms.expressions import Register
+from heapwright.forms.logic import At, Clause, Local, Operation, Read, Term, subterms
 from heapwright.forms.specification import Behavior, Contract, Frame, Loop
 from heapwright.frontends.acsl.rules import Mistyped, Unsupported, connect, negate, number
 from heapwright.frontends.acsl.terms import TermParser
+from heapwright.result import Rejected
 from heapwright.syntax.lexer import Token
 
 _UNMODELLED = ("allocates", "frees", "breaks", "continues", "returns", "pragma", "invariant")
+_BELOW = ("type", "operands", "arguments", "address", "term")  # the attributes of a term that hold its parts
 
 
 class ClauseParser(TermParser):
@@ -84,6 +87,8 @@ class ClauseParser(TermParser):
                 behavior.assigns = self._frame(keyword, behavior.assigns)
             elif keyword.text in ("behavior", "behaviour"):
                 behavior = Behavior(self.take("name").text)
+                if contract.coverage or any(other.name == behavior.name for other in contract.behaviors):
+                    raise Mistyped("each behavior has a name of its own, and comes before `complete` and `disjoint`")
                 contract.behaviors.append(behavior)
                 self.expect(":")
             else:
@@ -95,9 +100,9 @@ class ClauseParser(TermParser):
         if keyword.text in ("complete", "disjoint"):
             contract.coverage.append(self._coverage(keyword, contract))
         elif keyword.text == "terminates":
-            contract.terminates = self.clause(keyword, self.formula)
+            contract.terminates = _either(contract.terminates, self.clause(keyword, self.formula))
         elif keyword.text == "decreases":
-            contract.decreases = self.clause(keyword, self._measure)
+            contract.decreases = _only(contract.decreases, self.clause(keyword, self._measure))
         elif keyword.text == "temporal":
             contract.temporal.append(self._temporal_clause(keyword))
         else:
@@ -111,7 +116,10 @@ class ClauseParser(TermParser):
         assert self.function is not None
         outer = self.scope
         named = {register.name: register for register in reversed(self.function.registers) if register.name}
-        self.scope, self.is_temporal = {**outer, **named}, True
+        # A parameter that lives in memory arrives in an unnamed register, which follows the named one.
+        registers = self.function.registers
+        own = {n: registers[r.index - (not r.name)] for n, r in outer.items() if isinstance(r, Register)}
+        self.scope, self.is_temporal = {**outer, **named, **own}, True
         clause = self.clause(keyword, self.formula)
         self.scope, self.is_temporal = outer, False
         return clause
@@ -129,12 +137,14 @@ class ClauseParser(TermParser):
         term = connect("||", cases) if keyword.text == "complete" else connect("&&", exclusions)
         return Clause(keyword.text, "", term, keyword.position, f"behaviors {', '.join(names)}")
 
-    def statement(self, loop: Loop | None, assertions: list[Clause]) -> None:
-        """Parses the annotation of a statement, which has `loop` if it is one."""
+    def statement(self, loop: Loop | None, assertions: list[Clause], known: set[str]) -> None:
+        """Parses the annotation of a statement, which has `loop` if it is one. `known` are the behaviors."""
         behaviors: list[str] = []
         while self.token.kind != "end":
             if self.accept("for"):
                 behaviors = self.separated(lambda: self.take("name").text, ":")
+                for name in (name for name in behaviors if name not in known):
+                    raise Mistyped(f"there is no behavior `{name}`")
             strength = self._strength()
             if self.accept("loop"):
                 if loop is None:
@@ -143,7 +153,7 @@ class ClauseParser(TermParser):
             elif strength or self.token.text == "assert":
                 keyword = self.advance() if self.token.text == "assert" else self.tokens[self.index - 1]
                 assertions.append(self._formula_clause(keyword, strength, behaviors))
-                assertions[-1].keyword = "assert"
+                assertions[-1].keyword, behaviors = "assert", []
             elif self.token.text in ("requires", "ensures", "assigns", "behavior"):
                 raise Unsupported("a contract on a statement")
             else:
@@ -161,3 +171,43 @@ class ClauseParser(TermParser):
             loop.variant = self.clause(keyword, self._measure)
         else:
             raise self._unexpected(keyword, "`invariant`, `assigns` or a single `variant`")
+
+
+def conjoined(first: Contract, second: Contract) -> Contract:
+    """The contracts of two declarations of a function hold both. So does each one's `assigns`, by itself."""
+    ours, theirs = first.default, second.default
+    ours.requires += theirs.requires
+    ours.ensures += theirs.ensures
+    ours.exits += theirs.exits
+    if ours.assigns and theirs.assigns:
+        first.behaviors.append(Behavior(f"line {theirs.assigns.position.line}"))
+        first.behaviors[-1].assigns = theirs.assigns
+    ours.assigns = ours.assigns or theirs.assigns
+    first.behaviors += second.behaviors[1:]
+    first.coverage += second.coverage
+    first.temporal += second.temporal
+    first.terminates = _either(first.terminates, second.terminates) if second.terminates else first.terminates
+    first.decreases = _only(first.decreases, second.decreases) if second.decreases else first.decreases
+    return first
+
+
+def _either(earlier: Clause | None, later: Clause) -> Clause:
+    """Two `terminates` promise an end wherever one of them does."""
+    if earlier is None or earlier.text == later.text == "\\true":
+        return later
+    term = connect("||", [earlier.term, later.term])
+    return Clause(later.keyword, later.name, term, later.position, f"{earlier.text} || {later.text}")
+
+
+def _only(earlier: Clause | None, later: Clause) -> Clause:
+    if earlier is not None and _spelling(earlier.term) != _spelling(later.term):
+        raise Rejected(later.position, f"the function has another `decreases` at {earlier.position}")
+    return later
+
+
+def _spelling(term: Term) -> list[object]:
+    """Equal for terms that are built alike from the same variables."""
+    return [
+        (type(part), {name: value for name, value in vars(part).items() if name not in _BELOW})
+        for part in subterms(term)
+    ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
+
 from heapwright.forms.logic import NUMBER, TRUTH, Term, Variable
 from heapwright.forms.program import Program
 from heapwright.forms.types import BOOL, INTEGER, NOTHING, STRUCT, Type
@@ -21,7 +23,7 @@ def named_types(program: Program) -> dict[str, Type]:
 
 class DeclaratorParser(Parser[Term]):
     def __init__(
-        self, tokens: list[Token], powers: dict[str, int], program: Program, types: dict[str, Type]
+        self, tokens: list[Token], powers: dict[str, int], program: Program, types: ChainMap[str, Type]
     ) -> None:
         super().__init__(tokens, powers)
         self.program = program
@@ -54,6 +56,8 @@ class DeclaratorParser(Parser[Term]):
         return self.rules.pointer_to(type) if self.is_java and type.kind == STRUCT else type
 
     def _integer_type(self, words: list[str]) -> Type:
+        if words == ["char"] and "char" in self.types:
+            return self.types["char"]
         long = 8 if self.is_java else self.program.pointer_size
         size = 1 if "char" in words else 2 if "short" in words else (4, long, 8)[min(words.count("long"), 2)]
         return Type(INTEGER, " ".join(words), size, signed="unsigned" not in words)

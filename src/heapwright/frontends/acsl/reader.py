@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 from heapwright.forms.commands import Annotation, Mark
 from heapwright.forms.logic import Definition
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Contract, Loop, Specification
+from heapwright.frontends.acsl.clauses import conjoined
 from heapwright.frontends.acsl.declarators import named_types
 from heapwright.frontends.acsl.rules import Mistyped, Unsupported
 from heapwright.frontends.acsl.theory import TheoryParser
 from heapwright.frontends.acsl.tokens import scan
+from heapwright.result import GaveUp
 
 
 def read(program: Program) -> Specification:
@@ -34,12 +37,13 @@ class _Reader:
     def _parsers(self, annotations: list[Annotation], function: Function | None) -> list[TheoryParser]:
         parsers = []
         for annotation in annotations:
-            tokens = scan(annotation, self._program.macros)
-            # The C front end has compiled ghost code along with the rest.
-            if tokens[0].text != "ghost":
-                parser = TheoryParser(tokens, self._program, self._types, self._definitions)
-                parser.scope, parser.function = annotation.scope, function
-                parsers.append(parser)
+            tokens = scan(annotation)
+            if tokens[0].text == "ghost":
+                raise GaveUp("ghost code must begin its comment, with no macro or comment before it", annotation.position)
+            parser = TheoryParser(tokens, self._program, ChainMap(annotation.types, self._types), self._definitions)
+            parser.scope, parser.function = annotation.scope, function
+            parser.constants = ChainMap(annotation.constants, self._program.constants)
+            parsers.append(parser)
         return parsers
 
     def read_theory(self) -> None:
@@ -52,9 +56,14 @@ class _Reader:
             _run(parser, body)
 
     def read_function(self, key: str, function: Function) -> None:
-        for parser in self._parsers(function.annotations, function):
-            contract = self.specification.contracts.setdefault(key, Contract(parser.token.position))
-            _run(parser, partial(parser.contract, contract))
+        contracts: list[Contract] = []
+        for annotation, parser in zip(function.annotations, self._parsers(function.annotations, function), strict=True):
+            if annotation.starts_contract or not contracts:
+                contracts.append(Contract(parser.token.position))
+            _run(parser, partial(parser.contract, contracts[-1]))
+        if contracts:
+            self.specification.contracts[key] = reduce(conjoined, contracts)
+        behaviors = {behavior.name for contract in contracts for behavior in contract.behaviors}
         marks = [command for command in function.code if isinstance(command, Mark)]
         labels = ["Pre", "Here", "LoopEntry", "LoopCurrent", *(mark.label for mark in marks if mark.label)]
         for mark in marks:
@@ -62,7 +71,7 @@ class _Reader:
                 parser.labels = labels
                 loop = self.specification.loops.setdefault(mark, Loop()) if mark.is_loop else None
                 assertions = self.specification.assertions.setdefault(mark, [])
-                _run(parser, partial(parser.statement, loop, assertions))
+                _run(parser, partial(parser.statement, loop, assertions, behaviors))
 
 
 def _run(parser: TheoryParser, parse: Callable[[], None]) -> None:

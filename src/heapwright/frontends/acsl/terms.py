@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 
 from heapwright.forms import logic
@@ -34,7 +35,8 @@ _UNARY = _POWERS.pop("unary")
 #: How many pointers each built-in shape takes, and the fewest and most fields.
 _SHAPES = {"list": (1, 1, 1), "lseg": (2, 1, 1), "cycle": (1, 1, 1), "dlist": (1, 2, 2), "dlseg": (2, 2, 2)}
 _SHAPES |= {"tree": (1, 1, 999), "graph": (1, 1, 999), "ptree": (1, 2, 999), "length": (1, 1, 1)}
-_ESCAPES = {"\\0": 0, "\\n": 10, "\\t": 9, "\\r": 13, "\\\\": 92, "\\'": 39, '\\"': 34}
+_ESCAPES = {"\\a": 7, "\\b": 8, "\\v": 11, "\\f": 12, "\\?": 63}
+_ESCAPES |= {"\\0": 0, "\\n": 10, "\\t": 9, "\\r": 13, "\\\\": 92, "\\'": 39, '\\"': 34}
 
 
 class TermParser(DeclaratorParser):
@@ -44,12 +46,13 @@ class TermParser(DeclaratorParser):
         self,
         tokens: list[Token],
         program: Program,
-        types: dict[str, Type],
+        types: ChainMap[str, Type],
         definitions: dict[str, list[Definition]],
     ) -> None:
         super().__init__(tokens, _POWERS, program, types)
         self.definitions = definitions
         self.scope: Mapping[str, Register | Global] = {}
+        self.constants: Mapping[str, int] = {}
         self.bound: dict[str, Term] = {}
         self.function: Function | None = None
         self.labels: list[str] = []
@@ -133,7 +136,7 @@ class TermParser(DeclaratorParser):
             return Literal(_literal(text), NUMBER)
         if token.kind == "name":
             return self._builtin(text[1:], token) if text[0] == "\\" else self._name(text)
-        if text == "(" and self.starts_type(self.token) and not self._is_variable(self.token.text):
+        if text == "(" and self._starts_type_name():
             type = self.type_name()
             self.expect(")")
             return self.rules.cast(self.expression(_UNARY), type)
@@ -169,20 +172,39 @@ class TermParser(DeclaratorParser):
     def _is_variable(self, name: str) -> bool:
         return name in self.bound or name in self.scope
 
+    def _starts_type_name(self) -> bool:
+        return self.starts_type(self.token) and not self._is_variable(self.token.text)
+
+    def _means_definition(self, name: str) -> bool:
+        """A local name hides a logic constant. One at file scope does not, and nor is it hidden."""
+        if self.token.text in ("(", "{"):
+            return True
+        if name in self.bound or isinstance(self.scope.get(name), Register):
+            return False
+        is_c_name = name in self.scope or name in self.constants
+        if is_c_name and any(not definition.parameters for definition in self.definitions[name]):
+            raise Mistyped(f"`{name}` is both a logic constant and a name of the program")
+        return not is_c_name
+
+    def _size(self) -> Term:
+        self.expect("(")
+        type = self.type_name() if self._starts_type_name() else self.expression().type
+        self.expect(")")
+        if not type.size:
+            raise Unsupported(f"the size of a `{type}`")
+        return Literal(type.size, NUMBER)
+
     def _name(self, name: str) -> Term:
-        if name in self.definitions and (self.token.text in ("(", "{") or not self._is_variable(name)):
+        if name in self.definitions and self._means_definition(name):
             return self._application(self.definitions[name])
         if name in self.bound:
             return self.bound[name]
         if name in self.scope:
             return self._variable(self.scope[name])
-        if name in self.program.constants:
-            return Literal(self.program.constants[name], NUMBER)
+        if name in self.constants:
+            return Literal(self.constants[name], NUMBER)
         if name == "sizeof":
-            self.expect("(")
-            type = self.type_name() if self.starts_type(self.token) else self.expression().type
-            self.expect(")")
-            return Literal(type.size, NUMBER)
+            return self._size()
         if name in ("null", "NULL", "true", "false"):
             return self._builtin(name.lower(), self.token)
         if self._is_variable("this"):
@@ -357,7 +379,7 @@ class TermParser(DeclaratorParser):
 
 
 def _literal(text: str) -> int:
-    if text[0] == "'" and (len(text) == 3 or text[1:-1] in _ESCAPES):
+    if text[0] == "'" and text.isascii() and (len(text) == 3 or text[1:-1] in _ESCAPES):
         return _ESCAPES.get(text[1:-1], ord(text[1]))
     if not text[0].isdigit() or "." in text:
         raise Unsupported(f"the literal {text}")

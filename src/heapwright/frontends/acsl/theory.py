@@ -55,7 +55,9 @@ class TheoryParser(ClauseParser):
         name = self.take("name").text
         if self.token.text != ";" and not (self.accept("=") and self.starts_type(self.token)):
             raise Unsupported("an algebraic or polymorphic type")
-        self.types[name] = Type(ABSTRACT, name, 0) if self.token.text == ";" else self.type_name()
+        if name in self.types:
+            raise Mistyped(f"`{name}` is a type already")
+        self.types.maps[-1][name] = Type(ABSTRACT, name, 0) if self.token.text == ";" else self.type_name()
         self.expect(";")
 
     def _head(self, keyword: Token, specification: Specification) -> Callable[[], None]:

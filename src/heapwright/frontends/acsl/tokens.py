@@ -15,6 +15,10 @@ from heapwright.syntax.source import Source
 
 LONGEST_EXPANSION = 200_000
 
+SHAPE_BUILT_INS = frozenset(
+    f"\\{name}" for name in "list lseg cycle dlist dlseg tree ptree graph length nodes cell".split()  # noqa: SIM905
+)
+
 _LEXICON = Lexicon(
     "<==> ==> <--> --> ... .. -> <= >= == != && || ^^ << >> ## "
     "( ) [ ] { } , ; : ? . + - * / % & | ^ ~ ! < > = #",
@@ -30,12 +34,12 @@ _SPLIT = re.compile(r"\\ |<= = >|== >|\^ \^|\. \.")
 _DELIMITERS = re.compile(r"\A/[*/]@|\*/\Z")
 
 
-def scan(annotation: Annotation, macros: Mapping[str, str]) -> list[Token]:
+def scan(annotation: Annotation) -> list[Token]:
     file, line, column, _ = annotation.position
     text = _DELIMITERS.sub(lambda match: " " * len(match[0]), annotation.text)
     if not text.isascii():
         text = "".join(f" {_UNICODE[letter]} " if letter in _UNICODE else letter for letter in text)
-    return _Expander(macros).expand(_LEXICON.scan(Source(file, text, line, column)), frozenset(["assert"]))
+    return _Expander(annotation.macros).expand(_LEXICON.scan(Source(file, text, line, column)), frozenset(["assert"]))
 
 
 class _Expander:

@@ -121,7 +121,7 @@ class Placement:
     def _is_written_here(self, comment: Annotation, holder: Node) -> bool:
         """In the argument of a macro, only a node of that argument says where the comment stands."""
         start = self._span(holder)[0]
-        return all(use[:3] < start[:3] for use in self._annotations.macro_uses_around(comment))
+        return all(use[:3] < start[:3] for use in self._annotations.macros.uses_around(comment.position))
 
     def _in_gap(
         self,
@@ -131,7 +131,7 @@ class Placement:
         later: Node | None,
         visible: dict[str, Cursor],
     ) -> Iterator[_Anchor]:
-        holder, word = path[-1], self._annotations.next_words[comment]
+        holder, word = path[-1], self._annotations.word_after(comment)
         ends_statement = word == ";" and not (later and later.kind == tree.EMPTY and self._is_closed(earlier))
         if earlier and _is_statement(earlier, holder) and (ends_statement or _ends_part(word, holder)):
             yield from self._behind(earlier, ends_statement, visible)
@@ -146,9 +146,10 @@ class Placement:
         elif holder.is_expression or holder.kind == tree.VARIABLE:
             is_late = later is None or word in (")", "]", ",")
             yield from _inside(path if is_late or not later else [*path, later], visible)
-        elif (part := earlier if word in (")", ";", ",") or not later else later) is not None:
-            if part is later or not part.has_effect:
-                yield from _inside([*path, part], visible)
+        elif later and word not in (")", ";", ","):
+            yield from _inside([*path, later], visible)
+        elif earlier and not earlier.has_effect and holder.kind != tree.DECLARATIONS:
+            yield from _inside([*path, earlier], visible)
 
     def _is_closed(self, statement: Node | None) -> bool:
         """Whether a `;` behind it may be an empty statement. Before one, either reading is the same."""

@@ -25,7 +25,7 @@ from heapwright.engines.bounded.contracts.progression import (
     owing,
 )
 from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Undefined, snapshot
-from heapwright.engines.bounded.fingerprint import Fingerprint
+from heapwright.concrete.fingerprint import Fingerprint
 from heapwright.forms import logic
 from heapwright.forms.commands import Allocate, Branch, Call, Command, Mark, Return
 from heapwright.forms.logic import Clause

@@ -48,6 +48,13 @@ def _inner(expression: Expression) -> list[Expression]:
     return [operand for link in chain for operand in link.operands() if operand not in chain]
 
 
+def _lasting_bases(command: Command) -> list[Expression]:
+    """What its kept addresses are derived from, unless they are only lent to a call that gives no pointer."""
+    if isinstance(command, Call) and not (command.target and command.target.type.kind == POINTER):
+        return []
+    return [derivation(address)[-1] for address in kept_addresses(command)]
+
+
 class Addresses:
     """What one function does with addresses."""
 
@@ -58,6 +65,7 @@ class Addresses:
         self.keeps_member = any(isinstance(link, Bounded) for link in kept)
         self.stores_pointer = any(isinstance(c, Store) and c.type.kind == POINTER for c in function.code)
         self._private = {register for register in function.registers if register.in_memory}.difference(kept)
+        self.lasting = {base for command in function.code for base in _lasting_bases(command)}
 
     def is_private(self, address: Expression) -> bool:
         """Whether it lies in a local variable that no pointer leads to."""

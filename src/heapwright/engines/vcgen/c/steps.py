@@ -18,6 +18,7 @@ from heapwright.engines.vcgen.commands import Block
 from heapwright.forms import commands
 from heapwright.forms.expressions import Expression, Register, Signed
 from heapwright.forms.flow import expressions_of
+from heapwright.forms.logic import FAR
 from heapwright.forms.program import Function
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp, Position
@@ -137,8 +138,13 @@ class StepTranslator(Emitter):
 
     def release(self, registers: list[Register]) -> None:
         """Ends the blocks of those that are variables in memory."""
+        lasting = self.structure.addresses(self.activation.function).lasting
         for register in (register for register in registers if register.in_memory):
-            self.set_extent(memory.as_pointer(self.activation.registers.value(register)).block, 0)
+            place, content = memory.as_pointer(self.activation.registers.value(register)), register.type.target
+            if register in lasting and content:
+                # A clause may still read through a pointer to it.
+                self.overwrite([Region(place, FAR, content.size or 1, content)])
+            self.set_extent(place.block, 0)
             self.put(register, memory.NULL)
 
     def allocate(self, register: Register, size: Smt) -> None:

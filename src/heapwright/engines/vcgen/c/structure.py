@@ -158,7 +158,7 @@ class Structure:
         flows: list[tuple[Expression, Type]] = []
         if isinstance(command, Call) and (callee := self.callee(command)):
             flows += zip(command.arguments, (parameter.type for parameter in callee.parameters), strict=False)
-        elif isinstance(command, Call) or type(command) not in MODELLED:
+        elif isinstance(command, Call) or command.__class__ not in MODELLED:
             raise GaveUp("it may do anything")
         elif isinstance(command, Assign) and command.target:
             flows.append((command.value, command.target.type))

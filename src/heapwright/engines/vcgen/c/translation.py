@@ -73,6 +73,8 @@ class Translation(MemberTranslator):
         registers.have_limits = self._keeps_member
         registers.may_be_outside = self._keeps_moved and not self._plan.depth
         activation = Activation(function, registers, f"entry{self._activations}")
+        if any(register.in_memory for register in function.registers):
+            self.assume(terms.equal(("select", NOW(EXTENTS), 0), 0))  # Releasing one that is NULL does nothing.
         for register in (*function.registers, activation.result):
             self._declare(register, registers)
         return activation

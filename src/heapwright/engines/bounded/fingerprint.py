@@ -1,3 +1,0 @@
-from heapwright.concrete.fingerprint import Fingerprint
-
-__all__ = ["Fingerprint"]

@@ -1,0 +1,46 @@
+"""Tells from its tokens whether a contract speaks of shapes, before there is a program to type it in.
+
+The C front end must know, as signed overflow is a fault only under a contract that does not.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from heapwright.frontends.acsl.tokens import SHAPE_BUILT_INS
+from heapwright.syntax.lexer import Token
+
+_DEFINING = ("predicate", "logic", "inductive", "shape")
+_OTHER_ITEMS = ("lemma", "axiom", "axiomatic", "type")
+
+
+def shape_definitions(theory: list[list[Token]]) -> set[str]:
+    """The names of the definitions that speak of shapes, themselves or through others."""
+    items: list[list[str]] = []
+    for tokens in theory:
+        for before, word in pairwise([";", *(token.text for token in tokens)]):
+            if not items or (before in (";", "{", "}") and word in (*_DEFINING, *_OTHER_ITEMS)):
+                items.append([])
+            items[-1].append(word)
+    definitions = [(_defined_name(item), item) for item in items if item[0] in _DEFINING]
+    found = {name for name, item in definitions if item[0] == "shape"}
+    while more := {name for name, item in definitions if name not in found and _uses(item, found)}:
+        found |= more
+    return found
+
+
+def speaks_of_shapes(contract: list[Token], definitions: set[str]) -> bool:
+    words = [token.text for token in contract]
+    starts = [second for first, second in pairwise([";", *words]) if first == ";"]
+    return "temporal" in starts or _uses(words, definitions)
+
+
+def _defined_name(item: list[str]) -> str:
+    return next((name for name, after in pairwise(item) if after in ("(", "{", "=", ";")), "")
+
+
+def _uses(words: list[str], definitions: set[str]) -> bool:
+    return any(
+        word in SHAPE_BUILT_INS or (word in definitions and after in ("(", "{"))
+        for word, after in pairwise(words)
+    )
