@@ -5,19 +5,26 @@ Safety (no fault and no leak) is the clause `None`. Different engines may prove 
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.concrete.counterexample import Confirmer
-from heapwright.driver.portfolio import PARTIAL_CORRECTNESS, prover_for, provers_of
+from heapwright.driver.portfolio import (
+    PARTIAL_CORRECTNESS,
+    Portfolio,
+    prover_for,
+    provers_of,
+    recursion_assumptions,
+)
 from heapwright.engines.bounded.contracts.monitor import Monitor
 from heapwright.engines.bounded.search import Search
 from heapwright.forms.commands import Bulk
-from heapwright.forms.logic import Clause
+from heapwright.forms.logic import Clause, Term
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
-from heapwright.result import Finding, GaveUp, Part, Result, Stats, Verdict, worst
+from heapwright.result import Finding, GaveUp, Part, Position, Result, Stats, Verdict, worst
 from heapwright.shape.clauses import Duties
 from heapwright.shape.task import Prover, Task
 from heapwright.shape.translation import Translation
@@ -39,8 +46,12 @@ class ContractPortfolio:
         function: Function,
         options: Options,
         budget: Budget,
+        cases: tuple[Term, ...] = (),
     ) -> None:
+        """`cases` narrow the `requires` to states in which some pointers are equal."""
+        self._specification, self._cases = specification, cases
         self.duties = Duties(program, specification, function)
+        self.duties.own.requires[:0] = [Clause("requires", "", case, function.position, "") for case in cases]
         self.translation = Translation(self.duties)
         self.task = Task(
             program, function, options, self.translation.obligation, self.translation.annotations
@@ -57,6 +68,8 @@ class ContractPortfolio:
         speaks_of_time = any(clause.keyword == "temporal" for clause in self.duties.checked())
         self._waiting = [] if self.translation.reason else provers_of(options, speaks_of_time)
         self._provers: dict[str, Prover] = {}
+        self._cut: tuple[Finding, ...] = ()  #: a prover's finding that every run of `main` is cut off
+        self._has_erred = False
 
     def _new_search(self) -> Search:
         confirmer = Confirmer(self.task.program, self.budget, self.monitor)
@@ -79,7 +92,71 @@ class ContractPortfolio:
                 round += 1
         except OutOfTime as stop:
             self.reasons.update(dict.fromkeys(self._open(), str(stop)))
-        return self._report()
+        if self.verdicts.get(None) == "proved":
+            self._examine()
+        result = self._report()
+        if "proved" not in self.verdicts.values() or not (overlaps := self.translation.overlaps()):
+            return result
+        from heapwright.driver.aliases import with_aliases
+
+        return with_aliases(result, overlaps, self._requires_position(), self._settle_case)
+
+    def _settle_case(self, case: Term) -> Result:
+        program, function, options = self.task[:3]
+        cases = (*self._cases, case)
+        return ContractPortfolio(program, self._specification, function, options, self.budget, cases).settle()
+
+    def _examine(self) -> None:
+        """A proof is none if a call by contract has no outcome, or if a plain `main` would have none."""
+        for call in (call for call, has_outcome in self.monitor.returned.items() if not has_outcome):
+            if self.search.is_exhausted and not self._doubt():
+                message = "no outcome of this call meets the callee's `ensures`, so anything would follow"
+                self._fail(Finding("vacuous", call.position, message))
+            else:
+                self._withdraw(
+                    f"{call.position}: no outcome of this call was found, so a proof might be empty"
+                )
+            return
+        proof = Result("", "proved", stats=self.result.stats)
+        if self.duties.has_contract:
+            if proof.stats.engine != "bounded":
+                self._absorb(proof._replace(assumptions=recursion_assumptions(self.task)))
+            return
+        plain = Portfolio(self.task, self.budget, self.search)
+        try:
+            examined = plain.examined(
+                proof._replace(verdict="failed", findings=self._cut) if self._cut else proof
+            )
+        except OutOfTime as stop:
+            plain.reasons, examined = [str(stop)], None
+        if examined is None:
+            self._withdraw("; ".join(plain.reasons))
+        elif examined.verdict == "refuted":
+            self.verdicts.clear()
+            self._refute()
+        elif examined.verdict == "failed":
+            self._fail(examined.findings[0])
+        else:
+            self._absorb(examined)
+
+    def _withdraw(self, reason: str) -> None:
+        self.verdicts = {clause: verdict for clause, verdict in self.verdicts.items() if verdict != "proved"}
+        self.reasons = {None: reason}
+
+    def _fail(self, finding: Finding) -> None:
+        self._withdraw("")
+        self.verdicts[None], self.is_stopped = "failed", True
+        self.result = self.result._replace(
+            findings=(*self.result.findings, finding), stats=self._search_stats()
+        )
+
+    def _doubt(self) -> str:
+        """Why a search that runs out of states has not seen all runs."""
+        return self.search.doubt or self.monitor.doubt
+
+    def _requires_position(self) -> Position:
+        requires = self.duties.own.requires[len(self._cases) :]
+        return (requires[0] if requires else self.task.function).position
 
     def _may_go_on(self, round: int) -> bool:
         if self.result.findings:
@@ -114,7 +191,7 @@ class ContractPortfolio:
         if search.found is not None:
             self._refute()
         elif search.is_exhausted and self.monitor.largest >= 0:
-            if search.doubt or self.monitor.doubt or self.translation.doubt:
+            if self._doubt():
                 return
             options = self.task.options
             if options.engine == "bounded" or (options.engine == "auto" and not self._must_show()):
@@ -132,10 +209,8 @@ class ContractPortfolio:
         return Stats("bounded" if engine == "auto" else engine, self.search.states, self.search.spent())
 
     def _search_assumptions(self) -> tuple[str, ...]:
-        matters = self.duties.has_contract or self.duties.assumptions()
-        return tuple(
-            f"`{variable.name}` keeps its initial value" for variable in self.duties.fixed if matters
-        )
+        variables = [each for each in self.duties.fixed if self.duties.has_contract and not each.is_constant]
+        return tuple(f"`{variable.name}` keeps its initial value" for variable in variables)
 
     def _reproducer(self, story: Story) -> tuple[str, tuple[str, ...]]:
         program, options = self.task.program, self.task.options
@@ -172,11 +247,9 @@ class ContractPortfolio:
         from heapwright.shape.vacuity import is_vacuous
 
         search, obligation = self.search, self.translation.obligation
-        if (search.is_exhausted and not search.doubt) or (obligation and is_vacuous(obligation)):
-            position = next((c.position for c in self.duties.own.requires), self.task.function.position)
-            finding = Finding("vacuous", position, "no state meets the `requires`, so anything would follow")
-            self.verdicts[None], self.is_stopped = "failed", True
-            self.result = self.result._replace(findings=(finding,), stats=self._search_stats())
+        if (search.is_exhausted and not self._doubt()) or (obligation and is_vacuous(obligation)):
+            message = "no state meets the `requires`, so anything would follow"
+            self._fail(Finding("vacuous", self._requires_position(), message))
 
     # The provers
 
@@ -196,6 +269,11 @@ class ContractPortfolio:
                     raise
                 except GaveUp as stop:
                     self.reasons.setdefault(None, f"{name}: {stop}")
+                except Exception as error:
+                    if os.environ.get("HEAPWRIGHT_DEBUG"):
+                        raise
+                    self.reasons[None] = f"{name}: internal error: {error!r}"
+                    self._has_erred = True
                 self._waiting.remove((name, first_round))
                 if self.result.findings:
                     return
@@ -206,6 +284,10 @@ class ContractPortfolio:
         return self._provers[name]
 
     def _accept(self, engine: str, result: Result, goals: dict[str, Clause]) -> None:
+        if result.verdict == "failed" and not self.duties.has_contract:
+            self._cut = result.findings
+            self.verdicts.update(dict.fromkeys(self._open(), "proved"))
+            return
         if result.verdict != "proved":
             self._absorb(Result("", "unknown", artefacts=result.artefacts))
             raise GaveUp(result.reason)
@@ -239,7 +321,9 @@ class ContractPortfolio:
         if clause is not None and clause in self.translation.beyond:
             cause = f"only the search can check it, as {self.translation.beyond[clause]}"
         else:
-            cause = self.search.doubt or self.reasons.get(clause) or self.reasons.get(None, "")
+            cause = (
+                self.search.doubt or self.reasons.get(clause) or self.reasons.get(None) or self.monitor.doubt
+            )
         if self.search.doubt or self.monitor.largest <= 0:
             return cause or "no engine proves it"
         searched = f"the search found no counterexample; its largest input had {self.monitor.largest} cells"
@@ -262,6 +346,7 @@ class ContractPortfolio:
         return self.result._replace(
             verdict=verdict,
             reason=reason,
+            internal_error=self._has_erred and verdict == "unknown",
             assumptions=(*assumptions, PARTIAL_CORRECTNESS),
             functions=(Part(function.name, verdict, function.position, "", tuple(parts)),),
         )

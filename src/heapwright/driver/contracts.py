@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from heapwright.budget import UNLIMITED, Budget
+from heapwright.budget import UNLIMITED, Budget, OutOfTime
+from heapwright.concrete.counterexample import Confirmer
 from heapwright.driver.heap import check_entry
-from heapwright.forms.commands import Mark
+from heapwright.engines.bounded.search import Search
 from heapwright.forms.logic import mentions_shape
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
@@ -16,6 +17,8 @@ from heapwright.options import Options
 from heapwright.result import GaveUp, Part, Position, Rejected, Result, Stats, worst
 from heapwright.shape.clauses import Duties
 from heapwright.shape.task import Task
+
+_SEARCH_OF_MAIN = 20_000  # steps
 
 
 def check_functions(program: Program, options: Options, budget: Budget) -> Result:
@@ -37,7 +40,35 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
     )
     if not results:
         raise GaveUp("there is no public function and no lemma to check")
-    return _merged(results)
+    return _merged([_as_plain_main(program, specification, result, options, budget) for result in results])
+
+
+def _as_plain_main(
+    program: Program, specification: Specification, result: Result, options: Options, budget: Budget
+) -> Result:
+    """vcgen knows only the annotations. A short search adds all else that a `main` is checked for."""
+    part = next((part for part in result.functions if part.name == program.entry), None)
+    if part is None or result.stats.engine != "vcgen" or program.entry in specification.contracts:
+        return result
+    if part.verdict != "proved" and not (options.reproducer or options.witness):
+        return result
+    search = Search(program, budget, Confirmer(program, budget))
+    try:
+        search.widen(_SEARCH_OF_MAIN)
+    except OutOfTime:
+        return result
+    if search.found is None and (search.doubt or not search.is_exhausted):
+        return result
+    plain = check_entry(program, program.functions[program.entry], options._replace(engine="bounded"), budget)
+    if plain.verdict not in ("refuted", "failed") or part.verdict == "refuted":
+        return result._replace(artefacts=plain.artefacts, notes=plain.notes)
+    parts = [Part(p.name, plain.verdict, p.position) if p is part else p for p in result.functions]
+    return plain._replace(
+        verdict=worst([result.verdict, plain.verdict]),
+        findings=result.findings + plain.findings,
+        assumptions=result.assumptions,
+        functions=tuple(parts),
+    )
 
 
 def _in_turn(
@@ -81,7 +112,11 @@ def only_task(program: Program, options: Options) -> Task:
 
 def _chosen_functions(program: Program, specification: Specification, options: Options) -> list[Function]:
     # A function that is lowered twice, with and without checks for overflow, counts once.
-    defined = [f for name, f in program.functions.items() if f.code and not f.is_model and "'" not in name]
+    defined = [
+        function
+        for name, function in program.functions.items()
+        if function.code and not function.is_model and ("'" not in name or name in specification.contracts)
+    ]
     if options.function:
         return [program.functions[options.function]]
     if options.entry:
@@ -127,7 +162,8 @@ def _library(
     budget: Budget,
 ) -> Result | None:
     """The functions without a contract, if the library has constructors."""
-    plain = [f for f in functions if f.is_public and not Duties(program, specification, f).has_contract]
+    duties = [Duties(program, specification, function) for function in functions if function.is_public]
+    plain = [each.function for each in duties if not each.has_contract and not each.holders]
     is_library = program.entry not in program.functions and not options.entry and program.language == "c"
     if not (plain and is_library) or options.engine not in ("auto", "sl", "bounded"):
         return None
@@ -196,8 +232,7 @@ def _is_for_vcgen(
         return True
     duties = Duties(program, specification, function)
     terms = [clause.term for clause in duties.names] + [t for c in duties.callees.values() for t in c.terms()]
-    is_annotated = any(isinstance(command, Mark) and command.annotations for command in function.code)
-    return (duties.has_contract or is_annotated or bool(duties.callees)) and not mentions_shape(terms)
+    return bool(duties.has_contract or duties.holders or duties.callees) and not mentions_shape(terms)
 
 
 def _merged(results: list[Result]) -> Result:

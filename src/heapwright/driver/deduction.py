@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heapwright.budget import Budget
+from heapwright.driver.portfolio import recursion_assumptions
 from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.verifier import Verifier
 from heapwright.forms.logic import Definition, Lemma, defining_terms, definitions_in, mentions_shape
@@ -11,6 +12,7 @@ from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Result, Stats, worst
 from heapwright.shape.clauses import is_admitted, keeps_contract
+from heapwright.shape.task import Task
 
 ALIGNED = "the objects that pointers lead to are aligned, and two of one type do not overlap in part"
 GUESSED_READS = (
@@ -111,13 +113,13 @@ def _assumptions(
         found += [f"the {keyword}s {', '.join(names)}"] if names else []
     found += [is_admitted(clause) for proof in proofs for clause in proof.admitted]
     if any(proof.reads_memory for proof in proofs):
-        found += [ALIGNED, *(GUESSED_READS.format(each.name) for each in verifier.theory.guessed if each in used)]
+        found += [
+            ALIGNED,
+            *(GUESSED_READS.format(each.name) for each in verifier.theory.guessed if each in used),
+        ]
     proved = [function for function in functions if function.name in {proof.name for proof in proofs}]
-    found += [
-        f"the recursion of `{each.name}`, whose depth grows with the input, fits on the stack"
-        for each in dict.fromkeys(each for function in proved for each in structure.reached_from(function))
-        if each in structure.reached_from(each) and not structure.program.checks.is_competition
-    ]
+    if any(structure.is_recursive(function) for function in proved):
+        found += [each for f in proved for each in recursion_assumptions(Task(structure.program, f, options))]
     partial = [function.name for function in proved if not structure.has_variants(function)]
     return found + ([f"termination is not proved for {', '.join(partial)}"] if partial else [])
 
@@ -130,7 +132,9 @@ def _theory_in_use(
     given = [
         lemma
         for lemma in _lemmas(verifier.structure.specification)
-        if _is_given(lemma, options) and lemma.clause.is_kept and (has_lemmas or lemma.clause.keyword == "axiom")
+        if _is_given(lemma, options)
+        and lemma.clause.is_kept
+        and (has_lemmas or lemma.clause.keyword == "axiom")
     ]
     # A proved lemma is among the proofs, so what it rests on is counted there.
     used = {definition for proof in proofs for definition in proof.definitions}

@@ -253,6 +253,19 @@ def defining_terms(definition: Definition) -> list[Term]:
     return [definition.body] if definition.body else [case.clause.term for case in definition.cases]
 
 
+def spelling(term: Term) -> str:
+    """How a variable, or a path of fields from one, is written. Empty for any other term."""
+    if isinstance(term, Local | At):
+        return term.register.name if isinstance(term, Local) else spelling(term.term)
+    if not isinstance(term, Read):
+        return ""
+    address = term.address
+    if isinstance(address, Static):
+        return address.variable.name
+    holder = spelling(address.address if isinstance(address, Member) else address)
+    return holder and (f"{holder}->{address.field.name}" if isinstance(address, Member) else f"(*{holder})")
+
+
 def mentions_validity(term: Term) -> bool:
     roots = [term, *(body for definition in definitions_in([term]) for body in defining_terms(definition))]
     return any(

@@ -14,7 +14,8 @@ _DIRECTIVE = re.compile(rf"(?m)(^[ \t]*#(?:{_COMMENT}|{_LITERAL}|\\\n|.)*+)|{_CO
 _CLAUSES = (
     "requires|ensures|assigns|terminates|exits|decreases|behavior|complete|disjoint|allocates|frees|temporal"
 )
-_OTHERS = "assert|check|admit|loop|predicate|logic|lemma|axiomatic|inductive|shape|type|global|axiom|assumes|behaviour|invariant"
+_OTHERS = "assert|check|admit|loop|predicate|logic|lemma|axiomatic|inductive|shape|type|global"
+_OTHERS += "|axiom|assumes|behaviour|invariant"
 _LEAD = r"(?:[\s@]|//.*)*+"
 _CONTRACT = re.compile(rf"{_LEAD}(?:(?:check|admit)\s+)?(?:{_CLAUSES})\b")
 _KNOWN = re.compile(rf"{_LEAD}(?:for\s+\w[\w\s,]*:\s*)?(?:{_CLAUSES}|{_OTHERS})\b")

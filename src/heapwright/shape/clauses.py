@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from heapwright.forms.commands import Call, Command, Free, Mark, Return
+from heapwright.forms.commands import Bulk, Call, Command, Free, Intrinsic, Mark, Return
 from heapwright.forms.expressions import FunctionAddress, Global
 from heapwright.forms.flow import call_graph, changeable_globals, expressions_of, reachable_functions
 from heapwright.forms.logic import (
@@ -24,6 +24,20 @@ from heapwright.forms.logic import (
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Behavior, Specification
 
+#: The operations that are known to change no memory that was there.
+_READING: tuple[str, ...] = (
+    "extent",
+    "length",
+    "abstract",
+    "vague",
+    "vague_bytes",
+    "pin",
+    "terminated",
+    "between",
+    "text",
+)
+_READING += ("texts", "readable", "writable", "overlap", "room", "is_object")
+
 
 def is_shape(term: Term) -> bool:
     if isinstance(term, Apply):
@@ -38,6 +52,14 @@ def is_spatial(term: Term) -> bool:
     """Whether the term occupies cells, itself or through a predicate."""
     bodies = [body for d in definitions_in([term]) for body in defining_terms(d)]
     return any(is_shape(part) for root in (term, *bodies) for part in subterms(root))
+
+
+def is_false(clause: Clause) -> bool:
+    return isinstance(clause.term, Literal) and not clause.term.value
+
+
+def may_write(command: Bulk | Intrinsic) -> bool:
+    return command.operation not in _READING
 
 
 def keeps_contract(callee: Function) -> str:
@@ -68,6 +90,7 @@ class Clauses:
         self.frames: list[tuple[Clause, list[Term]]] = []  #: each `assigns`; its term says when it applies
         self.locations: list[Term] | None = None  #: of the `assigns` that always applies
         self.unchecked: list[Clause] = []  #: those on termination and on `exit`
+        self.terminates: Clause | None = None
         for invariant in specification.invariants_of(function):
             self._add_invariant(invariant, function)
         if contract := specification.contracts.get(function.name):
@@ -75,8 +98,16 @@ class Clauses:
                 self._add_behavior(behavior)
             self.ensures += [_restated(clause, At(clause.term, "Pre")) for clause in contract.coverage]
             self.temporal = contract.temporal
-            self.unchecked += filter(None, (contract.terminates, contract.decreases))
+            self.terminates = contract.terminates
+            self.unchecked += filter(
+                None, (contract.decreases, None if self.may_never_end else self.terminates)
+            )
             self.locations = contract.default.assigns.locations if contract.default.assigns else None
+
+    @property
+    def may_never_end(self) -> bool:
+        """Whether it says `terminates \\false`, which leaves nothing to check."""
+        return self.terminates is not None and is_false(self.terminates)
 
     def _add_invariant(self, invariant: Clause, function: Function) -> None:
         [subject] = invariant.term.parts()
@@ -128,6 +159,7 @@ class Duties:
     """The clauses that apply to runs of `function`, in it and in all that it calls."""
 
     def __init__(self, program: Program, specification: Specification, function: Function) -> None:
+        self.program = program
         self.function = function
         self.own = Clauses(specification, function)
         self.has_contract = function.name in specification.contracts or bool(self.own.requires)
@@ -194,8 +226,12 @@ class Duties:
         terms += [body for definition in definitions_in(terms) for body in defining_terms(definition)]
         changed: set[object] = {t.variable for term in terms for t in subterms(term) if isinstance(t, Static)}
         used = changed.union(*(expressions_of(command) for each in functions for command in each.code))
+        is_open = self.has_contract or any(
+            not f.code and c.locations is None for f, c in self.callees.items()
+        )
         for variable in (each for each in program.globals if each in used and each.text is None):
             may_change = variable in changed or variable in _survey(program)[1]
+            may_change |= is_open and variable.is_external
             (self.changing if may_change and not variable.is_constant else self.fixed).append(variable)
 
     def inner(self) -> list[Clause]:
@@ -208,7 +244,17 @@ class Duties:
     def assumptions(self) -> list[str]:
         missing = [callee for callee in self.callees if not callee.code]
         admitted = [clause for clause in self.own.ensures + self.inner() if not clause.is_checked]
-        return [*map(keeps_contract, missing), *map(is_admitted, admitted)]
+        return [*map(keeps_contract, missing), *map(is_admitted, admitted), *self._freed_cells()]
+
+    def _freed_cells(self) -> list[str]:
+        """`\\valid` does not say that a block may be freed."""
+        parts = [part for clause in self.own.requires for part in subterms(clause.term)]
+        valid = {
+            p.operands[0].type.target for p in parts if isinstance(p, Operation) and p.operator == "valid"
+        }
+        freed = {c.pointer.type.target for f in self.functions for c in f.code if isinstance(c, Free)}
+        is_freed = valid and any(type in valid or not (type and type.size) for type in freed)
+        return ["each `\\valid` pointer that is freed starts a block on the heap"] if is_freed else []
 
     def checked(self) -> list[Clause]:
         own = self.own

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import combinations
 from typing import NamedTuple
 
 from heapwright.forms import logic
@@ -67,16 +69,27 @@ class Normaliser:
         self.requires = Claim()
         self.assumptions: list[str] = []
         self.has_forged_pointers = False
+        self.sources: dict[
+            Path, tuple[Term | None, str]
+        ] = {}  #: each root of `requires`, as a term and as text
+        self.placed: set[Term] = set()  #: the terms that have become shapes of `requires`
+        #: Pairs that `requires` keeps apart, or unequal: each a pointer, or with True all that it reaches.
+        self.separated: set[frozenset[tuple[Path, bool]]] = set()
+        self.distinct: set[frozenset[tuple[Path, bool]]] = set()
         self._at_entry = True
         self._equated: list[list[Path]] = []  # the pointers of each test in `requires` that may equate them
 
     def require(self, clauses: list[Clause]) -> None:
         """Raises `NoNormalForm` for a shape. Another part that has none is left out, which is sound."""
         parts = [part for clause in clauses for part in self._conjuncts(clause.term, _Scope(False, {}))]
-        shapes = [self._shape(*part) for part in parts if is_spatial(part[0]) or _is_validity(part[0])]
+        shapes = [self._required(*part) for part in parts if is_spatial(part[0]) or _is_validity(part[0])]
         facts = [self._fact(term, scope) for term, scope in parts if not logic.mentions_shape([term])]
         self.requires = Claim(facts=tuple(fact for fact in facts if fact))
-        self._place(list(dict.fromkeys(shapes)))
+        self._place(self._without_aliases(list(dict.fromkeys(shapes)), parts))
+        self.placed = {term for term, _ in parts if is_spatial(term) or _is_validity(term)}
+        for part in parts:
+            with suppress(NoNormalForm):
+                self._note_separation(*part)
         for term, scope in parts:
             if logic.mentions_shape([term]) and not is_spatial(term):
                 try:
@@ -86,6 +99,48 @@ class Normaliser:
         if sum(is_spatial(clause.term) for clause in clauses) > 1:
             self.assumptions.append("the shapes of all its `requires` clauses are disjoint")
         self._at_entry = False
+
+    def _required(self, term: Term, scope: _Scope) -> Shape:
+        shape = self._shape(term, scope)
+        if is_shape(term) or _is_validity(term):
+            root, scope = self._resolved(term.parts()[0], scope)
+            if not any(isinstance(part, Variable) for part in logic.subterms(root)):
+                self.sources.setdefault(shape.roots[0], (root, logic.spelling(root)))
+        return shape
+
+    def _side(self, term: Term, scope: _Scope) -> tuple[Path, bool]:
+        is_many = isinstance(term, Operation) and term.operator == "nodes"
+        pointer = term.parts()[0] if is_many else term
+        if isinstance(pointer, logic.Member) or (
+            isinstance(pointer, Operation) and pointer.operator == "cast"
+        ):
+            raise NoNormalForm("it is only a part of the object")
+        return self._path(pointer, scope), is_many
+
+    def _pairs(self, terms: list[Term], scope: _Scope) -> Iterator[frozenset[tuple[Path, bool]]]:
+        return map(frozenset, combinations([self._side(term, scope) for term in terms], 2))
+
+    def _note_separation(self, term: Term, scope: _Scope) -> None:
+        if isinstance(term, Operation) and term.operator in ("separated", "!="):
+            known = self.separated if term.operator == "separated" else self.distinct
+            known.update(self._pairs(term.operands, scope))
+        elif isinstance(term, Operation) and term.operator == "!":
+            [inner] = term.operands
+            if isinstance(inner, Operation) and inner.operator in ("in", "=="):
+                self.distinct.update(self._pairs(inner.operands, scope))
+
+    def _without_aliases(self, shapes: list[Shape], parts: list[tuple[Term, _Scope]]) -> list[Shape]:
+        """A `\\valid` pointer that is said to be another cell, or one of a shape, gets none of its own."""
+        for term, scope in parts:
+            if isinstance(term, Operation) and term.operator in ("==", "in"):
+                with suppress(NoNormalForm):
+                    first, second = (self._side(operand, scope)[0] for operand in term.operands)
+                    for alias, other in [(first, second), (second, first)][: 1 + (term.operator == "==")]:
+                        cells = [s for s in shapes if s.kind == "valid" and s.roots[0] == alias != other]
+                        if cells and (other[:1] == (GLOBAL,) or any(s.roots[0] == other for s in shapes)):
+                            shapes.remove(cells[0])
+                            break
+        return shapes
 
     def _fact(self, term: Term, scope: _Scope) -> Formula | None:
         try:
@@ -110,8 +165,6 @@ class Normaliser:
             is_held = any(s.roots[0] == holder and s.kind in ("cell", "valid") for s in shapes)
             if not is_held and (holder.base != GLOBAL or holder.hops):
                 raise NoNormalForm("a shape starts in a field of a pointer that has no `\\valid` or `\\cell`")
-        if any(shape.kind == "valid" for shape in shapes):
-            self.assumptions.append("each `\\valid` pointer has a heap cell of its own, outside the shapes")
         shapes.sort(key=lambda shape: (max(len(root.hops) for root in shape.roots), len(shape.roots)))
         self.requires = self.requires._replace(shapes=tuple(shapes))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
 
 from heapwright.forms.logic import At, Clause, Term, subterms
 from heapwright.forms.program import Function
@@ -21,7 +22,9 @@ from heapwright.shape.obligation import (
     Path,
     StandIn,
 )
-from heapwright.shape.overlaps import doubt_about_cells, doubt_about_globals
+
+if TYPE_CHECKING:
+    from heapwright.shape.overlaps import Overlap
 
 
 class Translation:
@@ -31,7 +34,6 @@ class Translation:
         self.goals: list[Goal] = []
         self.beyond: dict[Clause, str] = {}  #: why each other clause has no normal form
         self.reason = ""  #: why no prover can start, such as a `requires` that has none
-        self.doubt = ""  #: why a search that runs out of inputs proves nothing either
         self._duties = duties
         self._grammar = grammar = Grammar()
         self._normaliser = Normaliser(grammar)
@@ -54,10 +56,13 @@ class Translation:
             self.annotations.frames.append((goal, self._normaliser.locations(locations)))
         claims = [goal.claim for goal in self.goals]
         requires = self._normaliser.requires
-        self.doubt = doubt_about_globals(requires, duties.changing)
-        self.reason = (
-            self.doubt or doubt_about_cells(requires) or doubt_about_ends(requires, claims, duties.functions)
-        )
+        self.reason = doubt_about_ends(requires, claims, duties.functions)
+
+    def overlaps(self) -> list[Overlap]:
+        """The states of `requires` that the obligation leaves out."""
+        from heapwright.shape.overlaps import overlaps
+
+        return overlaps(self._duties, self._normaliser)
 
     def _goals(self, clauses: list[Clause], claim: Callable[[Term], Claim]) -> tuple[Goal, ...]:
         first = len(self.goals)
@@ -123,6 +128,8 @@ class Translation:
             return None  # The shapes of different clauses may overlap.
         claim = conjunction(claims)
         given = [shape for shape in claim.shapes if _is_known(shape.roots[0])]
+        if any(shape.kind == "valid" and shape not in given for shape in claim.shapes):
+            return None  # That may be any memory at all, and no new cell.
         if clauses.locations or callee.result.is_aggregate:
             return None
         if clauses.locations is not None:

@@ -88,7 +88,9 @@ class ClauseParser(TermParser):
             elif keyword.text in ("behavior", "behaviour"):
                 behavior = Behavior(self.take("name").text)
                 if contract.coverage or any(other.name == behavior.name for other in contract.behaviors):
-                    raise Mistyped("each behavior has a name of its own, and comes before `complete` and `disjoint`")
+                    raise Mistyped(
+                        "each behavior has a name of its own, and comes before `complete` and `disjoint`"
+                    )
                 contract.behaviors.append(behavior)
                 self.expect(":")
             else:

@@ -39,8 +39,13 @@ class _Reader:
         for annotation in annotations:
             tokens = scan(annotation)
             if tokens[0].text == "ghost":
-                raise GaveUp("ghost code must begin its comment, with no macro or comment before it", annotation.position)
-            parser = TheoryParser(tokens, self._program, ChainMap(annotation.types, self._types), self._definitions)
+                raise GaveUp(
+                    "ghost code must begin its comment, with no macro or comment before it",
+                    annotation.position,
+                )
+            parser = TheoryParser(
+                tokens, self._program, ChainMap(annotation.types, self._types), self._definitions
+            )
             parser.scope, parser.function = annotation.scope, function
             parser.constants = ChainMap(annotation.constants, self._program.constants)
             parsers.append(parser)
@@ -57,7 +62,9 @@ class _Reader:
 
     def read_function(self, key: str, function: Function) -> None:
         contracts: list[Contract] = []
-        for annotation, parser in zip(function.annotations, self._parsers(function.annotations, function), strict=True):
+        for annotation, parser in zip(
+            function.annotations, self._parsers(function.annotations, function), strict=True
+        ):
             if annotation.starts_contract or not contracts:
                 contracts.append(Contract(parser.token.position))
             _run(parser, partial(parser.contract, contracts[-1]))

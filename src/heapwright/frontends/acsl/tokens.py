@@ -16,7 +16,8 @@ from heapwright.syntax.source import Source
 LONGEST_EXPANSION = 200_000
 
 SHAPE_BUILT_INS = frozenset(
-    f"\\{name}" for name in "list lseg cycle dlist dlseg tree ptree graph length nodes cell".split()  # noqa: SIM905
+    f"\\{name}"
+    for name in "list lseg cycle dlist dlseg tree ptree graph length nodes cell".split()  # noqa: SIM905
 )
 
 _LEXICON = Lexicon(
@@ -39,7 +40,9 @@ def scan(annotation: Annotation) -> list[Token]:
     text = _DELIMITERS.sub(lambda match: " " * len(match[0]), annotation.text)
     if not text.isascii():
         text = "".join(f" {_UNICODE[letter]} " if letter in _UNICODE else letter for letter in text)
-    return _Expander(annotation.macros).expand(_LEXICON.scan(Source(file, text, line, column)), frozenset(["assert"]))
+    return _Expander(annotation.macros).expand(
+        _LEXICON.scan(Source(file, text, line, column)), frozenset(["assert"])
+    )
 
 
 class _Expander:

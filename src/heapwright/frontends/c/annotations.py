@@ -58,8 +58,12 @@ class Annotations:
             found = [c for c in self._offsets if c.position.file == name and c in readings]
             for comment in found:
                 comment.macros, *others = readings[comment]
-                if others and (others != [comment.macros] * len(others) or _is_template(declarations.get(handle, []))):
-                    reason = "this file is included several times, so that the annotation has several meanings"
+                if others and (
+                    others != [comment.macros] * len(others) or _is_template(declarations.get(handle, []))
+                ):
+                    reason = (
+                        "this file is included several times, so that the annotation has several meanings"
+                    )
                     raise GaveUp(reason, comment.position)
             if found:
                 self._sort(found, declarations.get(handle, []))
@@ -154,7 +158,9 @@ def _has_linkage(variable: Cursor) -> bool:
 
 def _is_template(declarations: list[Cursor]) -> bool:
     """Whether one place in a file declares different names."""
-    places = {(clang.place(clang.location(c))[3], c.kind, clang.text(clang.spelling(c))) for c in declarations}
+    places = {
+        (clang.place(clang.location(c))[3], c.kind, clang.text(clang.spelling(c))) for c in declarations
+    }
     return len({place[:2] for place in places}) < len(places)
 
 

@@ -49,7 +49,9 @@ class Macros:
                 offset, line = end, line + texts[file].count("\n", offset, end)
                 if define := _DEFINE.match(texts[file], start):
                     in_macros[comment] = define[1]
-            probed[file] = probed[file][:offset] + _probe(number, names[comment], line) + probed[file][offset:]
+            probed[file] = (
+                probed[file][:offset] + _probe(number, names[comment], line) + probed[file][offset:]
+            )
         found = _answers(self._unit.rewritten(probed), comments)
         for comment, name in in_macros.items():
             if found.pop(comment, None) and name in self._expanded:
@@ -91,7 +93,9 @@ class Macros:
         return [
             name
             for name, cursors in self.definitions.items()
-            if any(self._unit.files.get(clang.place(clang.location(c))[0]) in self._unit.texts for c in cursors)
+            if any(
+                self._unit.files.get(clang.place(clang.location(c))[0]) in self._unit.texts for c in cursors
+            )
         ]
 
 

@@ -98,7 +98,7 @@ def test_a_lemma_is_used_only_if_proved_or_assumed(tmp_path):
 
 def test_a_proof_lists_what_it_assumes():
     result = check(PROGRAMS / "calls.c", VCGEN._replace(function="by_contract_ok"))
-    assert "`at_most` meets its contract" in result.assumptions
+    assert "`at_most` has no body, and keeps its contract" in result.assumptions
     result = check(PROGRAMS / "loops.c", VCGEN._replace(function="sum_ok"))
     assert "termination is not proved for sum_ok" in result.assumptions
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from heapwright.concrete.interpreter import Interpreter
 from heapwright.concrete.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
 from heapwright.engines.bounded.contracts.footprints import Footprints
-from heapwright.engines.bounded.contracts.production import POOL, RESULT, Producer
-from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Undefined, snapshot
+from heapwright.engines.bounded.contracts.production import OFFERED, POOL, RESULT, Producer, statics_in
+from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Names, Undefined, snapshot
 from heapwright.forms import logic
 from heapwright.forms.commands import HEAP
 from heapwright.forms.program import Function
@@ -14,6 +16,7 @@ from heapwright.forms.types import VOID, Field
 from heapwright.shape.clauses import Clauses
 
 BEFORE = "before"  #: in `State.derived`, the moment of a call whose effect is being produced
+_IS_FRAMED = "framed"  # and whether some `assigns` applies to it
 
 
 def assigned(terms: Footprints, locations: list[logic.Term]) -> list[tuple[int, Field]]:
@@ -36,44 +39,71 @@ def assigned(terms: Footprints, locations: list[logic.Term]) -> list[tuple[int, 
     return found
 
 
+class _Outcome(Producer):
+    """A test that has no value says nothing about the callee, so it cannot rule an outcome out."""
+
+    undefined = ""
+
+    def passes(self, term: logic.Term, names: Names) -> bool:
+        try:
+            return self.is_true(term, names)
+        except Undefined as reason:
+            self.undefined = self.undefined or str(reason)
+            return True
+
+
 def begin(
     machine: Interpreter, state: State, clauses: Clauses, registers: list[object], shared: list[int]
 ) -> None:
     """`shared` are the blocks of the globals that may change."""
     terms = Footprints(machine, state, Moment(registers), Moment(registers))
     roots = [*registers, *(Pointer(number, 0) for number in shared)]
+    constants = {variable.index for variable in machine.program.globals if variable.is_constant}
     reached = [cell.block for cell in terms.nodes(terms.names, roots) if isinstance(cell, Pointer)]
-    reached = [number for number in reached if state.blocks[number].storage != LITERAL]
-    places = assigned(terms, clauses.locations) if clauses.locations is not None else []
+    reached = [n for n in reached if state.blocks[n].storage != LITERAL and n not in constants]
+    frames = [
+        {(number, key_of(field.offset, field.type)) for number, field in assigned(terms, locations)}
+        for guard, locations in clauses.frames
+        if terms.passes(guard.term, terms.names)
+    ]
     state.derived[BEFORE] = snapshot(state, registers)
-    state.derived[POOL] = tuple(reached)
-    for number, field in places:
-        machine.write(state, number, key_of(field.offset, field.type), None)
-    for number in reached if clauses.locations is None else ():
+    state.derived[POOL], state.derived[_IS_FRAMED] = tuple(reached), bool(frames)
+    for number, key in sorted(set.intersection(*frames)) if frames else ():
+        machine.write(state, number, key, None)
+    for number in () if frames else reached:
         block = state.writable(number)
         block.cells, block.fill = {}, UNWRITTEN
 
 
-def complete(machine: Interpreter, state: State, clauses: Clauses, callee: Function) -> None:
+def complete(
+    machine: Interpreter, state: State, clauses: Clauses, callee: Function, doubt: Callable[[str], None]
+) -> None:
     """Without `assigns`, it frees each heap block that it reached and that its `ensures` does not keep."""
     before = state.derived[BEFORE]
     assert isinstance(before, Moment)
     if callee.result.is_aggregate:
         raise Beyond("it returns a whole struct")
-    producer = Producer(machine, state, Moment(before.registers), before)
     promises = [clause.term for clause in clauses.ensures if clause.is_kept]
+    landmarks = [(before.registers[parameter.index], parameter.type) for parameter in callee.parameters]
+    producer = _Outcome(
+        machine, state, Moment(before.registers), before, doubt, landmarks + statics_in(promises)
+    )
     taken, relied_on = producer.produce(promises)
-    kept = relied_on | {block for block, _ in taken}
+    if producer.undefined:
+        raise Beyond(f"its `ensures` has no value here, as {producer.undefined}")
+    owned = {block for block, _ in taken}
     for number in producer.pool:
         is_new = number not in (before.blocks or ())
-        if (
-            number not in kept
-            and state.blocks[number].storage == HEAP
-            and (is_new or clauses.locations is None)
-        ):
+        if is_new and number not in owned:
+            doubt(
+                f"`{callee.name}` may give a pointer to anywhere; `\\cell` would say that it is a new block"
+            )
+        is_given_up = is_new or not state.derived[_IS_FRAMED]
+        if is_given_up and number not in owned | relied_on and state.blocks[number].storage == HEAP:
             machine.free(state, number)
-    result = state.derived.pop(RESULT, None)
+    result = state.derived.get(RESULT)
     if result is None and callee.result.kind != VOID:
         result = producer.number(callee.result)
-    del state.derived[BEFORE], state.derived[POOL]
+    for name in (BEFORE, POOL, RESULT, OFFERED, _IS_FRAMED):
+        state.derived.pop(name, None)
     machine.resume(state, result)

@@ -37,7 +37,7 @@ class Footprints(Terms):
         operator = term.operator if isinstance(term, Operation) else ""
         parts = term.parts()
         if not is_spatial(term) or operator not in ("", "&&", "||", "==>", "?:", "cell"):
-            yield from [taken] * self._passes(term, names)
+            yield from [taken] * self.passes(term, names)
         elif isinstance(term, Shape):
             cells = self.cells_of(term, names, taken)
             yield from [] if cells is None else [taken.union(cells)]
@@ -54,7 +54,7 @@ class Footprints(Terms):
             yield from self.together(branch, names, taken)
         elif isinstance(term, Quantifier):
             if term.is_universal:
-                yield from [taken] * self._passes(term, names)
+                yield from [taken] * self.passes(term, names)
             for inner in () if term.is_universal else self.instances(term, names):
                 yield from self.footprints(term.body, inner, taken)
         else:
@@ -66,7 +66,7 @@ class Footprints(Terms):
         for more in self.footprints(terms[0], names, taken) if terms else ():
             yield from self.together(terms[1:], names, more)
 
-    def _passes(self, term: Term, names: Names) -> bool:
+    def passes(self, term: Term, names: Names) -> bool:
         try:
             return self.is_true(term, names)
         except Undefined:

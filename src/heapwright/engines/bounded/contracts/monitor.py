@@ -9,13 +9,14 @@ from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from heapwright.concrete.access import Fault
+from heapwright.concrete.fingerprint import Fingerprint
 from heapwright.concrete.interpreter import Infeasible, Interpreter, where
 from heapwright.concrete.memory import UNWRITTEN, Pointer, State, key_of, key_offset
 from heapwright.concrete.numbers import Linear
 from heapwright.concrete.replay import Replay
 from heapwright.engines.bounded.contracts import calls
 from heapwright.engines.bounded.contracts.footprints import NO_CELLS, Footprints
-from heapwright.engines.bounded.contracts.production import Producer, is_open
+from heapwright.engines.bounded.contracts.production import Producer, is_open, statics_in
 from heapwright.engines.bounded.contracts.progression import (
     BROKEN,
     Debt,
@@ -25,14 +26,13 @@ from heapwright.engines.bounded.contracts.progression import (
     owing,
 )
 from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Undefined, snapshot
-from heapwright.concrete.fingerprint import Fingerprint
 from heapwright.forms import logic
 from heapwright.forms.commands import Allocate, Branch, Call, Command, Mark, Return
 from heapwright.forms.logic import Clause
 from heapwright.forms.program import Function
 from heapwright.forms.types import NOTHING, Field, Type
 from heapwright.result import GaveUp
-from heapwright.shape.clauses import Duties, is_shape, is_spatial
+from heapwright.shape.clauses import Duties, is_false, is_shape, is_spatial
 
 _MOST_SCALARS = 256
 _FINDINGS = {"assert": "assertion", "invariant": "invariant", "temporal": "temporal", "assigns": "assigns"}
@@ -45,6 +45,7 @@ class Start(NamedTuple):
     cells: tuple[int, ...] = ()
     borrowed: tuple[int, ...] = ()  #: the cells outside every shape, which stay the caller's
     inputs: int = 0  #: in a replay, how many numbers it took
+    must_end: bool = True  #: unless `terminates` allows this run to go on for ever
 
 
 class Owed(NamedTuple):
@@ -60,6 +61,7 @@ class Monitor:
         self.undecided: dict[Clause, str] = {}
         self.violated: Clause | None = None  #: by the last fault that was raised here
         self.doubt = ""  #: why the inputs that are built are not all that there are
+        self.returned: dict[Call, bool] = {}  #: whether each call by contract has had an outcome
         self.largest = -1  #: the most cells in an input so far
         self.make_terms: Callable[[Interpreter, State, Moment, Moment | None], Footprints] = Footprints
         self.termination = Clause(
@@ -83,7 +85,16 @@ class Monitor:
         return state
 
     def ends_runs(self, state: State | None = None) -> bool:
-        return self.duties.has_contract and self.termination not in self.ignored
+        own = self.duties.own
+        must_end = start_of(state).must_end if state and state.held else not own.may_never_end
+        return (
+            self.duties.has_contract
+            and self.termination not in self.ignored
+            and (must_end or bool(own.temporal))
+        )
+
+    def note_doubt(self, reason: str) -> None:
+        self.doubt = self.doubt or reason
 
     def performs(self, machine: Interpreter, state: State, command: Command) -> bool:
         depth = len(state.frames)
@@ -106,12 +117,15 @@ class Monitor:
 
     def _build(self, machine: Interpreter, state: State) -> None:
         registers = state.frames[0].registers
-        producer = Producer(machine, state, Moment(registers), Moment(registers))
         requires = [clause.term for clause in self.duties.own.requires]
+        producer = Producer(
+            machine, state, Moment(registers), Moment(registers), self.note_doubt, statics_in(requires)
+        )
         try:
             taken, borrowed = producer.produce(requires)
         except Beyond as reason:
             raise GaveUp(f"no input can be built for `requires`: {reason}", self.function.position) from None
+        must_end = _must_end(producer, self.duties.own.terminates)
         cells, owned = producer.pool, {block for block, _ in taken}
         self.largest = max(self.largest, len(cells))
         if dangling := [number for number in cells if number not in owned and number not in borrowed]:
@@ -121,7 +135,9 @@ class Monitor:
         state.frames[0] = state.frames[0].copy()
         registers = state.frames[0].registers
         self._close(producer, registers)
-        start = Start(snapshot(state, registers), cells, tuple(n for n in cells if n in borrowed))
+        start = Start(
+            snapshot(state, registers), cells, tuple(n for n in cells if n in borrowed), 0, must_end
+        )
         state.derived = {}
         if isinstance(machine, Replay):
             start = start._replace(inputs=len(machine.inputs))
@@ -194,18 +210,20 @@ class Monitor:
             self._build(machine, state)
         for clause in self.duties.assertions.get(mark, ()):
             self._check(self._terms(machine, state), clause)
-        if isinstance(machine, Replay) and self.ends_runs() and (mark.is_loop or mark.label):
+        if isinstance(machine, Replay) and self.ends_runs(state) and (mark.is_loop or mark.label):
             chosen = (len(machine.inputs), len(machine.read_unwritten), sum(machine.failures))
             key = (Fingerprint(state.copy(), machine.globals, True).key, chosen)
             past = _past(state)
             if key in state.derived:
-                self._judge_cycle(past[cast(int, state.derived[key]) :] or past[-1:])
+                self._judge_cycle(past[cast(int, state.derived[key]) :] or past[-1:], start_of(state))
             state.derived[key] = len(past)
 
-    def _judge_cycle(self, cycle: list[tuple[Debts, ...]]) -> None:
+    def _judge_cycle(self, cycle: list[tuple[Debts, ...]], start: Start) -> None:
         for index, clause in enumerate(self.duties.own.temporal):
             if clause not in self.ignored and cycle and is_put_off([debts[index] for debts in cycle]):
                 raise self._fail(clause, f"{described(clause)} does not hold of this run, which never ends")
+        if not start.must_end:
+            raise Infeasible  # All that this run does has been seen.
         raise self._fail(
             self.termination, "this loop never ends: it comes back to an earlier state", "nontermination"
         )
@@ -230,7 +248,9 @@ class Monitor:
             if not callee.code and calls.BEFORE not in state.derived:
                 calls.begin(machine, state, clauses, registers, [v.index for v in self.duties.changing])
             if not callee.code:
-                calls.complete(machine, state, clauses, callee)
+                self.returned.setdefault(call, any(is_false(clause) for clause in clauses.ensures))
+                calls.complete(machine, state, clauses, callee, self.note_doubt)
+                self.returned[call] = True
         except Beyond as reason:
             raise GaveUp(f"the contract of `{callee.name}` cannot stand in: {reason}", where(state)) from None
         return not callee.code
@@ -302,8 +322,12 @@ class Monitor:
             return
         for number, old in (before.blocks or {}).items():
             new = state.blocks.get(number, old)
-            for key, value in new.cells.items() if new is not old else ():
-                was = old.cells.get(key, 0 if old.fill == 0 else None)
+            if new is old or not new.alive:
+                continue
+            if new.fill != old.fill:
+                self.undecided[clause] = "a whole block is written at once"
+            for key in (key for key in new.cells | old.cells if key >= 0):
+                was, value = (block.cells.get(key, 0 if block.fill == 0 else None) for block in (old, new))
                 if (number, key_offset(key)) not in allowed and value is not was:
                     if was is None or value is None:
                         self.undecided[clause] = "memory is written at another type, or is too large"
@@ -324,6 +348,13 @@ class Monitor:
             raise Fault(
                 "leak", "at this return no global, result or shape of `ensures` reaches a block", number
             )
+
+
+def _must_end(producer: Producer, terminates: Clause | None) -> bool:
+    try:
+        return terminates is None or producer.is_true(terminates.term, producer.names)
+    except (Beyond, Undefined):
+        return False
 
 
 def start_of(state: State) -> Start:

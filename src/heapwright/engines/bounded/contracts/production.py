@@ -6,23 +6,37 @@ is an input of the machine, so the search meets each heap once, smaller ones fir
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
+from typing import cast
 
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, key_of
+from heapwright.concrete.arithmetic import identity
+from heapwright.concrete.interpreter import Infeasible, Interpreter
+from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_of
 from heapwright.engines.bounded.contracts.footprints import NO_CELLS, Cells, Footprints
-from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Names, has_type
+from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Names, Undefined, has_type
 from heapwright.forms import logic
 from heapwright.forms.commands import HEAP, Allocate, Input
-from heapwright.forms.expressions import Constant, Register
+from heapwright.forms.expressions import COMPARISONS, Constant, Register
 from heapwright.forms.logic import Operation, Term
 from heapwright.forms.types import INTEGER, POINTER, Field, Type
 from heapwright.shape.clauses import is_spatial
 
 POOL = "pool"  #: in `State.derived`, the blocks that an open pointer may point to
+OFFERED = "offered"  #: the other addresses that each pointer so far could have become
 RESULT = "result"
 _CHOICES_A_CELL = 4  # how much later than smaller heaps the search takes up one with another cell
+
+
+def _may_equal(one: Type, other: Type) -> bool:
+    targets = [type.target for type in (one, other) if type.target and type.target.size]
+    return len(targets) < 2 or (targets[0].kind, targets[0].size) == (targets[1].kind, targets[1].size)
+
+
+def statics_in(terms: list[Term]) -> list[tuple[object, Type]]:
+    """The addresses of the globals that the terms name."""
+    statics = [part for term in terms for part in logic.subterms(term) if isinstance(part, logic.Static)]
+    return [(Pointer(static.variable.index, 0), static.type) for static in statics]
 
 
 def is_open(block: Block, offset: int, type: Type) -> bool:
@@ -42,7 +56,29 @@ def _turn(part: Term) -> int:
     )
 
 
+class _Open(Exception):
+    """The term reads a pointer that is yet to be chosen."""
+
+
 class Producer(Footprints):
+    """`landmarks` are addresses, such as a call's arguments, that a pointer which is compared may equal."""
+
+    def __init__(
+        self,
+        machine: Interpreter,
+        state: State,
+        now: Moment,
+        before: Moment,
+        doubt: Callable[[str], None],
+        landmarks: Sequence[tuple[object, Type]] = (),
+    ) -> None:
+        """`doubt` is told if the choices may leave out a way to make the formula true."""
+        super().__init__(machine, state, now, before)
+        self.doubt = doubt
+        self._landmarks = landmarks
+        self._offered: Sequence[tuple[object, Type]] = ()
+        self._is_peeking = False
+
     def produce(self, terms: list[Term]) -> tuple[Cells, set[int]]:
         """The cells that the shapes take, and the other blocks that the terms rely on."""
         self._relied_on: set[int] = set()
@@ -65,21 +101,65 @@ class Producer(Footprints):
 
     def _chosen(self, slot: Hashable, type: Type, avoided: Cells = NO_CELLS) -> object:
         state, target = self.state, type.target
-        if type.kind != POINTER or target is None or not target.size:
+        if type.kind == POINTER and self._is_peeking:
+            raise _Open
+        offered = [
+            value for value, own in self._offered if isinstance(value, Pointer) and _may_equal(own, type)
+        ]
+        if type.kind != POINTER or target is None or not (target.size or offered):
             return self.number(type)
-        cells = [n for n in self.pool if (n, 0) not in avoided and has_type(state.blocks[n], target)]
+        cells = [
+            Pointer(n, 0) for n in self.pool if (n, 0) not in avoided and has_type(state.blocks[n], target)
+        ]
+        cells = list({identity(cell): cell for cell in (*cells, *offered)}.values())
         if slot not in state.derived:
             choices = Type(INTEGER, "choice", 2)
             choices.highest = len(cells) + 1
             state.derived[slot] = self.number(choices)
         choice = self.machine.pin(state, state.derived[slot])
         del state.derived[slot]
+        tried = {identity(value) for value in offered}
+        state.derived[OFFERED] = tried & cast("set[object]", state.derived.get(OFFERED, tried))
         if choice <= len(cells):
-            return Pointer(cells[choice - 1], 0) if choice else 0
+            return cells[choice - 1] if choice else 0
+        if not target.size:
+            return self.number(type)
         origin = Allocate(Register(0, "", type), Constant(target.size, type), HEAP, target)
         state.derived[POOL] = (*self.pool, state.add(Block(target.size, HEAP, origin)))
         state.depth += _CHOICES_A_CELL
         return Pointer(self.pool[-1], 0)
+
+    def operation(self, term: Operation, names: Names) -> object:
+        if term.operator not in COMPARISONS or term.operands[0].type.kind != POINTER or self._is_peeking:
+            return super().operation(term, names)
+        outer = self._offered
+        self._offered = [*self._landmarks, *((self._peek(side, names), side.type) for side in term.operands)]
+        try:
+            left, right = (self.value(side, names) for side in term.operands)
+        finally:
+            self._offered = outer
+        tried = cast("set[object] | None", self.state.derived.get(OFFERED))
+        for value, side in zip((left, right), term.operands, strict=True) if tried is not None else ():
+            is_tried = (
+                not isinstance(value, Pointer) or identity(value) in tried or self._is_cell(value, side.type)
+            )
+            if not is_tried or term.operator not in ("==", "!="):
+                self.doubt("a contract compares a pointer with an address that the search does not try")
+        return self.compare(term.operator, left, right)
+
+    def _peek(self, term: Term, names: Names) -> object:
+        """Its value, if that needs no choice."""
+        self._is_peeking = True
+        try:
+            return self.value(term, names)
+        except (_Open, Undefined):
+            return None
+        finally:
+            self._is_peeking = False
+
+    def _is_cell(self, pointer: Pointer, type: Type) -> bool:
+        is_start = pointer.block in self.pool and not pointer.offset and pointer.index is None
+        return is_start and has_type(self.state.blocks[pointer.block], type.target or type)
 
     def local(self, term: logic.Local, moment: Moment) -> object:
         value = moment.registers[term.register.index]

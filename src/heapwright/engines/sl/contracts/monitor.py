@@ -19,11 +19,23 @@ from heapwright.engines.sl.contracts.matching import Matcher
 from heapwright.engines.sl.contracts.production import Producer, give_away
 from heapwright.engines.sl.contracts.reading import Reader, Scope
 from heapwright.engines.sl.locality import Footprint
-from heapwright.forms.commands import STATIC, Allocate, Bulk, Call, Command, Free, Mark, Return, Store
+from heapwright.forms.commands import (
+    STATIC,
+    Allocate,
+    Bulk,
+    Call,
+    Command,
+    Free,
+    Intrinsic,
+    Mark,
+    Return,
+    Store,
+)
 from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function
 from heapwright.forms.types import VOID
 from heapwright.result import GaveUp
+from heapwright.shape.clauses import may_write
 from heapwright.shape.definitions import Grammar
 from heapwright.shape.obligation import (
     GLOBAL,
@@ -161,6 +173,9 @@ class Monitor:
                 0,
                 size if isinstance(size, int) else INFINITY,
             )
+        elif self._watches_writes and isinstance(command, Intrinsic) and may_write(command):
+            for argument in command.arguments:
+                self._at_write(state, machine.evaluate(state, argument), -INFINITY, 2 * INFINITY)
         return False
 
     def _scope(self, state: State) -> Scope:

@@ -43,7 +43,9 @@ def unstated_separations(verifier: Verifier, proof: Translation) -> list[tuple[O
         goal = terms.implies(are_valid, one.region.avoids(other.region))
         numbers.append(len(entry.procedure.origins))
         closed = terms.forall(terms.free_variables(goal), goal)
-        entry.procedure.check(show(closed, False), Obligation("", proof.function.position, "", ""), terms.TRUE)
+        entry.procedure.check(
+            show(closed, False), Obligation("", proof.function.position, "", ""), terms.TRUE
+        )
     if not pairs:
         return []
     with verifier.strategy.prover(entry.procedure) as prover:
@@ -54,7 +56,9 @@ def _promises_validity(verifier: Verifier, callee: str) -> bool:
     """Such a callee may bring in memory that the caller's `requires` does not name."""
     contract = verifier.structure.specification.contracts[callee]
     function = verifier.structure.program.functions[callee]
-    is_source = function.result.kind == POINTER or memory.BLOCKS in verifier.structure.written_by_call(function)
+    is_source = function.result.kind == POINTER or memory.BLOCKS in verifier.structure.written_by_call(
+        function
+    )
     ensured = [clause.term for behavior in contract.behaviors for clause in behavior.ensures]
     return (is_source or not function.code) and any(map(logic.mentions_validity, ensured))
 
@@ -75,7 +79,9 @@ def _objects(entry: Translation) -> list[Object]:
             found.append(Object(memory.single(value, target), parameter.name))
     for variable in structure.statics_of(function):
         if not variable.is_constant:
-            found.append(Object(memory.single(static_address(variable.index), variable.content), f"&{variable.name}"))
+            found.append(
+                Object(memory.single(static_address(variable.index), variable.content), f"&{variable.name}")
+            )
     return found
 
 
@@ -83,9 +89,11 @@ def finding(pairs: list[tuple[Object, Object]], obligation: Obligation, claim: s
     notes = [
         f"add `requires \\separated({one.text}, {other.text});`"
         if one.text and other.text
-        else f"state with `\\separated` that the `{one.region.type}` and the `{other.region.type}` do not overlap"
+        else f"say by `\\separated` that the `{one.region.type}` and the `{other.region.type}` are apart"
         for one, other in pairs
     ]
     message = f"cannot prove that {claim}, as objects of different types may overlap"
-    advice = tuple(dict.fromkeys(notes)) or ("memory that a callee or a recursive predicate makes valid may be any",)
+    advice = tuple(dict.fromkeys(notes)) or (
+        "memory that a callee or a recursive predicate makes valid may be any",
+    )
     return Finding("needs-precondition", obligation.position, message, (), advice, fault=obligation.id)

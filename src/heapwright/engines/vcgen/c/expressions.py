@@ -180,11 +180,7 @@ class Evaluator:
             return base
         if isinstance(expression, Constant) and expression.value == 0:
             return Address(memory.NULL, None)
-        if (
-            type(expression) is not Binary
-            or expression.operator != "+"
-            or expression.type.kind != POINTER
-        ):
+        if type(expression) is not Binary or expression.operator != "+" or expression.type.kind != POINTER:
             raise GaveUp("vcgen does not model pointers to functions, or pointers made from numbers")
         if isinstance(expression.right, Constant):
             return self.address(expression.left, expression.right.value)

@@ -18,7 +18,9 @@ from heapwright.forms.program import Function
 
 
 class MemberTranslator(ContractTranslator):
-    def check_members(self, call: Call, callee: Function, arguments: list[Value], limits: list[Limits]) -> None:
+    def check_members(
+        self, call: Call, callee: Function, arguments: list[Value], limits: list[Limits]
+    ) -> None:
         for index, (argument, own) in enumerate(zip(arguments, limits, strict=True)):
             if own == Limits() or not isinstance(argument, Pointer):
                 continue
@@ -48,5 +50,7 @@ class MemberTranslator(ContractTranslator):
         for argument, own in zip(arguments, limits, strict=True):
             if isinstance(argument, Pointer) and own != Limits():
                 is_same = terms.equal(pointer.block, argument.block)
-                found = Limits(*(terms.choose(is_same, a, b) for a, b in zip(own.within(found), found, strict=True)))
+                found = Limits(
+                    *(terms.choose(is_same, a, b) for a, b in zip(own.within(found), found, strict=True))
+                )
         self.set_limits(result, found)

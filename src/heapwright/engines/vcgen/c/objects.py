@@ -48,6 +48,10 @@ def _valid_objects(theory: Theory, term: logic.Term, scope: Scope, is_named: boo
 
 def required_objects(theory: Theory, function: Function, scope: Scope) -> list[Object]:
     contract = theory.specification.contracts.get(function.name)
-    clauses = [c for behavior in (contract.behaviors if contract else []) for c in behavior.assumes + behavior.requires]
+    clauses = [
+        c
+        for behavior in (contract.behaviors if contract else [])
+        for c in behavior.assumes + behavior.requires
+    ]
     clauses += theory.specification.invariants_of(function)
     return [each for clause in clauses for each in _valid_objects(theory, clause.term, scope)]

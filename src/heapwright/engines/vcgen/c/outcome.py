@@ -24,7 +24,7 @@ class Outcome:
         self.findings: list[Finding] = []
         self.trusted: list[Function] = []  #: callees whose contracts the proof relies on
         self.admitted: list[Clause] = []
-        self.definitions: set[Definition] = set()  #: those that the solver was given as functions
+        self.definitions: set[Definition] = set()  #: those that its obligations mention
         self.has_used_lemmas = self.reads_memory = False
         self.obligations = self.queries = 0
         self._clauses: dict[str, Part] = {}

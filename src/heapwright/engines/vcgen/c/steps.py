@@ -92,7 +92,7 @@ class StepTranslator(Emitter):
         for expression in expressions_of(command):
             if isinstance(expression, Signed):
                 self.require(now.fits(expression), command.position, _OVERFLOW, "arithmetic")
-        for address in kept_addresses(command):
+        for address in kept_addresses(command) if self.structure.program.language == "c" else ():
             if any(map(is_move, derivation(address))):
                 new, old = (now.address(each).pointer for each in (address, derivation(address)[-1]))
                 stays = terms.disjoin([terms.equal(new.offset, old.offset), memory.lies_near(new, NOW)])
@@ -134,13 +134,18 @@ class StepTranslator(Emitter):
     def _check_stack(self, size: Smt, position: Position) -> None:
         fits = terms.between(0, size, commands.LARGEST_LOCAL)
         if fits != terms.TRUE and not self.structure.program.checks.is_competition:
-            self.check(fits, Obligation("stack-overflow", position, "{} fits on the stack", "memory accesses"))
+            self.check(
+                fits, Obligation("stack-overflow", position, "{} fits on the stack", "memory accesses")
+            )
 
     def release(self, registers: list[Register]) -> None:
         """Ends the blocks of those that are variables in memory."""
         lasting = self.structure.addresses(self.activation.function).lasting
         for register in (register for register in registers if register.in_memory):
-            place, content = memory.as_pointer(self.activation.registers.value(register)), register.type.target
+            place, content = (
+                memory.as_pointer(self.activation.registers.value(register)),
+                register.type.target,
+            )
             if register in lasting and content:
                 # A clause may still read through a pointer to it.
                 self.overwrite([Region(place, FAR, content.size or 1, content)])
@@ -174,7 +179,9 @@ class StepTranslator(Emitter):
         place, type = address.viewed_as(command.type), command.type
         self._check_valid(memory.single(place, type), address, command.target is None, command.position)
         if isinstance(command, commands.Store):
-            self.store(place, type, self.activation.now.value(command.value, type), self._spoilt(command.address))
+            self.store(
+                place, type, self.activation.now.value(command.value, type), self._spoilt(command.address)
+            )
         elif isinstance(command, commands.Load) and command.target:
             self.put(command.target, self.activation.now.loaded(command))
             self.set_limits(command.target, None if self.may_load_member else Limits())

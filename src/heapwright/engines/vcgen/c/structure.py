@@ -37,7 +37,22 @@ from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
 
 #: Reaching any other command, even one of a subclass, makes the function `unknown`.
-MODELLED = (Allocate, Assign, Branch, Bulk, Calculate, Call, Fail, Input, Load, Mark, Release, Return, Stop, Store)
+MODELLED = (
+    Allocate,
+    Assign,
+    Branch,
+    Bulk,
+    Calculate,
+    Call,
+    Fail,
+    Input,
+    Load,
+    Mark,
+    Release,
+    Return,
+    Stop,
+    Store,
+)
 
 
 class Loops:
@@ -102,7 +117,9 @@ class Structure:
         """What it, and all that it calls, does with addresses."""
         return [self.addresses(each) for each in (function, *self.reached_from(function))]
 
-    def written_by(self, function: Function, commands: list[Command], entered: tuple[Function, ...] = ()) -> set[str]:
+    def written_by(
+        self, function: Function, commands: list[Command], entered: tuple[Function, ...] = ()
+    ) -> set[str]:
         """The heaps that some of its commands may change. It holds `EXTENTS` if they may free something."""
         heaps: set[str] = set()
         for command in commands:
@@ -197,6 +214,10 @@ class Structure:
             for b in contract.behaviors
             for clause in b.exits
         )
+
+    def is_recursive(self, function: Function) -> bool:
+        """Whether it, or something that it calls, may call itself."""
+        return any(each in self.reached_from(each) for each in self.reached_from(function))
 
     def may_not_return(self, function: Function) -> bool:
         """Whether a call may exit or run for ever. Without a body, only if the contract says so."""

@@ -52,12 +52,14 @@ class Theory(Translator):
         self.symbols: dict[str, Symbol] = {}  #: by each name
         #: Those without a body or a `reads` clause, for which `_footprint` has to guess.
         self.guessed: dict[Definition, None] = {}
+        self.applied: set[Definition] = set()  #: those that have been used, since a client last reset this
         self._by_definition: dict[Definition | str, Symbol | None] = {}
         self._statements: dict[Lemma, Statement] = {}
         self._equations: dict[Definition, Equation] = {}
 
     def apply(self, term: Apply, scope: Scope) -> Value:
         definition = term.definition
+        self.applied.add(definition)
         states = [scope.at(label).state for label in term.labels]
         values = [self.value(argument, scope) for argument in term.arguments]
         symbol = self.symbol(definition)

@@ -58,7 +58,7 @@ class Translation(MemberTranslator):
         if function.name == structure.program.entry:
             uses.append(structure.addresses(structure.program.initialiser))
         self._keeps_member = any(each.keeps_member for each in uses)
-        self._keeps_moved = any(each.keeps_moved for each in uses)
+        self._keeps_moved = any(each.keeps_moved for each in uses) and structure.program.language == "c"
         self.may_load_member = self._keeps_member and any(each.stores_pointer for each in uses)
         self._budget = budget
         self._callers: list[Function] = []
@@ -74,7 +74,9 @@ class Translation(MemberTranslator):
         registers.may_be_outside = self._keeps_moved and not self._plan.depth
         activation = Activation(function, registers, f"entry{self._activations}")
         if any(register.in_memory for register in function.registers):
-            self.assume(terms.equal(("select", NOW(EXTENTS), 0), 0))  # Releasing one that is NULL does nothing.
+            self.assume(
+                terms.equal(("select", NOW(EXTENTS), 0), 0)
+            )  # Releasing one that is NULL does nothing.
         for register in (*function.registers, activation.result):
             self._declare(register, registers)
         return activation
@@ -281,11 +283,15 @@ class Translation(MemberTranslator):
         """A call with the arguments that the function has got itself is worth replaying: it may never end."""
         registers, entry = self.activation.registers, memory.state_at(self.activation.entry)
         if self.forgets_clauses:
-            pairs = zip(callee.parameters, arguments, strict=True) if callee is self.activation.function else ()
+            pairs = (
+                zip(callee.parameters, arguments, strict=True) if callee is self.activation.function else ()
+            )
             repeats = conjoin(memory.same_value(registers.value(p, entry), argument) for p, argument in pairs)
             self.check(terms.negate(repeats), Obligation(ENDLESS, call.position, "", ""), False)
 
-    def _inline(self, callee: Function, arguments: list[Value], limits: list[Limits], result: Register | None) -> None:
+    def _inline(
+        self, callee: Function, arguments: list[Value], limits: list[Limits], result: Register | None
+    ) -> None:
         caller, self.activation = self.activation, self._activate(callee)
         for parameter, argument, own in zip(callee.parameters, arguments, limits, strict=True):
             self.set_limits(parameter, own)
@@ -331,7 +337,11 @@ class Translation(MemberTranslator):
             self._check_variant(mark, loop, turns[-1])
             if loop.variant is None:
                 self.note_ending()
-            if self.forgets_clauses and loop.variant is None and self.function.name in self.specification.contracts:
+            if (
+                self.forgets_clauses
+                and loop.variant is None
+                and self.function.name in self.specification.contracts
+            ):
                 self._check_progress(head, body, turns)
         del activation.labels["LoopEntry"], activation.labels["LoopCurrent"]
         activation.labels |= outer

@@ -102,7 +102,9 @@ class Verifier:
             plan = Plan(plan.dropped | wrong)
 
     def _verify(self, function: Function, outcome: Outcome) -> None:
+        outcome.definitions = self.theory.applied = set()
         translation, plan, prover = self._first_try(function, self.structure)
+        self.theory.applied = set()
         outcome.begin(translation)
         with prover:
             if self._is_vacuous(translation, prover, outcome, translation.probes, GLANCE):
@@ -115,14 +117,17 @@ class Verifier:
                 self._is_vacuous(translation, prover, outcome, [Probe(None, translation.end)], FIRST)
         if outcome.verdict == "proved" and not self.structure.has_variants(function):
             self._refute(function, [], _SHORT[-1:], outcome)
-        if outcome.verdict == "proved" and translation.changed and is_mixed(self.theory.memory.used):
+        if outcome.verdict == "proved" and translation.changed and self._may_overlap():
             self._check_aliasing(translation, outcome)
-        outcome.definitions = {s.definition for name, s in self.theory.symbols.items() if name in prover.text}
         outcome.has_used_lemmas = bool(failures)
         outcome.reads_memory = "(read." in prover.text
         outcome.queries = prover.queries
         dependent = self._dependent(function, plan, outcome.broken())
         outcome.finish(dependent, function in self.structure.reached_from(function))
+
+    def _may_overlap(self) -> bool:
+        """Whether objects of different types are in use, in a language that lets them share bytes."""
+        return self.structure.program.language == "c" and is_mixed(self.theory.memory.used)
 
     def _check_aliasing(self, proof: Translation, outcome: Outcome) -> None:
         from heapwright.engines.vcgen.c import aliasing
@@ -141,7 +146,9 @@ class Verifier:
         for origin in origins[:1]:
             finding = aliasing.finding(pairs or [], origin, claim_of(origin, self))
             outcome.add("unknown", "", finding)
-            outcome.give_up("", f"{origin.position}: the proof needs a separation that `requires` does not state")
+            outcome.give_up(
+                "", f"{origin.position}: the proof needs a separation that `requires` does not state"
+            )
         for origin in origins:
             outcome.leave_open(origin.part)
 
@@ -158,7 +165,14 @@ class Verifier:
             ]
             return {parts[number] for number in others if prover.failure(number, attempts)}
 
-    def _is_vacuous(self, translation: Translation, prover: Prover[Obligation], outcome: Outcome, probes: list[Probe], attempt: Attempt) -> bool:
+    def _is_vacuous(
+        self,
+        translation: Translation,
+        prover: Prover[Obligation],
+        outcome: Outcome,
+        probes: list[Probe],
+        attempt: Attempt,
+    ) -> bool:
         for probe in probes:
             if prover.excludes(probe.after, attempt) and (
                 probe.before is None or not prover.excludes(probe.before, FIRST)
