@@ -9,6 +9,7 @@ already running, on the clock. Growth is the command line's large time over its 
 import argparse
 import asyncio
 import contextlib
+import os
 import re
 import runpy
 import shlex
@@ -23,11 +24,11 @@ from pygls.lsp.client import LanguageClient
 
 import heapwright
 from heapwright.cli.arguments import parse, parser_for
+from heapwright.driver.cache import default_folder
 
 HERE = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "heapwright"]
 LIMIT = 40
-CACHE = ".heapwright-cache"  # The API uses one if the command line has left one.
 STATUSES = {0: "ok", 1: "fault", 2: "rejected", 3: "unknown"}
 run = runpy.run_path(str(HERE.parent / "ratio.py"))["run"]
 
@@ -44,11 +45,12 @@ def time_api(arguments: list[str], folder: Path) -> float | None:
         if verb not in ("check", "explore") or parser.parse_known_args(rest)[1]:
             return None
         given, options = parse(parser, rest)
+        cache = default_folder() if os.path.isdir(default_folder()) else ""  # If the command line left one.
         start = time.perf_counter()
         if verb == "explore":
             heapwright.explore(given.paths[0], options)
         else:
-            list(heapwright.check_all(given.paths, options, CACHE if Path(CACHE).exists() else ""))
+            list(heapwright.check_all(given.paths, options, cache))
         return time.perf_counter() - start
 
 
@@ -129,6 +131,7 @@ def main() -> None:
     print("|---|--:|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         root = (options.keep or Path(scratch)).resolve()
+        os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))
         rows = []
         for family in families():
             if re.search(options.pattern, family.name):

@@ -155,7 +155,10 @@ def test_each_file_has_its_own_char(own, other):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_each_distinct_command_of_a_file_is_checked(order):
-    build({"a.c": defined("FAULT")}, *["cc -o 1.o a.c", "cc -g -o 2.o a.c", "cc -DFAULT a.c"][::order])
+    build(
+        {"a.c": defined("FAULT")},
+        *["cc -o 1.o a.c", "cc -g -o 2.o a.c", "clang -cc1 a.c", "cc -DFAULT a.c"][::order],
+    )
     [result] = heapwright.check_all(["compile_commands.json"], PATIENT)
     assert result.verdict == heapwright.check("a.c", PATIENT).verdict == "refuted"
     assert "in 2 ways; this result is for a.c with `-DFAULT`" in result.notes[-1]

@@ -37,7 +37,12 @@ def read(path: str, dropped: tuple[str, ...] = ()) -> Database:
         except (KeyError, TypeError, ValueError, AttributeError):
             message = f"entry {number} needs `directory`, `file`, and well-formed `arguments` or `command`"
             raise Rejected(Position(path, 1, 1), message) from None
-    return database
+    return {source: list(filter(_is_driver, own)) or own for source, own in database.items()}
+
+
+def _is_driver(flags: Flags) -> bool:
+    """A tool that watches a build may also list the inner command that the compiler's driver starts."""
+    return "-cc1" not in flags and "--compiler=cc1" not in flags
 
 
 def _entries(path: str) -> list[dict[str, str]]:

@@ -37,7 +37,7 @@ def jobs_for(verb: str, paths: list[str], options: Options, settings: Settings =
     The jobs of a language share one tuple of linked files; `driver.project` narrows it.
     """
     commands = _commands(paths, options.flags, settings)
-    link = tuple(file for file in commands if file.endswith((".c", ".i")))
+    link = tuple(file for file in commands if is_c(Job(verb, file, options)))
     firsts = tuple((file, commands[file][0]) for file in link)
     shared = options._replace(link=link, link_flags=firsts if len({own for _, own in firsts}) > 1 else ())
     java = options._replace(link=tuple(file for file in commands if file.endswith(".java")))

@@ -42,7 +42,7 @@ class Observer:
 
     def __init__(self, folder: str) -> None:
         self.folder = folder  #: the working folder, as the code is to see it
-        self._own: tuple[str, ...] = (PACKAGE + os.sep, "/proc/self/")
+        self._own: tuple[str, ...] = (PACKAGE + os.sep,)
         self._is_busy = False
         self._missed = mmap.mmap(-1, 1)  # Shared with the processes that the job forks.
 
@@ -76,6 +76,8 @@ class Observer:
             name = os.path.join(self.folder, name) if name else ""
             if os.path.normpath(name).startswith(self._own) if ".." in name else name.startswith(self._own):
                 return None
+        if asked != CONTENT and name.startswith("/proc/self/fd"):
+            return None  # libclang asks there for the real name of each file that it has opened.
         if self._is_busy or not name or "\0" in name or name.startswith(_IDLE_VARIABLES):
             return None
         self._is_busy = True

@@ -122,4 +122,6 @@ def own_version() -> str:
     """Of this package's source, so that a changed checkout counts as a new version."""
     paths = (os.path.join(folder, name) for folder, _, names in os.walk(PACKAGE) for name in names)
     sources = (path for path in paths if not path.endswith((".pyc", ".so")))
-    return digest(sorted(str(ask(CONTENT + path).detail) for path in sources), os.uname().machine)
+    return digest(
+        sorted((path[len(PACKAGE) :], ask(CONTENT + path).detail) for path in sources), os.uname().machine
+    )

@@ -81,7 +81,7 @@ def for_parser(words: Iterable[str]) -> list[str]:
     if target and not _MODELLED_TARGET.fullmatch(target):
         raise GaveUp(f"the target `{target}` is not modelled; {_WHAT_IS_MODELLED}")
     for flag in flags:
-        if not is_kept(flag):
+        if not is_kept(flag) or "\0" in flag:
             raise GaveUp(_complaint(flag))
     return flags
 
@@ -167,6 +167,8 @@ def _expanded(words: Iterable[str], folder: str) -> Iterator[str]:
 
 def split(command: str) -> list[str]:
     """Into words, as a shell would. Raises `ValueError` if a quote is left open."""
+    if not re.search(r"[\"'\\]", command):
+        return re.findall(r"[^ \t\r\n]+", command)
     import shlex
 
-    return shlex.split(command.replace("\\\n", "")) if re.search(r"[\"'\\]", command) else command.split()
+    return shlex.split(command.replace("\\\n", ""))
