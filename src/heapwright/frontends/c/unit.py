@@ -89,6 +89,7 @@ class Unit:
         )
         #: whether a definition with no initialiser is a common symbol, which several files may have
         self.has_common = _is_on(flags, ("-fcommon",), ("-fno-common",))
+        self.optimises = next((flag != "-O0" for flag in reversed(flags) if flag.startswith("-O")), False)
         self.handle = 0
         self.flags = flags
         self.texts = {
