@@ -26,7 +26,7 @@ from heapwright.concrete.memory import (
     key_size,
 )
 from heapwright.concrete.numbers import Linear
-from heapwright.forms.commands import HEAP, LIBRARY, OUTSIDE_ARRAY
+from heapwright.forms.commands import HEAP, LIBRARY, OUTSIDE_ARRAY, Allocate
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
 from heapwright.forms.types import BYTE, INTEGER, Type
@@ -93,7 +93,7 @@ class Accessor(Evaluator):
             state, address, offset, size, bounds.low, block.size if bounds.high == NO_END else bounds.high
         ):
             raise Fault("invalid-deref", OUTSIDE_ARRAY, address.block)
-        if block.storage == LIBRARY and not state.frames[-1].flow.function.is_model:
+        if block.storage == LIBRARY and _is_hidden(block) and not state.frames[-1].flow.function.is_model:
             raise GaveUp("the inside of an object of the C library, such as a `FILE`, is not modelled")
         if block.storage == LITERAL and verb == "writes":
             raise Fault("invalid-deref", "{} writes to a string literal", address.block)
@@ -354,6 +354,10 @@ class Accessor(Evaluator):
 
 
 _SIGNED_WIDE: Final = Type(INTEGER, "__int256", 32, True)
+
+
+def _is_hidden(block: Block) -> bool:
+    return not isinstance(block.origin, Allocate) or not block.origin.is_open
 
 
 def _undescribed(state: State) -> GaveUp:

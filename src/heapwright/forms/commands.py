@@ -136,6 +136,7 @@ class Allocate(Command):
         self.content = content
         self.zeroed = False
         self.may_fail = False
+        self.is_open = False  #: of a `LIBRARY` block: the program may read and write it
         self.alignment = 0  #: of a block that is not on the `HEAP`, if it is known
 
     def reads(self) -> list[Expression]:

@@ -29,7 +29,8 @@ def classical(task: Task, engine: str) -> Task:
             if lack := _lack(command):
                 code[index] = _unmodelled(command, f"{engine} does not model {lack}")
             elif isinstance(command, Intrinsic) and command.target is not None:
-                code[index] = placed_as(command, Assign(command.target, Constant(0, command.target.type)))
+                face = Constant(int(command.operation == "abstract"), command.target.type)
+                code[index] = placed_as(command, Assign(command.target, face))
             elif relevance.computes_outcome(function, command):
                 for operation in _sums(command):
                     guard = placed_as(command, Branch(Overflows(operation)))

@@ -18,6 +18,7 @@ _MANY_FLAGS: Final = 6
 _MANY_VARIABLES: Final = 4
 #: A field that is given more constants than this holds data, and does not tell kinds of cells apart.
 _MANY_CONSTANTS: Final = 8
+_NO_STRINGS: Final = ("abstract", "between", "pin", "is_object", "dispose", "replace", "aligned")
 
 
 class Survey:
@@ -41,7 +42,7 @@ class Survey:
             self.indices[function] = 0
             self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
-                self.has_strings |= isinstance(command, Intrinsic) and command.operation == "length"
+                self.has_strings |= isinstance(command, Intrinsic) and command.operation not in _NO_STRINGS
                 type = (
                     command.owner
                     if isinstance(command, Access)
