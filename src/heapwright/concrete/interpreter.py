@@ -55,8 +55,8 @@ class Monitor(Protocol):
     def performs(self, machine: Interpreter, state: State, command: Command) -> bool:
         """Called before each command. True if it has run the command itself."""
 
-    def ends_runs(self) -> bool:
-        """Whether a run that never ends is a fault."""
+    def ends_runs(self, state: State) -> bool:
+        """Whether it is a fault if this run never ends."""
 
 
 class Interpreter(Intrinsics):

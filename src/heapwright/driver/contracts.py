@@ -196,10 +196,12 @@ def _deduced(
     if not names and not lemmas:
         return []
     from heapwright.driver import deduction
+    from heapwright.engines.vcgen.c.obligations import NEEDS_SEPARATION
 
     result = deduction.check(program, specification, names, options, budget)
     retried = {part.name for part in result.functions if part.verdict == "unknown" and part.name in names}
-    if options.engine == "vcgen" or not retried or result.findings or not budget.seconds_left():
+    retried -= {part.name for part in result.functions if part.reason.endswith(NEEDS_SEPARATION)}
+    if options.engine == "vcgen" or not retried or result.verdict != "unknown" or not budget.seconds_left():
         return [result]
     second = [
         _second_opinion(program, specification, program.functions[name], options, budget)
@@ -220,7 +222,8 @@ def _second_opinion(
     except GaveUp:
         return None
     part = Part(function.name, result.verdict, function.position)
-    return None if result.verdict == "unknown" else result._replace(functions=result.functions or (part,))
+    is_news = result.verdict != "unknown" or any(f.id == "needs-precondition" for f in result.findings)
+    return result._replace(functions=result.functions or (part,)) if is_news else None
 
 
 def _is_for_vcgen(

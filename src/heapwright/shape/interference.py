@@ -16,9 +16,12 @@ from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Expressi
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.logic import Term
 from heapwright.forms.types import INTEGER, POINTER, Field, Type
+from heapwright.options import Options
 from heapwright.shape.clauses import Duties, may_write
 from heapwright.shape.obligation import PARAMETER, Shape
 from heapwright.shape.relevance import Relevance
+from heapwright.shape.slicing import sliced
+from heapwright.shape.task import Task
 
 
 class Given(NamedTuple):
@@ -35,16 +38,16 @@ class Given(NamedTuple):
 def may_lie_in(part: Type, whole: Type) -> bool:
     """Bytes lie anywhere, a scalar in a field of its kind or in any scalar, and a struct in its like."""
     if not part.is_aggregate:
-        return bool(_fields_under(part, whole))
+        return bool(fields_under(part, whole))
     inner = [whole.target] if whole.is_aggregate and whole.target else [field.type for field in whole.fields]
     return whole is part or any(may_lie_in(part, type) for type in inner if type.is_aggregate)
 
 
-def _fields_under(part: Type, whole: Type) -> list[Field]:
+def fields_under(part: Type, whole: Type) -> list[Field]:
     if not whole.is_aggregate:
         return [Field("", 0, whole)]
     if whole.target is not None:
-        return [Field("[]", 0, field.type) for field in _fields_under(part, whole.target)]
+        return [Field("[]", 0, field.type) for field in fields_under(part, whole.target)]
     return [field for field in whole.scalars() if part.is_aggregate or _may_read_as(part, field.type)]
 
 
@@ -65,7 +68,7 @@ class Interference:
         self._claimed = [part for root in roots for part in logic.subterms(root)]
 
     def harms(self, inner: Given, outer: Given) -> bool:
-        fields = _fields_under(inner.type, outer.type)
+        fields = fields_under(inner.type, outer.type)
         accesses = [command for command in self._commands if isinstance(command, Access)]
         to_inner = [each for each in accesses if self._may_touch(each, inner, outer, None)]
         to_outer = [each for each in accesses if self._may_touch(each, outer, inner, fields)]
@@ -128,7 +131,7 @@ class Interference:
 
     @cached_property
     def _relevance(self) -> Relevance:
-        return Relevance(self._duties.program, None)
+        return Relevance(sliced(Task(self._duties.program, self._duties.function, Options())).program, None)
 
     def _compares(self, type: Type) -> bool:
         """Whether code or a clause compares a pointer to the type with anything but NULL."""

@@ -15,7 +15,7 @@ from heapwright.forms import logic
 from heapwright.forms.logic import SET, TRUTH, Operation, Term
 from heapwright.forms.types import Type
 from heapwright.shape.clauses import Duties, is_shape
-from heapwright.shape.interference import Given, Interference, may_lie_in
+from heapwright.shape.interference import Given, Interference, fields_under, may_lie_in
 from heapwright.shape.normalisation import Normaliser
 from heapwright.shape.obligation import GLOBAL, Path, Shape
 
@@ -125,6 +125,6 @@ def _is_outside(cell: Shape, shape: Shape) -> bool:
     if cell.owner is shape.owner:
         is_link = any(link.offset == root.hops[-1].offset for link in shape.onward())
         return is_link and shape.kind in (*_ACYCLIC, *_LINKED_BACK)
-    fields = [field for field in shape.owner.scalars() if may_lie_in(cell.owner, field.type)]
+    fields = fields_under(cell.owner, shape.owner)
     links = {link.offset for link in shape.links}
     return shape.kind in _ACYCLIC and not cell.owner.is_aggregate and all(f.offset in links for f in fields)

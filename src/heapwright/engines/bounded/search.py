@@ -125,7 +125,7 @@ class Search(Symbolic):
             return True  # The key would leave out what Z3 knows of it.
         fingerprint = Fingerprint(state, self.globals, self.checks.leaks)
         self.budget.spend(fingerprint.size // 8)
-        seeks_repeats = self.monitor is not None and self.monitor.ends_runs()
+        seeks_repeats = self.monitor is not None and self.monitor.ends_runs(state)
         state.patience = (
             fingerprint.size // 64 if seeks_repeats else max(_UNCOMPARED_JOINS, 2 * fingerprint.size)
         )

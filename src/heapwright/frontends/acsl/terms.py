@@ -28,6 +28,8 @@ from heapwright.frontends.acsl.rules import (
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.lexer import Token
 
+DEEPEST_TERM = 2000
+
 _LEVELS = "?,<==>,==>,||,^^,&&,|,^,&,== != < <= > >= \\in,<< >>,+ -,* / %,unary,[ . ->".split(",")  # noqa: SIM905
 _POWERS = {symbol: power for power, level in enumerate(_LEVELS, 1) for symbol in level.split()}
 _UNARY = _POWERS.pop("unary")
@@ -59,6 +61,7 @@ class TermParser(DeclaratorParser):
         self.has_state = True  #: false directly inside a definition with several labels
         self.is_postcondition = False
         self.is_temporal = False
+        self._depths: dict[Term, int] = {}
 
     def located(self, error: Mistyped | Unsupported, token: Token) -> Exception:
         if isinstance(error, Unsupported):
@@ -73,15 +76,26 @@ class TermParser(DeclaratorParser):
         if token.kind == "end" or token.text in (";", ")", ","):
             raise self.expected("a term")
         try:
-            return self._operand(self.advance())
+            return self._measured(self._operand(self.advance()))
         except (Mistyped, Unsupported) as error:
             raise self.located(error, token) from None
 
     def infix(self, left: Term, operator: Token, power: int) -> Term:
         try:
-            return self._continuation(left, operator.text, power)
+            return self._measured(self._continuation(left, operator.text, power))
         except (Mistyped, Unsupported) as error:
             raise self.located(error, operator) from None
+
+    def _measured(self, term: Term) -> Term:
+        """A long sum is as deep as it is long, though the parser reads it in a loop."""
+        if self._depth_of(term) > DEEPEST_TERM:
+            raise Mistyped(f"nesting is deeper than the limit of {DEEPEST_TERM}")
+        return term
+
+    def _depth_of(self, term: Term) -> int:
+        if term not in self._depths:
+            self._depths[term] = 1 + max(map(self._depth_of, term.parts()), default=0)
+        return self._depths[term]
 
     def _continuation(self, left: Term, symbol: str, power: int) -> Term:
         if symbol == "[":

@@ -2,7 +2,7 @@
 
 The unit is parsed once more with a probe in front of each annotation: a `#define` that marks it, and an
 `#ifdef` for each macro that it may use. libclang records the definition that each `#ifdef` finds, so
-`#undef`, `#pragma pop_macro` and the order of headers all count as they do for the compiler.
+`#undef` and the order of headers count as they do for the compiler.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from heapwright.frontends.comments import directive_spans
 from heapwright.result import GaveUp, Position
 
 _EXPANSION = 502  # the kind of cursor
-_BEGIN, _END = "__heapwright_annotation_", "__heapwright_end_of_probe"
+_BEGIN, _FOUND, _END = "__heapwright_annotation_", "__heapwright_found_", "__heapwright_end_of_probe"
 _DEFINE = re.compile(r"\s*#\s*define\s+(\w+)")
 
 
@@ -104,19 +104,26 @@ def _name(cursor: Cursor) -> str:
 
 
 def _probe(number: int, names: list[str], line: int) -> str:
-    questions = "".join(f"#ifdef {name}\n#endif\n" for name in names)
+    questions = "".join(f"#ifdef {name}\n#define {_FOUND}{name}\n#endif\n" for name in names)
     return f"\n#define {_BEGIN}{number}\n{questions}#define {_END}\n#line {line}\n"
 
 
 def _answers(probed: Unit, comments: list[Annotation]) -> dict[Annotation, list[dict[str, str]]]:
     found: dict[Annotation, list[dict[str, str]]] = {}
-    macros: dict[str, str] | None = None
+    comment = None
     for cursor in probed.declarations:
-        if cursor.kind == _EXPANSION and macros is not None:
-            macros[_name(cursor)] = clang.macro_text(clang.referenced(cursor))
+        if cursor.kind == _EXPANSION and comment:
+            found[comment][-1][_name(cursor)] = clang.macro_text(clang.referenced(cursor))
         elif cursor.kind == tree.MACRO_DEFINITION:
-            name, macros = _name(cursor), None
+            name = _name(cursor)
             if name.startswith(_BEGIN):
-                macros = {}
-                found.setdefault(comments[int(name.removeprefix(_BEGIN))], []).append(macros)
+                comment = comments[int(name.removeprefix(_BEGIN))]
+                found.setdefault(comment, []).append({})
+            elif name == _END:
+                comment = None
+            elif comment and (macro := name.removeprefix(_FOUND)) not in found[comment][-1]:
+                reason = (
+                    f"the macro `{macro}`, which a `#pragma` has restored, is not modelled in annotations"
+                )
+                raise GaveUp(reason, comment.position)
     return found

@@ -153,13 +153,15 @@ class Placement:
 
     def _is_closed(self, statement: Node | None) -> bool:
         """Whether a `;` behind it may be an empty statement. Before one, either reading is the same."""
-        return statement is None or _innermost_last(statement).kind not in _JUMPS
+        return statement is None or _last_statements(statement)[-1].kind not in _JUMPS
 
     def _behind(self, statement: Node, is_inside: bool, visible: dict[str, Cursor]) -> Iterator[_Anchor]:
         """`is_inside` says that the comment stands before the `;` that ends the statement."""
-        last = _innermost_last(statement) if is_inside else statement
-        if last is not statement and statement.kind == tree.FOR:
-            return  # Its own variables would have to be in scope.
+        last = statement
+        for inner in _last_statements(statement)[1:] if is_inside else ():
+            if last.kind == tree.FOR:
+                visible = visible | dict(declared_by(last.children[0]))
+            last = inner
         if not is_inside or last.kind not in _JUMPS:
             yield _Anchor(_AFTER, last, visible)
         elif not last.has_effect:
@@ -181,12 +183,13 @@ def _is_statement(part: Node, holder: Node) -> bool:
     )
 
 
-def _innermost_last(statement: Node) -> Node:
-    while statement.kind != tree.BLOCK and statement.children:
-        if not _is_statement(statement.children[-1], statement):
-            break
-        statement = statement.children[-1]
-    return statement
+def _last_statements(statement: Node) -> list[Node]:
+    """The statement, and each inside it that ends with the same `;`."""
+    chain = [statement]
+    for each in chain:
+        if each.kind != tree.BLOCK and each.children and _is_statement(each.children[-1], each):
+            chain.append(each.children[-1])
+    return chain
 
 
 def _inside(path: list[Node], visible: dict[str, Cursor]) -> Iterator[_Anchor]:

@@ -84,9 +84,9 @@ class Monitor:
         state.frames += initialiser
         return state
 
-    def ends_runs(self, state: State | None = None) -> bool:
+    def ends_runs(self, state: State) -> bool:
         own = self.duties.own
-        must_end = start_of(state).must_end if state and state.held else not own.may_never_end
+        must_end = start_of(state).must_end if state.held else False
         return (
             self.duties.has_contract
             and self.termination not in self.ignored

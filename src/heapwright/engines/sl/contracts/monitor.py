@@ -84,7 +84,7 @@ class Monitor:
         self._entailment = self._entailment or Entailment(Glossary(self.analysis), self.annotations)
         return self._entailment.answer(state, goals).status == "valid"
 
-    def ends_runs(self, state: State | None = None) -> bool:
+    def ends_runs(self, state: State) -> bool:
         return False
 
     def start(self, machine: Interpreter) -> State:

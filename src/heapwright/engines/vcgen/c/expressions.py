@@ -48,7 +48,8 @@ class Limits(NamedTuple):
         if self == Limits():
             return terms.TRUE
         inside = [terms.at_most(self.low, region.first.offset), terms.at_most(region.end, self.high)]
-        return terms.implies(region.is_inhabited, terms.conjoin(inside))
+        is_real = terms.at_most(0, region.first.offset), terms.at_most(region.end, FAR)  # No block is larger.
+        return terms.implies(terms.conjoin([region.is_inhabited, *is_real]), terms.conjoin(inside))
 
     def within(self, other: Limits) -> Limits:
         if other == Limits():

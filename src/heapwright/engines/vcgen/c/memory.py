@@ -203,10 +203,10 @@ class Memory:
 
     def unit(self, type: Type | None) -> int:
         """The alignment that every object of this type has."""
+        if type is not None and type.kind == ARRAY:
+            return self.unit(type.target)
         if type is None or not type.size:
             return 1
-        if type.kind == ARRAY:
-            return self.unit(type.target)
         unit = max((self.unit(field.type) for field in type.fields), default=type.size)
         return gcd(unit, type.size, self.pointer_size)
 

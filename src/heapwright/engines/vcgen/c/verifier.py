@@ -8,7 +8,13 @@ from heapwright.budget import Budget, OutOfTime
 from heapwright.engines.vcgen.c.axioms import Background
 from heapwright.engines.vcgen.c.contracts import Probe
 from heapwright.engines.vcgen.c.memory import Memory, is_mixed
-from heapwright.engines.vcgen.c.obligations import GUESS, POSTCONDITIONS, UNMODELLED, Obligation
+from heapwright.engines.vcgen.c.obligations import (
+    GUESS,
+    NEEDS_SEPARATION,
+    POSTCONDITIONS,
+    UNMODELLED,
+    Obligation,
+)
 from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, Strategy, whole
 from heapwright.engines.vcgen.c.structure import Structure
@@ -146,9 +152,7 @@ class Verifier:
         for origin in origins[:1]:
             finding = aliasing.finding(pairs or [], origin, claim_of(origin, self))
             outcome.add("unknown", "", finding)
-            outcome.give_up(
-                "", f"{origin.position}: the proof needs a separation that `requires` does not state"
-            )
+            outcome.give_up("", f"{origin.position}: {NEEDS_SEPARATION}")
         for origin in origins:
             outcome.leave_open(origin.part)
 
