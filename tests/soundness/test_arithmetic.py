@@ -113,7 +113,7 @@ def verdict(seed, folder):
     subprocess.run(["cc", "-w", "-fwrapv", path, "-o", folder / "sum"], check=True)
     expected = subprocess.run([folder / "sum"], capture_output=True, text=True, check=True).stdout
     path.write_text(program(seed).replace("END", f"assert(sum == {expected}ul)"))
-    return check(path, Options(engine="bounded")).verdict
+    return check(path, Options(engine="bounded", flags=("-fwrapv",))).verdict
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")

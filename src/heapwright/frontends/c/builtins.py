@@ -74,7 +74,7 @@ def _folded(lowering: Invocation, node: Node, arguments: list[Node]) -> Expressi
 def _is_constant(lowering: Invocation, node: Node, arguments: list[Node]) -> Expression:
     """An optimiser may find a constant where the front end does not."""
     is_constant = clang.integer(node.cursor) == 1
-    if is_constant or arguments[0].has_effect or not getattr(lowering.unit, "optimises", False):
+    if is_constant or arguments[0].has_effect or not lowering.unit.optimises:
         return Constant(int(is_constant), INT)
     return cast(lowering.opaque(BOOL, node), INT)
 

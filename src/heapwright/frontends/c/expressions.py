@@ -76,7 +76,7 @@ class ExpressionLowering(LvalueLowering):
         if kind == tree.STATEMENT_EXPRESSION:
             return self.statement_expression(node)
         if kind in (tree.CHARACTER_LITERAL, tree.BOOL_LITERAL) or node.form in _FOLDED:
-            return self.folded(node) or self.unmodelled("the name of a place in the source", node)
+            return self._known(node) or self.unmodelled("the name of a place in the source", node)
         if kind in (tree.NULLPTR, tree.LABEL_ADDRESS):
             return Constant(0 if kind == tree.NULLPTR else label_address(node), self.type_of(node))
         if node.form == internals.ELVIS:
@@ -124,13 +124,15 @@ class ExpressionLowering(LvalueLowering):
         type = self.type_of(node)
         return self.truth(self.convert_from(value, type, BOOL, node) if type.is_aggregate else value, node)
 
-    def folded(self, node: Node) -> Constant | None:
-        """An integer as clang folds it, which would ignore side effects and has 64 bits."""
+    def _known(self, node: Node) -> Constant | None:
+        """clang's value of an integer. It ignores side effects, and has 64 bits."""
         type = self.type_of(node)
-        if type.kind != INTEGER or type.size > 8 or node.has_effect:
-            return None
-        number = clang.integer(node.cursor)
+        number = clang.integer(node.cursor) if type.kind == INTEGER and type.size <= 8 else None
         return None if number is None else Constant(type.wrap(number), type)
+
+    def folded(self, node: Node) -> Constant | None:
+        """The value of an integer expression, if that is all there is to evaluating it."""
+        return None if node.has_effect else self._known(node)
 
     def integer(self, node: Node) -> int | None:
         """An integer constant expression of any width."""
@@ -170,9 +172,8 @@ class ExpressionLowering(LvalueLowering):
 
     def _measure(self, node: Node) -> Expression:
         """`sizeof`, `_Alignof` and `_Countof`. Only for a variable-length array is the operand evaluated."""
-        number = clang.integer(node.cursor)
-        if number is not None:
-            return Constant(self.type_of(node).wrap(number), self.type_of(node))
+        if (constant := self._known(node)) is not None:
+            return constant
         named = internals.measured_type(node.cursor)
         type = self.types.convert(named or clang.cursor_type(node.children[-1].cursor))
         if type not in self.types.variable_length:

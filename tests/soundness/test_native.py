@@ -1,0 +1,92 @@
+"""Random programs of Csmith, and those of `oddities.py`, end with the checksum of a native run.
+
+    python tests/soundness/test_native.py csmith|oddities FIRST_SEED COUNT
+
+Each is checked twice: that no run ends with another checksum, and that a run reaches the end. A program is
+skipped if it runs for long, or if a verdict is not the expected one and GCC and Clang disagree too.
+"""
+
+import gc
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from heapwright.driver.jobs import Job, run_job
+from heapwright.options import RARE_COLLECTIONS, Options
+
+HERE = Path(__file__).parent
+INCLUDE = f"-I{HERE / 'include'}"
+SMALL = "--no-argc --max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-expr-complexity 5"
+SHORT = "--max-array-dim 2 --max-array-len-per-dim 4 --max-struct-fields 5 --concise"
+
+
+def csmith(seed, folder):
+    command = ["csmith", "--seed", str(seed), *SMALL.split(), *SHORT.split()]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+
+
+_oddities = runpy.run_path(str(HERE / "oddities.py"))["program"]
+GENERATORS = {"csmith": csmith, "oddities": lambda seed, folder: _oddities(seed)}
+
+
+def native_checksum(compiler, path):
+    """None if the program is not accepted, or takes a second of the processor."""
+    binary = path.with_suffix("")
+    if subprocess.run([compiler, "-w", "-pipe", INCLUDE, path, "-o", binary], capture_output=True).returncode:
+        return None
+    run = subprocess.run(["sh", "-c", 'ulimit -t 1; exec "$0"', binary], capture_output=True, text=True)
+    return run.stdout or None
+
+
+def outcome(generator, seed, folder, timeout=120):
+    """`agrees`, `skipped`, or what happened instead after `unknown` or `WRONG`."""
+    path = folder / "subject.c"
+    path.write_text(GENERATORS[generator](seed, folder))
+    checksum = native_checksum("cc", path)
+    if checksum is None:
+        return "skipped"
+    flags = (INCLUDE, f"-DEXPECTED={checksum}ull")
+    for more, expected in (((), "proved"), (("-DENDS",), "refuted")):
+        result = run_job(Job("check", str(path), Options(flags=(*flags, *more), timeout=timeout, jobs=1)))
+        faults = [finding for finding in result.findings if "*(int *)0" not in finding.message]
+        if result.verdict != expected or faults:
+            if shutil.which("clang") and native_checksum("clang", path) != checksum:
+                return "skipped"
+            cause = f"line {faults[0].position.line}: {faults[0].message}" if faults else result.reason
+            return f"{'unknown' if result.verdict == 'unknown' else 'WRONG'}: {result.verdict}, {cause}"
+    return "agrees"
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_the_checksum_is_the_native_one(generator, seed, tmp_path):
+    if generator == "csmith" and not shutil.which("csmith"):
+        pytest.skip("needs Csmith")
+    found = outcome(generator, seed, tmp_path)
+    if found == "skipped":
+        pytest.skip("no native checksum")
+    assert found == "agrees"
+
+
+def main(generator, first, count):
+    gc.set_threshold(*RARE_COLLECTIONS)
+    tally = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(first, first + count):
+            found = outcome(generator, seed, Path(folder), timeout=10)
+            tally[found.split(":")[0]] += 1
+            if ":" in found:
+                print(f"seed {seed}: {found}", flush=True)
+    print(", ".join(f"{number} {what}" for what, number in tally.items()))
+    return int(bool(tally["WRONG"]))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])))
