@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import CDLL, CFUNCTYPE, addressof, c_size_t, c_ssize_t, c_void_p, cast, sizeof, string_at
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -30,6 +31,7 @@ def _word(address: int) -> int:
     return c_size_t.from_address(address).value
 
 
+@cache
 def imports_of(library: CDLL) -> dict[str, int]:
     """For each function that the library calls by name, where it keeps the function's address."""
     base, dynamic = _word(library._handle), _word(library._handle + 16)  # A handle is a `struct link_map *`.
