@@ -20,6 +20,8 @@ INPUTS = {
     "assignments.c": in_c(f"{'n = ' * MANY}0;"),
     "casts.c": in_c(f"return {'(int)' * MANY}n;"),
     "pointers.c": in_c(f"int {'*' * MANY}p = 0;"),
+    "members.c": "struct s { struct s *n; } *p;" + in_c(f"return !p{'->n[0].n' * MANY};"),
+    "dimensions.c": in_c(f"int a{'[1]' * MANY};"),
     "condition.c": f"#if {'(' * MANY}1{')' * MANY}\n#endif\n{in_c('')}",
     "initialiser.c": f"int g = {SUM.replace('n', '1')};\n{in_c('return g;')}",
     "Branches.java": f"class A {{ void m(int n) {{ {BRANCHES} }} }}",
@@ -40,6 +42,11 @@ def test_deep_input_is_rejected(tmp_path, name):
     (tmp_path / name).write_text(INPUTS[name])
     result = check(tmp_path / name, Options(timeout=300))
     assert result.verdict == "rejected" and "nest" in result.findings[0].message.replace("deep", "nest")
+
+
+def test_a_long_chain_that_is_not_code_does_no_harm(tmp_path):
+    (tmp_path / "a.c").write_text(f"#if 0\np{'->n' * MANY}\n#endif\n{in_c('')}")
+    assert check(tmp_path / "a.c", Options(timeout=300)).verdict == "proved"
 
 
 def test_a_deep_file_of_a_project_costs_only_itself(tmp_path):

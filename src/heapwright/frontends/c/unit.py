@@ -10,12 +10,14 @@ from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.processes import stack_blamed_on
 from heapwright.result import Finding, Position, Rejected
-from heapwright.syntax.source import read_text
+from heapwright.syntax.source import Source, read_text
 
 LIBC = os.path.join(os.path.dirname(__file__), "libc")
 _KEEP_MACROS, _KEEP_GOING, _SHOW_IMPLICIT_ATTRIBUTES = 0x1, 0x200, 0x2000
 _ERROR = 3
 _MOST_ERRORS = 10
+#: No chain in a text of this many characters holds libclang up.
+_SHORT_TEXT = 10_000
 
 # GCC accepts all of these, and so does old code.
 _LENIENT = (
@@ -97,6 +99,8 @@ class Unit:
         }  #: of each file that is no system header
         self.files: dict[int, str] = {}  #: by libclang's handle
         self.is_annotated = _has_annotations(self.texts[path])
+        if len(self.texts[path]) > _SHORT_TEXT:
+            self._reject_long_chain()
         self._parse(flags, {path: self.texts[path]})
         if self.is_annotated:
             from heapwright.frontends.comments import without_ghost_marks
@@ -152,6 +156,18 @@ class Unit:
             if name not in self.texts and not clang.in_system_header(clang.location_at(self.handle, file, 0)):
                 self.texts[name] = read_text(name)
                 self.is_annotated |= _has_annotations(self.texts[name])
+
+    def _reject_long_chain(self) -> None:
+        from heapwright.frontends.c.chains import LONGEST_CHAIN, with_chain_cut
+
+        if found := with_chain_cut(self.texts[self.path]):
+            text, offset = found
+            self._parse(self.flags, {self.path: text})
+            wanted = len(text[:offset].encode(errors="surrogateescape"))
+            errors = (clang.diagnostic(self.handle, n) for n in range(clang.diagnostic_count(self.handle)))
+            if any(clang.place(clang.diagnostic_location(error))[3] == wanted for error in errors):
+                position = Source(self.path, text).position(offset)
+                raise Rejected(position, f"nesting is deeper than the limit of {LONGEST_CHAIN}")
 
     def _rejection(self) -> Rejected | None:
         errors = []
