@@ -30,7 +30,7 @@ class Survey(NamedTuple):
 def survey(path: str, options: Options) -> Survey | None:
     """None if the file does not parse; its own job will say why."""
     from heapwright.frontends.c import clang, tree
-    from heapwright.frontends.c.statements import cleanup_of
+    from heapwright.frontends.c.attributes import cleanup_of
     from heapwright.frontends.c.unit import Unit, compiler_flags
 
     try:
@@ -45,7 +45,7 @@ def survey(path: str, options: Options) -> Survey | None:
             nodes = tree.read_tree(defined[name])[0]
             named = (node for node in nodes if node.kind == tree.NAME)
             uses[name] = {n.name for n in named if clang.linkage(clang.referenced(n.cursor)) != _NO_LINKAGE}
-            uses[name] |= {cleanup_of(node) for node in nodes if node.kind == tree.VARIABLE} - {""}
+            uses[name] |= {cleanup_of(node.cursor) for node in nodes if node.kind == tree.VARIABLE} - {""}
         return uses[name]
 
     def outside(roots: list[str]) -> tuple[str, ...]:

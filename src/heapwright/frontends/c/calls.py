@@ -1,59 +1,187 @@
-"""Lowers calls: to the user's function, to a built-in, or to a model of the C library."""
+"""Lowers the names that the linker resolves, and calls: of the user's function, a built-in, or a model."""
 
 from __future__ import annotations
 
 from heapwright.forms.commands import Fail, Unmodelled
-from heapwright.forms.expressions import (
-    Expression,
-    FunctionAddress,
-)
-from heapwright.frontends.c import builtins, clang, formats, library, primitives, tree
+from heapwright.forms.expressions import ORDER, Choice, Constant, Expression, FunctionAddress
+from heapwright.forms.types import NOTHING, VOID, Type
+from heapwright.frontends.builder import Label
+from heapwright.frontends.c import agreement, attributes, clang, formats, library, primitives, tree
+from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.invocation import Invocation
-from heapwright.frontends.c.linker import Definition
-from heapwright.frontends.c.places import NO_VALUE
+from heapwright.frontends.c.lvalues import STREAMS
+from heapwright.frontends.c.places import NO_VALUE, Place
+from heapwright.frontends.c.resolution import Resolved
+from heapwright.frontends.c.symbols import Definition, name_of
 from heapwright.frontends.c.tree import Node
+
+_BUILT_IN = ("__builtin_", "__sync_", "__atomic_", "__c11_atomic_")
 
 
 class CallLowering(Invocation):
+    def finish(self) -> None:
+        super().finish()
+        if self.groups:
+            self.linker.groups[self.function] = self.groups
+
+    def _refuse_name(self, reason: str, node: Node) -> Expression:
+        self.end(Unmodelled(reason), self.at(node))
+        return NO_VALUE
+
+    def _absent(self, found: Resolved) -> Constant:
+        self.linker.assume(f"no file beyond those given defines the weak symbol `{found.name}`")
+        return Constant(0, self.types.pointer_to(NOTHING))
+
+    # Variables
+
+    def global_place(self, node: Node) -> Place:
+        """The object that a name with linkage stands for."""
+        declaration = clang.referenced(node.cursor)
+        declared, found = self.types.of(declaration), self.linker.variable_definition(self.unit, declaration)
+        if found.problem:
+            return Place(declared, self._refuse_name(found.problem, node))
+        if found.definition is None:
+            if found.name in STREAMS:
+                return Place(declared, Constant(1 + STREAMS.index(found.name), declared), 0, True)
+            if found.is_weak:
+                return Place(declared, self._absent(found))
+            reason = f"`{found.name}` is not defined; pass the file that defines it"
+            return Place(declared, self._refuse_name(reason, node))
+        variable = self.linker.variable(found.definition)
+        defined = variable.type.target or NOTHING
+        if not agreement.same_object(declared, defined):
+            where = (
+                "the C library"
+                if self.linker.models.owns(found.definition.unit)
+                else found.definition.unit.path
+            )
+            self.doubt(
+                f"`{node.name}` is declared as `{declared}`, but is `{defined}` in {where}", self.at(node)
+            )
+        elif not declared.size and declared.kind != VOID:
+            return Place(defined, variable)
+        return Place(declared, variable)
+
+    # Functions
+
+    def _resolve(self, declaration: Cursor) -> Resolved:
+        found = self.linker.resolver.resolve(self.unit, declaration)
+        if found.definition is None and found.name.startswith("__builtin_"):
+            name = found.name.removeprefix("__builtin_")
+            own = self.linker.resolver.exported(name) if not self.function.is_model else found
+            return own if own.definition is not None else found._replace(name=name)
+        return found
+
+    def _target(self, declaration: Cursor, found: Resolved) -> tuple[str, Definition] | None:
+        """The user's definition, else a contract, else our model, else a function without a body."""
+        name, declared = name_of(declaration), Definition(self.unit, declaration)
+        if name in self.linker.rules.error_functions and (model := self.linker.model("reach_error")):
+            return "reach_error", model
+        if found.definition is not None:
+            return found.definition.name, found.definition
+        if self.linker.contracts_of(name, declared):
+            return name, declared
+        if (model := self.linker.model(found.name)) is not None:
+            return found.name, model
+        return None if found.is_weak else (found.name, declared)
+
+    def _address(self, declaration: Cursor, node: Node) -> Expression:
+        found = self._resolve(declaration)
+        if found.problem:
+            return self._refuse_name(found.problem, node)
+        target = self._target(declaration, found)
+        if target is None:
+            return self._absent(found)
+        address = self.linker.address(*target, self.checks_overflow)
+        if not self.function.is_model:
+            self.linker.declarations[address.name][declaration.declaration] = Definition(
+                self.unit, declaration
+            )
+        return address
+
     def function_address(self, node: Node) -> Expression:
-        """The user's definition, else our model, else a function without a body."""
-        name = node.name.removeprefix("__builtin_")
-        declared = Definition(self.unit, clang.referenced(node.cursor))
-        found = self.linker.definitions(self.unit, name, False)
-        notes = self.linker.annotations(self.unit)
-        if notes is not None and name in notes.contracts and name not in self.unit.functions:
-            found = [declared]  # The contract is the interface, wherever the body is.
-        if name in self.linker.rules.error_functions:
-            found, name = [], "reach_error"
-        if not found and (model := self.linker.model(name)) is not None:
-            found = [model]
-        found = found or self.linker.definitions(self.unit, name, True)
-        if len(found) > 1:
-            files = " and ".join(definition.unit.path for definition in found)
-            self.end(Unmodelled(f"`{name}` is defined twice, in {files}"), self.at(node))
-        definition = found[0] if found else declared
-        key = self.linker.function(name, definition, self.checks_overflow)
-        return FunctionAddress(key, self.type_of(Node(definition.cursor)))
+        """Calls through it are not checked against the definition, so the declaration is."""
+        declaration = clang.referenced(node.cursor)
+        address, declared = self._address(declaration, node), self.types.of(declaration)
+        given = self.types.parameters(declared)
+        self._check_agreement(declaration, address, [Expression(type) for type in given], given, node)
+        return address
+
+    def cleanup_function(self, variable: Node) -> Expression | None:
+        """What is called with the variable's address when its scope ends."""
+        name = attributes.cleanup_of(variable.cursor)
+        if not name:
+            return None
+        declarations = self.linker.resolver.symbols(self.unit).declarations.get(name)
+        if not declarations:
+            return self.unmodelled(f"the cleanup function `{name}`, which is declared in a block,", variable)
+        return self._address(declarations[-1], variable)
+
+    def _check_agreement(
+        self, declaration: Cursor, target: Expression, values: list[Expression], given: list[Type], node: Node
+    ) -> None:
+        declared, defined = self.types.of(declaration), target.type.target or NOTHING
+        if isinstance(target, FunctionAddress) and not self.function.is_model:
+            if how := agreement.call_disagreement(self.types, declared, defined, given, values):
+                self._refuse_name(f"`{name_of(declaration)}` {how}", node)
+
+    # Calls
 
     def call(self, node: Node) -> Expression:
         callee, *arguments = node.children
         named = callee.core()
-        if named.kind == tree.NAME and clang.referenced(named.cursor).kind == tree.FUNCTION_DECLARATION:
-            name = named.name
-            if name in self.linker.rules.error_functions:
-                self.end(Fail("assertion", f"`{name}` is called"), self.at(node))
-                return NO_VALUE
-            if not self.linker.definitions(self.unit, name, False):
-                plain = name.removeprefix("__builtin_")
-                result = (
-                    primitives.lower(self, name, node, arguments)
-                    or builtins.lower(self, name, node, arguments)
-                    or formats.lower(self, plain, node, arguments)
-                    or library.lower(self, plain, node, arguments)
-                )
-                if result is not None:
-                    return result
-            target, values = self.function_address(named), self.arguments(arguments)
-        else:
+        if named.kind != tree.NAME or clang.referenced(named.cursor).kind != tree.FUNCTION_DECLARATION:
             target, *values = self.arguments(arguments, lambda: self.value(callee))
+            return self.invoke(target, values, self.type_of(node), node)
+        declaration = clang.referenced(named.cursor)
+        found = self._resolve(declaration)
+        if named.name in self.linker.rules.error_functions:
+            self.end(Fail("assertion", f"`{named.name}` is called"), self.at(node))
+            return NO_VALUE
+        if found.definition is None and not found.problem:
+            if (result := self._built_in(named.name, found.name, node, arguments)) is not None:
+                return result
+        values = self.arguments(arguments)
+        target = self._address(declaration, named)
+        self._check_agreement(declaration, target, values, list(map(self.type_of, arguments)), node)
+        if found.inline is not None and isinstance(target, FunctionAddress):
+            target = self._either(
+                target, self.linker.address(named.name, found.inline, self.checks_overflow), node
+            )
         return self.invoke(target, values, self.type_of(node), node)
+
+    def _built_in(self, written: str, name: str, node: Node, arguments: list[Node]) -> Expression | None:
+        """A call that is no call in the heap program. `name` is the function of the library that it means."""
+        spelt = written if written.startswith("__builtin_") else name
+        result = primitives.lower(self, spelt, node, arguments)
+        if result is None and _may_be_built_in(spelt):
+            from heapwright.frontends.c import builtins
+
+            result = builtins.lower(self, spelt, node, arguments)
+        if result is None:
+            result = formats.lower(self, name, node, arguments) or library.lower(self, name, node, arguments)
+            expected = self.type_of(node)
+            if result is not None and result is not NO_VALUE and not self.function.is_model:
+                if result.type.size > max(expected.size, 4) and expected.kind != VOID:
+                    return self._refuse_name(
+                        f"`{name}` is declared to return `{expected}`, which is too narrow", node
+                    )
+        if result is None and written.startswith(_BUILT_IN) and self.linker.model(name) is None:
+            return self.unmodelled(f"the built-in `{written}`", node)
+        return result
+
+    def _either(self, external: FunctionAddress, inline: FunctionAddress, node: Node) -> Expression:
+        """C leaves open whether a call uses the inline definition or the external one."""
+        pointer, inlined, called, done = self.temporary(external.type), Label(), Label(), Label()
+        self.branch(Choice(ORDER), inlined, called, self.at(node))
+        for label, address in ((called, external), (inlined, inline)):
+            self.place(label)
+            self.assign(pointer, address, self.at(node))
+            self.jump(done)
+        self.place(done)
+        return pointer
+
+
+def _may_be_built_in(name: str) -> bool:
+    is_ours = name.startswith(("__VERIFIER", "__heapwright"))
+    return name.startswith(("__", "creal", "cimag", "conj")) and not is_ours

@@ -232,3 +232,6 @@ def assembly(cursor: Cursor) -> tuple[str, list[str], list[str]]:
 
 def parameters(function: Cursor) -> list[Cursor]:
     return [_parameter(function, index) for index in range(_parameter_count(function))]
+
+
+bind = _function  #: for a module that alone calls a function

@@ -101,6 +101,7 @@ class ExpressionLowering(LvalueLowering):
             self._update(node, node.operator[1], False)
         elif node.operator == ",":
             self.effect(node.children[0])
+            self.sequence_point()
             self.effect(node.children[1])
         elif node.form == internals.CONVERSION:
             self.held(node)
@@ -119,6 +120,7 @@ class ExpressionLowering(LvalueLowering):
             self.condition(node.children[1], yes, no)
         else:
             self.branch(self._test(self.value(node), node), yes, no, self.at(node))
+            self.sequence_point()
 
     def _test(self, value: Expression, node: Node) -> Expression:
         type = self.type_of(node)
@@ -250,9 +252,7 @@ class ExpressionLowering(LvalueLowering):
     def _assignment(self, node: Node) -> Expression:
         target, source = node.children
         evaluate = partial(self.held if target.has_effect else self.value, source)
-        if target.bare().kind == tree.NAME:
-            value, place = evaluate(), self.place_of(target)
-        elif source.core().kind == tree.CALL:
+        if source.core().kind == tree.CALL and target.bare().kind != tree.NAME:
             place, value = self.both(lambda: self.place_of(target), evaluate, node)
         else:
             value, place = self.both(evaluate, lambda: self.place_of(target), node)
@@ -278,6 +278,7 @@ class ExpressionLowering(LvalueLowering):
             from heapwright.frontends.c import lanes
 
             return lanes.update(self, node, operator, place, amount, gives_old)
+        start = self.begin_update()
         old = self.read(place, target)
         if gives_old and place.is_register:
             old = self.snapshot(old, self.at(node))
@@ -288,6 +289,7 @@ class ExpressionLowering(LvalueLowering):
             new = self.arithmetic(operator, self.convert(old, wide, node), step, wide, node)
             new = self.convert(new, type, node)
         stored = self.write(place, new, node)
+        self.end_update(start)
         return old if gives_old else stored
 
     def _binary(self, node: Node) -> Expression:
@@ -296,6 +298,7 @@ class ExpressionLowering(LvalueLowering):
             return self._assignment(node)
         if operator == ",":
             self.effect(first)
+            self.sequence_point()
             return self.value(second)
         type, left_type = self.type_of(node), self.type_of(first)
         if operator in ("&&", "||") and not type.is_aggregate:
@@ -339,6 +342,7 @@ class ExpressionLowering(LvalueLowering):
         tested = self.snapshot(self.value(first), self.at(node))
         yes, no, done = Label(), Label(), Label()
         self.branch(self._test(tested, first), yes, no, self.at(node))
+        self.sequence_point()
         for label in (yes, no):
             self.place(label)
             value = (

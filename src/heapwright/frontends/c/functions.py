@@ -5,8 +5,8 @@ from __future__ import annotations
 from heapwright.forms.expressions import Register
 from heapwright.forms.types import FLOAT, NOTHING
 from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.attributes import cleanup_of
 from heapwright.frontends.c.places import Place
-from heapwright.frontends.c.scopes import cleanup_of
 from heapwright.frontends.c.statements import StatementLowering
 from heapwright.frontends.c.tree import Node
 
@@ -63,7 +63,7 @@ class FunctionLowering(StatementLowering):
                     operand = operand.children[0].bare()
                 if operand.kind == tree.NAME:
                     self.in_memory.add(clang.referenced(operand.cursor).declaration)
-            elif node.kind == tree.VARIABLE and cleanup_of(node):
+            elif node.kind == tree.VARIABLE and cleanup_of(node.cursor):
                 self.in_memory.add(node.identity)
             elif node.kind == tree.COMPOUND_LITERAL:
                 self.has_compound_literals = True

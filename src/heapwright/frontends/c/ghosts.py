@@ -10,7 +10,7 @@ from bisect import bisect_right
 
 from heapwright.forms.types import ARRAY, FLOAT, INTEGER, POINTER
 from heapwright.frontends.c import clang, tree
-from heapwright.frontends.c.statements import cleanup_of
+from heapwright.frontends.c.attributes import cleanup_of
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit
@@ -92,7 +92,7 @@ class _Ghosts:
     def _in_ghost(self, node: Node) -> str:
         if node.kind == tree.COMPOUND_ASSIGNMENT or node.operator in ("=", *_STEPS):
             return self._written(node.children[0])
-        is_call = node.kind == tree.VARIABLE and cleanup_of(node)
+        is_call = node.kind == tree.VARIABLE and cleanup_of(node.cursor)
         return _FORBIDDEN.get(tree.CALL if is_call else node.kind, "")
 
     def _kind(self, node: Node) -> str:

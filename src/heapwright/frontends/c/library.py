@@ -43,7 +43,10 @@ def lower(lowering: Invocation, name: str, node: Node, arguments: list[Node]) ->
         lowering.end(failed_assertion(lowering, claim), position)
     elif name in _STOPS:
         lowering.arguments(arguments)
-        lowering.end(Stop(_STOPS[name]), position)
+        stop = Stop(_STOPS[name])
+        lowering.end(stop, position)
+        if name == "exit":
+            lowering.linker.exits.append((lowering.function, stop))
     elif reason := refusal(name):
         lowering.arguments(arguments)
         lowering.end(Unmodelled(reason), position)

@@ -1,194 +1,174 @@
-"""Resolves names across files, and keeps the list of what is still to be lowered."""
+"""Gives each definition its place in the program, and keeps the list of what is still to be lowered.
+
+`resolution.py` says which definition a name means. Only what a run can reach is lowered.
+"""
 
 from __future__ import annotations
 
-import os
-import re
-from functools import cache
+from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
 
-from heapwright.forms.expressions import Global
+from heapwright.forms.commands import Stop
+from heapwright.forms.expressions import FunctionAddress, Global
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import ARRAY, BYTE, NOTHING, Type
-from heapwright.frontends.c import clang
+from heapwright.frontends.c import attributes, clang
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.models import MAY_OVERFLOW, Models
+from heapwright.frontends.c.order import Group
+from heapwright.frontends.c.resolution import Resolved, Resolver
+from heapwright.frontends.c.symbols import Definition, is_external, name_of
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit, compiler_flags
 from heapwright.frontends.rules import Rules
 from heapwright.options import Options
-from heapwright.result import Position, Rejected
-from heapwright.syntax.source import read_text
+from heapwright.result import Position
 
 if TYPE_CHECKING:
     from heapwright.frontends.c.annotations import Annotations
 
-_EXTERNAL = 4
-
-
-class Definition(NamedTuple):
-    unit: Unit
-    cursor: Cursor
-
 
 class Pending(NamedTuple):
     function: Function
-    unit: Unit
-    cursor: Cursor
+    name: str  #: as the source has it
+    definition: Definition  #: or a declaration, if nothing defines it
     checks_overflow: bool
-
-
-def is_alias(cursor: Cursor) -> bool:
-    return bool(clang.has_attributes(cursor)) and "((alias(" in clang.pretty(cursor)
-
-
-@cache
-def _seems_to_define(path: str) -> frozenset[str]:
-    """Names that the text may define as functions, so that most other files need no parse."""
-    try:
-        return frozenset(
-            re.findall(r"\b(\w+)\s*\([^;{}()]*+(?:\([^;{}()]*+\)[^;{}()]*+)*+\)\s*\{", read_text(path))
-        )
-    except Rejected:
-        return frozenset()
+    is_entry: bool
 
 
 class Linker:
     def __init__(self, path: str, options: Options, rules: Rules, text: str | None = None) -> None:
         self.rules = rules
-        self._options = options
+        self.options = options
         self.primary = Unit(path, compiler_flags(options.data_model, options.flags), text)
         self.types = Types(clang.pointer_size(self.primary.handle))
         self.models = Models(self.types.pointer_size, options.data_model)
+        #: Otherwise the other files are like a static library, of which only the parts in use count.
+        self.is_whole = rules.entry in self.primary.functions and text is None
+        self.resolver = Resolver(self.primary, options, self.models, self.is_whole)
         initialiser = Function("initialisation", Position(path), NOTHING)
         self.program = Program(path, "c", self.types.pointer_size, initialiser)
         self.program.checks = rules.checks
-        self.pending: list[Pending] = []
+        self.used = [self.primary]  #: the user's files of which something is in the program
+        self.linked: list[Pending] = []  #: every function
+        self.pending: deque[Pending] = deque()  #: those that are still to be lowered
         self.uninitialised: list[tuple[Global, Definition]] = []
         self.static_locals: dict[int, Global] = {}  #: their initialisers may mention each other
-        self.units: dict[str, Unit | None] = {path: self.primary}
-        self._others = [other for other in options.link if os.path.normpath(other) != os.path.normpath(path)]
+        self.exits: list[tuple[Function, Stop]] = []  #: the calls of `exit`
+        self.groups: dict[Function, list[Group]] = {}  #: of operands whose order is open
+        #: Each declaration by which a function is known.
+        self.declarations: dict[str, dict[int, Definition]] = {}
         self._annotations: dict[Unit, Annotations] = {}
-        self._functions: dict[tuple[object, bool], Function] = {}
+        self._functions: dict[object, Function] = {}
         self._globals: dict[object, Global] = {}
-        self._found: dict[tuple[str, bool], list[Definition]] = {}
+
+    def assume(self, assumption: str) -> None:
+        if assumption not in self.program.assumptions:
+            self.program.assumptions.append(assumption)
+
+    def use(self, unit: Unit) -> None:
+        if unit not in self.used and not self.models.owns(unit):
+            self.resolver.check_usable(unit)
+            self.used.append(unit)
+
+    # Contracts
 
     def annotations(self, unit: Unit) -> Annotations | None:
         if unit.is_annotated and unit not in self._annotations:
             from heapwright.frontends.c.annotations import Annotations
 
             self._annotations[unit] = Annotations(unit)
-            self._annotations[unit].describe(
-                self.program, self.types, lambda cursor: self._named(unit, cursor)
-            )
+            self._annotations[unit].describe(self.program, self.types, lambda c: self.global_named(unit, c))
         return self._annotations.get(unit)
 
-    def _named(self, unit: Unit, declaration: Cursor) -> Global | None:
-        name = clang.text(clang.spelling(declaration))
-        found = self.definitions(unit, name, True, False)
-        return self.variable(name, found[0]) if len(found) == 1 else None
-
-    def is_entry(self, unit: Unit, name: str) -> bool:
-        """Whether runs start in this function, with arguments of which nothing is known."""
-        notes = self.annotations(unit)
-        if unit is not self.primary or (notes is not None and name in notes.contracts):
-            return False
-        if not self._options.entry:
-            return name == self.rules.entry
-        from fnmatch import fnmatchcase
-
-        return fnmatchcase(name, self._options.entry)
-
-    def assume(self, assumption: str) -> None:
-        if assumption not in self.program.assumptions:
-            self.program.assumptions.append(assumption)
-
-    def definitions(
-        self, unit: Unit, name: str, thorough: bool, is_function: bool = True
-    ) -> list[Definition]:
-        """The users' definitions that `name` in `unit` may stand for. `thorough` parses every other file."""
-        own = (unit.functions if is_function else unit.variables).get(name)
-        if own is not None:
-            return [Definition(unit, own)]
-        if self.models.owns(unit):
-            return []
-        if (name, thorough) not in self._found:
-            likely = [other for other in self._others if name in _seems_to_define(other)]
-            found = self._exported([self.primary.path, *likely], name, is_function)
-            if thorough and not found:
-                found = self._exported(self._others, name, is_function)
-            self._found[name, thorough] = found
-        return self._found[name, thorough]
-
-    def _exported(self, paths: list[str], name: str, is_function: bool) -> list[Definition]:
+    def contracts_of(self, name: str, definition: Definition) -> list[Annotations]:
+        """Those of the files in use that have a contract for the function."""
         found = []
-        for path in paths:
-            is_primary = path == self.primary.path
-            unit = self.unit(path) if is_primary or "main" not in _seems_to_define(path) else None
-            if unit is not None and (is_primary or "main" not in unit.functions):
-                cursor = (unit.functions if is_function else unit.variables).get(name)
-                if cursor is not None and clang.linkage(cursor) == _EXTERNAL:
-                    found.append(Definition(unit, cursor))
+        for unit in self.used if not self.models.owns(definition.unit) else ():
+            notes = self.annotations(unit)
+            if notes is not None and name in notes.contracts:
+                is_shared = is_external(definition.cursor) and is_external(notes.prototypes[name])
+                found += [notes] if is_shared or unit is definition.unit else []
         return found
 
-    def unit(self, path: str) -> Unit | None:
-        """Another file. One that does not parse defines nothing; its own result says why."""
-        if path not in self.units:
-            flags = compiler_flags(self._options.data_model, self._options.flags_of(path))
-            try:
-                self.units[path] = Unit(path, flags)
-            except Rejected:
-                self.units[path] = None
-        return self.units[path]
+    # Functions
 
     def model(self, name: str) -> Definition | None:
         found = self.models.function(name)
         return None if found is None else Definition(*found)
 
-    def function(self, name: str, definition: Definition, checks_overflow: bool) -> str:
-        """The function's key in the program. One without a contract checks overflow as its caller does."""
+    def address(self, name: str, definition: Definition, checks_overflow: bool = False) -> FunctionAddress:
+        key = self.function(name, definition, checks_overflow)
+        return FunctionAddress(key, self.types.pointer_to(self.types.of(definition.cursor)))
+
+    def function(
+        self, name: str, definition: Definition, checks_overflow: bool, is_entry: bool = False
+    ) -> str:
+        """The function's key in the program. One without a contract checks overflow as its caller does.
+
+        An entry takes its arguments from outside and ends the program, so a call of it gets a second copy.
+        """
         unit, cursor = definition
-        notes = self.annotations(unit)
-        if notes is not None and name in notes.contracts:
-            checks_overflow = notes.has_contract_without_shape(name)
-        checks_overflow = (checks_overflow or self.rules.overflow) and (
-            not self.models.owns(unit) or name in MAY_OVERFLOW
-        )
-        has_body = bool(clang.is_definition(cursor))
-        identity = ((unit, name), checks_overflow and has_body)
-        if identity not in self._functions:
+        self.use(unit)
+        is_model, has_body = self.models.owns(unit), bool(clang.is_definition(cursor))
+        if contracts := self.contracts_of(name, definition):
+            checks_overflow = any(notes.has_contract_without_shape(name) for notes in contracts)
+        checks_overflow = (checks_overflow or self.rules.overflow) and (not is_model or name in MAY_OVERFLOW)
+        identity = (unit if has_body or not is_external(cursor) else None, name, checks_overflow and has_body)
+        if (identity, is_entry) not in self._functions:
             result = self.types.of(cursor).target or NOTHING
-            function = self._functions[identity] = Function(name, unit.name_position(cursor), result)
-            function.is_model = self.models.owns(unit)
-            function.is_public = has_body and self._is_public(definition)
+            function = self._functions[identity, is_entry] = Function(
+                name, unit.name_position(cursor), result
+            )
+            function.is_model = is_model
+            function.is_public = (
+                has_body and function.position.file == self.primary.path and is_external(cursor)
+            )
             while function.name in self.program.functions or (
                 unit is not self.primary and function.name in self.primary.functions
             ):
                 function.name += "'"
                 function.is_public = False
             self.program.functions[function.name] = function
-            self.pending.append(Pending(function, unit, cursor, checks_overflow))
-        return self._functions[identity].name
+            self.linked.append(Pending(function, name, definition, checks_overflow, is_entry))
+            self.pending.append(self.linked[-1])
+            self.declarations[function.name] = {cursor.declaration: definition}
+        return self._functions[identity, is_entry].name
 
-    def _is_public(self, definition: Definition) -> bool:
+    # Variables
+
+    def variable_definition(self, unit: Unit, declaration: Cursor) -> Resolved:
+        """The user's, else the C library's."""
+        found = self.resolver.resolve(unit, declaration)
+        if found.definition is None and (model := self.models.variable(found.name)) is not None:
+            return found._replace(definition=Definition(*model))
+        return found
+
+    def global_named(self, unit: Unit, declaration: Cursor) -> Global | None:
+        found = self.variable_definition(unit, declaration)
+        return None if found.problem or found.definition is None else self.variable(found.definition)
+
+    def variable(self, definition: Definition) -> Global:
         unit, cursor = definition
-        in_input = unit.name_position(cursor).file == self.primary.path
-        return in_input and clang.linkage(cursor) == _EXTERNAL
+        if cursor.declaration not in self._globals:
+            self.use(unit)
+            variable = self._add(cursor.declaration, name_of(cursor), self.types.of(cursor), None)
+            variable.is_constant = bool(clang.is_const(clang.canonical_type(clang.cursor_type(cursor))))
+            variable.is_external = is_external(cursor)
+            variable.alignment = attributes.alignment(
+                unit, cursor, self.resolver.symbols(unit).attributes(cursor)
+            )
+            self.uninitialised.append((variable, definition))
+        return self._globals[cursor.declaration]
 
-    def variable(self, name: str, definition: Definition) -> Global:
-        identity = definition.cursor.declaration
-        if identity not in self._globals:
-            variable = self._add(identity, name, self.types.of(definition.cursor), None)
-            declared = clang.canonical_type(clang.cursor_type(definition.cursor))
-            variable.is_constant = bool(clang.is_const(declared))
-            self.uninitialised.append((self._globals[identity], definition))
-        return self._globals[identity]
+    def static_local(self, unit: Unit, cursor: Cursor) -> Global:
+        variable = self.static_locals[cursor.declaration] = self.variable(Definition(unit, cursor))
+        return variable
 
     def literal(self, text: bytes) -> Global:
         if text not in self._globals:
-            self._add(
-                text, "a string literal", Type(ARRAY, f"char[{len(text)}]", len(text), False, BYTE), text
-            )
+            type = Type(ARRAY, f"char[{len(text)}]", len(text), False, BYTE)
+            self._add(text, "a string literal", type, text)
         return self._globals[text]
 
     def anonymous(self, type: Type) -> Global:
@@ -196,6 +176,7 @@ class Linker:
 
     def _add(self, identity: object, name: str, content: Type, text: bytes | None) -> Global:
         address = Global(len(self.program.globals), name, self.types.pointer_to(content), content, text)
+        address.is_external = False
         self.program.globals.append(address)
         self._globals[identity] = address
         return address

@@ -7,7 +7,6 @@ from heapwright.forms.types import ARRAY, INT, NOTHING, POINTER, Type
 from heapwright.frontends.builder import is_zero
 from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.arithmetic import ArithmeticLowering
-from heapwright.frontends.c.linker import Definition, is_alias
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import find_field
@@ -29,6 +28,9 @@ class LvalueLowering(ArithmeticLowering):
         raise NotImplementedError
 
     def function_address(self, node: Node) -> Expression:
+        raise NotImplementedError
+
+    def global_place(self, node: Node) -> Place:
         raise NotImplementedError
 
     def compound_literal(self, node: Node) -> Place:
@@ -69,28 +71,10 @@ class LvalueLowering(ArithmeticLowering):
         if variable is None:
             if declaration.kind == tree.FUNCTION_DECLARATION:
                 return Place(self.types.of(declaration), self.function_address(node))
-            variable = self.global_variable(node.name)
+            return self.global_place(node)
         if isinstance(variable, Register) and not variable.in_memory:
             return Place(variable.type, variable, 0, True)
-        if variable is not None:
-            return Place(variable.type.target or NOTHING, variable)
-        type = self.type_of(node)
-        if node.name in STREAMS:
-            return Place(type, Constant(1 + STREAMS.index(node.name), type), 0, True)
-        return Place(
-            type, self.unmodelled(f"`{node.name}`, which is an alias or is not defined exactly once,", node)
-        )
-
-    def global_variable(self, name: str) -> Global | None:
-        found = self.linker.definitions(self.unit, name, name not in STREAMS, False)
-        if len(found) != 1 or is_alias(found[0].cursor):
-            return None
-        return self.linker.variable(name, found[0])
-
-    def static_local(self, node: Node) -> Global:
-        variable = self.linker.variable(node.name, Definition(self.unit, node.cursor))
-        self.linker.static_locals[node.identity] = variable
-        return variable
+        return Place(variable.type.target or NOTHING, variable)
 
     def _member(self, node: Node) -> Place:
         base = node.children[0]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from heapwright.forms.commands import Call, Release, Unmodelled
-from heapwright.forms.expressions import Expression, FunctionAddress, Register
+from heapwright.forms.expressions import Expression, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, NOTHING, Type
 from heapwright.frontends.builder import Label, binary
-from heapwright.frontends.c import clang, initialisers, tree
+from heapwright.frontends.c import attributes, clang, initialisers, tree
 from heapwright.frontends.c.calls import CallLowering
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.places import Place
+from heapwright.frontends.c.printed import attributes_on
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
@@ -57,8 +57,12 @@ class ScopeLowering(CallLowering):
         scope.registers.append(register)
         if in_memory and type not in self.types.variable_length:
             position = self.at(node) if is_literal else self.unit.name_position(node.cursor)
-            scope.blocks.append((register, _alignment(node), position))
+            scope.blocks.append((register, self._alignment(node), position))
         return register
+
+    def _alignment(self, node: Node) -> int:
+        written = attributes_on(node.cursor) if node.kind == tree.VARIABLE else []
+        return attributes.alignment(self.unit, node.cursor, written)
 
     def stack_temporary(self, type: Type, node: Node) -> Register:
         register = self.function.register("", self.types.pointer_to(type), True)
@@ -88,17 +92,17 @@ class ScopeLowering(CallLowering):
         self.evaluate_lengths(type, [part for part in node.children if part is not value])
         if clang.has_global_storage(node.cursor):
             if not clang.has_external_storage(node.cursor):
-                self.variables[node.identity] = self.static_local(node)
+                self.variables[node.identity] = self.linker.static_local(self.unit, node.cursor)
             return
         register = self.variables[node.identity]
         assert isinstance(register, Register)
         if type in self.types.variable_length:
             self._check_lengths(type, node)
-            self.allocate_local(register, self.size_of(type, node), _alignment(node), self.at(node))
+            self.allocate_local(register, self.size_of(type, node), self._alignment(node), self.at(node))
         if value is not None:
             self.initialise(Place(type, register, 0, not register.in_memory), value, whole=node)
-        if register.in_memory and (cleanup := cleanup_of(node)):
-            self._add_cleanup(cleanup, register, node)
+        if register.in_memory and (cleanup := self.cleanup_function(node)):
+            self._cleanups = [*self._cleanups, (cleanup, register)]
 
     def _check_lengths(self, type: Type, node: Node) -> None:
         """From the innermost array outwards, so that no product wraps."""
@@ -110,14 +114,6 @@ class ScopeLowering(CallLowering):
         if not self.linker.rules.stack:
             is_negative = binary(">", length, self.size(self.types.difference.highest), INT)
             self.undefined_if(is_negative, "stack-overflow", "an array has a negative length", node)
-
-    def _add_cleanup(self, name: str, register: Register, node: Node) -> None:
-        found = self.linker.definitions(self.unit, name, True)
-        if len(found) != 1:
-            self.unmodelled(f"the cleanup function `{name}`", node)
-            return
-        callee = FunctionAddress(self.linker.function(name, found[0], self.checks_overflow), register.type)
-        self._cleanups = [*self._cleanups, (callee, register)]
 
     # Scopes
 
@@ -192,15 +188,3 @@ class ScopeLowering(CallLowering):
             self.travel(source, self._points[identity], position)
             self.jump(self._points[identity].label)
         super().finish()
-
-
-def _alignment(node: Node) -> int:
-    return max(clang.align_of(clang.cursor_type(node.cursor)), 0)
-
-
-def cleanup_of(declaration: Node) -> str:
-    """The function that `__attribute__((cleanup))` names, if any."""
-    if not clang.has_attributes(declaration.cursor):
-        return ""
-    found = re.search(r"\bcleanup\((\w+)\)", clang.pretty(declaration.cursor))
-    return found[1] if found else ""

@@ -14,7 +14,7 @@ from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.expressions import label_address
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.places import NO_VALUE, Place
-from heapwright.frontends.c.scopes import Point, Scope, ScopeLowering, cleanup_of
+from heapwright.frontends.c.scopes import Point, Scope, ScopeLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
@@ -22,7 +22,6 @@ from heapwright.result import Position
 if TYPE_CHECKING:
     from heapwright.frontends.c.placement import Placement
 
-__all__ = ["StatementLowering", "cleanup_of"]
 
 _LABELS = (tree.LABEL, tree.CASE, tree.DEFAULT)
 #: In a block these do nothing. The unexposed ones declare local labels.
@@ -160,7 +159,9 @@ class StatementLowering(ScopeLowering):
         return self.write(Place(type, space), value, node)
 
     def statement_expression(self, node: Node) -> Expression:
-        return self.block(node.children[0], self.type_of(node).kind != VOID)
+        value = self.block(node.children[0], self.type_of(node).kind != VOID)
+        self.sequence_point()
+        return value
 
     # Branches and loops
 

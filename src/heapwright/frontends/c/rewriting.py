@@ -1,0 +1,31 @@
+"""Changes to the code of a function that is already built. No command's index changes its meaning."""
+
+from __future__ import annotations
+
+from heapwright.forms.commands import Branch, Command, Unmodelled
+from heapwright.forms.expressions import ORDER, Choice, Expression
+from heapwright.forms.program import Function
+
+
+def insert_before(function: Function, index: int, command: Command) -> int:
+    """The command takes the index, so every way to the old one passes it. Gives the old one's new index."""
+    old, moved = function.code[index], len(function.code)
+    function.code[index] = command
+    function.code.append(old)
+    command.next = moved
+    if not command.position.file:
+        command.position = old.position
+    return moved
+
+
+def doubt_before(function: Function, index: int, reason: str, condition: Expression | None = None) -> int:
+    """No proof passes the command if the condition holds, but the search goes on and may find a fault."""
+    choice, barrier = Branch(Choice(ORDER)), Unmodelled(reason)
+    moved = choice.otherwise = insert_before(function, index, choice)
+    choice.next, barrier.position = len(function.code), choice.position
+    function.code.append(barrier)
+    if condition is not None:
+        test = Branch(condition)
+        insert_before(function, index, test)
+        test.otherwise = moved
+    return moved
