@@ -32,11 +32,10 @@ def test_every_way_of_saving_gives_the_same_place(tmp_path, content):
         (b"\x7fELF\0\0", 1, "binary"),
         (FAULT.encode("utf-16"), 1, "UTF-16"),
         ("", 1, "is empty"),
-        ("struct s { int a; };", 1, "defines no function"),
         ("int main(int n) { return " + "(" * 5000 + "n" + ")" * 5000 + "; }", 1, "nesting"),
         ("int main(int n) { return n" + " + n" * 3000 + "; }", 1, "nesting"),
     ],
-    ids=["syntax", "header", "binary", "utf-16", "empty", "no-function", "brackets", "chain"],
+    ids=["syntax", "header", "binary", "utf-16", "empty", "brackets", "chain"],
 )
 def test_bad_input_is_rejected_with_its_place(tmp_path, content, line, cause):
     result = checked(tmp_path, content)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from heapwright.budget import Budget
 from heapwright.driver.heap import check_program, explore_program
 from heapwright.forms.program import Program
+from heapwright.forms.commands import Unmodelled
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.processes import stack_blamed_on
-from heapwright.result import Result
+from heapwright.result import GaveUp, Result
 
 
 def check(path: str, options: Options, budget: Budget) -> Result:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Fail, Unmodelled
+from heapwright.forms.commands import Fail, Stop, Unmodelled
 from heapwright.forms.expressions import ORDER, Choice, Constant, Expression, FunctionAddress
 from heapwright.forms.types import NOTHING, VOID, Type
 from heapwright.frontends.builder import Label
@@ -141,6 +141,8 @@ class CallLowering(Invocation):
         if found.definition is None and not found.problem:
             if (result := self._built_in(named.name, found.name, node, arguments)) is not None:
                 return result
+        if self.linker.options.assume_externals and self._is_external(declaration, found):
+            return self._assumed_call(declaration, found.name, node)
         values = self.arguments(arguments)
         target = self._address(declaration, named)
         self._check_agreement(declaration, target, values, list(map(self.type_of, arguments)), node)
@@ -149,6 +151,20 @@ class CallLowering(Invocation):
                 target, self.linker.address(named.name, found.inline, self.checks_overflow), node
             )
         return self.invoke(target, values, self.type_of(node), node)
+
+    def _is_external(self, declaration: Cursor, found: Resolved) -> bool:
+        """Whether it has no body, model or contract."""
+        declared = Definition(self.unit, declaration)
+        is_known = found.problem or found.definition or self.linker.contracts_of(declared.name, declared)
+        return not (is_known or found.is_weak or self.linker.model(found.name))
+
+    def _assumed_call(self, declaration: Cursor, name: str, node: Node) -> Expression:
+        from heapwright.frontends.c import externals
+
+        result = externals.lower_call(self, name, node, node.children[1:])
+        if self.linker.resolver.symbols(self.unit).is_noreturn(declaration):
+            self.end(Stop("abort"), self.at(node))
+        return result
 
     def _built_in(self, written: str, name: str, node: Node, arguments: list[Node]) -> Expression | None:
         """A call that is no call in the heap program. `name` is the function of the library that it means."""

@@ -45,14 +45,13 @@ def _promises(linker: Linker, declaration: Definition) -> list[Attribute]:
             numbers = [attributes.number(argument, unit) for argument in each.arguments]
             found.append(Attribute(each.name, [] if None in numbers else list(map(str, numbers))))
         elif each.name in attributes.PROMISES and not each.arguments:
-            found.append(Attribute(each.name.lower().lstrip("_"), []))
+            found.append(each)
     for written in symbols.redeclarations(cursor):
         for number, parameter in enumerate(clang.parameters(written), 1):
             is_marked = any(each.name == "nonnull" for each in attributes_on(parameter))
             if is_marked or "[static " in clang.text(clang.type_spelling(clang.cursor_type(parameter))):
                 found.append(Attribute("nonnull", [str(number)]))
-    signature = clang.text(clang.type_spelling(clang.canonical_type(clang.cursor_type(cursor))))
-    return [*found, Attribute("noreturn", [])] if signature.endswith("((noreturn))") else found
+    return [*found, Attribute("noreturn", [])] if symbols.is_noreturn(cursor) else found
 
 
 def _is_null(value: Expression) -> Expression:

@@ -105,6 +105,11 @@ class Symbols:
     def is_weak(self, declaration: Cursor) -> bool:
         return self.attribute(declaration, "weak", "weak_import", "weakref", "selectany") is not None
 
+    def is_noreturn(self, function: Cursor) -> bool:
+        """GNU's spelling is a part of the type, and C's is not."""
+        signature = clang.text(clang.type_spelling(clang.canonical_type(clang.cursor_type(function))))
+        return signature.endswith("((noreturn))") or bool(self.attribute(function, "noreturn", "_Noreturn"))
+
     def definition(self, name: str) -> Cursor | None:
         """What defines the link name in this file. That may be the declaration of an alias."""
         if name in self.definitions and not self.attribute(self.definitions[name], "weakref"):
