@@ -87,7 +87,8 @@ class Linker:
         for unit in self.used if not self.models.owns(definition.unit) else ():
             notes = self.annotations(unit)
             if notes is not None and name in notes.contracts:
-                is_shared = is_external(definition.cursor) and is_external(notes.prototypes[name])
+                prototype = self.resolver.symbols(unit).declarations[name][-1]
+                is_shared = is_external(definition.cursor) and is_external(prototype)
                 found += [notes] if is_shared or unit is definition.unit else []
         return found
 
