@@ -26,6 +26,7 @@ class ExpressionLowering(LvalueLowering):
     def __init__(self, function: Function, linker: Linker, unit: Unit, checks_overflow: bool) -> None:
         super().__init__(function, linker, unit, checks_overflow)
         self.variables = {}
+        self.discarded: Node | None = None  #: the latest expression whose value is not used
         #: The structs that live until the present statement ends, with their types.
         self.results: dict[Register, Type] = {}
 
@@ -106,6 +107,7 @@ class ExpressionLowering(LvalueLowering):
         elif node.form == internals.CONVERSION:
             self.held(node)
         else:
+            self.discarded = node
             self.value(node)
 
     def condition(self, node: Node, yes: Label, no: Label) -> None:
