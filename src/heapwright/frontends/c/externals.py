@@ -136,7 +136,7 @@ def _write(lowering: Invocation, name: str, pointer: Argument, node: Node) -> No
 
 
 def _result(lowering: Invocation, name: str, type: Type, node: Node) -> Expression:
-    """A pointer that could be followed is NULL or is not modelled: an invented address would be a false alarm."""
+    """A pointer that can be followed is NULL or not modelled: an invented address would be a false alarm."""
     if type.kind == VOID:
         return NO_VALUE
     result, position = lowering.temporary(type), lowering.at(node)
