@@ -72,6 +72,8 @@ class Intrinsics(Accessor):
         if operation == "terminated":
             self.check_terminated(state, values[0], self._size(state, values[1]))
             return None
+        if operation == "bounded":
+            return self._bounded(state, values[0], self.pin(state, values[1]), self.pin(state, values[2]))
         if operation == "pin":
             return self.pin(state, self._size(state, values[0]))
         if operation == "between":
@@ -90,6 +92,14 @@ class Intrinsics(Accessor):
             sizes = [self._size(state, values[1]), self._size(state, values[3])]
             return int(self._overlap(state, values[0], sizes[0], values[2], sizes[1]))
         return self._on_block(state, operation, values)
+
+    def _bounded(self, state: State, number: object, low: int, high: int) -> object:
+        """The history is spared the fact, since it follows from the definitions there."""
+        if isinstance(number, Linear):
+            narrowed = state.numbers.copy()
+            if narrowed.assume(narrowed.resolve(number), low, high):
+                state.numbers = narrowed
+        return number
 
     def _size(self, state: State, value: object) -> object:
         return self.as_number(state, value, self.size_type)

@@ -26,6 +26,10 @@ class ErrorNumber:
         self._variable: Global | None = None
         self._assignments: dict[Command, bool] = {}  # each with whether it is sure to happen
 
+    @property
+    def is_read(self) -> bool:
+        return self._variable is not None
+
     def address(self, lowering: Invocation) -> Global:
         if self._variable is None:
             self._variable = lowering.linker.anonymous(INT)

@@ -23,6 +23,8 @@ long long __heapwright_any(void);
 long long __heapwright_between(const char *source, long long low, long long high);
 /* The same number, with a case for each of its values. */
 size_t __heapwright_pin(size_t number);
+/* The same number, which arithmetic keeps in this range, though the engines do not see that. */
+long long __heapwright_bounded(long long number, long long low, long long high);
 /* The most bytes that a string or an input may have. */
 size_t __heapwright_longest(void);
 /* A new string of any length and content, which never leaks. Its bytes are chosen when they are first

@@ -15,12 +15,6 @@
 #define LAST_TIME 67768036191676799
 #define WIDEST_ZONE (26 * 3600)
 
-/* Arithmetic bounds these numbers, but not in a way that the engines see. */
-static long long within(long long number, long long low, long long high) {
-    __VERIFIER_assume(number >= low && number <= high);
-    return number;
-}
-
 static long long days_before_march(long long year) { return year * 365 + year / 4 - year / 100 + year / 400; }
 
 /* `month` counts from January 1900, and may be negative. */
@@ -34,16 +28,17 @@ static struct tm *split(long long time, struct tm *date) {
     __may_set_errno(ENOENT); /* glibc looks for the zone's file. */
     long long count = time + EPOCH_DAY * DAY, days = count / DAY, seconds = count % DAY, of_era = days % ERA_DAYS;
     long long year = days / ERA_DAYS * 400 + (of_era - of_era / 1460 + of_era / 36524 - of_era / 146096) / 365;
-    long long since_march = within(days - days_before_march(year), 0, 365), month = (5 * since_march + 2) / 153;
-    year = within(year + month / 10 - ERAS * 400 - 1900, -MOST_INT - 1, MOST_INT);
+    long long since_march = __heapwright_bounded(days - days_before_march(year), 0, 365);
+    long long month = (5 * since_march + 2) / 153;
+    year = __heapwright_bounded(year + month / 10 - ERAS * 400 - 1900, -MOST_INT - 1, MOST_INT);
     date->tm_sec = seconds % 60;
     date->tm_min = seconds / 60 % 60;
     date->tm_hour = seconds / 3600;
-    date->tm_mday = within(since_march - (153 * month + 2) / 5 + 1, 1, 31);
+    date->tm_mday = __heapwright_bounded(since_march - (153 * month + 2) / 5 + 1, 1, 31);
     date->tm_mon = (month + 2) % 12;
     date->tm_year = year;
     date->tm_wday = (days + 3) % 7;
-    date->tm_yday = within(days - first_day_of(year * 12), 0, 365);
+    date->tm_yday = __heapwright_bounded(days - first_day_of(year * 12), 0, 365);
     date->tm_isdst = 0;
     date->tm_gmtoff = 0;
     date->tm_zone = "GMT";
