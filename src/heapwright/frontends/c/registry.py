@@ -44,7 +44,8 @@ FILES = {
     ),
     "memory.c": "bzero bcopy mempcpy memcmp memchr memrchr rawmemchr memmem memccpy",
     "messages.c": "strerror strerror_r __xpg_strerror_r",
-    "multibyte.c": "btowc wctob mbrtowc wcrtomb mbtowc mblen wctomb mbstowcs wcstombs __ctype_get_mb_cur_max",
+    "multibyte.c": """btowc wctob mbrtowc mbrlen wcrtomb mbtowc mblen wctomb mbstowcs wcstombs
+        __ctype_get_mb_cur_max""",
     "numbers.c": "abs labs llabs div ldiv lldiv ffs ffsl ffsll htons htonl",
     "paths.c": "basename __xpg_basename dirname",
     "random.c": "srand rand random rand_r srand48 lrand48 mrand48 drand48",
@@ -55,7 +56,7 @@ FILES = {
         strndup strdup""",
     "system.c": """getpid getppid getpgrp getuid geteuid getgid getegid get_nprocs umask sleep usleep
         sched_yield isatty arc4random arc4random_uniform arc4random_buf getentropy getrandom getrusage tzset
-        sync getpagesize sysconf getcwd gethostname""",
+        getpagesize sysconf getcwd gethostname""",
     "wctype.c": " isw".join(("towlower towupper", *_CLASSES.split())),
     "wide.c": """wmemcpy wmemmove wmemset wmemchr wmemcmp wcsnlen wcslen wcsncmp wcscmp wcscpy wcsncpy wcsncat
         wcscat wcsdup wcschr wcsrchr wcsstr wcsspn wcscspn wcspbrk wcstok""",

@@ -15,6 +15,7 @@ int copies_side_by_side_ok(void) { char s[16] = "abc"; strcpy(s + 4, s); strcat(
 
 int memcpy_of_null_bad(void) { char s[4]; memcpy(s, NULL, 0); } // invalid-deref
 int memcmp_of_null_bad(void) { char *none = NULL; return memcmp(none, "a", 0); } // invalid-deref
+int qsort_of_null_bad(void) { int *none = NULL; qsort(none, 0, 4, by_value); } // invalid-deref
 int empty_range_at_the_end_ok(void) { char s[4]; memcpy(s + 4, "", 0); assert(!memcmp(s + 4, "", 0)); }
 
 int strcmp_of_an_array_bad(void) { char s[2] = "ab"; return strcmp(s, "x"); } // invalid-deref

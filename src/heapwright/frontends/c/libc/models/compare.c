@@ -3,10 +3,18 @@
 
 static int lower(int byte) { return byte <= 'Z' && byte >= 'A' ? byte - 'A' + 'a' : byte; }
 
+/* The second face. Equal strings are equally long, so what follows a prefix that matched may be read. */
+static int any_order(const char *one, const char *other, size_t most) {
+    int order = __heapwright_any();
+    if (!order) __VERIFIER_assume(strnlen(one, most) == strnlen(other, most));
+    return order;
+}
+
 static int compare(const char *one, const char *other, size_t most, int ignores_case) {
     __heapwright_terminated(one, most);
     __heapwright_terminated(other, most);
-    if (__heapwright_vague(one) || __heapwright_vague(other)) return __heapwright_any();
+    if (!most) return NOT_NULL(one), NOT_NULL(other), 0;
+    if (__heapwright_vague(one) || __heapwright_vague(other)) return any_order(one, other, most);
     for (size_t at = 0; at < most; at++) {
         int left = ((const unsigned char *)one)[at], right = ((const unsigned char *)other)[at];
         if (ignores_case) left = lower(left), right = lower(right);

@@ -61,9 +61,9 @@ READER(unsigned long long, strtoull, -1ull, 0)
     Integer model_##name(const char *text) { \
         if (__heapwright_vague(text)) return STRING(text), stop_anywhere(text, NULL), __heapwright_any(); \
         long long value = model_##reader(text, NULL, 10); \
-        if (value < most && value > -most - 1) return value; \
+        if (value < (most) && value >= -(most)) return value; \
         return UNUSUAL(#name, 0, 1) ? __heapwright_any() : value; \
     }
-PLAIN_READER(int, atoi, strtol, MOST_INT)
+PLAIN_READER(int, atoi, strtol, MOST_INT + (sizeof(long) > sizeof(int)) * 1ll)
 PLAIN_READER(long, atol, strtol, __LONG_MAX__)
 PLAIN_READER(long long, atoll, strtoll, __LONG_LONG_MAX__)

@@ -10,7 +10,7 @@ void *model_mempcpy(void *to, const void *from, size_t size) { return (char *)me
 /* All of the range must be there, wherever the result is settled. */
 static void require(Bytes start, size_t size) {
     if (size) __heapwright_readable(start, size);
-    else memmove((void *)start, start, 0); /* It touches nothing, but NULL is no range. */
+    else NOT_NULL(start);
 }
 
 static size_t common_length(Bytes one, Bytes other, size_t size) {

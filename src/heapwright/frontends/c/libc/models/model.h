@@ -25,6 +25,8 @@
     ((int)((is_less) ? -1 - UNUSUAL(name, 0, MOST_INT) : 1 + UNUSUAL(name, 0, MOST_INT - 1)))
 /* A string must end, even where the result is settled before its end. */
 #define STRING(text) __heapwright_terminated(text, UNLIMITED)
+/* NULL is no range, not even of 0 bytes. */
+#define NOT_NULL(start) memmove((void *)(start), start, 0)
 #define MISUSE(what) __heapwright_fault("invalid-deref", "{} " what)
 
 #define strlen(text) __heapwright_length(text, UNLIMITED)

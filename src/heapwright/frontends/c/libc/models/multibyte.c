@@ -30,6 +30,8 @@ size_t model_mbrtowc(wchar_t *to, const char *from, size_t most, mbstate_t *stat
     return wide != 0;
 }
 
+size_t model_mbrlen(const char *from, size_t most, mbstate_t *state) { return model_mbrtowc(NULL, from, most, state); }
+
 size_t model_wcrtomb(char *to, wchar_t wide, mbstate_t *state) {
     if (state) __heapwright_writable(state, sizeof *state);
     if (!to) return 1;

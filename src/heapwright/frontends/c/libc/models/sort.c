@@ -60,7 +60,7 @@ static void shuffle(const struct sort *sort, char *base, size_t count, size_t si
 }
 
 static void arrange(const struct sort *sort, char *base, size_t count, size_t size) {
-    if (!count || !size) return;
+    if (!count || !size) return (void)NOT_NULL(base);
     __heapwright_writable(base, whole_size(count, size));
     char *spare = __builtin_alloca(size);
     if (__heapwright_abstract()) return shuffle(sort, base, count, size, spare);
@@ -87,7 +87,7 @@ static const char *any_match(const void *key, const char *base, size_t count, si
 
 /* The result of the usual halving, or any other match. In an array that is out of order it may be missed. */
 const char *model_bsearch(const void *key, const char *base, size_t count, size_t size, Compare *compare) {
-    if (!count) return NULL;
+    if (!count) return NOT_NULL(base), NULL;
     __heapwright_readable(base, whole_size(count, size));
     if (__heapwright_abstract()) return any_match(key, base, count, size, compare);
     if (!UNUSUAL("bsearch", 0, 1)) {

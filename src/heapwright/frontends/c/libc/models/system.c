@@ -52,7 +52,6 @@ FAILS(long,     getrandom,          (void *to, size_t size, unsigned flags),  WR
 FAILS(int,      getrusage,          (int who, long *usage),                   WRITES(usage, 18 * sizeof(long)), 0, 0)
 PLAIN(          arc4random_buf,     (void *to, size_t size),                  WRITES(to, size))
 PLAIN(          tzset,              (void),                                   NONE)
-PLAIN(          sync,               (void),                                   NONE)
 
 #define PAGE_SIZE_SETTING 30
 
