@@ -21,7 +21,7 @@ def thrown(path, folder, **options):
     result = check(str(path), Options(timeout=120, reproducer=str(out), **options))
     assert result.verdict == "refuted"
     out.write_text(dict(result.artefacts)[str(out)])
-    run = subprocess.run(["java", "-ea", out], capture_output=True, text=True)
+    run = subprocess.run(["java", "-ea", "-XX:TieredStopAtLevel=1", out], capture_output=True, text=True)
     assert run.returncode
     return run.stderr
 
@@ -46,6 +46,15 @@ def test_a_class_that_hands_out_its_nodes_gets_no_client(tmp_path):
 @needs_java
 def test_inputs_are_replayed(tmp_path):
     assert "NullPointerException" in thrown(EXAMPLES / "DrainPairs.java", tmp_path)
+
+
+@needs_java
+def test_an_endless_recursion_overflows_the_stack(tmp_path):
+    path = tmp_path / "Endless.java"
+    text = """class Endless { static int f(boolean \\u00e9) { return f(!\\u00e9) + 1; }
+        public static void main(String[] args) { f(true); } }"""
+    path.write_text(text)
+    assert "StackOverflowError" in thrown(path, tmp_path)
 
 
 @needs_java

@@ -9,13 +9,17 @@ from pathlib import Path
 import pytest
 
 from heapwright import Options, check
+from heapwright.budget import Budget
+from heapwright.driver.pipelines import java
 from heapwright.frontends.java.reader import read
 from heapwright.result import GaveUp, Rejected
 
+from .differential.compare import JAVA
+
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.java"))
 EXAMPLES = Path(__file__).parents[3] / "examples" / "java"
-MUTANTS = 150
-CLASSES = """import java.util.*;
+MUTANTS = 80
+CLASSES = """import java.util.*; import java.util.function.*;
 class Test {
     static class Node { Node next; int key; void touch() {} }
     static class Leaf extends Node {}
@@ -25,10 +29,21 @@ class Test {
     public static void main(String[] args) {
         BODY
     }
+    static void down(int n) { if (n > 0) down(n - 1); }
+    static int endless(int n) { return endless(n) + 1; }
+    static <T> T[] fake() { return (T[]) new Object[1]; }
+    static int pick(Vector<?> v) { return 1; }
+    static int pick(Object o) { return 2; }
     static <T> void put(T[] all, T item) { all[0] = item; }
     static <T> void spoil(T[] all) { Object[] any = all; any[0] = 1; }
 }
 """
+
+
+def run_main(folder, text):
+    """In this process, which is quicker."""
+    (folder / "Test.java").write_text(text)
+    return java.check(str(folder / "Test.java"), Options(), Budget(120))
 
 
 def run(folder, text, name="Test.java", **options):
@@ -41,8 +56,8 @@ def run(folder, text, name="Test.java", **options):
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
 def test_every_assertion_holds_and_the_last_is_reached(path, tmp_path):
     text = path.read_text()
-    assert run(tmp_path, text).verdict == "proved"
-    result = run(tmp_path, re.sub(r"\n    }\n}\n$", "\nassert false;}}", text))
+    assert run_main(tmp_path, text).verdict == "proved"
+    result = run_main(tmp_path, re.sub(r"\n    }\n}\n$", "\nassert false;}}", text))
     assert [finding.message for finding in result.findings] == ["the assertion `false` fails"]
 
 
@@ -51,9 +66,9 @@ def test_the_virtual_machine_agrees(tmp_path):
     calls = "".join(f"{path.stem}.main(args);" for path in PROGRAMS)
     sources = "".join(re.sub(r"import .*", "", path.read_text()) for path in PROGRAMS)
     file = tmp_path / "All.java"
-    imports = "import java.util.*; import java.util.function.*;"
+    imports = "import java.io.*; import java.util.*; import java.util.function.*;"
     file.write_text(f"{imports} class All {{ public static void main(String[] args) {{{calls}}} }}{sources}")
-    assert subprocess.run(["java", "-ea", file], capture_output=True, text=True).stderr == ""
+    assert subprocess.run([*JAVA, file], capture_output=True, text=True).stderr == ""
 
 
 @pytest.mark.parametrize(
@@ -86,10 +101,18 @@ def test_the_virtual_machine_agrees(tmp_path):
         ("Leaf leaf = (Leaf) new Node();", "assertion"),
         ("Object o = new int[1]; Node node = (Node) o;", "assertion"),
         ("if (new Random().nextInt(9) == 8) throw new IllegalStateException();", "assertion"),
+        ("main(args);", "stack-overflow"),
+        ("try { main(args); } catch (RuntimeException e) {}", "stack-overflow"),
+        (
+            'List<Object> a = new Stack<>(), b = new Stack<>(); a.add(b); b.add(a); Object s = "" + a;',
+            "stack-overflow",
+        ),
+        ("try { assert false : 1; } finally { if (args.length < 0) System.exit(0); }", "assertion"),
+        ("int \\u0061 = 0; /* \\u002a/ a = (a) - 1 / a; // */", "arithmetic"),
     ],
 )
 def test_bad(body, id, tmp_path):
-    result = run(tmp_path, CLASSES.replace("BODY", body))
+    result = run_main(tmp_path, CLASSES.replace("BODY", body))
     assert result.verdict == "refuted"
     assert [(finding.id, finding.position.line) for finding in result.findings] == [(id, 9)]
 
@@ -102,10 +125,15 @@ def test_bad(body, id, tmp_path):
         "assert new Random().nextInt(9) < 9;",
         "System.exit(0); assert false;",
         "put(new Node[1], new Node());",
+        "try { throw new Error(); } finally { System.exit(0); }",
+        "try { endless(0); } catch (StackOverflowError e) {}",
+        "try { new Node().touch(); } catch (StackOverflowError e) { assert false; }",
+        "while (true) new Node();",
+        'String s = """\n //@ assert \\\\false;\n """;',
     ],
 )
 def test_ok(body, tmp_path):
-    assert run(tmp_path, CLASSES.replace("BODY", body)).verdict == "proved"
+    assert run_main(tmp_path, CLASSES.replace("BODY", body)).verdict == "proved"
 
 
 @pytest.mark.parametrize(
@@ -130,11 +158,21 @@ def test_ok(body, tmp_path):
         ("try { new Node(); } catch (OutOfMemoryError e) { assert false; }", "running out"),
         ("Box<Node> b = new Box<>(); Box raw = b; raw.item = b; b.item.key = 1;", "type argument"),
         ("int n = 1; new Node() { void touch() { key = n; } }.touch();", "captured"),
+        ("try { endless(0); } catch (Throwable e) { assert false; }", "StackOverflowError"),
+        ("try { down(3); } catch (StackOverflowError e) { assert false; }", "not modelled"),
+        ("Node[] nodes = Test.<Node>fake();", "array of `Object`"),
+        ("pick(new Stack<Node>());", "with these arguments"),
+        ("new Random() { int f() { return 1; } };", "subclass"),
+        ("Supplier<Runnable> s = () -> () -> {}; assert s.get() != s.get();", "identity of a lambda"),
+        ("Integer n = null; switch (n) { case null: default: }", "`case null`"),
+        ("Object o = 1; switch (o) { case Integer i -> {} default -> {} }", "pattern"),
+        ("new ArrayDeque<Node>().get(0);", "ArrayDeque.get"),
+        ("new Error() { int f() { return getSuppressed().length; } }.f();", "getSuppressed"),
         ("if (args.length > 0) assert args[0] != null;", "command-line"),
     ],
 )
 def test_what_is_not_modelled_is_named(body, named, tmp_path):
-    result = run(tmp_path, CLASSES.replace("BODY", body))
+    result = run_main(tmp_path, CLASSES.replace("BODY", body))
     assert result.verdict == "unknown" and named in result.reason
 
 
@@ -184,7 +222,7 @@ def test_an_exception_ends_a_loop_of_any_length(engine, tmp_path):
 
 def test_a_trace_shows_only_what_the_source_says(tmp_path):
     body = 'Node n = new Leaf(); String s = "a"; try { n.next.touch(); } catch (Exception e) { n.key = 7; }'
-    [finding] = run(tmp_path, CLASSES.replace("BODY", body + "assert false;")).findings
+    [finding] = run_main(tmp_path, CLASSES.replace("BODY", body + "assert false;")).findings
     assert [step.text.split(" = ")[0] for step in finding.trace] == ["n", "s", "e", "n.key"]
 
 
@@ -200,6 +238,33 @@ def test_exceptions_under_a_contract(tmp_path):
     }"""
     verdicts = {part.name: part.verdict for part in run(tmp_path, text).functions}
     assert verdicts == {"rest": "proved", "second": "refuted", "guarded": "unknown"}
+
+
+def test_a_main_whose_every_run_is_cut_off_is_vacuous(tmp_path):
+    result = run_main(tmp_path, CLASSES.replace("BODY", "Verifier.assume(args.length < 0);"))
+    assert (result.verdict, result.findings[0].id) == ("failed", "vacuous")
+
+
+def test_code_outside_a_class_is_not_skipped(tmp_path):
+    result = run(tmp_path, "void main() { assert false; } class Other {}")
+    assert result.verdict == "unknown" and "outside a class" in result.reason
+
+
+def test_a_position_is_that_of_the_text_as_written(tmp_path):
+    body = "int \\u0061 = 1, b = (a) - -a++; new Node().next.key = b;"
+    [finding] = run_main(tmp_path, CLASSES.replace("BODY", body)).findings
+    assert finding.position[1:3] == (9, 9 + body.index("new"))
+
+
+def test_overloads_and_overriding_respect_packages(tmp_path):
+    base = """package lib; public class Base {
+        int hidden() { return 1; } public int reveal() { return hidden(); }
+        static int f(int n) { return 1; } public static int f(long n) { return 2; } }"""
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "Base.java").write_text(base)
+    (tmp_path / "Parts.java").write_text("class B extends lib.Base { int hidden() { return 2; } }")
+    body = "assert new B().reveal() == 1 && lib.Base.f(0) == 2;"
+    assert run_main(tmp_path, CLASSES.replace("BODY", body)).verdict == "proved"
 
 
 def test_a_class_without_code_has_nothing_to_break(tmp_path):

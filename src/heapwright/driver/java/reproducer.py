@@ -20,7 +20,6 @@ from heapwright.frontends.java.library import PACKAGES
 from heapwright.frontends.java.linker import TAG, Linker
 from heapwright.frontends.java.nodes import of_kind, text
 from heapwright.frontends.java.reader import ARGUMENT_COUNT, link
-from heapwright.frontends.java.texts import BOXES
 from heapwright.options import Options
 
 if TYPE_CHECKING:
@@ -83,7 +82,10 @@ _STAND_INS = {
 }}""",
     "Verifier": "class Verifier {\n    static void assume(boolean condition) {}\n"
     + f"    static boolean nondetBoolean() {{ return {_INPUT} != 0; }}\n"
-    + "".join(f"    static {t} nondet{t.title()}() {{ return ({t}) {_INPUT}; }}\n" for t in list(BOXES)[1:])
+    + "".join(
+        f"    static {t} nondet{t.title()}() {{ return ({t}) {_INPUT}; }}\n"
+        for t in ("byte", "short", "char", "int", "long")
+    )
     + "    static float nondetFloat() { return 0; }\n    static double nondetDouble() { return 0; }\n}",
 }
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from heapwright.forms.commands import Call, Stop
-from heapwright.forms.expressions import Constant, FunctionAddress, Register
-from heapwright.forms.types import INT
-from heapwright.frontends.builder import Label, binary
-from heapwright.frontends.java.declarations import INT_TYPE, NULL, VOID_TYPE, Class, JavaType, Method
+from heapwright.forms.expressions import FunctionAddress, Register
+from heapwright.frontends.builder import Label
+from heapwright.frontends.java.declarations import NULL, VOID_TYPE, Class, JavaType, Method
+from heapwright.frontends.java.enums import ENUM_METHODS, enum_method
 from heapwright.frontends.java.intrinsics import INTRINSICS, intrinsic, native
 from heapwright.frontends.java.joins import possible_types
 from heapwright.frontends.java.members import is_accessible
@@ -70,7 +70,7 @@ class CallLowering(NameLowering):
 
     def _may_answer(self, cls: Class, name: str) -> bool:
         is_member = any(is_accessible(method, cls) for method in self.types.methods(cls, name))
-        return is_member or cls.has_implicit_accessor(name) or self.types.may_have_other_method(cls, name)
+        return is_member or self.types.may_have_other_method(cls, name)
 
     def _interface_of_this(self, node: Node) -> Value:
         cls = self.class_of(node)
@@ -90,11 +90,8 @@ class CallLowering(NameLowering):
     ) -> Value:
         """With `is_implicit`, a method that needs a receiver gets the enclosing object of that type."""
         cls = type.cls
-        if cls is not None and cls.is_enum and name == "ordinal" and not arguments and receiver is not None:
-            return self._ordinal(receiver, node)
-        if cls is not None and not arguments and cls.has_implicit_accessor(name):
-            holder = self.own_object(cls, node) if is_implicit else receiver
-            return self.read(self.member(cls, holder, name, node), node)
+        if cls is not None and cls.is_enum and name in ENUM_METHODS and not arguments and not cls.obstacle:
+            return enum_method(self, cls, name, receiver, node)
         bindings = self.types.bindings(self.types.own_type(cls) if cls and is_implicit else type)
         method = self._method_called(cls, name, bindings, arguments) if cls else None
         if method is not None and cls is not None and is_implicit and not method.is_static:
@@ -126,7 +123,7 @@ class CallLowering(NameLowering):
         meant = self.types.substitute(declared, bindings)
         if declared.element and method.owner.unit.is_model:  # A copy has the class of the original.
             return Value(result, meant)
-        is_inferred = declared.variable in type_parameters(method.node)
+        is_inferred = declared.variable in type_parameters(method.node) or meant.is_wildcard
         return self.arrived(Value(result, declared), meant, node)._replace(is_inferred=is_inferred)
 
     def _method_called(
@@ -158,11 +155,6 @@ class CallLowering(NameLowering):
         is_mixed = [len({t.erasure for t in possible_types(a) if t is not NULL}) > 1 for a in arguments]
         types = [self.types.vague if mixed else a.type for a, mixed in zip(arguments, is_mixed, strict=True)]
         return self.types.infer(method, types)
-
-    def _ordinal(self, constant: Value, node: Node) -> Value:
-        self.refuse_null(constant, node)
-        self.assume_ordinal(constant, node)
-        return Value(binary("-", constant.expression, Constant(1, INT), INT), INT_TYPE)
 
     def passed(self, method: Method, bindings: Bindings, arguments: list[Value], node: Node) -> list[Value]:
         types, declared = [argument.type for argument in arguments], self.types.parameters(method)

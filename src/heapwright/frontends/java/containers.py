@@ -204,7 +204,8 @@ _HASH_MAP = """
 
 
 def _class(name: str, head: str, members: str) -> str:
-    return f"final class {name}{head}, Cloneable, Serializable {{ public {name}() {{}} {members} }}"
+    clone = f"public {name if name == 'ArrayDeque' else 'Object'} clone();"
+    return f"final class {name}{head}, Cloneable, Serializable {{ public {name}() {{}} {clone} {members} }}"
 
 
 def _sequence(name: str, interfaces: str, members: str) -> str:

@@ -49,6 +49,7 @@ class JavaType:
         self.element = element
         self.variable = variable  #: its declaration
         self.function: Node | None = None  #: a lambda that has not yet met the type that it is to have
+        self.is_wildcard = False  #: the bound in `? extends Integer`
         self.around: dict[Node, JavaType] = {}  #: an inner class's type arguments from the classes around it
 
     def __repr__(self) -> str:
@@ -135,6 +136,7 @@ class Method(Member):
         self.is_variadic = bool(self.parameters) and self.parameters[-1].type == "spread_parameter"
         self.body = node.child_by_field_name("body") if node else None
         self.signature: tuple[JavaType, ...] = ()  #: of a lambda: the parameters' types, then the result's
+        self.component: Variable | None = None  #: what a record's implicit accessor returns
         self.is_abstract = node is not None and self.body is None and "native" not in self.modifiers
 
 
@@ -194,6 +196,11 @@ class Class:
             self.obstacle = f"the record `{self.name}`, of variable arity,"
             return
         self.fields |= {name_of(part): Variable(self, part, part) for part in components}
+        for name in map(name_of, components):
+            self.fields[name].modifiers |= {"private", "final"}
+            if all(method.parameters for method in self.named(name)):
+                accessor = self.add_method(name, None)
+                accessor.component, accessor.modifiers = self.fields[name], {"public"}
         if all(_spelt(other.parameters) != _spelt(components) for other in self.constructors):
             self.canonical = self.add_method(CONSTRUCTOR, compact[0] if compact else None)
             self.canonical.parameters = components
@@ -235,10 +242,6 @@ class Class:
         self.methods.append(method := Method(self, name, node))
         self._by_name.setdefault(name, []).append(method)
         return method
-
-    def has_implicit_accessor(self, name: str) -> bool:
-        is_component = self.is_record and name in self.fields and not self.fields[name].is_static
-        return is_component and all(method.parameters for method in self.named(name))
 
     def enclosing(self) -> list[Class]:
         """This class and those around it, from the inside out."""

@@ -43,6 +43,7 @@ class LambdaLowering(StatementLowering):
         cls = self.types.loader.by_node.get(written) or self._declare_class(written, type)
         if cls is None or cls not in self.linker.families:  # In the second case there is another pass.
             return self.unmodelled(f"this lambda, as a `{type}`,", written)
+        self.trigger(cls, written)
         made = self.allocate(cls.type, written)
         for name, field in cls.fields.items():
             held = self.this if name == "this" else self.local(name)

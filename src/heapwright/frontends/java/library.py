@@ -10,16 +10,14 @@ functions that are described there, such as `unmodelled("what")`.
 from __future__ import annotations
 
 from heapwright.frontends.java.containers import CONTAINERS
-from heapwright.frontends.java.texts import PRIMITIVE_NAMES, TEXTS, for_types
+from heapwright.frontends.java.texts import BOXES, TEXTS, for_types
 from heapwright.frontends.java.throwables import THROWABLES
 
 
 def _for_arrays(template: str) -> str:
     """`#` is the type of the elements, and `@` makes an array of `length` of them."""
     generic = template.replace("static", "static <T>").replace("@", "(T[]) new Object[length]")
-    return for_types(template.replace("@", "new #[length]"), " ".join(PRIMITIVE_NAMES)) + for_types(
-        generic, "T"
-    )
+    return for_types(template.replace("@", "new #[length]"), " ".join(BOXES)) + for_types(generic, "T")
 
 
 _FUNCTIONS = {
@@ -155,7 +153,7 @@ MODELS = {
         }""")
     + "}",
     "Verifier": "final class Verifier { public static native void assume(boolean condition);"
-    + "".join(f"public static native {type} nondet{type.title()}();" for type in PRIMITIVE_NAMES)
+    + "".join(f"public static native {type} nondet{type.title()}();" for type in BOXES)
     + "}",
 }
 

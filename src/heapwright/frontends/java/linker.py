@@ -162,10 +162,7 @@ class Linker:
     def function(self, method: Method) -> Function:
         if method not in self.functions:
             owner = method.owner
-            node = method.node or owner.node
-            assert node is not None
-            position = owner.unit.at(node.child_by_field_name("name") or node)
-            function = Function(self.name(method), position, self.types.result(method).machine)
+            function = Function(self.name(method), _position(method), self.types.result(method).machine)
             function.is_model = owner.unit.is_model
             is_hidden = "private" in method.modifiers or any(
                 cls.is_anonymous or "private" in cls.modifiers for cls in owner.enclosing()
@@ -184,14 +181,18 @@ class Linker:
 
     def function_under(self, method: Method, caught: frozenset[Class]) -> Function:
         """The method as it runs where these classes are caught."""
-        plain = self.function(method)
-        if caught and (method, caught) not in self.guarded:
-            function = self.guarded[method, caught] = self._hidden(
-                plain.name, plain.position, plain.result, caught
+        if not caught:
+            return self.function(method)
+        if (method, caught) not in self.guarded:
+            if self.is_open:
+                self.function(method)  # Its annotations are checked there.
+            function = self._hidden(
+                self.name(method), _position(method), self.types.result(method).machine, caught
             )
-            function.is_model = plain.is_model
+            function.is_model = method.owner.unit.is_model
+            self.guarded[method, caught] = function
             self.pending.append((method, caught))
-        return self.guarded.get((method, caught), plain)
+        return self.guarded[method, caught]
 
     def mark_caught_overflows(self) -> None:
         """Where a `StackOverflowError` is caught by name, the code throws it. Elsewhere the search must know."""
@@ -250,3 +251,9 @@ class Linker:
                 f"{cls.path}.static", cls.unit.at(cls.node), NOTHING, caught
             )
         return self.lazy[cls, caught]
+
+
+def _position(method: Method) -> Position:
+    node = method.node or method.owner.node
+    assert node is not None
+    return method.owner.unit.at(node.child_by_field_name("name") or node)

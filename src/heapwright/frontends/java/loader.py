@@ -128,7 +128,12 @@ class Loader:
         groups = [[own] * os.path.isfile(own)]
         groups.append([file for file in self._link if os.path.basename(file) == name + ".java"])
         is_built_in = name in MODELS and not PACKAGES.get(name, "").startswith("java.")
-        if name[0].isupper() and len(name) > 1 and not is_built_in and package == unit.package:
+        if (
+            name[0].isupper()
+            and name not in unit.type_variables
+            and not is_built_in
+            and package == unit.package
+        ):
             groups += [_java_files(folder), self._link]
         for files in groups:
             found = {os.path.realpath(file): file for file in files if self._defines(file, package, name)}

@@ -134,14 +134,7 @@ class Members(Types):
                 m for m in self.methods(cls, method.name) if m is method or self._overrides(cls, m, method)
             )
             found = next(same, None)
-            is_derived = (
-                cls.is_record
-                and found is not None
-                and (
-                    found.owner is self.object
-                    or (not found.parameters and cls.has_implicit_accessor(found.name))
-                )
-            )
+            is_derived = cls.is_record and found is not None and found.owner is self.object
             # An interface that was not read may have a more specific default method.
             is_unsure = found is not None and found.owner.is_interface and self.is_partial(cls)
             is_modelled = found is not None and not (found.is_abstract or is_derived or is_unsure)

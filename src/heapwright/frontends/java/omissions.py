@@ -35,9 +35,8 @@ OMITTED = _sets(
 #: Their supertypes that have no model. An overload that takes one may apply, so the call is `unknown`.
 UNREAD_SUPERTYPES = _sets(
     {
-        **dict.fromkeys(("Boolean", "Character"), "Constable"),
-        **dict.fromkeys(("Byte", "Short"), "Constable Number"),
-        **dict.fromkeys(("Integer", "Long"), "Constable ConstantDesc Number"),
+        **dict.fromkeys(("Boolean", "Byte", "Character", "Short"), "Constable"),
+        **dict.fromkeys(("Double", "Float", "Integer", "Long"), "Constable ConstantDesc"),
         **dict.fromkeys(("Deque", "List"), "SequencedCollection"),
         "ArrayDeque": "AbstractCollection",
         "ArrayList": "AbstractCollection AbstractList",

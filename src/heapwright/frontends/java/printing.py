@@ -124,9 +124,9 @@ class PrintLowering(ObjectLowering):
             cls = value.type.cls
             if cls is None or self.is_value_class(cls):
                 continue
-            if cls.obstacle or (cls.is_enum and cls in self.linker.overriding("toString")):
+            if cls.obstacle:
                 self.unmodelled(f"an implicit call of `{cls.name}.toString`", node)
-            elif runs_code and not cls.is_enum:
+            elif cls in self.linker.overriding("toString") if cls.is_enum else runs_code:
                 self.unless(compare("!=", value.expression, 0), done := Label(), node)
                 shown = self.send(value.type, value, "toString", [], node)
                 if needs_text:

@@ -180,6 +180,10 @@ class _Reader:
         elif code.this and linker.is_open and (function.is_public or function.annotations):
             code.guard(compare("==", code.this.expression, 0), Stop("assume"), function.position)
         code.may_overflow(where)
+        if method.component is not None:
+            code.leave_method(
+                code.read(code.member(cls, code.this, method.name, where), where).expression, where
+            )
         body = parts(method.body)
         if method.name == CONSTRUCTOR:
             body = _begin_constructor(code, body, where)
@@ -201,7 +205,7 @@ def _initialise_class(code: LambdaLowering) -> None:
     cls = code.cls
     assert cls.node is not None
     for earlier in code.initialised_before(cls):
-        code.trigger(earlier, child(cls.node, "type" if cls.is_anonymous else "name"))
+        code.trigger(earlier, cls.node.child_by_field_name("name") or cls.node)
     running = [
         p for p in cls.static_initialisers if not (isinstance(p, Variable) and code.constants.of_field(p))
     ]

@@ -258,6 +258,7 @@ class StatementLowering(InitialisationLowering):
         if subject.type.machine.kind != INTEGER and subject.type.cls is not self.types.string:
             self.unmodelled(f"a `switch` on a `{subject.type}`", written)
         elif subject.type.cls is not None:
+            self.trigger(subject.type.cls, written)  # The compiler's table of an enum's constants does so.
             self.refuse_null(subject, written)
             self.assume_ordinal(subject, written)
         for case, label in cases:

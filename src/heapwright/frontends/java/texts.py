@@ -9,8 +9,9 @@ BOXES = {
     "char": "Character",
     "int": "Integer",
     "long": "Long",
+    "float": "Float",
+    "double": "Double",
 }
-PRIMITIVE_NAMES = (*BOXES, "float", "double")
 
 
 def for_types(template: str, types: str) -> str:
@@ -19,11 +20,11 @@ def for_types(template: str, types: str) -> str:
 
 
 #: `same` is `==` on two of them that are not null. Boxing shares the small values, and may share others.
-_BOX = """final class {box} implements Comparable<{box}>, Serializable {{
+_BOX = """final class {box} {base} implements Comparable<{box}>, Serializable {{
     final {type} value;
     public {box}({type} value) {{ this.value = value; }}
     public static {box} valueOf({type} value) {{ return value; }}
-    public {type} {type}Value() {{ return value; }}
+    {conversions}
     public static int compare({type} a, {type} b) {{ return {order}; }}
     public String toString() {{ return String.computed(); }}
     public static String toString({type} value) {{ return String.computed(); }}
@@ -38,12 +39,30 @@ _BOX = """final class {box} implements Comparable<{box}>, Serializable {{
     }}
     {others}
 }}"""
+#: The value is any number, so nothing that depends on it is modelled.
+_FLOAT_BOX = """final class @ extends Number implements Comparable<@> {
+    final # value;
+    public static @ valueOf(# value) { return value; }
+    public static @ valueOf(String text);
+    public # #Value() { return value; }
+    public int hashCode();
+    public static int hashCode(# value);
+    public boolean equals(Object other);
+    public int compareTo(@ other);
+    public String toString() { return String.computed(); }
+    public static String toString(# value) { return String.computed(); }
+    boolean same(@ other) { return unmodelled("the identity of a boxed number"); }
+}"""
+_NUMBERS = "byte short int long float double"
 _FROM_TEXT = 'public @(String text) { unmodelled("parsing a string"); } public static @ valueOf(String text);'
 _IN_ANY_BASE = "public static @ valueOf(String text, int base);"
 
 
 def _box(type: str) -> str:
+    if type in ("float", "double"):
+        return _FLOAT_BOX.replace("#", type).replace("@", BOXES[type])
     bits = {"byte": 8, "short": 16, "char": 16, "int": 32, "long": 64}.get(type, 0)
+    is_number = type in _NUMBERS.split()
     order = "a < b ? -1 : a == b ? 0 : 1" if bits > 16 else "a - b" if bits else "a == b ? 0 : a ? 1 : -1"
     others = "public static String toString(int code);" if type == "char" else _FROM_TEXT
     if bits:
@@ -51,11 +70,13 @@ def _box(type: str) -> str:
         others += (
             f"public static final # MIN_VALUE = (#) {lowest}L, MAX_VALUE = (#) {lowest + (1 << bits) - 1}L;"
         )
-    if bits and type != "char":
+    if is_number:
         others += _IN_ANY_BASE + ("public static String toString(# value, int base);" if bits > 16 else "")
     return _BOX.format(
         box=BOXES[type],
         type=type,
+        base="extends Number" * is_number,
+        conversions=for_types("public # #Value() { return (#) value; }", _NUMBERS if is_number else type),
         order=order,
         hash={"boolean": "value ? 1231 : 1237", "long": "(int) (value ^ value >>> 32)"}.get(type, "value"),
         unshared="value < -128 || value > 127" if bits else "false",
@@ -119,6 +140,7 @@ _BUILDER = (
     public StringBuilder append(char[] value, int start, int count);
     public StringBuilder append(CharSequence value, int start, int end);
     public boolean isEmpty();
+    public int compareTo(StringBuilder other);
     public String toString() { return String.computed(); }"""
     + for_types(
         "public StringBuilder append(# value) { return this; }", "String boolean char int long float double"
@@ -128,6 +150,10 @@ _BUILDER = (
 
 TEXTS = {
     **{box: _box(type) for type, box in BOXES.items()},
+    "Number": "abstract class Number implements Serializable { public Number() {}"
+    + for_types("public # #Value() { return (#) intValue(); }", "byte short")
+    + for_types("public abstract # #Value();", "int long float double")
+    + "}",
     "String": _STRING,
     "StringBuilder": _BUILDER,
     "CharSequence": """interface CharSequence {

@@ -25,7 +25,8 @@ _DETAIL = """public @(Object detail) {
 _SUBCLASSES = {
     **dict.fromkeys(("Exception", "Error"), ("Throwable", _CHAINED)),
     **dict.fromkeys(("RuntimeException", "IOException"), ("Exception", _CHAINED)),
-    "InterruptedException": ("Exception", _MESSAGE),
+    **dict.fromkeys(("CloneNotSupportedException", "InterruptedException"), ("Exception", _MESSAGE)),
+    "NumberFormatException": ("IllegalArgumentException", _MESSAGE),
     **dict.fromkeys(
         (
             *("ConcurrentModificationException", "IllegalArgumentException", "IllegalStateException"),
@@ -45,6 +46,7 @@ _SUBCLASSES = {
     ),
     "AssertionError": ("Error", _BOTH + _DETAIL + for_types(_NUMBER, "boolean char int long float double")),
     "LinkageError": ("Error", _MESSAGE + _BOTH),
+    # Whether the virtual machine gives it a cause depends on its version.
     "NoClassDefFoundError": ("LinkageError", _MESSAGE + "public Throwable getCause();"),
     "ExceptionInInitializerError": (
         "LinkageError",

@@ -116,7 +116,11 @@ class Types:
             return self.resolve(child(node, "element"), context, child(node, "dimensions"))
         if node.type in ("annotated_type", "wildcard"):
             bound = [part for part in parts(node) if part.type not in _ANNOTATIONS]
-            return self._resolve(bound[0], context) if len(bound) == 1 else self.vague
+            type = self._resolve(bound[0], context) if len(bound) == 1 else self.vague
+            if node.type == "wildcard" and type.variable is None and self.unboxed(type) is not type:
+                type = JavaType(type.machine, type.cls)
+                type.is_wildcard = True
+            return type
         if text(node) in PRIMITIVES:
             return PRIMITIVES[text(node)]
         if node.type == "type_identifier" and (variable := self._variable_named(node, context)):
@@ -167,6 +171,8 @@ class Types:
     def result(self, method: Method) -> JavaType:
         if method.signature:
             return method.signature[-1]
+        if method.component is not None:
+            return self.of_field(method.component)
         if method.node is None or (written := method.node.child_by_field_name("type")) is None:
             return VOID_TYPE
         return self.resolve(written, method.owner, method.node.child_by_field_name("dimensions"))
@@ -235,13 +241,9 @@ class Types:
         return any(base.unit.is_model and base.name == "Throwable" for base in self.ancestors(cls))
 
     def heads_family(self, cls: Class) -> bool:
-        """Whether its subclasses share its layout. Those of `Object` and the library's interfaces do not."""
-        return cls.node is not None and (
-            not cls.unit.is_model or (cls is not self.object and self._is_base(cls))
-        )
-
-    def _is_base(self, cls: Class) -> bool:
-        return not cls.is_interface and "final" not in cls.modifiers
+        """Whether its subclasses share its layout. Not those of `Object`, `Number` or a library interface."""
+        is_root = cls.is_interface or "final" in cls.modifiers or cls.name in ("Object", "Number")
+        return cls.node is not None and not (cls.unit.is_model and is_root)
 
     def is_subtype(self, type: JavaType, of: JavaType) -> bool:
         """On erasures. A number is a subtype of those that it widens to."""

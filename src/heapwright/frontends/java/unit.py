@@ -46,6 +46,9 @@ class Scopes:
     def add(self, name: str, declaration: Node, first: Node, last: Node) -> None:
         self._declared.setdefault(name, []).append((declaration, first.start_byte, last.end_byte))
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._declared
+
     def find(self, name: str, use: Node) -> Node | None:
         """The innermost."""
         around = [

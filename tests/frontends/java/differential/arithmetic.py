@@ -141,7 +141,7 @@ def arms(p):
     p.scene(lines)
 
 
-_PARAMETERS = """byte short char int long double Integer Long Character Object Object String CharSequence Serializable
+_PARAMETERS = """byte short char int long double Integer Long Character Number Object Object String CharSequence Serializable
     Comparable<?> @Base @Derived @Face int[] Object[] Cloneable List<?> Collection<?>"""
 _ARGUMENTS = """(byte)1 (short)2 'c' 4 5L (Integer)6 (Long)7L (Character)'d' (Integer)null "text" null new~@Base()
     new~@Derived() (@Base)new~@Derived() (@Face)null new~int[1] new~ArrayList<Integer>() Log.<Object>same("s")

@@ -106,7 +106,7 @@ _SCOPES = """static class @Outer {
     static class Oops extends RuntimeException { int read() { return message + cause; } }
     static class Cell<T> { T item; Cell(T item) { this.item = item; } <U> Cell<U> map(Function<T, U> f) {
         return new Cell<U>(f.apply(item)); } }
-    enum Colour { RED, GREEN; static int count = Log.seen(#); int twice() { return 2 * this.ordinal(); } }
+    enum Colour { RED, GREEN; static int count = Log.seen(#); int twice() { return values().length * ordinal(); } }
     record Span(int from, int to) { Span { to += #; } int length() { return to - from(); } }
     int shadowed() { int before = new Item().id(); class Item { int id() { return n + #; } }
         return before * new Item().id(); }

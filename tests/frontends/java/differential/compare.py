@@ -3,9 +3,12 @@
 The last line of a program asserts that its hash differs from the machine's. So heapwright agrees only if it
 refutes the program at that line; or, if the machine ended with an exception, at another.
 
-    cd tests/frontends/java && python -m differential.compare 2000
+    cd tests/frontends/java
+    python -m differential.compare programs COUNT [FIRST_SEED]
+    python -m differential.compare methods ROUNDS [FIRST_SEED]
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,6 +37,15 @@ def generated(seed):
     if program.chance(0.2):
         program.pick(*SCENES)(program)
     return program
+
+
+def method_programs(seed):
+    """Programs that together call each modelled method once."""
+    methods, programs = library.modelled_methods(), {}
+    for start in range(0, len(methods), 25):
+        program = programs[f"m{seed}_{start}"] = Program(f"{seed} {start}")
+        library.calls(program, methods[start : start + 25])
+    return programs
 
 
 def run_natively(programs, folder):
@@ -68,17 +80,24 @@ def disagreement(path, numbers, threw):
     )
 
 
-def disagreements(programs, folder):
-    outcomes = run_natively(programs, folder)
-    return filter(None, (disagreement(folder / name / "Main.java", *outcomes[name]) for name in programs))
+def main(kind, count, first=0):
+    seeds, folder = (
+        range(int(first), int(first) + int(count)),
+        Path(tempfile.mkdtemp(prefix="java-programs-")),
+    )
+    programs = {}
+    for seed in seeds:
+        programs |= method_programs(seed) if kind == "methods" else {f"p{seed}": generated(seed)}
+    outcomes, agreeing = run_natively(programs, folder), 0
+    for name in programs:
+        if failure := disagreement(folder / name / "Main.java", *outcomes[name]):
+            print(failure, flush=True)
+        else:
+            shutil.rmtree(folder / name)
+            agreeing += 1
+    print(f"{agreeing} of {len(programs)} programs agree with the virtual machine")
+    return agreeing < len(programs)
 
 
 if __name__ == "__main__":
-    count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
-    chosen = {f"p{seed}": generated(seed) for seed in range(first, first + count)}
-    failures = 0
-    for failure in disagreements(chosen, Path(tempfile.mkdtemp(prefix="java-programs-"))):
-        print(failure, flush=True)
-        failures += 1
-    print(f"{count - failures} of {count} programs agree with the virtual machine")
-    sys.exit(bool(failures))
+    sys.exit(main(*sys.argv[1:]))

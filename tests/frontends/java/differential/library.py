@@ -40,6 +40,7 @@ _PLAIN = {
     "Iterator": "new Iterator<Integer>() { public boolean hasNext() { return false; } public Integer next() { return 1; } }",
     "Iterable": "(Iterable<Integer>) () -> other.iterator()",
     "CharSequence": '(CharSequence) "a"',
+    "Number": "(Number) 70000",
 }
 
 
@@ -72,7 +73,9 @@ def modelled_methods():
         and not text(method.body).startswith("{ unmodelled")
         and (method.owner is cls or method.owner.name != "Throwable")
         and (method.owner is cls or not cls.is_interface)
-        and (cls.name, method.name) not in (("HashSet", "forEach"), ("VirtualMachineError", "new"))
+        and (cls.name, method.name)
+        not in (("HashSet", "forEach"), ("VirtualMachineError", "new"), ("Number", "new"))
+        and not (cls.name in ("Float", "Double") and method.owner is not cls)
     ]
 
 
@@ -106,6 +109,8 @@ def _receiver(p, cls):
         return f"var it = {_PLAIN[cls.name]};"
     if cls.name in ("String", "Boolean", *BOXES.values()):
         return f"{cls.name} it = {_argument(p, cls.type)};"
+    if cls.name in ("Float", "Double"):
+        return f"{cls.name} it = {_VALUES[cls.name.lower()]};"
     return f"var it = new {cls.name}();"
 
 
@@ -118,7 +123,8 @@ def _contents(name, value="it"):
         return f"for (Integer item : {value}) Log.box(item);"
     types, classes = models()
     is_thrown = name in classes and types.is_throwable(classes[name])
-    return f"Log.box({value}.getMessage()); Log.box({value}.getCause());" * is_thrown
+    cause = f"Log.box({value}.getCause());" * (name != "NoClassDefFoundError")
+    return f"Log.box({value}.getMessage()); {cause}" * is_thrown
 
 
 def _call(p, cls, method, receiver="it"):
