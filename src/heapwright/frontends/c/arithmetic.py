@@ -15,6 +15,7 @@ from heapwright.forms.expressions import (
 )
 from heapwright.forms.types import BOOL, BYTE, FLOAT, FUNCTION, INT, INTEGER, VOID, Type
 from heapwright.frontends.builder import binary, cast, is_true, is_zero
+from heapwright.frontends.c.models import MAY_OVERFLOW
 from heapwright.frontends.c.places import PlaceLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import integer_type
@@ -148,8 +149,9 @@ class ArithmeticLowering(PlaceLowering):
             return plain
         rules, fault = self.linker.rules, Fail("arithmetic", f"{{}} overflows `{type}`")
         is_checked = self.checks_overflow and (rules.overflow or not self.unit.wraps)
-        if not is_checked and (rules.wraps or self.unit.wraps or self.function.is_model):
-            if not self.function.is_model:
+        is_ours = self.function.is_model and self.function.name.rstrip("'") not in MAY_OVERFLOW
+        if not is_checked and (is_ours or rules.wraps or self.unit.wraps):
+            if not is_ours:
                 self.linker.assume(_WRAPS)
             return self.within_width(plain, type)
         tests: list[Expression] = [Overflows(operation)]

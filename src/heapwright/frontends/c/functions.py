@@ -29,7 +29,7 @@ class FunctionLowering(StatementLowering):
         for index, cursor in enumerate(clang.parameters(nodes[0].cursor)):
             node = written.get(cursor.declaration) or Node(cursor)
             type = self.type_of(node)
-            variable = arriving = scope.names[node.name] = self.declare(node, type, scope)
+            variable = arriving = self.declare(node, type, scope)
             if (
                 type.kind == FLOAT and passed and passed[index] is not type
             ):  # K&R's `float` is passed as `double`.

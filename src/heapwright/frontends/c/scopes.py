@@ -24,7 +24,6 @@ class Scope:
         self.registers: list[Register] = []
         #: Allocated whenever the scope is entered, each with its alignment.
         self.blocks: list[tuple[Register, int, Position]] = []
-        self.names: dict[str, Register] = {}
 
 
 class Point(NamedTuple):
