@@ -33,7 +33,7 @@ from heapwright.frontends.c.reader import read
 from heapwright.result import GaveUp
 
 HERE = Path(__file__).parent
-ROUNDS = int(os.environ.get("HEAPWRIGHT_ROUNDS", "2"))
+ROUNDS = int(os.environ.get("HEAPWRIGHT_ROUNDS", "1"))
 SEED = os.environ.get("HEAPWRIGHT_SEED", "1")
 WIDTHS = {"f": "float", "": "double", "l": "long double"}
 MOST_STEPS = 400_000

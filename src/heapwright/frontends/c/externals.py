@@ -40,8 +40,7 @@ def lower_call(lowering: Invocation, name: str, node: Node, arguments: list[Node
     _act(lowering, name, passed, node)
     if not type.is_aggregate:
         return _result(lowering, name, type, node)
-    lowering.results.append(lowering.stack_temporary(type, node))
-    return _forget(lowering, lowering.results[-1], type, node)
+    return _forget(lowering, lowering.scratch(type, node), type, node)
 
 
 def lower_body(lowering: Invocation, cursor: Cursor) -> None:
