@@ -139,7 +139,7 @@ def test_a_job_is_linked_with_just_what_it_reaches(shell, monkeypatch):
     shell.write("p/b.c", "int b;")
     shell.write("p/c.c", "int c(void) { return 0; }")
     links = {
-        plan.job.path: plan.job.options.link[1:]
+        plan.job.path: tuple(path for path in plan.job.options.link if path != plan.job.path)
         for plan in Project(jobs_for("check", ["p"], Options())).plan()
     }
     assert links == {"p/main.c": ("p/a.c", "p/b.c"), "p/a.c": ("p/b.c", "p/c.c"), "p/b.c": (), "p/c.c": ()}
@@ -152,6 +152,42 @@ def test_a_library_is_linked_with_the_rest_of_its_header(shell, monkeypatch):
     shell.write("p/b.c", "int b(void) { return 0; }")
     plans = Project(jobs_for("check", ["p"], Options())).plan()
     assert [plan.job.options.link for plan in plans] == [("p/a.c", "p/b.c"), ("p/b.c",)]
+
+
+FAULTS = "{ *(int *)0 = 0; }"
+PLAIN = "int main(void) { return 0; }"
+#: The program, a file that changes what it does, and flags.
+LINKED = {
+    "a constructor": (PLAIN, f"__attribute__((constructor)) static void f(void) {FAULTS}", ()),
+    "a destructor": (PLAIN, f"__attribute__((destructor)) static void f(void) {FAULTS}", ()),
+    "a weak function": (
+        "__attribute__((weak)) void f(void) {} int main(void) { f(); }",
+        f"void f(void) {FAULTS}",
+        (),
+    ),
+    "a common variable": ("int n; int main(void) { return 1 / (n - 1); }", "int n = 1;", ("-fcommon",)),
+    "only data": ("extern int n; int main(void) { return 1 / n; }", "int n;", ()),
+    "a name of libc": (
+        '#include <stdlib.h>\nint main(void) { return atoi("1"); }',
+        f"int atoi(const char *s) {FAULTS}",
+        (),
+    ),
+    "a main that is not compiled": (
+        "void f(void); int main(void) { f(); }",
+        f"void f(void) {FAULTS}\n#if 0\n{PLAIN}\n#endif",
+        (),
+    ),
+}
+
+
+@pytest.mark.parametrize(("program", "other", "flags"), LINKED.values(), ids=LINKED)
+def test_narrowing_keeps_each_file_that_changes_the_program(shell, program, other, flags):
+    main, options = shell.write("p/main.c", program), Options(flags=flags, timeout=300, jobs=1)
+    shell.write("p/other.c", other)
+    shell.write("p/unrelated.c", "int unrelated;")
+    shell.write("p/second.c", "#define NAME main\nint NAME(void) { return 0; }\nvoid f(void) {}")
+    [result] = Project(jobs_for("check", [str(main.parent)], options)).run(only=str(main))
+    assert result.verdict == "refuted"
 
 
 def test_a_folder_finds_its_headers_and_skips_build_trees(project):

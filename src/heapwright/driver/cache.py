@@ -15,7 +15,7 @@ from heapwright.report.files import replace_together
 _MARKS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 _RECORDS = (
     *("heapwright.result", "heapwright.driver.readings", "heapwright.driver.survey"),
-    "heapwright.frontends.c.symbols",
+    "heapwright.frontends.c.outline",
 )
 _IDLE_SECONDS = 30 * 24 * 3600
 

@@ -13,7 +13,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from heapwright.driver import variants
-from heapwright.driver.builds import Flags
 from heapwright.driver.cache import Cache
 from heapwright.driver.inputs import is_c
 from heapwright.driver.jobs import Job, Outcome, outcomes, run_job
@@ -27,7 +26,7 @@ from heapwright.driver.readings import (
     processor,
     stamp_of,
 )
-from heapwright.driver.survey import Source, Survey, links, survey
+from heapwright.driver.survey import Survey, links, survey
 from heapwright.processes import Death, cores, map_isolated
 from heapwright.result import Result
 
@@ -109,24 +108,17 @@ class Project:
         if len(sources) < 2:
             return [Planned(job) for job in self._jobs]
         surveyed = dict(zip(sources, self._surveys(list(sources.values())), strict=True))
-        surveys = {source: found for source, (found, _) in surveyed.items() if found is not None}
-        linked = links(surveys)
-        commands: dict[str, list[Flags]] = {}
-        for path, flags in sources:
-            commands.setdefault(path, []).append(flags)
+        linked = links({source: found for source, (found, _) in surveyed.items() if found is not None})
         plans = []
         for job in self._jobs:
-            source = (job.path, job.options.flags)
             if not is_c(job):
                 plans.append(Planned(job))
                 continue
-            others = {
-                path: _fitting(path, commands[path], source, surveys) for path in linked.get(source, ())
-            }
-            jobs = list(islice(variants.combinations(job, others, commands[job.path]), _MOST + 1))
+            files = linked.get((job.path, job.options.flags), {job.path: [job.options.flags]})
+            jobs = list(islice(variants.combinations(job, files), _MOST + 1))
             for number, each in enumerate(jobs[:_MOST]):
-                parsed = tuple(surveyed[one][1] for one in (source, *each.options.link_flags))
-                plans.append(Planned(each, number, len(jobs) <= _MOST, parsed))
+                parsed = (surveyed[source][1] for source in each.options.link_flags)
+                plans.append(Planned(each, number, len(jobs) <= _MOST, tuple(parsed)))
         return plans
 
     def _surveys(self, jobs: list[Job]) -> list[tuple[Survey | None, Reading]]:
@@ -153,15 +145,6 @@ class Project:
         from heapwright.driver.recording import recorded
 
         return recorded(lambda: survey(job.path, job.options), True)
-
-
-def _fitting(path: str, commands: list[Flags], primary: Source, surveys: dict[Source, Survey]) -> list[Flags]:
-    """Objects for pointers of two widths are never linked together."""
-    width = surveys[primary].pointer_size
-    unfit = [
-        flags for flags in commands if surveys.get((path, flags), surveys[primary]).pointer_size != width
-    ]
-    return [flags for flags in commands if flags not in unfit] or commands
 
 
 def _incomplete(result: Result) -> Result:

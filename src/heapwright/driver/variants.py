@@ -14,14 +14,14 @@ from heapwright.driver.jobs import Job
 from heapwright.result import SEVERITY, Finding, Part, Result, Stats
 
 
-def combinations(job: Job, linked: Mapping[str, list[Flags]], own: list[Flags]) -> Iterator[Job]:
-    """The job with each choice of commands for the `linked` files. `own` has all commands of its file."""
+def combinations(job: Job, linked: Mapping[str, list[Flags]]) -> Iterator[Job]:
+    """The job with each choice of commands for the `linked` files, among which is its own."""
     choices: dict[frozenset[Flags], list[Flags]] = {frozenset(each): each for each in linked.values()}
-    choices[frozenset(own)] = [job.options.flags]
+    choices[frozenset(linked[job.path])] = [job.options.flags]
     for choice in product(*choices.values()):
         chosen = dict(zip(choices, choice, strict=True))
         flags = tuple((path, chosen[frozenset(commands)]) for path, commands in linked.items())
-        yield job._replace(options=job.options._replace(link=(job.path, *linked), link_flags=flags))
+        yield job._replace(options=job.options._replace(link=tuple(linked), link_flags=flags))
 
 
 def merged(checked: list[tuple[Job, Result]]) -> Result:
