@@ -31,9 +31,11 @@ def narrowed(value: Expression, width: int, type: Type) -> Expression:
 def read(lowering: PlaceLowering, place: Place, bits: tuple[int, int], node: Node) -> Expression:
     wide = integer_type(max(place.type.size, INT.size), False)
     total: Expression = Constant(0, wide)
+    start = lowering.begin_update()
     for byte, low, count, done in _pieces(place, bits):
         piece = _slice(cast(lowering.read(byte, node), INT), low, count if low + count < 8 else 0)
         total = _sum(total, binary("*", cast(piece, wide), Constant(1 << done, wide), wide))
+    lowering.end_update(start)
     value = cast(total, place.type)
     return narrowed(value, bits[1], place.type) if place.type.signed else value
 
@@ -44,6 +46,7 @@ def write(
     if not isinstance(value, Register):
         value = lowering.snapshot(value, lowering.at(node))
     promoted = cast(value, INT) if value.type.size < INT.size else value
+    start = lowering.begin_update()
     for byte, low, count, done in _pieces(place, bits):
         new = binary("*", cast(_slice(promoted, done, count), INT), Constant(1 << low, INT), INT)
         if count < 8:
@@ -55,6 +58,7 @@ def write(
                     new, binary("*", _slice(old, low + count, 0), Constant(1 << low + count, INT), INT)
                 )
         lowering.write(byte, cast(new, BYTE), node)
+    lowering.end_update(start)
     return narrowed(value, bits[1], place.type)
 
 

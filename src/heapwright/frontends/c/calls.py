@@ -21,7 +21,7 @@ _BUILT_IN = ("__builtin_", "__sync_", "__atomic_", "__c11_atomic_")
 class CallLowering(Invocation):
     def finish(self) -> None:
         super().finish()
-        if self.groups:
+        if self.groups and not self.function.is_model:  # No model depends on an order.
             self.linker.groups[self.function] = self.groups
 
     def _refuse_name(self, reason: str, node: Node) -> Expression:

@@ -225,7 +225,7 @@ class Effects:
         return {each for origin in results for each in self._passed(function, command, origin)}
 
     def _origins_of(self, function: Function, value: Expression) -> set[Origin]:
-        value = _root(value)
+        value = root_of(value)
         if isinstance(value, Constant | FunctionAddress):
             return set()
         if isinstance(value, Global):
@@ -302,7 +302,7 @@ def _visible(touches: Iterable[Touch]) -> set[Touch]:
     return {touch for touch in touches if not isinstance(touch.origin, Command)}
 
 
-def _root(address: Expression) -> Expression:
+def root_of(address: Expression) -> Expression:
     """The pointer from which the address is derived."""
     while address.type.kind == POINTER and isinstance(address, Binary | Cast):
         inner = address.operands()[0]
@@ -337,7 +337,7 @@ def _handed_on(command: Command) -> Iterator[Expression]:
         return
     parts = expressions_of(command)
     if isinstance(command, Access):
-        parts.remove(_root(command.address))
+        parts.remove(root_of(command.address))
     elif isinstance(command, Call):
         parts.remove(command.callee)
     for part in parts:

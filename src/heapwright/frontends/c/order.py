@@ -84,7 +84,7 @@ class Ordering(Builder):
             self._unsettled.append(target)
 
     def begin_update(self) -> int:
-        """The read and the write of `++` or `+=` are one step to a call. `end_update` takes the result."""
+        """To a call, `++`, `+=` or the access to a bit-field is one step. `end_update` takes the result."""
         return len(self._code)
 
     def end_update(self, start: int) -> None:
@@ -109,8 +109,9 @@ class Ordering(Builder):
         if len(working) > 1:
             self._groups.append((working, position))
             self._straight = False  # No assignment may take over a command that could be moved.
+        is_list = bool(lowered) and lowered[0].result is None
         for operand in lowered:
-            if operand.written or operand.unsettled:
+            if operand.written or (operand.unsettled and not is_list):
                 self._check_modifications(
                     operand, [other for other in lowered if other is not operand], position
                 )

@@ -34,6 +34,10 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     for pending in linker.linked:
         for notes in linker.contracts_of(pending.name, pending.definition):
             notes.attach_contract(pending.name, pending.function)
+    if linker.groups:
+        from heapwright.frontends.c.interleaving import cover_all_orders
+
+        cover_all_orders(program, linker.groups)
     promises.check(linker)
     linker.models.errno.connect(program)
     bounds.drop_idle_conversions(program)

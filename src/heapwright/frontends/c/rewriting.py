@@ -1,4 +1,4 @@
-"""Changes to the code of a function that is already built. No command's index changes its meaning."""
+"""Changes to the code of a function that is already built."""
 
 from __future__ import annotations
 
@@ -29,3 +29,19 @@ def doubt_before(function: Function, index: int, reason: str, condition: Express
         insert_before(function, index, test)
         test.otherwise = moved
     return moved
+
+
+def drop_unreachable(function: Function, places: list[int]) -> None:
+    """Numbers the commands anew, in the order of their `places`. This alone changes indices."""
+    reached, waiting = {0}, [0]
+    for index in waiting:
+        new = [target for target in function.code[index].successors() if target not in reached]
+        reached.update(new)
+        waiting += new
+    order = sorted(reached, key=lambda index: (places[index], index))
+    numbers = {old: new for new, old in enumerate(order)}
+    function.code = [function.code[old] for old in order]
+    for command in function.code:
+        command.next = numbers.get(command.next, -1)
+        if isinstance(command, Branch):
+            command.otherwise = numbers[command.otherwise]
