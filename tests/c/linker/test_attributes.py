@@ -16,7 +16,9 @@ HARMLESS = [
     f'__attribute__((optimize("O0"), section("mine"))) void f(void) {{}} {CALL}',
     f'#pragma GCC optimize("O3,unroll-loops")\n#pragma GCC target("avx")\n#pragma region\nvoid f(void) {{}} {CALL}',
     '#pragma GCC optimize "O2"\n_Pragma("GCC push_options") int main(void) {}',
-    "__attribute__((naked)) void f(void) {} __attribute__((mysterious)) void g(void);\nint main(void) {}".replace(" __a", "\n__a"),
+    "__attribute__((naked)) void f(void) {} __attribute__((mysterious)) void g(void);\nint main(void) {}".replace(
+        " __a", "\n__a"
+    ),
     "#pragma pack(1)\nstruct s { char c; int i; }; int main(void) { assert(sizeof(struct s) == 5); }",
     "typedef int byte __attribute__((mode(QI))); int main(void) { byte b = 257; assert(b == 1); }",
     "int main(int n) { switch (n) { case 1: [[fallthrough]]; default: [[likely]] n = 0; } L: __attribute__((unused)); }",
@@ -66,7 +68,9 @@ def test_harmless(build, text):
     assert result.verdict == "proved", result
 
 
-@pytest.mark.parametrize(("reason", "text"), UNKNOWN, ids=[f"{n} {each[0]}" for n, each in enumerate(UNKNOWN)])
+@pytest.mark.parametrize(
+    ("reason", "text"), UNKNOWN, ids=[f"{n} {each[0]}" for n, each in enumerate(UNKNOWN)]
+)
 def test_unknown(build, reason, text):
     result = build(text).result()
     assert result.verdict == "unknown"

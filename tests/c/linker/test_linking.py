@@ -61,13 +61,15 @@ SAFE = {
     "main behind ifdef": "int f(void); int main(void) { return f(); }"
     "--- int f(void) { return 0; }\n#ifdef TEST\nint main(void) { return f(); }\n#endif",
     "definition by macro": "int atoi(const char *); int main(void) { char t[] = {0}; int (*volatile f)(const char *)"
-    " = atoi; assert(f(t) == 7); } --- #define D(n) int a##n(const char *s) { return 7; }\nD(toi)".replace("--- #", "---\n#"),
+    " = atoi; assert(f(t) == 7); } --- #define D(n) int a##n(const char *s) { return 7; }\nD(toi)".replace(
+        "--- #", "---\n#"
+    ),
     "aligned": "_Alignas(64) char v; int main(void) { assert((unsigned long)&v % 64 == 0); }",
 }
 FAULTY = {
     "strong": f"{WEAK} int f(void) {{ return 0; }} int main(void) {{ return f(); }} --- int *p; int f(void) {{ return *p; }}",
     "call of a weak null": f"void f(void) {WEAK}; int main(void) {{ f(); }}",
-    "weak on a later declaration": f"void f(void); int main(void) {{ assert(f); }} void f(void) {WEAK};",
+    "weak on a later declaration": f"void f(void); int main(void) {{ f(); }} void f(void) {WEAK};",
     "unreferenced constructor": "int main(void) {} --- __attribute__((constructor)) static void c(void) { assert(0); }",
     "constructor by a macro": "#define A(a, b) __attribute__((__##a##b##__))\nA(constr, uctor) void c(void);"
     "void c(void) { assert(0); } int main(void) {}",
@@ -94,6 +96,7 @@ UNKNOWN = {
     "but returns `int`": "long f(void); long (*p)(void) = f; int main(void) { p(); } --- int f(void) { return 0; }",
     "too few arguments": "int f(); int main(void) { return f(); } --- int f(int n) { return 0; }",
     "`strdup` is declared to return `int`": 'int strdup(const char *); int main(void) { strdup(""); }',
+    "calling convention": "flags: -m32\n[[gnu::stdcall]] void f(int); int main(void) { f(1); } --- void f(int n) {}",
     "`...`": "int f(int, int); int main(void) { return f(1, 2); } --- int f(int n, ...) { return 0; }",
     "does not parse": "int rand(void); int main(void) { rand(); } --- int rand(void) { return nothing; }",
     "`v` is not defined": "extern int v; int main(void) { return v; } --- static int v;",
@@ -128,8 +131,12 @@ def test_unknown(build, reason):
 
 
 def test_either_inline_body_may_be_called(build):
-    text = "inline int f(void) { return 1; } int main(void) { assert(f() != N); } --- int f(void) { return 2; }"
-    assert [build(text.replace("N)", f"{n})")).result().verdict for n in (1, 2, 3)] == ["refuted"] * 2 + ["proved"]
+    text = (
+        "inline int f(void) { return 1; } int main(void) { assert(f() != N); } --- int f(void) { return 2; }"
+    )
+    assert [build(text.replace("N)", f"{n})")).result().verdict for n in (1, 2, 3)] == ["refuted"] * 2 + [
+        "proved"
+    ]
 
 
 def test_the_variables_of_main_are_dead_in_a_destructor(build):

@@ -48,9 +48,13 @@ FAULTY = {
     "target": main(GROW, "a[n] = grow()"),
     "target of an update": main(GROW, "a[n] += grow()"),
     "through a pointer": main("int set(int *p) { return *p = 1; }", "int x = 0; assert(x + set(&x) == 1)"),
-    "through a stored pointer": main("int x, *p = &x; int set(void) { return *p = 1; }", "assert(x + set() == 1)"),
+    "through a stored pointer": main(
+        "int x, *p = &x; int set(void) { return *p = 1; }", "assert(x + set() == 1)"
+    ),
     "through a function pointer": main(GROW + "int (*f)(void) = grow;", "a[n + f()] = 1"),
-    "freed": main(NODE + "int drop(struct n *p) { free(p); return 0; }", "struct n *p = make(); add(drop(p), p->v)"),
+    "freed": main(
+        NODE + "int drop(struct n *p) { free(p); return 0; }", "struct n *p = make(); add(drop(p), p->v)"
+    ),
     "free itself": main(NODE, "struct n *p = make(); add((free(p), 0), p->v)"),
     "between two loads": main(
         NODE + "struct n *g; int swap(void) { struct n *old = g; g = make(); free(old); return 0; }",
@@ -70,7 +74,9 @@ FAULTY = {
         "struct a { int x, y; } g; struct b { int u, w; }; int set(struct b *p) { return p->w = 1; }",
         "assert(g.y + set((struct b *)&g) == 1)",
     ),
-    "recursive writer": main("int x; int r(int n) { return n ? r(n - 1) : (x = 1); }", "assert(x + r(2) == 1)"),
+    "recursive writer": main(
+        "int x; int r(int n) { return n ? r(n - 1) : (x = 1); }", "assert(x + r(2) == 1)"
+    ),
 }
 
 
@@ -104,13 +110,16 @@ def test_sequenced_modifications_are_proved(build, statement):
     assert build(main(OBJECTS, f"int i = 0; {statement}")).result().verdict == "proved"
 
 
-TREES = NODE + """int count; struct pair { int a, b; };
+TREES = (
+    NODE
+    + """int count; struct pair { int a, b; };
 int size(struct n *t) { return t ? 1 + size(t->l) + size(t->r) : 0; }
 struct n *join(struct n *l, struct n *r) { struct n *p = make(); p->l = l; p->r = r; return p; }
 struct n *copy(struct n *t) { return t ? join(copy(t->l), copy(t->r)) : 0; }
 int mark(struct n *t) { t->v = 2; return 0; } int tick(void) { return ++count; }
 struct pair pair(struct n *t) { struct pair p = {t->v, size(t)}; return p; }
 int sum(struct pair p, struct pair q) { return p.a + q.b; }"""
+)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +128,7 @@ int sum(struct pair p, struct pair q) { return p.a + q.b; }"""
         "size(t->l) + size(t->r)",
         "copy(t)",
         "t->l->r = make()",
-        "t->l->l = t->l = t",
+        "t->l->r = t->r = t",
         "add(mark(t), size(t->l))",
         "add(tick(), t->v)",
         "sum(pair(t), pair(t->l))",

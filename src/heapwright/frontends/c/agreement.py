@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from heapwright.forms.expressions import Constant, Expression
 from heapwright.forms.types import ARRAY, FLOAT, INT, INTEGER, NOTHING, POINTER, VOID, Type
+from heapwright.frontends.c.printed import Attribute, attributes_in
 from heapwright.frontends.c.types import Types
 
 _WORDS = (INTEGER, POINTER)
@@ -51,6 +52,8 @@ def call_disagreement(
     types: Types, declared: Type, defined: Type, given: list[Type], values: list[Expression]
 ) -> str:
     """Why arguments of the `given` types do not arrive, if they do not. A surplus does no harm."""
+    if _convention(declared) != _convention(defined):
+        return "is declared with another calling convention than it has"
     named = types.named_parameters.get(defined)
     if types.parameters(declared) and named is not None and named != types.named_parameters.get(declared):
         return "is defined with `...` at another place than it is declared"
@@ -58,6 +61,10 @@ def call_disagreement(
         if not _travels_as(type, wanted) and not _is_extended(values[number], wanted, types.pointer_size):
             return f"is passed `{type}` as its argument {number + 1}, but takes `{wanted}`"
     return result_disagreement(declared.target or NOTHING, defined.target or NOTHING)
+
+
+def _convention(function: Type) -> list[Attribute]:
+    return [each for each in attributes_in(function.name) if each.name in ("stdcall", "fastcall", "regparm")]
 
 
 def _is_extended(value: Expression, wanted: Type, word: int) -> bool:

@@ -31,7 +31,7 @@ HARMLESS = frozenset(
 )
 #: Clang applies these to types, whose layout and signatures we take from it.
 LAYOUT = frozenset(
-    "align aligned cdecl gcc_struct mode packed regparm stdcall sysv_abi transparent_union vector_size".split()  # noqa: SIM905
+    "align aligned cdecl ext_vector_type fastcall gcc_struct mode packed regparm stdcall sysv_abi transparent_union vector_size".split()  # noqa: SIM905
 )
 #: The linker, and the lowering of scopes, obey these.
 MODELLED = frozenset(
@@ -90,9 +90,17 @@ def is_known(attribute: Attribute, declaration: Cursor) -> bool:
 
 
 def gaps_on(unit: Unit, declaration: Cursor, attributes: list[Attribute]) -> list[Gap]:
+    attributes = attributes + on_type(declaration)
     return [
         _gap(each, unit.name_position(declaration)) for each in attributes if not is_known(each, declaration)
     ]
+
+
+def on_type(cursor: Cursor) -> list[Attribute]:
+    """Those that Clang makes a part of the cursor's type: calling conventions and address spaces."""
+    return printed.attributes_in(
+        clang.text(clang.type_spelling(clang.canonical_type(clang.cursor_type(cursor))))
+    )
 
 
 def _gap(attribute: Attribute, position: Position, kind: str = "attribute") -> Gap:
@@ -140,8 +148,8 @@ def gaps_inside(unit: Unit, nodes: list[tree.Node]) -> list[Gap]:
     """Of the declarations and statements below the root of a tree."""
     found = []
     for node in nodes[1:]:
-        if node.kind <= tree.TYPEDEF:
-            found += gaps_on(unit, node.cursor, attributes_on(node.cursor))
+        if node.kind <= tree.TYPEDEF or node.kind == tree.CAST:
+            found += gaps_on(unit, node.cursor, attributes_on(node.cursor) if node.kind != tree.CAST else [])
         elif node.kind == tree.ATTRIBUTED:
             found += [
                 Gap(f"the attribute `{name}`", unit.position(node.cursor)) for name in _assumptions(node)

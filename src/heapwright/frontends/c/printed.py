@@ -79,6 +79,13 @@ def attributes_on(declaration: Cursor) -> list[Attribute]:
     return found + _from_pragmas(declaration)
 
 
+def attributes_in(type: str) -> list[Attribute]:
+    """Of a printed type, at any depth."""
+    tokens = _TOKEN.findall(type) if "__attribute__" in type else []
+    starts = [index + 1 for index, token in enumerate(tokens) if token == "__attribute__"]
+    return [_attribute(tokens[start + 2 : closing(tokens, start) - 1]) for start in starts]
+
+
 def _from_pragmas(declaration: Cursor) -> list[Attribute]:
     found = []
     for part in tree.children_of(declaration):
