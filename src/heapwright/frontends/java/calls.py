@@ -34,7 +34,7 @@ class CallLowering(NameLowering):
         acting = max((n for n, node in enumerate(nodes) if n and self.acts(node)), default=0)
         values = []
         for n, node in enumerate(nodes):
-            value = self.kept(self.value(node), [nodes[assigning]] * (n < assigning))
+            value = self.kept(self.convertible(node), [nodes[assigning]] * (n < assigning))
             values.append(self.deferred(value, node) if n < acting else value)
         return values
 
@@ -101,11 +101,19 @@ class CallLowering(NameLowering):
             return self.unmodelled(
                 f"the method `{type}.{name}`" + " with these arguments" * bool(is_known), node
             )
-        if (
-            name == "arraycopy"
-            and method.owner.unit.is_model
-            and len({a.type.erasure for a in arguments[:3:2]}) > 1
-        ):
+        return self._run(method, receiver, bindings, arguments, is_virtual, node)
+
+    def _run(
+        self,
+        method: Method,
+        receiver: Value | None,
+        bindings: Bindings,
+        arguments: list[Value],
+        is_virtual: bool,
+        node: Node,
+    ) -> Value:
+        is_copy = method.name == "arraycopy" and method.owner.unit.is_model
+        if is_copy and arguments[0].type.erasure != arguments[2].type.erasure:
             return self.unmodelled("a copy between arrays of different types", node)
         bindings |= self._type_arguments(method, arguments, node)
         values = self.passed(method, bindings, arguments, node)
@@ -167,7 +175,7 @@ class CallLowering(NameLowering):
                 self.unmodelled(f"`{method.owner.name}.{method.name}` on a `{argument.type}`", node)
             if formal.element and argument.type.element:
                 self._lend(argument.type, formal, meant, node)
-            if argument.arms or not argument.type.is_reference:
+            if len(possible_types(argument)) > 1 or not (argument.type.is_reference and meant.is_reference):
                 argument = self.convert(argument, meant, node)
             values.append(self.convert(argument, formal, node))
         if not self.types.spreads(method, types):

@@ -16,6 +16,7 @@ from tree_sitter import Node
 from heapwright.forms.expressions import COMPARISONS, compute
 from heapwright.forms.types import FLOAT
 from heapwright.frontends.java import literals
+from heapwright.frontends.java.common_types import common_type
 from heapwright.frontends.java.declarations import (
     BOOLEAN,
     CHAR,
@@ -114,7 +115,7 @@ class Constants:
             first, *others = children(node, "type")
             return None if others else self._converted(operands[0], self.types.resolve(first, context))
         test, yes, no = operands
-        type = self.types.common([(arm.type, arm.value) for arm in (yes, no)])
+        type = common_type(self.types, [(arm.type, arm.value) for arm in (yes, no)])
         chosen = self._converted(yes if test.value else no, type)
         return chosen and (Known(type, None) if test.value is None else chosen)
 

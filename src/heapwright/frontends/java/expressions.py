@@ -31,7 +31,7 @@ class ExpressionLowering(PrintLowering):
     def switch_value(self, node: Node) -> Value:
         raise NotImplementedError
 
-    def value(self, node: Node) -> Value:
+    def convertible(self, node: Node) -> Value:
         node = bare(node)
         kind = node.type
         known = self.constants.of(node, self.cls)
@@ -68,7 +68,7 @@ class ExpressionLowering(PrintLowering):
     def initial(self, node: Node, type: JavaType) -> Value:
         """The value of an initialiser, which may be a list in braces."""
         if node.type != "array_initializer":
-            return self.value(node)
+            return self.convertible(node)
         if type.element is None:
             return self.unmodelled(f"braces around a `{type}`", node)
         array = self.new_array(type, Constant(len(parts(node)), INT), node)
@@ -136,7 +136,7 @@ class ExpressionLowering(PrintLowering):
         for label, field in zip(labels, ("consequence", "alternative"), strict=True):
             self.place(label)
             names, written = self.scopes[-1].copy(), bare(child(node, field))
-            value = self.value(written)
+            value = self.convertible(written)
             self.scopes[-1] |= names  # A pattern in one arm does not hide one that holds in the other.
             is_plain &= self.is_plain_arm(value) and not (value.arms and written.type == node.type)
             arms.append((value, Label()))
@@ -166,12 +166,12 @@ class ExpressionLowering(PrintLowering):
         left, right, operator = bare(child(node, "left")), child(node, "right"), operator_of(node)[:-1]
         if left.type == "array_access" and not operator:
             array, index = self._array_and_index(left, [right])
-            value = self.value(right)  # It is also converted before the index is checked.
+            value = self.convertible(right)  # It is also converted before the index is checked.
             value = self.convert(value, array.type.element, node) if array.type.element else value
             return self.write(self.element(array, index, left), value, node)
         place = self._target(left, [right])
         if not operator:
-            return self.write(place, self.value(right), node)
+            return self.write(place, self.convertible(right), node)
         return self._write_back(place, self._combine(operator, self.read(place, left), right, node), node)
 
     def _write_back(self, place: Place, value: Value, node: Node) -> Value:
@@ -208,7 +208,7 @@ class ExpressionLowering(PrintLowering):
     def _operand(self, node: Node, around: Node) -> Value:
         """The text of a part of a concatenation would be lost, so it is not built."""
         known = self.constants.of(node, self.cls) if operator_of(around) in ("+", "+=") else None
-        return self.string(node) if known and known.type.cls else alone(self.value(node))
+        return self.string(node) if known and known.type.cls else self.value(node)
 
     def _combine(self, operator: str, left: Value, second: Node, node: Node) -> Value:
         """Whether `+` and `==` unbox their left operand depends on the right one, which runs later."""
@@ -253,7 +253,7 @@ class ExpressionLowering(PrintLowering):
 
     def _cast(self, node: Node) -> Value:
         written = children(node, "type")
-        type, value = self.types.resolve(written[0], self.cls), alone(self.value(child(node, "value")))
+        type, value = self.types.resolve(written[0], self.cls), self.value(child(node, "value"))
         if len(written) > 1:
             return self.unmodelled("a cast to several types", node)
         if value.type.is_reference and not type.is_reference and self.types.unboxed(value.type) is value.type:

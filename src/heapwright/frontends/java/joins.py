@@ -14,8 +14,10 @@ from tree_sitter import Node
 from heapwright.forms.commands import Assign
 from heapwright.forms.expressions import Constant
 from heapwright.frontends.builder import Label
+from heapwright.frontends.java.common_types import common_type
+from heapwright.frontends.java.conversions import ConversionLowering
 from heapwright.frontends.java.declarations import NULL, UNKNOWN, JavaType
-from heapwright.frontends.java.values import Arms, Value, ValueLowering
+from heapwright.frontends.java.values import Arms, Value
 
 
 def possible_types(value: Value) -> list[JavaType]:
@@ -26,15 +28,15 @@ def possible_types(value: Value) -> list[JavaType]:
 
 
 def alone(value: Value) -> Value:
-    """As an operand, where nothing gives it a type."""
+    """With its own type. A value that keeps its arms may be converted once, and not be used otherwise."""
     return value._replace(arms=None)
 
 
-class JoinLowering(ValueLowering):
+class JoinLowering(ConversionLowering):
     def join(self, cases: list[tuple[Value, Label]], node: Node) -> Value:
         """One value from several, each of which has just been computed where its label is."""
         live = [(value, label) for value, label in cases if value.type is not UNKNOWN or value.arms]
-        type = self.types.common([(value.type, _constant(value)) for value, _ in live])
+        type = common_type(self.types, [(value.type, _constant(value)) for value, _ in live])
         result = self._meet(
             Arms([(alone(value), label) for value, label in cases], done := Label()), type, node
         )

@@ -29,9 +29,9 @@ from heapwright.frontends.java.values import NO_VALUE, Place, Value
 
 
 class LambdaLowering(StatementLowering):
-    def value(self, node: Node) -> Value:
+    def convertible(self, node: Node) -> Value:
         if (node := bare(node)).type != "lambda_expression":
-            return super().value(node)
+            return super().convertible(node)
         type = JavaType(NOTHING)
         type.function = node
         return Value(NO_VALUE.expression, type)
@@ -113,4 +113,4 @@ class LambdaLowering(StatementLowering):
         elif self.result is VOID_TYPE:
             self.effect(body)
         else:
-            self.leave_method(self.convert(self.value(body), self.result, body).expression, body)
+            self.leave_method(self.convert(self.convertible(body), self.result, body).expression, body)

@@ -59,10 +59,8 @@ _MATH = (
         public static # abs(# a) { return a < 0 ? -a : a; }""",
         "int long",
     )
-    + for_types(
-        "public static native # min(# a, # b); public static native # max(# a, # b); public static native # abs(# a);",
-        "float double",
-    )
+    + for_types("public static native # min(# a, # b); public static native # max(# a, # b);", "float double")
+    + for_types("public static native # abs(# a);", "float double")
     + for_types(
         "public static # floorMod(# a, # b) { # r = a % b; return r != 0 && (r ^ b) < 0 ? r + b : r; }",
         "int long",

@@ -195,7 +195,7 @@ class Linker:
         return self.guarded[method, caught]
 
     def mark_caught_overflows(self) -> None:
-        """Where a `StackOverflowError` is caught by name, the code throws it. Elsewhere the search must know."""
+        """The code throws a `StackOverflowError` that is caught by name. Of any other, the search is told."""
         recursive = recursive_functions(self.program) if self.guarded else set()
         self.demands.overflows = self.demands.awaits_overflow and bool(recursive)
         for (_, caught), function in self.guarded.items():

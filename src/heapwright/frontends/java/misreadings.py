@@ -1,4 +1,4 @@
-"""Finds the expressions that tree-sitter's grammar reads otherwise than Java's, so that they can be bracketed.
+"""Finds the expressions that tree-sitter reads otherwise than Java does, so that they can be bracketed.
 
 It may take `(a) - b` for a cast, where Java allows a sign only after a cast to a primitive type. And it takes
 `-a++` and `(int) a++` for increments of `-a` and of `(int) a`.

@@ -9,7 +9,7 @@ from heapwright.forms.expressions import Constant, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, Field
 from heapwright.frontends.java.declarations import INT_TYPE, Class, JavaType, Variable
-from heapwright.frontends.java.joins import JoinLowering
+from heapwright.frontends.java.joins import JoinLowering, alone
 from heapwright.frontends.java.linker import Linker
 from heapwright.frontends.java.nodes import bare, child, of_kind, text
 from heapwright.frontends.java.values import NO_PLACE, Place, Value, compare
@@ -21,6 +21,10 @@ class NameLowering(JoinLowering):
         self.scopes: list[dict[str, Value]] = [{}]
 
     def value(self, node: Node) -> Value:
+        return alone(self.convertible(node))
+
+    def convertible(self, node: Node) -> Value:
+        """A value that is assigned, passed or returned. That may decide its type: see `joins`."""
         raise NotImplementedError
 
     def declare(self, name: str, type: JavaType) -> Register:
@@ -106,7 +110,7 @@ class NameLowering(JoinLowering):
         declared = self.types.of_field(field)
         if known := self.constants.of_field(field):
             if holder is not None and not field.is_static:
-                self.refuse_null(holder, node)
+                self.refuse_null(holder, node, False)
             return Place(declared, self.constant(known, node).expression)
         if holder is not None and not field.is_static:
             type = self.types.substitute(declared, self.types.bindings(holder.type))

@@ -34,7 +34,7 @@ class ObjectLowering(CallLowering):
             return self.unmodelled(obstacle, node)
         self.demands.constructs_boxes |= self.types.unboxed(type) is not type
         if around is not None:
-            self.refuse_null(around, node)
+            self.refuse_null(around, node, False)
         self.trigger(cls, node)
         arguments = self.operands(nodes)
         made = self.allocate(type, node)

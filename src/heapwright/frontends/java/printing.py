@@ -11,7 +11,7 @@ from heapwright.forms.expressions import Constant
 from heapwright.forms.types import INT
 from heapwright.frontends.builder import Label
 from heapwright.frontends.java.declarations import CHAR, INT_TYPE, NULL, Class, JavaType
-from heapwright.frontends.java.joins import possible_types
+from heapwright.frontends.java.joins import alone, possible_types
 from heapwright.frontends.java.nodes import child, name_of, parts, text
 from heapwright.frontends.java.objects import ObjectLowering
 from heapwright.frontends.java.values import NOTHING, Value, compare
@@ -57,25 +57,22 @@ class PrintLowering(ObjectLowering):
         return is_named and _is_model(self.class_of(child(node, "object")), "System")
 
     def _print(self, nodes: list[Node], node: Node) -> None:
-        for value in self.operands(nodes):
+        for value in self._printed(nodes, node):
             if value.type.element is CHAR:
                 self.refuse_null(value, node)
-            elif value.arms is not None and not value.type.is_reference:
-                value = self._as_object(value, node)
             self.show([value], node, name_of(node) == "print")
 
-    def _as_object(self, value: Value, node: Node) -> Value:
+    def _printed(self, nodes: list[Node], node: Node) -> list[Value]:
         """Arms that are passed for an `Object` are not unboxed, and not promoted to one type."""
-        types = possible_types(value)
-        return (
-            value
-            if all(type is value.type for type in types)
-            else self.convert(value, self.types.vague, node)
-        )
+        return [
+            self.convert(value, self.types.vague, node)
+            if value.type.cls is None and len({type.erasure for type in possible_types(value)} - {NULL}) > 1
+            else alone(value)
+            for value in self.operands(nodes)
+        ]
 
     def _format(self, nodes: list[Node], node: Node, formatter: Value | None = None) -> None:
-        values = self.operands(nodes)[1:]
-        values = [self._as_object(v, node) if v.arms and not v.type.is_reference else v for v in values]
+        values = self._printed(nodes, node)[1:]
         known = self.constants.of(nodes[0], self.cls) if nodes else None
         conversions = _conversions(known.value) if known and isinstance(known.value, str) else None
         is_array = len(values) == 1 and (values[0].type.element is not None or values[0].type is NULL)

@@ -13,7 +13,7 @@ from heapwright.frontends.comments import is_about_loop
 from heapwright.frontends.java.declarations import VOID_TYPE, Class, JavaType
 from heapwright.frontends.java.expressions import ONE
 from heapwright.frontends.java.initialisation import InitialisationLowering
-from heapwright.frontends.java.joins import alone, possible_types
+from heapwright.frontends.java.joins import possible_types
 from heapwright.frontends.java.kinds import CLASS_KINDS, NOT_MODELLED
 from heapwright.frontends.java.linker import Linker
 from heapwright.frontends.java.nodes import bare, child, children, name_of, of_kind, parts, text
@@ -57,7 +57,9 @@ class StatementLowering(InitialisationLowering):
         elif kind == "yield_statement":
             self._yield(parts(node)[0])
         elif kind == "return_statement":
-            values = [self.convert(self.value(part), self.result, part).expression for part in parts(node)]
+            values = [
+                self.convert(self.convertible(part), self.result, part).expression for part in parts(node)
+            ]
             if bool(values) == (self.result is VOID_TYPE):
                 raise Rejected(self.at(node), f"this `return` does not fit the result type `{self.result}`")
             self.leave_method(values[0] if values else None, node)
@@ -96,7 +98,7 @@ class StatementLowering(InitialisationLowering):
             if type is None:
                 if written is None:
                     raise Rejected(self.at(declarator), "`var` needs an initial value")
-                self._bind(declarator, None, alone(self.value(written)))
+                self._bind(declarator, None, self.value(written))
                 continue
             register = self.declare(name_of(declarator), type)
             if written is not None:
@@ -126,9 +128,7 @@ class StatementLowering(InitialisationLowering):
         details = [self.value(detail)] if detail is not None and is_needed else []
         if not self.catches("AssertionError"):
             self.show(details, claim)
-        self.fail(
-            Fail("assertion", "the assertion {} fails"), "AssertionError", claim, [*map(alone, details)]
-        )
+        self.fail(Fail("assertion", "the assertion {} fails"), "AssertionError", claim, details)
         self.place(holds)
 
     def _labelled(self, node: Node, labels: tuple[str, ...]) -> None:
@@ -212,7 +212,7 @@ class StatementLowering(InitialisationLowering):
         """The value is converted when its blocks have been left, so that must not depend on them."""
         if not self._arms:
             raise Rejected(self.at(node), "this `yield` has nowhere to go")
-        value, (arms, attempts) = self.value(node), self._arms[-1]
+        value, (arms, attempts) = self.convertible(node), self._arms[-1]
         types = possible_types(value)
         if not is_whole_arm and any(type.function for type in types):
             value = self.unmodelled("a lambda after `yield`", node)
@@ -254,7 +254,7 @@ class StatementLowering(InitialisationLowering):
         for part in (part for case, _ in cases for part in parts(case)):
             if part.type in ("null_literal", *NOT_MODELLED):
                 self.unmodelled(NOT_MODELLED.get(part.type, "`case null`"), part)
-        subject = self.unbox(alone(subject), written)
+        subject = self.unbox(subject, written)
         if subject.type.machine.kind != INTEGER and subject.type.cls is not self.types.string:
             self.unmodelled(f"a `switch` on a `{subject.type}`", written)
         elif subject.type.cls is not None:

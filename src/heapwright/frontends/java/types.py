@@ -10,8 +10,6 @@ from tree_sitter import Node
 
 from heapwright.forms.types import FLOAT, INT, STRUCT, Field, Type
 from heapwright.frontends.java.declarations import (
-    BOOLEAN,
-    INT_TYPE,
     NULL,
     POINTER_SIZE,
     PRIMITIVES,
@@ -22,7 +20,6 @@ from heapwright.frontends.java.declarations import (
     Method,
     Variable,
     pointer_to,
-    promoted,
 )
 from heapwright.frontends.java.library import CONSUMERS
 from heapwright.frontends.java.loader import Loader
@@ -275,50 +272,6 @@ class Types:
         name = next((BOXES.get(name) for name, known in PRIMITIVES.items() if known is type), None)
         return self.loader.require(name).type if name else UNKNOWN
 
-    def common(self, arms: list[tuple[JavaType, object]]) -> JavaType:
-        """The type of a conditional or a `switch` that stands alone. A constant arm has its value."""
-        types = [type for type, _ in arms]
-        plain = [self.unboxed(type) for type in types]
-        if not arms or any(type.function or type is UNKNOWN for type in types):
-            return UNKNOWN
-        if self.vague in types and any(type.cls is None and not type.is_reference for type in plain):
-            return UNKNOWN  # It may be a box, and then the other arms are promoted with it.
-        if len({type.erasure for type in types}) > 1 and all(type is BOOLEAN for type in plain):
-            return BOOLEAN
-        if len({type.erasure for type in types}) > 1 and all(type.is_number for type in plain):
-            narrow = (t for t in plain if t.machine.size < INT.size and all(self._fits(*a, t) for a in arms))
-            return next(narrow, None) or promoted(*plain)
-        if all(type is types[0] for type in types):
-            return types[0]
-        return self._least_above([self.boxed(type) for type in types if type is not NULL])
-
-    def _fits(self, type: JavaType, value: object, narrow: JavaType) -> bool:
-        if type is INT_TYPE and isinstance(value, int):
-            return narrow.machine.wrap(value) == value
-        return self.is_subtype(self.unboxed(type), narrow)
-
-    def _least_above(self, types: list[JavaType]) -> JavaType:
-        """Vague where Java has an intersection. Type arguments are kept only if all agree on them."""
-        first = types[0]
-        if all(_is_same(first, type) for type in types):
-            return first
-        own = [type if type.cls is None else type.cls.type for type in types]
-        own += [cls.type for cls in (self.ancestors(first.cls) if first.cls else ())]
-        above = [type for type in own if all(self.is_subtype(other, type) for other in types)]
-        least = next((type for type in above if all(self.is_subtype(type, other) for other in above)), None)
-        if least is None or least.cls is self.object:
-            return self.vague
-        return next((t for t in types if t.cls is least.cls and self._share_arguments(t, types)), least)
-
-    def _share_arguments(self, type: JavaType, others: list[JavaType]) -> bool:
-        """One that is not inferred, as in `new Box<>()`, follows the others."""
-        variables = type_parameters(type.cls.node) if type.cls else []
-        return len(variables) == len(type.arguments) and all(
-            not other.arguments or _is_same(self.bindings(other).get(variable, self.vague), argument)
-            for other in others
-            for variable, argument in zip(variables, type.arguments, strict=True)
-        )
-
     # Generics
 
     def bindings(self, type: JavaType) -> Bindings:
@@ -370,7 +323,7 @@ class Types:
         for formal, actual in zip(self.formals(method, arguments), arguments, strict=True) if seen else ():
             match(formal, actual)
         return {
-            variable: types[0] if types and all(_is_same(types[0], t) for t in types) else self.vague
+            variable: types[0] if types and all(is_same(types[0], t) for t in types) else self.vague
             for variable, types in seen.items()
         }
 
@@ -389,12 +342,12 @@ class Types:
         )
 
 
-def _is_same(one: JavaType, other: JavaType) -> bool:
+def is_same(one: JavaType, other: JavaType) -> bool:
     if one.element and other.element:
-        return _is_same(one.element, other.element)
+        return is_same(one.element, other.element)
     is_alike = (one.erasure, one.variable, len(one.arguments)) == (
         other.erasure,
         other.variable,
         len(other.arguments),
     )
-    return is_alike and (one.variable is not None or all(map(_is_same, one.arguments, other.arguments)))
+    return is_alike and (one.variable is not None or all(map(is_same, one.arguments, other.arguments)))

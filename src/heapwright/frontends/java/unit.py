@@ -84,7 +84,7 @@ class Unit:
         self.source = Source(self.path, content)
         self._brackets: list[list[int]] = []  # the offsets of those inserted, the last round first
         plain, self._shifts = without_unicode_escapes(content)
-        self._bytes = re.sub("[\ud800-\udfff]", UNREADABLE, plain).encode()
+        self._bytes: bytes = re.sub("[\ud800-\udfff]", UNREADABLE, plain).encode()
         self._continuations = [byte.start() for byte in re.finditer(rb"[\x80-\xbf]", self._bytes)]
         self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
 

@@ -1,4 +1,4 @@
-"""The base of lowering: typed values, the objects and arrays that hold them, and conversions.
+"""The base of lowering: typed values, and the objects and arrays that hold them.
 
 `unmodelled` ends the path. What is emitted after it cannot be reached, so an `UNKNOWN` value may flow on.
 """
@@ -10,13 +10,12 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from heapwright.forms.commands import HEAP, Allocate, Fail, Input, Load, Stop, Store, Unmodelled
-from heapwright.forms.expressions import Binary, Constant, Expression, Register
+from heapwright.forms.expressions import Constant, Expression, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, FLOAT, INT, Field, Type
 from heapwright.frontends.builder import Builder, Label, binary, cast
 from heapwright.frontends.java.constants import Known
 from heapwright.frontends.java.declarations import (
-    BOOLEAN,
     INT_TYPE,
     LONG,
     NULL,
@@ -106,6 +105,13 @@ class ValueLowering(Builder):
             return Value(Constant(known.value, known.type.machine), known.type, True)
         return self.input(known.type, "", node)
 
+    def convert(self, value: Value, type: JavaType, node: Node) -> Value:
+        raise NotImplementedError
+
+    def arrived(self, value: Value, type: JavaType, node: Node) -> Value:
+        """A value of an erased type, at the type that the type arguments promise."""
+        raise NotImplementedError
+
     def trigger(self, cls: Class, node: Node) -> None:
         """Initialises the class, if this is its first use."""
         raise NotImplementedError
@@ -135,16 +141,19 @@ class ValueLowering(Builder):
                 cls, [self.string(node, _MESSAGES.get(exception))] if arguments is None else arguments, node
             )
 
-    def refuse(self, bad: Expression, fault: Fail, exception: str, node: Node) -> None:
+    def refuse(
+        self, bad: Expression, fault: Fail, exception: str, node: Node, has_message: bool = True
+    ) -> None:
         self.place(Label())  # What is tested is used again, so an input may not become a choice.
         self.unless(bad, fine := Label(), node)
-        self.fail(fault, exception, node)
+        self.fail(fault, exception, node, None if has_message else [])
         self.place(fine)
 
-    def refuse_null(self, value: Value, node: Node) -> None:
+    def refuse_null(self, value: Value, node: Node, is_access: bool = True) -> None:
+        """Where nothing is accessed, the compiler adds a test, whose exception has no message."""
         if not self.is_own_or_new(value):
             fault = Fail("invalid-deref", "{} dereferences null")
-            self.refuse(compare("==", value.expression, 0), fault, "NullPointerException", node)
+            self.refuse(compare("==", value.expression, 0), fault, "NullPointerException", node, is_access)
 
     def refuse_negative(self, length: Expression, node: Node) -> None:
         fault = Fail("invalid-deref", "{} has a negative length")
@@ -266,162 +275,3 @@ class ValueLowering(Builder):
             self.guard(compare("==", start, 0), Stop("assume"), self.at(node))
         address = binary("+", start, self._bytes(index, type), start.type)
         return Place(type, address, Field("", 0, type.machine))
-
-    # Classes at run time
-
-    def tag_of(self, value: Value, node: Node) -> Expression:
-        cls = value.type.cls
-        if cls is None or cls.node is None or not self.types.heads_family(cls):
-            self.demands.tags = True
-        if self.linker.is_open:
-            self.linker.assume("each object has one of the classes that were read")
-        place = self.slot(value, TAG)
-        return self.read(
-            place if cls and place.owner and place.owner.fields else place._replace(owner=None), node
-        ).expression
-
-    def test_class(self, value: Value, cls: Class, yes: Label, no: Label, node: Node) -> None:
-        """`value` is not null."""
-        possible = self.linker.instances(value.type.cls) if value.type.cls else []
-        wanted = [other for other in possible if cls in self.types.ancestors(other)]
-        # An interface that was not read may extend any other.
-        unsure = [c for c in possible if cls.is_interface and c not in wanted and self.types.is_partial(c)]
-        is_closed = value.type.cls is not None and not value.type.cls.unit.is_model and value.type.cls.node
-        if is_closed and len(wanted) in (0, len(possible)) and not unsure:
-            self.jump(yes if wanted else no)
-            return
-        tag = self.tag_of(value, node)
-        for other in wanted:
-            self.unless(compare("!=", tag, self.linker.tag(other)), yes, node)
-        if self.types.holds_arrays(cls) and not is_closed:
-            self.unless(compare("!=", tag, 0), yes, node)
-        for other in unsure:
-            self.unless(compare("==", tag, self.linker.tag(other)), sure := Label(), node)
-            self.unmodelled(
-                f"whether a `{other.name}`, whose supertypes were not all read, is a `{cls.name}`", node
-            )
-            self.place(sure)
-        for other in possible if is_closed and self.linker.is_open else ():
-            if other not in wanted:
-                self.unless(compare("!=", tag, self.linker.tag(other)), no, node)
-        if is_closed and self.linker.is_open:
-            self.end(Stop("assume"), self.at(node))
-        self.jump(no)
-
-    def require_class(
-        self, value: Value, cls: Class, otherwise: Fail | Stop | Unmodelled, node: Node
-    ) -> None:
-        """Null passes."""
-        fine, bad = Label(), Label()
-        self.unless(compare("!=", value.expression, 0), fine, node)
-        self.test_class(value, cls, fine, bad, node)
-        self.place(bad)
-        if isinstance(otherwise, Fail):
-            self.fail(otherwise, "ClassCastException", node)
-        else:
-            self.end(otherwise, self.at(node))
-        self.place(fine)
-
-    def arrived(self, value: Value, type: JavaType, node: Node) -> Value:
-        """A value of an erased type, at the type that the type arguments promise."""
-        if value.type.erasure != type.erasure and value.type.element and self.demands.fakes_arrays:
-            return self.unmodelled(f"a `{type}` that may have been made as an array of `Object`", node)
-        if value.type.erasure != type.erasure and type.cls is not None:
-            if type.cls.is_enum:
-                return self.unmodelled("an enum as a type argument", node)
-            self.demands.narrows = True
-            if self.demands.tags and (self.demands.pollutes or self.types.has_raw_types):
-                reason = Unmodelled("an object of another class than its type argument is not modelled")
-                self.require_class(value, type.cls, reason, node)
-        return Value(value.expression, type)
-
-    # Conversions
-
-    def convert(self, value: Value, type: JavaType, node: Node) -> Value:
-        old = value.type
-        if old is type or old is UNKNOWN:
-            return Value(value.expression, type)
-        if old.is_reference and type.is_reference:
-            return self._convert_reference(value, type, node)
-        if type.is_reference:
-            return self._box(value, type, node)
-        value = self.unbox(value, node)
-        if value.type is type:
-            return value
-        if not (value.type.is_number and type.is_number):
-            return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
-        if FLOAT in (value.type.machine.kind, type.machine.kind):
-            return self.input(type, "", node)
-        return Value(cast(value.expression, type.machine), type)
-
-    def _convert_reference(self, value: Value, type: JavaType, node: Node) -> Value:
-        old = value.type
-        if old is NULL:
-            return Value(Constant(0, type.machine), type)
-        forgets = old.element and type.element and old.element.variable and not type.element.variable
-        if old.erasure == type.erasure and not (forgets and self.demands.lends_arrays):
-            return Value(value.expression, type)
-        # A store to a covariant array may throw, and an array does not keep its element's class.
-        is_covariant = type.element is not None and type.element.variable is None
-        if is_covariant or old.machine.kind != type.machine.kind or old.machine is INT:
-            return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
-        self.demands.lends_arrays |= type.element is not None
-        self.note_widening(old, type)
-        if not self.types.is_subtype(old, type):
-            is_generic = old is self.types.vague or self.types.is_subtype(type, old)
-            if not is_generic and type.cls and type.cls.node and old.cls and old.cls.node:
-                return self.unmodelled(f"a conversion from `{old}` to `{type}`", node)
-            self.demands.pollutes |= (
-                old is not self.types.vague and type.cls is not None and bool(type.cls.node)
-            )
-            return self.arrived(value, type, node)
-        if self.linker.is_open and old.cls and type.cls and value.expression not in self.fresh:
-            self._assume_class(value, old.cls, type, node)
-        return Value(value.expression, type)
-
-    def note_widening(self, old: JavaType, new: JavaType) -> None:
-        """What may now be behind a wider type."""
-        while old.element is not None:
-            old, new = old.element, new.element or new
-        if old.cls is not None and old.cls is not new.cls:
-            self.demands.makes_values |= self.is_value_class(old.cls)
-            is_collection = any(
-                c.unit.is_model and c.name in ("Collection", "Map") for c in self.types.ancestors(old.cls)
-            )
-            is_user = not self.function.is_model
-            self.demands.nests_collections |= is_user and is_collection and new.cls is self.types.object
-
-    def _assume_class(self, value: Value, cls: Class, wider: JavaType, node: Node) -> None:
-        """An object that a contract supplies has any tag, but only those that fit its type count."""
-        if not cls.unit.is_model and cls.node and self.linker.has_tag(cls):
-            self.require_class(Value(value.expression, wider), cls, Stop("assume"), node)
-
-    def is_value_class(self, cls: Class) -> bool:
-        return cls is self.types.string or self.types.unboxed(cls.type) is not cls.type
-
-    def _box(self, value: Value, type: JavaType, node: Node) -> Value:
-        if (wanted := self.types.unboxed(type)) is not type and wanted is not value.type:
-            if not value.is_constant or wanted.machine.size >= INT.size:  # A type argument was misjudged.
-                return self.unmodelled(f"a conversion from `{value.type}` to `{type}`", node)
-            value = self.convert(value, wanted, node)
-        box = self.types.boxed(value.type).cls
-        if box is None or box not in self.linker.families:  # In the second case there is another pass.
-            return self.unmodelled(f"boxing a `{value.type}`", node)
-        made = self.allocate(box.type, node)
-        self.put(made, self.linker.slots[box.fields["value"]], value.expression, node)
-        return self.convert(made, type, node)
-
-    def unbox(self, value: Value, node: Node) -> Value:
-        type, box = self.types.unboxed(value.type), value.type.cls
-        if box is None or type is value.type or box not in self.linker.families:
-            return value
-        holder = Value(value.expression, box.type)
-        return self.read(self.slot(holder, self.linker.slots[box.fields["value"]], type), node)
-
-    def truth(self, value: Value, node: Node) -> Expression:
-        expression = self.convert(value, BOOLEAN, node).expression
-        return (
-            expression
-            if isinstance(expression, Binary) and expression.compares
-            else compare("!=", expression, 0)
-        )

@@ -5,10 +5,11 @@ from .program import BOXES, attempt, guess
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >> >>>", "+ -", "* / %")
 _PRECEDENCE = {operator: level for level, words in enumerate(_LEVELS, 2) for operator in words.split()}
 _ASSIGNMENT, _CONDITIONAL, _UNARY, _PRIMARY = 0, 1, 12, 13
-_LITERALS = """0 1 2 3 7 31 33 65 127 128 255 65535 65536 2147483647 0x80000000 0xFFFF_FFFF 017 0b101 1_000 0L 64L
-    0x7fffffffffffffffL 0777L 4294967296L 'a' '\\n' '\\0' '\\377' '\\u00e9' '\\uffff' '\\'' '\\\\' '?' \\u0031
-    Integer.MIN_VALUE Long.MIN_VALUE Byte.MAX_VALUE Short.MIN_VALUE Character.MAX_VALUE"""
-_FLOATS = "0.5 2.75f 1e10 3e38f 0x1.8p3 0.0 .1f 1e-3 16777217f 9007199254740993L 0.1"
+_LITERALS = """0 1 2 3 7 31 33 65 127 128 255 65535 65536 2147483647 0x80000000 0xFFFF_FFFF 017
+    0b101 1_000 0L 64L 0x7fffffffffffffffL 0777L 4294967296L 'a' '\\n' '\\0' '\\377'
+    '\\u00e9' '\\uffff' '\\'' '\\\\' '?' \\u0031 Integer.MIN_VALUE Long.MIN_VALUE
+    Byte.MAX_VALUE Short.MIN_VALUE Character.MAX_VALUE"""
+_FLOATS = "0.5 2.75f 1e10 3e38f 0x1.8p3 0.0 .1f 1e-3 16777217f 0.1"
 
 
 class Expressions:
@@ -48,10 +49,8 @@ class Expressions:
             test = self.operand(self.truth(depth - 1, is_constant), _CONDITIONAL + 1)
             return f"{test} ? {part()[0]} : {self.operand(part(), _CONDITIONAL)}", _CONDITIONAL
         if form == "float":
-            return (
-                f"({p.pick(*BOXES)}) (-{p.word(_FLOATS)} {p.word('+ - * /')} {p.word(_FLOATS.replace(' 9007199254740993L', ''))})",
-                _UNARY,
-            )
+            left, right = p.word(_FLOATS + " 9007199254740993L"), p.word(_FLOATS)
+            return f"({p.pick(*BOXES)}) (-{left} {p.word('+ - * /')} {right})", _UNARY
         if form == "assign":
             return (
                 f"{p.pick(*self.variables)} {p.word('+ - * / % & | ^ << >> >>>')}= {part()[0]}",
@@ -66,9 +65,10 @@ class Expressions:
     def switch(self, arm):
         p = self.program
         head = f"switch (Log.seen({p.number(0, 3)}))"
+        one, two, three = (arm()[0] for _ in range(3))
         if p.chance(0.5):
-            return f"{head} {{ case 0 -> {arm()[0]}; case 1, 2 -> {{ yield {arm()[0]}; }} default -> {arm()[0]}; }}"
-        return f"{head} {{ case 1: Log.put(5); default: yield {arm()[0]}; case 0: yield {arm()[0]}; }}"
+            return f"{head} {{ case 0 -> {one}; case 1, 2 -> {{ yield {two}; }} default -> {three}; }}"
+        return f"{head} {{ case 1: Log.put(5); default: yield {one}; case 0: yield {two}; }}"
 
     def truth(self, depth, is_constant=False):
         p = self.program
@@ -141,11 +141,12 @@ def arms(p):
     p.scene(lines)
 
 
-_PARAMETERS = """byte short char int long double Integer Long Character Number Object Object String CharSequence Serializable
-    Comparable<?> @Base @Derived @Face int[] Object[] Cloneable List<?> Collection<?>"""
-_ARGUMENTS = """(byte)1 (short)2 'c' 4 5L (Integer)6 (Long)7L (Character)'d' (Integer)null "text" null new~@Base()
-    new~@Derived() (@Base)new~@Derived() (@Face)null new~int[1] new~ArrayList<Integer>() Log.<Object>same("s")
-    Log.same(3) Log.seen(8) new~StringBuilder() (Object)9"""
+_PARAMETERS = """byte short char int long double Integer Long Character Number Object Object String
+    CharSequence Serializable Comparable<?>
+    @Base @Derived @Face int[] Object[] Cloneable List<?> Collection<?>"""
+_ARGUMENTS = """(byte)1 (short)2 'c' 4 5L (Integer)6 (Long)7L (Character)'d' (Integer)null "text" null
+    new~@Base() new~@Derived() (@Base)new~@Derived() (@Face)null new~int[1] new~ArrayList<Integer>()
+    Log.<Object>same("s") Log.same(3) Log.seen(8) new~StringBuilder() (Object)9"""
 
 
 def overloads(p):

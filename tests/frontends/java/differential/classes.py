@@ -27,7 +27,8 @@ def initialisation(p):
 
     def field(name, own, modifiers):
         type, value = p.pick(*_STATIC_VALUES)
-        return f"{modifiers} {type} {name} = {value.format(n=p.number(), other=p.pick(*faces, *classes), own=own)};"
+        value = value.format(n=p.number(), other=p.pick(*faces, *classes), own=own)
+        return f"{modifiers} {type} {name} = {value};"
 
     for index, face in enumerate(faces):
         head = f"interface {face}" + f" extends {faces[0]}" * (index and p.chance(0.5))
@@ -89,6 +90,8 @@ def inheritance(p):
         "o.f()",
         "o.g()",
         "o.reveal()",
+        "(o.g() > 1 ? o : new #()).f()",
+        "(Log.flag(true) ? new #() : o).y",
         "o instanceof # d ? d.y : -1",
         "new #(1).x",
     )
@@ -106,13 +109,15 @@ _SCOPES = """static class @Outer {
     static class Oops extends RuntimeException { int read() { return message + cause; } }
     static class Cell<T> { T item; Cell(T item) { this.item = item; } <U> Cell<U> map(Function<T, U> f) {
         return new Cell<U>(f.apply(item)); } }
-    enum Colour { RED, GREEN; static int count = Log.seen(#); int twice() { return values().length * ordinal(); } }
+    enum Colour { RED, GREEN; static int count = Log.seen(#);
+        int twice() { return values().length * ordinal(); } }
     record Span(int from, int to) { Span { to += #; } int length() { return to - from(); } }
     int shadowed() { int before = new Item().id(); class Item { int id() { return n + #; } }
         return before * new Item().id(); }
     int again() { class Item { int id() { return #; } } return new Item().id(); }
     int plain() { return new Item().id(); }
-    int anonymous() { final int k = #; { int n = 1; } return new Inner() { int get() { return super.get() + k + n; } }.get(); }
+    int anonymous() { final int k = #; { int n = 1; }
+        return new Inner() { int get() { return super.get() + k + n; } }.get(); }
     int later() { int m = n, n = #; return m * n; }
     IntPredicate test(int limit) { final char c = 'a'; return x -> Log.flag(x + n < limit + (true ? c : 0)); }
     int pattern(Object o) { if (!(o instanceof Item item)) return -1; return item.id(); }

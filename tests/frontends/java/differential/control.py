@@ -2,8 +2,9 @@
 
 from .program import attempt, guess
 
-_CAUGHT = """RuntimeException Exception Throwable Error AssertionError ArithmeticException NullPointerException
-    IndexOutOfBoundsException IllegalStateException ArithmeticException|ClassCastException"""
+_CAUGHT = """RuntimeException Exception Throwable Error AssertionError ArithmeticException
+    NullPointerException IndexOutOfBoundsException IllegalStateException
+    ArithmeticException|ClassCastException"""
 _FAULTS = (
     "Log.put(7 / (n % 2));",
     "Log.put((new int[2])[n % 4]);",
@@ -68,8 +69,8 @@ def statements(p):
 
 
 _STRINGS = r"""
-    "" "a" "ab" "Aa" "\t\"\\" "\0\77\377\400" "\u0041\uu0042" "\\u000a" "\u005c\u005c" "é€" "\ud83d\ude00" "😀" "?"
-    "/*@~assert~\\false;~*/" "//@~ghost" "*/" "\s" "\u0000" \u0022q\u0022
+    "" "a" "ab" "Aa" "\t\"\\" "\0\77\377\400" "\u0041\uu0042" "\\u000a" "\u005c\u005c"
+    "é€" "\ud83d\ude00" "😀" "?" "/*@~assert~\\false;~*/" "//@~ghost" "*/" "\s" "\u0000" \u0022q\u0022
 """
 
 
@@ -135,8 +136,8 @@ def callbacks(p):
         "Hashed": "public int hashCode() { return Log.seen(2); }",
         "Equal": f"public boolean equals(Object o) {{ return Log.flag({p.word('true false o==null')}); }}",
         "Failing": "public String toString() { throw new IllegalStateException(); }",
-        "Formatted implements Formattable": "public void formatTo(Formatter f, int flags, int width, int most) {"
-        'Log.put(flags); Log.put(width); Log.put(most); f.format("%d", Log.seen(3)); }',
+        "Formatted implements Formattable": "public void formatTo(Formatter f, int flags, int width,"
+        ' int most) { Log.put(flags); Log.put(width); Log.put(most); f.format("%d", Log.seen(3)); }',
         "Loud extends RuntimeException": 'public String getMessage() { Log.put(4); return "m"; }'
         + p.pick("", "public Throwable fillInStackTrace() { Log.put(5); return this; }")
         + p.pick("", "public Throwable getCause() { Log.put(6); return this; }"),

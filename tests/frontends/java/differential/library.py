@@ -37,7 +37,8 @@ _VIEWS = {
 }
 #: For each interface with code, an object that keeps it.
 _PLAIN = {
-    "Iterator": "new Iterator<Integer>() { public boolean hasNext() { return false; } public Integer next() { return 1; } }",
+    "Iterator": "new Iterator<Integer>() { public boolean hasNext() { return false; }"
+    " public Integer next() { return 1; } }",
     "Iterable": "(Iterable<Integer>) () -> other.iterator()",
     "CharSequence": '(CharSequence) "a"',
     "Number": "(Number) 70000",

@@ -26,7 +26,8 @@ _LOG = {
         f"if (o instanceof {b}) {{ Log.put({n}); Log.put(({b}) o); }} else "
         for n, b in enumerate(BOXES.values())
     )
-    + "if (o instanceof Boolean) Log.flag((Boolean) o); else Log.put(o == null ? 7 : o instanceof String ? 8 : 9); }",
+    + "if (o instanceof Boolean) Log.flag((Boolean) o);"
+    + "else Log.put(o == null ? 7 : o instanceof String ? 8 : 9); }",
     "thrown": "static void thrown(Throwable t) { Log.put("
     + "".join(f"t instanceof {name} ? {n} : " for n, name in enumerate(_EXCEPTIONS.split()))
     + "-1); Log.flag(t.getMessage() == null); }",

@@ -47,6 +47,7 @@ class Choices {
 
         Sized sack = new Sack(2);
         assert local() == 2 && new Item().id() == 1 && new Oops().read() == 3 && sack.size() == 2;
+        assert (zero == 0 ? new Item() { int id() { return 5; } } : new Item()).id() == 5;
         assert (zero) - 2 * 3 == -6 && (byte) zero++ == 0 && -zero-- == -1;
     }
 }
