@@ -28,14 +28,19 @@ class Drawing(NamedTuple):
     arrows: tuple[Arrow, ...]
     properties: tuple[tuple[str, str], ...] = ()
 
+    def distinct_arrows(self) -> list[Arrow]:
+        """One that is drawn twice counts once."""
+        return list({arrow[:3]: arrow for arrow in self.arrows}.values())
+
     def position(self, arrow: Arrow | None = None) -> Position:
         return Position(self.file, arrow.line if arrow else 0)
 
 
 class Argument(NamedTuple):
-    kind: str  #: in, out, literal, or `_`
+    kind: str  #: in, out, literal, `_`, or result: a target of `:=`, for the next output parameter
     variable: str = ""
     literal: int | float | str = 0
+    sort: str = ""  #: node, int, real, bool or string, where a program declares it
 
 
 class Term(NamedTuple):
@@ -111,6 +116,12 @@ class Grammar(NamedTuple):
     procedures: dict[str, Procedure]
     main: Term = as_long_as_possible(call("*.any"))
     types: tuple[Drawing, ...] = ()
+
+
+def action_policies(settings: dict[str, str]) -> dict[str, str]:
+    """By rule: `off`; or what its violation does: `error`, `remove` the state, or stay `silent`."""
+    entries = (entry.rpartition(":") for entry in settings.get("actionPolicy", "").split())
+    return {name: policy for name, _, policy in entries}
 
 
 def drawn(text: str, file: str = "", **properties: str) -> Drawing:

@@ -56,7 +56,7 @@ class Symbols:
         return self._label_numbers[text]
 
     def value(self, datum: Hashable) -> int:
-        key = (type(datum), datum)  # keeps 1, 1.0 and True apart
+        key = (type(datum), repr(datum) if type(datum) is float else datum)  # 0, 0.0, -0.0, False all differ
         if key not in self._value_numbers:
             if FIRST_VALUE + len(self._values) == SOURCE_STEP:
                 raise GaveUp(f"there are more data values than the limit of {len(self._values)}")

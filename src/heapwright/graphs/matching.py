@@ -49,7 +49,7 @@ _BLOCKED: Final = 100
 
 
 class Unbindable(Exception):
-    """Some variables of a pattern can only be computed from each other."""
+    """Some variables of a pattern can only be computed from each other, or are values that nothing gives."""
 
 
 class Plan:
@@ -174,7 +174,7 @@ def _cost(constraint: Constraint, bound: set[str]) -> int:
     if isinstance(constraint, (Literal, Differ)):
         return 0
     if isinstance(constraint, Sort):
-        return 0 if names[0] in bound else 12 if constraint.sort is None else 13
+        return 0 if names[0] in bound else 12 if constraint.sort is None else _BLOCKED
     if isinstance(constraint, Compute):
         return 2
     if isinstance(constraint, (Absent, Count)):

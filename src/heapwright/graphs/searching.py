@@ -267,7 +267,7 @@ class Distinguish(Step):
 
 
 class Choose(Step):
-    """Tries every node, or every value of a sort that occurs in the graph."""
+    """Tests a sort, or tries every node."""
 
     def __init__(self, use: Use, sort: type | None, symbols: Symbols, meter: Meter) -> None:
         super().__init__()
@@ -280,8 +280,7 @@ class Choose(Step):
         if self.use.is_bound:
             return self._fits(self.use.slot.value) and self.next.run(graph)
         self.meter.tick()
-        images = nodes(graph) if self.sort is None else sorted({target_of(each) for each in graph})
-        return any(self._fits(image) and self.use.takes(image) and self.next.run(graph) for image in images)
+        return any(self.use.takes(image) and self.next.run(graph) for image in nodes(graph))
 
     def _fits(self, image: int) -> bool:
         if self.sort is None or image < FIRST_VALUE:

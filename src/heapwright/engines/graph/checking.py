@@ -1,29 +1,25 @@
 """What `explore` and `check` say about a grammar.
 
-An atom holds in a state that has a transition of that name or label. Loops of properties are what
-makes such atoms true, and are no steps of a run: a run stays in a state only by a rule that
-transforms, or because none applies.
+Loops of properties make atoms true, and are no steps of a run: a run stays in a state only by a rule
+that transforms, or because none applies.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 from heapwright.budget import Budget
 from heapwright.engines.graph import pictures
 from heapwright.engines.graph.exploring import StateSpace
+from heapwright.engines.graph.propositions import Propositions
 from heapwright.engines.graph.systems import System
 from heapwright.forms.grammars import Grammar
-from heapwright.result import Finding, GaveUp, Position, Rejected, Result, Stats, Step
+from heapwright.result import Finding, GaveUp, Position, Result, Stats, Step
 from heapwright.temporal import ctl, ltl
 from heapwright.temporal.formulas import Formula, atoms
 from heapwright.temporal.spaces import Run, Space, shortest_path
 
-_STATE_ATOMS = ("start", "final", "error")
-
 
 def explore(grammar: Grammar, budget: Budget, draws: bool) -> Result:
-    space = StateSpace(System(grammar, budget), draws)
+    space = _space(_system(grammar, budget), draws)
     try:
         space.explore()
     except GaveUp as stop:
@@ -35,16 +31,16 @@ def explore(grammar: Grammar, budget: Budget, draws: bool) -> Result:
 
 def check(grammar: Grammar, formulas: dict[str, Formula], budget: Budget, draws: bool) -> Result:
     """Checks the formulas, keyed `CTL` or `LTL`; without any, that no state violates a property."""
-    system = System(grammar, budget)
-    _check_atoms(system, formulas)
-    space = StateSpace(system, True)
+    system = _system(grammar, budget)
+    propositions = Propositions(system, [str(a) for formula in formulas.values() for a in atoms(formula)])
+    space = _space(system, True, propositions.nodes)
     try:
         while space.expand() and (formulas or not space.errors):
             pass
     except GaveUp as stop:
         return _unfinished(space, stop)
     findings = []
-    model = _model(space)
+    model = _model(space, propositions)
     for logic, formula in formulas.items():
         if run := (ctl if logic == "CTL" else ltl).counterexample(model, formula, budget):
             message = f"the {logic} formula {formula} does not hold"
@@ -52,11 +48,23 @@ def check(grammar: Grammar, formulas: dict[str, Formula], budget: Budget, draws:
     if space.errors and not formulas:
         findings.append(_violation(space, model, draws))
     notes: tuple[str, ...] = ()
-    if not formulas and not any(each.rule.role != "condition" for each in system.properties()):
+    if not formulas and not space.checks_anything():
         notes = ("the grammar has no invariant or forbidden rule; --ctl and --ltl state other properties",)
     return Result(
         "", "refuted" if findings else "proved", tuple(findings), stats=statistics(space), notes=notes
     )
+
+
+def _system(grammar: Grammar, budget: Budget) -> System:
+    system = System(grammar, budget)
+    system.check()
+    return system
+
+
+def _space(system: System, keeps_transitions: bool, followed: tuple[str, ...] = ()) -> StateSpace:
+    space = StateSpace(system, keeps_transitions, followed)
+    space.control.places.check_procedures()
+    return space
 
 
 def statistics(space: StateSpace) -> Stats:
@@ -68,35 +76,13 @@ def _unfinished(space: StateSpace, stop: GaveUp) -> Result:
     return Result("", "unknown", reason=reason, stats=statistics(space))
 
 
-def _check_atoms(system: System, formulas: dict[str, Formula]) -> None:
-    grammar = system.grammar
-    labels = [system.rule(name).label for name in grammar.rules]
-    known = {*grammar.rules, *grammar.procedures, *_STATE_ATOMS}
-    for atom in (str(atom) for formula in formulas.values() for atom in atoms(formula)):
-        is_label = any(label and atom.startswith(label.partition("%")[0]) for label in labels)
-        if atom.partition("(")[0] not in known and not is_label:
-            message = f"`{atom}` is no rule or recipe; there are: {', '.join(sorted(known))}"
-            raise Rejected(Position(grammar.file), message, "usage")
-
-
-def _model(space: StateSpace) -> Space:
-    system = space.system
-    properties = {each.rule.name for each in system.properties()}
-    marked = dict(zip(_STATE_ATOMS, ({0}, space.final, space.errors), strict=True))
-    actions = {*system.grammar.rules, *system.grammar.procedures}
+def _model(space: StateSpace, propositions: Propositions) -> Space:
+    properties = {each.rule.name for each in space.system.properties()}
     successors = [
         list(dict.fromkeys(t.target for t in outgoing if t.target != state or t.action not in properties))
         for state, outgoing in enumerate(space.outgoing)
     ]
-
-    def holds(atom: Hashable, state: int) -> bool:
-        if atom in actions:
-            return any(each.action == atom for each in space.outgoing[state])
-        if atom in marked:
-            return state in marked[str(atom)]
-        return any(pictures.label(each, system) == atom for each in space.outgoing[state])
-
-    return Space([0], successors, holds)
+    return Space([0], successors, lambda atom, state: propositions.holds(str(atom), space, state))
 
 
 def _violation(space: StateSpace, model: Space, draws: bool) -> Finding:
@@ -107,7 +93,7 @@ def _violation(space: StateSpace, model: Space, draws: bool) -> Finding:
         return list(model.successors[source]) if source < state else []
 
     run = Run(tuple(shortest_path([0], after, state.__eq__, space.system.budget)))
-    position, message = Position(grammar.file), "a reachable graph breaks a multiplicity of the type graph"
+    position, message = Position(grammar.file), f"a reachable graph breaks {name}"
     if name in grammar.rules:
         role = space.system.rule(name).role
         position, message = (

@@ -7,6 +7,7 @@ block's steps are moves of their own, but only those from which the block can be
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from heapwright.engines.graph.places import (
@@ -68,8 +69,11 @@ class Moves:
 
 
 class Control:
-    def __init__(self, system: System) -> None:
+    """`is_removed` says which graphs are no states, if any: a call that leads to one does not apply."""
+
+    def __init__(self, system: System, is_removed: Callable[[State], bool] | None = None) -> None:
         self.system = system
+        self._is_removed = is_removed
         self.budget = system.budget
         self.places = Places(system)
         self._recipes = 0
@@ -152,7 +156,12 @@ class Control:
             values = store
             if store or call.arguments:
                 values = _renamed(_assigned(store, place.depth, call, arguments), rewriter.fates)
-            moves.found.append(Move(call.name, arguments, event, self._arrived(place, after, values)))
+            self._offer(Move(call.name, arguments, event, self._arrived(place, after, values)), moves)
+
+    def _offer(self, move: Move, moves: Moves) -> None:
+        is_removed, target = self._is_removed, move.target
+        if is_removed is None or self._recipes or target.place.transience or not is_removed(target):
+            moves.found.append(move)
 
     def _call_family(self, place: Place, graph: Graph, store: Store, moves: Moves) -> None:
         count, members = len(moves.found), self.places.members(place)
@@ -167,7 +176,9 @@ class Control:
 
     def _applied(self, rewriter: Rewriter, graph: Graph, event: Event) -> Graph:
         after, types = rewriter.apply(graph, event), self.system.types
-        return types.after_merging(after, self.system.symbols) if rewriter.fates and types else after
+        if types is None or not rewriter.rule.retypes:
+            return after
+        return types.settled(after, self.system.symbols, self.system.grammar.rules[rewriter.rule.name])
 
     def _call_recipe(self, place: Place, graph: Graph, store: Store, moves: Moves) -> None:
         """The caller's variables ride along at negative depths, so that they follow their nodes."""
@@ -185,13 +196,16 @@ class Control:
             raise Rejected(
                 Position(self.system.grammar.file), f"the recipe `{call.name}` can end without a step"
             )
+        finished: list[Move] = []
         for first in firsts.found:
             for end in self._ends(first.target):
                 found = [inputs.get(n, _lookup(end.store, 0, p.variable)) for n, p in enumerate(parameters)]
                 outer = tuple([(depth + shift, name, value) for depth, name, value in end.store if depth < 0])
                 target = self._arrived(place, end.graph, _assigned(outer, place.depth, call, tuple(found)))
-                moves.found.append(Move(call.name, tuple(found), (first.action, first.cause), target))
+                finished.append(Move(call.name, tuple(found), (first.action, first.cause), target))
         self._recipes -= 1
+        for move in finished:
+            self._offer(move, moves)
 
     def _ends(self, start: State) -> list[State]:
         """The states in which a recipe can end."""

@@ -15,7 +15,7 @@ class Scope:
     def __init__(self, quantifier: str) -> None:
         self.level = Level(quantifier)
         self.parent: Scope | None = None
-        self.count = ""  #: the value node that counts its matches
+        self.counts: list[str] = []  #: the variables that count its matches
 
     def is_within(self, other: Scope) -> bool:
         scope: Scope | None = self
@@ -67,7 +67,7 @@ class Elements:
         arrow = None
         try:
             labels = []
-            for arrow in drawing.arrows:
+            for arrow in drawing.distinct_arrows():
                 label = split(arrow.label)
                 if arrow.source != arrow.target or not self._describes(self.nodes[arrow.source], label):
                     labels.append((arrow, label))
@@ -89,17 +89,15 @@ class Elements:
         quantifier = next((each for each in label.modifiers if each in QUANTIFIERS), "")
         if kind in SORTS or kind == "prod" or (kind == "rem" and not text):
             node.kind, node.formula = kind, text
-        elif kind in ("par", "parin", "parout"):
+        elif kind in ("par", "parin", "parout", "ask"):
             node.parameter = label
         elif kind == "id":
             self.named_nodes[text] = node
-        elif kind == "ask":
-            raise BadLabel("`ask:` parameters are not supported; use `parin:` and a control program")
         elif quantifier and not (text and label.modifiers[quantifier]):
             node.kind, node.scope = "quantifier", Scope(quantifier)
             node.scope.parent = self.top
             self.scopes.append(node.scope)
-            self.named_scopes[label.modifiers[quantifier] or text] = node.scope
+            self.named_nodes[label.modifiers[quantifier] or text] = node
         elif kind != "color" and (kind or text):
             return False
         node.role = role_of(label) or node.role
@@ -109,7 +107,7 @@ class Elements:
         source, target = self.nodes[arrow.source], self.nodes[arrow.target]
         if "rem" in (label.kind, source.kind, target.kind):
             return
-        if source.kind != "quantifier" and target.kind != "quantifier":
+        if "quantifier" not in (source.kind, target.kind) or label.kind == "test":
             self.edges.append((arrow, label))
         elif source.kind != "quantifier" and label.text in ("@", "at"):
             source.scope = target.scope
@@ -118,9 +116,18 @@ class Elements:
                 raise BadLabel("quantifiers are nested in a cycle")
             source.scope.parent = target.scope
         elif label.text == "count" and target.kind == "int":
-            source.scope.count = target.name
+            source.scope.counts.append(target.name)
         else:
             raise BadLabel("an edge at a quantifier must be `@`, `in`, or `count` to an `int:` node")
+
+    def owner(self, name: str, field: str, node: Element) -> Element:
+        """The node that `name.field` reads, in a label on `node`. A named value is its own field."""
+        if name == "self":
+            named = self.named_nodes.get(field)
+            return named if named is not None and named.kind in SORTS else node
+        if name not in self.named_nodes or self.named_nodes[name].kind not in ("node", "quantifier"):
+            raise BadLabel(f"no node has `id:{name}`")
+        return self.named_nodes[name]
 
     def scope_of(self, arrow: Arrow, label: Label) -> Scope:
         scopes = [self.nodes[arrow.source].scope, self.nodes[arrow.target].scope]

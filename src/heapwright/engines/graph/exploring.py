@@ -2,13 +2,20 @@
 """Builds a grammar's state space, breadth first. A state is a graph and a place in the control program.
 
 Properties are tried in every state and give loops. A state that violates an invariant, a forbidden
-pattern or a multiplicity is an error, and has no other transitions.
+pattern or the type graph is an error, and has no other transitions. A deadlock may be an error too.
 """
 
 from __future__ import annotations
 
+from typing import Final
+
 from heapwright.engines.graph.control import Control, Key, Move, State
 from heapwright.engines.graph.systems import System
+from heapwright.result import Rejected
+
+DEADLOCK: Final = "the ban on deadlocks"
+#: The depth of the variables that follow nodes of the start graph.
+FOLLOWED: Final = -1
 
 
 class Transition:
@@ -19,9 +26,12 @@ class Transition:
 
 
 class StateSpace:
-    """State 0 is the start. `outgoing` is filled only if the transitions are to be kept."""
+    """State 0 is the start. `outgoing` is filled only if the transitions are to be kept.
 
-    def __init__(self, system: System, keeps_transitions: bool) -> None:
+    The start graph's nodes named in `followed` keep their identity, as variables that nothing writes.
+    """
+
+    def __init__(self, system: System, keeps_transitions: bool, followed: tuple[str, ...] = ()) -> None:
         self.system = system
         self.states: list[State] = []
         self.outgoing: list[list[Transition]] = []
@@ -29,15 +39,29 @@ class StateSpace:
         self.final: set[int] = set()
         self.errors: dict[int, str] = {}  #: each with what it violates
         self._keeps_transitions = keeps_transitions
-        self.control = Control(system)
         self._properties = system.properties()
-        self._removes = any(system.policy(each.rule.name) == "remove" for each in self._properties)
+        self._forbids_deadlock = system.grammar.settings.get("deadlockPolicy") == "error"
         self._multiplicities = system.grammar.settings.get("typePolicy", "error")
-        if system.types is None or not system.types.has_multiplicities:
+        if system.types is None or not system.types.has_constraints:
             self._multiplicities = "off"
+        policies = [self._multiplicities, *[system.policy(each.rule.name) for each in self._properties]]
+        self.control = Control(system, self._is_removed if "remove" in policies else None)
         self._numbers: dict[Key, int] = {}
         self._done = 0
-        self._number(State(self.control.places.start, system.start(), ()))
+        store = tuple([(FOLLOWED, name, system.start_nodes().index(name)) for name in sorted(followed)])
+        start = State(self.control.places.start, system.start(), store)
+        if self._is_removed(start):
+            raise Rejected(system.grammar.start.position(), "the policy `remove` removes the start graph")
+        self._number(start)
+
+    def checks_anything(self) -> bool:
+        roles = [each.rule.role for each in self._properties]
+        return (
+            self._forbids_deadlock or self._multiplicities == "error" or any(r != "condition" for r in roles)
+        )
+
+    def _is_removed(self, state: State) -> bool:
+        return bool(self._check(state, [], "remove"))
 
     def explore(self) -> None:
         while self.expand():
@@ -68,9 +92,6 @@ class StateSpace:
         allowed = self.control.moves(state)
         for move in allowed.found:
             target = move.target
-            may_remove = self._removes or self._multiplicities == "remove"
-            if may_remove and not target.place.transience and self._check(target, [], "remove"):
-                continue
             is_loop = (
                 target.graph is state.graph and target.place is state.place and target.store == state.store
             )
@@ -78,6 +99,10 @@ class StateSpace:
             targets.append(number if is_loop else self._number(target))
         if allowed.ends:
             self.final.add(number)
+        elif self._forbids_deadlock and not state.place.transience:
+            tests = [each.rule.name for each in self._properties]
+            if all(move.action in tests for move in allowed.found):
+                self.errors[number] = DEADLOCK
 
     def _check(self, state: State, loops: list[Move], policy: str) -> str:
         """Adds a loop for each match of a property, and says what is violated under this policy."""
@@ -96,9 +121,7 @@ class StateSpace:
                 violated = rule.name
         types = self.system.types
         if self._multiplicities == policy and types is not None:
-            return (
-                violated if types.meets_multiplicities(state.graph, self.system.symbols) else "multiplicity"
-            )
+            return types.violation(state.graph, self.system.symbols) or violated
         return violated
 
     def _number(self, state: State) -> int:

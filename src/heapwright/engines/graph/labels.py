@@ -60,7 +60,7 @@ def split(label: str) -> Label:
             raise BadLabel(f"`{prefix[1]}:` is no known prefix; a literal label begins with a colon")
         modifiers[prefix[1]] = prefix[2] or ""
     if label.startswith(":"):
-        return Label(modifiers, "literal", label[1:] if kind_of(label[1:]) == "edge" else label)
+        return Label(modifiers, "literal", label[1:])
     return Label(modifiers, "", label)
 
 
@@ -143,11 +143,16 @@ class PathParser:
         if name.startswith("?"):
             variable, _, listed = name.removesuffix("]").partition("[")
             names = [each.strip(" '") for each in listed.removeprefix("^").split(",") if each.strip()]
-            guard = Guard(kind, tuple(prefix + each for each in names), not listed or listed[0] == "^")
+            if name.endswith("]") and not (names and all(re.fullmatch(r"[^#?]+", each) for each in names)):
+                raise BadLabel(f"`{name}` needs a list of plain labels")
+            labels = [
+                label for each in names for label in self._subtypes.get(prefix + each, (prefix + each,))
+            ]
+            guard = Guard(kind, tuple(dict.fromkeys(labels)), not listed or listed[0] == "^")
             return Regex("step", (), guard, "" if variable == "?" else variable)
         if name.startswith("'"):
             name = re.sub(r"\\(.)", r"\1", name[1:-1])
-            return step(prefix + name if prefix or kind_of(name) == "edge" else f":{name}")
+            return step(*self._subtypes.get(prefix + name, (prefix + name,)))
         if name.startswith("#"):
             return step(prefix + name[1:])
         return step(*self._subtypes.get(token, (token,)))

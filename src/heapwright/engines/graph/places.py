@@ -83,6 +83,11 @@ class Places:
             self._statement(system.grammar.main), Place(self._made(END, []), None, set())
         )
 
+    def check_procedures(self) -> None:
+        """Rejects a call that does not fit, even in a procedure that never runs."""
+        for name in self._system.grammar.procedures:
+            self._body(name)
+
     def procedure(self, name: str) -> Procedure:
         return self._system.grammar.procedures[name]
 
@@ -178,19 +183,33 @@ class Places:
             )
         if term.name in grammar.procedures:
             procedure = grammar.procedures[term.name]
-            self._check(term, ["par" + each.kind for each in procedure.parameters])
-            return self._made(
-                RECIPE if procedure.is_recipe else FUNCTION, [], term.name, term.arguments or ()
-            )
+            arguments = self._fitted(term, [("par" + p.kind, p.sort) for p in procedure.parameters])
+            return self._made(RECIPE if procedure.is_recipe else FUNCTION, [], term.name, arguments)
         if term.name not in grammar.rules:
+            if term.arguments:
+                raise Rejected(
+                    Position(grammar.file), f"`{term.name}` takes no arguments and gives no result"
+                )
             return self._statement(self._system.group(term.name))
-        self._check(term, [each.direction for each in self._system.rule(term.name).parameters])
-        return self._made(RULE, [], term.name, term.arguments or ())
+        parameters = [(each.direction, each.sort) for each in self._system.rule(term.name).parameters]
+        return self._made(RULE, [], term.name, self._fitted(term, parameters))
 
-    def _check(self, call: Term, directions: list[str]) -> None:
-        kinds = ["_"] * len(directions) if call.arguments is None else [each.kind for each in call.arguments]
-        given = ["parin" if kind in ("in", "literal") else "parout" for kind in kinds]
-        if len(given) != len(directions) or any(d not in ("par", given[n]) for n, d in enumerate(directions)):
-            wanted = ", ".join([direction[3:] or "in or out" for direction in directions])
+    def _fitted(self, call: Term, parameters: list[tuple[str, str]]) -> tuple[Argument, ...]:
+        """The arguments, with each target of `:=` in the place of an output. A parameter has a direction
+        and a sort."""
+        given = [each for each in call.arguments or () if each.kind != "result"]
+        targets = [each for each in call.arguments or () if each.kind == "result"]
+        for index, (direction, _) in enumerate(parameters):
+            if targets and direction == "parout":
+                given.insert(index, targets.pop(0)._replace(kind="out"))
+        stated = [Argument("_")] * len(parameters) if call.arguments is None else given
+        if targets or len(stated) != len(parameters) or not all(map(_fits, stated, parameters)):
+            wanted = ", ".join([f"{direction[3:] or 'in or out'} {sort}" for direction, sort in parameters])
             message = f"a call of `{call.name}` does not fit its parameters: ({wanted})"
             raise Rejected(Position(self._system.grammar.file), message)
+        return tuple(given)
+
+
+def _fits(argument: Argument, parameter: tuple[str, str]) -> bool:
+    direction = "parin" if argument.kind in ("in", "literal") else "parout"
+    return parameter[0] in ("par", direction) and argument.sort in ("", parameter[1])

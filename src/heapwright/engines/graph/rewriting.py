@@ -52,10 +52,13 @@ class _Tier:
     def __init__(self, level: Level, owner: Rewriter, given: list[str], outer: list[_Tier]) -> None:
         matcher, rule = owner.matcher, owner.rule
         self.level = level
-        self.is_universal = level.quantifier.startswith("forall")
+        self.is_universal = level.is_universal()
         self.has_effect = level.has_effect()
         own = bound_by(level.pattern)
         anchor = level.anchor()
+        if level.fresh:  # Each match of a universal level makes nodes of its own, connected to it or not.
+            levels = [*[tier.level for tier in outer], level]
+            anchor += [name for each in levels if each.is_universal() for name in bound_by(each.pattern)]
         anchor += [name for name in level.anchors_below() if name in own]
         if not outer:
             anchor += [parameter.variable for parameter in rule.parameters] + rule.distinguished
@@ -101,7 +104,7 @@ class _Tier:
         if self.is_universal:
             return [] if not rows and self.level.quantifier == "forallx" else _product(rows, budget)
         found = [option for row in rows for option in row]
-        return [[]] if not found and self.level.quantifier == "existsx" else found
+        return [[]] if not rows and self.level.quantifier == "existsx" else found
 
     def _leaves_dangling(self, graph: Graph) -> bool:
         """Attributes go with their node."""

@@ -2,12 +2,13 @@
 """A rule, ready to be matched: a tree of quantifier levels, each with a pattern and an effect.
 
 Rensink and Kuperus, "Repotting the geraniums: on nested graph transformation rules", 2009. Below an
-existential level all children must match; below each match of a universal level, one of them.
+existential level all children must match. Below each match of a universal level, one of them must. An
+optional level is left out where its own pattern has no match.
 """
 
 from __future__ import annotations
 
-from heapwright.graphs.patterns import Constraint, Link, Wildcard, mentioned_in
+from heapwright.graphs.patterns import Absent, Constraint, Link, Wildcard, mentioned_in
 
 
 class Level:
@@ -20,6 +21,16 @@ class Level:
         self.fresh: list[str] = []
         self.created: list[Link | Wildcard] = []
         self.merged: list[tuple[str, str]] = []
+
+    def is_universal(self) -> bool:
+        return self.quantifier.startswith("forall")
+
+    def narrow(self) -> None:
+        """Makes it part of a level's pattern that each `forallx` just below it has a match."""
+        for child in self.children:
+            child.narrow()
+            if child.quantifier == "forallx" and self.quantifier != "exists":
+                self.pattern.append(Absent(Absent(*child.pattern)))
 
     def has_effect(self) -> bool:
         return bool(self.erased or self.deleted or self.fresh or self.created or self.merged)
@@ -42,8 +53,9 @@ class Level:
 
 
 class Parameter:
-    def __init__(self, variable: str, direction: str) -> None:
+    def __init__(self, variable: str, direction: str, sort: str) -> None:
         self.variable = variable
+        self.sort = sort  #: `node`, or that of a value
         self.direction = direction  #: `parin`, `parout`, or `par` for either
 
 
@@ -57,6 +69,8 @@ class Rule:
         self.role = "transformer"  #: or the property `condition`, `invariant` or `forbidden`
         self.label = ""  #: shown instead of the name, with `%s` for each parameter
         self.checks_dangling = False
+        #: Whether it merges nodes or creates a wildcard, so that the types in its result depend on its match.
+        self.retypes = False
 
     def needs_input(self) -> bool:
         return any(parameter.direction == "parin" for parameter in self.parameters)

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from heapwright.budget import Budget
-from heapwright.engines.graph import attributes
-from heapwright.engines.graph.algebras import FAMILIES
+from heapwright.engines.graph import attributes, wellformed
 from heapwright.engines.graph.elements import Elements
 from heapwright.engines.graph.labels import SORTS, BadLabel
 from heapwright.engines.graph.rewriting import Names, Rewriter
 from heapwright.engines.graph.rules import Rule
 from heapwright.engines.graph.translation import Context, translate
 from heapwright.engines.graph.type_graphs import TypeGraph
-from heapwright.forms.grammars import Grammar, Term, attempt, call, calls_in, choice
+from heapwright.forms.grammars import Grammar, Term, action_policies, attempt, call, calls_in, choice
 from heapwright.graphs.graph import Graph, Symbols, build, edge
 from heapwright.graphs.matching import Unbindable
 from heapwright.result import Position, Rejected
@@ -34,8 +33,7 @@ class System:
     def __init__(self, grammar: Grammar, budget: Budget, families: Families | None = None) -> None:
         self.families = families or Families()
         settings = grammar.settings
-        if settings.get("algebraFamily", "default") not in FAMILIES:
-            raise Rejected(Position(grammar.file), f"`algebraFamily` must be one of: {', '.join(FAMILIES)}")
+        self._policies = action_policies(settings)
         self.grammar = grammar
         self.budget = budget
         self.symbols = Symbols()
@@ -45,6 +43,28 @@ class System:
         self._names = Names(not self.merges_isomorphic, len(grammar.start.nodes))
         self._rules: dict[str, Rule] = {}
         self._rewriters: dict[tuple[str, tuple[int, ...]], Rewriter] = {}
+
+    def check(self) -> None:
+        """Rejects a user's grammar if any part of it is ill-formed, used or not."""
+        grammar = self.grammar
+        for drawing in grammar.types:
+            wellformed.check(drawing, "type graph")
+        wellformed.check(grammar.start, "host graph")
+        for name, drawing in grammar.rules.items():
+            wellformed.check(drawing, "rule")
+            rule = self.rule(name)
+            self.rewriter(name, tuple(n for n, p in enumerate(rule.parameters) if p.direction == "parin"))
+            if name in self._policies and rule.role not in ("invariant", "forbidden"):
+                raise Rejected(
+                    drawing.position(), f"a {rule.role} cannot have the policy `{self.policy(name)}`"
+                )
+        priorities = {name: each.priority for name, each in grammar.procedures.items()}
+        priorities |= {name: self.rule(name).priority for name in grammar.rules}
+        for body in (grammar.main, *(each.body for each in grammar.procedures.values())):
+            for term in calls_in(body):
+                if priorities.get(term.name):
+                    message = f"`{term.name}` has a priority, so only `any` and `other` can call it"
+                    raise Rejected(Position(grammar.file), message)
 
     def rule(self, name: str) -> Rule:
         if name not in self._rules:
@@ -59,22 +79,20 @@ class System:
             try:
                 rewriter = Rewriter(self.rule(name), list(inputs), self.symbols, self._names, self.budget)
             except Unbindable:
-                message = "a wildcard's name in a path, or an argument of an operation, is never bound"
+                message = "a value, or a wildcard's name in a path, is neither matched, computed nor given"
                 raise Rejected(self.grammar.rules[name].position(), message) from None
             self._rewriters[name, inputs] = rewriter
         return self._rewriters[name, inputs]
 
     def policy(self, name: str) -> str:
-        """What a violated property does: `error` stops at the state, `remove` drops it, `silent`, `off`."""
-        listed = self.grammar.settings.get("actionPolicy", "").split()
-        return next((each.partition(":")[2] for each in listed if each.startswith(f"{name}:")), "error")
+        """What a violated property does: `error` stops at the state, `remove` drops it, or `silent`."""
+        return self._policies.get(name, "error")
 
     def properties(self) -> list[Rewriter]:
         """The rules that are tried in every state, whatever the control program says."""
         rules = self.grammar.rules.items()
         names = [name for name, drawing in rules if ("actionRole", "transformer") not in drawing.properties]
-        checked = [name for name in names if self.rule(name).role != "transformer"]
-        return [self.rewriter(name) for name in checked if self.policy(name) != "off"]
+        return [self.rewriter(name) for name in names if self.rule(name).role != "transformer"]
 
     def group(self, name: str) -> Term:
         """What `any` or `other` stands for: a choice among actions, those of higher priority first."""
@@ -94,19 +112,23 @@ class System:
             term = attempt(level, term) if term.parts or term.name else level
         return term
 
+    def start_nodes(self) -> list[str]:
+        """The names that the start graph's file gives to its nodes, in the order of their numbers."""
+        return [name for name, node in Elements(self.grammar.start).nodes.items() if node.kind == "node"]
+
     def start(self) -> Graph:
         drawing = self.grammar.start
         if self.types:
             self.types.check(drawing, is_host=True)
         elements, arrow = Elements(drawing), None
-        nodes = [name for name, node in elements.nodes.items() if node.kind == "node"]
+        nodes = self.start_nodes()
         images = {name: number for number, name in enumerate(nodes)}
         edges = []
         try:
             for name, node in elements.nodes.items():
                 arrow = node.arrow
                 if node.kind in SORTS:
-                    images[name] = self._constant(attributes.parse(node.formula))
+                    images[name] = self._constant(attributes.of_node(node.kind, node.formula))
                 elif node.kind not in ("node", "rem") or node.role != "use":
                     raise BadLabel("only a rule can have this kind of node")
             for arrow, (modifiers, kind, text) in elements.edges:
@@ -125,7 +147,10 @@ class System:
         return self.symbols.value(attributes.evaluate(formula, self._context.algebra))
 
     def literal(self, datum: object) -> int:
-        return self.symbols.value(self._context.algebra.value(datum))
+        try:
+            return self.symbols.value(self._context.algebra.value(datum))
+        except BadLabel as fault:
+            raise Rejected(Position(self.grammar.file), str(fault)) from None
 
 
 def _is_in(name: str, package: str) -> bool:

@@ -6,10 +6,9 @@ Readers and erasers are matched. Embargo elements that are connected form one ne
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 from heapwright.engines.graph import attributes
-from heapwright.engines.graph.algebras import AGGREGATES, Algebra
+from heapwright.engines.graph.algebras import AGGREGATES, Algebra, signatures
+from heapwright.engines.graph.computations import Computation
 from heapwright.engines.graph.elements import Element, Elements, Scope, innermost
 from heapwright.engines.graph.labels import SORTS, BadLabel, Label, PathParser, index_of, single_label
 from heapwright.engines.graph.rules import Parameter, Rule
@@ -27,7 +26,6 @@ from heapwright.graphs.patterns import (
     Same,
     Sort,
     Wildcard,
-    bound_by,
     mentioned_in,
 )
 from heapwright.result import Rejected
@@ -38,6 +36,7 @@ class Context:
 
     def __init__(self, settings: dict[str, str], subtypes: dict[str, tuple[str, ...]]) -> None:
         self.algebra = Algebra(settings.get("algebraFamily", "default"))
+        self.oracle = settings.get("valueOracle", "none")
         self.subtypes = subtypes
         self.is_injective = settings.get("matchInjective") == "true"
         self.checks_dangling = settings.get("checkDangling") == "true"
@@ -86,8 +85,10 @@ class _Translator:
             self.arrow = arrow
             if label.kind in SORTS:
                 self._operation(arrow, label)
-            elif label.kind == "let" or label.kind == "test":
-                self._attribute(arrow, label)
+            elif label.kind == "let":
+                self._assignment(arrow, label)
+            elif label.kind == "test":
+                self._test(arrow, label)
             elif label.kind == "or":  # the rule is blocked only if both embargoes are present
                 self._add("not", self.elements.scope_of(arrow, label), [], [arrow.source, arrow.target])
             elif label.kind != "arg":
@@ -98,6 +99,8 @@ class _Translator:
         self.arrow = None
         for scope in self.elements.scopes:
             self._close(scope)
+        self.rule.top.narrow()
+        self._parameters()
         self._header()
         return self.rule
 
@@ -122,13 +125,7 @@ class _Translator:
     def _node(self, node: Element) -> None:
         level = node.scope.level
         if node.kind in SORTS:
-            pattern: list[Constraint] = [Sort(node.name, SORTS[node.kind])]
-            ends = [node.name]
-            if node.formula:
-                pattern.append(
-                    Same(node.name, self._value(attributes.parse(node.formula), node, pattern, ends))
-                )
-            self._add("not" if node.role == "not" else "use", node.scope, pattern, ends)
+            self._value_node(node)
         elif node.kind == "node":
             if node.role != "new":
                 self._add(node.role, node.scope, [Sort(node.name)], [node.name])
@@ -136,6 +133,21 @@ class _Translator:
                 level.deleted.append(node.name)
             elif node.role == "new" or node.role == "cnew":
                 level.fresh.append(node.name)
+
+    def _value_node(self, node: Element) -> None:
+        sort, computation = SORTS[node.kind], self._computation(node, node.scope)
+        pattern: list[Constraint] = [Sort(node.name, sort)]
+        is_asked = node.parameter is not None and node.parameter.kind == "ask"
+        if is_asked and self.context.oracle != "default" and not self.context.algebra.is_point:
+            raise BadLabel("`ask:` is supported only with `valueOracle=default`; use `parin:` otherwise")
+        if node.formula:
+            pattern.append(Same(node.name, computation.value(attributes.of_node(node.kind, node.formula))))
+        elif is_asked or self.context.algebra.is_point:
+            pattern.append(Literal(node.name, self.context.algebra.value(sort())))
+        self._add(node.role, node.scope, computation.pattern + pattern, computation.ends)
+
+    def _computation(self, node: Element, scope: Scope) -> Computation:
+        return Computation(self.elements, self.context.algebra, self._temporary, node, scope)
 
     def _edge(self, arrow: Arrow, label: Label) -> None:
         source, target = arrow.source, arrow.target
@@ -150,6 +162,8 @@ class _Translator:
                 self._add("use", scope, [Differ(source, target)], [source, target])
         if role != "new":
             self._add(role, scope, [constraint], [source, target])
+        if role == "new" or role == "cnew":
+            self.rule.retypes = self.rule.retypes or not isinstance(constraint, Link)
         if role == "new" and isinstance(constraint, Same):
             scope.level.merged.append((source, target))
         elif role != "use" and role != "not":
@@ -185,59 +199,48 @@ class _Translator:
         if product.kind != "prod" or any(self.nodes[end].kind not in SORTS for end in ends[1:]):
             raise BadLabel("an operation leads from a `prod:` node to a value, and its arguments are values")
         scope = innermost([self.nodes[end].scope for end in ends])
-        if label.text in AGGREGATES and len(arguments) == 1 and scope.parent is result.scope:
+        signatures(
+            label.text, [SORTS[self.nodes[end].kind] for end in (*arguments, result.name)], SORTS[label.kind]
+        )
+        if label.text in AGGREGATES and scope.parent is result.scope and scope.level.is_universal():
             function = self.context.algebra.aggregate(label.text, SORTS[label.kind])
             result.scope.level.pattern.append(Count(result.name, scope.level.pattern, function, arguments[0]))
             return
-        compute = Compute(result.name, self.context.algebra.operation(label.text, len(arguments)), arguments)
+        compute = Compute(result.name, self.context.algebra.operation(label.text), arguments)
         is_embargo = "not" in label.modifiers or any(self.nodes[end].role == "not" for end in ends)
         self._add("not" if is_embargo else "use", scope, [compute], ends)
 
-    def _attribute(self, arrow: Arrow, label: Label) -> None:
-        """`test:` is a condition. `let:` replaces a field's value, or gives a new node one."""
-        role, node = self.elements.role_of(arrow, label), self.nodes[arrow.source]
-        pattern: list[Constraint] = []
-        ends = [arrow.source, arrow.target]
-        if label.kind == "test":
-            pattern.append(Literal(self._value(attributes.parse(label.text), node, pattern, ends), True))
-            self._add(role, innermost([self.nodes[end].scope for end in ends]), pattern, ends)
-            return
-        field, formula = attributes.assignment(label.text)
-        new = Link(node.name, field, self._value(formula, node, pattern, ends))
-        scope = innermost([self.nodes[end].scope for end in ends])
-        if role == "use":
-            old = Link(node.name, field, self._temporary())
-            pattern += [old, Sort(old.target, object)]
-            scope.level.erased.append(old)
-        self._add("not" if role == "not" else "use", scope, pattern + ([new] if role == "not" else []), ends)
-        if role == "cnew":
-            self._add(role, scope, [new], ends)
-        if role != "not":
-            scope.level.created.append(new)
+    def _test(self, arrow: Arrow, label: Label) -> None:
+        """`not:test:` denies the result, but the fields that it reads must still be there."""
+        node = self.nodes[arrow.source]
+        scope = self.elements.scope_of(arrow, label)
+        if node.kind == "quantifier" and scope.parent is not None:
+            scope = scope.parent
+        computation = self._computation(node, scope)
+        value = computation.value(attributes.typed(attributes.parse(label.text), bool))
+        holds: Constraint = Literal(value, self.context.algebra.value(True))
+        if "not" in label.modifiers and node.role != "not":
+            holds = Absent(holds)
+        self._add(node.role, scope, [*computation.pattern, holds], computation.ends)
 
-    def _value(
-        self, formula: attributes.Formula, node: Element, into: list[Constraint], ends: list[str]
-    ) -> str:
-        """The variable that `into` now binds to the formula's value. The nodes it reads join `ends`."""
-        result = self._temporary()
-        if formula.kind == "constant":
-            datum: Hashable = attributes.evaluate(formula, self.context.algebra)
-            into.append(Literal(result, datum))
-        elif formula.kind == "operation":
-            arguments = [self._value(operand, node, into, ends) for operand in formula.operands]
-            into.append(
-                Compute(result, self.context.algebra.operation(formula.name, len(arguments)), arguments)
-            )
-        else:
-            named = self.elements.named_nodes
-            if formula.owner == "self" and formula.name in named and named[formula.name].kind in SORTS:
-                ends.append(named[formula.name].name)
-                return ends[-1]
-            if formula.owner != "self" and formula.owner not in named:
-                raise BadLabel(f"no node has `id:{formula.owner}`")
-            ends.append(node.name if formula.owner == "self" else named[formula.owner].name)
-            into += [Link(ends[-1], formula.name, result), Sort(result, object)]
-        return result
+    def _assignment(self, arrow: Arrow, label: Label) -> None:
+        """Replaces a field's value by another of the same sort, or gives a new node one."""
+        node, context = self.nodes[arrow.source], self.context
+        field, formula = attributes.assignment(label.text)
+        computation = self._computation(node, node.scope)
+        new = Link(node.name, field, computation.value(formula))
+        pattern = computation.pattern
+        if node.role == "use":
+            old = Link(node.name, field, self._temporary())
+            pattern += [old, Sort(old.target, formula.sort or object)]
+            if formula.sort is None:
+                pattern.append(Compute(self._temporary(), _same_sort, [old.target, new.target]))
+            node.scope.level.erased.append(old)
+        self._add("use", node.scope, pattern, computation.ends)
+        is_checked = context.right_side_is_embargo or context.checks_creator_edges
+        if node.role == "cnew" or (node.role == "use" and is_checked):
+            self._add("cnew", node.scope, [new], [node.name])
+        node.scope.level.created.append(new)
 
     def _close(self, scope: Scope) -> None:
         """Adds what needs the whole level: injectivity, negative conditions and its count."""
@@ -258,46 +261,78 @@ class _Translator:
         if self.is_injective:
             level.pattern.extend(_all_differ([n for n in matched if self.nodes[n].scope is scope], matched))
         for embargo in [each for each in self.embargoes if each.scope is scope]:
+            if any(
+                self.nodes[name].scope is not scope and self.nodes[name].kind == "node"
+                for name in embargo.nodes
+            ):
+                raise BadLabel("an embargo node and its edges must be under the same quantifier")
             if self.is_injective:
                 own = sorted(name for name in embargo.nodes if self.nodes[name].kind == "node")
                 embargo.pattern += _all_differ(own, matched)
             level.pattern.append(Absent(*embargo.pattern))
-        if scope.count and scope.parent is not None:
-            scope.parent.level.pattern.append(Count(scope.count, level.pattern))
+        if scope.parent is not None:
+            for count in scope.counts:
+                is_point = self.context.algebra.is_point
+                scope.parent.level.pattern.append(
+                    Literal(count, 0) if is_point else Count(count, level.pattern)
+                )
 
     def _is_matched(self, variable: str) -> bool:
         return variable not in self.nodes or self.nodes[variable].role in ("use", "del")
 
-    def _header(self) -> None:
+    def _parameters(self) -> None:
         rule, numbered = self.rule, {}
         for node in self.nodes.values():
             if node.parameter is None:
                 continue
             if node.scope is not self.elements.top or node.role == "not" or node.kind in ("prod", "rem"):
                 raise BadLabel("a parameter must be a node or value outside all quantifiers and embargoes")
+            if node.parameter.kind == "ask" and node.kind not in SORTS:
+                raise BadLabel("only a value can be asked for")
             if node.parameter.text:
-                direction = node.parameter.kind if self._is_matched(node.name) else "parout"
-                numbered[index_of(node.parameter)] = Parameter(node.name, direction)
+                is_free = self._is_matched(node.name) and node.parameter.kind != "ask"
+                direction = node.parameter.kind if is_free else "parout"
+                numbered[index_of(node.parameter)] = Parameter(node.name, direction, node.kind)
             else:
                 rule.distinguished.append(node.name)
         if sorted(numbered) != list(range(len(numbered))):
             raise BadLabel("parameters must be numbered from 0, without gaps")
         rule.parameters = [numbered[index] for index in range(len(numbered))]
-        rule.priority = index_of(Label({}, "", self.properties.get("priority", "0")))
-        is_condition = not rule.top.modifies() and not rule.priority and not rule.needs_input()
-        rule.role = self.properties.get("actionRole") or ("condition" if is_condition else "transformer")
-        if rule.role != "transformer" and (rule.top.modifies() or rule.needs_input()):
-            raise BadLabel(f"a rule with the role `{rule.role}` can neither change the graph nor take input")
+
+    def _header(self) -> None:
+        rule = self.rule
+        rule.priority = int(self.properties.get("priority", "0"))
+        is_action = rule.top.modifies() or rule.priority > 0 or rule.needs_input() or bool(rule.distinguished)
+        rule.role = self.properties.get("actionRole") or ("transformer" if is_action else "condition")
+        if rule.role != "transformer" and is_action:
+            cause = "can neither change the graph, nor have a priority, an input or an anonymous parameter"
+            raise BadLabel(f"a rule with the role `{rule.role}` {cause}")
         rule.label = self.properties.get("transitionLabel", "")
         rule.checks_dangling = self.context.checks_dangling
         self._check_bound(self.elements.scopes)
 
     def _check_bound(self, scopes: list[Scope]) -> None:
         for scope in scopes:
-            bound = {v for outer in scopes if scope.is_within(outer) for v in bound_by(outer.level.pattern)}
+            matched = [c for outer in scopes if scope.is_within(outer) for c in outer.level.pattern]
             for each in scope.level.created:
-                if isinstance(each, Wildcard) and each.label not in bound:
-                    raise BadLabel("a wildcard that is created needs a name that a reader or eraser binds")
+                if isinstance(each, Wildcard):
+                    _check_created(
+                        each, [c for c in matched if isinstance(c, Wildcard) and c.label == each.label]
+                    )
+
+
+def _check_created(created: Wildcard, readers: list[Wildcard]) -> None:
+    guard = created.guard
+    if not readers or any(reader.guard.kind != guard.kind for reader in readers):
+        raise BadLabel("a wildcard that is created needs a name that a reader or eraser of its kind binds")
+    if guard.labels and all(
+        (r.guard.labels, r.guard.excludes) != (guard.labels, guard.excludes) for r in readers
+    ):
+        raise BadLabel("a wildcard's list of labels belongs where it is matched, not where it is created")
+
+
+def _same_sort(one: object, other: object) -> bool | None:
+    return True if type(one) is type(other) else None
 
 
 def _all_differ(own: list[str], others: list[str]) -> list[Constraint]:

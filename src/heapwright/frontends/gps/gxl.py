@@ -33,6 +33,7 @@ class _Reader:
         self.properties: list[tuple[str, str]] = []
         self._open: list[tuple[str, dict[str, str]]] = [("", {})]
         self._text: list[str] = []
+        self._labelled = 0  #: how many arrows there were when the current edge began
         self.parser = ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self._start
@@ -42,13 +43,19 @@ class _Reader:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._open.append((tag, attributes))
         self._text.clear()
+        if tag == "rel" or (tag == "graph" and attributes.get("edgeids") == "true"):
+            raise self._unsupported("hyperedges and parallel edges are not supported")
         if tag == "graph":
             self.graphs += 1
+        elif tag == "edge":
+            self._labelled = len(self.arrows)
         elif tag == "node":
             self.nodes[attributes.get("id", "")] = None
 
     def _end(self, tag: str) -> None:
         self._open.pop()
+        if tag == "edge" and len(self.arrows) != self._labelled + 1:
+            raise self._unsupported("an edge needs exactly one label")
         if self._open[-1][0] != "attr":
             return
         (owner, ends), name, text = self._open[-2], self._open[-1][1].get("name", ""), "".join(self._text)
@@ -57,3 +64,8 @@ class _Reader:
         elif owner == "edge" and name == "label":
             line = self.parser.CurrentLineNumber
             self.arrows.append(Arrow(ends.get("from", ""), text, ends.get("to", ""), line))
+        elif name != "layout" and owner != "attr":
+            raise self._unsupported(f"the attribute `{name}` of a {owner} is not supported")
+
+    def _unsupported(self, message: str) -> Rejected:
+        return Rejected(Position(self.path, self.parser.CurrentLineNumber), message, "parser.error")

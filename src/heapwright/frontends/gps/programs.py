@@ -57,7 +57,7 @@ class _Program(Parser[Term]):
         self._package = ""
         self._imports: dict[str, str] = {}
         self._first_uses: dict[str, Token] = {}
-        self._variables: set[str] = set()
+        self._variables: dict[str, str] = {}  #: with their sorts
         while self.token.kind != "end":
             self._declaration()
 
@@ -90,7 +90,7 @@ class _Program(Parser[Term]):
 
     def _procedure(self, is_recipe: bool) -> None:
         token = self.take("name")
-        outer, self._variables = self._variables, set()
+        outer, self._variables = self._variables, {}
         self.expect("(")
         parameters = tuple(self.separated(self._parameter, ")"))
         priority = int(float(self.take("number").text) % 1e9) if self.accept("priority") else 0
@@ -103,9 +103,15 @@ class _Program(Parser[Term]):
         kind = "out" if self.accept("out") else "in"
         if self.token.text not in _SORTS:
             raise self.expected("a type")
-        self.advance()
-        self._variables.add(self.token.text)
-        return Argument(kind, self.take("name").text)
+        sort = self.advance().text
+        self._variables[self.token.text] = sort
+        return self._variable(kind)
+
+    def _variable(self, kind: str) -> Argument:
+        if self.token.kind == "name" and self.token.text not in self._variables:
+            raise self.error(f"the variable `{self.token.text}` is not declared")
+        name = self.take("name").text
+        return Argument(kind, name, sort=self._variables[name])
 
     def _qualified(self) -> str:
         parts: list[str] = []
@@ -159,13 +165,20 @@ class _Program(Parser[Term]):
         return term
 
     def _simple(self) -> Term:
-        if self.token.text in _SORTS and self.peek().kind == "name":
-            self.advance()
-            self._variables.update(token.text for token in self.separated(lambda: self.take("name"), ";"))
-            return SKIP
-        term = self.expression()
+        is_declaration = self.token.text in _SORTS and self.peek().kind == "name"
+        sort = self.advance().text if is_declaration else ""
+        targets: list[Argument] = []
+        if is_declaration or self.peek().text in (",", ":="):
+            while not targets or self.accept(","):
+                if is_declaration:
+                    self._variables[self.token.text] = sort
+                targets.append(self._variable("result"))
+            if is_declaration and self.accept(";"):
+                return SKIP
+            self.expect(":=")
+        term = self._call() if targets else self.expression()
         self.expect(";")
-        return term
+        return term._replace(arguments=(*(term.arguments or ()), *targets)) if targets else term
 
     def prefix(self) -> Term:
         if self.accept("#"):
@@ -174,6 +187,9 @@ class _Program(Parser[Term]):
             term = self.expression()
             self.expect(")")
             return term
+        return self._call()
+
+    def _call(self) -> Term:
         token, name = self.token, self._qualified()
         self._first_uses.setdefault(name, token)
         arguments = tuple(self.separated(self._argument, ")")) if self.accept("(") else None
@@ -189,14 +205,13 @@ class _Program(Parser[Term]):
         sign = -1 if self.accept("-") else 1
         if self.token.kind == "number" or sign < 0:
             text = self.take("number").text
-            return Argument("literal", literal=sign * (float(text) if "." in text else int(text)))
+            if "." in text:
+                return Argument("literal", literal=sign * float(text), sort="real")
+            return Argument("literal", literal=sign * int(text), sort="int")
         if self.token.kind == "string":
-            return Argument("literal", literal=self.advance().text[1:-1].replace('\\"', '"'))
+            return Argument("literal", literal=self.advance().text[1:-1].replace('\\"', '"'), sort="string")
         if self.token.text in ("true", "false"):
-            return Argument("literal", literal=self.advance().text == "true")
+            return Argument("literal", literal=self.advance().text == "true", sort="bool")
         if self.accept("_"):
             return Argument("_")
-        kind = "out" if self.accept("out") else "in"
-        if self.token.kind == "name" and self.token.text not in self._variables:
-            raise self.error(f"the variable `{self.token.text}` is not declared")
-        return Argument(kind, self.take("name").text)
+        return self._variable("out" if self.accept("out") else "in")

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 
-from heapwright.forms.grammars import Arrow, Drawing, Grammar
+from heapwright.forms.grammars import Arrow, Drawing, Grammar, action_policies
 from heapwright.frontends.gps import gxl
+from heapwright.frontends.gps.settings import checked_rule
+from heapwright.frontends.gps.settings import read as read_settings
 from heapwright.result import Position, Rejected
-from heapwright.syntax.source import read_text
-
-_SETTING = re.compile(r"^[ \t]*([\w.]+)[ \t]*[=: ][ \t]*(.*?)[ \t]*$", re.MULTILINE)
 
 
 def read(folder: str, start: str) -> Grammar:
@@ -18,7 +16,7 @@ def read(folder: str, start: str) -> Grammar:
     if not os.path.isdir(folder):
         raise Rejected(Position(folder), "a Groove grammar is a folder; unpack an archive first")
     files = _files(folder)
-    settings = _settings(files.get(".properties", {}).get("system"))
+    settings = read_settings(files.get(".properties", {}).get("system"))
 
     def named(extension: str, names: str, what: str) -> list[str]:
         there = files.get(extension, {})
@@ -28,17 +26,14 @@ def read(folder: str, start: str) -> Grammar:
                 raise Rejected(Position(folder), f"there is no {what} `{name}`; there are: {others}", "usage")
         return [there[name] for name in names.split()]
 
-    disabled = settings.get("disabledRules", "").split()
-    drawings = {name: gxl.read(path) for name, path in files.get(".gpr", {}).items() if name not in disabled}
-    rules = {name: rule for name, rule in drawings.items() if ("enabled", "false") not in rule.properties}
+    rules = _rules(files.get(".gpr", {}), settings, folder)
     names = start.removesuffix(".gst") or settings.get("startGraph") or "start"
     starts = (
         [start] if start.endswith(".gst") and os.path.isfile(start) else named(".gst", names, "start graph")
     )
     types = tuple(map(gxl.read, named(".gty", settings.get("typeGraph", ""), "type graph")))
     grammar = Grammar(folder, rules, _union([gxl.read(path) for path in starts]), settings, {}, types=types)
-    programs = settings.get("controlProgram", "control" if settings.get("enableControl") == "true" else "")
-    if programs and settings.get("enableControl") != "false":
+    if programs := settings.get("controlProgram"):
         from heapwright.frontends.gps.programs import read as read_programs
 
         main, procedures = read_programs(named(".gcp", programs, "control program"), list(rules))
@@ -58,9 +53,14 @@ def _files(folder: str) -> dict[str, dict[str, str]]:
     return found
 
 
-def _settings(path: str | None) -> dict[str, str]:
-    text = re.sub(r"\\\n[ \t]*", "", read_text(path)) if path else ""
-    return {key: re.sub(r"\\(.)", r"\1", value) for key, value in _SETTING.findall(text) if value}
+def _rules(paths: dict[str, str], settings: dict[str, str], folder: str) -> dict[str, Drawing]:
+    """Those that are enabled."""
+    policies = action_policies(settings)
+    for name in policies.keys() - paths.keys():
+        raise Rejected(Position(folder), f"`actionPolicy` names `{name}`, which is no rule")
+    disabled = settings.get("disabledRules", "").split() + [n for n in policies if policies[n] == "off"]
+    drawings = {name: gxl.read(path) for name, path in paths.items() if name not in disabled}
+    return {name: checked_rule(r) for name, r in drawings.items() if ("enabled", "false") not in r.properties}
 
 
 def _union(drawings: list[Drawing]) -> Drawing:
