@@ -28,17 +28,27 @@ def common_type(types: Types, arms: list[tuple[JavaType, object]]) -> JavaType:
     if len({type.erasure for type in each}) > 1 and all(type is BOOLEAN for type in plain):
         return BOOLEAN
     if len({type.erasure for type in each}) > 1 and all(type.is_number for type in plain):
-        narrow = (t for t in plain if t.machine.size < INT.size and all(_fits(types, *a, t) for a in arms))
-        return next(narrow, None) or promoted(*plain)
+        return _common_number(types, [(type, value) for type, (_, value) in zip(plain, arms, strict=True)])
     if all(type is each[0] for type in each):
         return each[0]
     return _least_above(types, [types.boxed(type) for type in each if type is not NULL])
 
 
-def _fits(types: Types, type: JavaType, value: object, narrow: JavaType) -> bool:
-    if type is INT_TYPE and isinstance(value, int):
-        return narrow.machine.wrap(value) == value
-    return types.is_subtype(types.unboxed(type), narrow)
+def _common_number(types: Types, arms: list[tuple[JavaType, object]]) -> JavaType:
+    """A narrow type wins over `int` constants that fit it.
+
+    With three arms or more, `javac` grants that less often than the specification: not to two narrow types,
+    and not to two arms of which one is a constant. Programs run as it compiles them, so its rule is used.
+    """
+    numbers = [value for type, value in arms if type is INT_TYPE and isinstance(value, int)]
+    others = [(type, value) for type, value in arms if type is not INT_TYPE or value is None]
+    if numbers and others and (len(others) == 1 or all(arm == (others[0][0], None) for arm in others)):
+        narrow = others[0][0]
+        if narrow.machine.size < INT.size and all(narrow.machine.wrap(n) == n for n in numbers):
+            return narrow
+    each = [type for type, _ in arms]
+    widest = (type for type in each if all(types.is_subtype(other, type) for other in each))
+    return next(widest, None) or promoted(*each)
 
 
 def _least_above(types: Types, each: list[JavaType]) -> JavaType:

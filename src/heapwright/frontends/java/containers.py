@@ -11,6 +11,8 @@ _SEQUENCE = """abstract class $Sequence<E> {
     /** Shared with the iterators that are still valid. */
     $Link<E> epoch;
     void admit(E item) {}
+    /** A `Stack` makes its iterators stale even where it then refuses the index. */
+    void beforeChecking() {}
     boolean checksBeforeRemoving() { return false; }
     boolean goesOnWhenStale(int index) { return index != size(); }
 
@@ -86,10 +88,13 @@ _LIST = """
     public boolean equals(Object other);
     public int hashCode();
     public boolean addAll(int index, Collection<E> other);
-    public void add(int index, E item) { insert(index == 0 ? null : at(index - 1), item); }
+    public void add(int index, E item) {
+        if (index < 0) beforeChecking();
+        insert(index == 0 ? null : at(index - 1), item);
+    }
     public E get(int index) { return at(index).item; }
     public E set(int index, E item) { $Link<E> l = at(index); E old = l.item; l.item = item; return old; }
-    public E remove(int index) { return unlink(at(index)); }
+    public E remove(int index) { beforeChecking(); return unlink(at(index)); }
     public int indexOf(Object item) {
         $Link<E> found = find(item);
         int index = 0;
@@ -267,6 +272,7 @@ CONTAINERS = {
         public boolean empty() { return first == null; }
         public E peek() { if (first == null) throw new EmptyStackException(); return last().item; }
         public E pop() { if (first == null) throw new EmptyStackException(); return unlink(last()); }
+        void beforeChecking() { epoch = null; }
         void outOfBounds() { throw new ArrayIndexOutOfBoundsException(String.computed()); }""",
     ),
     "HashMap": _class(

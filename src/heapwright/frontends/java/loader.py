@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from functools import cache
 
 from tree_sitter import Node
 
@@ -92,7 +93,7 @@ class Loader:
 
     def model(self, name: str) -> Class:
         if name not in self._models:
-            self._models[name] = self._top[self._declare(Unit(MODEL_FILE, MODELS[name], True))][name]
+            self._models[name] = self._top[self._declare(_parsed_model(name))][name]
         return self._models[name]
 
     def find(self, unit: Unit, name: str) -> Class | None:
@@ -155,6 +156,11 @@ class Loader:
         indent = r"^(?:\w[^\n{]*?)?" if os.path.basename(file) != name + ".java" else ""
         head = rf"(?m){indent}\b(?:class|interface|enum|record)\s+{re.escape(name)}\b"
         return (declared[1] if declared else "") == package and re.search(head, content) is not None
+
+
+@cache
+def _parsed_model(name: str) -> Unit:
+    return Unit(MODEL_FILE, MODELS[name], True)
 
 
 def _java_files(folder: str) -> list[str]:

@@ -16,7 +16,7 @@ class Expressions:
     """Each method gives text and its precedence, so that only needed parentheses are written."""
 
     def __init__(self, program):
-        self.program = program
+        self.program, self.boxes = program, []
         self.variables, self.constants, self.truths = [], [], ["true", "false"]
 
     def operand(self, made, level):
@@ -98,6 +98,7 @@ class Expressions:
             lines.append(f"final {type} {constant} = ({type}) {p.word(_LITERALS)};")
             fields.append(f"{type} {field} = 5; static final {type} K{field} = ({type}) {p.word(_LITERALS)};")
             self.variables += [plain, plain, boxed, f"holder.{field}"]
+            self.boxes.append(boxed)
             self.constants += [constant, f"{holder}.K{field}"]
         self.variables += ["ints[Log.seen(1)]", "bytes[ints[0] & 1]"]
         self.truths += ["yes", "maybe"]
@@ -124,8 +125,12 @@ def arms(p):
         if depth and p.chance(0.25):
             return f"({choice(0)})", _PRIMARY
         others = ("1", "'a'", "300", "2L", "Log.same(maybe == null ? null : 4)")
-        nulls = ("null",) * 3 * depth  # With them, an inner choice would have an intersection as its type.
-        return p.pick(*made.variables, *made.constants, *others * 3, *nulls), _PRIMARY
+        if depth:
+            return p.pick(*made.variables, *made.constants, *others * 3, *["null"] * 3), _PRIMARY
+        # An inner choice with null has an intersection type, and javac 17 miscompiles one with a box.
+        return p.pick(
+            *(name for name in made.variables if name not in made.boxes), *made.constants, *others[:4]
+        ), _PRIMARY
 
     def choice(depth):
         if p.chance(0.5):

@@ -8,6 +8,7 @@ refutes the program at that line; or, if the machine ended with an exception, at
     python -m differential.compare methods ROUNDS [FIRST_SEED]
 """
 
+import gc
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from pathlib import Path
 from heapwright import Options
 from heapwright.budget import Budget
 from heapwright.driver.pipelines.java import check
+from heapwright.options import RARE_COLLECTIONS
 
 from . import arithmetic, classes, control, library
 from .program import LAST_LINE, Program
@@ -85,6 +87,7 @@ def main(kind, count, first=0):
         range(int(first), int(first) + int(count)),
         Path(tempfile.mkdtemp(prefix="java-programs-")),
     )
+    gc.set_threshold(*RARE_COLLECTIONS)
     programs = {}
     for seed in seeds:
         programs |= method_programs(seed) if kind == "methods" else {f"p{seed}": generated(seed)}
