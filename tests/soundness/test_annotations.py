@@ -28,3 +28,18 @@ def test_each_verdict(path):
     found = {part.name: verdict_of(part, end, result.findings) for part, end in zip(parts, ends, strict=True)}
     named = re.findall(rf"\b(\w+_({'|'.join(VERDICTS)}))\(", path.read_text())
     assert found == {function: VERDICTS[ending] for function, ending in named}, result.reason
+
+
+SHAPE_FAULTS = [
+    ("lifetimes.c", "list_on_the_stack_bad"),
+    ("lifetimes.c", "sentinel_returned_bad"),
+    ("shape_aliases.c", "far_down_needs"),
+    ("shape_aliases.c", "key_of_a_node_needs"),
+]
+
+
+@pytest.mark.parametrize("engine", ["sl", "forest", "tvl", "hrg", "words"])
+@pytest.mark.parametrize(("name", "function"), SHAPE_FAULTS)
+def test_no_engine_by_itself_proves_it(engine, name, function):
+    result = check(INPUTS / name, Options(engine=engine, function=function, timeout=900))
+    assert result.verdict in ("refuted", "unknown")

@@ -40,12 +40,12 @@ def with_aliases(
         result = _joined(result, result._replace(functions=(_opened(result.functions[0], overlap, True),)))
     if not needed or apart.verdict != "proved":
         return result
-    notes = tuple(dict.fromkeys(overlap.remedy() for overlap in needed))
-    message = f"this is proved only for objects that are apart, but {needed[0]}"
+    notes = tuple(dict.fromkeys(overlap.remedy for overlap in needed))
+    message = f"this is proved only for objects that are apart, but {needed[0].text}"
     lost = next(part for part in result.functions[0].clauses if part.verdict != "proved")
     fault = "invalid-deref" if lost.name == "safety" else "postcondition"
     finding = Finding("needs-precondition", position, message, (), notes, fault=fault)
-    return result._replace(findings=(finding,), reason=f"{needed[0]}; {notes[0]}")
+    return result._replace(findings=(finding,), reason=f"{needed[0].text}; {notes[0]}")
 
 
 def _proved(result: Result) -> set[str]:
@@ -55,7 +55,7 @@ def _proved(result: Result) -> set[str]:
 def _opened(function: Part, overlap: Overlap, is_all: bool) -> Part:
     """With each clause that is not proved, or else with all, unknown because of the overlap."""
     clauses = [
-        part._replace(verdict="unknown", reason=str(overlap)) if is_all or part.verdict != "proved" else part
+        part._replace(verdict="unknown", reason=overlap.text) if is_all or part.verdict != "proved" else part
         for part in function.clauses
     ]
     return function._replace(clauses=tuple(clauses))

@@ -25,7 +25,7 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Part, Position, Result, Stats, Verdict, worst
-from heapwright.shape.clauses import Duties
+from heapwright.shape.clauses import Duties, sharing_clauses
 from heapwright.shape.task import Prover, Task
 from heapwright.shape.translation import Translation
 
@@ -247,6 +247,8 @@ class ContractPortfolio:
         from heapwright.shape.vacuity import is_vacuous
 
         search, obligation = self.search, self.translation.obligation
+        if sharing_clauses(self.duties.own.requires):
+            return  # Inputs are built with all shapes apart.
         if (search.is_exhausted and not self._doubt()) or (obligation and is_vacuous(obligation)):
             message = "no state meets the `requires`, so anything would follow"
             self._fail(Finding("vacuous", self._requires_position(), message))

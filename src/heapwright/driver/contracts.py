@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 
 from heapwright.budget import UNLIMITED, Budget, OutOfTime
 from heapwright.concrete.counterexample import Confirmer
 from heapwright.driver.heap import check_entry
 from heapwright.engines.bounded.search import Search
+from heapwright.forms.commands import Mark
 from heapwright.forms.logic import mentions_shape
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.frontends.acsl.reader import read
 from heapwright.options import Options
-from heapwright.result import GaveUp, Part, Position, Rejected, Result, Stats, worst
+from heapwright.result import GaveUp, Part, Position, Rejected, Result, Stats, Verdict, worst
 from heapwright.shape.clauses import Duties
 from heapwright.shape.task import Task
 
@@ -40,7 +42,7 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
     )
     if not results:
         raise GaveUp("there is no public function and no lemma to check")
-    return _merged([_as_plain_main(program, specification, result, options, budget) for result in results])
+    return _merged(results)
 
 
 def _as_plain_main(
@@ -50,7 +52,7 @@ def _as_plain_main(
     part = next((part for part in result.functions if part.name == program.entry), None)
     if part is None or result.stats.engine != "vcgen" or program.entry in specification.contracts:
         return result
-    if part.verdict != "proved" and not (options.reproducer or options.witness):
+    if part.verdict == "refuted" and not (options.reproducer or options.witness):
         return result
     search = Search(program, budget, Confirmer(program, budget))
     try:
@@ -60,7 +62,7 @@ def _as_plain_main(
     if search.found is None and (search.doubt or not search.is_exhausted):
         return result
     plain = check_entry(program, program.functions[program.entry], options._replace(engine="bounded"), budget)
-    if plain.verdict not in ("refuted", "failed") or part.verdict == "refuted":
+    if plain.verdict == "unknown" or worst([plain.verdict, part.verdict]) == part.verdict:
         return result._replace(artefacts=plain.artefacts, notes=plain.notes)
     parts = [Part(p.name, plain.verdict, p.position) if p is part else p for p in result.functions]
     return plain._replace(
@@ -196,34 +198,37 @@ def _deduced(
     if not names and not lemmas:
         return []
     from heapwright.driver import deduction
-    from heapwright.engines.vcgen.c.obligations import NEEDS_SEPARATION
 
-    result = deduction.check(program, specification, names, options, budget)
-    retried = {part.name for part in result.functions if part.verdict == "unknown" and part.name in names}
-    retried -= {part.name for part in result.functions if part.reason.endswith(NEEDS_SEPARATION)}
-    if options.engine == "vcgen" or not retried or result.verdict != "unknown" or not budget.seconds_left():
-        return [result]
-    second = [
-        _second_opinion(program, specification, program.functions[name], options, budget)
-        for name in sorted(retried)
-    ]
-    better = [other for other in second if other is not None]
-    replaced = {part.name for other in better for part in other.functions}
-    rest = tuple(part for part in result.functions if part.name not in replaced)
-    verdict = worst([part.verdict for part in rest] or ["proved"])
-    return [result._replace(verdict=verdict, functions=rest), *better] if rest else better
+    second_opinion = partial(_second_opinion, program, specification, options, budget)
+    results = deduction.check(program, specification, names, options, budget, second_opinion)
+    return [_as_plain_main(program, specification, results[0], options, budget), *results[1:]]
 
 
 def _second_opinion(
-    program: Program, specification: Specification, function: Function, options: Options, budget: Budget
+    program: Program,
+    specification: Specification,
+    options: Options,
+    budget: Budget,
+    function: Function,
+    verdict: Verdict,
 ) -> Result | None:
+    """Of the other engines. A `main` with no annotation of its own needs no loop invariant for them."""
+    has_annotations = function.annotations or any(
+        isinstance(c, Mark) and c.annotations for c in function.code
+    )
+    is_plain = function.name == program.entry and not has_annotations
+    if options.engine == "vcgen" or not budget.seconds_left() or (verdict == "failed" and not is_plain):
+        return None
     try:
         result = _check_function(program, specification, function, options, budget)
     except GaveUp:
         return None
-    part = Part(function.name, result.verdict, function.position)
-    is_news = result.verdict != "unknown" or any(f.id == "needs-precondition" for f in result.findings)
-    return result._replace(functions=result.functions or (part,)) if is_news else None
+    needs_precondition = any(finding.id == "needs-precondition" for finding in result.findings)
+    if result.verdict == "unknown" and not needs_precondition:
+        return None
+    return result._replace(
+        functions=result.functions or (Part(function.name, result.verdict, function.position),)
+    )
 
 
 def _is_for_vcgen(
@@ -238,13 +243,18 @@ def _is_for_vcgen(
     return bool(duties.has_contract or duties.holders or duties.callees) and not mentions_shape(terms)
 
 
+def _has_proof(result: Result) -> bool:
+    parts = [inner for part in result.functions for inner in (part, *part.clauses)]
+    return result.verdict == "proved" or any(part.verdict == "proved" for part in parts)
+
+
 def _merged(results: list[Result]) -> Result:
     verdict = worst([result.verdict for result in results])
     main = next(result for result in results if result.verdict == verdict)
     stats = [result.stats for result in results]
     return main._replace(
         findings=tuple(dict.fromkeys(finding for result in results for finding in result.findings)),
-        assumptions=tuple(assumption for result in results for assumption in result.assumptions),
+        assumptions=tuple(each for result in filter(_has_proof, results) for each in result.assumptions),
         stats=Stats(main.stats.engine, sum(s.states for s in stats), sum(s.transitions for s in stats)),
         functions=tuple(part for result in results for part in result.functions),
         invariants=tuple(invariant for result in results for invariant in result.invariants),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from heapwright.budget import Budget
 from heapwright.driver.portfolio import recursion_assumptions
 from heapwright.engines.vcgen.c.outcome import Outcome
@@ -10,7 +12,7 @@ from heapwright.forms.logic import Definition, Lemma, defining_terms, definition
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
-from heapwright.result import Finding, GaveUp, Result, Stats, worst
+from heapwright.result import Finding, GaveUp, Result, Stats, Verdict, worst
 from heapwright.shape.clauses import is_admitted, keeps_contract
 from heapwright.shape.task import Task
 
@@ -21,9 +23,17 @@ GUESSED_READS = (
 
 
 def check(
-    program: Program, specification: Specification, names: list[str], options: Options, budget: Budget
-) -> Result:
-    """Checks the functions with these keys, and every lemma that is not about shapes."""
+    program: Program,
+    specification: Specification,
+    names: list[str],
+    options: Options,
+    budget: Budget,
+    second_opinion: Callable[[Function, Verdict], Result | None],
+) -> list[Result]:
+    """Checks the functions with these keys, and every lemma that is not about shapes.
+
+    A function that is left `unknown` or `failed` may be settled by the `second_opinion` instead.
+    """
     functions = [program.functions[name] for name in names]
     verifier = Verifier(program, specification, budget)
     try:
@@ -34,21 +44,39 @@ def check(
         verifier.close()
     if not outcomes and not functions:
         raise GaveUp("there is no function and no lemma to prove")
-    reasons = [outcome.reason for outcome in outcomes if outcome.verdict == "unknown"]
+    causes = [outcome for outcome in outcomes if outcome.verdict == "unknown"]
     _qualify(outcomes)
-    verdict = worst([outcome.verdict for outcome in outcomes])
-    # Another engine may yet settle what is unknown, and then the proofs here count.
-    is_of_use = verdict in ("proved", "unknown") and "proved" in {outcome.verdict for outcome in outcomes}
-    assumptions = _assumptions(verifier, functions, outcomes, options) if is_of_use else []
-    return Result(
+    better = _second_opinions(outcomes, functions, second_opinion)
+    outcomes = [outcome for outcome in outcomes if outcome not in better]
+    verdict = worst(["proved", *(outcome.verdict for outcome in outcomes)])
+    reasons = [
+        each.reason for each in (*causes, *outcomes) if each.verdict == "unknown" and each not in better
+    ]
+    result = Result(
         program.file,
         verdict,
         tuple(finding for outcome in outcomes for finding in outcome.findings),
-        tuple(assumptions),
+        tuple(_assumptions(verifier, functions, outcomes, options)),
         Stats("vcgen", sum(o.obligations for o in outcomes), sum(o.queries for o in outcomes)),
         reasons[0] if verdict == "unknown" else "",
         tuple(outcome.part() for outcome in outcomes),
     )
+    return [result, *better.values()] if outcomes or not better else list(better.values())
+
+
+def _second_opinions(
+    outcomes: list[Outcome], functions: list[Function], ask: Callable[[Function, Verdict], Result | None]
+) -> dict[Outcome, Result]:
+    """One that is only in doubt gets none where another is wrong, as that is likely to be the cause."""
+    by_name = {function.name: function for function in functions}
+    failed = [outcome for outcome in outcomes if outcome.verdict == "failed" and outcome.name in by_name]
+    better = {each: result for each in failed if (result := ask(by_name[each.name], each.verdict))}
+    if all(outcome.verdict in ("proved", "unknown") or outcome in better for outcome in outcomes):
+        for outcome in outcomes:
+            is_open = outcome.verdict == "unknown" and not outcome.findings and outcome.name in by_name
+            if is_open and (result := ask(by_name[outcome.name], outcome.verdict)):
+                better[outcome] = result
+    return better
 
 
 def _qualify(outcomes: list[Outcome]) -> None:

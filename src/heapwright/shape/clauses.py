@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import combinations
 
-from heapwright.forms.commands import Bulk, Call, Command, Free, Intrinsic, Mark, Return
+from heapwright.forms.commands import Allocate, Bulk, Call, Command, Free, Intrinsic, Mark, Return
 from heapwright.forms.expressions import FunctionAddress, Global
 from heapwright.forms.flow import call_graph, changeable_globals, expressions_of, reachable_functions
 from heapwright.forms.logic import (
@@ -52,6 +53,16 @@ def is_spatial(term: Term) -> bool:
     """Whether the term occupies cells, itself or through a predicate."""
     bodies = [body for d in definitions_in([term]) for body in defining_terms(d)]
     return any(is_shape(part) for root in (term, *bodies) for part in subterms(root))
+
+
+def sharing_clauses(clauses: list[Clause]) -> list[tuple[Clause, Clause]]:
+    """The pairs whose shapes have cells of one type, which nothing keeps apart."""
+    owners: dict[Clause, set[object]] = {}
+    for clause in (clause for clause in clauses if is_spatial(clause.term)):
+        roots = [clause.term, *(body for d in definitions_in([clause.term]) for body in defining_terms(d))]
+        shapes = [part for root in roots for part in subterms(root) if is_shape(part) and part.parts()]
+        owners[clause] = {shape.parts()[0].type.target for shape in shapes}
+    return [(one, other) for one, other in combinations(owners, 2) if owners[one] & owners[other]]
 
 
 def is_false(clause: Clause) -> bool:
@@ -174,7 +185,12 @@ class Duties:
         self.observed = [function] * bool(self.own.temporal)  #: those whose dead variables a clause may read
         reached = reachable_functions(_survey(program)[0], function.name)
         self.is_recursive = function.name in reached
+        is_entry = function.name == program.entry
+        if is_entry:
+            reached |= reachable_functions(_survey(program)[0], program.initialiser.name)
         functions = [each for name, each in program.functions.items() if name in reached or each is function]
+        if is_entry:
+            functions.append(program.initialiser)
         self.functions = functions  #: it, and all that it calls
         for each in functions:
             if each.name in reached and each.annotations:
@@ -186,6 +202,8 @@ class Duties:
         self.changing: list[Global] = []
         self.fixed: list[Global] = []
         self._sort_globals(program, functions)
+        #: Those that hold any value at entry. `main` starts with their initial values.
+        self.inputs = self.changing if self.has_contract and not is_entry else []
         self.names: dict[Clause, str] = {}  #: of every clause that is reported
         for clause in self.checked() + self.unchecked:
             name = f"{clause.keyword} {clause.name or clause.text}".strip()
@@ -252,7 +270,12 @@ class Duties:
         valid = {
             p.operands[0].type.target for p in parts if isinstance(p, Operation) and p.operator == "valid"
         }
-        freed = {c.pointer.type.target for f in self.functions for c in f.code if isinstance(c, Free)}
+        commands = [command for function in self.functions for command in function.code]
+        made = {c.target for c in commands if isinstance(c, Allocate)}.difference(
+            *(function.parameters for function in self.functions),
+            (command.target for command in commands if not isinstance(command, Allocate)),
+        )
+        freed = {c.pointer.type.target for c in commands if isinstance(c, Free) and c.pointer not in made}
         is_freed = valid and any(type in valid or not (type and type.size) for type in freed)
         return ["each `\\valid` pointer that is freed starts a block on the heap"] if is_freed else []
 

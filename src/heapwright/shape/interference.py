@@ -17,7 +17,7 @@ from heapwright.forms.flow import expressions_of
 from heapwright.forms.logic import Term
 from heapwright.forms.types import INTEGER, POINTER, Field, Type
 from heapwright.options import Options
-from heapwright.shape.clauses import Duties, may_write
+from heapwright.shape.clauses import Duties, is_shape, is_spatial, may_write
 from heapwright.shape.obligation import PARAMETER, Shape
 from heapwright.shape.relevance import Relevance
 from heapwright.shape.slicing import sliced
@@ -80,6 +80,21 @@ class Interference:
             _writes(to_outer) and self._looks_at(inner, to_inner, None)
         )
 
+    def only_reads(self) -> bool:
+        """Whether shapes may share cells at no harm: none is changed, compared, or claimed beside another."""
+        for command in self._commands:
+            base = _base(command.address) if isinstance(command, Store) else None
+            is_direct = isinstance(base, Global) or (isinstance(base, Register) and base.in_memory)
+            if isinstance(command, Free) or (base is not None and not is_direct):
+                return False
+        if any(isinstance(term, logic.Operation) and term.operator == "nodes" for term in self._claimed):
+            return False
+        for clause in self._duties.checked():
+            spatial = [part for part in logic.conjuncts(clause.term) if is_spatial(part)]
+            if len(spatial) > 1 or not all(map(is_shape, spatial)):
+                return False
+        return not self._has_unseen_writes and not self._compares(None)
+
     @cached_property
     def _has_unseen_writes(self) -> bool:
         return any(not function.code for function in self._duties.functions) or any(
@@ -133,8 +148,8 @@ class Interference:
     def _relevance(self) -> Relevance:
         return Relevance(sliced(Task(self._duties.program, self._duties.function, Options())).program, None)
 
-    def _compares(self, type: Type) -> bool:
-        """Whether code or a clause compares a pointer to the type with anything but NULL."""
+    def _compares(self, type: Type | None) -> bool:
+        """Whether code or a clause compares a pointer to the type, or to any, with anything but NULL."""
         tests = [
             expression.operands()
             for command in self._commands
@@ -148,7 +163,7 @@ class Interference:
             if isinstance(term, logic.Operation) and term.operator in (*COMPARISONS, "separated", "in")
             if not any(isinstance(operand, logic.Literal) for operand in term.operands)
         ]
-        return any(side.kind == POINTER and side.target is type for test in sides for side in test)
+        return any(side.kind == POINTER and type in (side.target, None) for test in sides for side in test)
 
 
 def _writes(accesses: list[Access]) -> bool:

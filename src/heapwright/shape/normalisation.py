@@ -12,7 +12,7 @@ from heapwright.forms.expressions import COMPARISONS, OUTCOMES
 from heapwright.forms.logic import Apply, At, Clause, Let, Literal, Operation, Quantifier, Term, Variable
 from heapwright.forms.separation import NIL
 from heapwright.forms.types import POINTER
-from heapwright.shape.clauses import is_shape, is_spatial
+from heapwright.shape.clauses import is_shape, is_spatial, sharing_clauses
 from heapwright.shape.definitions import Grammar, NoNormalForm, split_address
 from heapwright.shape.loose_ends import has_loose_end
 from heapwright.shape.obligation import (
@@ -96,8 +96,8 @@ class Normaliser:
                     self.requires = conjunction([self.requires, self._part(term, scope)])
                 except NoNormalForm:
                     continue
-        if sum(is_spatial(clause.term) for clause in clauses) > 1:
-            self.assumptions.append("the shapes of all its `requires` clauses are disjoint")
+        if any(one.keyword == other.keyword == "type invariant" for one, other in sharing_clauses(clauses)):
+            self.assumptions.append("different structs share no cells of the shapes in their type invariants")
         self._at_entry = False
 
     def _required(self, term: Term, scope: _Scope) -> Shape:

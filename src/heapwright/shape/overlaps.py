@@ -2,7 +2,7 @@
 
 The pointer may equal another of its type, a cell of a shape or a global: that is a `case` to check by
 itself. Or it may point into a larger object, as an `int *` may at the key of a node. That does no harm
-unless the function writes the one and looks at the other.
+unless the function writes the one and looks at the other. The same holds of shapes in different clauses.
 """
 
 from __future__ import annotations
@@ -12,55 +12,78 @@ from itertools import combinations
 from typing import NamedTuple
 
 from heapwright.forms import logic
-from heapwright.forms.logic import SET, TRUTH, Operation, Term
+from heapwright.forms.expressions import Register
+from heapwright.forms.logic import SET, TRUTH, Clause, Operation, Term
 from heapwright.forms.types import Type
-from heapwright.shape.clauses import Duties, is_shape
+from heapwright.shape.clauses import Duties, is_shape, sharing_clauses
 from heapwright.shape.interference import Given, Interference, fields_under, may_lie_in
 from heapwright.shape.normalisation import Normaliser
-from heapwright.shape.obligation import GLOBAL, Path, Shape
+from heapwright.shape.obligation import GLOBAL, PARAMETER, Path, Shape
 
 _ACYCLIC = ("list", "tree")
 _LINKED_BACK = ("dlist", "ptree")
 
 
 class Overlap(NamedTuple):
-    cell: Given
-    other: Given
-    case: Term | None  #: says that the two are one; None if they may overlap in part
+    text: str
+    remedy: str
+    case: Term | None = None  #: says that two cells are one; None if objects may overlap in other ways
 
-    def __str__(self) -> str:
-        cell, other = self.cell, self.other
-        pointer = f"`{cell.text}`" if cell.text else f"a `\\valid` pointer to `{cell.type}`"
-        if other.is_shape or other.variable:
-            return f"{pointer} may point into {f'`{other.variable.name}`' if other.variable else 'a shape'}"
-        return f"{pointer} may point into the same object as {f'`{other.text}`' if other.text else 'another'}"
 
-    def remedy(self) -> str:
-        cell, other = self.cell.text, self.other.text
-        if not cell or not other:
-            return "if it is a block of its own, write `\\cell` for `\\valid`"
-        other = f"\\nodes({other})" if self.other.is_shape else other
-        return f"add `requires \\separated({cell}, {other});`"
+def _overlap(cell: Given, other: Given, case: Term | None) -> Overlap:
+    pointer = f"`{cell.text}`" if cell.text else f"a `\\valid` pointer to `{cell.type}`"
+    if other.variable:
+        target = f"`{other.variable.name}`"
+    elif other.is_shape:
+        target = "a shape"
+    else:
+        target = f"the same object as `{other.text}`" if other.text else "the same object as another"
+    remedy = "if it is a block of its own, write `\\cell` for `\\valid`"
+    if cell.text and other.text:
+        addresses = f"\\nodes({other.text})" if other.is_shape else other.text
+        remedy = f"add `requires \\separated({cell.text}, {addresses});`"
+    return Overlap(f"{pointer} may point into {target}", remedy, case)
 
 
 def overlaps(duties: Duties, normaliser: Normaliser) -> list[Overlap]:
     """Those that a proof for separate cells does not cover."""
     cells, others = _given(duties, normaliser)
-    if not cells:
-        return []
     interference = Interference(duties)
     pairs = [*combinations(cells, 2), *((cell, other) for cell in cells for other in others)]
-    found = []
+    found = list(_shared_shapes(duties, normaliser, interference))
     for cell, other in pairs:
         if _are_apart(cell, other, normaliser):
             continue
         if cell.type is other.type:
             # The search, which alone reads a `\\valid` under a condition, tries each cell of its type.
             if (cell.shape and other.shape) or other.variable is not None:
-                found.append(Overlap(cell, other, _case(cell, other)))
+                found.append(_overlap(cell, other, _case(cell, other)))
         elif any(interference.harms(*order) for order in _nestings(cell, other)):
-            found.append(Overlap(cell, other, None))
+            found.append(_overlap(cell, other, None))
     return found
+
+
+def _shared_shapes(duties: Duties, normaliser: Normaliser, interference: Interference) -> Iterator[Overlap]:
+    """Only within one clause does `&&` separate. Different structs with invariants own different cells."""
+    is_placed = any(shape.kind != "valid" for shape in normaliser.requires.shapes)
+    for one, other in sharing_clauses(duties.own.requires):
+        if is_placed and interference.only_reads():
+            continue
+        subjects = [_subject(clause) for clause in (one, other)]
+        if subjects[0] and subjects[1] and subjects[0] is not subjects[1]:
+            pair = frozenset((Path(PARAMETER, subject.index), False) for subject in subjects if subject)
+            if pair not in normaliser.separated | normaliser.distinct:
+                names = subjects[0].name, subjects[1].name
+                yield Overlap("`{}` may be `{}`".format(*names), "add `requires {} != {};`".format(*names))
+        else:
+            text = f"the shapes of `{one.text}` and of `{other.text}` may share cells"
+            yield Overlap(text, "if they do not, join them by `&&` in one `requires`")
+
+
+def _subject(clause: Clause) -> Register | None:
+    """The parameter of which a type invariant is required."""
+    parts = logic.subterms(clause.term) if clause.keyword == "type invariant" else ()
+    return next((part.register for part in parts if isinstance(part, logic.Local)), None)
 
 
 def _nestings(cell: Given, other: Given) -> Iterator[tuple[Given, Given]]:

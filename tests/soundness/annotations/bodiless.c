@@ -56,7 +56,7 @@ void a_global_bad(void) { off_vcgen(); assert(!perhaps_global()); }
 void in_a_range_unknown(void) { char a[2]; off_vcgen(); char *p = within(a); assert(p != a + 1 || 0); }
 
 /*@ ensures \true; */
-void may_be_the_argument_unknown(void) { static int *p; int a = 0; off_vcgen(); *(p = anywhere(&a)) = 1; assert(!a); p = p; }
+void may_be_the_argument_bad(void) { static int *p; int a = 0; off_vcgen(); *(p = anywhere(&a)) = 1; assert(!a); p = p; }
 
 /*@ ensures \true; */
 void stored_bad(void) { int a, *p; off_vcgen(); hands_back(&p, &a); assert(0); }

@@ -60,10 +60,7 @@ void repeated_by_a_macro_bad(void) { int n = 0; TWICE({ n++; /*@ assert n == 1; 
 void swallowed_by_a_macro_unknown(int n) { IGNORE({ /*@ assert n == 2; */ }) }
 
 /*@ ensures \true; */
-int in_a_conditional_operand_bad(int n) { return n > 0 && /*@ assert n == 2; */ n < 9; }
-
-/*@ ensures \true; */
-int in_a_conditional_operand_ok(int n) { return n > 0 ? /*@ assert n > 0; */ 1 : /*@ assert n <= 0; */ 0; }
+int in_a_first_operand_bad(int n) { return n > 0 /*@ assert n > 0; */ && n < 9; }
 
 /*@ ensures \true; */
 int behind_a_side_effect_unknown(int n) { return (n = 2) /*@ assert n == 2; */ + 1; }

@@ -63,3 +63,15 @@ void far_down_needs(struct node *x, long *p, long *q) {
     for (int n = 0; x && n < 100000; x = x->next)
         if (++n == 70000) { *p = 1; *q = 0; *q = 1 / *p; }
 }
+
+/*@ requires \list(x, next); requires \list(y, next); ensures \list(\result, next); */
+struct node *two_clauses_needs(struct node *x, struct node *y) {
+    while (y) { struct node *rest = y->next; y->next = x; x = y; y = rest; }
+    return x;
+}
+
+/*@ requires \list(x, next); requires \list(y, next); ensures \list(x, next); ensures \list(y, next); */
+int two_clauses_only_read_ok(struct node *x, struct node *y) { return is_long(x) && is_long(y); }
+
+/*@ requires \list(x, next); requires \list(x, next); */
+void same_shape_twice_needs(struct node *x) { if (x) abort(), x = NULL; }

@@ -64,3 +64,9 @@ void beside_a_local_ok(int *p) { char text[2] = {0}; *p = 1; text[0] = 2; }
 /*@ requires \valid(a + (0 .. n - 1)) && \valid(out) && \separated(out, a + (0 .. n - 1));
     ensures count(a, n) == \old(count(a, n)); */
 void recursive_definition_ok(int *a, int n, long *out) { *out = n; }
+
+/*@ assigns \nothing; ensures \result == p; */
+char *bytes_of(void *p);
+
+/*@ ensures \result == 0; */
+int by_way_of_void_needs(void) { int x = 0; *bytes_of(&x) = 1; return x; }

@@ -1,8 +1,8 @@
 """Places the annotations of a function's body in its code, each with the names that are in scope there.
 
 An annotation between statements is checked at that point. One inside an expression, as in
-`return n /*@ assert n > 0; */;`, is checked before the expression, if nothing in it can tell the
-difference. Any other makes the function `unknown`, and so does one whose place is never lowered.
+`return n /*@ assert n > 0; */;`, is checked at the last sequence point, if no side effect may lie
+between the two. Any other makes the function `unknown`, and so does one whose place is never lowered.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _BEFORE, _AFTER, _HEAD = "before", "after", "head"
 _LOOPS = (tree.WHILE, tree.DO, tree.FOR)
 _JUMPS = (tree.RETURN, tree.GOTO, tree.BREAK, tree.CONTINUE)
+_BETWEEN_OPERANDS = (")", "]", ",", "?", ":", "&", "|")
 
 
 class _Anchor(NamedTuple):
@@ -144,8 +145,10 @@ class Placement:
         elif holder.kind == tree.BLOCK:
             yield _Anchor(_AFTER, earlier, visible) if earlier else _Anchor(_BEFORE, holder, visible)
         elif holder.is_expression or holder.kind == tree.VARIABLE:
-            is_late = later is None or word in (")", "]", ",")
-            yield from _inside(path if is_late or not later else [*path, later], visible)
+            if later and (earlier is None or word not in _BETWEEN_OPERANDS):
+                yield from _inside([*path, later], visible)
+            elif earlier is None or not earlier.has_effect:
+                yield from _inside([*path, earlier] if earlier else path, visible)
         elif later and word not in (")", ";", ","):
             yield from _inside([*path, later], visible)
         elif earlier and not earlier.has_effect and holder.kind != tree.DECLARATIONS:
@@ -192,17 +195,27 @@ def _last_statements(statement: Node) -> list[Node]:
     return chain
 
 
+def _is_sequence(node: Node) -> bool:
+    return node.kind == tree.CONDITIONAL or node.operator in ("&&", "||", ",")
+
+
+def _is_sequenced(part: Node, holder: Node) -> bool:
+    """Whether all that is written before the part has been evaluated when it starts."""
+    if _is_sequence(holder):
+        return part is not holder.children[0]
+    return not holder.is_expression and holder.kind != tree.VARIABLE
+
+
 def _inside(path: list[Node], visible: dict[str, Cursor]) -> Iterator[_Anchor]:
-    """The start of the full expression or declarator in which the path ends, if that is as good a place."""
+    """The last sequence point before the end of the path, if that is as good a place."""
     top = len(path) - 1
-    while path[top - 1].is_expression or path[top - 1].kind == tree.VARIABLE:
+    while not _is_sequenced(path[top], path[top - 1]):
         top -= 1
     for node, inner in zip(path[top:], [*path[top + 1 :], None], strict=True):
-        is_conditional = node.kind == tree.CONDITIONAL or node.operator in ("&&", "||")
-        is_conditional |= node.kind in (tree.UNEXPOSED, tree.GENERIC_SELECTION) and len(node.children) > 1
-        if is_conditional and inner is not node.children[0]:
+        may_choose = node.kind in (tree.UNEXPOSED, tree.GENERIC_SELECTION) and len(node.children) > 1
+        if may_choose and inner is not node.children[0]:
             return
-        if any(part.has_effect for part in node.children if part is not inner):
+        if not _is_sequence(node) and any(part.has_effect for part in node.children if part is not inner):
             return
     holder = path[top - 1]
     yield _Anchor(

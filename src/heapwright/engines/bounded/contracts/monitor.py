@@ -111,7 +111,7 @@ class Monitor:
     # The input
 
     def _open_globals(self, state: State) -> None:
-        for variable in self.duties.changing if self.duties.has_contract else ():
+        for variable in self.duties.inputs:
             block = state.writable(variable.index)
             block.cells, block.fill = {}, UNWRITTEN
 
@@ -159,8 +159,7 @@ class Monitor:
         for parameter in self.function.parameters if self.duties.has_contract else ():
             value = state.derived.get(parameter)
             registers[parameter.index] = producer.number(parameter.type) if value is None else value
-        places = [(variable.index, variable.content) for variable in self.duties.changing]
-        places *= self.duties.has_contract
+        places = [(variable.index, variable.content) for variable in self.duties.inputs]
         for number, type in places + [(number, content_of(state, number)) for number in producer.pool]:
             for field in fields_of(type) if state.blocks[number].alive else ():
                 if is_open(state.blocks[number], field.offset, field.type):
@@ -257,11 +256,9 @@ class Monitor:
 
     def _check_call(self, terms: Footprints, call: Call, callee: Function) -> None:
         duty = self.duties.preconditions[call, callee]
-        requires = self.duties.callees[callee].requires
-        for count, clause in enumerate(requires, 1):
-            formulas = [earlier.term for earlier in requires[:count] if earlier.is_checked]
+        for clause in (clause for clause in self.duties.callees[callee].requires if clause.is_checked):
             try:
-                holds = next(terms.together(formulas, terms.names, NO_CELLS), None) is not None
+                holds = terms.is_true(clause.term, terms.names)
             except Undefined as reason:
                 if not self.duties.is_strict:
                     self.undecided[duty] = str(reason)

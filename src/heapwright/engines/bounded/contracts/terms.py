@@ -156,6 +156,8 @@ class Terms:
             return None
         assert isinstance(pointer, Pointer)
         offset = self.machine.position_of(self.state, pointer)
+        if size and pointer.bounds and not pointer.bounds.low <= offset <= pointer.bounds.high - size:
+            return None
         return block if offset >= 0 and self.compare("<=", offset + size, block.size) else None
 
     def read(self, names: Names, offset: int, type: Type, pointer: object) -> object:

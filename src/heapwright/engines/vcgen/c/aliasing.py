@@ -20,6 +20,7 @@ from heapwright.engines.vcgen.c.strategy import FIRST
 from heapwright.engines.vcgen.c.translation import Plan, Translation
 from heapwright.engines.vcgen.c.triggers import show
 from heapwright.forms import logic
+from heapwright.forms.expressions import COMPARISONS
 from heapwright.forms.types import POINTER
 from heapwright.result import Finding, GaveUp
 
@@ -31,6 +32,9 @@ def unstated_separations(verifier: Verifier, proof: Translation) -> list[tuple[O
     """The objects of different types that `requires` lets overlap, or None if not all objects are known."""
     entry = verifier.translate(proof.function, Plan(has_body=False))
     if any(_promises_validity(verifier, callee.name) for callee in proof.trusted):
+        return None
+    contracts = [entry.contract, *(entry.specification.contracts[callee.name] for callee in proof.trusted)]
+    if _equates_types([clause.term for contract in contracts for clause in contract.clauses()]):
         return None
     try:
         objects = _objects(entry)
@@ -61,6 +65,18 @@ def _promises_validity(verifier: Verifier, callee: str) -> bool:
     )
     ensured = [clause.term for behavior in contract.behaviors for clause in behavior.ensures]
     return (is_source or not function.code) and any(map(logic.mentions_validity, ensured))
+
+
+def _equates_types(roots: list[logic.Term]) -> bool:
+    """As `\\result == p` does for a `char *` and a `void *`. One's validity is then the other's."""
+    roots = roots + [body for each in logic.definitions_in(roots) for body in logic.defining_terms(each)]
+    for term in (part for root in roots for part in logic.subterms(root)):
+        if isinstance(term, logic.Operation) and term.operator in COMPARISONS:
+            sides = [side for side in term.operands if not isinstance(side, logic.Literal)]
+            targets = [side.type.target for side in sides if side.type.kind == POINTER]
+            if len(targets) == 2 and not all(target and target.size for target in targets):
+                return True
+    return False
 
 
 def _may_clash(one: Object, other: Object, written: set[str]) -> bool:

@@ -12,7 +12,6 @@ from heapwright.result import Position
 #: Ids that are no finding's: reaching what is not modelled, and an inferred invariant.
 UNMODELLED, GUESS = "unmodelled", "guess"
 ENDLESS = "nontermination"
-NEEDS_SEPARATION = "the proof needs a separation that `requires` does not state"
 
 #: The keywords of the clauses that are checked at a return. Each may use those before it.
 POSTCONDITIONS = ("ensures", "type invariant")

@@ -10,7 +10,6 @@ from heapwright.engines.vcgen.c.contracts import Probe
 from heapwright.engines.vcgen.c.memory import Memory, is_mixed
 from heapwright.engines.vcgen.c.obligations import (
     GUESS,
-    NEEDS_SEPARATION,
     POSTCONDITIONS,
     UNMODELLED,
     Obligation,
@@ -152,7 +151,9 @@ class Verifier:
         for origin in origins[:1]:
             finding = aliasing.finding(pairs or [], origin, claim_of(origin, self))
             outcome.add("unknown", "", finding)
-            outcome.give_up("", f"{origin.position}: {NEEDS_SEPARATION}")
+            outcome.give_up(
+                "", f"{origin.position}: the proof needs a separation that `requires` does not state"
+            )
         for origin in origins:
             outcome.leave_open(origin.part)
 
