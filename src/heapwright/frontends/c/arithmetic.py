@@ -20,6 +20,7 @@ from heapwright.frontends.c.places import PlaceLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import integer_type
 
+_SIGN_BIT = "a constant that is shifted into the sign bit, as in `1 << 31`, is negative"
 _WRAPS = "signed overflow wraps around"
 
 
@@ -147,25 +148,36 @@ class ArithmeticLowering(PlaceLowering):
         plain, width = binary(operator, left, right, type), self._width(type)
         if not _may_overflow(operation, width):
             return plain
-        rules, fault = self.linker.rules, Fail("arithmetic", f"{{}} overflows `{type}`")
+        rules = self.linker.rules
         is_checked = self.checks_overflow and (rules.overflow or not self.unit.wraps)
         is_ours = self.function.is_model and self.function.name.rstrip("'") not in MAY_OVERFLOW
         if not is_checked and (is_ours or rules.wraps or self.unit.wraps):
             if not is_ours:
                 self.linker.assume(_WRAPS)
             return self.within_width(plain, type)
+        if not is_checked and width == 8 * type.size:
+            return (
+                self._overflowed(operation, plain, node)
+                if isinstance(plain, Constant)
+                else Signed(operator, left, right, type)
+            )
         tests: list[Expression] = [Overflows(operation)]
         if width < 8 * type.size:
             tests.append(binary("!=", plain, self.within_width(plain, type), INT))
-        elif not is_checked:
-            return Signed(operator, left, right, type)
         for test in tests:
             if is_checked:
-                self.guard(test, fault, self.at(node))
-                fault = Fail(fault.id, fault.message)
+                self.guard(test, Fail("arithmetic", f"{{}} overflows `{type}`"), self.at(node))
             else:
                 self.when(test, lambda: self.unmodelled(f"an overflow of `{type}`", node), node)
         return plain
+
+    def _overflowed(self, operation: Binary, wrapped: Constant, node: Node) -> Expression:
+        """Of two constants. Compilers wrap it, so no run shows a fault, but a proof covers any number."""
+        exact = compute(operation.operator, _span(operation.left)[0], _span(operation.right)[0])
+        if operation.operator == "<<" and 0 <= exact < 1 << 8 * wrapped.type.size:
+            self.linker.assume(_SIGN_BIT)
+            return wrapped
+        return self.opaque(wrapped.type, node)
 
 
 def _span(value: Expression) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from heapwright.forms.expressions import Expression
-from heapwright.forms.types import FLOAT
+from heapwright.forms.types import FLOAT, Type
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.expressions import ExpressionLowering
 from heapwright.frontends.c.lvalues import is_place
@@ -26,26 +26,25 @@ def lower(lowering: ExpressionLowering, node: Node) -> None:
     thunks = [
         partial(_operand, lowering, part, text) for part, text in zip(operands, outputs + inputs, strict=True)
     ]
-    results = lowering.unsequenced(thunks, lowering.at(node)) if thunks else []
-    given = dict(
-        zip(inputs, zip(operands[len(outputs) :], results[len(outputs) :], strict=True), strict=True)
-    )
+    results = lowering.unsequenced([*thunks], lowering.at(node)) if thunks else []
+    given = dict(zip(inputs, results[len(outputs) :], strict=True))
     for number, (constraint, operand, place) in enumerate(zip(outputs, operands, results, strict=False)):
         assert isinstance(place, Place)
-        if _is_in_memory(constraint):
-            continue
-        source, value = given.get(str(number), (operand, None))
-        type = lowering.type_of(source)
-        if "+" in constraint:
-            value = lowering.read(place, operand)
-        elif place.type.is_aggregate:
-            value = lowering.unmodelled("a struct as the output of inline assembly", operand)
-        elif value is None or (
-            type is not place.type and (type.size != place.type.size or FLOAT in (type.kind, place.type.kind))
-        ):
-            value = lowering.opaque(place.type, operand)
-        assert isinstance(value, Expression)
-        lowering.write(place, lowering.convert(value, place.type, operand), operand)
+        if not _is_in_memory(constraint):
+            value = lowering.read(place, operand) if "+" in constraint else given.get(str(number))
+            lowering.write(place, _output(lowering, value, place.type, operand), operand)
+
+
+def _output(
+    lowering: ExpressionLowering, value: Place | Expression | None, type: Type, node: Node
+) -> Expression:
+    """What a register holds that was given this value, or none. Its upper bits are not known."""
+    if type.is_aggregate:
+        return lowering.unmodelled("a struct as the output of inline assembly", node)
+    if not isinstance(value, Expression) or value.type.size < type.size:
+        return lowering.opaque(type, node)
+    is_alike = value.type is type or FLOAT not in (value.type.kind, type.kind)
+    return lowering.convert(value, type, node) if is_alike else lowering.opaque(type, node)
 
 
 def _is_in_memory(constraint: str) -> bool:

@@ -143,7 +143,7 @@ def _of_complex(operation: str, lowering: Invocation, node: Node, arguments: lis
 
 
 def _alloca_aligned(lowering: Invocation, node: Node, arguments: list[Node]) -> Expression:
-    return lowering.alloca(lowering.value(arguments[0]), node, (lowering.integer(arguments[1]) or 8) // 8)
+    return lowering.alloca(lowering.value(arguments[0]), node, (lowering.integer(arguments[1]) or 0) // 8)
 
 
 def _start_arguments(lowering: Invocation, node: Node, arguments: list[Node]) -> Expression:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Allocate, Assign, Input
 from heapwright.forms.expressions import COMPARISONS, Constant, Enclosing, Expression, Global, Register
@@ -17,6 +19,9 @@ from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import contains_array
 from heapwright.frontends.c.unit import Unit
 
+if TYPE_CHECKING:
+    from heapwright.frontends.c.placement import Placement
+
 _STEPS = ("x++", "x--", "++x", "--x")
 _FOLDED = (internals.TYPE_TRAIT, internals.SOURCE_LOCATION)
 _LOWEST_LABEL = 4096
@@ -26,6 +31,7 @@ class ExpressionLowering(LvalueLowering):
     def __init__(self, function: Function, linker: Linker, unit: Unit, checks_overflow: bool) -> None:
         super().__init__(function, linker, unit, checks_overflow)
         self.variables = {}
+        self.placement: Placement | None = None  #: of the annotations, if the file has any
         self.discarded: Node | None = None  #: the latest expression whose value is not used
         #: The structs that live until the present statement ends, with their types.
         self.results: dict[Register, Type] = {}
@@ -38,6 +44,10 @@ class ExpressionLowering(LvalueLowering):
 
     def stack_temporary(self, type: Type, node: Node) -> Register:
         raise NotImplementedError
+
+    def annotations_before(self, node: Node) -> None:
+        if self.placement:
+            self.placement.before(node)
 
     def scratch(self, type: Type, node: Node) -> Register:
         """Memory for a value, until the present statement ends."""
@@ -101,14 +111,19 @@ class ExpressionLowering(LvalueLowering):
         if node.operator in ("x++", "x--"):
             self._update(node, node.operator[1], False)
         elif node.operator == ",":
-            self.effect(node.children[0])
-            self.sequence_point()
-            self.effect(node.children[1])
+            self.effect(self._past_comma(node))
         elif node.form == internals.CONVERSION:
             self.held(node)
         else:
             self.discarded = node
             self.value(node)
+
+    def _past_comma(self, node: Node) -> Node:
+        """Evaluates the left operand, and gives the right one."""
+        self.effect(node.children[0])
+        self.sequence_point()
+        self.annotations_before(node.children[1])
+        return node.children[1]
 
     def condition(self, node: Node, yes: Label, no: Label) -> None:
         node = node.bare()
@@ -119,6 +134,7 @@ class ExpressionLowering(LvalueLowering):
             first_yes, first_no = (second, no) if node.operator == "&&" else (yes, second)
             self.condition(node.children[0], first_yes, first_no)
             self.place(second)
+            self.annotations_before(node.children[1])
             self.condition(node.children[1], yes, no)
         else:
             self.branch(self._test(self.value(node), node), yes, no, self.at(node))
@@ -299,9 +315,7 @@ class ExpressionLowering(LvalueLowering):
         if operator == "=":
             return self._assignment(node)
         if operator == ",":
-            self.effect(first)
-            self.sequence_point()
-            return self.value(second)
+            return self.value(self._past_comma(node))
         type, left_type = self.type_of(node), self.type_of(first)
         if operator in ("&&", "||") and not type.is_aggregate:
             return self._conditional(node)
@@ -321,37 +335,36 @@ class ExpressionLowering(LvalueLowering):
 
     def _conditional(self, node: Node) -> Expression:
         """`?:`, and `&&` or `||` as a number."""
-        type = self.type_of(node)
-        result = self.temporary(self.types.pointer_to(type) if type.is_aggregate else type)
-        yes, no, done = Label(), Label(), Label()
-        is_ternary = node.kind == tree.CONDITIONAL
-        if is_ternary and self.type_of(node.children[0]) in self.types.vectors:
+        type, yes, no = self.type_of(node), Label(), Label()
+        if node.kind != tree.CONDITIONAL:
+            self.condition(node, yes, no)
+            return self._join({yes: lambda: Constant(1, type), no: lambda: Constant(0, type)}, node)
+        test, first, second = node.children
+        if self.type_of(test) in self.types.vectors:
             return self.unmodelled("a vector as a condition", node)
-        self.condition(node.children[0] if is_ternary else node, yes, no)
-        for label, index in ((yes, 1), (no, 2)):
-            self.place(label)
-            value = self.value(node.children[index]) if is_ternary else Constant(2 - index, type)
-            if type.kind != VOID:
-                self.assign(result, value, self.at(node))
-            self.jump(done)
-        self.place(done)
-        return NO_VALUE if type.kind == VOID else result
+        self.condition(test, yes, no)
+        return self._join({yes: partial(self._arm, first), no: partial(self._arm, second)}, node)
 
     def _elvis(self, node: Node) -> Expression:
         """`a ?: b`. Its two middle children repeat the first."""
-        type, first, last = self.type_of(node), node.children[0], node.children[-1]
-        result = self.temporary(self.types.pointer_to(type) if type.is_aggregate else type)
+        first, yes, no = node.children[0], Label(), Label()
         tested = self.snapshot(self.value(first), self.at(node))
-        yes, no, done = Label(), Label(), Label()
         self.branch(self._test(tested, first), yes, no, self.at(node))
         self.sequence_point()
-        for label in (yes, no):
+        kept = partial(self.convert_from, tested, self.type_of(first), self.type_of(node), node)
+        return self._join({yes: kept, no: partial(self._arm, node.children[-1])}, node)
+
+    def _arm(self, node: Node) -> Expression:
+        self.annotations_before(node)
+        return self.value(node)
+
+    def _join(self, arms: dict[Label, Callable[[], Expression]], node: Node) -> Expression:
+        """The value of the arm whose label the run has come to."""
+        type, done = self.type_of(node), Label()
+        result = self.temporary(self.types.pointer_to(type) if type.is_aggregate else type)
+        for label, arm in arms.items():
             self.place(label)
-            value = (
-                self.convert_from(tested, self.type_of(first), type, node)
-                if label is yes
-                else self.value(last)
-            )
+            value = arm()
             if type.kind != VOID:
                 self.assign(result, value, self.at(node))
             self.jump(done)

@@ -22,7 +22,7 @@ def _offset(lowering: ExpressionLowering, node: Node) -> Expression:
     start = next(index for index, part in enumerate(node.children) if part.kind == tree.MEMBER_DESIGNATOR)
     steps, size = node.children[start:], lowering.types.size
     thunks = [partial(lowering.value, step) for step in steps if step.is_expression]
-    indices = iter(lowering.unsequenced(thunks, lowering.at(node)) if thunks else ())
+    indices = iter(lowering.unsequenced([*thunks], lowering.at(node)) if thunks else ())
     offset: Expression = lowering.size(0)
     type = NOTHING
     for step in steps:

@@ -61,7 +61,7 @@ def initialise(lowering: ExpressionLowering, place: Place, node: Node, is_zero: 
             _make_room(part, part.type.size)
     thunks = [partial(_store, lowering, item, places, item) for item, places in groups.items()]
     if len(thunks) > 1 and any(item.has_effect for item in groups):
-        lowering.unsequenced(thunks, lowering.at(node))
+        lowering.unsequenced([*thunks], lowering.at(node))
     else:
         for thunk in thunks:
             thunk()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from heapwright.forms.commands import Call, Release
+from heapwright.forms.commands import Call, Release, Unmodelled
 from heapwright.forms.expressions import Expression, FunctionAddress, Register
-from heapwright.forms.types import FLOAT, NOTHING, VOID, Type
-from heapwright.frontends.c import tree
+from heapwright.forms.types import NOTHING, VOID, Type
+from heapwright.frontends.c import agreement, tree
 from heapwright.frontends.c.expressions import ExpressionLowering
 from heapwright.frontends.c.places import NO_VALUE
 from heapwright.frontends.c.tree import Node
@@ -22,7 +22,7 @@ class Invocation(ExpressionLowering):
     ) -> list[Expression]:
         """Their values, after that of the `callee` if there is one. GCC goes from right to left."""
         first = [] if callee is None else [callee]
-        thunks = [*first, *(partial(self.held, argument) for argument in reversed(arguments))]
+        thunks: list[Callable[[], Expression]] = [*first, *(partial(self.held, a) for a in arguments[::-1])]
         values = self.unsequenced(thunks, self.at(arguments[0])) if len(thunks) > 1 else [t() for t in thunks]
         return values[: len(first)] + values[len(first) :][::-1]
 
@@ -39,8 +39,10 @@ class Invocation(ExpressionLowering):
         is_direct = isinstance(callee, FunctionAddress) or node.kind != tree.CALL
         signature = (callee.type if is_direct else self.type_of(node.children[0])).target or NOTHING
         given = [self.results.get(v, v.type) if isinstance(v, Register) else v.type for v in values]
-        if is_direct and node.kind == tree.CALL and not self._is_passable(signature, given, type):
-            return self.unmodelled("a call whose types are not those of the function's definition", node)
+        if is_direct and node.kind == tree.CALL and node.children[0].core().kind != tree.NAME:
+            written = self.type_of(node.children[0]).target or NOTHING
+            if how := agreement.call_disagreement(self.types, written, signature, given, values):
+                self.end(Unmodelled(f"a function that is called through a cast {how}"), self.at(node))
         named, blocks = self.types.named_parameters.get(signature), []
         if named is not None and named <= len(values):
             blocks = [self.pack(values[named:], given[named:], node)]
@@ -56,20 +58,8 @@ class Invocation(ExpressionLowering):
             self.emit(Release(blocks), self.at(node))
         return result or NO_VALUE
 
-    def _is_passable(self, signature: Type, given: list[Type], result: Type) -> bool:
-        """Without a prototype nothing converts an argument. Only integers and pointers travel alike."""
-        returned = signature.target or NOTHING
-        pairs = list(zip(self.types.parameters(signature), given, strict=False))
-        if result.kind != VOID or returned.is_aggregate:
-            pairs.append((returned, result))
-        return all(one is other or _passing(one) == _passing(other) for one, other in pairs)
-
     def model_call(self, name: str, values: list[Expression], type: Type, node: Node) -> Expression:
         model = self.linker.model(name)
         assert model is not None
         key, signature = self.linker.function(name, model, False), self.types.of(model.cursor)
         return self.invoke(FunctionAddress(key, self.types.pointer_to(signature)), values, type, node)
-
-
-def _passing(type: Type) -> tuple[bool, int] | None:
-    return (type.is_aggregate, type.size) if type.is_aggregate or type.kind == FLOAT else None

@@ -208,10 +208,11 @@ def _complex(
     parts = [lowering.temporary(type), lowering.temporary(type)]
     for part, value in zip(parts, (real, imag), strict=True):
         lowering.copy(part, value, node)
+
+    def forget() -> None:
+        for part in parts:
+            lowering.copy(part, lowering.opaque(type, node), node)
+
     # Where the formula gives no number, the C library looks for an infinity.
-    lowering.when(
-        operate("!=", real, real),
-        lambda: [lowering.copy(part, lowering.opaque(type, node), node) for part in parts],
-        node,
-    )
+    lowering.when(operate("!=", real, real), forget, node)
     return [*parts]

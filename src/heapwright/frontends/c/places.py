@@ -162,7 +162,8 @@ class PlaceLowering(Ordering):
             self.check_stack(size, self.size(1), position)
         self.emit(Allocate(register, size, STACK, register.type.target), position).alignment = alignment
 
-    def alloca(self, size: Expression, node: Node, alignment: int = 8) -> Register:
+    def alloca(self, size: Expression, node: Node, alignment: int = 0) -> Register:
+        alignment = max(alignment, 2 * self.types.pointer_size)
         size, result = cast(size, self.types.size), self.temporary(self.types.pointer_to(NOTHING))
         self.check_stack(size, self.size(1), self.at(node))
         self.emit(Allocate(result, size, ALLOCA, None), self.at(node)).alignment = alignment

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Mark, Release, Return
 from heapwright.forms.expressions import Constant, Expression, Register
@@ -19,10 +18,6 @@ from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
 
-if TYPE_CHECKING:
-    from heapwright.frontends.c.placement import Placement
-
-
 _LABELS = (tree.LABEL, tree.CASE, tree.DEFAULT)
 #: In a block these do nothing. The unexposed ones declare local labels.
 _IDLE_DECLARATIONS = (
@@ -34,7 +29,6 @@ _IDLE_DECLARATIONS = (
 class StatementLowering(ScopeLowering):
     def __init__(self, function: Function, linker: Linker, unit: Unit, checks_overflow: bool) -> None:
         super().__init__(function, linker, unit, checks_overflow)
-        self.placement: Placement | None = None  #: of the annotations, if the file has any
         self.result_space: Register | None = None
         self.label_addresses: dict[int, Node] = {}  #: a `&&label` for each label that has one
         #: Where `break` and `continue` go. It is 0 in the head of a loop, where compilers differ.
@@ -46,12 +40,8 @@ class StatementLowering(ScopeLowering):
         if self.placement:
             self.placement.close()
 
-    def _annotations_before(self, node: Node) -> None:
-        if self.placement:
-            self.placement.before(node)
-
     def statement(self, node: Node) -> None:
-        self._annotations_before(node)
+        self.annotations_before(node)
         self._statement(node)
         if self.placement:
             self.placement.after(node)
@@ -105,7 +95,7 @@ class StatementLowering(ScopeLowering):
             self.effect(node)
         for part in node.children if node.kind == tree.DECLARATIONS else ():
             if part.kind == tree.VARIABLE:
-                self._annotations_before(part)
+                self.annotations_before(part)
                 self.define(part)
             elif part.kind == tree.TYPEDEF:
                 self.evaluate_lengths(self.types.of(part.cursor), part.children)
@@ -126,7 +116,7 @@ class StatementLowering(ScopeLowering):
     def block(self, node: Node, has_value: bool, is_body: bool = False) -> Expression:
         if is_body and (annotations := self.linker.annotations(self.unit)):
             self.placement = annotations.placement(self, node)
-            self._annotations_before(node)
+            self.annotations_before(node)
         outside = self.open(node.children)
         last = (
             next((part for part in node.children[::-1] if part.kind != tree.EMPTY), None)
@@ -148,7 +138,7 @@ class StatementLowering(ScopeLowering):
 
     def _outliving(self, node: Node, scope: Scope) -> Expression:
         """The value of a block's last expression, kept beyond the block's own variables."""
-        self._annotations_before(node)
+        self.annotations_before(node)
         if not node.is_expression:
             return self._outliving(self._enter(node), scope)
         type, value = self.type_of(node), self.value(node)
@@ -195,7 +185,7 @@ class StatementLowering(ScopeLowering):
         if mark.annotations or not runs_once:
             self.emit(mark, self.at(node))
         if test is not None and node.kind != tree.DO:
-            self._annotations_before(test)
+            self.annotations_before(test)
             self.condition(test, inside, done)
         self.place(inside)
         self._targets = {tree.BREAK: node.identity, tree.CONTINUE: -node.identity}
@@ -203,10 +193,10 @@ class StatementLowering(ScopeLowering):
         self._targets = dict.fromkeys(around, 0)
         self.arrive(-node.identity)
         if step is not None:
-            self._annotations_before(step)
+            self.annotations_before(step)
             self.effect(step)
         if test is not None and node.kind == tree.DO:
-            self._annotations_before(test)
+            self.annotations_before(test)
             self.condition(test, done if runs_once else head, done)
         self.jump(head)
         self.place(done)
