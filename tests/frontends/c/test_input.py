@@ -51,7 +51,7 @@ def test_bad_input_is_rejected_with_its_place(tmp_path, content, line, cause):
         ("extern void elsewhere(void); elsewhere();", "`elsewhere` has no body"),
         (
             "double __VERIFIER_nondet_double(void); if (__VERIFIER_nondet_double() > 1) return *(int *)0;",
-            "not modelled",
+            "floating point on an input",
         ),
     ],
 )
@@ -62,9 +62,9 @@ def test_what_is_not_modelled_is_never_skipped(tmp_path, body, cause):
     assert checked(tmp_path, f"int main(void) {{ if (0) {{ {body} }} return 0; }}").verdict == "proved"
 
 
-def test_overflow_wraps_unless_it_is_checked(tmp_path):
+def test_overflow_is_no_fault_unless_it_is_checked(tmp_path):
     program = "int __VERIFIER_nondet_int(void);\nint main(void) { return __VERIFIER_nondet_int() + 1; }"
-    assert any("wraps" in assumption for assumption in checked(tmp_path, program).assumptions)
+    assert checked(tmp_path, program).verdict == "proved"
     assert checked(tmp_path, program, Options(check_overflow=True)).findings[0].id == "arithmetic"
 
 

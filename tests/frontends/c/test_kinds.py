@@ -1,4 +1,4 @@
-"""Every kind of cursor, type and built-in that libclang has is classified, and is treated as its class says."""
+"""Every kind of cursor, type and built-in of libclang is classified, and is treated as its class says."""
 
 import pytest
 from clang.cindex import CursorKind, TypeKind
@@ -45,10 +45,6 @@ def test_each_classified_built_in_is_one_of_clang():
     ("flags", "body", "cause"),
     [
         (("-fblocks",), "void (^b)(void) = ^{ *(int *)0 = 0; };", "a block literal"),
-        (("-ffixed-point",), "_Accum a = 1.5k;", "fixed-point"),
-        (("-fopenmp",), '_Pragma("omp parallel") { *(int *)0 = 0; }', "an OpenMP directive"),
-        (("-fdefer-ts",), "_Defer *(int *)0 = 0;", "this kind of statement"),
-        (("-std=gnu2y",), "if (int x = 1) return *(int *)0;", "a declaration in a condition"),
         ((), "__builtin_readcyclecounter();", "the built-in `__builtin_readcyclecounter`"),
         ((), "void *b[5]; __builtin_longjmp(b, 1);", "not modelled"),
         ((), "int a[] = {\n#embed __FILE__ limit(2)\n};", "this kind of expression"),

@@ -158,6 +158,8 @@ def read_tree(cursor: Cursor) -> tuple[list[Node], int]:
         while len(path) > 1 and path[-1].identity != above:
             path.pop()
         node = Node(child)
+        if node.identity == above and node.kind == path[-1].kind:
+            return clang.RECURSE  # libclang shows the wrapper of a constant expression as that expression.
         path[-1].children.append(node)
         if node.kind < _FIRST_REFERENCE or UNEXPOSED <= node.kind < _FIRST_OTHER:
             path.append(node)
