@@ -114,9 +114,10 @@ class Evaluator:
         if isinstance(expression, Constant):
             return expression.value
         if isinstance(expression, Binary):
-            if expression.compares:
-                return int(self.holds(state, expression))
             left, right = self.evaluate(state, expression.left), self.evaluate(state, expression.right)
+            if expression.compares:
+                is_opaque = left is OPAQUE or right is OPAQUE
+                return OPAQUE if is_opaque else int(self.compare(state, expression.operator, left, right))
             if (
                 isinstance(expression, Signed)
                 and not isinstance(left, Pointer)

@@ -26,7 +26,7 @@ class PathSolver:
             self._solver.send(
                 f"(declare-const s{symbol} Int)(assert (<= {_number(low)} s{symbol} {_number(high)}))"
             )
-        for event in events:
+        for event in _relevant(events):
             if claim := _claim(event, bounds):
                 self._solver.send(f"(assert {claim})")
         return self._solver.check(_EFFORT)
@@ -43,6 +43,21 @@ class PathSolver:
         if self._solver.check(_EFFORT) == "sat":
             found = self._solver.values(names)
         return dict(zip(symbols, map(integer, found), strict=True))
+
+
+def _relevant(events: list[Event]) -> list[Event]:
+    """Without the definitions on which no test depends. They always have a solution, but slow the solver."""
+    kept: list[Event] = []
+    used: set[int] = set()
+    for event in reversed(events):
+        if event.kind == symbolic.DEFINITION and symbolic.linear(event.values[0]).terms[0][0] not in used:
+            continue
+        if event.kind in (symbolic.DEFINITION, symbolic.WITHIN, symbolic.NONZERO):
+            kept.append(event)
+            for value in event.values:
+                if isinstance(value, Linear):
+                    used.update([symbol for symbol, _ in value.terms])
+    return kept[::-1]
 
 
 def _number(value: object) -> str:
