@@ -28,7 +28,7 @@ def test_each_kind_is_in_one_class(enumeration, classes):
 def test_the_kinds_that_the_lowering_names_are_classified_as_such():
     named = {value for name, value in vars(tree).items() if name.isupper() and name[0] != "_"}
     assert named <= kinds.MODELLED_CURSORS | kinds.HARMLESS_CURSORS
-    assert {kind for kind in kinds.MODELLED_CURSORS if tree.UNEXPOSED <= kind <= tree.BIT_CAST} <= named
+    assert {kind for kind in kinds.MODELLED_CURSORS if tree.UNEXPOSED <= kind <= tree.DECLARATIONS} <= named
 
 
 def test_each_classified_built_in_is_one_of_clang():

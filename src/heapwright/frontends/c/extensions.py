@@ -13,7 +13,7 @@ from heapwright.frontends.c.tree import Node
 
 
 def value(lowering: ExpressionLowering, node: Node) -> Expression:
-    lower = _FORMS.get(node.form) or _KINDS.get(node.kind)
+    lower = lanes.imaginary if node.kind == tree.IMAGINARY_LITERAL else _FORMS.get(node.form)
     return lowering.unmodelled(kinds.describe(node), node) if lower is None else lower(lowering, node)
 
 
@@ -36,12 +36,6 @@ def _offset(lowering: ExpressionLowering, node: Node) -> Expression:
     return offset
 
 
-def _bit_cast(lowering: ExpressionLowering, node: Node) -> Expression:
-    operand = node.children[-1]
-    source = lowering.types.of(operand.cursor)
-    return lanes.reinterpret(lowering, lowering.value(operand), source, lowering.type_of(node), node)
-
-
 _FORMS = {
     internals.VA_ARG: variadics.next_argument,
     internals.OFFSETOF: _offset,
@@ -49,4 +43,3 @@ _FORMS = {
     internals.SHUFFLE: lanes.shuffle,
     internals.CONVERT_VECTOR: lanes.convert_each,
 }
-_KINDS = {tree.IMAGINARY_LITERAL: lanes.imaginary, tree.BIT_CAST: _bit_cast}

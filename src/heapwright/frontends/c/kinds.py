@@ -18,7 +18,7 @@ def _kinds(*spans: int | tuple[int, int]) -> frozenset[int]:
 
 #: Declarations of objects and types, expressions, statements, and the whole file.
 MODELLED_CURSORS = _kinds(
-    (6, 10), 20, 47, 48, (100, 103), (106, 122), 130, 131, 136, (200, 215), 230, 231, 280, 350
+    (6, 10), 20, 47, 48, (100, 103), (106, 122), 130, 131, 136, (200, 215), 230, 231, 350
 )
 #: They do nothing at run time: tags, local labels, names of types, the preprocessor, `_Static_assert`.
 HARMLESS_CURSORS = _kinds((1, 3), 5, 43, (500, 503), 602)
@@ -31,6 +31,7 @@ FOREIGN_CURSORS = _kinds(
 UNKNOWN_CURSORS = {
     "a block literal": _kinds(105),
     "`__builtin_available`": _kinds(148),
+    "`__builtin_bit_cast`": _kinds(280),
     "fixed-point arithmetic": _kinds(149),
     "structured exception handling": _kinds((226, 228), 247),
     "Microsoft's inline assembly": _kinds(229),

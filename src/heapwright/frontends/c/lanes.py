@@ -56,7 +56,7 @@ def assemble(lowering: ExpressionLowering, parts: Parts, type: Type, node: Node)
     return space
 
 
-def reinterpret(
+def _reinterpret(
     lowering: ExpressionLowering, value: Expression, source: Type, type: Type, node: Node
 ) -> Expression:
     space = lowering.scratch(type if type.size >= source.size else source, node)
@@ -71,7 +71,7 @@ def convert(
         return value
     is_cast = node.kind == tree.CAST or node.form == internals.CONVERSION
     if source in lowering.types.vectors or (is_cast and internals.is_bit_cast(node.cursor)):
-        return reinterpret(lowering, value, source, type, node)
+        return _reinterpret(lowering, value, source, type, node)
     return assemble(lowering, _load(lowering, value, source, node), type, node)
 
 

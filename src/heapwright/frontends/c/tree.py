@@ -61,9 +61,9 @@ RETURN: Final = 214
 ASM: Final = 215
 EMPTY: Final = 230
 DECLARATIONS: Final = 231
-BIT_CAST: Final = 280
 MACRO_DEFINITION: Final = 501
 STATIC_ASSERTION: Final = 602
+_BIT_CAST: Final = 280
 _FIRST_REFERENCE: Final = 40
 _FIRST_OTHER: Final = 350
 
@@ -99,7 +99,7 @@ class Node:
 
     @property
     def is_expression(self) -> bool:
-        return UNEXPOSED <= self.kind < ATTRIBUTED or self.kind == BIT_CAST
+        return UNEXPOSED <= self.kind < ATTRIBUTED or self.kind == _BIT_CAST
 
     @property
     def initialiser(self) -> Node | None:
