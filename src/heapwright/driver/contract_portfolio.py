@@ -161,7 +161,7 @@ class ContractPortfolio:
     def _may_go_on(self, round: int) -> bool:
         if self.result.findings:
             return round < 1
-        longest = _LONGEST_SEARCH.get(self.task.options.engine, 50_000)
+        longest = _FIRST_SEARCH if self._cases else _LONGEST_SEARCH.get(self.task.options.engine, 50_000)
         is_spent = self.search.is_exhausted or self.search.spent() > longest or round > 8
         return bool(self._waiting) or not is_spent
 

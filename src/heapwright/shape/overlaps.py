@@ -57,7 +57,7 @@ def overlaps(duties: Duties, normaliser: Normaliser) -> list[Overlap]:
         if cell.type is other.type:
             # The search, which alone reads a `\\valid` under a condition, tries each cell of its type.
             if (cell.shape and other.shape) or other.variable is not None:
-                found.append(_overlap(cell, other, _case(cell, other)))
+                found.append(_overlap(cell, other, _case(cell, other, others)))
         elif any(interference.harms(*order) for order in _nestings(cell, other)):
             found.append(_overlap(cell, other, None))
     return found
@@ -118,13 +118,31 @@ def _pointee(type: Type) -> Type | None:
     return type.target.target if type.kind == SET and type.target else type.target
 
 
-def _case(cell: Given, other: Given) -> Term | None:
+def _case(cell: Given, other: Given, shapes: list[Given]) -> Term | None:
     if cell.address is None or other.address is None or (other.shape and other.shape.kind == "user"):
         return None
     if not other.is_shape or (other.shape and other.shape.kind == "cell"):
-        return Operation("==", [cell.address, other.address], TRUTH)
+        tests: list[Term] = [Operation("==", [cell.address, other.address], TRUTH)]
+        # Shapes that the two hold in one field are disjoint, so they are then empty.
+        fields = [_held_by(holder, shapes) for holder in (cell, other)]
+        for root in (root for hop, root in fields[0].items() if hop in fields[1]):
+            tests.append(Operation("==", [root, logic.Literal(0, root.type)], TRUTH))
+        return Operation("&&", tests, TRUTH) if tests[1:] else tests[0]
     nodes = Operation("nodes", [other.address], Type(SET, "set", 0, target=other.address.type))
     return Operation("in", [cell.address, nodes], TRUTH)
+
+
+def _held_by(cell: Given, shapes: list[Given]) -> dict[int, Term]:
+    """By the offset of its field, the root of each shape that has a cell unless that root is NULL."""
+    return {
+        each.shape.roots[0].hops[-1].offset: each.address
+        for each in shapes
+        if each.shape
+        and each.address
+        and each.shape.kind not in ("lseg", "user")
+        and each.shape.roots[0].hops
+        if cell.shape and each.shape.roots[0].holder() == cell.shape.roots[0]
+    }
 
 
 def _are_apart(cell: Given, other: Given, normaliser: Normaliser) -> bool:

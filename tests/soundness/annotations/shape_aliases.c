@@ -73,5 +73,13 @@ struct node *two_clauses_needs(struct node *x, struct node *y) {
 /*@ requires \list(x, next); requires \list(y, next); ensures \list(x, next); ensures \list(y, next); */
 int two_clauses_only_read_ok(struct node *x, struct node *y) { return is_long(x) && is_long(y); }
 
-/*@ requires \list(x, next); requires \list(x, next); */
-void same_shape_twice_needs(struct node *x) { if (x) abort(), x = NULL; }
+/*@ requires \valid(a) && \valid(b) && \list(a->head, next) && \list(b->head, next);
+    ensures \list(a->head, next) && \list(b->head, next); */
+void two_headers_ok(struct queue *a, struct queue *b) {
+    struct node *x = a->head;
+    if (x) { a->head = x->next; x->next = b->head; b->head = x; }
+}
+
+/*@ requires \valid(a) && \valid(b) && \list(a->head, next) && \list(b->head, next);
+    ensures \list(a->head, next) && \list(b->head, next); */
+int two_headers_bad(struct queue *a, struct queue *b) { a->length = 1; b->length = 0; return 1 / a->length; }

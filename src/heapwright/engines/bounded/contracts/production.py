@@ -138,8 +138,10 @@ class Producer(Footprints):
             left, right = (self.value(side, names) for side in term.operands)
         finally:
             self._offered = outer
-        tried = cast("set[object] | None", self.state.derived.get(OFFERED))
-        for value, side in zip((left, right), term.operands, strict=True) if tried is not None else ():
+        tried = cast("set[object]", self.state.derived.get(OFFERED, set()))
+        for value, side in (
+            zip((left, right), term.operands, strict=True) if OFFERED in self.state.derived else ()
+        ):
             is_tried = (
                 not isinstance(value, Pointer) or identity(value) in tried or self._is_cell(value, side.type)
             )

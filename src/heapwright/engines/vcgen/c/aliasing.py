@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.formulas import static_address
+from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.memory import NOW
 from heapwright.engines.vcgen.c.objects import Object, required_objects
 from heapwright.engines.vcgen.c.obligations import Obligation
 from heapwright.engines.vcgen.c.strategy import FIRST
-from heapwright.engines.vcgen.c.translation import Plan, Translation
+from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.c.triggers import show
 from heapwright.forms import logic
 from heapwright.forms.expressions import COMPARISONS

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from heapwright.budget import Budget, OutOfTime
 from heapwright.engines.vcgen.c.axioms import Background
 from heapwright.engines.vcgen.c.contracts import Probe
+from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.memory import Memory, is_mixed
 from heapwright.engines.vcgen.c.obligations import (
     GUESS,
@@ -18,7 +19,7 @@ from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, Strategy, whole
 from heapwright.engines.vcgen.c.structure import Structure
 from heapwright.engines.vcgen.c.theory import Theory
-from heapwright.engines.vcgen.c.translation import Plan, Translation
+from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.prover import Attempt, Failure, Prover
 from heapwright.forms.logic import Lemma, definitions_in
 from heapwright.forms.program import Function, Program

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 from heapwright.budget import OutOfSteps, OutOfTime
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible
+from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.obligations import ENDLESS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.strategy import DEEP
 from heapwright.engines.vcgen.c.testing.inputs import Inputs
 from heapwright.engines.vcgen.c.testing.monitor import Monitor
 from heapwright.engines.vcgen.c.testing.outcomes import Outcomes
-from heapwright.engines.vcgen.c.translation import Plan, Translation
+from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.c.triggers import show
 from heapwright.engines.vcgen.prover import Attempt
 from heapwright.forms.program import Function
