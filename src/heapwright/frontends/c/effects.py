@@ -18,6 +18,7 @@ from heapwright.forms.expressions import Binary, Cast, Constant, Expression, Fun
 from heapwright.forms.flow import Flow, expressions_of
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, STRUCT, UNION, Type
+from heapwright.frontends.c.points_to import PointsTo
 
 ANYWHERE: Final = "anywhere"  #: any block whose address has escaped
 EVERYWHERE: Final = "everywhere"  #: any block at all
@@ -44,6 +45,7 @@ class Touch(NamedTuple):
     origin: Origin
     part: Part | None = None
     frees: bool = False
+    blocks: int = -1  #: as `PointsTo` knows them, where it has been asked
 
 
 class Effect:
@@ -77,12 +79,21 @@ class Effect:
 
 
 class Effects:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, is_open: bool = True) -> None:
+        """Unless it `is_open`, every run starts at the program's entry, and all the code is here."""
         self._program = program
+        self._is_open = is_open
+        self._points_to: PointsTo | None = None
         self._summaries: dict[Function, Effect] = {}
         self._origins: dict[Function, dict[Register, set[Origin]]] = {}
         self._escaped: set[Expression] | None = None
         self._addressed: list[Function] = []
+
+    def refine(self) -> None:
+        """From now on, also follows pointers through memory. That takes a pass over the whole program."""
+        if not self._is_open:
+            self._points_to = PointsTo(self._program, self._callees)
+            self._summaries.clear()
 
     def summary(self, function: Function) -> Effect:
         if function not in self._summaries:
@@ -100,6 +111,8 @@ class Effects:
         return any(self._may_overlap(a, b) for first, second in pairs for a in first for b in second)
 
     def _may_overlap(self, one: Touch, other: Touch) -> bool:
+        if not one.blocks & other.blocks:
+            return False
         if one.part and other.part and one.part.whole is other.part.whole:
             if one.part.end <= other.part.start or other.part.end <= one.part.start:
                 return False
@@ -112,20 +125,13 @@ class Effects:
         if not isinstance(pointer.origin, int | str):
             return False
         if isinstance(origin, Global):
-            is_open = origin.is_external and self._is_open()
+            is_open = origin.is_external and self._is_open
             return not pointer.frees and (is_open or self._escapes(origin))
         if isinstance(origin, Command) and isinstance(pointer.origin, int):
             return False  # A parameter is older than anything that its function allocates.
         if isinstance(origin, Allocate) and origin.storage == commands.STACK and origin.target is not None:
             return not pointer.frees and self._escapes(origin.target)
         return True
-
-    def _is_open(self) -> bool:
-        """Whether code that we do not see may have taken a global's address."""
-        functions = self._program.functions
-        return self._program.entry not in functions or any(
-            f.annotations or not f.code for f in functions.values()
-        )
 
     def _escapes(self, variable: Expression) -> bool:
         if self._escaped is None:
@@ -183,11 +189,12 @@ class Effects:
             summary.may_fault, summary.may_exit = True, bool(function.annotations)
             return
         self._trace_pointers(function)
+        frame = 0 if self._points_to is None else self._points_to.frame(function)
         is_head, usual = Flow(function).is_head, _reached_if_allocations_succeed(function)
         for index, command in enumerate(function.code):
             effect = self._effect(function, command)
-            summary.reads |= _visible(effect.reads)
-            summary.writes |= _visible(effect.writes)
+            summary.reads |= _visible(effect.reads, frame)
+            summary.writes |= _visible(effect.writes, frame)
             summary.may_fault |= effect.may_fault
             if index in usual:
                 summary.may_exit |= effect.may_exit
@@ -255,9 +262,7 @@ class Effects:
             effect.may_fault = bool(command.annotations)
             effect.reads = {Touch(EVERYWHERE)} if command.annotations else set()
         elif isinstance(command, Access):
-            touches = {
-                Touch(origin, _part(command)) for origin in self._origins_of(function, command.address)
-            }
+            touches = self._touches(function, command.address, _part(command), False)
             (effect.writes if isinstance(command, commands.Store) else effect.reads).update(touches)
             effect.may_fault = not _is_safe(command)
         elif isinstance(command, commands.Free | Bulk | Intrinsic):
@@ -270,14 +275,17 @@ class Effects:
         }
         return effect
 
+    def _touches(self, function: Function, address: Expression, part: Part | None, frees: bool) -> set[Touch]:
+        blocks = -1 if self._points_to is None else self._points_to.of(address)
+        return {Touch(origin, part, frees, blocks) for origin in self._origins_of(function, address)}
+
     def _add_ranges(self, function: Function, command: Command, effect: Effect) -> None:
         operation = command.operation if isinstance(command, Bulk | Intrinsic) else "free"
         effect.may_fault = True
         for number, argument in enumerate(command.reads()):
             if argument.type.kind == POINTER:
                 is_read = operation in _QUERIES or (isinstance(command, Bulk) and number > 0)
-                origins = self._origins_of(function, argument)
-                touches = {Touch(origin, None, operation == "free") for origin in origins}
+                touches = self._touches(function, argument, None, operation == "free")
                 (effect.reads if is_read else effect.writes).update(touches)
         if operation == "shuffle":
             effect.writes.add(Touch(ANYWHERE))
@@ -298,8 +306,9 @@ class Effects:
                 own.update(Touch(origin, *touch[1:]) for origin in self._passed(function, call, touch.origin))
 
 
-def _visible(touches: Iterable[Touch]) -> set[Touch]:
-    return {touch for touch in touches if not isinstance(touch.origin, Command)}
+def _visible(touches: Iterable[Touch], frame: int) -> set[Touch]:
+    outer = (touch for touch in touches if not isinstance(touch.origin, Command) and touch.blocks & ~frame)
+    return {touch._replace(blocks=touch.blocks & ~frame) if frame else touch for touch in outer}
 
 
 def root_of(address: Expression) -> Expression:

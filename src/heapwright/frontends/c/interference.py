@@ -23,7 +23,7 @@ Path = tuple[tuple[int, int], ...]
 class Interference:
     """Of one outermost group, which is `groups[0]`, and those inside it. Commands are known by their indices."""
 
-    def __init__(self, function: Function, groups: list[Group]) -> None:
+    def __init__(self, function: Function, groups: list[Group], effects: Effects) -> None:
         self.function = function
         self.groups = groups
         self.paths: dict[int, Path] = {}
@@ -40,8 +40,9 @@ class Interference:
         for update in sorted(filter(None, groups[0].updates), key=len):
             self._first |= dict.fromkeys(update, update[0])
             self._last |= dict.fromkeys(update, update[-1])
+        self._analyse(effects)
 
-    def analyse(self, effects: Effects) -> None:
+    def _analyse(self, effects: Effects) -> None:
         found = {index: self._effect(effects, index) for index in sorted(self.paths)}
         active = [index for index, effect in found.items() if effect.weight()]
         if not any(found[index].writes or found[index].may_stay for index in active):

@@ -29,14 +29,20 @@ _TOO_MANY = "this expression has too many orders of evaluation that may differ; 
 _NEVER_ENDS = "an operand that never completes beside other operands is not modelled"
 
 
-def cover_all_orders(program: Program, groups: dict[Function, list[Group]]) -> None:
-    effects, found = Effects(program), dict[Function, list[Interference]]()
-    for function, own in groups.items():
-        for nest in outermost(own):
-            interference = Interference(function, nest)
-            interference.analyse(effects)
-            if interference.matters() or _is_cut_short(interference):
-                found.setdefault(function, []).append(interference)
+def cover_all_orders(program: Program, groups: dict[Function, list[Group]], is_open: bool) -> None:
+    """`is_open` tells that functions may be called from outside, in states that the program never builds."""
+    effects = Effects(program, is_open)
+    suspects = [
+        Interference(function, nest, effects) for function in groups for nest in outermost(groups[function])
+    ]
+    suspects = [suspect for suspect in suspects if suspect.matters() or _is_cut_short(suspect)]
+    if not is_open and any(suspect.races or suspect.rivals for suspect in suspects):
+        effects.refine()
+        suspects = [Interference(suspect.function, suspect.groups, effects) for suspect in suspects]
+    found: dict[Function, list[Interference]] = {}
+    for suspect in suspects:
+        if suspect.matters() or _is_cut_short(suspect):
+            found.setdefault(suspect.function, []).append(suspect)
     for function, expressions in found.items():
         places = list(range(len(function.code)))
         for interference in expressions:

@@ -37,7 +37,7 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     if linker.groups:
         from heapwright.frontends.c.interleaving import cover_all_orders
 
-        cover_all_orders(program, linker.groups)
+        cover_all_orders(program, linker.groups, _is_open(program, options))
     promises.check(linker)
     linker.models.errno.connect(program)
     bounds.drop_idle_conversions(program)
@@ -46,6 +46,13 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     units = [*linker.used, *linker.models.units.values()]
     program.headers = sorted({name for unit in units for name in unit.texts if name != unit.path})
     return program
+
+
+def _is_open(program: Program, options: Options) -> bool:
+    has_contracts = program.annotations or any(
+        function.annotations for function in program.functions.values()
+    )
+    return bool(has_contracts or options.function or program.entry not in program.functions)
 
 
 def _add_roots(linker: Linker, is_input: bool) -> None:

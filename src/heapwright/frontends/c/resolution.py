@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c import clang, models, tree
 from heapwright.frontends.c.attributes import Gap
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.models import Models
@@ -39,11 +39,11 @@ class Resolved(NamedTuple):
 
 
 class Resolver:
-    def __init__(self, primary: Unit, options: Options, models: Models, is_program: bool) -> None:
+    def __init__(self, primary: Unit, options: Options, library: Models, is_program: bool) -> None:
         self.primary = primary
         self.units: list[Unit] = []  #: those that are linked, in the order of the command
         self.parsed = [primary]  #: other programs too
-        self._models = models
+        self._models = library
         self._is_program = is_program
         self._symbols: dict[Unit, Symbols] = {}
         self._resolved: dict[int, Resolved] = {}
@@ -111,7 +111,8 @@ class Resolver:
                 map(in_system_header, symbols.redeclarations(declaration))
             )
             found = found._replace(name=name, is_weak=symbols.is_weak(declaration) and not is_foreign)
-        if gap := symbols.gap_on(declaration):
+        is_modelled = found.definition is None and found.name in models.files()
+        if not is_modelled and (gap := symbols.gap_on(declaration)):
             return found._replace(problem=_located(gap))
         return self._checked(found, declaration)
 
@@ -135,7 +136,7 @@ class Resolver:
 
     def _with_inline(self, found: Resolved, inline: Definition) -> Resolved:
         """The inline bodies of the system's headers do what the library's functions do."""
-        if in_system_header(inline.cursor) and (found.definition or self._models.function(inline.name)):
+        if in_system_header(inline.cursor) and (found.definition or inline.name in models.files()):
             return found
         if found.definition is None:
             return found._replace(definition=inline)
