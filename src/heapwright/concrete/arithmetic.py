@@ -131,7 +131,7 @@ class Evaluator:
             value = self.convert(state, self.evaluate(state, expression.operand), expression.type)
             if isinstance(value, Pointer):
                 if isinstance(expression, Bounded):
-                    return self._bounded(state, value, expression)
+                    return self._bound_to_array(state, value, expression)
                 if isinstance(expression, Enclosing) and value.bounds is not None:
                     return self._enclosing(state, value, expression.type)
             return value
@@ -142,7 +142,7 @@ class Evaluator:
         assert isinstance(expression, FunctionAddress)
         return expression
 
-    def _bounded(self, state: State, pointer: Pointer, array: Bounded) -> Pointer:
+    def _bound_to_array(self, state: State, pointer: Pointer, array: Bounded) -> Pointer:
         low, outer = self.position_of(state, pointer), pointer.bounds
         high = NO_END if array.runs_on else low + array.size
         size = state.blocks[pointer.block].size

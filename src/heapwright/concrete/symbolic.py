@@ -18,6 +18,7 @@ from heapwright.forms.commands import Allocate, Branch, Command, Input, Intrinsi
 from heapwright.forms.expressions import OUTCOMES, Binary, Choice, Register, compute
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
+from heapwright.result import GaveUp
 
 # The kinds of event, and their values.
 SYMBOL: Final = "symbol"  #: a new symbol, and its bounds
@@ -344,6 +345,12 @@ class Symbolic(Interpreter):
     def overflows(self, state: State, operator: str, left: object, right: object, type: Type) -> bool:
         exact = self._exact(state, operator, self.number(state, left), self.number(state, right))
         return not self._fits(state, exact, type)
+
+
+def refuse_bounds(stored: object) -> None:
+    """For an engine whose abstraction of cells has no place for the bounds of a pointer."""
+    if isinstance(stored, Pointer) and stored.bounds is not None:
+        raise GaveUp("a pointer into a member array is kept in memory, which only sl follows")
 
 
 def beyond(size: int) -> tuple[int, int]:

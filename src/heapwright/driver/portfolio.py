@@ -47,7 +47,7 @@ def _without_endless_recursion(task: Task) -> Task:
     recursive = _recursive(task.program)
     endless = endless_functions(task.program) if recursive else set()
 
-    def code_of(function: Function) -> list[Command]:
+    def code_of(function: Function, _: object) -> list[Command]:
         if function not in endless or function.name not in recursive:
             return function.code
         fault = Fail("stack-overflow", "{} recurses without end")

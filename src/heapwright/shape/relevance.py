@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from heapwright.forms.commands import Access, Assign, Call, Command, Input, Load, Return, Store
-from heapwright.forms.expressions import Cast, Expression, FunctionAddress, Register
+from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Register
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, Type
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 C = TypeVar("C", bound=Command)
 
 _OUTCOME = "outcome"  #: what the run does depends on it
+_EXTREMES = "extremes"  #: it is used where a number outside its type differs from all numbers inside
 _CALLED_INDIRECTLY = "called indirectly"
 
 
@@ -58,13 +59,10 @@ class Relevance:
             for command in function.code:
                 for place, source in self._dependencies(function, command):
                     sources.setdefault(place, []).append(source)
-        waiting: list[Hashable] = [_OUTCOME]
-        self._relevant = set(waiting)
-        for place in waiting:
-            waiting += [
-                source for source in dict.fromkeys(sources.get(place, ())) if source not in self._relevant
-            ]
-            self._relevant.update(sources.get(place, ()))
+                for expression in filter(_shows_extremes, expressions_of(command)):
+                    sources.setdefault(_EXTREMES, []).extend(_registers([expression]))
+        self._relevant = _closure(sources, _OUTCOME)
+        self._extreme = _closure(sources, _EXTREMES)
 
     def _dependencies(self, function: Function, command: Command) -> Iterator[tuple[Hashable, Hashable]]:
         """Pairs of a place and one that its value comes from."""
@@ -111,6 +109,10 @@ class Relevance:
             return self._matters(command, command.type)
         return True
 
+    def may_show_overflow(self, command: Command) -> bool:
+        """Whether it could matter that the number which is assigned or stored lies outside its type."""
+        return (command.target or command) in self._extreme
+
     def simplified(self, function: Function) -> Function:
         """Its commands keep their indices, and it keeps its registers."""
         twin = Function(function.name, function.position, function.result)
@@ -134,6 +136,27 @@ class Relevance:
                 twin.code[index].next = len(twin.code)
                 twin.code.append(store)
         return twin
+
+
+def _closure(sources: dict[Hashable, list[Hashable]], root: Hashable) -> set[Hashable]:
+    reached, waiting = {root}, [root]
+    while waiting:
+        new = set(sources.get(waiting.pop(), ())) - reached
+        reached |= new
+        waiting += new
+    return reached
+
+
+def _shows_extremes(expression: Expression) -> bool:
+    """A conversion to a wider type does, and a comparison with what may be the least or greatest number."""
+    if isinstance(expression, Cast):
+        return expression.type.size > expression.operand.type.size
+    if not isinstance(expression, Binary) or not expression.compares:
+        return False
+    return not any(
+        isinstance(part, Constant) and part.type.lowest < part.value < part.type.highest
+        for part in expression.operands()
+    )
 
 
 def placed_as(old: Command, new: C) -> C:

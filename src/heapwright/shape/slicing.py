@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from heapwright.forms.commands import Command
-from heapwright.forms.expressions import FunctionAddress
+from heapwright.forms.expressions import FunctionAddress, Register
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function, Program
 from heapwright.shape.task import Task
@@ -23,15 +23,16 @@ def sliced(task: Task) -> Task:
     return task._replace(program=part)
 
 
-def with_code(task: Task, code_of: Callable[[Function], list[Command]]) -> Task:
-    """The task on other code. A function whose commands stay the same is the same object."""
+def with_code(task: Task, code_of: Callable[[Function, list[Register]], list[Command]]) -> Task:
+    """The task on other code. `code_of` may add to the registers. A function that stays as it is, is shared."""
 
     def twin(function: Function) -> Function:
-        code = code_of(function)
+        registers = function.registers.copy()
+        code = code_of(function, registers)
         if code == function.code:
             return function
         new = Function(function.name, function.position, function.result)
-        new.parameters, new.registers, new.code = function.parameters, function.registers, code
+        new.parameters, new.registers, new.code = function.parameters, registers, code
         new.is_called, new.is_model, new.annotations = (
             function.is_called,
             function.is_model,

@@ -28,7 +28,7 @@ UNREUSED: Final = 1 << 40
 
 
 class Forest:
-    """A slot is a constant, or a cut-point and an offset. Slots stand for the registers and `alloca`
+    """A slot is a constant, or a cut-point, an offset and bounds. Slots stand for the registers and `alloca`
     blocks of each frame, and then for `State.held`. There is no frame once a function has returned.
     """
 
@@ -69,7 +69,9 @@ class Forest:
         state.allocated = len(state.blocks)
         state.has_lost = self.has_lost
         values: list[object] = [
-            Pointer(slot[0], slot[1]) if isinstance(slot, tuple) else slot and value_of(state, slot)
+            Pointer(slot[0], slot[1], None, slot[2])
+            if isinstance(slot, tuple)
+            else slot and value_of(state, slot)
             for slot in self.slots
         ]
         start = 0
@@ -200,7 +202,7 @@ class Normaliser:
                         order.append(port)
                 ordered.append(Component(tree.language, tuple([numbers[port] for port in tree.names])))
         assert len(ordered) == len(trees)
-        slots = [(numbers[v.block], offset_of(v)) if isinstance(v, Pointer) else v for v in values]
+        slots = [(numbers[v.block], offset_of(v), v.bounds) if isinstance(v, Pointer) else v for v in values]
         control = tuple([(frame.flow, frame.index, len(frame.allocas)) for frame in state.frames])
         return Forest(control, tuple(slots), tuple(ended), has_lost, ordered)
 

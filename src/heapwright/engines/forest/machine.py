@@ -15,7 +15,7 @@ from heapwright.budget import UNLIMITED, Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, where
 from heapwright.concrete.memory import Block, Frame, Pointer, State
-from heapwright.concrete.symbolic import Symbolic
+from heapwright.concrete.symbolic import Symbolic, refuse_bounds
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Component, Transition, synthetic_origin
 from heapwright.engines.forest.constants import Constants
@@ -160,11 +160,7 @@ class Machine(Symbolic):
 
     def _pinned(self, state: State, pointer: Pointer) -> Pointer:
         low, high = state.numbers.range(self.number(state, pointer.distance()))
-        return (
-            pointer
-            if high - low > _WIDEST_INDEX
-            else Pointer(pointer.block, self.position_of(state, pointer))
-        )
+        return pointer if high - low > _WIDEST_INDEX else pointer.at(self.position_of(state, pointer))
 
     # Unfolding
 
@@ -245,6 +241,7 @@ class Machine(Symbolic):
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         """A block from a wrapper of `malloc` takes the type as which it is first written."""
+        refuse_bounds(value)
         super().store(state, pointer, offset, type, value)
         block = state.blocks[pointer.block]
         if isinstance(block.origin, Allocate) and block.origin.content is None and pointer.offset == 0:

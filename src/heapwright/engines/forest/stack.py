@@ -8,6 +8,7 @@ rest of the call stack is a list, which is folded and abstracted with the data t
 from __future__ import annotations
 
 from heapwright.concrete.memory import Block, Frame, Pointer, State, key_of
+from heapwright.concrete.symbolic import refuse_bounds
 from heapwright.engines.forest.boxes import FRAME, synthetic_origin
 from heapwright.engines.forest.pieces import tree_at
 from heapwright.forms.commands import Allocate
@@ -40,6 +41,7 @@ class Stack:
             )
         for index, field in enumerate(fields):
             if values[index] is not None:
+                refuse_bounds(values[index])
                 block.put(key_of(field.offset, field.type), values[index])
         state.frames[-1].allocas = (state.add(block),)
 

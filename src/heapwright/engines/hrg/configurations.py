@@ -68,7 +68,7 @@ class Configuration:
         if isinstance(value, Pointer):
             if value.index is not None:
                 raise GaveUp("a pointer with a variable offset is kept across a loop")
-            self._parts.append((self._numbers[value.block], value.offset))
+            self._parts.append((self._numbers[value.block], value.offset, value.bounds))
             return
         number = as_linear(value)
         if number is not None:

@@ -14,7 +14,7 @@ from heapwright.budget import Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible, where
 from heapwright.concrete.memory import Frame, Pointer, State, key_offset, key_size
-from heapwright.concrete.symbolic import Symbolic
+from heapwright.concrete.symbolic import Symbolic, refuse_bounds
 from heapwright.engines.hrg.abstraction import Abstractor
 from heapwright.engines.hrg.concretisation import Concretiser
 from heapwright.engines.hrg.configurations import Configuration
@@ -182,6 +182,7 @@ class Machine(Symbolic):
         return pointer
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        refuse_bounds(value)
         """The first struct as which a cell is written gives it its family, since `malloc` may be wrapped."""
         super().store(state, pointer, offset, type, value)
         frame, block = state.frames[-1], state.writable(pointer.block)
