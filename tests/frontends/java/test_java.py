@@ -207,6 +207,18 @@ def test_contracts_know_that_a_reference_is_null_or_an_object(tmp_path):
     assert run(tmp_path, text.replace("a.length > 0", "true"), function="Test.first").verdict == "refuted"
 
 
+def test_contracts_and_code_agree_on_constants(tmp_path):
+    text = r"""class Test {
+        final int room = 5;
+        static final int MOST = 2 > 1 ? 7 : 8;
+        /*@ ensures \result == room && room == 5; */
+        int own() { return 5; }
+        /*@ requires other != null; ensures \result == other.room + MOST; */
+        static int sum(Test other) { return other.room + 7; }
+    }"""
+    assert run_main(tmp_path, text).verdict == "proved"
+
+
 @pytest.mark.parametrize("engine", ["sl", "hrg", "graph", "tvl", "forest"])
 def test_each_engine_proves_the_example(engine):
     assert check(str(EXAMPLES / "Reverse.java"), Options(engine=engine, timeout=120)).verdict == "proved"

@@ -15,7 +15,7 @@ from heapwright.frontends.java.library import PACKAGES
 from heapwright.frontends.java.omissions import UNREAD_SUPERTYPES
 
 from .differential.compare import JAVA
-from .differential.library import models, public_methods
+from .differential.library import is_recent, models, public_methods
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="needs a JDK")
 #: The models take arrays of one type, and a call with any other arguments is `unknown`.
@@ -78,6 +78,8 @@ def test_a_model_has_no_method_that_the_real_class_lacks(reflection):
         for method in (m for m in public_methods(cls) if (name, m.name) not in NARROWED):
             found = real.get(signature(method))
             result = name if method.name == "new" else erased(types.result(method))
+            if found is None and is_recent(cls, method):
+                continue
             if found is None or (found.result, found.is_static) != (result, method.is_static):
                 invented.append((name, signature(method), found))
     assert not invented

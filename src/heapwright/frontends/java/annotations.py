@@ -8,7 +8,7 @@ from itertools import combinations
 from heapwright.forms.commands import Annotation
 from heapwright.forms.expressions import Global, Register
 from heapwright.frontends.comments import is_contract
-from heapwright.frontends.java.declarations import Class, Method, Variable
+from heapwright.frontends.java.declarations import Class, Method
 from heapwright.frontends.java.linker import Linker
 from heapwright.frontends.java.statements import StatementLowering
 from heapwright.frontends.java.unit import Unit
@@ -27,6 +27,7 @@ class Annotations:
         self._linker = linker
         notes = [(note, unit) for unit in linker.types.loader.units.values() for note in unit.annotations]
         self._words = {word: note for note, _ in notes for word in re.findall(r"\w+", note.text)}
+        linker.annotated.update(self._words)
         for unit in linker.types.loader.units.values():
             if unit.annotations:
                 self._sort(unit)
@@ -62,7 +63,11 @@ class Annotations:
         said = " ".join(note.text for note in written)
         names = [name for note, _ in self.outer for name in re.findall(r"\bshape\s+(\w+)", note.text)]
         has_shape = bool(_SHAPE.search(said)) or any(re.search(rf"\b{name}\s*\(", said) for name in names)
-        facts = [] if has_shape else _type_facts(lowering.scopes[0])
+        facts = (
+            []
+            if has_shape
+            else _type_facts(lowering.scopes[0]) + self._constant_facts(lowering.scopes[0], said)
+        )
         if lowering.this is not None and not re.search(
             r"\w\s*\(\s*this\s*[,)]", said.partition("ensures")[0]
         ):
@@ -72,8 +77,18 @@ class Annotations:
         ]
         return [Annotation(note.text, note.position, lowering.visible()) for note in (*implied, *written)]
 
-    def mention(self, field: Variable) -> bool:
-        return field.name in self._words
+    def _constant_facts(self, parameters: dict[str, Value], said: str) -> list[str]:
+        """A constant field holds its value in every object."""
+        types, constants = self._linker.types, self._linker.constants
+        return [
+            f"{name}.{word} == {known.value}"
+            if name == "this"
+            else f"{name} != null ==> {name}.{word} == {known.value}"
+            for name, parameter in parameters.items()
+            for word in dict.fromkeys(re.findall(r"\w+", said))
+            if parameter.type.cls and (field := types.field(parameter.type.cls, word)) and not field.is_static
+            if (known := constants.of_field(field)) and isinstance(known.value, int)
+        ]
 
     def statics(self, lowering: StatementLowering, classes: list[Class]) -> dict[str, Register | Global]:
         """The static fields, seen from these classes, that annotations mention."""
@@ -82,6 +97,8 @@ class Annotations:
             field = next(filter(None, (lowering.types.field(cls, word) for cls in classes)), None)
             if field is not None and field.is_static:
                 constant = lowering.constants.of_field(field)
+                if constant is not None and constant.type.cls is not None:
+                    self._give_up(word, "is a constant string")
                 known, value = self._linker.program.constants, constant and constant.value
                 if not isinstance(value, int) or known.setdefault(word, value) != value:
                     found[word] = self._linker.variable(field)

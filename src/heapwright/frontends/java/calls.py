@@ -253,7 +253,8 @@ class CallLowering(NameLowering):
         elif method.owner.unit.is_model and "native" in method.modifiers:
             native(self, method, values, result, node)
         elif method.owner.unit.is_model and method.is_abstract:
-            self.unmodelled(f"the method `{method.owner.name}.{method.name}` with these arguments", node)
+            which = " with these arguments" * (len(method.owner.named(method.name)) > 1)
+            self.unmodelled(f"the method `{method.owner.name}.{method.name}`{which}", node)
         else:
             self.demands.texts |= method.owner is self.types.string and method.name == "text"
             callee = FunctionAddress(self.linker.function_under(method, self.caught).name, NULL.machine)

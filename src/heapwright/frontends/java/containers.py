@@ -102,20 +102,23 @@ _LIST = """
         return found == null ? -1 : index;
     }"""
 
-_DEQUE = """
-    void addNothing() {}
+#: Lists have these since Java 21.
+_ENDS = """
     public void addFirst(E item) { insert(null, item); }
     public void addLast(E item) { add(item); }
+    public E getFirst() { return present(first).item; }
+    public E getLast() { return present(last()).item; }
+    public E removeFirst() { $Link<E> l = present(first); epoch = null; first = l.next; return l.item; }
+    public E removeLast() { return unlink(present(last())); }"""
+
+_DEQUE = """
+    void addNothing() {}
     public boolean offerFirst(E item) { insert(null, item); return true; }
     public boolean offerLast(E item) { return add(item); }
     public boolean offer(E item) { return add(item); }
-    public E getFirst() { return present(first).item; }
-    public E getLast() { return present(last()).item; }
     public E element() { return getFirst(); }
     public E peekFirst() { return first == null ? null : first.item; }
     public E peekLast() { return first == null ? null : last().item; }
-    public E removeFirst() { $Link<E> l = present(first); epoch = null; first = l.next; return l.item; }
-    public E removeLast() { return unlink(present(last())); }
     public E remove() { return removeFirst(); }
     public E pollFirst() { return first == null ? null : removeFirst(); }
     public E pollLast() { return first == null ? null : removeLast(); }
@@ -245,11 +248,12 @@ CONTAINERS = {
         boolean remove(Object key, Object value);
     }""",
     "RandomAccess": "interface RandomAccess {}",
-    "ArrayList": _sequence("ArrayList", "List<E>, RandomAccess", _LIST + _COPYING + _SIZED),
+    "ArrayList": _sequence("ArrayList", "List<E>, RandomAccess", _LIST + _ENDS + _COPYING + _SIZED),
     "LinkedList": _sequence(
         "LinkedList",
         "List<E>, Deque<E>",
         _LIST
+        + _ENDS
         + _DEQUE
         + _COPYING
         + """boolean goesOnWhenStale(int index) { return index < size(); }
@@ -258,7 +262,8 @@ CONTAINERS = {
     "ArrayDeque": _sequence(
         "ArrayDeque",
         "Deque<E>",
-        _DEQUE
+        _ENDS
+        + _DEQUE
         + _COPYING
         + """public ArrayDeque(int capacity) {}
         void admit(E item) { Objects.requireNonNull(item); }
@@ -268,6 +273,7 @@ CONTAINERS = {
         "Stack",
         "List<E>, RandomAccess",
         _LIST
+        + _ENDS
         + """public E push(E item) { add(item); return item; }
         public boolean empty() { return first == null; }
         public E peek() { if (first == null) throw new EmptyStackException(); return last().item; }

@@ -76,6 +76,7 @@ class Linker:
         has_annotations = any(unit.annotations for unit in types.loader.units.values())
         #: Whether a run may begin with objects that the program did not make.
         self.is_open = main is None or has_annotations or bool(options.function)
+        self.annotated: set[str] = set()  #: the words in annotations
         self.functions: dict[Method, Function] = {}
         self.guarded: dict[tuple[Method, frozenset[Class]], Function] = {}  #: by what is caught around them
         self.pending: deque[tuple[Method, frozenset[Class]]] = deque()

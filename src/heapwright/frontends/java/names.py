@@ -8,6 +8,7 @@ from heapwright.forms.commands import Stop
 from heapwright.forms.expressions import Constant, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, Field
+from heapwright.frontends.java.constants import Known
 from heapwright.frontends.java.declarations import INT_TYPE, Class, JavaType, Variable
 from heapwright.frontends.java.joins import JoinLowering, alone
 from heapwright.frontends.java.linker import Linker
@@ -111,6 +112,7 @@ class NameLowering(JoinLowering):
         if known := self.constants.of_field(field):
             if holder is not None and not field.is_static:
                 self.refuse_null(holder, node, False)
+                self._assume_stored(holder, field, known, node)
             return Place(declared, self.constant(known, node).expression)
         if holder is not None and not field.is_static:
             type = self.types.substitute(declared, self.types.bindings(holder.type))
@@ -118,6 +120,12 @@ class NameLowering(JoinLowering):
                 type, holder.expression, self.linker.slots[field], field.owner.machine.target, declared
             )
         return self.static_place(field)._replace(initialises=field.owner)
+
+    def _assume_stored(self, holder: Value, field: Variable, known: Known, node: Node) -> None:
+        """An annotation reads a constant field from the object, where a contract allows any value."""
+        if field.name in self.linker.annotated and isinstance(known.value, int):
+            stored = self.read(self.slot(holder, self.linker.slots[field]), node).expression
+            self.guard(compare("!=", stored, known.value), Stop("assume"), self.at(node))
 
     def static_place(self, field: Variable) -> Place:
         type = self.types.of_field(field)

@@ -92,9 +92,10 @@ class ObjectLowering(CallLowering):
             self.invoke(method, [made, *self.passed(method, bindings, arguments, node)], None, node)
 
     def _clear(self, made: Value, node: Node) -> None:
+        """A constant field holds its value from the start."""
         assert made.type.cls is not None
         for cls in self.linker.families.get(made.type.cls, ()):
-            for slot in (
-                self.linker.slots[field] for field in cls.fields.values() if field in self.linker.slots
-            ):
-                self.put(made, slot, Constant(0, slot.type), node)
+            for field in (field for field in cls.fields.values() if field in self.linker.slots):
+                slot, known = self.linker.slots[field], self.constants.of_field(field)
+                first = known.value if known and isinstance(known.value, int) else 0
+                self.put(made, slot, Constant(first, slot.type), node)

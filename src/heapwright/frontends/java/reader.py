@@ -124,7 +124,9 @@ class _Reader:
             start.cls = cls
             for field in (part for part in cls.static_initialisers if isinstance(part, Variable)):
                 is_early = (
-                    self.notes.mention(field) if start.constants.of_field(field) else not start.runs_code(cls)
+                    field.name in self.linker.annotated
+                    if start.constants.of_field(field)
+                    else not start.runs_code(cls)
                 )
                 known = start.constants.first_value(field) if is_early else None
                 if known is not None and known.value:

@@ -322,10 +322,14 @@ class Types:
 
         for formal, actual in zip(self.formals(method, arguments), arguments, strict=True) if seen else ():
             match(formal, actual)
-        return {
-            variable: types[0] if types and all(is_same(types[0], t) for t in types) else self.vague
-            for variable, types in seen.items()
-        }
+        return {variable: self._agreed(types) for variable, types in seen.items()}
+
+    def _agreed(self, types: list[JavaType]) -> JavaType:
+        if len({type.erasure for type in types}) != 1:
+            return self.vague
+        if all(is_same(types[0], type) for type in types):
+            return types[0]
+        return types[0].cls.type if types[0].cls and types[0].cls is not self.object else self.vague
 
     def formals(self, method: Method, arguments: list[JavaType]) -> list[JavaType]:
         """The type of the parameter that takes each argument."""

@@ -80,6 +80,11 @@ def modelled_methods():
     ]
 
 
+def is_recent(cls, method):
+    """Whether it came with Java 21."""
+    return cls.name in ("ArrayList", "Stack") and method.name.endswith(("First", "Last"))
+
+
 def _argument(p, type):
     if type.element is not None:
         name = "Integer" if type.element.is_reference else repr(type.element)
@@ -158,12 +163,13 @@ _OTHER = "List<Integer> other = new LinkedList<>(); other.add(2); other.add(5);"
 
 
 def calls(p, methods):
-    """Each on an object of its own. No line is a guess, so that every method is really compared."""
+    """Each on an object of its own. A call is dropped only if the JDK is too old for it."""
     lines = [_OTHER]
     for cls, method in methods:
         has_receiver = not method.is_static and method.name != "new"
-        call = attempt(_call(p, cls, method)).removesuffix("//?")
-        lines.append(f"{{ {_receiver(p, cls)} {call} {_contents(cls.name)} }}" if has_receiver else call)
+        line = attempt(_call(p, cls, method)).removesuffix("//?")
+        line = f"{{ {_receiver(p, cls)} {line} {_contents(cls.name)} }}" if has_receiver else line
+        lines.append(guess(line) if is_recent(cls, method) else line)
     p.scene(lines)
 
 
