@@ -80,3 +80,12 @@ void only_in_what_is_compiled_ok(int n) {
 
 static int helper(int n) { /*@ assert n == 2; */ return n; }
 int without_a_contract_unknown(int n) { return helper(n); }
+
+/*@ ensures \true; */
+int in_a_second_operand_bad(int n) { return n > 0 && /*@ assert n == 2; */ n < 9; }
+
+/*@ ensures \true; */
+int in_each_arm_ok(int n) { return n > 0 ? /*@ assert n > 0; */ 1 : /*@ assert n <= 0; */ 0; }
+
+/*@ ensures \true; */
+int behind_a_comma_ok(int n) { return n = 2, /*@ assert n == 2; */ n; }
