@@ -8,6 +8,7 @@ import pytest
 from heapwright import Options, check
 from heapwright.budget import Budget
 from heapwright.concrete.counterexample import Confirmer
+from heapwright.driver.pipelines.c import check as check_here
 from heapwright.engines.bounded.search import Search
 from heapwright.frontends.c.reader import read
 
@@ -68,3 +69,46 @@ def test_no_engine_proves_a_faulty_program(path):
     search = Search(program, Budget(60), Confirmer(program, Budget(60)))
     search.widen(5_000)
     assert search.found or search.doubt or not search.is_exhausted
+
+
+@corners("vacuous")
+def test_a_program_whose_runs_are_all_cut_off_fails(path):
+    result = check(path)
+    assert (result.verdict, [finding.id for finding in result.findings]) == ("failed", ["vacuous"])
+
+
+@pytest.mark.parametrize(
+    ("path", "id"),
+    [
+        ("int t[4]; @ int i = ANY; if (i >= 0 && i + 1 < 4) t[i] = 1;", "arithmetic"),
+        ("int i = ANY; if (i == 2147483647) { keep = (char *)0 + (i + 1 & 1); free(&i); }", "invalid-free"),
+    ],
+    indirect=["path"],
+)
+def test_an_overflow_is_the_fault_only_if_the_failure_needs_it(path, id):
+    assert [finding.id for finding in check(path).findings] == [id]
+
+
+@pytest.mark.parametrize(
+    ("path", "named"),
+    [
+        ("void walk(void) { if (ANY) walk(); } @ walk();", True),
+        ("void walk(int n) { if (n) walk(n - 1); } @ walk(3);", False),
+    ],
+    indirect=["path"],
+)
+def test_a_recursion_is_named_if_its_depth_grows_with_the_input(path, named):
+    assert any("`walk`" in line for line in check(path).assumptions) == named
+
+
+@pytest.mark.parametrize("path", ["LIST FREE"], indirect=True)
+def test_an_error_in_one_prover_lets_the_next_one_try(path, monkeypatch):
+    monkeypatch.setattr("heapwright.engines.sl.prover.Prover.run", lambda *_: 1 // 0)
+    result = check_here(str(path), Options(), Budget(600))
+    assert (result.verdict, result.stats.engine) == ("proved", "forest")
+
+
+@pytest.mark.parametrize("engine", ["auto", "sl", "forest"])
+@pytest.mark.parametrize("path", ["int f(int n) { return n ? f(n) : 0; } @ f(ANY);"], indirect=True)
+def test_a_recursion_that_repeats_itself_is_refuted_with_any_engine(path, engine):
+    assert [finding.id for finding in check(path, Options(engine=engine)).findings] == ["stack-overflow"]

@@ -56,7 +56,6 @@ class Accessor(Evaluator):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._constants = {variable.index for variable in program.globals if variable.is_constant}
-        self.keeps_fragments = False  #: otherwise the bytes of an address are numbers that are not modelled
 
     def choose_pending(self, state: State, number: int, offset: int, size: int, signed: bool) -> None:
         """Gives cells to this range of a block whose content is pending."""

@@ -51,6 +51,7 @@ class Evaluator:
         self.program = program
         self.size_type = Type(INTEGER, "size_t", program.pointer_size)
         self.offset_type = Type(INTEGER, "ptrdiff_t", program.pointer_size, True)
+        self.keeps_fragments = False  #: otherwise the bytes of an address are numbers that are not modelled
 
     # What a subclass decides
 
@@ -182,7 +183,12 @@ class Evaluator:
 
     def convert(self, state: State, value: object, type: Type) -> object:
         if isinstance(value, (Pointer, FunctionAddress)):
-            return value if type.size >= self.size_type.size else self.as_number(state, value, type)
+            if type.size >= self.size_type.size:
+                return value
+            if not self.keeps_fragments:
+                return self.as_number(state, value, type)
+            state.hides_pointer = state.hides_pointer or isinstance(value, Pointer)
+            return Fragment(value, 0, type.size)
         if isinstance(value, Fragment):
             return value if type.size == value.size else self.as_number(state, value, type)
         return (
@@ -202,6 +208,15 @@ class Evaluator:
     def operate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
         if isinstance(right, Pointer) and not isinstance(left, Pointer) and operator in ("+", "&", "|"):
             left, right = right, left
+        if (
+            isinstance(left, Fragment)
+            and left.start == 0
+            and isinstance(left.address, Pointer)
+            and operator == "&"
+            and isinstance(right, int)
+            and 0 <= right < 1 << 8 * left.size - 1
+        ):
+            left = left.address
         if isinstance(left, Pointer):
             result = self._on_address(state, operator, left, right, type)
             if result is not None:

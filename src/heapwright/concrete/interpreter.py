@@ -41,7 +41,7 @@ from heapwright.forms.commands import (
 from heapwright.forms.expressions import COMPARISONS, Choice, FunctionAddress, Register
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import BOOL, Type
+from heapwright.forms.types import BOOL, VOID, Type
 from heapwright.result import GaveUp, Position
 
 DEEPEST_STACK: Final = 5000
@@ -301,12 +301,7 @@ class Interpreter(Intrinsics):
             return None
         source = self.checked(state, values[1], 0, size, "reads")
         target = self.checked(state, values[0], 0, size, "writes")
-        if operation == "copy" and (
-            self.overlaps(state, target, source, size)
-            or (
-                command.is_call and target.block == source.block and self.compare(state, "==", target, source)
-            )
-        ):
+        if operation == "copy" and self.overlaps(state, target, source, size):
             raise Fault("invalid-deref", "{} copies between ranges that overlap", source.block)
         self.copy(state, target, source, size)
         return None
@@ -325,6 +320,7 @@ class Interpreter(Intrinsics):
         values = [self.evaluate(state, argument) for argument in command.arguments]
         for index, parameter in enumerate(function.parameters):
             given, wanted = command.arguments[index].type, parameter.type
+            _require_same_kind(given, wanted, state)
             if given.lowest != wanted.lowest or given.highest != wanted.highest:
                 values[index] = self.convert(state, values[index], wanted)
         return values
@@ -347,6 +343,7 @@ class Interpreter(Intrinsics):
                 and result is not None
                 and target.type is not state.frames[-1].flow.function.result
             ):
+                _require_same_kind(state.frames[-1].flow.function.result, target.type, state)
                 result = self.convert(state, result, target.type)
         frame = self.pop_frame(state)
         if not state.frames:
@@ -390,6 +387,12 @@ class Interpreter(Intrinsics):
 
 class Infeasible(Exception):
     """No run takes this path."""
+
+
+def _require_same_kind(given: Type, wanted: Type, state: State) -> None:
+    """Floating point travels in registers of its own, so no conversion of bits says what arrives."""
+    if given.precision != wanted.precision and VOID not in (given.kind, wanted.kind):
+        raise GaveUp(f"a `{given}` is passed where the function has a `{wanted}`", where(state))
 
 
 def is_in_endless_loop(state: State) -> bool:

@@ -21,6 +21,8 @@ PARTIAL_CORRECTNESS = "termination is not checked"
 _PROVERS = (("sl", 0), ("forest", 3), ("tvl", 6), ("hrg", 8), ("words", 8))
 _FIRST_SEARCH = 1_000
 _LAST_SEARCH = 8_000
+#: A program that makes no choice is most often settled by running it, so it gets more turns.
+_SINGLE_RUN_SHARE = 30
 _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
 
@@ -124,7 +126,7 @@ class Portfolio:
             self._search(_LAST_SEARCH, True)
         if search.cut is None or search.goes_on or any(map(search.confirmer.is_real, search.endings)):
             return proved
-        if search.is_exhausted and not search.endings:
+        if search.is_exhausted and (not search.endings or search.has_all_endings):
             return proof._replace(verdict="failed", findings=(all_cut_off(search.cut),))
         if proof.stats.engine == "sl" and not search.endings:
             return proved  # Its own states come to an end, and the search has not got that far.
@@ -178,7 +180,10 @@ class Portfolio:
     def _search(self, steps: int, with_probes: bool) -> Result | None:
         search = self.search
         search.widen(steps)
-        if with_probes and not search.is_exhausted:
+        for _ in range(_SINGLE_RUN_SHARE):
+            if search.is_single_run and search.found is None:
+                search.widen(steps)
+        if with_probes and not search.is_exhausted and not search.is_single_run:
             search.probe(steps)
         stats = Stats("bounded", search.states, search.spent())
         if search.found is not None:

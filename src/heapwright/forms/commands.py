@@ -168,7 +168,7 @@ class Bulk(Command):
         self.operation = operation
         self.arguments = arguments
         self.target = target
-        #: A call of the C library, for which NULL is a fault even with no bytes, as is a `copy` in place.
+        #: A call of the C library, for which NULL is a fault even with no bytes.
         self.is_call = False
 
     def reads(self) -> list[Expression]:

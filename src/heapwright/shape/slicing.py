@@ -24,7 +24,7 @@ def sliced(task: Task) -> Task:
 
 
 def with_code(task: Task, code_of: Callable[[Function, list[Register]], list[Command]]) -> Task:
-    """The task on other code. `code_of` may add to the registers. A function that stays as it is, is shared."""
+    """The task on other code. `code_of` may add to the registers. An unchanged function is shared."""
 
     def twin(function: Function) -> Function:
         registers = function.registers.copy()

@@ -52,6 +52,7 @@ class Search(Symbolic):
         self._watch = RecursionWatch(program)
         self.follows_overflow = self.keeps_fragments = True
         self.endings: list[Event | None] = []  #: the histories of the first runs that came to a proper end
+        self.has_all_endings = True  #: none was left out of those, nor hidden by a merge
         self.goes_on = False  #: some run never ends
         self._has_begun = False
 
@@ -61,6 +62,11 @@ class Search(Symbolic):
     @property
     def is_exhausted(self) -> bool:
         return self._has_begun and not self._queue
+
+    @property
+    def is_single_run(self) -> bool:
+        """Whether the program has made no choice so far."""
+        return len(self._queue) == 1 and self._queue[0][2].choices == 0
 
     def spent(self) -> int:
         return UNLIMITED - self.budget.steps
@@ -135,6 +141,7 @@ class Search(Symbolic):
         count = len(self._seen)
         history = self._seen.setdefault((fingerprint.key, state.has_lost), state.history)
         if len(self._seen) == count and not self.goes_on:
+            self.has_all_endings = False
             self.goes_on = is_in_endless_loop(state) or _chose_nothing(state.history, history)
         if seeks_repeats and len(self._seen) == count and _chose_nothing(state.history, history):
             raise Fault("nontermination", "a state repeats with no choice in between")
@@ -165,6 +172,8 @@ class Search(Symbolic):
     def complete(self, state: State) -> None:
         if len(self.endings) < _MOST_ENDINGS:
             self.endings.append(state.history)
+        else:
+            self.has_all_endings = False
 
     def call(self, state: State, command: Call) -> bool:
         super().call(state, command)
