@@ -7,16 +7,21 @@ of its own beside bits that were never initialised, and reading it back is exact
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from heapwright.forms.expressions import Constant, Expression, Register
-from heapwright.forms.types import BOOL, BYTE, INT, Type
+from heapwright.forms.types import BOOL, BYTE, INT, INTEGER, Type
 from heapwright.frontends.builder import binary, cast, is_zero
+from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import integer_type
 
 if TYPE_CHECKING:
     from heapwright.frontends.c.places import Place, PlaceLowering
+
+_ARITHMETIC = {tree.UNARY: ("+", "-", "~"), tree.BINARY: ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")}
+_WIDE_FIELD = "compilers differ on arithmetic that leaves the width of a wide bit-field; cast the field first"
 
 
 def narrowed(value: Expression, width: int, type: Type) -> Expression:
@@ -60,6 +65,34 @@ def write(
         lowering.write(byte, cast(new, BYTE), node)
     lowering.end_update(start)
     return narrowed(value, bits[1], place.type)
+
+
+def check_width(lowering: PlaceLowering, node: Node, values: list[Expression]) -> None:
+    """GCC calculates with a bit-field that is wider than `int` in the field's own width, and Clang does not.
+
+    `values` are the operands and the result of an operator. Where each fits that width, the two agree.
+    """
+    width = _operation_width(lowering, node)
+    type = lowering.type_of(node.children[0])
+    if type.kind == INTEGER and 8 * INT.size < width < 8 * type.size:
+        doubt = partial(lowering.doubt, _WIDE_FIELD, lowering.at(node))
+        for value in values:
+            if value.type.size == type.size:
+                lowering.when(binary("!=", value, narrowed(value, width, type), INT), doubt, node)
+
+
+def _operation_width(lowering: PlaceLowering, node: Node) -> int:
+    operands = node.children[:1] if node.operator in ("<<", ">>") else node.children
+    return max(_width(lowering, operand.core()) for operand in operands)
+
+
+def _width(lowering: PlaceLowering, node: Node) -> int:
+    """The bits that GCC gives the value of an expression."""
+    if node.kind == tree.MEMBER and (width := clang.field_width(clang.referenced(node.cursor))) > 0:
+        return int(width)
+    if node.kind in (tree.UNARY, tree.BINARY) and node.operator in _ARITHMETIC[node.kind]:
+        return max(_operation_width(lowering, node), 8 * INT.size)
+    return 8 * lowering.type_of(node).size
 
 
 def _pieces(place: Place, bits: tuple[int, int]) -> Iterator[tuple[Place, int, int, int]]:

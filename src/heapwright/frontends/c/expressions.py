@@ -264,8 +264,16 @@ class ExpressionLowering(LvalueLowering):
                 value = self._test(value, operand)
             return cast(binary("==", value, Constant(0, value.type), INT), type)
         if operator == "~":
-            return self.arithmetic("^", value, Constant(type.wrap(-1), type), type, node)
-        return value if operator == "+" else self.negated(value, type, node)
+            return self._agreed(node, self.arithmetic("^", value, Constant(type.wrap(-1), type), type, node))
+        return value if operator == "+" else self._agreed(node, self.negated(value, type, node))
+
+    def _agreed(self, node: Node, result: Expression, *operands: Expression) -> Expression:
+        """The result of an operator, where compilers agree on it."""
+        if self.types.has_wide_bit_fields:
+            from heapwright.frontends.c.bit_fields import check_width
+
+            check_width(self, node, [*operands, result])
+        return result
 
     def _assignment(self, node: Node) -> Expression:
         target, source = node.children
@@ -325,13 +333,15 @@ class ExpressionLowering(LvalueLowering):
             return lanes.binary_operation(self, node)
         left, right = self.both(lambda: self.value(first), lambda: self.value(second), node)
         if operator in COMPARISONS:
-            return cast(self.arithmetic(operator, left, right, INT, node), type)
+            return self._agreed(
+                node, cast(self.arithmetic(operator, left, right, INT, node), type), left, right
+            )
         if type.kind == POINTER:
             pointer, count = (left, right) if left_type.kind == POINTER else (right, left)
             return self.moved(pointer, type, count, 1 if operator == "+" else -1, node)
         if left_type.kind == POINTER:
             return self.distance(left, right, left_type, node)
-        return self.arithmetic(operator, left, right, type, node)
+        return self._agreed(node, self.arithmetic(operator, left, right, type, node), left, right)
 
     def _conditional(self, node: Node) -> Expression:
         """`?:`, and `&&` or `||` as a number."""

@@ -83,7 +83,9 @@ class PlaceLowering(Ordering):
 
     def type_of(self, node: Node) -> Type:
         """The type of the node's value. libclang shows a parameter `int a[]` as an array throughout."""
-        return self.types.decayed(self.types.of(node.cursor))
+        if node.type is None:
+            node.type = self.types.decayed(self.types.of(node.cursor))
+        return node.type
 
     def both(self, first: Callable[[], A], second: Callable[[], B], node: Node) -> tuple[A, B]:
         """Two operands that C leaves unsequenced, in GCC's order."""

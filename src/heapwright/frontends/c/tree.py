@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from heapwright.forms.types import Type
 from heapwright.frontends.c import clang, internals
 from heapwright.frontends.c.clang import Cursor
 from heapwright.result import Position
@@ -85,6 +86,7 @@ class Node:
         self.operator = ""
         self.form = 0  #: which of the classes in `internals` an unexposed node has
         self.position: Position | None = None  #: once it has been asked for
+        self.type: Type | None = None  #: likewise
         self._has_effect: bool | None = None
         if self.kind == UNEXPOSED or self.kind == ATTRIBUTED:
             self.form = internals.class_of(cursor)

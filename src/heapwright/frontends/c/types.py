@@ -15,6 +15,7 @@ from heapwright.forms.types import (
     BOOL,
     FLOAT,
     FUNCTION,
+    INT,
     INTEGER,
     NOTHING,
     POINTER,
@@ -65,6 +66,7 @@ class Types:
         self.size = Type(INTEGER, "size_t", pointer_size)
         self.difference = Type(INTEGER, "ptrdiff_t", pointer_size, True)
         self.bit_fields: dict[Field, tuple[int, int]] = {}  #: first bit after the field's offset, and width
+        self.has_wide_bit_fields = False  #: wider than `int`, and narrower than their type
         self.widths: dict[Type, int] = {}  #: of each `_BitInt`
         self.variable_length: dict[Type, int] = {}  #: the identity of the expression that gives the length
         self.incomplete: set[Type] = set()  #: arrays with no length
@@ -208,6 +210,7 @@ class Types:
             field.type = self.of(cursor)
             if member.width >= 0:
                 self.bit_fields[field] = (member.bit % 8, member.width)
+                self.has_wide_bit_fields |= 8 * INT.size < member.width < 8 * field.type.size
         return type
 
     def _layout(self, record: ClangType) -> tuple[_Member, ...]:
