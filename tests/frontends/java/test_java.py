@@ -191,6 +191,12 @@ def test_classes_are_found_beside_under_the_root_and_in_linked_files(tmp_path):
     assert result.verdict == "proved" and len(result.sources) == 3
 
 
+def test_a_class_of_the_package_hides_the_librarys_however_it_is_laid_out(tmp_path):
+    (tmp_path / "Notes.java").write_text("/*\nclass Stack {}\n*/ class Notes {}")
+    (tmp_path / "Parts.java").write_text("/*\npackage old;\n*/ class /**/ Stack { int size() { return 7; } }")
+    assert run_main(tmp_path, CLASSES.replace("BODY", "assert new Stack().size() == 7;")).verdict == "proved"
+
+
 def test_contracts_know_that_a_reference_is_null_or_an_object(tmp_path):
     text = r"""class Test {
         static class Node { Node next; int key; }

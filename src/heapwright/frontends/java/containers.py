@@ -163,10 +163,19 @@ _TABLE = """abstract class $Table<K, V> {
     public abstract boolean equals(Object other);
     public abstract int hashCode();
     public String toString() {
-        if (isOverridden("toString", "hashCode", "getMessage", "getLocalizedMessage"))
-            unmodelled("the order in which a hash table is printed");
-        for ($Entry<K, V> e = first; e != null; e = e.next) if (e.value != this) { String s = "" + e.value; }
+        for ($Entry<K, V> e = first; e != null; e = e.next) {
+            show(e.key);
+            if (e.value != this) show(e.value);
+        }
         return String.computed();
+    }
+    /** The order of the entries matters if printing one may run the user's code. */
+    void show(Object item) {
+        if (isOverridden("toString", "hashCode", "getMessage", "getLocalizedMessage")) {
+            ofLibrary(item, "printing a hash table with an entry");
+            if (item instanceof Collection || item instanceof Map) unmodelled("printing this hash table");
+        }
+        String text = "" + item;
     }
     public boolean isEmpty() { return first == null; }
     public int size() { int n = 0; for ($Entry<K, V> e = first; e != null; e = e.next) n++; return n; }

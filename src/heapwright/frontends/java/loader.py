@@ -6,7 +6,6 @@ Every file is read before any code is lowered, so that each class's subclasses a
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from functools import cache
 
@@ -15,7 +14,7 @@ from tree_sitter import Node
 from heapwright.frontends.java.declarations import Class
 from heapwright.frontends.java.library import MODELS, PACKAGES
 from heapwright.frontends.java.nodes import name_of
-from heapwright.frontends.java.unit import Unit
+from heapwright.frontends.java.unit import Unit, top_level_names
 from heapwright.result import Rejected
 from heapwright.syntax.source import read_text
 
@@ -33,6 +32,7 @@ class Loader:
         self._top: dict[Unit, dict[str, Class]] = {}
         self._models: dict[str, Class] = {}
         self._texts: dict[str, str] = {}
+        self._defined: dict[str, set[str]] = {}
         self._found: dict[tuple[Unit, str], Class | None] = {}
         self._waiting: list[Unit] = []
         self.primary = self._load(path, content)
@@ -143,19 +143,19 @@ class Loader:
         return None
 
     def _defines(self, file: str, package: str, name: str) -> bool:
-        """Judged by the text, so that an error in a file that is not needed does no harm."""
+        """The file is not checked, so that an error in one that is not needed does no harm."""
         if file not in self._texts:
             try:
                 self._texts[file] = read_text(file)
             except Rejected:
                 self._texts[file] = ""
-        content = self._texts[file]
-        if name not in content:
+        if name not in self._texts[file] and "\\u" not in self._texts[file]:
             return False
-        declared = re.search(r"(?m)^\s*package\s+([\w.$]+)\s*;", content)
-        indent = r"^(?:\w[^\n{]*?)?" if os.path.basename(file) != name + ".java" else ""
-        head = rf"(?m){indent}\b(?:class|interface|enum|record)\s+{re.escape(name)}\b"
-        return (declared[1] if declared else "") == package and re.search(head, content) is not None
+        if file not in self._defined:
+            self._defined[file] = top_level_names(
+                self._texts[file], os.path.basename(file).removesuffix(".java")
+            )
+        return f"{package}.{name}" in self._defined[file]
 
 
 @cache

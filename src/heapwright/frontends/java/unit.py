@@ -32,9 +32,23 @@ from heapwright.syntax.source import Source
 DEEPEST_NESTING = 500
 
 _LANGUAGE = Language(tree_sitter_java.language())
+_NAMES = ("identifier", "scoped_identifier")
 _BLOCKS = ("block", "constructor_body", "switch_block")
 _HEADINGS = ("package_declaration", "import_declaration", "module_declaration", "annotation_type_declaration")
 _WITH_PARAMETERS = ("method_declaration", "constructor_declaration", "lambda_expression")
+
+
+def _encoded(plain: str) -> bytes:
+    return re.sub("[\ud800-\udfff]", UNREADABLE, plain).encode()
+
+
+def top_level_names(content: str, stem: str) -> set[str]:
+    """The file's classes, each after its package and a dot. A broken file is taken to hold its own name."""
+    root = Parser(_LANGUAGE).parse(_encoded(without_unicode_escapes(content)[0])).root_node
+    packages = (name for node in of_kind(root, "package_declaration") for name in of_kind(node, *_NAMES))
+    package = next(map(dotted_name, packages), "")
+    names = [name_of(node) for node in of_kind(root, *CLASS_KINDS)] + [stem] * root.has_error
+    return {f"{package}.{name}" for name in names}
 
 
 class Scopes:
@@ -84,7 +98,7 @@ class Unit:
         self.source = Source(self.path, content)
         self._brackets: list[list[int]] = []  # the offsets of those inserted, the last round first
         plain, self._shifts = without_unicode_escapes(content)
-        self._bytes: bytes = re.sub("[\ud800-\udfff]", UNREADABLE, plain).encode()
+        self._bytes: bytes = _encoded(plain)
         self._continuations = [byte.start() for byte in re.finditer(rb"[\x80-\xbf]", self._bytes)]
         self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
 
@@ -107,7 +121,7 @@ class Unit:
             if node.type not in (*CLASS_KINDS, *_HEADINGS):
                 raise GaveUp("code outside a class is not modelled", self.at(node))
         for node in of_kind(self.root, "package_declaration", "import_declaration"):
-            name = dotted_name(of_kind(node, "identifier", "scoped_identifier")[0])
+            name = dotted_name(of_kind(node, *_NAMES)[0])
             if node.type == "package_declaration":
                 self.package = name
             else:
