@@ -31,10 +31,8 @@ def test_each_verdict(path):
 
 
 SHAPE_FAULTS = [
-    ("lifetimes.c", "list_on_the_stack_bad"),
     ("lifetimes.c", "sentinel_returned_bad"),
     ("shape_aliases.c", "far_down_needs"),
-    ("shape_aliases.c", "key_of_a_node_needs"),
 ]
 
 

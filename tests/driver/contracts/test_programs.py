@@ -7,6 +7,7 @@ from heapwright import Options, check
 PRELUDE = """#include <assert.h>
 #include <stdlib.h>
 int __VERIFIER_nondet_int(void);
+#define ANY __VERIFIER_nondet_int()
 void __VERIFIER_assume(int);
 /*@ requires x < 100; assigns \\nothing; ensures \\result == x + 1; */
 int next(int x) { return x + 1; }
@@ -24,20 +25,44 @@ def checked(tmp_path, text, others=None, **options):
     ("program", "verdict", "id"),
     [
         ("int main(void) { next(1); abort(); }", "failed", "vacuous"),
-        ("int main(void) { int n = __VERIFIER_nondet_int(); __VERIFIER_assume(n > 5 && n < 3); return next(n); }", "failed", "vacuous"),
+        (
+            "int main(void) { int n = ANY; __VERIFIER_assume(n > 5 && n < 3); return next(n); }",
+            "failed",
+            "vacuous",
+        ),
         ("int main(void) { free(malloc(1)); next(1); abort(); }", "failed", "vacuous"),
         ("int main(void) { for (;;) next(1); }", "proved", None),
         ("int main(void) { next(1); exit(0); }", "proved", None),
-        ("int main(void) { int n = 0; for (int i = 0; i < 9; i++) n = next(n); assert(n == 9); }", "proved", None),
-        ("static int f(int n) { return f(n) + 1; } int main(void) { return f(next(1)); }", "refuted", "stack-overflow"),
+        (
+            "int main(void) { int n = 0; for (int i = 0; i < 9; i++) n = next(n); assert(n == 9); }",
+            "proved",
+            None,
+        ),
+        (
+            "static int f(int n) { return f(n) + 1; } int main(void) { return f(next(1)); }",
+            "refuted",
+            "stack-overflow",
+        ),
         ("int main(void) { char a[9 << 20]; a[0] = 0; return next(a[0]); }", "refuted", "stack-overflow"),
-        ("int main(void) { int n = __VERIFIER_nondet_int(); next(1); assert(n < 1 || n + 1 > 0); }", "refuted", "arithmetic"),
-        ("int main(void) { int *p; next(1); return __VERIFIER_nondet_int() ? *p : 0; }", "refuted", "invalid-deref"),
-        ("static void f(void) { assert(0); } int main(void) { atexit(f); return next(1); }", "refuted", "assertion"),
-        ("int g; __attribute__((constructor)) void f(void) { /*@ assert g; */ } int main(void) { free(malloc(1)); }", "refuted", "assertion"),
-        ("int g = 1; /*@ ensures \\result == 1; */ int main(void) { free(malloc(1)); return g; }", "proved", None),
+        ("int main(void) { int n = ANY; next(1); assert(n < 1 || n + 1 > 0); }", "refuted", "arithmetic"),
+        ("int main(void) { int *p; next(1); return ANY ? *p : 0; }", "refuted", "invalid-deref"),
+        (
+            "static void f(void) { assert(0); } int main(void) { atexit(f); return next(1); }",
+            "refuted",
+            "assertion",
+        ),
+        (
+            "int g; __attribute__((constructor)) void f(void) { /*@ assert g; */ } int main() { free(0); }",
+            "refuted",
+            "assertion",
+        ),
+        (
+            "int g = 1; /*@ ensures \\result == 1; */ int main(void) { free(malloc(1)); return g; }",
+            "proved",
+            None,
+        ),
     ],
-)  # fmt: skip
+)
 def test_main_is_checked_as_a_plain_one_is(tmp_path, program, verdict, id):
     result = checked(tmp_path, PRELUDE + program)
     assert (result.verdict, next((finding.id for finding in result.findings), None)) == (verdict, id)
@@ -83,17 +108,38 @@ def test_a_proof_lists_what_it_used_and_nothing_else(tmp_path):
     ("text", "verdict", "cause"),
     [
         ("int f(int n /*@ assert n; */);\nint f(int n) { return n; }", "unknown", "inside a prototype"),
-        ("#define CHECK /*@ assert \\false; */\nvoid f(void) { CHECK; }", "unknown", "inside the macro `CHECK`"),
-        ("#define N 1\n#pragma push_macro(\"N\")\n#undef N\n#pragma pop_macro(\"N\")\n/*@ ensures N; */ void f(int n) {}", "unknown", "restored"),
+        (
+            "#define CHECK /*@ assert \\false; */\nvoid f(void) { CHECK; }",
+            "unknown",
+            "inside the macro `CHECK`",
+        ),
+        (
+            '#define N 1\n#pragma push_macro("N")\n#undef N\n#pragma pop_macro("N")\n'
+            "/*@ ensures N; */ void f(int n) {}",
+            "unknown",
+            "restored",
+        ),
         ("void f(void) { /*@ for none: assert \\true; */ }", "rejected", "no behavior `none`"),
-        ("/*@ behavior a: assumes n; behavior a: assumes !n; */ void f(int n) {}", "rejected", "a name of its own"),
+        (
+            "/*@ behavior a: assumes n; behavior a: assumes !n; */ void f(int n) {}",
+            "rejected",
+            "a name of its own",
+        ),
         ("/*@ decreases n; decreases -n; */ void f(int n) {}", "rejected", "another `decreases`"),
-        ("enum { K }; /*@ logic integer K = 1; */ /*@ ensures K == 1; */ void f(void) {}", "rejected", "both a logic constant"),
-        ("/*@ ensures \\result == LATE; */ int f(void) { return 1; }\n#define LATE 1", "rejected", "`LATE` is not declared"),
+        (
+            "enum { K }; /*@ logic integer K = 1; */ /*@ ensures K == 1; */ void f(void) {}",
+            "rejected",
+            "both a logic constant",
+        ),
+        (
+            "/*@ ensures \\result == LATE; */ int f(void) { return 1; }\n#define LATE 1",
+            "rejected",
+            "`LATE` is not declared",
+        ),
         (f"/*@ ensures 0 < {'n + ' * 3000} 1; */ void f(int n) {{}}", "rejected", "deeper than the limit"),
     ],
     ids=lambda value: value[:24],
-)  # fmt: skip
+)
 def test_an_annotation_with_no_one_meaning_is_never_dropped(tmp_path, text, verdict, cause):
     result = checked(tmp_path, text)
     assert result.verdict == verdict
