@@ -199,3 +199,9 @@ def test_a_step_up_from_a_linked_folder_is_the_compiler_s():
     Path("real/build").mkdir(parents=True)
     Path("out").symlink_to("real/build")
     assert FlagReader().of_command("cc -I../include", "out") == ("-Ireal/include",)
+
+
+def test_a_warning_that_the_build_makes_an_error_rejects_nothing():
+    text = '#pragma GCC diagnostic error "-Wself-assign"\nint main(void) { int x = 0, y; x = x; }'
+    build({"a.c": text}, "cc -Wall -Werror a.c")
+    assert results()["a.c"].verdict == "proved"

@@ -10,8 +10,9 @@ from heapwright.cli.arguments import parse, parser_for
 from heapwright.cli.batch import exit_code
 from heapwright.cli.outputs import misused_output
 from heapwright.driver.compare.engines import compare_all
-from heapwright.driver.inputs import jobs_for
+from heapwright.driver.inputs import jobs_for, needs_planning
 from heapwright.driver.jobs import Job
+from heapwright.driver.project import Project
 from heapwright.options import ENGINES, Options
 from heapwright.report import comparison as layout
 from heapwright.report import tables, text
@@ -59,6 +60,8 @@ def main(arguments: list[str]) -> int:
     jobs = jobs_for("check", given.paths, options, given.settings)
     if complaint := _misuse(given, jobs) or misused_output("compare", given, options, jobs):
         usage.error(complaint)
+    if needs_planning(jobs):
+        jobs = [plan.job for plan in Project(jobs).plan()]
     # The engine of a settings file is a choice for `check`, and does not narrow a comparison.
     wanted = given.engines or ([given.engine] if given.engine not in (None, "auto") else [])
     if given.format == "csv":

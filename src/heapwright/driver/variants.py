@@ -53,10 +53,22 @@ def merged(checked: list[tuple[Job, Result]]) -> Result:
 def _note(job: Job, result: Result, jobs: list[Job]) -> str:
     if result.verdict in ("proved", "explored"):
         return f"note: each of the {len(jobs)} ways in which the build compiles this was checked"
-    commands = {job.path: job.options.flags, **dict(job.options.link_flags)}
-    varying = (
-        f"{path} with `{' '.join(flags)}`" if flags else f"{path} with no flags"
-        for path, flags in commands.items()
-        if any(other.options.flags_of(path) != flags for other in jobs)
+    files: dict[str, list[str]] = {}
+    for path, flags in {job.path: job.options.flags, **dict(job.options.link_flags)}.items():
+        if command := _distinction(flags, {other.options.flags_of(path) for other in jobs}):
+            files.setdefault(command, []).append(path)
+    named = (
+        f"{paths[0]}{f' and {len(paths) - 1} more' if paths[1:] else ''} {command}"
+        for command, paths in files.items()
     )
-    return f"note: the build compiles this in {len(jobs)} ways; this result is for {', '.join(varying)}"
+    return f"note: the build compiles this in {len(jobs)} ways; this result is for {', and '.join(named)}"
+
+
+def _distinction(flags: Flags, commands: set[Flags]) -> str:
+    """What tells one of a file's commands from the others; nothing if there are none."""
+    others = commands - {flags}
+    own = [flag for flag in flags if any(flag not in other for other in others)]
+    lacking = sorted({flag for other in others for flag in other} - {*flags})
+    if not own and lacking:
+        return f"without `{' '.join(lacking)}`"
+    return f"with `{' '.join(own or flags)}`" if others else ""

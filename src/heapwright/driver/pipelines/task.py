@@ -50,7 +50,7 @@ def _check_nesting(path: str, text: str) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.SafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _DEEPEST_NESTING:
+        if depth > _DEEPEST_NESTING and event.start_mark:
             position = Position(path, event.start_mark.line + 1, event.start_mark.column + 1)
             raise Rejected(position, f"nesting is deeper than the limit of {_DEEPEST_NESTING}")
 

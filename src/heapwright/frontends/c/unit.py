@@ -54,14 +54,14 @@ def compiler_flags(data_model: str, flags: tuple[str, ...]) -> list[str]:
 
 
 def _system_headers(target: str, flags: list[str]) -> list[str]:
-    """The host's headers describe the host. Another target has its own under a `--sysroot`, or none."""
+    """The host's headers describe the host. Another target has its own, or only ours."""
     if any(flag.startswith(("--sysroot=", "-isysroot", "-nostdinc", "-nostdlibinc")) for flag in flags):
         return []
     host = os.uname().machine
     processor = target.partition("-")[0]
     is_x86 = host == "x86_64" and processor in ("", "amd64", "x86_64", "i386", "i486", "i586", "i686")
     if target and not ("linux" in target and (is_x86 or processor == host)):
-        return ["-nostdlibinc"]
+        return ["-nostdlibinc", "-idirafter", f"/usr/{target}/include"]  # Where cross compilers put them.
     # These headers serve both widths, but only a 32-bit toolchain puts them on the path.
     return ["-idirafter", "/usr/include/x86_64-linux-gnu"] if is_x86 and (target or "-m32" in flags) else []
 
@@ -74,6 +74,11 @@ def _index() -> int:
 
 def _has_annotations(text: str) -> bool:
     return "/*@" in text or "//@" in text
+
+
+def _is_warning(diagnostic: int) -> bool:
+    """A pragma may have made an error of it, for a compiler whose warnings are not Clang's."""
+    return clang.text(clang.diagnostic_option(diagnostic, None)).startswith("-W")
 
 
 def _is_on(flags: list[str], on: tuple[str, ...], off: tuple[str, ...]) -> bool:
@@ -173,10 +178,12 @@ class Unit:
         errors = []
         for number in range(clang.diagnostic_count(self.handle)):
             diagnostic = clang.diagnostic(self.handle, number)
-            if clang.diagnostic_severity(diagnostic) >= _ERROR:
+            if clang.diagnostic_severity(diagnostic) >= _ERROR and not _is_warning(diagnostic):
                 message = clang.text(clang.diagnostic_spelling(diagnostic))
                 if message.endswith("file not found"):
-                    message += "; give its folder with -I"
+                    is_foreign = "-nostdlibinc" in self.flags
+                    hint = ", or the target's with --sysroot" if is_foreign else ""
+                    message += f"; give its folder with -I{hint}"
                 errors.append(Finding("syntax", self.at(clang.diagnostic_location(diagnostic)), message))
         if not errors:
             return None
