@@ -8,7 +8,7 @@
 #define INCOMPLETE ((size_t)-2)
 
 wint_t model_btowc(int byte) {
-    if (byte == -1) return WEOF;
+    if (byte == -1 || ((byte < -128 || byte > 255) && !UNUSUAL("btowc", 0, 1))) return WEOF;
     if ((unsigned char)byte < 128) return (unsigned char)byte;
     long long other = UNUSUAL("btowc", 0, 0x10ffff - 127);
     return other ? 127 + other : WEOF;
