@@ -72,6 +72,8 @@ class Intrinsics(Accessor):
         if operation == "terminated":
             self.check_terminated(state, values[0], self._size(state, values[1]))
             return None
+        if operation == "somewhere":
+            return self._somewhere(state, command, values[0], values[1])
         if operation == "bounded":
             return self._bounded(state, values[0], self.pin(state, values[1]), self.pin(state, values[2]))
         if operation == "pin":
@@ -92,6 +94,13 @@ class Intrinsics(Accessor):
             sizes = [self._size(state, values[1]), self._size(state, values[3])]
             return int(self._overlap(state, values[0], sizes[0], values[2], sizes[1]))
         return self._on_block(state, operation, values)
+
+    def _somewhere(self, state: State, command: Intrinsic, first: object, last: object) -> object:
+        if not isinstance(first, Pointer) or not isinstance(last, Pointer):
+            raise GaveUp("a place in a range that is no block is not modelled")
+        position = self.between(state, command, first.distance(), last.distance())
+        assert isinstance(position, Linear)
+        return first.at(Linear(position.terms, position.constant, True))
 
     def _bounded(self, state: State, number: object, low: int, high: int) -> object:
         """The history is spared the fact, since it follows from the definitions there."""

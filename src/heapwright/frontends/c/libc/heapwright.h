@@ -25,6 +25,9 @@ long long __heapwright_between(const char *source, long long low, long long high
 size_t __heapwright_pin(size_t number);
 /* The same number, which arithmetic keeps in this range, though the engines do not see that. */
 long long __heapwright_bounded(long long number, long long low, long long high);
+/* For second faces: any place from `first` to `last`, which are in order in one block. The prover relates such a
+   place to others more easily than a pointer plus a number. */
+char *__heapwright_somewhere(const void *first, const void *last);
 /* The most bytes that a string or an input may have. */
 size_t __heapwright_longest(void);
 /* A new string of any length and content, which never leaks. Its bytes are chosen when they are first

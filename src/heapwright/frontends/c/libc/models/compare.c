@@ -40,7 +40,7 @@ static const char *find(const char *text, const char *wanted, int ignores_case) 
     if (!length) return text;
     if (__heapwright_vague(text) || __heapwright_vague(wanted)) {
         size_t whole = strlen(text);
-        return length > whole || __heapwright_any() ? NULL : text + UP_TO(whole - length);
+        return length > whole || __heapwright_any() ? NULL : __heapwright_somewhere(text, text + whole - length);
     }
     for (const unsigned char *rest = (const unsigned char *)text; *rest; rest++) {
         size_t at = 0;

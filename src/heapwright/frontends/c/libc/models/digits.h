@@ -19,6 +19,6 @@ static const unsigned char *after_sign(const unsigned char *text, int *is_negati
 
 /* The second face of each: it stops anywhere in the string. */
 static void stop_anywhere(const char *text, const char **end) {
-    if (end) *end = text + UP_TO(strlen(text));
+    if (end) *end = SOMEWHERE_IN(text);
     __set_errno(__heapwright_any());
 }

@@ -149,7 +149,7 @@ static int any_option(const struct call *call) {
     optind = __heapwright_between("", optind, call->count - 1);
     char *argument = call->arguments[optind];
     if (at_operand == RETURNS && __heapwright_any()) return optarg = argument, optind++, NOT_AN_OPTION;
-    char *value = __heapwright_any() ? argument + UP_TO(strlen(argument)) : NULL;
+    char *value = __heapwright_any() ? SOMEWHERE_IN(argument) : NULL;
     size_t words = 0;
     while (call->words && call->words[words].name) words++;
     if (words && __heapwright_any())

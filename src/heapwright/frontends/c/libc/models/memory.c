@@ -29,8 +29,9 @@ int model_memcmp(Bytes one, Bytes other, size_t size) {
 
 /* For second faces: NULL, or any of so many places. */
 static Bytes anywhere(Bytes start, size_t places) {
-    size_t at = UP_TO(places);
-    return at < places ? start + at : NULL;
+    if (!places) return NULL;
+    Bytes found = (Bytes)__heapwright_somewhere(start, start + places);
+    return found < start + places ? found : NULL;
 }
 
 /* It stops at the first match, so the range may be shorter than `size`. */

@@ -20,6 +20,8 @@
 #define UNUSUAL(name, low, high) __heapwright_between("unusual " name, low, high)
 /* For second faces: any size from 0 to `most`. */
 #define UP_TO(most) ((size_t)__heapwright_between("", 0, most))
+/* For second faces: any place in a string, up to its terminator. */
+#define SOMEWHERE_IN(text) __heapwright_somewhere(text, (text) + strlen(text))
 /* The result of a comparison of two things that differ, of which only the sign is fixed. */
 #define ORDER(name, is_less) \
     ((int)((is_less) ? -1 - UNUSUAL(name, 0, MOST_INT) : 1 + UNUSUAL(name, 0, MOST_INT - 1)))

@@ -3,8 +3,8 @@
 
 /* For second faces: NULL, or any byte before the terminator. */
 static const char *any_character(const char *text) {
-    size_t length = strlen(text), at = UP_TO(length);
-    return at < length ? text + at : NULL;
+    const char *end = text + strlen(text), *found = __heapwright_somewhere(text, end);
+    return found < end ? found : NULL;
 }
 
 const char *model_strchr(const char *text, int wanted) {
@@ -44,10 +44,14 @@ static const char *first(const char *text, const char *set, int is_member) {
     return NULL;
 }
 
-static size_t span(const char *text, const char *end) { return end ? (size_t)(end - text) : strlen(text); }
+static size_t span(const char *text, const char *set, int of_members) {
+    if (__heapwright_vague(text)) return STRING(set), SOMEWHERE_IN(text) - text;
+    const char *end = first(text, set, !of_members);
+    return end ? (size_t)(end - text) : strlen(text);
+}
 
-size_t model_strspn(const char *text, const char *set) { return span(text, first(text, set, 0)); }
-size_t model_strcspn(const char *text, const char *set) { return span(text, first(text, set, 1)); }
+size_t model_strspn(const char *text, const char *set) { return span(text, set, 1); }
+size_t model_strcspn(const char *text, const char *set) { return span(text, set, 0); }
 const char *model_strpbrk(const char *text, const char *set) { return first(text, set, 1); }
 
 char *model_strsep(char **rest, const char *delimiters) {
@@ -59,8 +63,17 @@ char *model_strsep(char **rest, const char *delimiters) {
     return token;
 }
 
+static char *any_token(char *text, char **rest) {
+    char *last = text + strlen(text), *token = __heapwright_somewhere(text, last);
+    if (token == last) return *rest = last, NULL;
+    char *end = __heapwright_somewhere(token + 1, last);
+    if (end == last) return *rest = last, token;
+    return *end = 0, *rest = end + 1, token;
+}
+
 char *model_strtok_r(char *text, const char *delimiters, char **rest) {
     if (!text) text = *rest;
+    if (__heapwright_vague(text)) return STRING(delimiters), any_token(text, rest);
     char *token = (char *)first(text, delimiters, 0);
     if (!token) return *rest = text + strlen(text), NULL;
     char *end = (char *)first(token + 1, delimiters, 1);

@@ -40,7 +40,8 @@ char *model_strncpy(char *to, const char *from, size_t size) { return model_stpn
 char *model_strncat(char *to, const char *from, size_t most) {
     size_t start = strlen(to), length = strnlen(from, most);
     keep_apart(to, start + length + 1, from, length < most ? length + 1 : length);
-    put(to + start, from, length);
+    if (__heapwright_vague(to)) __heapwright_string(to + start, length);
+    else put(to + start, from, length);
     return to;
 }
 
