@@ -12,6 +12,7 @@ from heapwright.concrete.memory import Event
 from heapwright.concrete.narration import Narrator
 from heapwright.concrete.replay import Replay
 from heapwright.concrete.witness import FILLS, Witness, events_of, guess_values, witness_for
+from heapwright.concrete.world import World
 from heapwright.forms.program import Program
 from heapwright.result import Finding, Position
 
@@ -28,8 +29,8 @@ class Counterexample(NamedTuple):
     witness: Witness
     sources: tuple[str, ...]  #: the function that gave each input
     reads_unwritten: bool
+    world: World
     places: tuple[Position, ...] = ()  #: where each input was taken
-    texts: tuple[tuple[str, bytes], ...] = ()  #: each given string that was needed, with its source
 
 
 class Confirmer:
@@ -91,8 +92,8 @@ class Confirmer:
             narrator.used(),
             tuple(narrator.sources),
             bool(narrator.read_unwritten),
+            narrator.world,
             tuple(narrator.places),
-            tuple((source, bytes(text)) for source, text in narrator.texts.values()),
         )
 
     def is_real(self, history: Event | None) -> bool:

@@ -63,6 +63,10 @@ class Intrinsics(Accessor):
 
     def intrinsic(self, state: State, command: Intrinsic, values: list[object]) -> object:
         operation = command.operation
+        if operation.startswith("format_"):
+            from heapwright.concrete.formatting import format_step
+
+            return format_step(self, state, operation.removeprefix("format_"), values)
         if operation == "length":
             return self.length(state, values[0], self._size(state, values[1]))
         if operation in ("abstract", "vague"):

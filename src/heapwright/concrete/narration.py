@@ -7,7 +7,7 @@ from heapwright.budget import Budget
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import where
 from heapwright.concrete.memory import Pointer, State
-from heapwright.concrete.replay import Replay
+from heapwright.concrete.recording import Recorder
 from heapwright.concrete.witness import Witness
 from heapwright.forms.commands import (
     HEAP,
@@ -21,7 +21,7 @@ from heapwright.forms.commands import (
     Intrinsic,
     Store,
 )
-from heapwright.forms.expressions import Choice, FunctionAddress, Global, Register
+from heapwright.forms.expressions import ORDER, Choice, FunctionAddress, Global, Register
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import Finding, Position, Rejected, Step
@@ -32,7 +32,7 @@ _LONGEST_TRACE = 400
 _LIFETIMES = {HEAP: ("allocated", "freed"), LIBRARY: ("opened", "closed")}
 
 
-class Narrator(Replay):
+class Narrator(Recorder):
     def __init__(self, program: Program, budget: Budget, witness: Witness) -> None:
         super().__init__(program, budget, witness)
         self.trace: list[Step] = []
@@ -123,9 +123,10 @@ class Narrator(Replay):
                 facts.append(f"{ended} at {_line(self._ended[fault.block])}")
             notes.append("; ".join(facts))
         causes = []
-        if self.inputs:
-            shown = ", ".join(map(str, self.inputs[:24])) + (", ..." if len(self.inputs) > 24 else "")
+        if values := [value for _, value in self.world.values]:
+            shown = ", ".join(map(str, values[:24])) + (", ..." if len(values) > 24 else "")
             causes.append(f"{shown} ({len(self._heap)} block{'' if len(self._heap) == 1 else 's'} allocated)")
+        causes += self.world.lines()
         causes += [f"allocation {number} fails" for number, failed in enumerate(self.failures, 1) if failed]
         causes += [f"{self.name(new)} reuses the address of {self.name(old)}" for old, new in self.reused]
         causes += ["an address has particular low bits"] if any(self.placements) else []
@@ -229,6 +230,11 @@ class Narrator(Replay):
             return base.name + link + store.field
         return self.quote(store.position).split(" = ")[0]
 
+    def _chosen(self, choice: Choice) -> str:
+        if choice.source == ORDER:
+            return "this is evaluated later than GCC would" if self.inputs[-1] else ""
+        return f"{choice!r} returns {self.inputs[-1]}"
+
     def _describe(self, state: State, command: Command) -> str:
         frame = state.frames[-1]
         self._changed = (command.target.name if command.target else "", "")
@@ -243,11 +249,7 @@ class Narrator(Replay):
             values = [self.show(frame.registers[p.index], p.type) for p in function.parameters]
             return "" if function.is_model else f"{function.name}({', '.join(values)})"
         if isinstance(command, Branch):
-            return (
-                f"{command.condition!r} returns {self.inputs[-1]}"
-                if isinstance(command.condition, Choice)
-                else ""
-            )
+            return self._chosen(command.condition) if isinstance(command.condition, Choice) else ""
         target = command.target
         if target is None or target.in_memory:
             return ""

@@ -3,12 +3,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from heapwright.forms.commands import Annotation, Command
 from heapwright.forms.expressions import Global, Register
 from heapwright.forms.types import Type
 from heapwright.result import Position
+
+if TYPE_CHECKING:
+    from heapwright.forms.linkage import LinkedFile
 
 
 class Checks(NamedTuple):
@@ -64,6 +67,7 @@ class Program:
         self.assumptions: list[str] = []
         self.sources: list[str] = []  #: every other file that was read
         self.headers: list[str] = []  #: those of them that are the user's own
+        self.linkage: list[LinkedFile] = []  #: the files of a C program, if a reproducer is asked for
 
         # What annotations may mention. A front end need fill these only if there are any.
         self.annotations: list[Annotation] = []  #: those outside functions that are no contract

@@ -1,246 +1,255 @@
-"""A counterexample as a C program, which fails when it is built with AddressSanitizer and run."""
+"""A counterexample as a C program, which fails when it is built with AddressSanitizer and run.
+
+It has a part that stands for the world (`surroundings.py`), and a part for each of the user's files, which
+includes that file as it is. One file that needs no flags makes one translation unit with the rest. Otherwise
+each part is a stage of its own, and the program that the user builds only compiles, links and runs them.
+"""
 
 from __future__ import annotations
 
 import os
-import re
+import shlex
 
 from heapwright.concrete.counterexample import Counterexample
-from heapwright.forms.commands import OUTSIDE_ARRAY, Branch, Fail, Input
-from heapwright.forms.expressions import Choice
+from heapwright.forms.commands import OUTSIDE_ARRAY
+from heapwright.forms.linkage import LinkedFile
 from heapwright.forms.program import Program
 from heapwright.options import Options
-from heapwright.syntax.source import read_text
+from heapwright.report.surroundings import Surroundings, literal, native_text, number
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">].*$', re.MULTILINE)
 _ERROR_FUNCTIONS = ("reach_error", "__VERIFIER_error")
+_ERROR = 'heapwright_error("the error function is not called");'
+_TESTS = {
+    "__VERIFIER_assume": "heapwright_done(0);",
+    "__VERIFIER_assert": _ERROR,
+    "assert": _ERROR,
+}
+#: A weak reference would not fetch these from glibc's static part.
+_STATIC = ("atexit", "at_quick_exit", "pthread_atfork", "stat", "fstat", "lstat")
+#: The flags that make a program what it is, and those of them whose value may be the next word.
+_MEANINGFUL = ("-D", "-U", "-I", "-i", "-f", "-m", "-std=", "-ansi", "-pthread", "-nostdinc", "--sysroot=")
+_SEPARATE = ("-D", "-U", "-I", "-include", "-imacros", "-iquote", "-isystem", "-idirafter", "-isysroot")
 
-_SUPPORT = """
-static long long heapwright_input(void) {{
-    static const unsigned long long inputs[] = {{{inputs}}};
+_INPUTS = """static long long heapwright_input(void) {{
+    static const unsigned long long inputs[] = {{{inputs}0}};
     static unsigned next;
-    if (next < {count}) return inputs[next++];
-    __builtin_exit(0); /* The fault lies behind us. If it is a leak, this reports it. */
-}}
-static int heapwright_fails(void) {{
-    static const char failures[] = "{failures}";
-    static unsigned next;
-    return next < sizeof failures && failures[next++] == '1';
-}}
-static void heapwright_error(void) {{
-    extern void __assert_fail(const char *, const char *, unsigned, const char *);
-    __assert_fail("the error function is not called", __FILE__, __LINE__, "");
-}}
-static void heapwright_stop(int signal) {{ __builtin_exit(0); }}
-__attribute__((constructor)) static void heapwright_watch(void) {{
-    extern void *heapwright_signal(int, void (*)(int)) __asm__("signal");
-    extern unsigned heapwright_alarm(unsigned) __asm__("alarm");
-    if (!{is_leak}) return;
-    heapwright_signal(6, heapwright_stop); /* An abort or an endless run must not hide the leak. */
-    heapwright_signal(14, heapwright_stop);
-    heapwright_alarm(2);
+    if (next == {count}) heapwright_done(0);
+    return inputs[next++];
 }}
 const char *__asan_default_options(void) {{ return "{asan}"; }}
-const char *__lsan_default_options(void) {{ return "{lsan}"; }}
-"""
+const char *__lsan_default_options(void) {{ return "{lsan}"; }}"""
 
-_SCANF = """
-int heapwright_scanf(const char *format, ...) {
-    __builtin_va_list places;
-    int count = 0;
-    if (!heapwright_input()) return -1;
-    __builtin_va_start(places, format);
-    for (; (format = __builtin_strchr(format, '%')) && heapwright_input(); count++)
-        if (*++format == 'l') *__builtin_va_arg(places, long *) = heapwright_input();
-        else *__builtin_va_arg(places, int *) = heapwright_input();
-    return count;
-}
-#define scanf(...) heapwright_scanf(__VA_ARGS__)
-"""
-
-#: Functions that are renamed, so that the counterexample decides what they return.
-_WRAPPERS = {
-    "malloc": ("void *", "__SIZE_TYPE__ n", "heapwright_fails() ? 0 : __builtin_malloc(n)"),
-    "calloc": (
-        "void *",
-        "__SIZE_TYPE__ n, __SIZE_TYPE__ m",
-        "heapwright_fails() ? 0 : __builtin_calloc(n, m)",
-    ),
-    "realloc": (
-        "void *",
-        "void *p, __SIZE_TYPE__ n",
-        "(n || !p) && heapwright_fails() ? 0 : __builtin_realloc(p, n)",
-    ),
-    "strdup": ("char *", "const char *s", "heapwright_fails() ? 0 : __builtin_strdup(s)"),
-    "strndup": (
-        "char *",
-        "const char *s, __SIZE_TYPE__ n",
-        "heapwright_fails() ? 0 : __builtin_strndup(s, n)",
-    ),
-    "rand": ("int ", "void", "heapwright_input()"),
-    "random": ("long ", "void", "heapwright_input()"),
-    "getchar": ("int ", "void", "heapwright_input() ? -1 : heapwright_input()"),
-}
+_WATCH = """void heapwright_error(const char *);
+__attribute__((no_instrument_function, weak)) void __cyg_profile_func_enter(void *entered, void *caller) {{
+    if (entered == (void *){name}) {error}
+}}"""
 
 
 def reproducer(
     program: Program, counterexample: Counterexample, options: Options, driver: str = ""
 ) -> tuple[str, tuple[str, ...]]:
     """The program's text, and why it may not fail, if there is a reason. `driver` is C that has a `main`."""
-    caveats = _caveats(program, counterexample)
-    finding = counterexample.finding
+    finding, caveats = counterexample.finding, _caveats(program, counterexample)
     heading = [
         f"{finding.position}: {finding.message}",
         "Build with `cc -fsanitize=address` and run.",
+        *counterexample.world.lines(),
         *caveats,
     ]
-    fill = "zero" if counterexample.witness.fill == 0 else "pattern"
-    lines = [
-        "/* " + "\n   ".join(line.replace("*/", "* /").replace("/*", "/ *") for line in heading) + " */",
-        *(
-            [f'#pragma GCC optimize("trivial-auto-var-init={fill}")']
-            if counterexample.reads_unwritten
-            else []
-        ),
-        _support(program, counterexample),
-        *_wrappers(program, counterexample),
-        *_macros(options.flags),
-        *["#define main heapwright_main"] * bool(driver),
-        *_inputs(program, options),
-        *["#undef main"] * bool(driver),
-        *_environment(program, driver),
-        driver,
-    ]
-    return "\n".join(lines), tuple(f"note: {caveat}" for caveat in caveats)
+    comment = "\n   ".join(line.replace("*/", "* /").replace("/*", "/ *") for line in heading)
+    text = _Reproducer(program, counterexample, options, driver).text()
+    return f"/* {comment} */\n{text}\n", tuple(f"note: {caveat}" for caveat in caveats)
+
+
+def _is_inner(counterexample: Counterexample) -> bool:
+    return counterexample.finding.message.endswith(OUTSIDE_ARRAY.format(""))
 
 
 def _caveats(program: Program, counterexample: Counterexample) -> list[str]:
-    finding, witness = counterexample.finding, counterexample.witness
-    is_inner = finding.message.endswith(OUTSIDE_ARRAY.format(""))
+    finding, witness, world = counterexample.finding, counterexample.witness, counterexample.world
+    has_error = any(file.error and file.opener and file.opener.name != "fopen" for file in world.files)
     reasons = {
         "it needs uninitialised memory to hold particular values": bool(witness.unwritten),
-        "AddressSanitizer does not see this fault; add -fsanitize=undefined": finding.id == "arithmetic"
-        and "zero" not in finding.message,
-        "add -fsanitize=bounds, or -O -D_FORTIFY_SOURCE=2, to see a fault inside a block": is_inner,
+        "the fault is inside a block, where sanitizers see only some": _is_inner(counterexample),
+        "the compiler may fold an overflow away before a sanitizer sees it": bool(witness.overflows),
+        "the stack must be limited, as by `ulimit -s 8192`": finding.id == "stack-overflow",
         "the fault was found with 32-bit pointers; add -m32 if it depends on them": program.pointer_size == 4,
         "the allocator must hand out a freed address again": bool(witness.reused),
+        "an address must have particular low bits": any(witness.placements),
+        "it needs another order of evaluation than GCC's; try Clang": world.is_reordered,
+        "reading a file must fail": has_error,
     }
-    return [f"the reproducer may run clean: {reason}" for reason, applies in reasons.items() if applies]
-
-
-def _support(program: Program, counterexample: Counterexample) -> str:
-    witness, is_leak = counterexample.witness, counterexample.finding.id == "leak"
-    asan = f"detect_stack_use_after_return={int(not is_leak)}:allocator_may_return_null=1"
-    asan += f":malloc_fill_byte={witness.fill}:max_malloc_fill_size=1048576:redzone=256"
-    asan += ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0" * bool(witness.reused)
-    lsan = "use_stacks=0:use_registers=0" + ":use_globals=0" * program.checks.cleanup
-    return _SUPPORT.format(
-        inputs="".join(
-            f"{number}, " if abs(number) < 1 << 62 else f"{number % (1 << 64)}u, "
-            for number in witness.inputs
+    reasons |= {f"`{name}` must do what is allowed, but glibc does not": True for name in world.liberties}
+    caveats = [f"the reproducer may run clean: {reason}" for reason, applies in reasons.items() if applies]
+    if world.misuse is not None:
+        caveats.append(
+            f"a sanitizer may miss this fault, so the reproducer stops at this call of `{world.misuse.name}`"
         )
-        + "0",
-        count=len(witness.inputs),
-        failures="".join(map(str, witness.failures)),
-        is_leak=int(is_leak),
-        asan=asan,
-        lsan=lsan if is_leak else "detect_leaks=0",
-    )
+    return caveats
 
 
-def _wrappers(program: Program, counterexample: Counterexample) -> list[str]:
-    lines = ["#include <stdio.h>", _SCANF] * ("scanf" in counterexample.sources)
-    for name, (result, parameters, value) in _WRAPPERS.items():
-        known = program.functions.get(name)
-        is_needed = any(counterexample.witness.failures) if "fails" in value else known is not None
-        if is_needed and (known is None or known.is_model):
-            lines += [
-                f"{result}heapwright_{name}({parameters}) {{ return {value}; }}",
-                f"#define {name} heapwright_{name}",
-            ]
-    return lines
+def _joined(flags: tuple[str, ...]) -> list[str]:
+    words, found = iter(flags), []
+    for flag in words:
+        found.append(flag + next(words, "") if flag in _SEPARATE else flag)
+    return [flag for flag in found if flag.startswith(_MEANINGFUL)]
 
 
-def _macros(flags: tuple[str, ...]) -> list[str]:
-    lines = []
-    for flag, following in zip(flags, (*flags[1:], ""), strict=False):
-        name, equals, value = (flag[2:] or following).partition("=")
-        if flag.startswith("-D"):
-            lines.append(f"#define {name} {value if equals else 1}")
-        elif flag.startswith("-U"):
-            lines.append(f"#undef {name}")
-    return lines
+def _macro(flag: str) -> str:
+    name, equals, value = flag[2:].partition("=")
+    return f"#undef {name}" if flag.startswith("-U") else f"#define {name} {value if equals else 1}"
 
 
-def _inputs(program: Program, options: Options) -> list[str]:
-    """Includes the input and the files that it links, or their text where that must be changed."""
-    used = {function.position.file for function in program.functions.values() if function.code}
-    files = [program.file, *(file for file in options.link if file in used and file != program.file)]
-    forced = [
-        name for flag, name in zip(options.flags, options.flags[1:], strict=False) if flag == "-include"
-    ]
-    searches = any(flag.startswith(("-I", "-iquote", "-isystem")) for flag in options.flags)
-    lines = []
-    for file in (*forced, *files):
-        path = os.path.abspath(file)
-        is_plain = not searches and not _error_definition(file) and not re.search(r'["\n]', path)
-        lines.append(f'#include "{path}"' if is_plain else _inlined(file, program.headers, ()))
-    return lines
+class _Reproducer:
+    def __init__(
+        self, program: Program, counterexample: Counterexample, options: Options, driver: str
+    ) -> None:
+        self._program = program
+        self._counterexample = counterexample
+        self._options = options
+        self._driver = driver
+        first, *others = program.linkage or [LinkedFile(program.file)]
+        self._files = [first._replace(path=program.file), *others]
+        self._defined = {name for file in self._files for name in file.defined}
+        finding = counterexample.finding
+        modelled = {name.rstrip("'") for name, function in program.functions.items() if function.is_model}
+        self._surroundings = Surroundings(
+            counterexample.world, modelled, f"{finding.position}: {finding.message}"
+        )
+        self._has_arguments = bool(counterexample.world.counts) and not driver
+        #: An error function that the program defines, and whose call is the fault.
+        self._watched = next(
+            (
+                name
+                for name in _ERROR_FUNCTIONS
+                if name in self._defined and finding.message.endswith(" is called")
+            ),
+            "",
+        )
+        self._stubs = self._stub_bodies()
 
-
-def _error_definition(file: str) -> re.Match[str] | None:
-    return re.search(rf"\bvoid\s+(?:{'|'.join(_ERROR_FUNCTIONS)})\s*\([^()]*\)\s*\{{", read_text(file))
-
-
-def _inlined(file: str, headers: list[str], inside: tuple[str, ...]) -> str:
-    def origin(line: int) -> str:
-        name = re.sub(r'["\\\n]', "_", file)
-        return f'#line {line} "{name}"'
-
-    def expand(directive: re.Match[str]) -> str:
-        beside = os.path.normpath(os.path.join(os.path.dirname(file), directive[1]))
-        suffix = os.sep + re.sub(r"^(\.\.?/)+", "", directive[1])
-        fitting = [h for h in headers if os.path.normpath(h) == beside] or [
-            h for h in headers if (os.sep + h).endswith(suffix)
+    def text(self) -> str:
+        flags = [
+            _joined(self._options.flags if n == 0 else self._options.flags_of(file.path))
+            for n, file in enumerate(self._files)
         ]
-        if not fitting:
-            return directive[0]
-        inner = "" if fitting[0] in inside else _inlined(fitting[0], headers, (*inside, file))
-        return f"{inner}\n{origin(text.count(chr(10), 0, directive.start()) + 2)}"
+        is_plain = all(flag.startswith(("-D", "-U")) for flag in flags[0]) and _can_be_named(
+            self._files[0].path
+        )
+        if len(self._files) == 1 and is_plain and not self._checks():
+            return "\n".join([*self._world(), *map(_macro, flags[0]), *self._part(0)])
+        lines = ["#ifndef HEAPWRIGHT_STAGE", self._build(flags), native_text("launcher.h")]
+        lines += ["#elif HEAPWRIGHT_STAGE == 0", *self._world()]
+        for index in range(len(self._files)):
+            lines += [f"#elif HEAPWRIGHT_STAGE == {index + 1}", *self._part(index)]
+        return "\n".join([*lines, "#endif"])
 
-    text = read_text(file)
-    if definition := _error_definition(file):
-        text = f"{text[: definition.end()]} heapwright_error(); {text[definition.end() :]}"
-    text, guarded = re.subn(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+once", "", text)
-    body = f"{origin(1)}\n{_INCLUDE.sub(expand, text)}\n"
-    guard = "HEAPWRIGHT_" + re.sub(r"[^A-Za-z0-9]", "_", file)
-    return f"#ifndef {guard}\n#define {guard}\n{body}#endif" if guarded else body
+    def _checks(self) -> list[str]:
+        """The flags without which nothing would see the fault."""
+        finding, witness = self._counterexample.finding, self._counterexample.witness
+        if self._watched:
+            return ["-finstrument-functions"]
+        if finding.id == "arithmetic" and "zero" not in finding.message:
+            return [
+                "-fsanitize=signed-integer-overflow,shift,float-cast-overflow",
+                "-fno-sanitize-recover=all",
+            ]
+        if finding.id == "stack-overflow" and not witness.is_endless:
+            return ["-fsanitize=vla-bound", "-fno-sanitize-recover=all", "-fstack-clash-protection"]
+        return ["-fsanitize=bounds", "-fno-sanitize-recover=all"] if _is_inner(self._counterexample) else []
+
+    def _build(self, flags: list[list[str]]) -> str:
+        """The shell command that makes the program. Flags may name paths from the present folder."""
+        folder, checks = '"$HEAPWRIGHT_FOLDER"', self._checks()
+        compiler = "$HEAPWRIGHT_CC -g -w -fsanitize=address" + "".join(
+            f" {f}" for f in flags[0] if f == "-m32"
+        )
+        commands = [f"cd {shlex.quote(os.getcwd())}"]
+        for stage, own in enumerate([[], *([*each, *checks] for each in flags)]):
+            if stage and not _can_be_named(path := self._files[stage - 1].path):
+                commands.append(f"ln -s {shlex.quote(os.path.abspath(path))} {folder}/file{stage}.c")
+                own += ["-iquote", os.path.dirname(os.path.abspath(path))]
+            words = shlex.join([*own, f"-DHEAPWRIGHT_STAGE={stage}"])
+            commands.append(f"{compiler} {words} -c {folder}/reproducer.c -o {folder}/{stage}.o")
+        commands.append(" ".join([compiler, *checks, f"{folder}/*.o -lm -o {folder}/program"]))
+        texts = [literal(os.fsencode(command + " && ")).replace("\n", " \\\n") for command in commands]
+        return " \\\n    ".join(["#define HEAPWRIGHT_BUILD", *texts, '"true"'])
+
+    # The world
+
+    def _world(self) -> list[str]:
+        counterexample, is_leak = self._counterexample, self._counterexample.finding.id == "leak"
+        values, witness = [value for _, value in counterexample.world.values], counterexample.witness
+        asan = f"detect_stack_use_after_return={int(not is_leak)}:allocator_may_return_null=1"
+        asan += f":malloc_fill_byte={witness.fill}:max_malloc_fill_size=1048576:redzone=256"
+        if counterexample.world.calls and not counterexample.world.calls[-1].has_returned:
+            asan += ":strict_string_checks=1"
+        if witness.reused:
+            asan += ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
+        lsan = "use_stacks=0:use_registers=0" + (":use_globals=0" if self._program.checks.cleanup else "")
+        inputs = "".join(f"{number(value)}, " for value in values)
+        lines = [
+            native_text("support.h"),
+            _INPUTS.format(
+                inputs=inputs, count=len(values), asan=asan, lsan=lsan if is_leak else "detect_leaks=0"
+            ),
+            *self._surroundings.definitions(["heapwright_watch();"] if is_leak else []),
+        ]
+        for index, (name, body) in enumerate(self._stubs.items()):
+            head = f"{'double' if name.endswith(('_float', '_double')) else 'long long'} heapwright_stub{index}(int holds)"
+            lines += [f'{head} __asm__("{name}");', f"{head} {{ {body} }}"]
+        return lines + ([self._surroundings.main()] if self._has_arguments else [])
+
+    def _stub_bodies(self) -> dict[str, str]:
+        """They are defined under their link names, whatever types the program has declared."""
+        sources = {source for source, _ in self._counterexample.world.values}
+        names = {name for file in self._files for name in file.mentioned} | sources
+        foreign = {name for file in self._files for name in file.foreign}
+        bodies = {}
+        for name in sorted(names - self._defined):
+            if name in sources or (
+                name.startswith("__VERIFIER_nondet_") and not name.endswith(("_float", "_double"))
+            ):
+                bodies[name] = "return heapwright_input();"
+            elif name in _TESTS:
+                bodies[name] = f"if (!holds) {_TESTS[name]} return 0;"
+            elif name in _ERROR_FUNCTIONS:
+                bodies[name] = f"{_ERROR} return 0;"
+            elif name.startswith("__VERIFIER_nondet_") or (
+                self._options.assume_externals and name in foreign
+            ):
+                bodies[name] = "return 0;"
+        return bodies
+
+    # The user's files
+
+    def _part(self, index: int) -> list[str]:
+        file, wrapped = self._files[index], self._surroundings.wrapped
+        lines = []
+        if self._counterexample.reads_unwritten:
+            fill = "zero" if self._counterexample.witness.fill == 0 else "pattern"
+            lines.append(f'#pragma GCC optimize("trivial-auto-var-init={fill}")')
+        # glibc's headers give some functions another link name, which no macro changes.
+        aliases = {
+            alias: name
+            for name in wrapped
+            for alias in (f"{name}64", f"__isoc99_{name}", f"__isoc23_{name}")
+            if alias in file.mentioned and alias not in wrapped
+        }
+        lines += [f'__asm__(".set {alias}, heapwright_{name}");' for alias, name in aliases.items()]
+        lines += [f"#define {name} heapwright_{name}" for name in wrapped if name not in file.defined]
+        absent = sorted(file.mentioned - self._defined - {*wrapped, *aliases, *self._stubs, *_STATIC})
+        lines += [f'__asm__(".weak {name}");' for name in absent if name.isidentifier()]
+        renames_main = index == 0 and (self._has_arguments or bool(self._driver))
+        lines += ["#define main heapwright_main"] if renames_main else []
+        path = os.path.abspath(file.path) if _can_be_named(file.path) else f"file{index + 1}.c"
+        lines.append(f'#include "{path}"')
+        lines += ["#undef main", self._driver] if renames_main else []
+        return lines + (
+            [_WATCH.format(name=self._watched, error=_ERROR)] if self._watched in file.defined else []
+        )
 
 
-def _environment(program: Program, driver: str) -> list[str]:
-    """Defines the verifier's functions under their link names, whatever types the input declared."""
-    commands = [command for function in program.functions.values() for command in function.code]
-    sources = {command.source for command in commands if isinstance(command, Input)}
-    sources |= {
-        c.condition.source for c in commands if isinstance(c, Branch) and isinstance(c.condition, Choice)
-    }
-    text = "".join(read_text(file) for file in (program.file, *program.headers)) + driver
-    sources |= set(re.findall(r"\b__VERIFIER_nondet_\w+", text))
-    bodies = {
-        name: "(void) { return heapwright_input(); }"
-        for name in sorted(sources)
-        if name.startswith("__VERIFIER")
-    }
-    bodies["__VERIFIER_assume"] = "(int holds) { if (!holds) __builtin_exit(0); return 0; }"
-    for name in _ERROR_FUNCTIONS:
-        bodies[name] = "(void) { heapwright_error(); return 0; }"
-    for name in (
-        ("__VERIFIER_assert", "assert") if any(isinstance(command, Fail) for command in commands) else ()
-    ):
-        bodies[name] = "(int holds) { if (!holds) heapwright_error(); return 0; }"
-    lines = []
-    for number, (name, body) in enumerate(bodies.items()):
-        if re.search(rf"\b{name}\b", text) and not re.search(rf"\w\s+{name}\s*\([^()]*\)\s*\{{", text):
-            head = f"long long heapwright_stub_{number}"
-            lines += [f'{head}{body[: body.index(")") + 1]} __asm__("{name}");', head + body]
-    return lines
+def _can_be_named(path: str) -> bool:
+    """By an `#include`."""
+    return not any(character in os.path.abspath(path) for character in '"\n')

@@ -9,7 +9,6 @@ from heapwright.frontends.builder import Label
 from heapwright.frontends.c import agreement, attributes, clang, formats, library, primitives, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.invocation import Invocation
-from heapwright.frontends.c.lvalues import STREAMS
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.resolution import Resolved
 from heapwright.frontends.c.symbols import Definition, name_of
@@ -41,8 +40,6 @@ class CallLowering(Invocation):
         if found.problem:
             return Place(declared, self._refuse_name(found.problem, node))
         if found.definition is None:
-            if found.name in STREAMS:
-                return Place(declared, Constant(1 + STREAMS.index(found.name), declared), 0, True)
             if found.is_weak:
                 return Place(declared, self._absent(found))
             reason = f"`{found.name}` is not defined; pass the file that defines it"

@@ -11,7 +11,6 @@ from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import find_field
 
-STREAMS = ("stdin", "stdout", "stderr")
 _PLACES = (tree.MEMBER, tree.SUBSCRIPT, tree.STRING_LITERAL, tree.COMPOUND_LITERAL)
 _PARTS = ("__real__", "__imag__")
 

@@ -38,7 +38,7 @@ class Models:
         return unit in self.units.values()
 
     def function(self, name: str) -> tuple[Unit, Cursor] | None:
-        name = registry.ALIASES.get(name, name)
+        name = registry.ALIASES.get(name) or registry_streams.ALIASES.get(name, name)
         if name not in files():
             return None
         unit = self.unit(files()[name])

@@ -97,8 +97,9 @@ def _primitive(lowering: Invocation, operation: str, node: Node, arguments: list
         lowering.emit(Input(result, ""), position)
     elif operation == "extent":
         lowering.emit(Bulk(operation, values, result), position)
-    elif operation == "object":
-        lowering.emit(Allocate(result, values[0], LIBRARY, None), position).zeroed = True
+    elif operation in ("object", "buffer"):
+        allocation = lowering.emit(Allocate(result, values[0], LIBRARY, None), position)
+        allocation.zeroed, allocation.is_open = True, operation == "buffer"
     elif operation.startswith("float_"):
         name = operation.removeprefix("float_").rstrip("0123456789")
         lowering.emit(Calculate(result, name, values), position)

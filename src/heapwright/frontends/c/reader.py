@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapwright.forms.commands import Unmodelled
 from heapwright.forms.program import Program
-from heapwright.frontends.c import attributes, bounds, clang, promises, tree
+from heapwright.frontends.c import attributes, bounds, clang, promises, streams, tree
 from heapwright.frontends.c.functions import FunctionLowering
 from heapwright.frontends.c.lifetime import Lifetime, take_arguments
 from heapwright.frontends.c.linker import Linker, Pending
@@ -41,6 +41,10 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     promises.check(linker)
     linker.models.errno.connect(program)
     bounds.drop_idle_conversions(program)
+    if options.reproducer:
+        from heapwright.frontends.c.linkage import linked_files
+
+        program.linkage = linked_files(linker)
     units = [*linker.resolver.parsed, *linker.models.units.values()]
     program.sources = sorted({name for unit in units for name in unit.files.values()} - {path})
     units = [*linker.used, *linker.models.units.values()]
@@ -93,6 +97,7 @@ def _lower_all(linker: Linker) -> None:
                 start.variables.update(linker.static_locals)
                 start.initialise(Place(variable.content, variable), _tree(definition)[0].children[-1], True)
         else:
+            streams.link(start)
             lifetime.link()
             if not linker.pending:
                 break

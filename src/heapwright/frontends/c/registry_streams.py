@@ -2,6 +2,57 @@
 
 from __future__ import annotations
 
+
+def _both_forms(names: str) -> str:
+    """Each function, and its form that takes a `va_list`."""
+    return " ".join(f"{name} {'__v' + name[2:] if name[0] == '_' else 'v' + name}" for name in names.split())
+
+
 FILES = {
-    "stdio.c": "getchar puts fputs putchar fputc putc fflush perror",
+    "buffers.c": "setvbuf setbuf setbuffer setlinebuf __set_buffer",
+    "descriptors.c": """open creat mkstemp pipe close dup dup2 fsync read write __new_file __new_descriptor
+        __find_descriptor __file_of""",
+    "environment.c": """getenv setenv unsetenv putenv clearenv &environ __start_environ __heapwright_argc
+        __heapwright_argv __heapwright_envp""",
+    "folders.c": "remove access rename system stat lstat fstat opendir readdir rewinddir closedir",
+    "opening.c": "fopen fdopen freopen tmpfile popen fclose pclose fileno __close_stream",
+    "printing.c": "error openlog closelog "
+    + _both_forms(
+        """printf fprintf dprintf sprintf snprintf asprintf wprintf fwprintf warn err syslog
+        __printf_unheeded __fprintf_unheeded
+        __printf_chk __fprintf_chk __dprintf_chk __sprintf_chk __snprintf_chk __asprintf_chk"""
+    ),
+    "reading.c": """fgetc getchar ungetc fgets gets fread getline getdelim feof ferror clearerr __is_vague __stop
+        __has_more __choose_length __next_byte __peek __has_failed""",
+    "scanning.c": _both_forms("scanf fscanf sscanf"),
+    "seeking.c": "lseek fseek rewind ftell fgetpos fsetpos __size_of",
+    "streams.c": """&stdin &stdout &stderr &__standard fputc putchar fputs puts fwrite fflush perror flockfile
+        ftrylockfile __check_stream __write_unheeded __write_standard __write_fails __fwrite_unheeded""",
 }
+
+_SAME = {
+    "access": "mkdir chmod truncate",
+    "err": "errx",
+    "fgetc": "getc getc_unlocked _IO_getc",
+    "flockfile": "funlockfile",
+    "fputc": "putc putc_unlocked _IO_putc",
+    "fseek": "fseeko",
+    "fsync": "fdatasync",
+    "ftell": "ftello",
+    "getdelim": "__getdelim",
+    "getenv": "secure_getenv",
+    "remove": "unlink rmdir chdir",
+    "rename": "link symlink",
+    "verr": "verrx",
+    "vwarn": "vwarnx",
+    "warn": "warnx",
+}
+_UNLOCKED = "fgetc getchar fgets fread feof ferror clearerr fileno fputc putchar fputs fwrite fflush"
+_LARGE = "fopen freopen tmpfile open creat mkstemp"
+
+ALIASES = (
+    {alias: name for name, aliases in _SAME.items() for alias in aliases.split()}
+    | {f"{name}_unlocked": name for name in _UNLOCKED.split()}
+    | {f"{name}64": name for name in _LARGE.split()}
+    | {f"__isoc{year}_{name}": name for name in FILES["scanning.c"].split() for year in (99, 23)}
+)

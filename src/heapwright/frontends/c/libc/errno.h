@@ -19,6 +19,7 @@ int *__errno_location(void);
 #define EMFILE 24
 #define ENOTTY 25
 #define ENOSPC 28
+#define ESPIPE 29
 #define EPIPE 32
 #define EDOM 33
 #define ERANGE 34

@@ -75,6 +75,8 @@ size_t __heapwright_extent(void *block);
 void *__heapwright_replace(void *old, void *block);
 /* A block of zeros that is the library's own, such as a stream. It never leaks, and is not for `free`. */
 void *__heapwright_object(size_t size);
+/* The same, but the program may read and write it too. */
+void *__heapwright_buffer(size_t size);
 /* 1 for the start of such a block, -1 if it has been disposed of, and 0 for any other value. */
 int __heapwright_is_object(const void *address);
 void __heapwright_dispose(void *object);
