@@ -1,0 +1,134 @@
+"""Arguments, the environment, streams and formats, on programs of one line."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+from heapwright.forms.commands import Branch, Intrinsic
+from heapwright.frontends.c.reader import read
+
+HERE = Path(__file__).parent
+needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+
+
+def cases(file):
+    rows = [line.split(": ", 1) for line in (HERE / file).read_text().splitlines() if line[0] != "#"]
+    return [pytest.param(name, body, id=name.split()[0]) for name, body in rows]
+
+
+def program(folder, body):
+    path = folder / "program.c"
+    path.write_text(f'#include "{HERE}/prelude.h"\nint main(int argc, char **argv) {{\n{body}\n}}\n')
+    return path
+
+
+def native_run(result, folder):
+    (folder / "out.c").write_text(dict(result.artefacts)["out.c"])
+    subprocess.run(["cc", "-w", "-fsanitize=address", "out.c"], cwd=folder, check=True)
+    quiet = {"PATH": "/usr/bin:/bin", "HOME": "/", "ASAN_OPTIONS": "symbolize=0"}
+    return subprocess.run(["./a.out"], cwd=folder, capture_output=True, text=True, errors="replace", env=quiet)
+
+
+def assert_fails(result, folder):
+    assert result.verdict == "refuted", result
+    run = native_run(result, folder)
+    assert run.returncode != 0
+    assert re.search("Sanitizer|Assertion|runtime error", run.stderr), run.stderr
+
+
+@pytest.mark.parametrize(("name", "body"), cases("proved.txt"))
+def test_correct_uses_are_proved(name, body, tmp_path):
+    result = check(program(tmp_path, body), Options(engine=name.partition(" by ")[2] or "auto", timeout=20))
+    assert result.verdict == "proved", (result.reason, result.findings)
+
+
+@needs_compiler
+@pytest.mark.parametrize(("name", "body"), cases("refuted.txt"))
+def test_faults_are_told_and_reproduced(name, body, tmp_path):
+    result = check(program(tmp_path, body), Options(reproducer="out.c", timeout=20))
+    assert result.verdict == "refuted", result.reason
+    assert body.split("// ")[1] in " ".join((result.findings[0].message, *result.findings[0].notes))
+    if name != "dead_buffer":  # Only the C library touches it, where no sanitizer looks.
+        assert_fails(result, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'FILE *f = fopen("x", "r"); if (!f) return 1; int c = getc(f); rewind(f); assert(getc(f) == c);',
+        'FILE *f = fopen("x", "r"), *g = fopen("x", "r"); if (f && g && getc(f) == 1) assert(getc(g) != 2);',
+        "FILE *f = tmpfile(); if (f) fputc(1, f), rewind(f), assert(getc(f) != 2);",
+        "return stdout->_flags ? 0 : *(int *)0;",
+    ],
+)
+def test_no_fault_rests_on_what_a_file_would_not_give(body, tmp_path):
+    assert check(program(tmp_path, body), Options(engine="bounded", timeout=20)).verdict == "unknown"
+
+
+def test_scanf_needs_a_pointer_to_the_type_that_it_stores(tmp_path):
+    result = check(program(tmp_path, 'double x; scanf("%f", &x);'))
+    assert "passes a pointer to `double` for `%f`" in result.findings[0].message
+
+
+def test_plain_output_needs_no_model_and_no_case_split(tmp_path):
+    body = 'printf("%d %s\\n", 1, "a"); puts("b"); fprintf(stderr, "%5.1f", 2.0); putchar(10); fflush(stdout);'
+    functions = read(str(program(tmp_path, body)), Options()).functions
+    assert list(functions) == ["main"]
+    assert not any(isinstance(command, Branch | Intrinsic) for command in functions["main"].code)
+
+
+@needs_compiler
+def test_a_reproducer_leaves_the_users_files_alone(tmp_path):
+    (tmp_path / "kept").write_text("mine")
+    body = 'FILE *f = fopen("kept", "w"); if (f && !fclose(f) && !remove("kept")) assert(system("rm kept"));'
+    assert_fails(check(program(tmp_path, body), Options(reproducer="out.c")), tmp_path)
+    assert (tmp_path / "kept").read_text() == "mine"
+
+
+@needs_compiler
+def test_a_reproducer_links_though_unused_code_names_what_nothing_defines(tmp_path):
+    path = tmp_path / "a.c"
+    path.write_text(
+        "#include <math.h>\nextern int absent; int missing(void);\n"
+        "double unused(double x) { return missing() + absent + cos(x); }\n"
+        "int main(void) { int a[1], i = 1; return a[i]; }\n"
+    )
+    assert_fails(check(path, Options(reproducer="out.c")), tmp_path)
+
+
+@needs_compiler
+def test_a_reproducer_keeps_files_apart_and_gives_each_its_flags(tmp_path):
+    common = "#include <stdio.h>\nstruct s {{ {0} n; }};\nstatic int count = {1};\nstatic int get(void) {{ return count; }}\n"
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/other.h").write_text("int other(void);\n")
+    main, other = tmp_path / "main.c", tmp_path / "other.c"
+    main.write_text(
+        common.format("int", 1) + "#include <other.h>\n"
+        "int main(int argc, char **argv) { int a[3]; return argc == 2 ? a[get() + other()] : 0; }\n"
+    )
+    other.write_text(common.format("long", "TWO") + "int other(void) { return getchar() == 'x' ? get() : 0; }\n")
+    options = Options(
+        reproducer="out.c",
+        flags=("-I", str(tmp_path / "include")),
+        link=(str(main), str(other)),
+        link_flags=((str(other), ("-DTWO=2",)),),
+    )
+    assert_fails(check(main, options), tmp_path)
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    "text",
+    [
+        "static void reach_error(void) {}\nint main(void) { reach_error(); }",
+        "int __VERIFIER_nondet_int(void);\nint main(void) { return 1 << __VERIFIER_nondet_int(); }",
+        '#include <stdio.h>\nint main(void) { int n; if (scanf("%d", &n) == 1 && n < 0) { int a[n]; a[0] = 0; } }',
+    ],
+)
+def test_a_reproducer_adds_the_checks_that_its_fault_needs(text, tmp_path):
+    (tmp_path / "a.c").write_text(text)
+    assert_fails(check(tmp_path / "a.c", Options(reproducer="out.c")), tmp_path)
