@@ -54,6 +54,7 @@ def test_a_deep_file_of_a_project_costs_only_itself(tmp_path):
         (tmp_path / name).write_text(text)
     results = sorted(check_all([tmp_path], Options(timeout=300, jobs=1)))
     assert [result.verdict for result in results] == ["proved", "proved", "rejected"]
+    assert "sum.c, which could not be parsed" in results[0].assumptions[-1]
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,6 @@ from heapwright.options import Options
 #: A folder that holds one of these is a build tree or a Python environment.
 _GENERATED = frozenset(("CMakeCache.txt", "meson-private", "pyvenv.cfg", "CACHEDIR.TAG"))
 _NO_SETTINGS = Settings()
-#: With fewer C files than this, each job just parses the others.
-_MANY_FILES = 3
 
 
 def is_project(path: str) -> bool:
@@ -28,7 +26,7 @@ def is_c(job: Job) -> bool:
 
 def needs_planning(jobs: list[Job]) -> bool:
     """Whether to find first which files each job needs, and with which of their commands."""
-    return sum(map(is_c, jobs)) >= _MANY_FILES or len({job.path for job in jobs}) < len(jobs)
+    return sum(map(is_c, jobs)) > 1
 
 
 def jobs_for(verb: str, paths: list[str], options: Options, settings: Settings = _NO_SETTINGS) -> list[Job]:

@@ -42,6 +42,7 @@ class Planned(NamedTuple):
     number: int = 0  #: among the jobs of its command
     is_whole: bool = True  #: false if other combinations of commands are left out
     parsed: tuple[Reading, ...] = ()  #: what the surveys of its C files read
+    unread: tuple[str, ...] = ()  #: C files that have no survey, and so are linked with nothing
 
 
 class Project:
@@ -60,7 +61,7 @@ class Project:
         finished: dict[str, dict[int, Result]] = {path: {} for path in counts}
         for index, result in self._results(plans, runner or self._run_here):
             path = plans[index].job.path
-            finished[path][index] = result if plans[index].is_whole else _incomplete(result)
+            finished[path][index] = _qualified(result, plans[index])
             if len(finished[path]) == counts[path]:
                 own = finished.pop(path)
                 yield variants.merged([(plans[number].job, own[number]) for number in sorted(own)])
@@ -109,6 +110,8 @@ class Project:
             return [Planned(job) for job in self._jobs]
         surveyed = dict(zip(sources, self._surveys(list(sources.values())), strict=True))
         linked = links({source: found for source, (found, _) in surveyed.items() if found is not None})
+        lost = (path for (path, _), (found, _) in surveyed.items() if found is None)
+        unread = tuple(dict.fromkeys(filter(os.path.isfile, lost)))
         plans = []
         for job in self._jobs:
             if not is_c(job):
@@ -118,11 +121,11 @@ class Project:
             jobs = list(islice(variants.combinations(job, files), _MOST + 1))
             for number, each in enumerate(jobs[:_MOST]):
                 parsed = (surveyed[source][1] for source in each.options.link_flags)
-                plans.append(Planned(each, number, len(jobs) <= _MOST, tuple(parsed)))
+                plans.append(Planned(each, number, len(jobs) <= _MOST, tuple(parsed), unread))
         return plans
 
     def _surveys(self, jobs: list[Job]) -> list[tuple[Survey | None, Reading]]:
-        """A file that does not parse has no survey, and one that ends its worker has no reading either."""
+        """A file that ends its worker has no survey, and is parsed again the next time."""
         entries = [self._recall(_survey_slot(job), "") for job in jobs]
         missed = [index for index, entry in enumerate(entries) if entry is None]
         limits = self._jobs[0].options
@@ -147,9 +150,13 @@ class Project:
         return recorded(lambda: survey(job.path, job.options), True)
 
 
-def _incomplete(result: Result) -> Result:
+def _qualified(result: Result, plan: Planned) -> Result:
+    """A proof says what the plan has left out."""
     if result.verdict != "proved":
         return result
+    if plan.is_whole:
+        left_out = (f"{path}, which could not be parsed, is not part of this program" for path in plan.unread)
+        return result._replace(assumptions=(*result.assumptions, *left_out))
     reason = (
         f"the commands of the linked files combine in more than {_MOST} ways, and only those were checked; "
         "a database of one configuration would help"

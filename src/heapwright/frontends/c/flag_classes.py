@@ -90,9 +90,9 @@ _HARMLESS_TO_LINK = _Table("""
     --warn-* --enable-new-dtags --disable-new-dtags --print-* --cref -Map=* --version-script=* --exclude-libs*
     -rpath* --rpath* -soname* --soname* -zrelro -znow -zdefs -znoexecstack
 """)
-_LINKER_VALUE = re.compile(r"(?<=,)(--?(?:rpath|rpath-link|soname|Map|version-script|exclude-libs)),")
+_LINKER_VALUE = r"(?<=,)(--?(?:rpath|rpath-link|soname|Map|version-script|exclude-libs)),"
 #: GCC's spec files may add any flag. These only harden the code, or choose a C library to link.
-_HARMLESS_SPECS = re.compile(r"--?specs=(.*/)?(redhat-[\w-]+|(nano|nosys|rdimon|(no-)?pie-\w+)\.specs)")
+_HARMLESS_SPECS = r"--?specs=(.*/)?(redhat-[\w-]+|(nano|nosys|rdimon|(no-)?pie-\w+)\.specs)"
 #: These begin as a flag of the tables does, and are something else.
 _LOOKALIKES = ("-include-pch", "-isystem-after", "-Wp,", "-gen-", "-gcc-", "-objc", "-fprofile-list")
 #: Defaults, and a choice of tuning, that only GCC can spell.
@@ -105,7 +105,7 @@ def is_kept(flag: str) -> bool:
 
 def is_harmless(flag: str) -> bool:
     if flag.startswith("-Wl,"):
-        return all(part in _HARMLESS_TO_LINK for part in _LINKER_VALUE.sub(r"\1=", flag).split(",")[1:])
+        return all(part in _HARMLESS_TO_LINK for part in re.sub(_LINKER_VALUE, r"\1=", flag).split(",")[1:])
     if flag.startswith(_LOOKALIKES) or flag == "-load" or is_kept(flag):
         return False
-    return flag in _HARMLESS or flag in _ONLY_GCC or bool(_HARMLESS_SPECS.fullmatch(flag))
+    return flag in _HARMLESS or flag in _ONLY_GCC or bool(re.fullmatch(_HARMLESS_SPECS, flag))

@@ -65,7 +65,7 @@ _LONG_SPELLINGS = {
 _MOST_FILES = 256  #: that one command may read with `@`
 
 #: Little-endian, with an `int` of 32 bits, and a `long` as wide as a pointer: Linux, or no system at all.
-_MODELLED_TARGET = re.compile(
+_MODELLED_TARGET = (
     r"(x86_64|amd64|i[3-6]86|aarch64|arm64|(arm|thumb)(v\d\w*(\.\w+)?)?(?<!eb)(?<!b)|riscv(32|64)|ppc64le"
     r"|powerpc64le|loongarch64|mipsel|wasm32)"
     r"((-\w+)?-linux(-(gnu|musl|android|uclibc)(eabi(hf)?)?\d*)?|(-unknown|-none){0,2}(-elf|-eabi(hf)?|-wasi)?)"
@@ -78,7 +78,7 @@ def for_parser(words: Iterable[str]) -> list[str]:
     """Raises `GaveUp` unless every flag is known, and the target is one that we model."""
     flags = significant(spelt_out(words, ""))
     target = target_of(flags)
-    if target and not _MODELLED_TARGET.fullmatch(target):
+    if target and not re.fullmatch(_MODELLED_TARGET, target):
         raise GaveUp(f"the target `{target}` is not modelled; {_WHAT_IS_MODELLED}")
     for flag in flags:
         if not is_kept(flag) or "\0" in flag:
