@@ -4,8 +4,10 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <libintl.h>
 #include <locale.h>
 #include <malloc.h>
 #include <math.h>

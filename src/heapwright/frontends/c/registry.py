@@ -29,7 +29,7 @@ FILES = {
         __strcpy_chk __stpcpy_chk __strcat_chk __strncat_chk __explicit_bzero_chk""",
     "getopt.c": "getopt getopt_long getopt_long_only &optarg &optind &opterr &optopt",
     "integers.c": "strtol strtoll strtoul strtoull atoi atol atoll",
-    "locale.c": "setlocale localeconv",
+    "locale.c": "setlocale localeconv gettext dgettext dcgettext ngettext textdomain bindtextdomain",
     "math_classes.c": """__real_isnan __real_isinf __real_isinf_sign __real_isfinite __real_signbit
         __real_isgreater __real_isgreaterequal __real_isless __real_islessequal __real_islessgreater
         __real_isunordered """
@@ -45,7 +45,7 @@ FILES = {
     "memory.c": "bzero bcopy mempcpy memcmp memchr memrchr rawmemchr memmem memccpy",
     "messages.c": "strerror strerror_r __xpg_strerror_r",
     "multibyte.c": """btowc wctob mbrtowc mbrlen wcrtomb mbtowc mblen wctomb mbstowcs wcstombs
-        __ctype_get_mb_cur_max""",
+        mbsinit wcwidth __ctype_get_mb_cur_max""",
     "numbers.c": "abs labs llabs div ldiv lldiv ffs ffsl ffsll htons htonl",
     "paths.c": "basename __xpg_basename dirname",
     "random.c": "srand rand random rand_r srand48 lrand48 mrand48 drand48",
@@ -56,7 +56,8 @@ FILES = {
         strndup strdup""",
     "system.c": """getpid getppid getpgrp getuid geteuid getgid getegid get_nprocs umask sleep usleep
         sched_yield isatty arc4random arc4random_uniform arc4random_buf getentropy getrandom getrusage tzset
-        getpagesize sysconf getcwd gethostname""",
+        getpagesize sysconf getcwd gethostname getdtablesize getrlimit fnmatch rpmatch sigismember
+        sigaddset sigdelset sigemptyset sigfillset""",
     "wctype.c": " isw".join(("towlower towupper", *_CLASSES.split())),
     "wide.c": """wmemcpy wmemmove wmemset wmemchr wmemcmp wcsnlen wcslen wcsncmp wcscmp wcscpy wcsncpy wcsncat
         wcscat wcsdup wcschr wcsrchr wcsstr wcsspn wcscspn wcspbrk wcstok""",

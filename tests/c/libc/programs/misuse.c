@@ -9,7 +9,9 @@ int strcpy_to_itself_bad(void) { char s[16] = "abc"; strcpy(s, s); } // invalid-
 int strcpy_down_bad(void) { char s[16] = "abc"; strcpy(s, s + 1); } // invalid-deref
 int strncpy_pads_over_source_bad(void) { char s[16] = "abcdefg"; strncpy(s, s + 6, 8); } // invalid-deref
 int stpcpy_onto_terminator_bad(void) { char s[16] = "abc"; stpcpy(s + 3, s); } // invalid-deref
-int memcpy_to_itself_bad(void) { char s[4] = "abc"; memcpy(s, s, 2); } // invalid-deref
+int strncpy_to_itself_bad(void) { char s[4] = "abc"; strncpy(s, s, 2); } // invalid-deref
+int memcpy_by_one_bad(void) { char s[4] = "abc"; memcpy(s + 1, s, 2); } // invalid-deref
+int wcscpy_to_itself_bad(void) { wchar_t s[4] = L"abc"; wcscpy(s, s); } // invalid-deref
 int wcscat_to_itself_bad(void) { wchar_t s[16] = L"abc"; wcscat(s, s); } // invalid-deref
 int copies_side_by_side_ok(void) { char s[16] = "abc"; strcpy(s + 4, s); strcat(s + 4, s); memmove(s, s, 2); }
 

@@ -30,3 +30,27 @@ struct lconv *model_localeconv(void) {
     conventions.int_n_cs_precedes = conventions.int_n_sep_by_space = conventions.int_n_sign_posn = NOT_GIVEN;
     return &conventions;
 }
+
+/* The C locale translates nothing. */
+const char *model_gettext(const char *message) { return message ? STRING(message), message : NULL; }
+
+const char *model_dgettext(const char *domain, const char *message) {
+    return model_gettext(domain), model_gettext(message);
+}
+
+const char *model_dcgettext(const char *domain, const char *message, int category) {
+    return model_dgettext(domain, message);
+}
+
+const char *model_ngettext(const char *one, const char *several, unsigned long count) {
+    return STRING(one), STRING(several), count == 1 ? one : several;
+}
+
+/* The library's own copy of a setting, if there is memory for it. */
+static char *setting(const char *name) {
+    model_gettext(name);
+    return UNUSUAL("textdomain", 0, 1) ? NULL : __heapwright_text("textdomain");
+}
+
+char *model_textdomain(const char *domain) { return setting(domain); }
+char *model_bindtextdomain(const char *domain, const char *folder) { return STRING(domain), *domain ? setting(folder) : NULL; }

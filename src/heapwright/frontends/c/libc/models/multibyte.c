@@ -32,6 +32,16 @@ size_t model_mbrtowc(wchar_t *to, const char *from, size_t most, mbstate_t *stat
 
 size_t model_mbrlen(const char *from, size_t most, mbstate_t *state) { return model_mbrtowc(NULL, from, most, state); }
 
+/* No character of the C locale leaves a state behind. */
+int model_mbsinit(const mbstate_t *state) {
+    return state && state->__state[0] ? __heapwright_any() : 1 + UNUSUAL("mbsinit", 0, MOST_INT - 1);
+}
+
+int model_wcwidth(wchar_t wide) {
+    if (wide > 127) return UNUSUAL("wcwidth", 0, 3) - 1;
+    return wide >= ' ' && wide < 127 ? 1 : wide ? -1 : 0;
+}
+
 size_t model_wcrtomb(char *to, wchar_t wide, mbstate_t *state) {
     if (state) __heapwright_writable(state, sizeof *state);
     if (!to) return 1;

@@ -29,7 +29,7 @@ char *model_strcpy(char *to, const char *from) { return model_stpcpy(to, from), 
 
 char *model_stpncpy(char *to, const char *from, size_t size) {
     size_t length = strnlen(from, size);
-    if (length == size) return (char *)memcpy(to, from, size) + size;
+    if (length == size) return keep_apart(to, size, from, size), (char *)memcpy(to, from, size) + size;
     keep_apart(to, size, from, length + 1);
     memset(to, 0, size);
     return put(to, from, length);

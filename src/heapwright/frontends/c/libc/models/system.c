@@ -5,6 +5,8 @@
 
 #define LAST_ERROR 133
 #define NONE (void)0
+#define SIGNALS 128 /* the size of a set of them */
+#define READS(start, size) __heapwright_readable(start, size)
 #define WRITES(start, size) __heapwright_havoc(start, size)
 
 /* The result is an input. */
@@ -26,6 +28,13 @@
         static Result result_of_##name; \
         if (!has_##name) has_##name = 1, result_of_##name = __heapwright_between(#name, low, high); \
         return effects, result_of_##name; \
+    }
+
+/* The result follows from the arguments, in a way that is not modelled. */
+#define VAGUE(Result, name, parameters, effects, low, high) \
+    Result model_##name parameters { \
+        if (low < 0) __may_set_errno(EINVAL); \
+        return effects, __heapwright_between("", low, high); \
     }
 
 /* No result. */
@@ -50,6 +59,15 @@ FAILS(int,      isatty,             (int descriptor),                         NO
 FAILS(int,      getentropy,         (void *to, size_t size),                  WRITES(to, size),  0, 0)
 FAILS(long,     getrandom,          (void *to, size_t size, unsigned flags),  WRITES(to, size),  0, size)
 FAILS(int,      getrusage,          (int who, long *usage),                   WRITES(usage, 18 * sizeof(long)), 0, 0)
+INPUT(int,      getdtablesize,      (void),                                   NONE,              20, MOST_INT)
+FAILS(int,      getrlimit,          (int resource, long *limits),             WRITES(limits, 2 * sizeof(long)), 0, 0)
+VAGUE(int,      fnmatch,            (char *pattern, char *name, int flags),   (STRING(pattern), STRING(name)), -1, 1)
+VAGUE(int,      rpmatch,            (const char *answer),                     STRING(answer),    -1, 1)
+VAGUE(int,      sigismember,        (const void *set, int number),            READS(set, SIGNALS), -1, 1)
+VAGUE(int,      sigaddset,          (void *set, int number),                  WRITES(set, SIGNALS), -1, 0)
+VAGUE(int,      sigdelset,          (void *set, int number),                  WRITES(set, SIGNALS), -1, 0)
+VAGUE(int,      sigemptyset,        (void *set),                              WRITES(set, SIGNALS), 0, 0)
+VAGUE(int,      sigfillset,         (void *set),                              WRITES(set, SIGNALS), 0, 0)
 PLAIN(          arc4random_buf,     (void *to, size_t size),                  WRITES(to, size))
 PLAIN(          tzset,              (void),                                   NONE)
 

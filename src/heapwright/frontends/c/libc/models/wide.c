@@ -59,7 +59,11 @@ int model_wcsncmp(Text one, Text other, size_t most) {
 }
 
 int model_wcscmp(Text one, Text other) { return model_wcsncmp(one, other, UNLIMITED); }
-wchar_t *model_wcscpy(wchar_t *to, Text from) { return model_wmemcpy(to, from, extent(from, UNLIMITED)); }
+
+wchar_t *model_wcscpy(wchar_t *to, Text from) {
+    size_t count = extent(from, UNLIMITED);
+    return keep_apart(to, count, from, count), model_wmemcpy(to, from, count);
+}
 
 wchar_t *model_wcsncpy(wchar_t *to, Text from, size_t count) {
     size_t read = extent(from, count);
