@@ -1,4 +1,4 @@
-"""Files are linked as a linker links them. What is proved runs clean natively, and what is refuted does not."""
+"""Files are linked as a linker would. What is proved runs clean natively, and what is refuted does not."""
 
 import pytest
 
@@ -13,17 +13,20 @@ SAFE = {
     "weak alone": f"{WEAK} int f(void) {{ return 1; }} int main(void) {{ assert(f() == 1); }}",
     "strong beats weak": f"{WEAK} int f(void) {{ return 1; }} {WEAK} int v = 1;"
     "int main(void) { assert(f() + v == 4); } --- int f(void) { return 2; } int v = 2;",
-    "weak loses in its own file": "int g(void); int f(void) { return 2; } int main(void) { assert(g() == 2); }"
+    "weak loses in its own file": "int g(void); int f(void) { return 2; } int main(void) "
+    "{ assert(g() == 2); }"
     f"--- int f(void) {WEAK}; int f(void) {{ return 1; }} int g(void) {{ return f(); }}",
     "pragma weak": "#pragma weak f\nint f(void) { return 1; } int main(void) { assert(f() == 2); }"
     "--- int f(void) { return 2; }",
     "weak undefined": f"void f(void) {WEAK}; extern int v {WEAK}; int main(void) {{ assert(!f && !&v); }}",
     "weak in the library": f"int atoi(const char *) {WEAK}; int main(void) {{ assert(atoi); }}",
-    "weakref": 'static int r(void) __attribute__((weakref("f"))); static int n(void) __attribute__((weakref("no")));'
+    "weakref": 'static int r(void) __attribute__((weakref("f"))); static int n(void) '
+    '__attribute__((weakref("no")));'
     "int main(void) { assert(r() == 2 && !n); } --- int f(void) { return 2; }",
     "common": "flags: -fcommon\nint v, a[1]; void set(void); int main(void) { set(); assert(v == 3); }"
     "--- int v, a[1]; void set(void) { v = 3; }",
-    "common and initialised": "int v __attribute__((common)); int main(void) { assert(v == 3); } --- int v = 3;",
+    "common and initialised": "int v __attribute__((common)); int main(void) { assert(v == 3); } "
+    "--- int v = 3;",
     "tentative": "int v; int v; int v = 2; int a[]; int main(void) { assert(v == 2); }",
     "statics": "static int v = 1; static int f(void) { return v; } int g(void);"
     "int main(void) { assert(f() + g() == 3); } --- static int v = 2; static int f(void) { return v; }"
@@ -32,9 +35,12 @@ SAFE = {
     "--- extern int v; int g(void) { return v; } --- int v = 2;",
     "block-scope extern": "int main(void) { int v = 1; { extern int v; int f(void); assert(v == f()); } }"
     "--- int v = 2; int f(void) { return 2; }",
-    "aliases": 'int f(void) { return 2; } int g(void) __attribute__((alias("f"))); extern int w; extern int v;'
-    'int main(void) { w = g(); assert(v == 2 && f == g); } --- int v; extern int w __attribute__((alias("v")));',
-    "pragma alias": "int f(void) { return 2; }\n#pragma weak g = f\nint g(void); int main(void) { assert(g() == 2); }",
+    "aliases": 'int f(void) { return 2; } int g(void) __attribute__((alias("f"))); extern int w; '
+    "extern int v;"
+    "int main(void) { w = g(); assert(v == 2 && f == g); } --- int v; "
+    'extern int w __attribute__((alias("v")));',
+    "pragma alias": "int f(void) { return 2; }\n#pragma weak g = f\nint g(void); int main(void) "
+    "{ assert(g() == 2); }",
     "labels": 'int f(void) __asm__("g"); extern int v __asm__("w"); int main(void) { assert(f() == v); }'
     '--- int h(void) __asm__("g"); int h(void) { return 2; } int w = 2; int f(void) { return 1; }',
     "label of a library function": 'int mine(int) __asm__("abs"); int main(void) { assert(mine(-2) == 2); }',
@@ -50,7 +56,8 @@ SAFE = {
     "destructors": f"{TRAIL} int atexit(void (*)(void)); void h(void) {{ s(2); }}"
     "__attribute__((destructor)) void a(void) { s(3); }"
     "__attribute__((destructor(101))) void b(void) { assert(t == 123); } int main(void) { atexit(h); s(1); }",
-    "_exit": "void _exit(int); __attribute__((destructor)) void d(void) { assert(0); } int main(void) { _exit(0); }",
+    "_exit": "void _exit(int); __attribute__((destructor)) void d(void) { assert(0); } int main(void) "
+    "{ _exit(0); }",
     "main calls itself": "int n; __attribute__((destructor)) void d(void) { assert(n == 3); }"
     "int main(void) { if (!n++) { main(); n++; } }",
     "incomplete declarations": "extern int a[]; struct s; extern struct s v; int get(struct s *);"
@@ -60,24 +67,27 @@ SAFE = {
     "--- int f(c, x, p) char c; float x; char *p; { return p ? 0 : c; }",
     "main behind ifdef": "int f(void); int main(void) { return f(); }"
     "--- int f(void) { return 0; }\n#ifdef TEST\nint main(void) { return f(); }\n#endif",
-    "definition by macro": "int atoi(const char *); int main(void) { char t[] = {0}; int (*volatile f)(const char *)"
-    " = atoi; assert(f(t) == 7); } --- #define D(n) int a##n(const char *s) { return 7; }\nD(toi)".replace(
-        "--- #", "---\n#"
-    ),
+    "definition by macro": "int atoi(const char *); int main(void) { char t[] = {0}; "
+    "int (*volatile f)(const char *)"
+    " = atoi; assert(f(t) == 7); } ---\n#define D(n) int a##n(const char *s) { return 7; }\nD(toi)",
     "aligned": "_Alignas(64) char v; int main(void) { assert((unsigned long)&v % 64 == 0); }",
 }
 FAULTY = {
-    "strong": f"{WEAK} int f(void) {{ return 0; }} int main(void) {{ return f(); }} --- int *p; int f(void) {{ return *p; }}",
+    "strong": f"{WEAK} int f(void) {{ return 0; }} int main(void) {{ return f(); }} --- int *p; "
+    f"int f(void) {{ return *p; }}",
     "call of a weak null": f"void f(void) {WEAK}; int main(void) {{ f(); }}",
     "weak on a later declaration": f"void f(void); int main(void) {{ f(); }} void f(void) {WEAK};",
-    "unreferenced constructor": "int main(void) {} --- __attribute__((constructor)) static void c(void) { assert(0); }",
+    "unreferenced constructor": "int main(void) {} --- __attribute__((constructor)) static void c(void) "
+    "{ assert(0); }",
     "constructor by a macro": "#define A(a, b) __attribute__((__##a##b##__))\nA(constr, uctor) void c(void);"
     "void c(void) { assert(0); } int main(void) {}",
     "destructor": "int main(void) {} --- [[gnu::destructor]] static void d(void) { assert(0); }",
     "destructor at exit": "__attribute__((destructor)) void d(void) { assert(0); } void f(void) { exit(0); }"
     "int main(void) { f(); }",
-    "own library function": "int rand(void); int main(void) { rand(); } --- int rand(void) /* ours */ { assert(0); }",
-    "array as pointer": 'extern char *name; int main(void) { return name[0]; } --- char name[16] = "heapwright";',
+    "own library function": "int rand(void); int main(void) { rand(); } --- int rand(void) "
+    "/* ours */ { assert(0); }",
+    "array as pointer": "extern char *name; int main(void) { return name[0]; } "
+    '--- char name[16] = "heapwright";',
 }
 UNKNOWN = {
     "defined twice": "int f(void) { return 0; } int main(void) { return f(); } --- int f(void) { return 1; }",
@@ -93,12 +103,17 @@ UNKNOWN = {
     "but takes `double`": "int f(); int main(void) { return f(1); } --- int f(double x) { return 0; }",
     "but takes `char *`": "int f(int); int main(int n) { return f(n); } --- int f(char *p) { return 0; }",
     "but returns `char *`": "int f(void); int main(void) { return f(); } --- char *f(void) { return 0; }",
-    "but returns `int`": "long f(void); long (*p)(void) = f; int main(void) { p(); } --- int f(void) { return 0; }",
+    "but returns `int`": "long f(void); long (*p)(void) = f; int main(void) { p(); } --- int f(void) "
+    "{ return 0; }",
     "too few arguments": "int f(); int main(void) { return f(); } --- int f(int n) { return 0; }",
     "`strdup` is declared to return `int`": 'int strdup(const char *); int main(void) { strdup(""); }',
-    "calling convention": "flags: -m32\n[[gnu::stdcall]] void f(int); int main(void) { f(1); } --- void f(int n) {}",
+    "calling convention": "flags: -m32\n[[gnu::stdcall]] void f(int); int main(void) { f(1); } "
+    "--- void f(int n) {}",
     "`...`": "int f(int, int); int main(void) { return f(1, 2); } --- int f(int n, ...) { return 0; }",
     "does not parse": "int rand(void); int main(void) { rand(); } --- int rand(void) { return nothing; }",
+    "which does not parse": f"{WEAK} void f(void) {{}} int main(void) {{ f(); }} "
+    f"--- EXPORT result f(void) {{ g(); }}",
+    "declared `const`": "extern const int v; int main(void) { return v; } --- int v;",
     "`v` is not defined": "extern int v; int main(void) { return v; } --- static int v;",
     "`trap` has no body": "void trap(int); int main(void) { trap(2); }",
     "from a destructor": "__attribute__((destructor)) void d(void) { exit(0); } int main(void) {}",
@@ -178,7 +193,8 @@ def test_a_null_weak_symbol_is_an_assumption(build):
 def test_outlines_keep_just_the_files_that_matter(build):
     paths = build(f"""{WEAK} int hook(void) {{ return 0; }} int f(void) __asm__("g"); int own;
     int main(void) {{ return hook() + f() + own; }}
-    --- int hook(void) {{ return 1; }} --- int h(void); int g(void) {{ return h(); }} --- int h(void) {{ return 0; }}
+    --- int hook(void) {{ return 1; }} --- int h(void); int g(void) {{ return h(); }}
+    --- int h(void) {{ return 0; }}
     --- extern int v; __attribute__((constructor)) static void c(void) {{ v++; }} --- int v;
     --- int unused(void) {{ return 0; }} int own; --- int main(void) {{}}""").paths
     outlines = {path: outline_of(Unit(path, compiler_flags("", ()))) for path in paths}

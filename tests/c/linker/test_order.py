@@ -9,7 +9,8 @@ from heapwright.forms.expressions import ORDER, Choice
 
 TRAIL = "int t; int s(int d) { t = t * 10 + d; return 0; } int two(int a, int b) { return 0; }"
 NODE = """struct n { struct n *l, *r; int v; }; int add(int a, int b) { return a + b; }
-struct n *make(void) { struct n *p = malloc(sizeof *p); if (!p) abort(); p->l = p->r = 0; p->v = 1; return p; }"""
+struct n *make(void) { struct n *p = malloc(sizeof *p); if (!p) abort(); p->l = p->r = 0; p->v = 1;
+    return p; }"""
 GROW = "int n, a[4]; int grow(void) { n = 4; return 0; }"
 
 
@@ -64,7 +65,8 @@ FAULTY = {
     "hidden by a loop": main("int *p; int spin(void) { while (!p); return 0; }", "spin() + *p"),
     "hidden by return": main("int *p;", "({ if (!p) return 0; 1; }) + *p"),
     "struct argument": main(
-        "struct s { int v; } g; int bump(void) { return g.v = 1; } int get(struct s c, int b) { return c.v; }",
+        "struct s { int v; } g; int bump(void) { return g.v = 1; } int get(struct s c, int b) "
+        "{ return c.v; }",
         "assert(get(g, bump()) == 1)",
     ),
     "initialiser list": main(GROW, "int b[] = {n, grow()}; assert(b[0] == 0)"),

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Fail, Stop, Unmodelled
+from heapwright.forms.commands import Assign, Fail, Input, Load, Stop, Unmodelled
 from heapwright.forms.expressions import ORDER, Choice, Constant, Expression, FunctionAddress
-from heapwright.forms.types import NOTHING, VOID, Type
+from heapwright.forms.types import INT, NOTHING, VOID, Type
 from heapwright.frontends.builder import Label
 from heapwright.frontends.c import agreement, attributes, clang, formats, library, primitives, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.invocation import Invocation
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.resolution import Resolved
-from heapwright.frontends.c.symbols import Definition, name_of
+from heapwright.frontends.c.symbols import Definition, is_constant, name_of
 from heapwright.frontends.c.tree import Node
 
 _BUILT_IN = ("__builtin_", "__sync_", "__atomic_", "__c11_atomic_")
@@ -20,7 +20,9 @@ _BUILT_IN = ("__builtin_", "__sync_", "__atomic_", "__c11_atomic_")
 class CallLowering(Invocation):
     def finish(self) -> None:
         super().finish()
-        if self.groups and not self.function.is_model:  # No model depends on an order.
+        members = (index for group in self.groups for operand in group.operands for index in operand.members)
+        only_read = all(isinstance(self.function.code[index], Load | Assign | Input) for index in members)
+        if not only_read and not self.function.is_model:  # No model depends on an order.
             self.linker.groups[self.function] = self.groups
 
     def _refuse_name(self, reason: str, node: Node) -> Expression:
@@ -46,12 +48,11 @@ class CallLowering(Invocation):
             return Place(declared, self._refuse_name(reason, node))
         variable = self.linker.variable(found.definition)
         defined = variable.type.target or NOTHING
+        is_model = self.linker.models.owns(found.definition.unit)
+        where = "the C library" if is_model else found.definition.unit.path
+        if is_constant(declaration) and not variable.is_constant and not is_model:
+            self.doubt(f"`{node.name}` is declared `const`, but is not so in {where}", self.at(node))
         if not agreement.same_object(declared, defined):
-            where = (
-                "the C library"
-                if self.linker.models.owns(found.definition.unit)
-                else found.definition.unit.path
-            )
             self.doubt(
                 f"`{node.name}` is declared as `{declared}`, but is `{defined}` in {where}", self.at(node)
             )
@@ -174,11 +175,11 @@ class CallLowering(Invocation):
         if result is None:
             result = formats.lower(self, name, node, arguments) or library.lower(self, name, node, arguments)
             expected = self.type_of(node)
-            if result is not None and result is not NO_VALUE and not self.function.is_model:
-                if result.type.size > max(expected.size, 4) and expected.kind != VOID:
-                    return self._refuse_name(
-                        f"`{name}` is declared to return `{expected}`, which is too narrow", node
-                    )
+            is_cut = result is not None and result.type.size > max(expected.size, INT.size)
+            if is_cut and expected.kind != VOID and not self.function.is_model:
+                return self._refuse_name(
+                    f"`{name}` is declared to return `{expected}`, which is too narrow", node
+                )
         if result is None and written.startswith(_BUILT_IN) and self.linker.model(name) is None:
             return self.unmodelled(f"the built-in `{written}`", node)
         return result

@@ -40,6 +40,9 @@ class Part(NamedTuple):
     start: int
     end: int
 
+    def is_apart_from(self, other: Part) -> bool:
+        return self.whole is other.whole and (self.end <= other.start or other.end <= self.start)
+
 
 class Touch(NamedTuple):
     origin: Origin
@@ -113,9 +116,8 @@ class Effects:
     def _may_overlap(self, one: Touch, other: Touch) -> bool:
         if not one.blocks & other.blocks:
             return False
-        if one.part and other.part and one.part.whole is other.part.whole:
-            if one.part.end <= other.part.start or other.part.end <= one.part.start:
-                return False
+        if one.part and other.part and one.part.is_apart_from(other.part):
+            return False
         if one.origin == other.origin or EVERYWHERE in (one.origin, other.origin):
             return True
         return self._may_point_to(one, other) or self._may_point_to(other, one)

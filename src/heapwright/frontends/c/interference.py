@@ -21,7 +21,7 @@ Path = tuple[tuple[int, int], ...]
 
 
 class Interference:
-    """Of one outermost group, which is `groups[0]`, and those inside it. Commands are known by their indices."""
+    """Of an outermost group, `groups[0]`, and those inside it. Commands are known by their indices."""
 
     def __init__(self, function: Function, groups: list[Group], effects: Effects) -> None:
         self.function = function

@@ -1,8 +1,8 @@
 """Replaces an expression whose operands interfere by code for each order that makes a difference.
 
-The operands are threads, and the new code is their product, reduced by sleep sets (Godefroid, 1996). The first
-thread in GCC's order runs until it stands at a command with a rival still to come. There a `Choice` lets it go
-on (outcome 0), or sleep until a rival has run. So `a[n + grow()]` becomes
+The operands are threads, and the new code is their product, reduced by sleep sets. The first thread in
+GCC's order runs until it stands at a command with a rival still to come. There a `Choice` lets it go on
+(outcome 0), or sleep until a rival has run. So `a[n + grow()]` becomes
 
     if order() { t = grow(); u = n } else { u = n; t = grow() }
 

@@ -17,7 +17,7 @@ from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.models import MAY_OVERFLOW, Models
 from heapwright.frontends.c.order import Group
 from heapwright.frontends.c.resolution import Resolved, Resolver
-from heapwright.frontends.c.symbols import Definition, is_external, name_of
+from heapwright.frontends.c.symbols import Definition, is_constant, is_external, name_of
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit, compiler_flags
 from heapwright.frontends.rules import Rules
@@ -154,7 +154,7 @@ class Linker:
         if cursor.declaration not in self._globals:
             self.use(unit)
             variable = self._add(cursor.declaration, name_of(cursor), self.types.of(cursor), None)
-            variable.is_constant = bool(clang.is_const(clang.canonical_type(clang.cursor_type(cursor))))
+            variable.is_constant = is_constant(cursor)
             variable.is_external = is_external(cursor)
             variable.alignment = attributes.alignment(
                 unit, cursor, self.resolver.symbols(unit).attributes(cursor)

@@ -97,10 +97,10 @@ class Ordering(Builder):
         They are listed in GCC's order, and so are their results.
         """
         unsettled, lowered = self._unsettled, []
-        for operand in operands:
+        for lower in operands:
             entry, start, known = self.here, len(self._code), len(self._written)
             self._unsettled = []
-            result = operand()
+            result = lower()
             span = range(start, len(self._code))
             lowered.append(_Lowered(entry, self.here, span, self._written[known:], self._unsettled, result))
             unsettled += self._unsettled
@@ -128,7 +128,9 @@ class Ordering(Builder):
                 used = self._registers_of(other) if operand.written else 0
                 clashing = [register for register in operand.written if used >> register.index & 1]
             if clashing:
-                self.doubt(modified_unsequenced(f"`{clashing[0].name}`"), position)
+                name, is_list = f"`{clashing[0].name}`", operand.result is None
+                in_list = f"{name} is modified in one element of a list and used in another, in an open order"
+                self.doubt(in_list if is_list else modified_unsequenced(name), position)
             for store in unsettled if place is not None and not place.is_register else ():
                 if isinstance(store, Store) and place is not None and _may_be_at(store, place):
                     self._check_apart(store, place, position)

@@ -1,4 +1,4 @@
-"""What each C file defines and uses, as plain data, so that a job is linked with just the files that matter."""
+"""What each C file defines and uses, as plain data, so that a job links just the files that matter."""
 
 from __future__ import annotations
 

@@ -149,12 +149,23 @@ def spelt_at(unit: int, location: Location) -> Attribute:
     return _attribute(tokens)
 
 
+def tokens_of(cursor: Cursor) -> list[str]:
+    """As they are written, with no macro expanded."""
+    return [word for word, _ in _tokens(c_void_p(cursor.unit), clang.extent(cursor))]
+
+
 def _token_at(unit: c_void_p, location: Location) -> tuple[str, Location]:
+    return next(iter(_tokens(unit, _range(location, location))), ("", location))
+
+
+def _tokens(unit: c_void_p, span: Range) -> list[tuple[str, Location]]:
+    """Each with its end."""
     tokens, count = POINTER(Token)(), c_uint()
-    _tokenise(unit, _range(location, location), byref(tokens), byref(count))
-    if not count.value:
-        return "", location
-    found = clang.text(_token_spelling(unit, tokens[0])), clang.range_end(_token_extent(unit, tokens[0]))
+    _tokenise(unit, span, byref(tokens), byref(count))
+    found = [
+        (clang.text(_token_spelling(unit, token)), clang.range_end(_token_extent(unit, token)))
+        for token in tokens[: count.value]
+    ]
     _dispose_tokens(unit, tokens, count)
     return found
 
@@ -163,4 +174,4 @@ def kinds_on_statement(statement: Cursor) -> list[int]:
     """libclang does not visit these, so this reads the statement as the pinned version lays it out."""
     count = c_uint.from_address(statement.statement).value >> 9
     addresses = (c_void_p * count).from_address(statement.statement + 16)
-    return [c_uint16.from_address(address + _KIND_OFFSET).value for address in addresses]
+    return [c_uint16.from_address((address or 0) + _KIND_OFFSET).value for address in addresses]

@@ -34,6 +34,9 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     for pending in linker.linked:
         for notes in linker.contracts_of(pending.name, pending.definition):
             notes.attach_contract(pending.name, pending.function)
+    for unit in linker.resolver.units:
+        if unit.rejection is not None:
+            linker.assume(f"{unit.path}, which does not parse, is no part of this program")
     if linker.groups:
         from heapwright.frontends.c.interleaving import cover_all_orders
 

@@ -122,6 +122,9 @@ class Resolver:
             symbols = self.symbols(unit)
             if (cursor := symbols.definition(name)) is not None and symbols.binding(cursor) > INLINE:
                 ranked.setdefault(symbols.binding(cursor), []).append(Definition(unit, cursor))
+        broken = [unit for unit in self.units if name in self.symbols(unit).unread]
+        if broken and STRONG not in ranked:
+            return Resolved(name, None, f"`{name}` may be defined in {broken[0].path}, which does not parse")
         if not ranked:
             return Resolved(name)
         binding = max(ranked)
@@ -140,7 +143,7 @@ class Resolver:
             return found
         if found.definition is None:
             return found._replace(definition=inline)
-        return found if _place(found.definition) == _place(inline) else found._replace(inline=inline)
+        return found if _body(found.definition) == _body(inline) else found._replace(inline=inline)
 
     def _checked(self, found: Resolved, declaration: Cursor) -> Resolved:
         """Follows aliases, and looks for what makes the definition unusable."""
@@ -176,9 +179,14 @@ def _library_name(label: str, declaration: Cursor) -> str:
     return name if label in variants else label
 
 
-def _place(definition: Definition) -> tuple[str, int, int]:
+def _body(function: Definition) -> str:
+    return clang.pretty(function.cursor).partition("{")[2]
+
+
+def _place(definition: Definition) -> tuple[object, ...]:
+    """It is the same for a definition that two files take from one header."""
     file, line, column, _ = definition.unit.name_position(definition.cursor)
-    return os.path.realpath(file), line, column
+    return os.path.realpath(file), line, column, clang.pretty(definition.cursor)
 
 
 def _located(gap: Gap) -> str:

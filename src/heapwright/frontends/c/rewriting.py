@@ -18,13 +18,13 @@ def insert_before(function: Function, index: int, command: Command) -> int:
     return moved
 
 
-def doubt_before(function: Function, index: int, reason: str, condition: Expression | None = None) -> int:
-    """No proof passes the command if the condition holds, but the search goes on and may find a fault."""
+def doubt_before(function: Function, index: int, reason: str, *conditions: Expression) -> int:
+    """No proof passes the command if the conditions hold, but the search goes on and may find a fault."""
     choice, barrier = Branch(Choice(ORDER)), Unmodelled(reason)
     moved = choice.otherwise = insert_before(function, index, choice)
     choice.next, barrier.position = len(function.code), choice.position
     function.code.append(barrier)
-    if condition is not None:
+    for condition in reversed(conditions):
         test = Branch(condition)
         insert_before(function, index, test)
         test.otherwise = moved

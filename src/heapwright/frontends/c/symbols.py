@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ctypes import c_int
 from functools import cached_property
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 from heapwright.frontends.c import attributes, clang, printed, tree
@@ -12,6 +13,7 @@ from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.outline import Outline
 from heapwright.frontends.c.printed import Attribute
 from heapwright.frontends.c.unit import Unit
+from heapwright.result import Position
 
 # Bindings. Of the last three, a later one replaces an earlier one.
 LOCAL: Final = 0
@@ -36,6 +38,7 @@ _GNU89 = (
 )
 
 _storage_class = clang.bind("Cursor_getStorageClass", c_int)
+_is_invalid = clang.bind("isInvalidDeclaration", c_int)
 _is_inlined = clang.bind("Cursor_isFunctionInlined", c_int)
 
 
@@ -54,6 +57,10 @@ def name_of(cursor: Cursor) -> str:
 
 def is_external(cursor: Cursor) -> bool:
     return bool(clang.linkage(cursor) == _EXTERNAL)
+
+
+def is_constant(variable: Cursor) -> bool:
+    return bool(clang.is_const(clang.canonical_type(clang.cursor_type(variable))))
 
 
 def has_linkage(cursor: Cursor) -> bool:
@@ -151,6 +158,20 @@ class Symbols:
     # What is not modelled
 
     @cached_property
+    def unread(self) -> set[str]:
+        """Of a file that does not parse: the names outside all brackets, of which Clang has made nothing."""
+        names, depth = set(), 0
+        tokens = printed.tokens_of(clang.unit_cursor(self.unit.handle)) if self.unit.rejection else []
+        for token, following in pairwise(tokens):
+            depth = max(depth + (token in ("(", "{")) - (token in (")", "}")), 0)
+            if not depth and token.isidentifier() and following in ("(", "[", "=", ";", ","):
+                names.add(token)
+        return {name for name in names if not any(map(self._is_read, self.declarations.get(name, ())))}
+
+    def _is_read(self, declaration: Cursor) -> bool:
+        return not _is_invalid(declaration) and self.unit.name_position(declaration).file == self.unit.path
+
+    @cached_property
     def _dropped(self) -> list[tuple[str, Gap]]:
         """Each with the name of the function or variable on which it stands, if any."""
         gaps = attributes.dropped(self.unit)
@@ -160,7 +181,7 @@ class Symbols:
         ]
         return [(self._bearer(gap, ends), gap) for gap in gaps]
 
-    def _bearer(self, gap: Gap, ends: list[tuple[attributes.Position, Cursor]]) -> str:
+    def _bearer(self, gap: Gap, ends: list[tuple[Position, Cursor]]) -> str:
         """An attribute may stand before or behind its declaration, so it must share a line with just one."""
         file, line = gap.position[:2]
         near = [c for end, c in ends if end.file == file and self.unit.position(c).line <= line <= end.line]
@@ -271,7 +292,7 @@ def outline_of(unit: Unit) -> Outline:
         is_program,
         uses.reached([*own, *public, *starters]),
         () if is_program else tuple(sorted({symbols.link_name(cursor) for cursor in symbols.offered()})),
-        {} if is_program else {name: uses.reached([name]) for name in public},
+        {} if is_program else {name: uses.reached([name]) for name in (*public, *symbols.unread)},
         tuple(name for name in public if bindings[name] == STRONG),
         uses.reached(starters) if starters or symbols.gap_at_start else None,
     )

@@ -62,7 +62,9 @@ def next_argument(lowering: ExpressionLowering, node: Node) -> Expression:
     lowering.undefined_if(binary("==", kind, Constant(_END, INT), INT), "invalid-deref", _MISSING, node)
     # A struct travels as its members do, so what is taken then may be just what was meant.
     is_struct = binary("==", kind, Constant(_STRUCT, INT), INT) if own != _STRUCT else Constant(1, INT)
-    lowering.when(is_struct, lambda: lowering.unmodelled("a struct in place of a scalar argument", node), node)
+    lowering.when(
+        is_struct, lambda: lowering.unmodelled("a struct in place of a scalar argument", node), node
+    )
     lowering.undefined("invalid-deref", _MISMATCH, position)
     lowering.place(fits)
     size = lowering.read(Place(INT, slot, _SIZE), node)
