@@ -41,6 +41,13 @@ def directions(*assertions: Expr) -> tuple[bool, ...]:
     return (False, True) if is_two_sided(*assertions) else (False,)
 
 
+def definite(amount: Expr) -> Expr:
+    """Only a function may choose a wildcard by a condition, and there any positive amount will do."""
+    if amount.op == "wildcard":
+        return Expr("write", (), amount.span, "", amount.type)
+    return amount.map(definite) if amount.op == "?:" else amount
+
+
 def simple_conjuncts(assertion: Expr, exhaling: bool) -> Iterator[Expr]:
     """The conjuncts, with one side of each `[A, B]` among them chosen.
 
@@ -119,23 +126,31 @@ def _always_evaluates(whole: Expr, part: Expr) -> bool:
 
 
 def _rebound(permission: Expr, variable: Variable, sum: Expr, offset: Expr) -> Expr:
-    """The offset moves into the condition, but need be well-defined only where that holds.
-
-    One that applies a function is checked everywhere, since the condition needs that function's laws.
-    """
+    """The offset moves into the condition, but need be well-defined only where that holds."""
     shifted = variable._replace(name=variable.name + "@shifted")
 
     def change(expr: Expr) -> Expr:
         return use(shifted, sum.span) if expr is sum else expr.map(change)
 
     body = change(permission.args[0])
-    if not _is_total(offset) and all(node.op not in ("call", "predicate") for node in offset.walk()):
+    if not _is_total(offset):
         condition = Expr("&&", (body.args[0], evaluated(offset)), body.span)
         body = body.with_args((condition, body.args[1]))
         offset = Expr("unchecked", (offset,), offset.span, "", offset.type)
     original = Expr("-" if sum.op == "+" else "+", (use(shifted), offset), sum.span, "", sum.type)
     body = substitute(inlined(variable, original, body), {shifted.name: use(variable)})
     return permission.with_args((body,))
+
+
+def has_partial_holes(permission: Expr, reads_heap: frozenset[str]) -> bool:
+    """Whether it is a wand, quantified or not, that may be ill-defined though an equal one is held."""
+    wand = permission.args[0].args[1] if permission.op == "forall" else permission
+    return wand.op == "wand" and any(
+        node.op in ("call", "field", "predicate", "index", "update")
+        or (node.op in ("/", "div", "%") and (node.args[1].op != "int" or node.args[1].name == "0"))
+        for hole in wand_shape(wand, reads_heap)[1]
+        for node in hole.walk()
+    )
 
 
 def wand_shape(wand: Expr, reads_heap: frozenset[str]) -> tuple[str, list[Expr]]:

@@ -46,9 +46,11 @@ def with_triggers(quantifier: Expr) -> Expr:
     while not quantifier.triggers and quantifier.args[0].op == quantifier.op:
         bound, quantifier = quantifier.bound, quantifier.args[0].with_args(quantifier.args[0].args)
         quantifier.bound = bound + quantifier.bound
-    if quantifier.triggers:
-        return quantifier
     result = quantifier.with_args(quantifier.args)
+    if quantifier.triggers:
+        unfolded = [tuple(_unfolded(term, quantifier) or term for term in terms) for terms in result.triggers]
+        result.triggers += tuple(terms for terms in unfolded if terms not in quantifier.triggers)
+        return result
     result.triggers = _inferred(quantifier)
     if not result.triggers:
         search = _Search(quantifier)
@@ -57,6 +59,21 @@ def with_triggers(quantifier: Expr) -> Expr:
         used = {name for term in loose[0] for name in free_variables(term)} if loose else set()
         result.triggers, result.bound = loose[:1], result.bound + tuple(v for v in spare if v.name in used)
     return result
+
+
+def _unfolded(term: Expr, whole: Expr) -> Expr | None:
+    """A call in a trigger, under the `unfolding`s that give it its permissions in the body, if there are any."""
+    if term.op != "call":
+        return None
+    for node in whole.args[-1].walk():
+        if node.op == "unfolding" and free_variables(node.args[0]) <= free_variables(whole) | free_variables(
+            term
+        ):
+            if any(inner.name == term.name and show(inner) == show(term) for inner in node.args[1].walk()):
+                wrapped = node.with_args((node.args[0], _unfolded(term, node) or term))
+                wrapped.type = term.type
+                return wrapped
+    return None
 
 
 def permission_triggers(permission: Expr, args: tuple[Expr, ...]) -> Triggers:

@@ -13,7 +13,7 @@ from heapwright.frontends.encoding import Encoding, Origin, Stretch, excerpt, pl
 from heapwright.frontends.viper import parse
 from heapwright.options import Options
 from heapwright.result import Finding, Position, Rejected, Result, Step
-from heapwright.syntax.source import Source, load_program
+from heapwright.syntax.source import Source, load
 
 _GHOST = re.compile(r"(?<!\w)\$")
 
@@ -24,7 +24,7 @@ def check_encoded(
     if options.emit not in ("", "viper"):
         raise Rejected(Position(path), f"this input translates to `viper`, not to `{options.emit}`", "usage")
     try:
-        encoding = encode(load_program(path))
+        encoding = encode(load(path))
     except RecursionError:
         raise Rejected(Position(path, 1, 1), "the nesting is past the limit", "parser.error") from None
     back = _Restatement(encoding)

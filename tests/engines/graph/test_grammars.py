@@ -74,6 +74,8 @@ def test_rule_elements(grammar, expected, start, rule, settings):
         ((2, 2), "recipe r() { a; z; } try r; else c;"),
         ((3, 4), "recipe r() priority 2 { a; b; }"),
         ((2, 3), "alap { try a; } c;"),
+        ((2, 3), "alap { #a; } c;"),
+        ((2, 2), "<<c+;>>"),
     ],
 )
 def test_control_programs(grammar, expected, control):

@@ -216,3 +216,18 @@ def test_the_comparison_with_stored_results(grammar, monkeypatch, capsys, stored
     monkeypatch.setattr(sys, "argv", ["groove_rules.py", str(folder.parent)])
     assert runpy.run_path(str(Path(__file__).parents[3] / "bench/groove_rules.py"))["main"]() == status
     assert f"{status} differ" in capsys.readouterr().out
+
+
+def test_atomic_blocks_that_may_end_early_can_follow_each_other(grammar):
+    space = space_of(grammar("n a b", "alap { <t; a*;> }", t=("n", {"actionRole": "transformer"}), **TWO))
+    assert {each.action for outgoing in space.outgoing for each in outgoing} == {"t", "a"}
+
+
+@pytest.mark.parametrize(
+    ("cause", "content"),
+    [("<rel>", "<rel/>"), ("one label", '<node id="a"/><edge from="a" to="a"/>')],
+)
+def test_unknown_parts_of_a_file_are_rejected(grammar, cause, content):
+    folder = grammar("n")
+    (folder / "start.gst").write_text(f"<gxl><graph>{content}</graph></gxl>")
+    assert cause in heapwright.check(folder).findings[0].message

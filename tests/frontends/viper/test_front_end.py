@@ -73,6 +73,7 @@ def test_the_context_decides_what_division_means():
             "consistency.error",
             "`old` is not allowed",
         ),
+        ("method m() ensures old[l](true) { label l }", "consistency.error", "no label `l`"),
         ("method m(x: Ref) { assume [true, old[absent](x.f) > 0] }", "consistency.error", "no label"),
         ("method m(P: Int)", "typechecker.error", "already declared"),
         ("method m(s: Seq[Int]) requires forall i: Int :: { s[i + 1] } true", "consistency.error", "`i + 1`"),

@@ -62,10 +62,14 @@ class Move:
 
 
 class Moves:
-    def __init__(self) -> None:
+    """With a `level`, the search stops where control leaves the atomic block at that level of nesting."""
+
+    def __init__(self, level: int) -> None:
+        self.level = level
         self.found: list[Move] = []
         self.ends: list[Store] = []  #: not empty if the program may end here
-        self.commits = False  #: whether an atomic block may end here
+        self.commits = False  #: whether it got there
+        self.rounds = 0  #: how often control came back to a place without a step
 
 
 class Control:
@@ -95,9 +99,9 @@ class Control:
             moves.found = [move for move in moves.found if self._can_commit(move.target, 1)]
         return moves
 
-    def _all_moves(self, state: State) -> Moves:
+    def _all_moves(self, state: State, level: int = 0) -> Moves:
         self.budget.spend()
-        moves = Moves()
+        moves = Moves(level)
         self._advance(state.place, state.graph, state.store, moves)
         return moves
 
@@ -113,7 +117,11 @@ class Control:
             self._call_family(place, graph, store, moves)
         elif kind == END:
             moves.ends.append(store)
-        elif place.active is not moves:
+        elif kind == COMMIT and place.transience == moves.level:
+            moves.commits = True
+        elif place.active is moves:
+            moves.rounds += 1
+        else:
             outer, place.active = place.active, moves
             self._enter(place, graph, store, moves)
             place.active = outer
@@ -121,14 +129,13 @@ class Control:
     def _enter(self, place: Place, graph: Graph, store: Store, moves: Moves) -> None:
         kind, count = place.kind, len(moves.found)
         if kind in (RETURN, COMMIT):
-            moves.commits = moves.commits or kind == COMMIT
             self._advance(place.rest, graph, self._returned(place, store) if kind == RETURN else store, moves)
             return
         branches = self.places.branches(place)
         if kind in (IF, WHILE, UNTIL):
-            visits = branches[1].visits
+            visits, rounds = branches[1].visits, moves.rounds
             self._advance(branches[0], graph, store, moves)
-            if len(moves.found) == count and branches[1].visits == visits:
+            if len(moves.found) == count and branches[1].visits == visits and moves.rounds == rounds:
                 self._advance(branches[2], graph, store, moves)
             return
         if kind == FUNCTION:
@@ -235,8 +242,8 @@ class Control:
         for state in todo:
             if state.place.transience < level:
                 return True
-            moves = self._all_moves(state)
-            if moves.commits and state.place.transience == level:
+            moves = self._all_moves(state, level)
+            if moves.commits:
                 return True
             for move in moves.found:
                 target = self.normal(move.target)

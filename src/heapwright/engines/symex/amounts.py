@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.deductive.assertions import WILDCARD
+from heapwright.deductive.assertions import WILDCARD, definite
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import evaluate as values
 from heapwright.engines.symex.holding import Args
@@ -27,14 +27,7 @@ class Access(NamedTuple):
 def evaluate_amount(expr: Expr, env: Env, memory: Memory) -> str:
     if expr.op == "wildcard":
         return WILDCARD
-    if expr.op == "?:" and any(node.op == "wildcard" for node in expr.walk()):  # only in functions
-        cases = [
-            Expr("write", (), case.span, "", case.type) if case.op == "wildcard" else case
-            for case in expr.args
-        ]
-        condition = values.evaluate(cases[0], env, memory)
-        return terms.choice(condition, *[evaluate_amount(case, env, memory) for case in cases[1:]])
-    return env.run.context.resolve(values.evaluate_short(expr, env, memory))
+    return env.run.context.resolve(values.evaluate_short(definite(expr), env, memory))
 
 
 def scaled(amount: str, scale: str, env: Env) -> str:

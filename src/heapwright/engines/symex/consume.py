@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from heapwright.deductive.assertions import WILDCARD
 from heapwright.deductive.errors import Site
-from heapwright.engines.symex import amounts, footprints
+from heapwright.engines.symex import amounts, footprints, wands
 from heapwright.engines.symex import evaluate as values
 from heapwright.engines.symex.regions import (
     check_held,
@@ -99,6 +99,7 @@ def _prove(expr: Expr, env: Env, memory: Memory, site: Site) -> str:
 
 def _permission(expr: Expr, env: Env, memory: Memory, site: Site | None, owner: Owner | None) -> Outcome:
     op = expr.op
+    wands.check_holes(expr, env, memory)
     if op == "acc" or op == "wand":
         return _single(expr, env, memory, site, owner)
     if op == "forall":

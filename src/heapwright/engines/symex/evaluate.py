@@ -102,13 +102,17 @@ def descend(
 def instance_of(expr: Expr, env: Env, memory: Memory) -> tuple[Resource, Args]:
     """Which instance of which resource a field, predicate or wand is."""
     resource, exprs = env.run.signature.resource(expr)
-    values = [_hole(e, env, memory) for e in exprs] if expr.op == "wand" else evaluate_all(exprs, env, memory)
+    values = (
+        [_out_of_context(e, env, memory) for e in exprs]
+        if expr.op == "wand"
+        else evaluate_all(exprs, env, memory)
+    )
     pairs = zip(values, resource.binders, strict=True)
     return resource, tuple([env.run.context.shorten(value, sort) for value, (_, sort) in pairs])
 
 
-def _hole(expr: Expr, env: Env, memory: Memory) -> str:
-    """It may be well-defined only under the conditions around it in its wand."""
+def _out_of_context(expr: Expr, env: Env, memory: Memory) -> str:
+    """For a part, such as a wand's hole, that may be well-defined only under conditions not yet assumed."""
     context, muted = env.run.context, env.run.context.muted
     context.muted = muted or not env.run.signature.functions.is_total(expr)
     [value] = evaluate_all((expr,), env.at(None), memory)
@@ -244,7 +248,7 @@ _RULES: dict[str, Callable[[Expr, Env, Memory], str]] = {
     "instance": _instance,
     "perm": _perm,
     "old": lambda expr, env, memory: evaluate(expr.args[0], env, Memory(_labelled(expr, env))),
-    "unchecked": lambda expr, env, memory: evaluate(expr.args[0], env.at(None), memory),
+    "unchecked": lambda expr, env, memory: _out_of_context(expr.args[0], env, memory),
     "state": _state,
     "forall": quantify,
     "exists": quantify,

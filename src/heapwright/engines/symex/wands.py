@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from heapwright.deductive.assertions import has_partial_holes
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, consume, produce
 from heapwright.engines.symex import evaluate as values
@@ -42,6 +43,15 @@ def check_family_well_formed(permission: Expr, env: Env, memory: Memory) -> None
     context.assume(values.evaluate(condition, inner.at(None), memory))
     check_well_formed(wand, inner)
     context.leave()
+
+
+def check_holes(permission: Expr, env: Env, memory: Memory) -> None:
+    """Before a wand is given up: the held one was well-formed, but only its holes' values are the same."""
+    if env.site is not None and has_partial_holes(permission, env.run.signature.functions.reading_heap):
+        if permission.op == "wand":
+            check_well_formed(permission, env)
+        else:
+            check_family_well_formed(permission, env, memory)
 
 
 def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory], Memory]) -> Memory:
@@ -79,6 +89,7 @@ def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory]
 
 def apply(wand: Expr, env: Env, memory: Memory) -> Memory:
     context, trusted = env.run.context, env.at(None)
+    check_holes(wand, env, memory)
     access = amounts.access(wand, trusted, memory, None, ONE)
     memory, value = consume.remove(access, env, memory, env.site)
     memory, left = consume.snapshot_of(wand.args[:1], env, memory, env.site, _NO_OWNER)

@@ -8,6 +8,8 @@ from heapwright.forms.grammars import Arrow, Drawing
 from heapwright.result import Position, Rejected
 from heapwright.syntax.source import read_unicode
 
+_TAGS = ("gxl", "graph", "node", "edge", "attr", "type")
+
 
 def read(path: str) -> Drawing:
     reader = _Reader(path)
@@ -43,8 +45,10 @@ class _Reader:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._open.append((tag, attributes))
         self._text.clear()
-        if tag == "rel" or (tag == "graph" and attributes.get("edgeids") == "true"):
-            raise self._unsupported("hyperedges and parallel edges are not supported")
+        if tag not in _TAGS and all(outer != "attr" for outer, _ in self._open):
+            raise self._unsupported(f"the element <{tag}> is not supported")
+        if tag == "graph" and attributes.get("edgeids") == "true":
+            raise self._unsupported("parallel edges are not supported")
         if tag == "graph":
             self.graphs += 1
         elif tag == "edge":

@@ -197,7 +197,10 @@ class _Program(Parser[Term]):
 
     def infix(self, left: Term, operator: Token, power: int) -> Term:
         if operator.text == "|":
-            return choice(*(left.parts if left.kind == "choice" else (left,)), self.expression(power))
+            parts = [left, self.expression(power)]
+            while self.accept("|"):
+                parts.append(self.expression(power))
+            return choice(*parts)
         star = Term("star", (left,))
         return star if operator.text == "*" else sequence(left, star)
 

@@ -15,13 +15,13 @@ from heapwright.frontends.viper.macros import Expander
 from heapwright.frontends.viper.names import check_adt_parts, check_axiom_names, check_type_parameters
 from heapwright.frontends.viper.parser import FileParser, Import, Member
 from heapwright.result import Finding, Position, Rejected
-from heapwright.syntax.source import Source, load_program, read_text
+from heapwright.syntax.source import Source, read_text
 
 _LIBRARY = os.path.join(os.path.dirname(__file__), "library")
 
 
 def load(path: str) -> Program:
-    return parse(load_program(path).text, path)
+    return parse(read_text(path), path)
 
 
 def parse(text: str, file: str) -> Program:

@@ -78,16 +78,22 @@ def _claimed(claim: _Claim, resource: Expr) -> Expr:
     """How much of `resource` the claim takes."""
     span = resource.span
     nothing = Expr("none", (), span, "", PERM)
+    own = {variable.name: variable._replace(name=variable.name + "@claimed") for variable in claim.bound}
     pairs = list(zip(claim.resource.args, resource.args, strict=True))
-    names = {variable.name for variable in claim.bound}
-    values = {mine.name: theirs for mine, theirs in pairs if mine.op == "var" and mine.name in names}
-    rest = tuple(v._replace(name=v.name + "@claimed") for v in claim.bound if v.name not in values)
-    values.update({variable.name.removesuffix("@claimed"): use(variable) for variable in rest})
-    amount = substitute(claim.amount, values)
+    values = {mine.name: theirs for mine, theirs in pairs if mine.op == "var" and mine.name in own}
+    rest = tuple(variable for name, variable in own.items() if name not in values)
+
+    def instance(expr: Expr) -> Expr:
+        expr = substitute(expr, {name: use(variable) for name, variable in own.items()})
+        for name, value in values.items():
+            expr = inlined(own[name], value, expr)
+        return expr
+
+    amount = instance(claim.amount)
     if free_variables(amount) & {variable.name for variable in rest}:
         return nothing
-    facts = [substitute(condition, values) for condition in claim.conditions]
-    facts += [Expr("==", (substitute(mine, values), theirs), span) for mine, theirs in pairs]
+    facts = [instance(condition) for condition in claim.conditions]
+    facts += [Expr("==", (instance(mine), theirs), span) for mine, theirs in pairs]
     same = joined("&&", facts, span)
     return Expr(
         "?:", (quantified("exists", rest, (), same) if rest else same, amount, nothing), span, "", PERM

@@ -97,12 +97,7 @@ class _Rules:
                 self._error(clause.span, "a recursive postcondition needs a `decreases` clause")
 
     def method(self, method: Method) -> None:
-        self._labels = set()
-        for statement in method.body.walk() if method.body else ():
-            if statement.op == "label":
-                if statement.name in self._labels:
-                    self._error(statement.span, f"the label `{plain(statement.name)}` is already declared")
-                self._labels.add(statement.name)
+        """A contract cannot see the labels of the body, since callers have labels of their own."""
         for clause in method.requires + method.decreases:
             if _has_plain_old(clause):
                 self._error(clause.span, "`old` is not allowed in a precondition or a method's measure")
@@ -112,6 +107,11 @@ class _Rules:
         for clause in method.decreases:
             self.value(clause)
         self._decreases(method.decreases)
+        for statement in method.body.walk() if method.body else ():
+            if statement.op == "label":
+                if statement.name in self._labels:
+                    self._error(statement.span, f"the label `{plain(statement.name)}` is already declared")
+                self._labels.add(statement.name)
         if method.body:
             self._statement(method.body, None)
         self._labels = set()

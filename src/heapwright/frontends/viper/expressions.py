@@ -52,8 +52,11 @@ class ExpressionParser(Parser[Expr]):
         name = self.advance().text if self.token.text in COLLECTIONS else self.identifier()
         self.descend()
         # In `forperm x: T [x.f]` the bracket opens the resource.
-        generic = self.token.text == "[" and self.tokens[self.closing(self.index) + 1].text != "::"
-        generic = generic or (self.token.text == "[" and self._lists_types(self.index))
+        generic = self.token.text == "[" and (
+            name in COLLECTIONS
+            or self.tokens[self.closing(self.index) + 1].text != "::"
+            or self._lists_types(self.index)
+        )
         args = tuple(self.separated(self.type, "]")) if generic and self.accept("[") else ()
         self.ascend()
         return Type(name, args)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from heapwright.deductive.assertions import WILDCARD
+from heapwright.deductive.assertions import WILDCARD, definite
 from heapwright.deductive.errors import Site
 from heapwright.deductive.triggers import is_pattern, permission_triggers
 from heapwright.engines.vcgen.viper import expressions
@@ -41,14 +41,7 @@ def walk(assertions: Iterable[Expr], env: Env, state: State, pure: Visit | None,
 def amount_of(expr: Expr, env: Env, state: State) -> str:
     if expr.op == "wildcard":
         return WILDCARD
-    return expressions.translate_short(_definite(expr), env, state)
-
-
-def _definite(amount: Expr) -> Expr:
-    """Only a function may choose a wildcard by a condition, and there any positive amount will do."""
-    if amount.op == "wildcard":
-        return Expr("write", (), amount.span, "", amount.type)
-    return amount.map(_definite) if amount.op == "?:" else amount
+    return expressions.translate_short(definite(expr), env, state)
 
 
 def scaled(amount: str, env: Env) -> str:

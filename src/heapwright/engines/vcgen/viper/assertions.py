@@ -85,6 +85,7 @@ def _give(clause: Expr, site: Site | None, env: Env, state: State, lost: list[Po
         return state
 
     def permission(expr: Expr, env: Env, state: State) -> State:
+        wands.check_holes(expr, env, state)
         access = accesses.access_of(expr, env, state, site)
         accesses.check_injective(access, env, env.site)
         return remove(access, env, state, site, lost)

@@ -78,15 +78,17 @@ def bind_let(expr: Expr, env: Env, state: State) -> Env:
 def location(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, ...]]:
     """Which instance of which resource a field, predicate or wand is."""
     resource, exprs = env.out.signature.resource(expr)
-    args = tuple([(_hole if expr.op == "wand" else translate_short)(arg, env, state) for arg in exprs])
+    args = tuple(
+        [(_out_of_context if expr.op == "wand" else translate_short)(arg, env, state) for arg in exprs]
+    )
     for index, (arg, source) in enumerate(zip(args, exprs, strict=True)):
         if source.type.name in COLLECTIONS and not env.out.frames:
             env.out.assume(env.out.signature.compared(f"{resource.symbol}%{index}", source.type, arg))
     return resource, args
 
 
-def _hole(expr: Expr, env: Env, state: State) -> str:
-    """It may be well-defined only under the conditions around it in its wand."""
+def _out_of_context(expr: Expr, env: Env, state: State) -> str:
+    """For a part, such as a wand's hole, that may be well-defined only under conditions not yet assumed."""
     with nullcontext() if env.out.signature.functions.is_total(expr) else env.out.silenced():
         return translate_short(expr, env.at(None), state)
 
@@ -177,7 +179,7 @@ _RULES: dict[str, Callable[[Expr, Env, State], str]] = {
     "instance": _instance,
     "perm": lambda expr, env, state: state.amount(*location(expr.args[0], env, state)),
     "old": lambda expr, env, state: translate(expr.args[0], env, _labelled(expr, env, state)),
-    "unchecked": lambda expr, env, state: translate(expr.args[0], env.at(None), state),
+    "unchecked": lambda expr, env, state: _out_of_context(expr.args[0], env, state),
     "state": _identity,
     "asserting": _asserting,
     "inhale_exhale": lambda expr, env, state: translate(expr.args[env.exhaling], env, state),

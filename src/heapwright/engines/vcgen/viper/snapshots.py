@@ -7,6 +7,7 @@ sides of a wand.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from heapwright.deductive.assertions import directions
 from heapwright.engines.vcgen.viper import accesses
@@ -27,8 +28,10 @@ def permissions_in(assertions: Sequence[Expr], env: Env, state: State) -> list[A
         found.append(accesses.access_of(expr, env, state, None))
         return state
 
-    for exhaling in directions(*assertions):
-        accesses.walk(assertions, env._replace(site=None, exhaling=exhaling), state, None, note)
+    sides = directions(*assertions)
+    with env.out.silenced() if len(sides) > 1 else nullcontext():  # Only one side is known to hold.
+        for exhaling in sides:
+            accesses.walk(assertions, env._replace(site=None, exhaling=exhaling), state, None, note)
     return found
 
 

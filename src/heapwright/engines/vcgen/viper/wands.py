@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from heapwright.deductive.assertions import has_partial_holes
 from heapwright.deductive.errors import Site
 from heapwright.engines.vcgen.viper import accesses, assertions, expressions, footprints, snapshots
 from heapwright.engines.vcgen.viper.permissions import (
@@ -39,6 +40,12 @@ def check_if_wand(permission: Expr, env: Env, state: State) -> None:
             env = env.having(out.arbitrary(permission.bound))
             out.assume(expressions.translate(condition, env.at(None), state))
             _check_well_formed(wand, env)
+
+
+def check_holes(permission: Expr, env: Env, state: State) -> None:
+    """Before a wand is given up: the held one was well-formed, but only its holes' values are the same."""
+    if env.site is not None and has_partial_holes(permission, env.out.signature.functions.reading_heap):
+        check_if_wand(permission, env, state)
 
 
 def _check_well_formed(wand: Expr, env: Env) -> str:
@@ -116,6 +123,7 @@ def package(statement: Stmt, env: Env, outer: State, script: Script) -> State:
 
 def apply(wand: Expr, env: Env, state: State) -> State:
     out, trusted, lost = env.out, env._replace(site=None, scale=ONE), list[Portion]()
+    check_holes(wand, env, state)
     access = accesses.access_of(wand, trusted, state, None)
     state = assertions.remove(access, env, state, env.site, lost)
     value = state.value(access.resource, access.args)
