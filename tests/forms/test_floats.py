@@ -19,7 +19,20 @@ def floating(size, precision):
 
 
 SINGLE, DOUBLE, EXTENDED = floating(4, 24), floating(8, 53), floating(16, 64)
-CORNERS = [0.0, -0.0, 1.0, -1.5, 2.5, 0.1, 5e-324, 2.2250738585072014e-308, 1.7e308, math.inf, -math.inf, math.nan]
+CORNERS = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.5,
+    2.5,
+    0.1,
+    5e-324,
+    2.2250738585072014e-308,
+    1.7e308,
+    math.inf,
+    -math.inf,
+    math.nan,
+]
 
 
 def bits(number):

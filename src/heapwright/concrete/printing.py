@@ -226,7 +226,7 @@ class Printer:
         type = Type(INTEGER, letter, conversion.integer_size(self._call.pointer_size), letter in "di")
         value = self._number(conversion.argument, type)
         (fewest, most), (low, high) = self._span(precision), self._span(value)
-        if low != high and (self._call.is_proof or not isinstance(value, Linear)) or fewest != most:
+        if (low != high and (self._call.is_proof or not isinstance(value, Linear))) or fewest != most:
             ends = (max(low, type.lowest), min(high, type.highest), min(max(low, 0), high))
             lengths = [len("".join(numerals.integer(end, letter, flags, fewest))) for end in ends]
             return self._vague(min(lengths), max(*lengths, most + 2 if fewest != most else 0))

@@ -62,17 +62,17 @@ def with_triggers(quantifier: Expr) -> Expr:
 
 
 def _unfolded(term: Expr, whole: Expr) -> Expr | None:
-    """A call in a trigger, under the `unfolding`s that give it its permissions in the body, if there are any."""
+    """A call in a trigger, under the `unfolding`s that give it its permissions in the body, if any do."""
     if term.op != "call":
         return None
+    known = free_variables(whole) | free_variables(term)
     for node in whole.args[-1].walk():
-        if node.op == "unfolding" and free_variables(node.args[0]) <= free_variables(whole) | free_variables(
-            term
-        ):
-            if any(inner.name == term.name and show(inner) == show(term) for inner in node.args[1].walk()):
-                wrapped = node.with_args((node.args[0], _unfolded(term, node) or term))
-                wrapped.type = term.type
-                return wrapped
+        if node.op != "unfolding" or not free_variables(node.args[0]) <= known:
+            continue
+        if any(inner.name == term.name and show(inner) == show(term) for inner in node.args[1].walk()):
+            wrapped = node.with_args((node.args[0], _unfolded(term, node) or term))
+            wrapped.type = term.type
+            return wrapped
     return None
 
 

@@ -29,7 +29,7 @@ LARGEST_LOCAL: Final = 8 << 20
 
 #: The message of a `Fail` for an access that leaves its array, though perhaps not its block.
 OUTSIDE_ARRAY: Final = "{} goes outside its array"
-#: A call of which only the checks are left is marked by an `Assign`, whose type is named so and then as it is.
+#: An `Assign` marks a call of which only the checks are left. Its type's name is this, then the callee's.
 INLINED: Final = "call of "
 
 

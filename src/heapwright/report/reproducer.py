@@ -196,7 +196,8 @@ class _Reproducer:
             *self._surroundings.definitions(["heapwright_watch();"] if is_leak else []),
         ]
         for index, (name, body) in enumerate(self._stubs.items()):
-            head = f"{'double' if name.endswith(('_float', '_double')) else 'long long'} heapwright_stub{index}(int holds)"
+            result = "double" if name.endswith(("_float", "_double")) else "long long"
+            head = f"{result} heapwright_stub{index}(int holds)"
             lines += [f'{head} __asm__("{name}");', f"{head} {{ {body} }}"]
         return lines + ([self._surroundings.main()] if self._has_arguments else [])
 

@@ -13,8 +13,10 @@ from heapwright.concrete.world import Copy, File, Inside, LibraryCall, World, es
 
 #: These could touch the user's files or run commands, so they are never called with the program's arguments.
 _GUARDED = frozenset(
-    """fopen freopen open creat popen mkstemp system remove unlink rmdir rename link symlink mkdir chmod truncate
-    chdir opendir readdir rewinddir closedir""".split()  # noqa: SIM905
+    """
+    fopen freopen open creat popen mkstemp system remove unlink rmdir rename link symlink mkdir chmod
+    truncate chdir opendir readdir rewinddir closedir
+    """.split()  # noqa: SIM905
 )
 #: By the number of their parameters in front of the variable ones.
 _VARIADIC = {
@@ -46,7 +48,7 @@ def number(value: int) -> str:
 
 
 class Surroundings:
-    """`modelled` names the functions of the library that the program may call. `fault` describes the fault."""
+    """`modelled` names the library functions that the program may call. `fault` describes the fault."""
 
     def __init__(self, world: World, modelled: set[str], fault: str) -> None:
         self._world = world
@@ -136,8 +138,9 @@ class Surroundings:
             body.append(f"return {_real(name)};")
         real = ", ".join(["long"] * named + ["__builtin_va_list"]) if named else "HEAPWRIGHT_WORDS"
         head = f"{result} heapwright_wrapper_{name}({parameters})"
+        symbol = _list_form(name) if named else name
         return [
-            f'extern {result} heapwright_real_{name}({real}) __asm__("{_list_form(name) if named else name}");',
+            f'extern {result} heapwright_real_{name}({real}) __asm__("{symbol}");',
             f'{head} __asm__("heapwright_{name}");',
             _function(head, body),
         ]

@@ -86,9 +86,22 @@ KINDS = {
     "short": words(LETTERS, 2),
     "path": words(("/", "/", "a", "."), 6),
     "base": one_of(0, 0, 10, 10, 10, 16, 16, 2, 8, 36, 1, -1, 37),
-    "integer": sequence(SIGNS, ("", "", "", "0", "0x", "0X"), ("", "0", "7", "19", "101", "fF", "z", *LIMITS), ("", "", " 1", "g", "@")),
-    "plain": sequence(SIGNS, ("", "0", "12", "1.5", ".25", "3.", "0.1", ".", "inf", "INFINITY", "nan"), ("", "e", "e+", "e2", "E-3", "x")),
-    "decimal": sequence(SIGNS, ("0x", "0x1.8", "0x.p", "nan(a_1)", "nan(", "infin", "1", "0", "1.2.3", *LIMITS), ("", "p3", "e400", "e-5000", "e22")),
+    "integer": sequence(
+        SIGNS,
+        ("", "", "", "0", "0x", "0X"),
+        ("", "0", "7", "19", "101", "fF", "z", *LIMITS),
+        ("", "", " 1", "g", "@"),
+    ),
+    "plain": sequence(
+        SIGNS,
+        ("", "0", "12", "1.5", ".25", "3.", "0.1", ".", "inf", "INFINITY", "nan"),
+        ("", "e", "e+", "e2", "E-3", "x"),
+    ),
+    "decimal": sequence(
+        SIGNS,
+        ("0x", "0x1.8", "0x.p", "nan(a_1)", "nan(", "infin", "1", "0", "1.2.3", *LIMITS),
+        ("", "p3", "e400", "e-5000", "e22"),
+    ),
     "real": real,
     "nonzero": nonzero,
     "time": lambda draw: f"({draw.choice((*EDGES, *YEAR_EDGES, *[draw.randint(-(2**36), 2**36)] * 12))}ll)",
@@ -96,8 +109,23 @@ KINDS = {
     "format": words([*(f"%{letter}" for letter in "aAbBcdDeFhHIjmMnprRStTuwxXyY%"), "x"], 3),
     "letters": one_of('"ab:c::"', '"ab:c::"', '":ab:c"', '"+ab:"', '"-ab:c::"', '"+:b:"'),
     "arguments": arguments(*OPTIONS),
-    "words": arguments(*OPTIONS[:4], "--", "w", "--all", "--al", "--als", "--also=3", "--all=", "--bo", "--bold=x", "-all", "-bo", "--z", "-z"),
-}  # fmt: skip
+    "words": arguments(
+        *OPTIONS[:4],
+        "--",
+        "w",
+        "--all",
+        "--al",
+        "--als",
+        "--also=3",
+        "--all=",
+        "--bo",
+        "--bold=x",
+        "-all",
+        "-bo",
+        "--z",
+        "-z",
+    ),
+}
 
 
 class Row(NamedTuple):
@@ -135,7 +163,9 @@ def with_arguments(row, draw):
 def run_natively(calls, folder):
     """What each call sees, in a process of its own."""
     lines = ['#include "see.h"', *(f"void call{n}(void) {{ {call.code} }}" for n, call in enumerate(calls))]
-    runs = (f"if (!fork()) errno = 0, call{n}(), _exit(0); wait(0); dprintf(1, \"\\n\");" for n in range(len(calls)))
+    runs = (
+        f'if (!fork()) errno = 0, call{n}(), _exit(0); wait(0); dprintf(1, "\\n");' for n in range(len(calls))
+    )
     (folder / "native.c").write_text("\n".join([*lines, "int main(void) {", *runs, "}"]))
     build = ["cc", "-w", "-fno-builtin", "-DNATIVE", f"-I{HERE}", "native.c", "-lm"]
     subprocess.run(build, cwd=folder, check=True)
@@ -149,9 +179,8 @@ def program_of(calls, folder):
     for n, (call, seen) in enumerate(calls):
         numbers = "".join(f"{number}ull, " for number in seen)
         lines.append(f"static void body{n}(void) {{ {call.code} }}")
-        lines.append(
-            f"void call{n}(void) {{ long long all[] = {{{numbers}0}}; seen = all, count = {len(seen)}; body{n}(); }}"
-        )
+        expect = f"long long all[] = {{{numbers}0}}; seen = all, count = {len(seen)};"
+        lines.append(f"void call{n}(void) {{ {expect} body{n}(); }}")
     lines += ["int main(void) {", *(f"call{n}();" for n in range(len(calls))), "}"]
     (folder / "model.c").write_text("\n".join(lines))
     return read(str(folder / "model.c"), Options(flags=(f"-I{HERE}",)))
@@ -185,7 +214,9 @@ def complaint(machine, function, count, may_fault):
                 steps += 1
                 command = state.frames[-1].flow.code[state.frames[-1].index]
                 if not machine.step(state):
-                    if progress(state) == count and not (isinstance(command, Stop) and command.how == "assume"):
+                    if progress(state) == count and not (
+                        isinstance(command, Stop) and command.how == "assume"
+                    ):
                         return ""
                     break
             else:
@@ -242,4 +273,7 @@ def test_the_models_allow_what_glibc_does(title, tmp_path):
 def test_each_model_has_a_call():
     called = {row.function for rows in SECTIONS.values() for row in rows}
     modelled = {name for names in registry.FILES.values() for name in names.split() if name[0] != "&"}
-    assert (modelled | registry.ALIASES.keys()) - called == {"reach_error", "__external_write"}  # Not in glibc.
+    assert (modelled | registry.ALIASES.keys()) - called == {
+        "reach_error",
+        "__external_write",
+    }  # Not in glibc.

@@ -90,14 +90,18 @@ def statement(lines, draw):
     """Mostly with the same pointer throughout."""
     line, pointer = draw.choice(lines.strip().split("\n")).strip(), draw.choice(HOLES["P"])
     words = line.replace("NULL", "0").replace("TEXT", draw.choice(HOLES["TEXT"])).split("P")
-    text = "".join(word + (pointer if draw.random() < 0.8 else draw.choice(HOLES["P"])) for word in words[:-1])
+    text = "".join(
+        word + (pointer if draw.random() < 0.8 else draw.choice(HOLES["P"])) for word in words[:-1]
+    )
     return (text + words[-1]).replace("N", draw.choice(HOLES["N"]))
 
 
 def test_what_the_prover_proves_has_no_counterexample(tmp_path):
     draw, options, proofs = random.Random(SEED), Options(flags=("-nostdlibinc",)), 0
     for _ in range(PROGRAMS):
-        body = " ".join([*(statement(STEPS, draw) for _ in range(draw.randint(1, 4))), statement(ENDINGS, draw)])
+        body = " ".join(
+            [*(statement(STEPS, draw) for _ in range(draw.randint(1, 4))), statement(ENDINGS, draw)]
+        )
         (tmp_path / "random.c").write_text(FRAME % body)
         program, budget = read(str(tmp_path / "random.c"), options), Budget(math.inf)
         try:

@@ -88,11 +88,13 @@ def test_a_fault_in_any_order_is_found(build, name):
 
 
 UNDEFINED = [
-    "i++ + i++", "i = i++", "i = ++i", "i += i++", "a[i] = i++", "two(i++, i)", "(i = 1) + (i = 2)", "g++ + g++",
-    "g = g++", "g + (g = 1)", "(*p)++ + g", "*p = g++", "a[0]++ + a[i]", "a[i] = a[0]++", "i = i++ + two(0, 0)",
+    "i++ + i++", "i = i++", "i = ++i", "i += i++", "a[i] = i++", "two(i++, i)", "(i = 1) + (i = 2)",
+    "g++ + g++", "g = g++", "g + (g = 1)", "(*p)++ + g", "*p = g++", "a[0]++ + a[i]", "a[i] = a[0]++",
+    "i = i++ + two(0, 0)",
 ]  # fmt: skip
 DEFINED = [
-    "i = (i++, 0)", "i = two(i++, 0)", "i++ && i++", "i = i++ ? 1 : 0", "a[i] = a[i + 1]++", "a[0]++ + a[i + 1]++",
+    "i = (i++, 0)", "i = two(i++, 0)", "i++ && i++", "i = i++ ? 1 : 0", "a[i] = a[i + 1]++",
+    "a[0]++ + a[i + 1]++",
     "g = two(g++, 0)", "*p = a[0]++", "*p = g = 1", "i = ({ i++; })", "b.x++ + b.y++; assert(b.x && b.y)",
     "g++ + inc(); assert(g == 2)", "g += inc(); assert(g == 2)", "(b.x = 1) + sety(); assert(b.y == 1)",
 ]  # fmt: skip

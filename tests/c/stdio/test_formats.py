@@ -30,7 +30,9 @@ def printed_case(pick):
         value, spelt = ctypes.c_double(real), real.hex().replace("inf", "__builtin_inf()")
     else:
         number = pick.randrange(32, 127) if letter == "c" else pick.choice(INTEGERS)
-        value, spelt = (ctypes.c_longlong(number), f"{number}ll") if length == "ll" else (number, f"(int){number}")
+        value, spelt = (
+            (ctypes.c_longlong(number), f"{number}ll") if length == "ll" else (number, f"(int){number}")
+        )
     format, size = f"[%{flags}{width}{precision}{length}{letter}]%%", pick.choice([64, 64, 5])
     buffer = ctypes.create_string_buffer(64)
     result = ctypes.CDLL(None).snprintf(buffer, size, format.encode(), *stars, value)
@@ -39,13 +41,29 @@ def printed_case(pick):
 
 
 def scanned_case(pick):
-    directives = ["%d", "%i", "%x", "%o", "%2d", "%hhu", "%ld", "%s", "%2s", "%c", "%2c", "%[a-c]", "%[^,]", "%[]-]"]
+    directives = [
+        "%d",
+        "%i",
+        "%x",
+        "%o",
+        "%2d",
+        "%hhu",
+        "%ld",
+        "%s",
+        "%2s",
+        "%c",
+        "%2c",
+        "%[a-c]",
+        "%[^,]",
+        "%[]-]",
+    ]
     format = "".join(pick.choices([*directives, "%n", "%*d", " ", ",", "%%"], k=2))
     text = "".join(pick.choices(WORDS, k=pick.randrange(4))).encode()
     targets = [ctypes.create_string_buffer(24) for _ in range(2)]
     result = ctypes.CDLL(None).sscanf(text, format.encode(), *targets)
     same = " && ".join(f'!memcmp(t[{n}], "{escaped(t.raw[:12])}", 12)' for n, t in enumerate(targets))
-    return f'memset(t, 0, sizeof t); assert(sscanf("{escaped(text)}", "{format}", t[0], t[1]) == {result} && {same});'
+    call = f'sscanf("{escaped(text)}", "{format}", t[0], t[1])'
+    return f"memset(t, 0, sizeof t); assert({call} == {result} && {same});"
 
 
 @pytest.mark.parametrize(("case", "count"), [(printed_case, 400), (scanned_case, 200)])

@@ -30,7 +30,9 @@ def native_run(result, folder):
     (folder / "out.c").write_text(dict(result.artefacts)["out.c"])
     subprocess.run(["cc", "-w", "-fsanitize=address", "out.c"], cwd=folder, check=True)
     quiet = {"PATH": "/usr/bin:/bin", "HOME": "/", "ASAN_OPTIONS": "symbolize=0"}
-    return subprocess.run(["./a.out"], cwd=folder, capture_output=True, text=True, errors="replace", env=quiet)
+    return subprocess.run(
+        ["./a.out"], cwd=folder, capture_output=True, text=True, errors="replace", env=quiet
+    )
 
 
 def assert_fails(result, folder):
@@ -75,7 +77,9 @@ def test_scanf_needs_a_pointer_to_the_type_that_it_stores(tmp_path):
 
 
 def test_plain_output_needs_no_model_and_no_case_split(tmp_path):
-    body = 'printf("%d %s\\n", 1, "a"); puts("b"); fprintf(stderr, "%5.1f", 2.0); putchar(10); fflush(stdout);'
+    body = (
+        'printf("%d %s\\n", 1, "a"); puts("b"); fprintf(stderr, "%5.1f", 2.0); putchar(10); fflush(stdout);'
+    )
     functions = read(str(program(tmp_path, body)), Options()).functions
     assert list(functions) == ["main"]
     assert not any(isinstance(command, Branch | Intrinsic) for command in functions["main"].code)
@@ -102,7 +106,8 @@ def test_a_reproducer_links_though_unused_code_names_what_nothing_defines(tmp_pa
 
 @needs_compiler
 def test_a_reproducer_keeps_files_apart_and_gives_each_its_flags(tmp_path):
-    common = "#include <stdio.h>\nstruct s {{ {0} n; }};\nstatic int count = {1};\nstatic int get(void) {{ return count; }}\n"
+    common = "#include <stdio.h>\nstruct s {{ {0} n; }};\n"
+    common += "static int count = {1};\nstatic int get(void) {{ return count; }}\n"
     (tmp_path / "include").mkdir()
     (tmp_path / "include/other.h").write_text("int other(void);\n")
     main, other = tmp_path / "main.c", tmp_path / "other.c"
@@ -110,7 +115,9 @@ def test_a_reproducer_keeps_files_apart_and_gives_each_its_flags(tmp_path):
         common.format("int", 1) + "#include <other.h>\n"
         "int main(int argc, char **argv) { int a[3]; return argc == 2 ? a[get() + other()] : 0; }\n"
     )
-    other.write_text(common.format("long", "TWO") + "int other(void) { return getchar() == 'x' ? get() : 0; }\n")
+    other.write_text(
+        common.format("long", "TWO") + "int other(void) { return getchar() == 'x' ? get() : 0; }\n"
+    )
     options = Options(
         reproducer="out.c",
         flags=("-I", str(tmp_path / "include")),
@@ -126,7 +133,8 @@ def test_a_reproducer_keeps_files_apart_and_gives_each_its_flags(tmp_path):
     [
         "static void reach_error(void) {}\nint main(void) { reach_error(); }",
         "int __VERIFIER_nondet_int(void);\nint main(void) { return 1 << __VERIFIER_nondet_int(); }",
-        '#include <stdio.h>\nint main(void) { int n; if (scanf("%d", &n) == 1 && n < 0) { int a[n]; a[0] = 0; } }',
+        "#include <stdio.h>\n"
+        'int main(void) { int n; if (scanf("%d", &n) == 1 && n < 0) { int a[n]; a[0] = 0; } }',
     ],
 )
 def test_a_reproducer_adds_the_checks_that_its_fault_needs(text, tmp_path):

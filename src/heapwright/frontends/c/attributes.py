@@ -1,4 +1,4 @@
-"""Classifies attributes and pragmas. One that is in no list here makes the verdict `unknown` where it matters.
+"""Classifies attributes and pragmas. One in no list here makes the verdict `unknown` where it matters.
 
 Clang drops what it does not know with only a warning, though GCC may obey it. So those warnings are read too.
 """
@@ -16,30 +16,41 @@ from heapwright.result import Position, Rejected
 
 #: They only steer warnings, optimisation or tools.
 HARMLESS = frozenset(
-    """access alloc_size allocator always_inline analyzer_noreturn annotate artificial availability btf_decl_tag
-    btf_type_tag callback code_align cold convergent counted_by deprecated designated_init diagnose_if disable_tail_calls
-    dllexport dllimport enum_extensibility error expected_throw externally_visible fallthrough fd_arg fd_arg_read
-    fd_arg_write flag_enum flatten format format_arg format_matches function_return hot indirect_branch leaf likely
-    may_alias maybe_unused min_vector_width minsize ms_hook_prologue musttail no_address_safety_analysis no_icf
-    no_instrument_function no_profile_instrument_function no_reorder no_sanitize no_sanitize_address
-    no_sanitize_coverage no_sanitize_memory no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit
-    no_stack_protector noclone nodebug nodiscard noduplicate noinline noipa nomerge nonstring noplt not_tail_called
-    nothrow null_terminated_string_arg optnone ownership_holds ownership_returns ownership_takes
-    patchable_function_entry retain returns_twice safebuffers sentinel simd stack_protect strict_flex_array tainted_args
-    target target_clones thread tls_model unavailable uninitialized unlikely unused used visibility warn_if_not_aligned
-    warn_unused warn_unused_result warning zero_call_used_regs force_align_arg_pointer ivdep unroll""".split()  # noqa: SIM905
+    """
+    access alloc_size allocator always_inline analyzer_noreturn annotate artificial availability
+    btf_decl_tag btf_type_tag callback code_align cold convergent counted_by deprecated designated_init
+    diagnose_if disable_tail_calls dllexport dllimport enum_extensibility error expected_throw
+    externally_visible fallthrough fd_arg fd_arg_read fd_arg_write flag_enum flatten format format_arg
+    format_matches function_return hot indirect_branch leaf likely may_alias maybe_unused min_vector_width
+    minsize ms_hook_prologue musttail no_address_safety_analysis no_icf no_instrument_function
+    no_profile_instrument_function no_reorder no_sanitize no_sanitize_address no_sanitize_coverage
+    no_sanitize_memory no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit
+    no_stack_protector noclone nodebug nodiscard noduplicate noinline noipa nomerge nonstring noplt
+    not_tail_called nothrow null_terminated_string_arg optnone ownership_holds ownership_returns
+    ownership_takes patchable_function_entry retain returns_twice safebuffers sentinel simd stack_protect
+    strict_flex_array tainted_args target target_clones thread tls_model unavailable uninitialized
+    unlikely unused used visibility warn_if_not_aligned warn_unused warn_unused_result warning
+    zero_call_used_regs force_align_arg_pointer ivdep unroll
+    """.split()  # noqa: SIM905
 )
 #: Clang applies these to types, whose layout and signatures we take from it.
 LAYOUT = frozenset(
-    "align aligned cdecl ext_vector_type fastcall gcc_struct mode ms_struct packed regparm stdcall sysv_abi transparent_union vector_size".split()  # noqa: SIM905
+    """
+    align aligned cdecl ext_vector_type fastcall gcc_struct mode ms_struct packed regparm stdcall sysv_abi
+    transparent_union vector_size
+    """.split()  # noqa: SIM905
 )
 #: The linker, and the lowering of scopes, obey these.
 MODELLED = frozenset(
-    "alias asm cleanup common constructor destructor gnu_inline nocommon selectany weak weak_import weakref".split()  # noqa: SIM905
+    """
+    alias asm cleanup common constructor destructor gnu_inline nocommon selectany weak weak_import weakref
+    """.split()  # noqa: SIM905
 )
 #: A compiler relies on these, so `promises.py` checks them.
 PROMISES = frozenset(
-    "const malloc noalias nonnull noreturn _Noreturn pure reproducible restrict returns_nonnull unsequenced".split()  # noqa: SIM905
+    """
+    const malloc noalias nonnull noreturn _Noreturn pure reproducible restrict returns_nonnull unsequenced
+    """.split()  # noqa: SIM905
 )
 #: Whatever carries one of these may run although nothing refers to it.
 _STARTERS = ("constructor", "destructor", "copy", "ifunc", "clang section")

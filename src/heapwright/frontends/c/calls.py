@@ -119,9 +119,10 @@ class CallLowering(Invocation):
         self, declaration: Cursor, target: Expression, values: list[Expression], given: list[Type], node: Node
     ) -> None:
         declared, defined = self.types.of(declaration), target.type.target or NOTHING
-        if isinstance(target, FunctionAddress) and not self.function.is_model:
-            if how := agreement.call_disagreement(self.types, declared, defined, given, values):
-                self._refuse_name(f"`{name_of(declaration)}` {how}", node)
+        if not isinstance(target, FunctionAddress) or self.function.is_model:
+            return
+        if how := agreement.call_disagreement(self.types, declared, defined, given, values):
+            self._refuse_name(f"`{name_of(declaration)}` {how}", node)
 
     # Calls
 
@@ -136,9 +137,9 @@ class CallLowering(Invocation):
         if named.name in self.linker.rules.error_functions:
             self.end(Fail("assertion", f"`{named.name}` is called"), self.at(node))
             return NO_VALUE
-        if found.definition is None and not found.problem:
-            if (result := self._built_in(named.name, found.name, node, arguments)) is not None:
-                return result
+        is_undefined = found.definition is None and not found.problem
+        if is_undefined and (result := self._built_in(named.name, found.name, node, arguments)) is not None:
+            return result
         if self.linker.options.assume_externals and self._is_external(declaration, found):
             return self._assumed_call(declaration, found.name, node)
         values = self.arguments(arguments)

@@ -22,8 +22,8 @@ FILES = {
         __printf_unheeded __fprintf_unheeded
         __printf_chk __fprintf_chk __dprintf_chk __sprintf_chk __snprintf_chk __asprintf_chk"""
     ),
-    "reading.c": """fgetc getchar ungetc fgets gets fread getline getdelim feof ferror clearerr __is_vague __stop
-        __has_more __choose_length __next_byte __peek __has_failed""",
+    "reading.c": """fgetc getchar ungetc fgets gets fread getline getdelim feof ferror clearerr __is_vague
+        __stop __has_more __choose_length __next_byte __peek __has_failed""",
     "scanning.c": _both_forms("scanf fscanf sscanf"),
     "seeking.c": "lseek fseek rewind ftell fgetpos fsetpos __size_of",
     "streams.c": """&stdin &stdout &stderr &__standard fputc putchar fputs puts fwrite fflush perror flockfile

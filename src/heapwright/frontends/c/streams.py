@@ -46,7 +46,7 @@ def number_of(lowering: Invocation, argument: Node) -> int:
 
 
 def mark(lowering: Invocation, name: str, number: int, node: Node) -> None:
-    """Stands for a call of `name` that writes to the standard stream with this number, or for 0 to another."""
+    """Stands for a call of `name` that writes to the standard stream `number`, or for 0 to another."""
     type = Type(INTEGER, INLINED + name, 4)
     lowering.emit(Assign(lowering.temporary(type), Constant(number, type)), lowering.at(node))
 

@@ -89,9 +89,7 @@ class Unit:
             notes = self._only_annotations()
         self.annotations = annotations_in(Source(path, notes))
         while brackets := self._survey():
-            self._bytes, offsets = inserted(self._bytes, brackets)
-            self._brackets.insert(0, offsets)
-            self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
+            self._bracket(brackets)
         self._read_headings()
 
     def _parse(self, content: str) -> None:
@@ -100,6 +98,11 @@ class Unit:
         plain, self._shifts = without_unicode_escapes(content)
         self._bytes: bytes = _encoded(plain)
         self._continuations = [byte.start() for byte in re.finditer(rb"[\x80-\xbf]", self._bytes)]
+        self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
+
+    def _bracket(self, brackets: list[tuple[int, bytes]]) -> None:
+        self._bytes, offsets = inserted(self._bytes, brackets)
+        self._brackets.insert(0, offsets)
         self.root = Parser(_LANGUAGE).parse(self._bytes).root_node
 
     def _only_annotations(self) -> str:
