@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from heapwright.analysis.inductive import NotInductive
 from heapwright.budget import Budget
 from heapwright.driver.contracts import only_task
 from heapwright.driver.portfolio import prover_for
@@ -13,7 +14,7 @@ from heapwright.forms.program import Checks
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.result import GaveUp
-from heapwright.shape.task import NotInductive, Task
+from heapwright.shape.task import Task
 
 PROGRAMS = Path(__file__).with_name("programs")
 ENGINES = ("hrg", "graph", "tvl", "words")

@@ -6,19 +6,19 @@ from pathlib import Path
 import pytest
 
 import heapwright
+from heapwright.analysis.fixpoint import Fixpoint
+from heapwright.analysis.inductive import Check, NotInductive
 from heapwright.automata.model_checking import Checker
 from heapwright.budget import Budget
 from heapwright.driver.contracts import only_task
 from heapwright.driver.portfolio import prover_for
-from heapwright.engines.forest.inductive import is_inductive
 from heapwright.engines.graph import prover as graph
-from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.tvl import analysis as tvp
 from heapwright.engines.tvl.heap.blur import Blur
-from heapwright.engines.tvl.heap.fixpoint import Fixpoint
+from heapwright.engines.tvl.heap.domain import Structures
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
-from heapwright.shape.task import NotInductive, Task
+from heapwright.shape.task import Task
 
 TVP = str(Path(__file__).parents[2] / "examples" / "tvp" / "reverse.tvp")
 
@@ -44,12 +44,33 @@ def skip(patch, owner, method, when):
     patch.setattr(owner, method, lambda *arguments: None if when(*arguments) else real(*arguments))
 
 
+def lose_a_state(patch, is_faulty, index):
+    """The fixpoint finds no successors after so many steps; for None, it finds no start."""
+
+    class Forgetful:
+        def __init__(self, domain):
+            self.domain, self.steps = domain, 0
+
+        def __getattr__(self, name):
+            return getattr(self.domain, name)
+
+        def starts(self):
+            return [] if index is None and is_faulty(self.domain) else self.domain.starts()
+
+        def post(self, state):
+            self.steps += 1
+            return [] if index is not None and self.steps > index else self.domain.post(state)
+
+    for module in ("hrg.exploration", "tvl.heap.domain"):
+        patch.setattr(f"heapwright.engines.{module}.Fixpoint", lambda domain: Fixpoint(Forgetful(domain)))
+
+
 def hrg_forgets_a_state(patch):
-    skip(patch, Exploration, "_enqueue", lambda _, state: state.index == 0)
+    lose_a_state(patch, lambda _: True, 0)
 
 
 def hrg_drops_the_starts(patch):
-    skip(patch, Exploration, "_add", lambda *_: True)
+    lose_a_state(patch, lambda _: True, None)
 
 
 def graph_stops_early(patch):
@@ -62,7 +83,7 @@ def graph_stops_early(patch):
 
 
 def tvl_forgets_a_state(patch):
-    skip(patch, Fixpoint, "_enqueue", lambda fixpoint, key: len(fixpoint.stored) > 1)
+    lose_a_state(patch, lambda _: True, 1)
 
 
 def tvl_does_not_join(patch):
@@ -70,7 +91,7 @@ def tvl_does_not_join(patch):
 
 
 def tvl_narrows_numbers(patch):
-    patch.setattr(Fixpoint, "_widen", lambda _, place, value: 0)
+    patch.setattr(Structures, "_range", lambda _, place, value: 0)
 
 
 def words_forgets_a_location(patch):
@@ -110,12 +131,12 @@ def test_a_planted_fault_is_caught(plant, name, monkeypatch):
 
 @pytest.mark.parametrize(
     "is_faulty",
-    [lambda space: space.machine.observer, lambda space: space._post != space.machine.run],
+    [lambda space: space.machine.observer, lambda space: space.moves != space.machine.run],
     ids=["runs", "markings"],
 )
 def test_the_spaces_of_a_temporal_clause_are_checked_too(is_faulty, monkeypatch):
     assert prove("hrg", "contract").functions[1].verdict == "proved"
-    skip(monkeypatch, Exploration, "_add", lambda space, _: is_faulty(space))
+    lose_a_state(monkeypatch, is_faulty, None)
     shape, temporal = prove("hrg", "contract").functions
     assert (shape.verdict, temporal.verdict, temporal.reason) == ("proved", "unknown", str(NotInductive()))
 
@@ -131,16 +152,20 @@ def test_a_planted_fault_is_caught_on_a_three_valued_program(owner, method, monk
 def test_forest_refuses_an_invariant_that_lacks_any_one_case():
     prover = prover_for("forest", Task(ring(), ring().functions["main"], Options()))
     prover.run(Budget(600))
-    machine, forests = prover._fixpoint.machine, prover._fixpoint.forests
-    assert is_inductive(machine, forests)
+    fixpoint = prover._attempted[1]
+    forests = fixpoint.invariant.states()
+    Check(fixpoint.domain, fixpoint.invariant).run()
     for missing in forests:
-        assert not is_inductive(machine, {key: forest for key, forest in forests.items() if key != missing})
+        fixpoint.restore([forest for forest in forests if forest is not missing])
+        with pytest.raises(NotInductive):
+            Check(fixpoint.domain, fixpoint.invariant).run()
 
 
 def test_sl_finds_again_a_case_that_its_worklist_lost():
     prover = prover_for("sl", Task(ring(), ring().functions["main"], Options()))
     prover.run(Budget(600))
     [analysis] = prover._ascent._analyses.values()
-    skeleton, _ = analysis.table.popitem()
+    *kept, lost = analysis.entries()
+    analysis.fixpoint.restore(kept)
     analysis.verify()
-    assert skeleton in analysis.table
+    assert lost.skeleton in analysis.fixpoint.invariant.by_key

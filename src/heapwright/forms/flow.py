@@ -169,9 +169,36 @@ def reachable_functions(graph: dict[str, set[str]], name: str) -> set[str]:
     return reached
 
 
+def components(graph: dict[str, set[str]]) -> list[list[str]]:
+    """The strongly connected ones, callees before callers, by Tarjan's algorithm."""
+    found: list[list[str]] = []
+    lowest: dict[str, int] = {}
+    stack: list[str] = []
+    done = len(graph)
+    for root in graph:
+        walk: list[tuple[str, int, list[str]]] = []
+        entering = None if root in lowest else root
+        while entering is not None or walk:
+            if entering is not None:
+                lowest[entering] = len(stack)
+                walk.append((entering, len(stack), sorted(graph[entering])))
+                stack.append(entering)
+            name, place, callees = walk[-1]
+            while callees and callees[-1] in lowest:
+                lowest[name] = min(lowest[name], lowest[callees.pop()])
+            entering = callees[-1] if callees else None
+            if entering is None:
+                walk.pop()
+                if lowest[name] == place:
+                    found.append(stack[place:])
+                    lowest.update(dict.fromkeys(stack[place:], done))
+                    del stack[place:]
+    return found
+
+
 def recursive_functions(program: Program, with_pointers: bool = True) -> set[str]:
     graph = call_graph(program, with_pointers)
-    return {name for name in graph if name in reachable_functions(graph, name)}
+    return {name for names in components(graph) for name in names if len(names) > 1 or name in graph[name]}
 
 
 def endless_functions(program: Program) -> set[Function]:
@@ -180,7 +207,10 @@ def endless_functions(program: Program) -> set[Function]:
     functions = [function for function in program.functions.values() if function.code]
     may_stay = {function.name for function in program.functions.values() if _may_stay(function)}
     candidates = {function.name for function in functions}
-    leaving = {name for name in graph if not may_stay.isdisjoint(reachable_functions(graph, name) | {name})}
+    leaving: set[str] = set()
+    for names in components(graph):
+        if any(name in may_stay or not leaving.isdisjoint(graph[name]) for name in names):
+            leaving.update(names)
     while escaping := {
         f.name for f in functions if f.name in candidates and _escapes(f, candidates, leaving)
     }:

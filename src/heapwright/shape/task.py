@@ -35,13 +35,6 @@ class Alarm(GaveUp):
         self.position = position
 
 
-class NotInductive(GaveUp):
-    """The separate pass refused an invariant. The fault is the engine's, and not the program's."""
-
-    def __init__(self) -> None:
-        super().__init__("the invariant that was found is not inductive")
-
-
 class Refining(OutOfSteps):
     """The steps are spent, and a coarser abstraction has already given an alarm."""
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
+from heapwright.analysis.fixpoint import Fixpoint
+from heapwright.analysis.inductive import Check
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
-from heapwright.engines.forest.fixpoint import Fixpoint
-from heapwright.engines.forest.inductive import is_inductive
+from heapwright.engines.forest.domain import Forests
+from heapwright.engines.forest.forests import Forest
+from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.orders import Rekeyed
 from heapwright.engines.forest.refinement import Refinement
 from heapwright.engines.forest.selectors import Tangled
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.task import Alarm, NotInductive, Task
+from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
     from heapwright.shape.obligation import Obligation
@@ -25,7 +28,7 @@ class Prover:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._refinement = Refinement(task)
-        self._fixpoint: Fixpoint | None = None
+        self._attempted: tuple[Machine, Fixpoint[Forest]] | None = None
         self._safe: Result | None = None
         self._goals = task.obligation.goals if task.obligation else ()
         self._is_done = False
@@ -58,50 +61,52 @@ class Prover:
 
     def _attempt(self, budget: Budget) -> bool:
         """Gives False if the analysis is to go on, with the settings that it has left."""
-        if self._fixpoint is None:
-            self._fixpoint = Fixpoint(self._refinement.machine(budget))
-        fixpoint = self._fixpoint
-        fixpoint.machine.use(budget)
+        if self._attempted is None:
+            machine = self._refinement.machine(budget)
+            self._attempted = machine, Fixpoint(Forests(machine))
+        machine, fixpoint = self._attempted
+        machine.use(budget)
         try:
-            fixpoint.solve()
-            if self._conclude(fixpoint):
+            Check(fixpoint.domain, fixpoint.solve()).run()
+            if self._conclude(machine, fixpoint):
                 return True
         except Alarm as alarm:
-            self._refinement.after_alarm(fixpoint, alarm)
+            self._refinement.after_alarm(machine, fixpoint.transitions, alarm)
         except Tangled:
-            if self._refinement.after_tangle(fixpoint):
+            if self._refinement.after_tangle(machine, fixpoint.transitions):
                 return False
         except Rekeyed:
             self._refinement.drop_orders()
-        self._fixpoint = None
+        self._attempted = None
         return False
 
-    def _conclude(self, fixpoint: Fixpoint) -> bool:
-        if not is_inductive(fixpoint.machine, fixpoint.forests):
-            raise NotInductive
-        result = Result("", "proved", stats=Stats("forest", len(fixpoint.forests), fixpoint.images))
+    def _conclude(self, machine: Machine, fixpoint: Fixpoint[Forest]) -> bool:
+        forests = fixpoint.invariant.states()
+        result = Result("", "proved", stats=Stats("forest", len(forests), fixpoint.transitions))
         if self._task.options.show_invariants or self._task.options.pictures:
             from heapwright.engines.forest.display import invariants
 
-            result = result._replace(invariants=invariants(fixpoint.machine, list(fixpoint.forests.values())))
+            result = result._replace(invariants=invariants(machine, forests))
         if self._task.obligation is not None:
-            return self._conclude_contract(fixpoint, self._task.obligation, result)
+            return self._conclude_contract(machine, forests, self._task.obligation, result)
         self._safe = result
         return True
 
-    def _conclude_contract(self, fixpoint: Fixpoint, obligation: Obligation, result: Result) -> bool:
+    def _conclude_contract(
+        self, machine: Machine, forests: list[Forest], obligation: Obligation, result: Result
+    ) -> bool:
         from heapwright.engines.forest.goals import Goals
 
-        machine = fixpoint.machine
+        images = result.stats.transitions
         judge = Goals(machine, obligation)
-        ends = [forest for forest in fixpoint.forests.values() if not forest.control]
+        ends = [forest for forest in forests if not forest.control]
         states = [state for forest in ends for state in machine.states_of(forest)]
         if any(judge.may_leak(state) for state in states):
             leak = Alarm("leak", self._task.function.position)
-            if any(judge.may_leak(state) for state in self._refinement.exact_runs(fixpoint)):
+            if any(judge.may_leak(state) for state in self._refinement.exact_runs(machine, images)):
                 self._refinement.exhaust()
             raise leak
         self._safe = result
         self._open = [goal for goal in self._open if not judge.holds(goal.claim, states)]
-        exact = self._refinement.exact_runs(fixpoint) if self._open else []
+        exact = self._refinement.exact_runs(machine, images) if self._open else []
         return not (any(judge.holds(goal.claim, exact) for goal in self._open) and self._refinement.sharpen())

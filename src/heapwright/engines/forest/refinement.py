@@ -10,7 +10,6 @@ from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible
 from heapwright.concrete.memory import State
 from heapwright.engines.forest.alphabet import Alphabet
-from heapwright.engines.forest.fixpoint import Fixpoint
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.orders import Rekeyed
 from heapwright.engines.forest.precision import REFINEMENTS
@@ -62,10 +61,10 @@ class Refinement:
     def drop_orders(self) -> None:
         self._orders = ()
 
-    def after_alarm(self, fixpoint: Fixpoint, alarm: Alarm) -> None:
+    def after_alarm(self, machine: Machine, images: int, alarm: Alarm) -> None:
         """Raises an alarm if no refinement can help."""
-        self.exact_runs(fixpoint)
-        needed_dead_variable = fixpoint.machine.normaliser.needed_dead_variable
+        self.exact_runs(machine, images)
+        needed_dead_variable = machine.normaliser.needed_dead_variable
         if alarm.id == "leak" and needed_dead_variable and not self._keeps_dead_variables:
             self._keeps_dead_variables = True
         elif alarm.id == "assertion" and self._orders and not self._uses_orders:
@@ -73,14 +72,14 @@ class Refinement:
         elif not self.sharpen():
             raise alarm
 
-    def after_tangle(self, fixpoint: Fixpoint) -> bool:
+    def after_tangle(self, machine: Machine, images: int) -> bool:
         """Says whether the fixpoint can go on, with wider boxes, and need not start again.
 
         The cause is a bad choice of tree edges, or heaps that the abstraction made up, or the program.
         """
-        selectors, machine = self._selectors, fixpoint.machine
+        selectors = self._selectors
         machine.use(machine.budget)
-        self.exact_runs(fixpoint)
+        self.exact_runs(machine, images)
         goes_on = True
         if not self._is_calibrated:
             from heapwright.engines.forest.calibration import calibrate
@@ -101,16 +100,15 @@ class Refinement:
             raise GaveUp("the heap has more cut-points than boxes can hide") from None
         return goes_on
 
-    def exact_runs(self, fixpoint: Fixpoint) -> list[State]:
-        """Follows the shortest runs with no abstraction, for about as long as the fixpoint took.
+    def exact_runs(self, machine: Machine, images: int) -> list[State]:
+        """Follows the shortest runs with no abstraction, for about as long as the fixpoint's `images` took.
 
         No refinement can mend what goes wrong in them, so a fault raises `Alarm`. Gives the states in
         which a function under contract has returned.
         """
-        machine = fixpoint.machine
         queue = deque(machine.initial_states())
         machine.returned = []
-        for _ in range(_FEWEST_EXACT_STEPS + fixpoint.images * self.level):
+        for _ in range(_FEWEST_EXACT_STEPS + images * self.level):
             if not queue:
                 break
             state, machine.pending = queue.popleft(), []

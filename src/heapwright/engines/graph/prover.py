@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from heapwright.analysis.inductive import NotInductive
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.graph.control import State
 from heapwright.engines.graph.exploring import StateSpace
@@ -21,7 +22,7 @@ from heapwright.graphs.graph import Graph, labelled, nodes, target_of
 from heapwright.result import GaveUp, Invariant, Part, Picture, Position, Rejected, Result, Stats
 from heapwright.shape.labels import labels_of
 from heapwright.shape.relevance import without_irrelevant_numbers
-from heapwright.shape.task import Alarm, NotInductive, Task
+from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.graph.heaps.contracts import Contract

@@ -64,9 +64,7 @@ class Contract:
         """
         for start in starts:
             for case, _ in self._machine.cases(start, partial(self._order_first_keys, list(start.blocks))):
-                exploration = Exploration(self._machine, [case])
-                exploration.is_breadth_first = True
-                if not any(outcome.returned or outcome.stopped for outcome in exploration.steps()):
+                if not Exploration(self._machine, [case]).can_end():
                     yield case
 
     def _order_first_keys(self, nodes: list[int], state: State) -> None:

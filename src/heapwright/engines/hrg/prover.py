@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from heapwright.analysis.inductive import NotInductive
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Diverges, Roles, guessed_roles
 from heapwright.engines.hrg.machine import Precision
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.relevance import without_irrelevant_numbers
-from heapwright.shape.task import Alarm, NotInductive, Task
+from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.hrg.clauses import Clauses

@@ -1,5 +1,5 @@
 # compiled: sl
-"""The coarsest abstraction of numbers: none is kept, but NULL and the indices of tables."""
+"""Coarse abstractions of numbers, for programs in which their constants would tell too many states apart."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from heapwright.forms.types import POINTER
 
 
 def forget_numbers(state: State, survey: Survey) -> None:
+    """None is kept, but NULL and the indices of tables."""
     for depth, frame in enumerate(state.frames):
         function = frame.flow.function
         indices = survey.indices.get(function, 0)
@@ -38,6 +39,19 @@ def forget_numbers(state: State, survey: Survey) -> None:
                 or _is_outside(state, value, key)
             }
             block.fill = UNWRITTEN
+
+
+def loosen_flags(state: State, survey: Survey) -> None:
+    """Makes the constants in global flags numbers that can be joined, and related to what they guard."""
+    for number, key in survey.global_flags:
+        block = state.blocks[number]
+        value = block.cells.get(key)
+        if value is None and block.fill == 0 and not block.overlapping(key_offset(key), key_size(key)):
+            value = 0
+        if isinstance(value, Linear) and not value.computed:
+            state.writable(number).put(key, Linear(value.terms, value.constant, True))
+        elif isinstance(value, int):
+            state.writable(number).put(key, Linear((), value, True))
 
 
 def _is_outside(state: State, value: object, key: int) -> bool:

@@ -215,15 +215,15 @@ def container_invariants(
     """For a library: what holds of a container, called `self`, between the calls of its client."""
     glossary = Glossary(analysis)
     formulas = []
-    for entry in analysis.entries():
-        for frame in entry.heap.sample.frames[-1:]:
+    for heap in analysis.entries():
+        for frame in heap.sample.frames[-1:]:
             flow = frame.flow
             if (
                 flow.function.position.file == analysis.program.file
                 and flow.is_head[frame.index]
                 and not any(flow.is_head[: frame.index])
             ):
-                formulas.append(Formula(entry.heap.state(len(analysis.precision.counted)), glossary))
+                formulas.append(Formula(heap.state(len(analysis.precision.counted)), glossary))
     pictures = tuple(
         formula.picture(analysis.ghost) for formula in formulas[: _MOST_PICTURES * with_pictures]
     )

@@ -9,14 +9,16 @@ from __future__ import annotations
 
 from typing import Final
 
+from heapwright.analysis.fixpoint import Disjunct
 from heapwright.budget import Budget, OutOfTime
 from heapwright.concrete.access import Fault
 from heapwright.concrete.interpreter import Infeasible
 from heapwright.concrete.memory import Frame, State
-from heapwright.engines.sl.analysis import Analysis, Context, Entry
+from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.locality import Caller
 from heapwright.engines.sl.precision import Precision, Survey
 from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.summaries import FunctionSummary
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Allocate, Command
 from heapwright.forms.program import Function, Program
@@ -29,16 +31,11 @@ MOST_CELLS: Final = 1 << 29
 
 class Checkpoint:
     def __init__(self, analysis: LibraryAnalysis) -> None:
-        self.table = {skeleton: entries.copy() for skeleton, entries in analysis.table.items()}
-        self.entries: list[tuple[Entry, SymbolicHeap, int, int]] = [
-            (e, e.heap, e.rounds, e.version) for e in analysis.entries()
-        ]
-        self.contexts = {skeleton: contexts.copy() for skeleton, contexts in analysis.contexts.items()}
-        self.details: list[tuple[Context, list[Entry], list[tuple[Caller, list[tuple[Entry, int]]]]]] = [
-            (context, context.exits.copy(), context.callers.copy())
-            for group in self.contexts.values()
-            for context in group
-        ]
+        self.heaps = analysis.entries()
+        self.summaries = {skeleton: group.copy() for skeleton, group in analysis.summaries.items()}
+        self.details: list[
+            tuple[FunctionSummary, list[SymbolicHeap], list[tuple[Caller, list[SymbolicHeap]]]]
+        ] = [(summary, summary.exits.copy(), summary.callers.copy()) for summary in analysis.all_summaries()]
         self.alarms = analysis.alarms.copy()
         self.reached = analysis.reached.copy()
 
@@ -104,34 +101,34 @@ class LibraryAnalysis(Analysis):
         stop = Alarm(cause.id, self.position(state)) if isinstance(cause, Fault) else cause
         self.alarms.setdefault(culprit, str(stop))
 
-    def client_heads(self) -> list[Entry]:
-        """The entries at loops of the client, between public calls."""
+    def client_heads(self) -> list[Disjunct[SymbolicHeap]]:
+        """The disjuncts at loops of the client, between public calls."""
         return [
-            e
-            for e in self.entries()
-            if e.heap.sample.frames and self._is_client(e.heap.sample.frames[-1].flow.function)
+            disjunct
+            for disjunct in self.fixpoint.invariant.disjuncts
+            if disjunct.state.sample.frames
+            and self._is_client(disjunct.state.sample.frames[-1].flow.function)
         ]
 
     def extend(self, steps: int) -> bool:
         """Runs the calls that are switched on from every state between calls. Tells whether those grew."""
-        before = [(entry, entry.version) for entry in self.client_heads()]
-        contexts = [context for group in self.contexts.values() for context in group]
-        makers = [
-            c
-            for c in contexts
-            if self._is_client(c.start.sample.frames[0].flow.function)
-            and not c.start.sample.frames[0].flow.function.parameters
+        before = [disjunct.state for disjunct in self.client_heads()]
+        self.unstarted = [
+            summary
+            for summary in self.all_summaries()
+            if self._is_client(summary.start.sample.frames[0].flow.function)
+            and not summary.start.sample.frames[0].flow.function.parameters
         ]
-        self.revisit([entry for entry, _ in before], makers)
+        self.fixpoint.revisit(self.client_heads())
         if not self.solve(steps):
             raise GaveUp("its analysis did not end within its share of the work")
-        return before != [(entry, entry.version) for entry in self.client_heads()]
+        return before != [disjunct.state for disjunct in self.client_heads()]
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self.abandon()
-        self.table, self.contexts = checkpoint.table, checkpoint.contexts
+        self.fixpoint.restore(checkpoint.heaps)
+        self.summaries, self.unstarted = checkpoint.summaries, []
         self.alarms, self.reached = checkpoint.alarms, checkpoint.reached
-        for entry, heap, rounds, version in checkpoint.entries:
-            entry.heap, entry.rounds, entry.version = heap, rounds, version
-        for context, exits, callers in checkpoint.details:
-            context.exits, context.callers = exits, callers
+        for heap in checkpoint.heaps:
+            heap.is_superseded = False
+        for summary, exits, callers in checkpoint.details:
+            summary.exits, summary.callers = exits, callers

@@ -1,5 +1,5 @@
 # compiled: sl
-"""The frame rule: a recursive call sees only the heap that it can reach, and leaves the rest alone.
+"""The frame rule: a call that is summarised sees only the heap that it can reach, and leaves the rest alone.
 
 Cutpoints, the blocks of that part to which the rest points, keep their names for the whole call.
 """
@@ -16,7 +16,7 @@ from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import is_real, key_of_role
 from heapwright.forms.commands import HEAP, Load
 from heapwright.forms.expressions import Global
-from heapwright.forms.flow import expressions_of, reachable_functions
+from heapwright.forms.flow import call_graph, components, expressions_of
 from heapwright.forms.program import Program
 
 _OUT_OF_REACH: Final = Block(0, LITERAL)
@@ -29,14 +29,27 @@ _FOREIGN: Final = Block(0, FOREIGN)
 class Footprint:
     """The globals that a run of a function may mention, and the keys of the pointers that it may read."""
 
-    def __init__(self, program: Program, calls: dict[str, set[str]], name: str) -> None:
-        functions = [program.functions[callee] for callee in reachable_functions(calls, name) | {name}]
-        commands = [command for function in functions for command in function.code]
-        parts = [part for command in commands for part in expressions_of(command)]
-        self.globals = {part.index for part in parts if isinstance(part, Global)}
-        self.links = {
-            key_of(command.offset, command.type) for command in commands if isinstance(command, Load)
-        }
+    def __init__(self) -> None:
+        self.globals: set[int] = set()
+        self.links: set[int] = set()
+
+
+def footprints(program: Program) -> dict[str, Footprint]:
+    calls = call_graph(program)
+    found: dict[str, Footprint] = {}
+    for names in components(calls):
+        footprint = Footprint()
+        for name in names:
+            for callee in [found[callee] for callee in calls[name] if callee in found]:
+                footprint.globals |= callee.globals
+                footprint.links |= callee.links
+            for command in program.functions[name].code if name in program.functions else []:
+                parts = expressions_of(command)
+                footprint.globals.update([part.index for part in parts if isinstance(part, Global)])
+                if isinstance(command, Load):
+                    footprint.links.add(key_of(command.offset, command.type))
+        found.update(dict.fromkeys(names, footprint))
+    return found
 
 
 def _edges(block: Block) -> list[tuple[int, int]]:
@@ -161,6 +174,7 @@ class Renaming:
                     [self.linear(self.value(c)) for c in block.counts],
                 )
                 summary.is_optional = block.is_optional
+                summary.presence = None if block.presence is None else self.linear(self.value(block.presence))
                 summary.enter(state.blocks)
 
     def _cell(self, old: Block) -> Block:

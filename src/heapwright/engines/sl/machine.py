@@ -23,7 +23,7 @@ from heapwright.concrete.numbers import Linear
 from heapwright.concrete.symbolic import Symbolic, linear
 from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder, has_computed_size
-from heapwright.engines.sl.forgetting import forget_numbers
+from heapwright.engines.sl.forgetting import forget_numbers, loosen_flags
 from heapwright.engines.sl.garbage import Collector
 from heapwright.engines.sl.precision import Precision, holds_pointer
 from heapwright.engines.sl.predicates import Predicates, Summary
@@ -65,6 +65,8 @@ class Machine(Symbolic):
         self.collect(state)
         if not self.precision.keeps_constants:
             forget_numbers(state, self.precision.survey)
+        if self.precision.joins_flags:
+            loosen_flags(state, self.precision.survey)
         self.folder.fold(state)
         self.budget.spend(
             4 + 2 * len(state.blocks) + len(state.numbers.facts) * (4 + len(state.numbers.facts) // 16)
@@ -74,7 +76,7 @@ class Machine(Symbolic):
         ).heap
 
     def _settle(self, state: State) -> None:
-        if self.precision.counted and not self.unfolder.settle(state):
+        if (self.precision.counted or self.precision.joins_flags) and not self.unfolder.settle(state):
             raise Infeasible
 
     def stop(self, state: State) -> None:

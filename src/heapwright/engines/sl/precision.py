@@ -7,7 +7,7 @@ from typing import Final
 
 from heapwright.concrete.memory import key_of
 from heapwright.forms.commands import Access, Allocate, Assign, Call, Intrinsic, Load, Store
-from heapwright.forms.expressions import Binary, Constant, Expression
+from heapwright.forms.expressions import Binary, Constant, Expression, Global
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, STRUCT, VOID, Type
@@ -29,6 +29,7 @@ class Survey:
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
         self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
         self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
+        self.global_flags: set[tuple[int, int]] = set()  #: the blocks and keys of those that are global
         self._pointer_keys: dict[Type, list[int]] = {}
         self.has_strings = False  #: whether any is measured
         self.computes = False
@@ -66,6 +67,8 @@ class Survey:
                     if isinstance(command, Store):
                         place = (command.owner, key_of(command.offset, command.type))
                         stored.setdefault(place, set()).add(command.value.value)
+                        if isinstance(command.address, Global) and function.is_called:
+                            self.global_flags.add((command.address.index, place[1]))
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
                     self.loads[link] = self.loads.get(link, 0) + 1
@@ -160,6 +163,9 @@ class Precision:
         self.largest_block = 1 << 64  #: in bytes, where less than the address space is assumed
         self.is_finest = level >= 4  #: dead variables, where cells were folded, strict order, and NULL apart
         self.joins_variables = False  #: a variable that is NULL, with one that holds a closed predicate
+        self.joins_flags = False  #: the constants in globals, each perhaps with a predicate that it guards
+        self.patience = 3  #: the case splits after which a run is folded at the next join
+        self.summarised: set[str] = set()  #: the functions that are not inlined, though they do not recur
         self.exact_up_to = exact_up_to  #: counters this small tell states apart
 
 
@@ -169,7 +175,10 @@ def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: boo
     has_many_flags = len(survey.flags) + len(survey.steps) // 4 > _MANY_FLAGS
     joining = Precision(survey, -int(has_many_flags), [])
     joining.joins_variables = True
+    guarded = Precision(survey, 0, [])
+    guarded.joins_flags, guarded.patience = True, 0
     steps = [
+        (guarded, len(survey.global_flags) > _MANY_FLAGS and not has_goals),
         (joining, survey.most_variables > _MANY_VARIABLES and not has_goals),
         (Precision(survey, -1, []), has_many_flags and not has_goals),
         (Precision(survey, 0, []), not needs_order),

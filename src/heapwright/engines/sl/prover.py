@@ -8,6 +8,7 @@ from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import MOST_ORDERED
 from heapwright.engines.sl.precision import Precision, Survey, ladder
 from heapwright.engines.sl.spanning import Orientation, Reoriented
+from heapwright.engines.sl.summaries import worth_summarising
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import labels_of
 from heapwright.shape.task import Alarm, Refining, Task, all_cut_off
@@ -16,7 +17,7 @@ from heapwright.shape.task import Alarm, Refining, Task, all_cut_off
 class Prover:
     def __init__(self, task: Task) -> None:
         if task.annotations is None:
-            self._ascent = Ascent(task, ladder(Survey(task.program), ordered_keys(task), False, False))
+            self._ascent = Ascent(task, _precisions(task))
         else:
             from heapwright.engines.sl.contracts.prover import ContractAscent
 
@@ -78,6 +79,16 @@ class Ascent:
             found, definitions = invariants(analysis, options.pictures)
             result = result._replace(invariants=found, notes=definitions)
         return result
+
+
+def _precisions(task: Task) -> list[Precision]:
+    """A large program is tried with summaries at each precision, and only then with every call inlined."""
+    survey, ordered = Survey(task.program), ordered_keys(task)
+    summarised = set() if task.program.checks.cleanup else worth_summarising(task.program)
+    modular = ladder(survey, ordered, False, False) if summarised else []
+    for precision in modular:
+        precision.summarised = summarised
+    return modular + ladder(survey, ordered, False, False)
 
 
 def ordered_keys(task: Task) -> list[int]:

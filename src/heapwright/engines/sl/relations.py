@@ -5,7 +5,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.interpreter import Infeasible
 from heapwright.concrete.numbers import INFINITY, Linear, Numbers, Terms, coefficient_of, combine
 from heapwright.engines.sl.data import excluded, outward
 from heapwright.engines.sl.precision import Precision
@@ -88,7 +87,7 @@ class Join:
         self._find_equalities()
         if rounds < 60:
             self._bound_slots()
-        if rounds < 40:
+        if rounds < 40 and not precision.joins_flags:
             self._bound_differences(precision.relates_data)
         self._renormalise()
 
@@ -185,8 +184,8 @@ class Join:
         self._assume(difference, low if low > -_FAR else -INFINITY, high if high < _FAR else INFINITY)
 
     def _assume(self, value: Linear, low: int, high: int) -> None:
-        if not self.slots.numbers.assume(value, low, high, 0):
-            raise Infeasible  # Both sides are empty, which neither had noticed.
+        """A bound that contradicts the others shows that both sides are empty. Leaving it out is sound."""
+        self.slots.numbers.assume(value, low, high, 0)
 
     def _renormalise(self) -> None:
         numbers = self.slots.numbers

@@ -8,6 +8,7 @@ predicate rather than NULL.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Final, TypeAlias
 
 from heapwright.concrete.interpreter import Infeasible
@@ -50,7 +51,9 @@ class SymbolicHeap:
         self.sample = sample
         self.order = order
         self.slots = slots
-        self.skeleton: object = None
+        self.skeleton: Hashable = None
+        self.rounds = 0  #: the joins so far that changed its numbers
+        self.is_superseded = False  #: it was a disjunct of an invariant, and has been widened
         self.grammars: dict[int, Grammar] = {}
         self.subtrees: dict[Field, Subtree] = {}
         self.cells: dict[int, dict[int, object]] = {}  #: each cell's values, as the skeleton has them
@@ -90,6 +93,7 @@ class SymbolicHeap:
             slots = Join(slots, other.slots, rounds, precision).slots
         joined = SymbolicHeap(self.sample, self.order, slots)
         joined.skeleton, joined.cells, joined.registers = self.skeleton, self.cells, self.registers
+        joined.rounds = rounds + (other is not self and slots is not self.slots)
         joined.grammars = {
             node: book.union(grammar, other.grammars[node]) for node, grammar in self.grammars.items()
         }
@@ -130,6 +134,7 @@ class SymbolicHeap:
             arguments = (field[0],) * len(subtree.grammar.signature)
             summary = Summary(subtree.grammar, state.allocated, arguments, self._counts(field, dimensions))
             summary.is_optional = subtree.is_optional
+            summary.presence = self.slots.values.get(("presence", field)) if subtree.is_optional else None
             pointer = Pointer(state.add(summary), subtree.offset)
             if field[0] < 0:
                 rows[-1 - field[0]][field[1]] = pointer
@@ -322,6 +327,10 @@ class Canonical:
             return False
         self.heap.subtrees[field] = Subtree(summary.grammar, pointer.offset, summary.is_optional)
         self._count(field, summary)
+        if self._precision.joins_flags:
+            unknown = summary.is_optional and summary.presence is None
+            presence = self._state.numbers.fresh(0, 1) if unknown else summary.presence or Linear((), 1)
+            self.heap.slots.add(("presence", field), Linear(presence.terms, presence.constant, True), (0, 1))
         return True
 
     def _count(self, where: object, summary: Summary) -> None:

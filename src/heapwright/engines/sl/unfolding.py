@@ -50,7 +50,7 @@ class Unfolder:
         found = []
         for id in sorted(summary.grammar.first):
             case = state.copy()
-            if self._apply(case, summary, self._book.rules[id]):
+            if _assume_presence(case, summary, 1) and self._apply(case, summary, self._book.rules[id]):
                 found.append(case)
         if summary.is_optional:
             case = state.copy()
@@ -64,12 +64,18 @@ class Unfolder:
             return self._splits(state, summary, number)
         absent, present = state.copy(), state.copy()
         Summary(summary.grammar, number, summary.arguments, summary.counts).enter(present.blocks)
-        return [present, absent] if self._remove(absent, summary) else [present]
+        cases = [present] if _assume_presence(present, summary, 1) else []
+        return [*cases, absent] if self._remove(absent, summary) else cases
 
     def settle(self, state: State) -> bool:
         """Removes the optional predicates that are too small to be there. Gives False if none may be."""
         for summary in list(state.blocks.values()):
             if isinstance(summary, Summary) and summary.is_optional:
+                presence = summary.presence
+                if presence is not None and state.numbers.range(state.numbers.resolve(presence))[1] == 0:
+                    if not self._remove(state, summary):
+                        return False
+                    continue
                 for index, count in enumerate(summary.counts):
                     if (
                         state.numbers.range(state.numbers.resolve(count))[1]
@@ -90,7 +96,7 @@ class Unfolder:
             for index, value in enumerate(frame.registers):
                 if isinstance(value, Pointer) and value.block == summary.root:
                     state.set_register(depth, index, 0)
-        return self._share(state, summary.counts, [])
+        return _assume_presence(state, summary, 0) and self._share(state, summary.counts, [])
 
     def _splits(self, state: State, summary: Summary, number: int) -> list[State]:
         found = []
@@ -206,3 +212,7 @@ class Unfolder:
                         ):
                             return False
         return True
+
+
+def _assume_presence(state: State, summary: Summary, presence: int) -> bool:
+    return summary.presence is None or state.numbers.assume(summary.presence, presence, presence)

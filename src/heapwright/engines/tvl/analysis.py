@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from heapq import heappop, heappush
 from itertools import product
 
+from heapwright.analysis.inductive import NotInductive
 from heapwright.budget import Budget
 from heapwright.engines.tvl.abstraction import Abstraction, embeds, join_named
 from heapwright.engines.tvl.coerce import Coercer
@@ -27,7 +28,6 @@ from heapwright.forms.three_valued import (
     Transition,
 )
 from heapwright.result import Finding, GaveUp, Invariant, Position, Rejected, Result, Stats
-from heapwright.shape.task import NotInductive
 
 MOST_NODES = 128
 

@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heapwright.analysis.inductive import NotInductive
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.tvl.heap.blur import COARSE, EXACT, FINE, FINEST, Blur
-from heapwright.engines.tvl.heap.fixpoint import Fixpoint
+from heapwright.engines.tvl.heap.domain import Attempt, Structures
 from heapwright.engines.tvl.heap.interpreter import Interpreter
 from heapwright.engines.tvl.heap.memory import Memory
 from heapwright.engines.tvl.heap.runs import Runs
@@ -22,7 +23,7 @@ from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.labels import Labels, labels_of
 from heapwright.shape.relevance import without_irrelevant_numbers
 from heapwright.shape.scalars import Thresholds, constants_in
-from heapwright.shape.task import Alarm, NotInductive, Task
+from heapwright.shape.task import Alarm, Task
 
 _FEW_STATES = 40
 _REFINEMENT_STEPS = 25_000  #: an alarm that needs more to go away is most likely real
@@ -47,7 +48,7 @@ class Prover:
         self._features = _first_features(task, self._labels)
         self._plans = self._planned()
         self._plan = next(self._plans)
-        self._attempt: tuple[Memory, Fixpoint] | None = None
+        self._attempt: tuple[Memory, Attempt] | None = None
         self._failure: GaveUp | None = None
         self._proof: Result | None = None  #: of safety, while some goals are still open
         self._open = {goal.name for goal in task.obligation.goals} if task.obligation else set()
@@ -70,12 +71,11 @@ class Prover:
 
     def run(self, budget: Budget) -> Result:
         while True:
-            memory, fixpoint = self._attempt = self._attempt or self._begin(budget)
+            memory, attempt = self._attempt = self._attempt or self._begin(budget)
             try:
-                fixpoint.solve(budget, self._plan.most_steps, self._plan.most_states)
-                fixpoint.check(budget)
-                self._open &= fixpoint.runs.unproved
-                self._proof = self._result(memory, fixpoint)
+                attempt.prove(budget, self._plan.most_steps, self._plan.most_states)
+                self._open &= attempt.domain.runs.unproved
+                self._proof = self._result(memory, attempt)
             except Refine as refinement:
                 self._features, self._attempt = refinement.features, None
                 continue
@@ -91,13 +91,13 @@ class Prover:
                 raise self._failure or GaveUp("no abstraction fits this program")
             self._plan, self._attempt = plan, None
 
-    def _result(self, memory: Memory, fixpoint: Fixpoint) -> Result:
+    def _result(self, memory: Memory, attempt: Attempt) -> Result:
         goals = self._task.obligation.goals if self._task.obligation else ()
         result = Result(
             "",
             "proved",
-            assumptions=(_POSTPONED,) if fixpoint.runs.has_postponed_leaks else (),
-            stats=Stats("tvl", len(fixpoint.stored), fixpoint.runs.steps),
+            assumptions=(_POSTPONED,) if attempt.domain.runs.has_postponed_leaks else (),
+            stats=Stats("tvl", len(attempt.invariant.disjuncts), attempt.domain.runs.steps),
             functions=tuple(
                 goal.part(goal.name not in self._open, _OPEN * (goal.name in self._open)) for goal in goals
             ),
@@ -106,18 +106,17 @@ class Prover:
             return result
         from heapwright.engines.tvl.heap.invariants import invariants
 
-        states = [state for state, _ in fixpoint.stored.values()]
+        states = [keyed.blurred.state for keyed in attempt.invariant.states()]
         return result._replace(invariants=invariants(self._task.program, memory.shapes, states))
 
-    def _begin(self, budget: Budget) -> tuple[Memory, Fixpoint]:
+    def _begin(self, budget: Budget) -> tuple[Memory, Attempt]:
         if self._features not in self._schemas:
             self._schemas[self._features] = Schema(self._features)
         task, shapes = self._task, Shapes(self._schemas[self._features], budget)
         memory = Memory(shapes, task.program.pointer_size, self._plan.back_choice, self._labels.old_numbers)
         runs, precision = Runs(task, memory, Interpreter(task, memory, self._flows)), self._plan.precision
-        return memory, Fixpoint(
-            runs, Blur(shapes, precision), None if precision == EXACT else self._thresholds
-        )
+        thresholds = None if precision == EXACT else self._thresholds
+        return memory, Attempt(Structures(runs, Blur(shapes, precision), thresholds, budget))
 
 
 def _first_features(task: Task, labels: Labels) -> Features:

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Final, cast
 
+from heapwright.analysis.inductive import NotInductive
 from heapwright.automata.model_checking import Abstraction, Checker, Guard, Move, Safe, is_inductive
 from heapwright.automata.word import Word, WordAutomaton, singleton
 from heapwright.budget import Budget
@@ -22,7 +23,7 @@ from heapwright.engines.words.rewriting import END, HEAP_WORDS, Rewriting
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.shape.relevance import without_irrelevant_numbers
 from heapwright.shape.scalars import Thresholds, constants_in
-from heapwright.shape.task import Alarm, NotInductive, Task
+from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.words.goals import Goals

@@ -18,7 +18,7 @@ from heapwright.engines.sl.contracts.matching import Goal as Sequent
 from heapwright.engines.sl.contracts.matching import Matcher
 from heapwright.engines.sl.contracts.production import Producer, give_away
 from heapwright.engines.sl.contracts.reading import Reader, Scope
-from heapwright.engines.sl.locality import Footprint
+from heapwright.engines.sl.locality import footprints
 from heapwright.forms.commands import (
     STATIC,
     Allocate,
@@ -128,7 +128,7 @@ class Monitor:
         )
         claims = [obligation.requires, *self._ghosts.claims]
         mentions = any(path.base == GLOBAL for claim in claims for path in claim.paths())
-        return not (allocates or mentions or Footprint(program, graph, function.name).globals)
+        return not (allocates or mentions or footprints(program)[function.name].globals)
 
     def _remembering(self, state: State, scope: Scope) -> list[State]:
         states = [state]
