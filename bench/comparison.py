@@ -16,11 +16,11 @@ from pathlib import Path
 from string import Template
 
 import heapwright
-from heapwright.driver.compare.engines import compare_all, judge
-from heapwright.driver.compare.mutants import study
-from heapwright.driver.jobs import Job
+from heapwright.compare.engines import compare_all, judge
+from heapwright.compare.mutants import study
 from heapwright.options import Options
 from heapwright.processes import cores
+from heapwright.project.jobs import Job
 from heapwright.report.comparison import NOTICED, Comparison, Study, verdict_notes
 from heapwright.report.files import write_whole
 

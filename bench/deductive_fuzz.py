@@ -46,7 +46,7 @@ def garble(text: str, suffix: str, rng: random.Random) -> str:
 
 def outcome(path: Path, engine: str, seconds: float) -> str:
     """A verdict, or in capitals what went wrong."""
-    pipeline = import_module(f"heapwright.driver.pipelines.{_LANGUAGES[path.suffix]}")
+    pipeline = import_module(f"heapwright.pipelines.{_LANGUAGES[path.suffix]}")
     start = time.process_time()
     try:
         verdict: str = pipeline.check(str(path), Options(engine=engine, jobs=1), Budget(seconds)).verdict

@@ -19,9 +19,9 @@ from typing import NamedTuple
 
 from heapwright import Options
 from heapwright.budget import Budget
-from heapwright.driver.pipelines.viper import verify
 from heapwright.forms.viper import Program
 from heapwright.frontends.viper import parse
+from heapwright.pipelines.viper import verify
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.source import read_text
 

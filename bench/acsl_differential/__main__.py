@@ -22,7 +22,7 @@ from native_runs import PRELUDE, Oracle
 
 from heapwright import Options
 from heapwright.budget import Budget
-from heapwright.driver.pipelines.c import check
+from heapwright.pipelines.c import check
 from heapwright.result import GaveUp, Rejected
 
 SEEDS = (Path(__file__).parent / "seeds.c").read_text(encoding="utf-8").split("\n\n\n")[1:]

@@ -24,7 +24,7 @@ from pygls.lsp.client import LanguageClient
 
 import heapwright
 from heapwright.cli.arguments import parse, parser_for
-from heapwright.driver.cache import default_folder
+from heapwright.project.cache import default_folder
 
 HERE = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "heapwright"]

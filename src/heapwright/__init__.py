@@ -69,8 +69,8 @@ def check_all(
 
     `cache` is a folder in which results are kept for the next call.
     """
-    from heapwright.driver.inputs import jobs_for
-    from heapwright.driver.project import Project
+    from heapwright.project.inputs import jobs_for
+    from heapwright.project.running import Project
 
     try:
         jobs = jobs_for("check", [fspath(path) for path in paths], options or _DEFAULTS)
@@ -101,10 +101,10 @@ def to_html(results: Iterable[Result], options: Options | None = None) -> str:
 
 
 def _run(verb: str, path: str | PathLike[str], options: Options) -> Result:
-    from heapwright.driver.builds import Builds
-    from heapwright.driver.jobs import Job, run_numbered
-    from heapwright.driver.settings import Settings
-    from heapwright.driver.variants import merged
+    from heapwright.project.builds import Builds
+    from heapwright.project.jobs import Job, run_numbered
+    from heapwright.project.settings import Settings
+    from heapwright.project.variants import merged
 
     file = fspath(path)
     try:

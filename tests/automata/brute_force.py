@@ -24,7 +24,7 @@ from heapwright.automata.tree_transducer import TreeTransducer
 from heapwright.automata.word import WordAutomaton, WordBuilder
 from heapwright.automata.word_transducer import WordTransducer
 from heapwright.budget import Budget, OutOfTime
-from heapwright.driver.pipelines import mona, rmc
+from heapwright.pipelines import mona, rmc
 
 BUDGET = Budget(1e9)
 START = ("", 0)

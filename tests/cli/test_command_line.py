@@ -120,9 +120,9 @@ def test_bash_completes(shell, words, expected):
 def test_a_plain_check_loads_no_extra(shell):
     log = shell.run("check", "safe.c", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {line.split("|")[-1].strip() for line in log.splitlines()}
-    assert "heapwright.driver.jobs" in loaded
+    assert "heapwright.project.jobs" in loaded
     assert not loaded & {"pygls", "pygraphviz", "distributed", "rich", "shtab", "tomllib", "json", "hashlib"}
-    assert not loaded & {"heapwright.driver.project", "heapwright.report.html", "heapwright.report.sarif"}
+    assert not loaded & {"heapwright.project.running", "heapwright.report.html", "heapwright.report.sarif"}
 
 
 @pytest.mark.parametrize(

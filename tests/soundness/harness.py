@@ -17,15 +17,15 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
+from heapwright.analysis.task import Task
 from heapwright.budget import Budget
-from heapwright.concrete.counterexample import Confirmer
-from heapwright.driver.portfolio import prover_for
 from heapwright.engines.bounded.search import Search
 from heapwright.frontends.c.reader import read
 from heapwright.options import RARE_COLLECTIONS, Options
-from heapwright.report.reproducer import reproducer
+from heapwright.reproducers.c import reproducer
 from heapwright.result import GaveUp, Rejected
-from heapwright.shape.task import Task
+from heapwright.semantics.counterexample import Confirmer
+from heapwright.verify.portfolio import prover_for
 
 program = runpy.run_path(str(Path(__file__).with_name("programs.py")))["program"]
 #: A step of `tvl` or `graph` takes longer, and their proofs need fewer.

@@ -7,10 +7,10 @@ import pytest
 
 from heapwright import Options, check
 from heapwright.budget import Budget
-from heapwright.concrete.counterexample import Confirmer
-from heapwright.driver.pipelines.c import check as check_here
 from heapwright.engines.bounded.search import Search
 from heapwright.frontends.c.reader import read
+from heapwright.pipelines.c import check as check_here
+from heapwright.semantics.counterexample import Confirmer
 
 HERE = Path(__file__).parent
 HARNESS = runpy.run_path(str(HERE / "harness.py"))

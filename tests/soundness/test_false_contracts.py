@@ -8,11 +8,11 @@ import pytest
 
 import heapwright
 from heapwright.budget import Budget, OutOfSteps
-from heapwright.driver.contracts import only_task
-from heapwright.driver.portfolio import prover_for
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
+from heapwright.pipelines.functions import only_task
 from heapwright.result import GaveUp
+from heapwright.verify.portfolio import prover_for
 
 INPUTS = Path(__file__).with_name("contracts")
 ENGINES = ("sl", "hrg", "graph", "tvl", "forest", "words")

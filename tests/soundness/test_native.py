@@ -18,8 +18,8 @@ from pathlib import Path
 
 import pytest
 
-from heapwright.driver.jobs import Job, run_job
 from heapwright.options import RARE_COLLECTIONS, Options
+from heapwright.project.jobs import Job, run_job
 
 HERE = Path(__file__).parent
 INCLUDE = f"-I{HERE / 'include'}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-import heapwright.driver.portfolio
+import heapwright.verify.portfolio
 
 HARNESS = runpy.run_path(str(Path(__file__).with_name("harness.py")))
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -21,7 +21,7 @@ def test_a_planted_fault_is_caught(tmp_path, monkeypatch):
 
     def blind_to_leaks(engine, task):
         task.program.checks = task.program.checks._replace(leaks=False)
-        return heapwright.driver.portfolio.prover_for(engine, task)
+        return heapwright.verify.portfolio.prover_for(engine, task)
 
     monkeypatch.setitem(HARNESS["proves"].__globals__, "prover_for", blind_to_leaks)
     assert any(HARNESS["examine"](seed, ["sl"], tmp_path, Counter()) for seed in range(30))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 
-from heapwright.driver import settings
-from heapwright.driver.languages import LANGUAGES
 from heapwright.options import ENGINES, Options
+from heapwright.project import settings
+from heapwright.project.languages import LANGUAGES
 
 _SWITCHES = {
     "--malloc-never-fails": "by default malloc may return NULL",

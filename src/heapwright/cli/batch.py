@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 from heapwright.cli.arguments import parse
 from heapwright.cli.outputs import misused_output
-from heapwright.driver.inputs import is_project, jobs_for, needs_planning
-from heapwright.driver.jobs import Job, run_jobs
 from heapwright.options import Options
+from heapwright.project.inputs import is_project, jobs_for, needs_planning
+from heapwright.project.jobs import Job, run_jobs
 from heapwright.report.files import write_together
 from heapwright.result import Rejected, Result, worst
 
 if TYPE_CHECKING:
-    from heapwright.driver.readings import Reading
+    from heapwright.project.readings import Reading
 
 EXIT_CODES = {"proved": 0, "explored": 0, "refuted": 1, "failed": 1, "rejected": 2, "unknown": 3}
 
@@ -117,12 +117,12 @@ class Batch:
         if not (folder or self.given.cluster or self.given.watch or needs_planning(jobs)):
             yield from run_jobs(jobs)
             return
-        from heapwright.driver.project import Project
+        from heapwright.project.running import Project
 
         project = Project(jobs, folder, records=bool(self.given.watch))
         self._cached, self.readings = project.cached, project.readings
         if self.given.cluster:
-            from heapwright.driver.cluster import Cluster
+            from heapwright.project.cluster import Cluster
 
             yield from project.run(Cluster(self.given.cluster).run)
         else:
@@ -174,6 +174,6 @@ def _cache_folder(given: Namespace) -> str:
     wishes = (given.cache, True if given.cache_dir else None, given.settings.cache, by_default)
     if not next(wish for wish in wishes if wish is not None):
         return ""
-    from heapwright.driver.cache import default_folder
+    from heapwright.project.cache import default_folder
 
     return str(given.cache_dir or default_folder())

@@ -9,11 +9,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from heapwright.cli.arguments import parse, parser_for
 from heapwright.cli.batch import exit_code
 from heapwright.cli.outputs import misused_output
-from heapwright.driver.compare.engines import compare_all
-from heapwright.driver.inputs import jobs_for, needs_planning
-from heapwright.driver.jobs import Job
-from heapwright.driver.project import Project
+from heapwright.compare.engines import compare_all
 from heapwright.options import ENGINES, Options
+from heapwright.project.inputs import jobs_for, needs_planning
+from heapwright.project.jobs import Job
+from heapwright.project.running import Project
 from heapwright.report import comparison as layout
 from heapwright.report import tables, text
 from heapwright.report.comparison import Study
@@ -70,7 +70,7 @@ def main(arguments: list[str]) -> int:
     studies = []
     for job, comparison in zip(jobs, list(comparisons) if given.mutants else comparisons, strict=True):
         if given.mutants:
-            from heapwright.driver.compare.mutants import study
+            from heapwright.compare.mutants import study
 
             studies.append(study(job, comparison, given.max_mutants, _show_progress))
         else:

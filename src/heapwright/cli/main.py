@@ -78,7 +78,7 @@ def _outcome(arguments: list[str]) -> tuple[int, str]:
     except OSError as error:
         return 2, f"heapwright: {error}"
     except Exception as error:
-        from heapwright.driver.jobs import cause_of
+        from heapwright.project.jobs import cause_of
 
         return 4, f"heapwright: internal error: {cause_of(error)}"
     return code, ""

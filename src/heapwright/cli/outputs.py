@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 
-from heapwright.driver.jobs import Job
 from heapwright.options import Options
+from heapwright.project.jobs import Job
 from heapwright.report.files import is_stream
 
 

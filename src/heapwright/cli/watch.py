@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from heapwright.cli.batch import Batch
-from heapwright.driver.readings import Reading, World
-from heapwright.driver.recording import recorded
+from heapwright.project.readings import Reading, World
+from heapwright.project.recording import recorded
 from heapwright.result import Rejected
 
 _PAUSE = 0.25

@@ -7,14 +7,14 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from heapwright.driver import settings
-from heapwright.driver.builds import databases_in
-from heapwright.driver.cache import default_folder
-from heapwright.driver.inputs import jobs_for
-from heapwright.driver.jobs import Job
-from heapwright.driver.project import Project
-from heapwright.driver.readings import Reading, World
-from heapwright.driver.recording import recorded
+from heapwright.project import settings
+from heapwright.project.builds import databases_in
+from heapwright.project.cache import default_folder
+from heapwright.project.inputs import jobs_for
+from heapwright.project.jobs import Job
+from heapwright.project.readings import Reading, World
+from heapwright.project.recording import recorded
+from heapwright.project.running import Project
 from heapwright.result import Position, Rejected, Result
 from heapwright.syntax.source import read_text
 

@@ -22,13 +22,13 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 from pygls.uris import to_fs_path
 
-from heapwright.driver import detached
-from heapwright.driver.jobs import Job, after_death
-from heapwright.driver.languages import by_extension
 from heapwright.lsp import runs
 from heapwright.lsp.views import View
 from heapwright.options import Options
 from heapwright.processes import Death, cores
+from heapwright.project import detached
+from heapwright.project.jobs import Job, after_death
+from heapwright.project.languages import by_extension
 from heapwright.version import __version__
 
 _SECONDS_BETWEEN_POLLS = 1.0

@@ -20,17 +20,17 @@ import pytest
 
 from heapwright import Options
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.counterexample import Confirmer
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.replay import Replay
-from heapwright.concrete.witness import Witness
 from heapwright.engines.bounded.search import Search
 from heapwright.forms.commands import Assign, Intrinsic, Mark, Stop
 from heapwright.forms.expressions import Constant
 from heapwright.frontends.c import registry
 from heapwright.frontends.c.reader import read
 from heapwright.result import GaveUp
+from heapwright.semantics.access import Fault
+from heapwright.semantics.counterexample import Confirmer
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.replay import Replay
+from heapwright.semantics.witness import Witness
 
 HERE = Path(__file__).parent
 ROUNDS = int(os.environ.get("HEAPWRIGHT_ROUNDS", "1"))

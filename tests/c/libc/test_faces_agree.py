@@ -9,13 +9,13 @@ import os
 import random
 
 from heapwright import Options
+from heapwright.analysis.task import Task
 from heapwright.budget import Budget
-from heapwright.concrete.counterexample import Confirmer
 from heapwright.engines.bounded.search import Search
 from heapwright.engines.sl.prover import Prover
 from heapwright.frontends.c.reader import read
 from heapwright.result import GaveUp
-from heapwright.shape.task import Task
+from heapwright.semantics.counterexample import Confirmer
 
 PROGRAMS = int(os.environ.get("HEAPWRIGHT_PROGRAMS", "25"))
 SEED = os.environ.get("HEAPWRIGHT_SEED", "1")

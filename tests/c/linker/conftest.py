@@ -7,8 +7,8 @@ import pytest
 
 from heapwright import Options
 from heapwright.budget import Budget
-from heapwright.driver.pipelines.c import check
 from heapwright.frontends.c.reader import read
+from heapwright.pipelines.c import check
 from heapwright.result import GaveUp, Result
 
 #: Few declarations parse faster than the system's headers.

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from heapwright.budget import Budget
-from heapwright.concrete.replay import Replay
-from heapwright.concrete.witness import Witness
 from heapwright.forms.commands import Return
+from heapwright.semantics.replay import Replay
+from heapwright.semantics.witness import Witness
 
 #: Each is one step, on the globals `x` and `y`. It gives its value and their new ones.
 STEPS = {

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from heapwright import Options, check
-from heapwright.concrete.world import escaped
+from heapwright.semantics.world import escaped
 
 pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="compares with glibc")
 INTEGERS = [0, 1, -1, 7, 8, 255, 256, -128, 65535, 99999, 2**31 - 1, -(2**31)]

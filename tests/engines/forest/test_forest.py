@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from heapwright import Options, check
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget, OutOfSteps
 from heapwright.engines.forest.prover import Prover
 from heapwright.frontends.c.reader import read
-from heapwright.shape.task import Alarm, Task
 
 PROGRAMS = Path(__file__).parent / "programs"
 EXAMPLES = Path(__file__).parents[3] / "examples" / "forest"

@@ -3,11 +3,11 @@
 import pytest
 
 from heapwright import Options
+from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
-from heapwright.driver.contracts import only_task
 from heapwright.engines.forest.prover import Prover
 from heapwright.frontends.c.reader import read
-from heapwright.shape.task import Alarm
+from heapwright.pipelines.functions import only_task
 
 TYPES = """#include <stdlib.h>
 struct node { struct node *next, *prev; int key; };

@@ -11,7 +11,7 @@ import heapwright
 from heapwright import Options
 from heapwright.budget import Budget
 from heapwright.cli.explore import main
-from heapwright.driver.pipelines import gps
+from heapwright.pipelines import gps
 from heapwright.result import GaveUp, Rejected
 
 PHILOSOPHERS = Path(__file__).parents[3] / "examples/gps/philosophers.gps"

@@ -6,14 +6,14 @@ import pytest
 
 import heapwright
 from heapwright import Options
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget
 from heapwright.cli import check, explore
-from heapwright.driver.contracts import only_task
-from heapwright.driver.pipelines import gps
 from heapwright.engines.graph.prover import Prover
 from heapwright.frontends.c.reader import read
+from heapwright.pipelines import gps
+from heapwright.pipelines.functions import only_task
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm, Task
 
 FOLDER = Path(__file__).parent / "programs"
 MIRROR = Path(__file__).parents[3] / "examples/gps/mirror.c"

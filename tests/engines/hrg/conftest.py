@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from heapwright.budget import Budget
-from heapwright.driver.contracts import only_task
 from heapwright.engines.hrg.prover import Prover
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
+from heapwright.pipelines.functions import only_task
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import re
 import pytest
 
 import heapwright
+from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget, OutOfSteps
 from heapwright.cli.main import main
 from heapwright.options import Options
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm
 
 FUNCTIONS = {
     "lists.c": "turn sort drop_others clear extend",

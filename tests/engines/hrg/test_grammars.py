@@ -2,7 +2,7 @@ import pytest
 
 import heapwright
 from heapwright.budget import Budget
-from heapwright.concrete.memory import Block, Pointer, State, cell_key
+from heapwright.contracts.definitions import Grammar
 from heapwright.engines.hrg.abstraction import Abstractor
 from heapwright.engines.hrg.confluence import Completion
 from heapwright.engines.hrg.labelling import Labeller
@@ -14,7 +14,7 @@ from heapwright.forms.separation import Cell, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import POINTER, STRUCT, Field, Type
 from heapwright.options import Options
 from heapwright.result import GaveUp
-from heapwright.shape.definitions import Grammar
+from heapwright.semantics.memory import Block, Pointer, State, cell_key
 
 NODE = Type(STRUCT, "struct node", 24)
 NODE.fields = [

@@ -2,8 +2,8 @@
 
 import pytest
 
+from heapwright.analysis.task import Alarm
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm
 
 PRELUDE = """
 #include <assert.h>

@@ -71,7 +71,7 @@ def test_a_solver_that_gives_up_yields_unknown(tmp_path, monkeypatch):
 def test_workers_give_the_same_result(tmp_path, monkeypatch):
     text = "\n".join(f"method m{i}(a: Int) requires a > 5 {{ assert a > {i} }}" for i in range(10))
     alone = verify(tmp_path, text, jobs=1)
-    monkeypatch.setattr("heapwright.driver.pipelines.viper._SECONDS_BEFORE_FORKING", -1)
+    monkeypatch.setattr("heapwright.pipelines.viper._SECONDS_BEFORE_FORKING", -1)
     together = verify(tmp_path, text, jobs=2)
     assert (together.findings, together.functions) == (alone.findings, alone.functions)
     assert [part.verdict for part in together.functions] == ["proved"] * 6 + ["failed"] * 4
@@ -112,7 +112,7 @@ def test_nothing_is_proved_on_the_strength_of_a_failed_function(tmp_path, engine
 
 
 def test_a_worker_that_dies_is_an_internal_error(tmp_path, monkeypatch):
-    monkeypatch.setattr("heapwright.driver.pipelines.viper._SECONDS_BEFORE_FORKING", -1)
+    monkeypatch.setattr("heapwright.pipelines.viper._SECONDS_BEFORE_FORKING", -1)
     monkeypatch.setattr("heapwright.engines.symex.members._method", lambda *_: os._exit(9))
     result = verify(tmp_path, "method a() {} method b() {}", jobs=2)
     assert (result.verdict, result.internal_error) == ("unknown", True)

@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 import heapwright
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget, OutOfSteps
-from heapwright.driver.contracts import only_task
 from heapwright.engines.tvl.prover import Prover
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
-from heapwright.shape.task import Alarm, Task
+from heapwright.pipelines.functions import only_task
 
 PROGRAMS = Path(__file__).parent / "programs"
 GRAPHS = Path(__file__).parents[3] / "examples" / "graphs"

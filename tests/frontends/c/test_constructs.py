@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from heapwright.driver.jobs import Job, run_job
 from heapwright.forms.commands import Mark
 from heapwright.forms.expressions import Bounded, Enclosing, Signed
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
+from heapwright.project.jobs import Job, run_job
 
 PRELUDE = """#include <assert.h>
 #include <limits.h>

@@ -10,8 +10,8 @@ import pytest
 
 from heapwright import Options, check
 from heapwright.budget import Budget
-from heapwright.driver.pipelines import java
 from heapwright.frontends.java.reader import read
+from heapwright.pipelines import java
 from heapwright.result import GaveUp, Rejected
 
 from .differential.compare import JAVA

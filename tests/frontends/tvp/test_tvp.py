@@ -6,8 +6,8 @@ import pytest
 
 import heapwright
 from heapwright.budget import Budget
-from heapwright.driver.pipelines import tvp
 from heapwright.options import Options
+from heapwright.pipelines import tvp
 from heapwright.result import GaveUp, Rejected
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "tvp"

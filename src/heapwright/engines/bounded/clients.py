@@ -6,16 +6,16 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.counterexample import Confirmer, Counterexample
-from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import Pointer, State
-from heapwright.concrete.narration import Narrator
-from heapwright.concrete.witness import Witness, events_of
 from heapwright.engines.bounded.search import Search
 from heapwright.forms.commands import Load
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import Type
+from heapwright.semantics.access import Fault
+from heapwright.semantics.counterexample import Confirmer, Counterexample
+from heapwright.semantics.interpreter import Infeasible, where
+from heapwright.semantics.memory import Pointer, State
+from heapwright.semantics.narration import Narrator
+from heapwright.semantics.witness import Witness, events_of
 
 _MOST_SAMPLES: Final = 50
 _CALL: Final = "call"

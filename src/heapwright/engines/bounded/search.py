@@ -11,23 +11,23 @@ from heapq import heappop, heappush
 from typing import Final
 
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
-from heapwright.concrete import symbolic
-from heapwright.concrete.access import Fault
-from heapwright.concrete.counterexample import Confirmer, Counterexample
-from heapwright.concrete.fingerprint import Fingerprint
-from heapwright.concrete.interpreter import Infeasible, is_in_endless_loop, where
-from heapwright.concrete.memory import Event, Pointer, State
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.recursion import RecursionWatch
-from heapwright.concrete.symbolic import Symbolic
-from heapwright.concrete.witness import ENDLESS, events_of
 from heapwright.engines.bounded.probes import Probe
 from heapwright.engines.bounded.tables import runs_of
 from heapwright.forms.commands import Allocate, Branch, Call, Command
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
+from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp, Position
+from heapwright.semantics import symbolic
+from heapwright.semantics.access import Fault
+from heapwright.semantics.counterexample import Confirmer, Counterexample
+from heapwright.semantics.fingerprint import Fingerprint
+from heapwright.semantics.interpreter import Infeasible, is_in_endless_loop, where
+from heapwright.semantics.memory import Event, Pointer, State
+from heapwright.semantics.recursion import RecursionWatch
+from heapwright.semantics.symbolic import Symbolic
+from heapwright.semantics.witness import ENDLESS, events_of
 
 #: A run that makes no choice is compared with earlier states after so many joins, or more if it is large.
 _UNCOMPARED_JOINS: Final = 200

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import State, key_of
-from heapwright.concrete.numbers import Linear
 from heapwright.forms.types import Type
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.memory import State, key_of
 
 _FEWEST_ENTRIES: Final = 8
 _MOST_ENTRIES: Final = 1024

@@ -7,7 +7,6 @@ with the same exported cells is always spelt with the same boxes.
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Block, key_offset
 from heapwright.engines.forest.boxes import (
     SLOT,
     Box,
@@ -24,6 +23,7 @@ from heapwright.engines.forest.ghosts import old_key
 from heapwright.engines.forest.precision import Precision
 from heapwright.engines.forest.selectors import Selectors, Tangled
 from heapwright.forms.types import Type
+from heapwright.semantics.memory import Block, key_offset
 
 
 class Alphabet:

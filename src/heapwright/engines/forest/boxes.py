@@ -14,10 +14,10 @@ from __future__ import annotations
 
 from typing import Final, TypeAlias
 
-from heapwright.concrete.memory import Block
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.expressions import Constant, Register
 from heapwright.forms.types import ARRAY, INT, POINTER, Type
+from heapwright.semantics.memory import Block
 
 #: Cells, by their block numbers, or by their numbers inside a box.
 Names: TypeAlias = tuple[int, ...]

@@ -8,13 +8,13 @@ from __future__ import annotations
 from random import Random
 from typing import Final
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import State
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.orders import Rekeyed
 from heapwright.engines.forest.pieces import Piece
 from heapwright.engines.forest.selectors import Tangled
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import State
 
 _WALKS: Final = 150
 _JOINS_IN_A_WALK: Final = 24

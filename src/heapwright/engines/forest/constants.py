@@ -10,14 +10,14 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from typing import Final
 
-from heapwright.concrete.memory import Pointer, State
-from heapwright.concrete.numbers import INFINITY, Linear
 from heapwright.engines.forest.precision import Precision
 from heapwright.forms.commands import Assign, Call, Return, Store
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER
+from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.semantics.memory import Pointer, State
 
 _LARGEST_INDEX: Final = 256
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from heapwright.analysis.task import Task
 from heapwright.budget import UNLIMITED
-from heapwright.concrete.memory import key_offset
 from heapwright.engines.forest.boxes import Cell, Component, Language, Transition, states_from
 from heapwright.engines.forest.forests import Forest
 from heapwright.engines.forest.machine import Machine
 from heapwright.result import Edge, Invariant, Node, Picture, Position
-from heapwright.shape.task import Task
+from heapwright.semantics.memory import key_offset
 
 
 def invariants(machine: Machine, forests: list[Forest]) -> tuple[Invariant, ...]:

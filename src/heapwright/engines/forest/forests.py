@@ -9,8 +9,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.memory import Block, Frame, Pointer, State
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Component, Language
 from heapwright.engines.forest.constants import Constants, value_of
@@ -22,6 +20,8 @@ from heapwright.engines.forest.reachability import Reachability
 from heapwright.engines.forest.surgery import Surgeon
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Program
+from heapwright.semantics.access import Fault
+from heapwright.semantics.memory import Block, Frame, Pointer, State
 
 #: `Block.died` while nothing has been allocated since the block ended, so that no other has its address.
 UNREUSED: Final = 1 << 40

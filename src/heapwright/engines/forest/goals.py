@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.forest.ghosts import ENTRY
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.paths import Values, cases
 from heapwright.engines.forest.pieces import Piece, tree_at
 from heapwright.engines.forest.shapes import has_shapes
 from heapwright.engines.forest.surgery import ANYWHERE
-from heapwright.shape.obligation import Claim, Entry, Obligation, Reach, Universal, evaluate
+from heapwright.forms.obligation import Claim, Entry, Obligation, Reach, Universal, evaluate
+from heapwright.semantics.memory import Pointer, State
 
 
 class Goals:

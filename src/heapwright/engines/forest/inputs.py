@@ -6,8 +6,7 @@ from collections.abc import Hashable
 from itertools import product
 from typing import Final
 
-from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_of
-from heapwright.concrete.numbers import INFINITY
+from heapwright.contracts.patterns import CONSTANT, ORDER, Feature, required_tests
 from heapwright.engines.forest.boxes import Component, Language, Transition
 from heapwright.engines.forest.forests import UNREUSED
 from heapwright.engines.forest.ghosts import ENTRY, old_key, order_key, unchanged_key
@@ -15,10 +14,11 @@ from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.paths import Values, cases
 from heapwright.engines.forest.pieces import new_names, place_tree
 from heapwright.forms.commands import HEAP
+from heapwright.forms.obligation import PARAMETER, Obligation, Path, Shape, evaluate
 from heapwright.forms.types import INTEGER
+from heapwright.numeric.linear import INFINITY
 from heapwright.result import GaveUp
-from heapwright.shape.obligation import PARAMETER, Obligation, Path, Shape, evaluate
-from heapwright.shape.patterns import CONSTANT, ORDER, Feature, required_tests
+from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_of
 from heapwright.temporal.formulas import atoms
 
 # While a language is built, its cells have these names, which no block has.

@@ -11,11 +11,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import UNLIMITED, Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import Block, Frame, Pointer, State
-from heapwright.concrete.symbolic import Symbolic, refuse_bounds
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Component, Transition, synthetic_origin
 from heapwright.engines.forest.constants import Constants
@@ -31,7 +28,10 @@ from heapwright.forms.expressions import Choice, FunctionAddress
 from heapwright.forms.flow import Flow, recursive_functions
 from heapwright.forms.program import Function
 from heapwright.forms.types import Field, Type
-from heapwright.shape.task import Alarm, Task
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible, where
+from heapwright.semantics.memory import Block, Frame, Pointer, State
+from heapwright.semantics.symbolic import Symbolic, refuse_bounds
 
 #: A run that has made no choice passes so many loop heads before it is folded.
 _UNFOLDED_HEADS: Final = 300

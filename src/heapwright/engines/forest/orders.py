@@ -11,12 +11,12 @@ from __future__ import annotations
 
 from typing import Final, TypeAlias
 
-from heapwright.concrete.memory import UNWRITTEN, Pointer, State, key_of
-from heapwright.concrete.numbers import INFINITY, Linear
-from heapwright.concrete.symbolic import linear
 from heapwright.engines.forest.ghosts import order_key
 from heapwright.engines.forest.pieces import Reader, tree_at
 from heapwright.forms.types import INTEGER, Field, Type
+from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.semantics.memory import UNWRITTEN, Pointer, State, key_of
+from heapwright.semantics.symbolic import linear
 
 BELOW: Final = 1
 EQUAL: Final = 2

@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from typing import TypeVar
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.forest.ghosts import ENTRY, old_key, unchanged_key
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.pieces import Piece
-from heapwright.shape.obligation import (
+from heapwright.forms.obligation import (
     CELL,
     GLOBAL,
     NUMBER,
@@ -23,6 +20,9 @@ from heapwright.shape.obligation import (
     Path,
     Within,
 )
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import Pointer, State
 
 T = TypeVar("T")
 

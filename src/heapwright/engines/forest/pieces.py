@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_range
-from heapwright.concrete.numbers import Linear
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Cell, Component, Layout, Names, states_from
 from heapwright.engines.forest.constants import Constants, value_of
@@ -17,7 +15,9 @@ from heapwright.engines.forest.ghosts import TREE
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
+from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
+from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_range
 
 _FARTHEST_OFFSET: Final = 1 << 12
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.forest.domain import Forests
 from heapwright.engines.forest.forests import Forest
@@ -14,10 +15,9 @@ from heapwright.engines.forest.orders import Rekeyed
 from heapwright.engines.forest.refinement import Refinement
 from heapwright.engines.forest.selectors import Tangled
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
-    from heapwright.shape.obligation import Obligation
+    from heapwright.forms.obligation import Obligation
 
 #: Once safety is proved, finer abstractions get so many steps to prove the remaining goals.
 _STEPS_FOR_GOALS: Final = 1_000_000

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections import deque
 from typing import Final
 
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import State
+from heapwright.contracts.labels import labels_of
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.machine import Machine
 from heapwright.engines.forest.orders import Rekeyed
 from heapwright.engines.forest.precision import REFINEMENTS
 from heapwright.engines.forest.selectors import Selectors, Tangled
 from heapwright.result import GaveUp
-from heapwright.shape.labels import labels_of
-from heapwright.shape.task import Alarm, Task
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import State
 
 _FEWEST_EXACT_STEPS: Final = 100
 _MOST_PORTS: Final = 18

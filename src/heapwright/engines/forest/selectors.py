@@ -10,10 +10,10 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.automata.bits import members
-from heapwright.concrete.memory import cell_key, key_offset
 from heapwright.engines.forest.boxes import FRAME, Layout
 from heapwright.engines.forest.ghosts import ENTRY
 from heapwright.forms.types import STRUCT
+from heapwright.semantics.memory import cell_key, key_offset
 
 #: The rank of a ghost field, which is no part of the heap.
 NEVER: Final = 1 << 40

@@ -6,12 +6,12 @@ of that tree, so shapes with different roots are disjoint.
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Pointer, key_of, key_offset, key_size
 from heapwright.engines.forest.boxes import Box, Component, Language, Transition
 from heapwright.engines.forest.paths import Values
 from heapwright.forms.commands import HEAP
+from heapwright.forms.obligation import Shape
 from heapwright.forms.types import Field
-from heapwright.shape.obligation import Shape
+from heapwright.semantics.memory import Pointer, key_of, key_offset, key_size
 
 # In place of a name.
 _NULL = -1

@@ -7,13 +7,13 @@ rest of the call stack is a list, which is folded and abstracted with the data t
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Block, Frame, Pointer, State, key_of
-from heapwright.concrete.symbolic import refuse_bounds
 from heapwright.engines.forest.boxes import FRAME, synthetic_origin
 from heapwright.engines.forest.pieces import tree_at
 from heapwright.forms.commands import Allocate
 from heapwright.forms.flow import Flow
 from heapwright.forms.types import STRUCT, Field, Type
+from heapwright.semantics.memory import Block, Frame, Pointer, State, key_of
+from heapwright.semantics.symbolic import refuse_bounds
 
 _STRIDE = 16
 

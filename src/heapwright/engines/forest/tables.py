@@ -10,11 +10,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import Block, Pointer, State, key_of, key_offset
 from heapwright.engines.forest.boxes import SLOT, synthetic_origin
 from heapwright.engines.forest.pieces import Reader, tree_at
 from heapwright.forms.commands import Allocate
 from heapwright.forms.types import POINTER, STRUCT, Field, Type
+from heapwright.semantics.memory import Block, Pointer, State, key_of, key_offset
 
 _FEWEST_SLOTS: Final = 5
 _MOST_SLOTS: Final = 256

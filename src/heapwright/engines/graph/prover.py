@@ -10,7 +10,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.analysis.inductive import NotInductive
+from heapwright.analysis.relevance import without_irrelevant_numbers
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.contracts.labels import labels_of
 from heapwright.engines.graph.control import State
 from heapwright.engines.graph.exploring import StateSpace
 from heapwright.engines.graph.heaps.library import Library, Precision
@@ -20,9 +23,6 @@ from heapwright.engines.graph.systems import System
 from heapwright.forms.grammars import Term, sequence
 from heapwright.graphs.graph import Graph, labelled, nodes, target_of
 from heapwright.result import GaveUp, Invariant, Part, Picture, Position, Rejected, Result, Stats
-from heapwright.shape.labels import labels_of
-from heapwright.shape.relevance import without_irrelevant_numbers
-from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.graph.heaps.contracts import Contract

@@ -7,7 +7,6 @@ A cell that a live variable points to stays concrete. Everything else is folded 
 from __future__ import annotations
 
 from heapwright.budget import Budget
-from heapwright.concrete.memory import Block, Pointer, State
 from heapwright.engines.hrg.grammar import (
     CHILD,
     CONCATENATION,
@@ -30,6 +29,7 @@ from heapwright.engines.hrg.rewriting import (
     match,
     node_of,
 )
+from heapwright.semantics.memory import Block, Pointer, State
 
 
 class RuleIndex:

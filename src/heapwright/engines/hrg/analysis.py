@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from heapwright.analysis.scalars import constants_in
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.memory import State, key_of
+from heapwright.contracts.labels import labels_of
 from heapwright.engines.hrg.derivation import Deriver, Roles, structs_of
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.hrg.labelling import Labeller
@@ -16,9 +17,8 @@ from heapwright.engines.hrg.specialisation import Specialiser
 from heapwright.forms.commands import Access
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER
-from heapwright.shape.labels import labels_of
-from heapwright.shape.scalars import constants_in
-from heapwright.shape.task import Alarm, Task
+from heapwright.semantics.access import Fault
+from heapwright.semantics.memory import State, key_of
 
 if TYPE_CHECKING:
     from heapwright.engines.hrg.contract import Contract

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from heapwright.analysis.task import Task
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Roles
+from heapwright.forms.obligation import Claim, Entry, Obligation, Temporal
 from heapwright.result import GaveUp, Result
-from heapwright.shape.obligation import Claim, Entry, Obligation, Temporal
-from heapwright.shape.task import Task
 
 if TYPE_CHECKING:
     from heapwright.engines.hrg.markings import Observer

@@ -3,12 +3,12 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.hrg.labelling import Labeller
 from heapwright.engines.hrg.languages import Case, Languages
 from heapwright.engines.hrg.palette import OPENED, SHORTENED
 from heapwright.engines.hrg.rewriting import HYPEREDGE, Hyperedge, expand, holder_of, hyperedge_at, node_of
 from heapwright.result import GaveUp
+from heapwright.semantics.memory import Pointer, State
 
 
 class Concretiser:

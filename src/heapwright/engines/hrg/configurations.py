@@ -10,13 +10,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import LITERAL, Pointer, State, key_range
-from heapwright.concrete.numbers import Linear, Numbers
 from heapwright.engines.hrg.labelling import OLD_LINK
 from heapwright.engines.hrg.reachability import Reach
 from heapwright.engines.hrg.regions import ANY_ORDER, Regions, as_linear, assume_order, order_of
 from heapwright.engines.hrg.rewriting import HYPEREDGE, Hyperedge, hyperedge_at
+from heapwright.numeric.linear import Linear, Numbers
 from heapwright.result import GaveUp
+from heapwright.semantics.memory import LITERAL, Pointer, State, key_range
 
 # Where a number is.
 _REGISTER: Final = 0

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from heapwright.budget import Budget
-from heapwright.concrete.memory import Block, Pointer, State
 from heapwright.engines.hrg.grammar import LEMMA, NULL, Grammar, Part, Rule, in_matching_order
 from heapwright.engines.hrg.parsing import Parser
 from heapwright.engines.hrg.rewriting import (
@@ -27,6 +26,7 @@ from heapwright.engines.hrg.rewriting import (
     part_values,
 )
 from heapwright.forms.commands import STATIC
+from heapwright.semantics.memory import Block, Pointer, State
 
 _MOST_LEMMAS = 40
 _MOST_NOTES = 3

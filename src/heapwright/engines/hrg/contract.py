@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from heapwright.concrete.memory import Pointer, State, key_of
+from heapwright.contracts.labels import Labels
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.hrg.goals import Checker
 from heapwright.engines.hrg.machine import Machine
 from heapwright.engines.hrg.reading import Reader, at_entry
 from heapwright.engines.hrg.specialisation import Specialiser
 from heapwright.engines.hrg.starts import Starter
+from heapwright.forms.obligation import CELL, NUMBER, Obligation
 from heapwright.forms.program import Function
-from heapwright.shape.labels import Labels
-from heapwright.shape.obligation import CELL, NUMBER, Obligation
+from heapwright.semantics.memory import Pointer, State, key_of
 
 
 def constants_of(obligation: Obligation) -> list[int]:

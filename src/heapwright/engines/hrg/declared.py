@@ -6,10 +6,10 @@ from heapwright.budget import Budget
 from heapwright.engines.hrg.derivation import Deriver, Roles
 from heapwright.engines.hrg.grammar import LEMMA
 from heapwright.engines.hrg.specialisation import Specialiser, base_of
+from heapwright.forms.obligation import Obligation
 from heapwright.forms.separation import Definition, Instance, Lemma, SymbolicHeap
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
-from heapwright.shape.obligation import Obligation
 
 #: The grammars of these are backward confluent as they are, each alone.
 _CONFLUENT = ("list", "tree", "dlist", "dlseg", "ptree", "cell", "valid")

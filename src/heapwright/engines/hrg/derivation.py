@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from itertools import product
 
-from heapwright.concrete.interpreter import where
-from heapwright.concrete.memory import Pointer, State, key_offset
 from heapwright.forms.commands import HEAP, Access, Allocate
 from heapwright.forms.program import Program
 from heapwright.forms.separation import Cell, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import POINTER, STRUCT, Field, Type
 from heapwright.result import GaveUp
+from heapwright.semantics.interpreter import where
+from heapwright.semantics.memory import Pointer, State, key_offset
 
 #: A struct has a rule for each subset of its selectors.
 _MOST_SELECTORS = 4

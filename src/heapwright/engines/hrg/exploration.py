@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import covering
-from heapwright.concrete.memory import State
 from heapwright.engines.hrg.configurations import Configuration
 from heapwright.engines.hrg.machine import Machine, Outcome
 from heapwright.result import GaveUp
+from heapwright.semantics.memory import State
 
 
 class Configurations:

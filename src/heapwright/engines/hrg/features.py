@@ -1,18 +1,18 @@
-"""Decides the tests of `shape.patterns` on one pattern, in Kleene's logic."""
+"""Decides the tests of `contracts.patterns` on one pattern, in Kleene's logic."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import partial
 
-from heapwright.concrete.memory import key_of
-from heapwright.concrete.numbers import INFINITY
+from heapwright.contracts.patterns import CONSTANT, KEPT, OLD_CONSTANT, ORDER, Feature
 from heapwright.engines.hrg.labelling import ORIGIN, WAS_ROOT, WRITTEN, Labeller
 from heapwright.engines.hrg.palette import Pattern
 from heapwright.engines.hrg.regions import ANY_ORDER, EQUAL, GREATER, LESS, orders_in
+from heapwright.forms.obligation import evaluate
 from heapwright.forms.types import Type
-from heapwright.shape.obligation import evaluate
-from heapwright.shape.patterns import CONSTANT, KEPT, OLD_CONSTANT, ORDER, Feature
+from heapwright.numeric.linear import INFINITY
+from heapwright.semantics.memory import key_of
 from heapwright.temporal.formulas import Formula
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import product
 
-from heapwright.concrete.memory import Pointer, State
+from heapwright.contracts.patterns import pattern_test
 from heapwright.engines.hrg.features import Judge
 from heapwright.engines.hrg.grammar import NULL
 from heapwright.engines.hrg.labelling import ORIGIN
@@ -16,9 +16,9 @@ from heapwright.engines.hrg.reachability import Reach, nodes_in
 from heapwright.engines.hrg.reading import Reader
 from heapwright.engines.hrg.rewriting import FOLDED, hyperedge_at, is_same, node_of
 from heapwright.engines.hrg.specialisation import Base, Specialiser
-from heapwright.shape import obligation as form
-from heapwright.shape.obligation import Claim, Entry, Obligation, Shape, Universal, evaluate
-from heapwright.shape.patterns import pattern_test
+from heapwright.forms import obligation as form
+from heapwright.forms.obligation import Claim, Entry, Obligation, Shape, Universal, evaluate
+from heapwright.semantics.memory import Pointer, State
 
 
 class Checker:

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_offset, key_range, key_size
-from heapwright.concrete.numbers import Linear
 from heapwright.engines.hrg.palette import Colour, Data, Link, Palette, Pattern
 from heapwright.engines.hrg.regions import ANY_ORDER, Regions, as_linear, assume_order, order_of
 from heapwright.engines.hrg.rewriting import FOLDED, is_same
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_offset, key_range, key_size
 
 # Ghost cells.
 ORIGIN: Final = -2  #: the index of the shape of `requires` in which the cell was at entry

@@ -10,11 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final, TypeVar
 
+from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import Frame, Pointer, State, key_offset, key_size
-from heapwright.concrete.symbolic import Symbolic, refuse_bounds
 from heapwright.engines.hrg.abstraction import Abstractor
 from heapwright.engines.hrg.concretisation import Concretiser
 from heapwright.engines.hrg.configurations import Configuration
@@ -29,7 +26,10 @@ from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible, where
+from heapwright.semantics.memory import Frame, Pointer, State, key_offset, key_size
+from heapwright.semantics.symbolic import Symbolic, refuse_bounds
 
 T = TypeVar("T")
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import partial
 
-from heapwright.concrete.memory import Event, Pointer, State
 from heapwright.engines.hrg.contract import Contract
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.hrg.machine import Outcome
 from heapwright.engines.hrg.reading import at_entry
 from heapwright.engines.hrg.rewriting import successors
-from heapwright.shape.obligation import CELL, REGISTER, TERMINATED, Entry, Path
+from heapwright.forms.obligation import CELL, REGISTER, TERMINATED, Entry, Path
+from heapwright.semantics.memory import Event, Pointer, State
 from heapwright.temporal.formulas import Formula, atoms
 from heapwright.temporal.ltl import counterexample
 from heapwright.temporal.spaces import Space, components

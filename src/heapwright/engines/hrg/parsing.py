@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from heapwright.budget import Budget
-from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.hrg.abstraction import RuleIndex
 from heapwright.engines.hrg.grammar import Nonterminal, Rule
 from heapwright.engines.hrg.rewriting import contract, count_references, hyperedge_at, is_same, match, node_of
 from heapwright.graphs.canonical import canonical_with
 from heapwright.graphs.graph import Graph, Symbols, build, edge
+from heapwright.semantics.memory import Pointer, State
 
 _MOST_REDUCTS = 400
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.analysis.inductive import NotInductive
+from heapwright.analysis.relevance import without_irrelevant_numbers
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Diverges, Roles, guessed_roles
 from heapwright.engines.hrg.machine import Precision
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.relevance import without_irrelevant_numbers
-from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.hrg.clauses import Clauses
@@ -38,8 +38,8 @@ class Prover:
         self._clauses: Clauses | None = None
         self._safety: Prover | None = None
         if task.obligation is not None:
+            from heapwright.contracts.leaks import safety_task
             from heapwright.engines.hrg import clauses
-            from heapwright.shape.leaks import safety_task
 
             if plain := safety_task(task):
                 self._safety = Prover(plain)

@@ -3,9 +3,9 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.hrg.rewriting import FOLDED, holder_of, node_of, successors
 from heapwright.forms.commands import HEAP
+from heapwright.semantics.memory import Pointer, State
 
 
 class Reach:

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Final
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.hrg.machine import Machine
 from heapwright.engines.hrg.reachability import Reach, nodes_in
-from heapwright.shape import obligation
-from heapwright.shape.obligation import (
+from heapwright.forms import obligation
+from heapwright.forms.obligation import (
     CELL,
     GLOBAL,
     NUMBER,
@@ -21,6 +19,8 @@ from heapwright.shape.obligation import (
     Path,
     Within,
 )
+from heapwright.semantics.access import Fault
+from heapwright.semantics.memory import Pointer, State
 
 #: The value of a variable that is unassigned or out of scope. Other reads that have no value give None.
 _UNASSIGNED: Final = object()

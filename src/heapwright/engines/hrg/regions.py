@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import Final
 
-from heapwright.concrete.numbers import INFINITY, Linear, Numbers
+from heapwright.numeric.linear import INFINITY, Linear, Numbers
 
 LESS: Final = 1
 EQUAL: Final = 2

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_offset, key_size
-from heapwright.concrete.numbers import Linear
 from heapwright.engines.hrg.grammar import NULL, Nonterminal, Part, Rule
 from heapwright.forms.commands import HEAP
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_offset, key_size
 
 FOLDED: Final = -2  #: as `Block.fill`
 HYPEREDGE: Final = -1  #: as a key

@@ -13,7 +13,6 @@ from itertools import product
 from typing import NamedTuple
 
 from heapwright.budget import Budget
-from heapwright.concrete.memory import key_of
 from heapwright.engines.hrg.grammar import (
     CHILD,
     CONCATENATION,
@@ -31,6 +30,7 @@ from heapwright.engines.hrg.grammar import (
 from heapwright.forms.separation import NIL, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
+from heapwright.semantics.memory import key_of
 
 _MOST_RULES = 3000
 

@@ -7,8 +7,7 @@ from functools import partial
 from itertools import product
 from operator import le
 
-from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_of
-from heapwright.concrete.numbers import Linear
+from heapwright.contracts.patterns import CONSTANT, REVERSED, Feature, pattern_test
 from heapwright.engines.hrg.features import Judge
 from heapwright.engines.hrg.grammar import CHILD, NULL, Nonterminal, Part, Rule
 from heapwright.engines.hrg.labelling import FAMILY, ORIGIN, WAS_ROOT
@@ -17,13 +16,14 @@ from heapwright.engines.hrg.reading import Reader
 from heapwright.engines.hrg.regions import ANY_ORDER, EQUAL, GREATER, LESS
 from heapwright.engines.hrg.rewriting import HYPEREDGE, Hyperedge, new_node, node_of
 from heapwright.engines.hrg.specialisation import Choice, Specialiser, tentacles
+from heapwright.forms import obligation as form
 from heapwright.forms.commands import HEAP, STATIC
+from heapwright.forms.obligation import PARAMETER, Entry, Obligation, Path, evaluate
 from heapwright.forms.program import Function
 from heapwright.forms.separation import NIL, Instance, SymbolicHeap
+from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
-from heapwright.shape import obligation as form
-from heapwright.shape.obligation import PARAMETER, Entry, Obligation, Path, evaluate
-from heapwright.shape.patterns import CONSTANT, REVERSED, Feature, pattern_test
+from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_of
 from heapwright.temporal.formulas import Formula, atoms
 
 

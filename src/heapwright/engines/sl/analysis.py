@@ -12,10 +12,8 @@ from typing import Final
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
+from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible, is_in_endless_loop, where
-from heapwright.concrete.memory import Frame, State
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
@@ -27,7 +25,9 @@ from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import recursive_functions
 from heapwright.forms.program import Program
 from heapwright.result import GaveUp, Position
-from heapwright.shape.task import Alarm
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible, is_in_endless_loop, where
+from heapwright.semantics.memory import Frame, State
 
 #: A run that makes no choice is followed exactly through so many joins.
 _UNROLLED: Final = 300
@@ -186,7 +186,9 @@ class Analysis(TextMachine):
                     frame = state.frames[-1]
                     joins += 1
                     is_head = frame.flow.is_head[frame.index]
-                    patience = (2 if frame.flow.function.is_model else 0) if is_head else self.precision.patience
+                    patience = (
+                        (2 if frame.flow.function.is_model else 0) if is_head else self.precision.patience
+                    )
                     is_due = is_head and (joins > _UNROLLED or (bool(sources) and _is_open_loop(frame)))
                     if is_due or state.forks > patience:
                         self.may_complete = self.may_complete or is_in_endless_loop(state)

@@ -10,8 +10,8 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from typing import Final
 
-from heapwright.concrete.memory import Pointer, key_range
-from heapwright.concrete.numbers import INFINITY, Linear, Numbers
+from heapwright.numeric.linear import INFINITY, Linear, Numbers
+from heapwright.semantics.memory import Pointer, key_range
 
 LESS: Final = 1
 EQUAL: Final = 2

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import State, key_range
-from heapwright.concrete.numbers import INFINITY, Linear, Numbers, coefficient_of
-from heapwright.concrete.symbolic import linear
+from heapwright.numeric.linear import INFINITY, Linear, Numbers, coefficient_of
+from heapwright.semantics.memory import State, key_range
+from heapwright.semantics.symbolic import linear
 
 #: The datum of a number that lies between the extremes of its field.
 BETWEEN: Final = "between"

@@ -9,22 +9,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import (
-    FIRST_ZERO,
-    LINK_BOUNDS,
-    LITERAL,
-    SOME_ZERO,
-    UNWRITTEN,
-    Block,
-    Pointer,
-    State,
-    ghost_key,
-    ghost_kind,
-    key_range,
-    key_size,
-)
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import beyond, linear
 from heapwright.engines.sl.data import ANY_ORDER, EQUAL, describe, has_overflowed, label_key, order_of
 from heapwright.engines.sl.extremes import BETWEEN, include, is_unconstrained
 from heapwright.engines.sl.garbage import root_blocks, targets
@@ -48,6 +32,22 @@ from heapwright.engines.sl.spanning import Orientation, Spanning
 from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.expressions import Constant
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.memory import (
+    FIRST_ZERO,
+    LINK_BOUNDS,
+    LITERAL,
+    SOME_ZERO,
+    UNWRITTEN,
+    Block,
+    Pointer,
+    State,
+    ghost_key,
+    ghost_kind,
+    key_range,
+    key_size,
+)
+from heapwright.semantics.symbolic import beyond, linear
 
 _MOST_LINKS: Final = 8
 _LARGEST_CELL: Final = 56

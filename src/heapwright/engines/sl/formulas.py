@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import LITERAL, Pointer, State, key_offset
-from heapwright.concrete.numbers import Linear, Terms
-from heapwright.concrete.pictures import Drawing, field_at
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
 from heapwright.engines.sl.extremes import BETWEEN
@@ -12,7 +9,10 @@ from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import Grammar, Rule
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.types import POINTER
+from heapwright.numeric.linear import Linear, Terms
 from heapwright.result import Invariant, Node, Position
+from heapwright.semantics.memory import LITERAL, Pointer, State, key_offset
+from heapwright.semantics.pictures import Drawing, field_at
 
 _ORDERS = {
     LESS: "<",

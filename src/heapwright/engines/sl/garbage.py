@@ -3,10 +3,10 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Block, Pointer, State
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.rules import is_real
 from heapwright.forms.commands import HEAP
+from heapwright.semantics.memory import Block, Pointer, State
 
 
 def targets(block: Block) -> list[int]:

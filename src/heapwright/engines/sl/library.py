@@ -10,10 +10,8 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.analysis.fixpoint import Disjunct
+from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget, OutOfTime
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import Frame, State
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.locality import Caller
 from heapwright.engines.sl.precision import Precision, Survey
@@ -23,7 +21,9 @@ from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Allocate, Command
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import Frame, State
 
 #: Of nodes in a container and of bytes in a block, so that a count of type `int` cannot wrap.
 MOST_CELLS: Final = 1 << 29

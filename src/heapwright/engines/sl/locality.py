@@ -8,8 +8,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import FOREIGN, LITERAL, Block, Pointer, State, key_of
-from heapwright.concrete.numbers import Linear, Terms
 from heapwright.engines.sl.garbage import closure, root_blocks, targets
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import Summary
@@ -18,6 +16,8 @@ from heapwright.forms.commands import HEAP, Load
 from heapwright.forms.expressions import Global
 from heapwright.forms.flow import call_graph, components, expressions_of
 from heapwright.forms.program import Program
+from heapwright.numeric.linear import Linear, Terms
+from heapwright.semantics.memory import FOREIGN, LITERAL, Block, Pointer, State, key_of
 
 _OUT_OF_REACH: Final = Block(0, LITERAL)
 

@@ -6,21 +6,6 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import (
-    GIVEN,
-    NO_END,
-    UNWRITTEN,
-    Block,
-    Frame,
-    Pointer,
-    State,
-    key_offset,
-    key_size,
-)
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import Symbolic, linear
 from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder, has_computed_size
 from heapwright.engines.sl.forgetting import forget_numbers, loosen_flags
@@ -34,7 +19,22 @@ from heapwright.forms.commands import STATIC, Access, Allocate
 from heapwright.forms.expressions import FunctionAddress, compute
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import BYTE, STRUCT, VOID, Type
+from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible, where
+from heapwright.semantics.memory import (
+    GIVEN,
+    NO_END,
+    UNWRITTEN,
+    Block,
+    Frame,
+    Pointer,
+    State,
+    key_offset,
+    key_size,
+)
+from heapwright.semantics.symbolic import Symbolic, linear
 
 #: An index or a size with more values than this is not followed value by value.
 _MOST_CASES: Final = 300

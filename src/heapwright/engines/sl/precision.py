@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import key_of
 from heapwright.forms.commands import Access, Allocate, Assign, Call, Intrinsic, Load, Store
 from heapwright.forms.expressions import Binary, Constant, Expression, Global
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, STRUCT, VOID, Type
+from heapwright.semantics.memory import key_of
 
 #: Each flag may double the number of states, so with more of them the first attempt ignores all.
 _MANY_FLAGS: Final = 6

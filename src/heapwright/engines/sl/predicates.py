@@ -3,8 +3,6 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import Block
-from heapwright.concrete.numbers import Linear
 from heapwright.engines.sl.data import is_label
 from heapwright.engines.sl.rules import (
     Child,
@@ -20,6 +18,8 @@ from heapwright.engines.sl.rules import (
 )
 from heapwright.engines.sl.surgery import Extraction, Plugging, Split, merged_parameters
 from heapwright.forms.commands import HEAP
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.memory import Block
 
 
 class Summary(Block):

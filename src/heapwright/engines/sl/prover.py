@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from heapwright.analysis.task import Alarm, Refining, Task, all_cut_off
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
-from heapwright.concrete.memory import key_of
+from heapwright.contracts.labels import labels_of
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import MOST_ORDERED
 from heapwright.engines.sl.precision import Precision, Survey, ladder
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.summaries import worth_summarising
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.labels import labels_of
-from heapwright.shape.task import Alarm, Refining, Task, all_cut_off
+from heapwright.semantics.memory import key_of
 
 
 class Prover:

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.numbers import INFINITY, Linear, Numbers, Terms, coefficient_of, combine
 from heapwright.engines.sl.data import excluded, outward
 from heapwright.engines.sl.precision import Precision
+from heapwright.numeric.linear import INFINITY, Linear, Numbers, Terms, coefficient_of, combine
 
 _ZERO: Final = Linear((), 0, True)
 _NEAR: Final = [-1, 0, 1]

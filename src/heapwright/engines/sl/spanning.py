@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import Block, Pointer
 from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import is_real, key_of_role
+from heapwright.semantics.memory import Block, Pointer
 
 _LAST: Final = 1 << 30
 

@@ -14,7 +14,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import (
+from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.semantics.memory import (
     FIRST_ZERO,
     NO_END,
     SOME_ZERO,
@@ -25,8 +26,7 @@ from heapwright.concrete.memory import (
     ghost_kind,
     ghost_place,
 )
-from heapwright.concrete.numbers import INFINITY, Linear
-from heapwright.concrete.symbolic import linear
+from heapwright.semantics.symbolic import linear
 
 # What a write puts into its range.
 ZEROS: Final = 0

@@ -13,13 +13,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import State
 from heapwright.engines.sl.locality import Caller
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Call
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import call_graph, components
 from heapwright.forms.program import Program
+from heapwright.semantics.memory import State
 
 #: In commands: a program that is no larger than this when every call is inlined gets no further summaries.
 _SMALL_PROGRAM: Final = 20_000

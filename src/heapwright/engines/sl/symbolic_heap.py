@@ -11,10 +11,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Final, TypeAlias
 
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State, ghost_kind, key_range
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import beyond
 from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.folding import is_array, is_fill
 from heapwright.engines.sl.garbage import root_blocks, targets
@@ -24,6 +20,10 @@ from heapwright.engines.sl.relations import Join, Slots
 from heapwright.engines.sl.rules import Grammar, includes
 from heapwright.engines.sl.unfolding import REUSABLE
 from heapwright.forms.commands import HEAP
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import LITERAL, Block, Frame, Pointer, State, ghost_kind, key_range
+from heapwright.semantics.symbolic import beyond
 
 #: A node's number and the key of one of its cells; or -1 less a frame's depth, and a register.
 Field: TypeAlias = tuple[int, int]

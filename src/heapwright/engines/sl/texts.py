@@ -9,9 +9,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import where
-from heapwright.concrete.memory import (
+from heapwright.engines.sl import strings
+from heapwright.engines.sl.machine import Machine
+from heapwright.engines.sl.strings import ANYTHING, NO_ZEROS, ZEROS, Terminated, at_most, facts_of, span
+from heapwright.forms.commands import Intrinsic
+from heapwright.forms.types import Type
+from heapwright.numeric.linear import Linear
+from heapwright.result import GaveUp
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import where
+from heapwright.semantics.memory import (
     GIVEN,
     LAST_INDEX,
     LAST_TEXT,
@@ -23,14 +30,7 @@ from heapwright.concrete.memory import (
     ghost_key,
     key_offset,
 )
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import linear
-from heapwright.engines.sl import strings
-from heapwright.engines.sl.machine import Machine
-from heapwright.engines.sl.strings import ANYTHING, NO_ZEROS, ZEROS, Terminated, at_most, facts_of, span
-from heapwright.forms.commands import Intrinsic
-from heapwright.forms.types import Type
-from heapwright.result import GaveUp
+from heapwright.semantics.symbolic import linear
 
 _LONGEST_SPELT: Final = 1024
 _ONE: Final = Linear((), 1)

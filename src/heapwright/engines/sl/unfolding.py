@@ -5,7 +5,15 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.concrete.memory import (
+from heapwright.engines.sl.data import assume_order, instance, label_key
+from heapwright.engines.sl.extremes import BETWEEN, between
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.rules import DEAD_STACK, Grammar, Rule, provided_by
+from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
+from heapwright.forms.program import Program
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.memory import (
     LINK_BOUNDS,
     UNWRITTEN,
     Block,
@@ -15,15 +23,7 @@ from heapwright.concrete.memory import (
     ghost_key,
     key_range,
 )
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import linear
-from heapwright.engines.sl.data import assume_order, instance, label_key
-from heapwright.engines.sl.extremes import BETWEEN, between
-from heapwright.engines.sl.precision import Precision
-from heapwright.engines.sl.predicates import Predicates, Summary
-from heapwright.engines.sl.rules import DEAD_STACK, Grammar, Rule, provided_by
-from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
-from heapwright.forms.program import Program
+from heapwright.semantics.symbolic import linear
 
 #: In `Block.died`: there may have been an allocation since, so the address may be in use again.
 REUSABLE: Final = -1

@@ -9,7 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from heapwright.analysis.inductive import NotInductive
+from heapwright.analysis.relevance import without_irrelevant_numbers
+from heapwright.analysis.scalars import Thresholds, constants_in
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
+from heapwright.contracts.labels import Labels, labels_of
 from heapwright.engines.tvl.heap.blur import COARSE, EXACT, FINE, FINEST, Blur
 from heapwright.engines.tvl.heap.domain import Attempt, Structures
 from heapwright.engines.tvl.heap.interpreter import Interpreter
@@ -20,10 +24,6 @@ from heapwright.engines.tvl.heap.shapes import Shapes
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.labels import Labels, labels_of
-from heapwright.shape.relevance import without_irrelevant_numbers
-from heapwright.shape.scalars import Thresholds, constants_in
-from heapwright.shape.task import Alarm, Task
 
 _FEW_STATES = 40
 _REFINEMENT_STEPS = 25_000  #: an alarm that needs more to go away is most likely real

@@ -7,16 +7,16 @@ from collections.abc import Hashable
 from typing import Final
 
 from heapwright.budget import Budget
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import Pointer, State
 from heapwright.engines.words.encoding import Precision
 from heapwright.engines.words.goals import ORIGIN, Goals
 from heapwright.engines.words.paths import Walker
+from heapwright.forms import obligation
 from heapwright.forms.commands import ALLOCA, STACK
+from heapwright.forms.obligation import Compare, Path, evaluate
 from heapwright.forms.program import Program
-from heapwright.shape import obligation
-from heapwright.shape.obligation import Compare, Path, evaluate
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import Pointer, State
 from heapwright.temporal.formulas import Formula
 
 _AT_ENTRY: Final = "at entry"

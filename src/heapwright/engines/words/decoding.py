@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import LITERAL, Block, Frame, Pointer, State
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import linear
 from heapwright.engines.words.encoding import Address, Letter, Order, Rest, Skeleton, Span, is_number
 from heapwright.forms.commands import HEAP
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import LITERAL, Block, Frame, Pointer, State
+from heapwright.semantics.symbolic import linear
 
 
 def _assume_difference(state: State, before: object, after: object, low: int, high: int) -> None:

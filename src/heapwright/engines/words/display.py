@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from heapwright.automata.word import WordAutomaton
-from heapwright.concrete.memory import key_offset
 from heapwright.engines.words.encoding import Address, Cells, Letter, Order, Skeleton, Span
 from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
 from heapwright.result import Edge, Invariant, Node, Picture, Position
+from heapwright.semantics.memory import key_offset
 
 
 def _sign(low: int, high: int) -> str:

@@ -14,15 +14,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Final, NamedTuple
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.memory import LITERAL, Block, Pointer, State
-from heapwright.concrete.numbers import INFINITY, Linear
-from heapwright.concrete.symbolic import linear
+from heapwright.analysis.scalars import Thresholds
 from heapwright.engines.words.rewriting import END, Template
 from heapwright.forms.commands import HEAP
 from heapwright.forms.flow import Flow
+from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.result import GaveUp
-from heapwright.shape.scalars import Thresholds
+from heapwright.semantics.access import Fault
+from heapwright.semantics.memory import LITERAL, Block, Pointer, State
+from heapwright.semantics.symbolic import linear
 
 _MOST_SHARED: Final = 6
 _MOST_ORDERED: Final = 16

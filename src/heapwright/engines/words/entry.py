@@ -7,15 +7,15 @@ from itertools import pairwise
 from typing import Final
 
 from heapwright.automata.word import Row, WordAutomaton
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
-from heapwright.concrete.numbers import INFINITY
+from heapwright.contracts.patterns import allowed_outcomes, required_tests
 from heapwright.engines.words.decoding import add_cell
 from heapwright.engines.words.encoding import RANK, Letter, Order, Rest, Span
 from heapwright.engines.words.goals import LISTS, ORIGIN, Goals, Origin
 from heapwright.engines.words.rewriting import END
+from heapwright.forms.obligation import GLOBAL, PARAMETER, Path, Shape
+from heapwright.numeric.linear import INFINITY
 from heapwright.result import GaveUp
-from heapwright.shape.obligation import GLOBAL, PARAMETER, Path, Shape
-from heapwright.shape.patterns import allowed_outcomes, required_tests
+from heapwright.semantics.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
 
 _MOST_FIELDS: Final = 16
 _MOST_SHAPES: Final = 6

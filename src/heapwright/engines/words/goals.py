@@ -11,13 +11,12 @@ from functools import partial
 from typing import Final, NamedTuple
 
 from heapwright.automata.word import WordAutomaton, WordBuilder
-from heapwright.concrete.memory import key_of
+from heapwright.contracts import patterns
+from heapwright.contracts.patterns import Feature, pattern_test
 from heapwright.engines.words.encoding import RANK, Address, Letter, Order, Skeleton, Span
 from heapwright.engines.words.rewriting import END
 from heapwright.forms.commands import HEAP
-from heapwright.forms.types import Type
-from heapwright.shape import patterns
-from heapwright.shape.obligation import (
+from heapwright.forms.obligation import (
     Compare,
     Entry,
     Goal,
@@ -28,7 +27,8 @@ from heapwright.shape.obligation import (
     evaluate,
     paths_in,
 )
-from heapwright.shape.patterns import Feature, pattern_test
+from heapwright.forms.types import Type
+from heapwright.semantics.memory import key_of
 from heapwright.temporal.formulas import atoms
 
 ORIGIN: Final = -1  #: the key of the ghost cell that holds an `Origin`

@@ -11,19 +11,19 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Final
 
+from heapwright.analysis.task import Alarm
 from heapwright.automata.word import WordAutomaton
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible, where
-from heapwright.concrete.memory import Pointer, State, key_offset, key_size
-from heapwright.concrete.symbolic import Symbolic
 from heapwright.engines.words.decoding import read_letter
 from heapwright.engines.words.encoding import Encoder, Precision, Skeleton, rest_of
 from heapwright.engines.words.rewriting import END, Template, run_starts
 from heapwright.forms.commands import Call
 from heapwright.forms.program import Program
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible, where
+from heapwright.semantics.memory import Pointer, State, key_offset, key_size
+from heapwright.semantics.symbolic import Symbolic
 
 #: After so many cases a path also ends at a join that heads no loop, or their number would multiply.
 _MOST_FORKS: Final = 8

@@ -11,23 +11,23 @@ from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Final, cast
 
 from heapwright.analysis.inductive import NotInductive
+from heapwright.analysis.relevance import without_irrelevant_numbers
+from heapwright.analysis.scalars import Thresholds, constants_in
+from heapwright.analysis.task import Alarm, Task
 from heapwright.automata.model_checking import Abstraction, Checker, Guard, Move, Safe, is_inductive
 from heapwright.automata.word import Word, WordAutomaton, singleton
 from heapwright.budget import Budget
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import State
 from heapwright.engines.words.decoding import decode
 from heapwright.engines.words.encoding import Precision, Skeleton
 from heapwright.engines.words.paths import Walker
 from heapwright.engines.words.rewriting import END, HEAP_WORDS, Rewriting
 from heapwright.result import GaveUp, Result, Stats
-from heapwright.shape.relevance import without_irrelevant_numbers
-from heapwright.shape.scalars import Thresholds, constants_in
-from heapwright.shape.task import Alarm, Task
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import State
 
 if TYPE_CHECKING:
     from heapwright.engines.words.goals import Goals
-    from heapwright.shape.obligation import Goal
+    from heapwright.forms.obligation import Goal
 
 _MOST_REFINEMENTS: Final = 12
 

@@ -5,10 +5,10 @@ import pytest
 
 import heapwright
 from heapwright.budget import Budget
-from heapwright.driver.contracts import only_task
 from heapwright.engines.sl.prover import Prover
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
+from heapwright.pipelines.functions import only_task
 from heapwright.result import GaveUp
 
 HERE = Path(__file__).parent

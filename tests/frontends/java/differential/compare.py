@@ -17,8 +17,8 @@ from pathlib import Path
 
 from heapwright import Options
 from heapwright.budget import Budget
-from heapwright.driver.pipelines.java import check
 from heapwright.options import RARE_COLLECTIONS
+from heapwright.pipelines.java import check
 
 from . import arithmetic, classes, control, library
 from .program import LAST_LINE, Program

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from heapwright.concrete.interpreter import Interpreter
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
+from heapwright.contracts.clauses import Clauses
 from heapwright.engines.bounded.contracts.footprints import Footprints
 from heapwright.engines.bounded.contracts.production import OFFERED, POOL, RESULT, Producer, statics_in
 from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Names, Undefined, snapshot
@@ -13,7 +12,8 @@ from heapwright.forms import logic
 from heapwright.forms.commands import HEAP
 from heapwright.forms.program import Function
 from heapwright.forms.types import VOID, Field
-from heapwright.shape.clauses import Clauses
+from heapwright.semantics.interpreter import Interpreter
+from heapwright.semantics.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
 
 BEFORE = "before"  #: in `State.derived`, the moment of a call whose effect is being produced
 _IS_FRAMED = "framed"  # and whether some `assigns` applies to it

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.concrete.counterexample import Confirmer, Counterexample
-from heapwright.concrete.interpreter import Interpreter
-from heapwright.concrete.memory import Pointer, State, key_of
-from heapwright.concrete.narration import Narrator
+from heapwright.contracts.clauses import is_shape
 from heapwright.engines.bounded.contracts.footprints import NO_CELLS, Footprints
 from heapwright.engines.bounded.contracts.monitor import Monitor, content_of, fields_of, start_of
 from heapwright.engines.bounded.contracts.terms import Moment, Names, Undefined
 from heapwright.forms import logic
 from heapwright.forms.types import POINTER, Field, Type
 from heapwright.result import Finding, Step
-from heapwright.shape.clauses import is_shape
+from heapwright.semantics.counterexample import Confirmer, Counterexample
+from heapwright.semantics.interpreter import Interpreter
+from heapwright.semantics.memory import Pointer, State, key_of
+from heapwright.semantics.narration import Narrator
 
 _NOUNS = {"lseg": "list segment", "cycle": "ring", "dlist": "doubly linked list", "ptree": "tree"}
 _NOUNS["dlseg"] = _NOUNS["dlist"]

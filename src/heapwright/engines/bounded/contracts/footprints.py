@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from heapwright.concrete.arithmetic import identity
-from heapwright.concrete.memory import Pointer
+from heapwright.contracts.clauses import is_shape, is_spatial
 from heapwright.engines.bounded.contracts.terms import Names, Terms, Undefined
 from heapwright.forms.logic import Apply, Operation, Quantifier, Shape, Term
 from heapwright.forms.types import Field
-from heapwright.shape.clauses import is_shape, is_spatial
+from heapwright.semantics.arithmetic import identity
+from heapwright.semantics.memory import Pointer
 
 #: Cells, each as its block and offset.
 Cells: TypeAlias = frozenset[tuple[int, int]]

@@ -8,12 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.fingerprint import Fingerprint
-from heapwright.concrete.interpreter import Infeasible, Interpreter, where
-from heapwright.concrete.memory import UNWRITTEN, Pointer, State, key_of, key_offset
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.replay import Replay
+from heapwright.contracts.clauses import Duties, is_false, is_shape, is_spatial
 from heapwright.engines.bounded.contracts import calls
 from heapwright.engines.bounded.contracts.footprints import NO_CELLS, Footprints
 from heapwright.engines.bounded.contracts.production import Producer, is_open, statics_in
@@ -31,8 +26,13 @@ from heapwright.forms.commands import Allocate, Branch, Call, Command, Mark, Ret
 from heapwright.forms.logic import Clause
 from heapwright.forms.program import Function
 from heapwright.forms.types import NOTHING, Field, Type
+from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
-from heapwright.shape.clauses import Duties, is_false, is_shape, is_spatial
+from heapwright.semantics.access import Fault
+from heapwright.semantics.fingerprint import Fingerprint
+from heapwright.semantics.interpreter import Infeasible, Interpreter, where
+from heapwright.semantics.memory import UNWRITTEN, Pointer, State, key_of, key_offset
+from heapwright.semantics.replay import Replay
 
 _MOST_SCALARS = 256
 _FINDINGS = {"assert": "assertion", "invariant": "invariant", "temporal": "temporal", "assigns": "assigns"}

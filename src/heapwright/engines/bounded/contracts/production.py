@@ -10,9 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import cast
 
-from heapwright.concrete.arithmetic import identity
-from heapwright.concrete.interpreter import Infeasible, Interpreter
-from heapwright.concrete.memory import UNWRITTEN, Block, Pointer, State, key_of
+from heapwright.contracts.clauses import is_spatial
 from heapwright.engines.bounded.contracts.footprints import NO_CELLS, Cells, Footprints
 from heapwright.engines.bounded.contracts.terms import Beyond, Moment, Names, Undefined, has_type
 from heapwright.forms import logic
@@ -20,7 +18,9 @@ from heapwright.forms.commands import HEAP, Allocate, Input
 from heapwright.forms.expressions import COMPARISONS, Constant, Register
 from heapwright.forms.logic import Operation, Term
 from heapwright.forms.types import INTEGER, POINTER, Field, Type
-from heapwright.shape.clauses import is_spatial
+from heapwright.semantics.arithmetic import identity
+from heapwright.semantics.interpreter import Infeasible, Interpreter
+from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_of
 
 POOL = "pool"  #: in `State.derived`, the blocks that an open pointer may point to
 OFFERED = "offered"  #: the other addresses that each pointer so far could have become

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from heapwright.concrete.memory import Pointer
 from heapwright.engines.bounded.contracts.footprints import Footprints
 from heapwright.engines.bounded.contracts.terms import Beyond, Names, Undefined
 from heapwright.forms.logic import TEMPORAL, Operation, Quantifier, Term, Variable, subterms
+from heapwright.semantics.memory import Pointer
 
 
 class Debt(NamedTuple):

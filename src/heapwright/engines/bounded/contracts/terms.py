@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeAlias
 
-from heapwright.concrete.interpreter import Interpreter
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_of
 from heapwright.forms import logic
 from heapwright.forms.commands import ALLOCA, STACK, Allocate
 from heapwright.forms.expressions import COMPARISONS
 from heapwright.forms.logic import SET, TRUTH, Apply, At, Operation, Quantifier, Term, Variable
 from heapwright.forms.types import INTEGER, POINTER, Type
+from heapwright.semantics.interpreter import Interpreter
+from heapwright.semantics.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_of
 
 #: The values of bound variables and, by their labels, the moments that are in view.
 Names: TypeAlias = dict[object, object]

@@ -10,16 +10,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from itertools import combinations
 
+from heapwright.analysis.scalars import NEGATED
 from heapwright.engines.graph.heaps.library import MARKS, among, but, field_label
 from heapwright.engines.graph.heaps.seeds import seed
 from heapwright.engines.graph.heaps.statements import Statements
 from heapwright.engines.graph.heaps.summaries import OUT, UP
 from heapwright.forms.expressions import Global
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
-from heapwright.forms.program import Function
-from heapwright.forms.types import POINTER
-from heapwright.result import GaveUp
-from heapwright.shape.obligation import (
+from heapwright.forms.obligation import (
     CELL,
     GLOBAL,
     NUMBER,
@@ -35,7 +33,9 @@ from heapwright.shape.obligation import (
     Universal,
     paths_in,
 )
-from heapwright.shape.scalars import NEGATED
+from heapwright.forms.program import Function
+from heapwright.forms.types import POINTER
+from heapwright.result import GaveUp
 from heapwright.temporal.formulas import Formula, atoms
 
 _KINDS = ("list", "tree", "dlist", "ptree")  #: of shape, that have rules

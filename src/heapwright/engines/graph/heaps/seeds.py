@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from itertools import product
 
+from heapwright.contracts.patterns import CONSTANT, Feature, allowed_outcomes, required_tests
 from heapwright.engines.graph.heaps.library import field_label
 from heapwright.engines.graph.heaps.summaries import OUT, UP, Colour, Content, Pair, Pattern, Summaries
+from heapwright.forms.obligation import Obligation, Shape, flattened
 from heapwright.forms.types import POINTER
-from heapwright.shape.obligation import Obligation, Shape, flattened
-from heapwright.shape.patterns import CONSTANT, Feature, allowed_outcomes, required_tests
 from heapwright.temporal.formulas import Formula
 
 

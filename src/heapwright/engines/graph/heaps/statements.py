@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 
+from heapwright.analysis.scalars import uncast
+from heapwright.analysis.task import Alarm
 from heapwright.engines.graph.heaps.machine import Machine
 from heapwright.engines.graph.heaps.values import register_label
 from heapwright.forms.commands import (
@@ -34,8 +36,6 @@ from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, whe
 from heapwright.forms.program import Function
 from heapwright.forms.types import INTEGER, Field, Type
 from heapwright.result import GaveUp, Position
-from heapwright.shape.scalars import uncast
-from heapwright.shape.task import Alarm
 
 #: The most commands between two points. It keeps the control program's nesting shallow.
 _LONGEST_BLOCK = 30

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 
+from heapwright.analysis.scalars import NEGATED
 from heapwright.engines.graph.heaps.library import Library, but
 from heapwright.forms.expressions import (
     Binary,
@@ -21,7 +22,6 @@ from heapwright.forms.expressions import (
 )
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
 from heapwright.forms.types import Type
-from heapwright.shape.scalars import NEGATED
 
 _FIRST_ADDRESS = 4096
 _A = "a parin:0; a -low-> al; a -high-> ah"

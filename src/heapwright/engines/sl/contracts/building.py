@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from itertools import product
 from typing import TypeAlias
 
-from heapwright.concrete.interpreter import Infeasible
-from heapwright.concrete.memory import Block, Pointer, State, key_of
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, ROLE, parent_key
 from heapwright.engines.sl.contracts.reading import Reader
 from heapwright.engines.sl.data import old_key
@@ -21,10 +19,12 @@ from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE
 from heapwright.forms import separation
 from heapwright.forms.commands import HEAP, STATIC
+from heapwright.forms.obligation import CELL, Path, Universal
 from heapwright.forms.separation import NIL, Definition
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
-from heapwright.shape.obligation import CELL, Path, Universal
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import Block, Pointer, State, key_of
 
 HOLE = "hole"  #: the storage of a block that stands for any address outside
 _LARGEST_PIECE = 40

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import key_of
-from heapwright.forms.types import POINTER
-from heapwright.shape.obligation import (
+from heapwright.contracts.patterns import REVERSED, Feature, pattern_test
+from heapwright.forms.obligation import (
     CELL,
     GLOBAL,
     NULL,
@@ -19,7 +18,8 @@ from heapwright.shape.obligation import (
     Universal,
     Within,
 )
-from heapwright.shape.patterns import REVERSED, Feature, pattern_test
+from heapwright.forms.types import POINTER
+from heapwright.semantics.memory import key_of
 from heapwright.temporal.formulas import apply, atom, atoms
 
 #: In a cell of the input: the index of its shape.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from heapwright.concrete.memory import LITERAL, Block, Pointer, State
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, freed_key
 from heapwright.engines.sl.contracts.matching import Goal, Stuck, name_of
 from heapwright.engines.sl.contracts.production import origins
@@ -12,8 +11,9 @@ from heapwright.engines.sl.contracts.reading import Reader, Scope
 from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import Grammar, Rule
 from heapwright.forms.commands import HEAP, STATIC
+from heapwright.forms.obligation import CELL, Claim, Entry, Path, Reach, Shape, Universal, paths_in
 from heapwright.forms.types import Type
-from heapwright.shape.obligation import CELL, Claim, Entry, Path, Reach, Shape, Universal, paths_in
+from heapwright.semantics.memory import LITERAL, Block, Pointer, State
 from heapwright.temporal.formulas import atoms
 
 

@@ -11,15 +11,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeAlias
 
-from heapwright.concrete.memory import Block, Pointer, State, cell_key, key_of, key_offset, key_size
-from heapwright.concrete.numbers import Linear
-from heapwright.concrete.symbolic import linear
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import Grammar, Rule, edge, provided_by
 from heapwright.forms import separation
 from heapwright.forms.separation import Definition, SymbolicHeap
 from heapwright.forms.types import Type
+from heapwright.numeric.linear import Linear
+from heapwright.semantics.memory import Block, Pointer, State, cell_key, key_of, key_offset, key_size
+from heapwright.semantics.symbolic import linear
 
 NIL = -1
 VAGUE = -2  #: a value that may or may not equal any other

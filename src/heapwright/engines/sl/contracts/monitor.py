@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible, Interpreter, where
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Pointer, State, key_offset, key_size
-from heapwright.concrete.numbers import INFINITY, Linear
+from heapwright.analysis.task import Task
+from heapwright.contracts.clauses import may_write
+from heapwright.contracts.definitions import Grammar
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, Ghosts, freed_key, old_prefix, written_key
 from heapwright.engines.sl.contracts.judging import Judge
@@ -32,12 +31,7 @@ from heapwright.forms.commands import (
     Store,
 )
 from heapwright.forms.flow import call_graph, reachable_functions
-from heapwright.forms.program import Function
-from heapwright.forms.types import VOID
-from heapwright.result import GaveUp
-from heapwright.shape.clauses import may_write
-from heapwright.shape.definitions import Grammar
-from heapwright.shape.obligation import (
+from heapwright.forms.obligation import (
     GLOBAL,
     PARAMETER,
     REGISTER,
@@ -49,7 +43,13 @@ from heapwright.shape.obligation import (
     Location,
     Path,
 )
-from heapwright.shape.task import Task
+from heapwright.forms.program import Function
+from heapwright.forms.types import VOID
+from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.result import GaveUp
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible, Interpreter, where
+from heapwright.semantics.memory import LITERAL, UNWRITTEN, Pointer, State, key_offset, key_size
 
 if TYPE_CHECKING:
     from heapwright.engines.sl.contracts.sequents import Entailment

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from heapwright.concrete.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_of
+from heapwright.contracts.definitions import Grammar
 from heapwright.engines.sl.contracts.building import (
     HOLE,
     Builder,
@@ -19,10 +19,7 @@ from heapwright.engines.sl.contracts.ghosts import ORIGIN, freed_key
 from heapwright.engines.sl.contracts.reading import Reader, Scope
 from heapwright.engines.sl.predicates import Summary
 from heapwright.forms.commands import HEAP, STATIC
-from heapwright.forms.separation import NIL, Instance, SymbolicHeap
-from heapwright.result import GaveUp
-from heapwright.shape.definitions import Grammar
-from heapwright.shape.obligation import (
+from heapwright.forms.obligation import (
     GLOBAL,
     NULL,
     NUMBER,
@@ -36,6 +33,9 @@ from heapwright.shape.obligation import (
     Shape,
     Within,
 )
+from heapwright.forms.separation import NIL, Instance, SymbolicHeap
+from heapwright.result import GaveUp
+from heapwright.semantics.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_of
 
 
 class Producer:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from heapwright.concrete.memory import State
 from heapwright.engines.sl.contracts.judging import Judge
 from heapwright.engines.sl.contracts.matching import Goal as Sequent
 from heapwright.engines.sl.contracts.monitor import Monitor
 from heapwright.engines.sl.contracts.sequents import Entailment
 from heapwright.engines.sl.formulas import Formula, Glossary, invariants
-from heapwright.shape.obligation import Goal
+from heapwright.forms.obligation import Goal
+from heapwright.semantics.memory import State
 
 _MOST_DERIVATIONS = 4
 

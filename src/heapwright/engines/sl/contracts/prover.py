@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from heapwright.analysis.task import Task
 from heapwright.budget import Budget
-from heapwright.concrete.memory import key_of
+from heapwright.contracts.leaks import safety_task
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.contracts.ghosts import Ghosts
 from heapwright.engines.sl.contracts.monitor import Monitor
 from heapwright.engines.sl.precision import Precision, Survey, ladder
 from heapwright.engines.sl.prover import Ascent, ordered_keys
+from heapwright.forms.obligation import NUMBER, Annotations, Claim
 from heapwright.result import GaveUp, Result
-from heapwright.shape.leaks import safety_task
-from heapwright.shape.obligation import NUMBER, Annotations, Claim
-from heapwright.shape.task import Task
+from heapwright.semantics.memory import key_of
 
 _STEPS_FOR_GOALS = 60_000
 

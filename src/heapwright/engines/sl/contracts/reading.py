@@ -7,9 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from heapwright.concrete.memory import UNWRITTEN, Pointer, State, key_of
-from heapwright.concrete.numbers import INFINITY, Linear
-from heapwright.concrete.symbolic import linear
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, Ghosts, old_prefix, parent_key, written_key
 from heapwright.engines.sl.contracts.matching import NIL, Matcher, Stuck, name_of
 from heapwright.engines.sl.data import old_key
@@ -17,8 +14,11 @@ from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import is_real
 from heapwright.forms.expressions import OUTCOMES
+from heapwright.forms.obligation import GLOBAL, NUMBER, Compare, Entry, Hop, Length, Path, Within
 from heapwright.forms.types import POINTER
-from heapwright.shape.obligation import GLOBAL, NUMBER, Compare, Entry, Hop, Length, Path, Within
+from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.semantics.memory import UNWRITTEN, Pointer, State, key_of
+from heapwright.semantics.symbolic import linear
 from heapwright.temporal.formulas import Formula, normal_form
 
 #: What the bases of paths stand for, and the lengths and prefixes of paths that were read earlier.

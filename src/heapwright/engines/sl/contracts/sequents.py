@@ -6,16 +6,16 @@ from collections.abc import Callable
 from itertools import combinations
 
 from heapwright.budget import OutOfSteps
-from heapwright.concrete.memory import Block, Pointer, State, key_of
 from heapwright.engines.sl.contracts.matching import NIL, VAGUE, Goal, name_of
 from heapwright.engines.sl.entailment.prover import Answer, Prover
 from heapwright.engines.sl.formulas import Formula, Glossary
 from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import Grammar, Rule
 from heapwright.forms import separation
+from heapwright.forms.obligation import Annotations
 from heapwright.forms.separation import Cell, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import POINTER, Type
-from heapwright.shape.obligation import Annotations
+from heapwright.semantics.memory import Block, Pointer, State, key_of
 
 _STEPS = 200_000
 _UNKNOWN = Answer("unknown", list)

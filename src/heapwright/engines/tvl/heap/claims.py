@@ -17,8 +17,7 @@ from heapwright.engines.tvl.heap.state import KEPT, LENT, SNAPSHOTS, State
 from heapwright.engines.tvl.heap.values import Link, Pointer, Value
 from heapwright.engines.tvl.relations import members
 from heapwright.forms.commands import HEAP
-from heapwright.forms.program import Program
-from heapwright.shape.obligation import (
+from heapwright.forms.obligation import (
     CELL,
     GLOBAL,
     NUMBER,
@@ -35,6 +34,7 @@ from heapwright.shape.obligation import (
     Universal,
     Within,
 )
+from heapwright.forms.program import Program
 from heapwright.temporal.formulas import Formula, atoms
 
 _RESULT = (KEPT, -1)

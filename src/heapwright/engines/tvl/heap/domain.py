@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
+from heapwright.analysis.scalars import Thresholds
 from heapwright.budget import Budget
 from heapwright.engines.tvl.heap.blur import Blur, Blurred
 from heapwright.engines.tvl.heap.runs import Runs
 from heapwright.engines.tvl.heap.state import State
 from heapwright.engines.tvl.heap.values import Number, bounds, covers
 from heapwright.result import GaveUp
-from heapwright.shape.scalars import Thresholds
 
 _EXACT_VALUES = 4  #: how many values a place may take before its numbers become ranges
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
+from heapwright.contracts.patterns import allowed_outcomes, is_alike, required_tests
 from heapwright.engines.tvl.heap.claims import Claims, directions
 from heapwright.engines.tvl.heap.schema import AT_MOST, ENTRY, OWNS, REACHES, ROOT, START, label
 from heapwright.engines.tvl.heap.state import KEPT, LENT, SNAPSHOTS, Cell, State
@@ -20,8 +21,7 @@ from heapwright.engines.tvl.heap.values import (
 )
 from heapwright.forms.commands import HEAP
 from heapwright.forms.kleene import EQUAL, FALSE, HALF, PRESENT, TRUE
-from heapwright.result import GaveUp
-from heapwright.shape.obligation import (
+from heapwright.forms.obligation import (
     CELL,
     GLOBAL,
     NUMBER,
@@ -30,7 +30,7 @@ from heapwright.shape.obligation import (
     Shape,
     flattened,
 )
-from heapwright.shape.patterns import allowed_outcomes, is_alike, required_tests
+from heapwright.result import GaveUp
 
 _HAS_LAST = ("cycle", "lseg", "dlseg")
 #: From the outcomes of comparing a key with the next, to the labels of the link between them.

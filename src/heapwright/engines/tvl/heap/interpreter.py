@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from heapwright.analysis.task import Alarm, Task
 from heapwright.engines.tvl.heap.memory import Memory
 from heapwright.engines.tvl.heap.schema import Refine, label
 from heapwright.engines.tvl.heap.state import CONSTANT, GLOBALS, LENT, LITERAL, Cell, State
@@ -42,7 +43,6 @@ from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm, Task
 
 _DEEPEST_RECURSION = 40
 _LONGEST_TEXT = 64  #: the characters of a longer literal are not tracked

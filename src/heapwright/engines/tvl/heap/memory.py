@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count
 
+from heapwright.analysis.scalars import MIRRORED, NEGATED
 from heapwright.engines.tvl.heap.schema import AT_MOST, MOST_FIELDS, REACHES, Features, Key, Refine, label
 from heapwright.engines.tvl.heap.shapes import NULL, Shapes
 from heapwright.engines.tvl.heap.state import DEAD, GHOST, LITERAL, REUSED, Cell, State
@@ -24,7 +25,6 @@ from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import compute
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
-from heapwright.shape.scalars import MIRRORED, NEGATED
 
 _NEAR = 2048  #: no block lies within twice this distance of address 0
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget
 from heapwright.engines.tvl.heap.interpreter import Interpreter
 from heapwright.engines.tvl.heap.memory import Memory
@@ -19,7 +20,6 @@ from heapwright.engines.tvl.relations import members
 from heapwright.forms.commands import HEAP, Command, Return, Stop
 from heapwright.forms.flow import Flow
 from heapwright.result import GaveUp
-from heapwright.shape.task import Alarm, Task
 
 if TYPE_CHECKING:
     from heapwright.engines.tvl.heap.claims import Claims

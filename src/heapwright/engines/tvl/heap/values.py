@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from heapwright.analysis.scalars import MIRRORED
 from heapwright.forms.expressions import OUTCOMES
 from heapwright.forms.types import Type
-from heapwright.shape.scalars import MIRRORED
 
 
 class Pointer(NamedTuple):

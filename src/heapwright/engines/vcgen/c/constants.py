@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from heapwright.budget import Budget
-from heapwright.concrete.narration import Narrator
-from heapwright.concrete.witness import Witness
 from heapwright.engines.vcgen.c import memory
 from heapwright.engines.vcgen.c.formulas import static_address
 from heapwright.engines.vcgen.c.memory import NOW, Memory, Pointer
@@ -15,6 +13,8 @@ from heapwright.engines.vcgen.c.testing.states import Moment, booted, scalars_of
 from heapwright.forms.expressions import Global
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp
+from heapwright.semantics.narration import Narrator
+from heapwright.semantics.witness import Witness
 
 _MOST_SCALARS = 4096
 

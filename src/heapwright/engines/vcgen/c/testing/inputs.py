@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.concrete import memory as concrete
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.formulas import static_address
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Value
@@ -14,6 +13,7 @@ from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.c.triggers import CANDIDATE
 from heapwright.forms.commands import STATIC
 from heapwright.forms.types import BYTE, INTEGER, POINTER, Field, Type
+from heapwright.semantics import memory as concrete
 
 _DEEPEST_POINTER = 3
 _MOST_CELLS = 200

@@ -7,10 +7,6 @@ counts as broken.
 from __future__ import annotations
 
 from heapwright.budget import Budget
-from heapwright.concrete import memory as concrete
-from heapwright.concrete.access import Fault
-from heapwright.concrete.narration import Narrator
-from heapwright.concrete.witness import Witness
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.formulas import Scope
 from heapwright.engines.vcgen.c.memory import Pointer, State
@@ -25,6 +21,10 @@ from heapwright.forms.commands import Call, Command, Mark
 from heapwright.forms.program import Function
 from heapwright.forms.specification import Frame, Loop
 from heapwright.result import Finding, GaveUp, Position, Step
+from heapwright.semantics import memory as concrete
+from heapwright.semantics.access import Fault
+from heapwright.semantics.narration import Narrator
+from heapwright.semantics.witness import Witness
 
 _LONGEST_RUN = 2000
 

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 from heapwright.budget import Budget
-from heapwright.concrete import memory as concrete
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.axioms import Background
 from heapwright.engines.vcgen.c.emitter import Emitter
@@ -27,6 +26,7 @@ from heapwright.forms.program import Function
 from heapwright.forms.specification import Specification
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
+from heapwright.semantics import memory as concrete
 from heapwright.smt.sexpr import integer
 
 _ATTEMPT = Attempt(500_000, DEEP)

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from heapwright.budget import OutOfSteps, OutOfTime
-from heapwright.concrete.access import Fault
-from heapwright.concrete.interpreter import Infeasible
 from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.obligations import ENDLESS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.strategy import DEEP
@@ -22,6 +20,8 @@ from heapwright.engines.vcgen.c.triggers import show
 from heapwright.engines.vcgen.prover import Attempt
 from heapwright.forms.program import Function
 from heapwright.result import Finding, GaveUp
+from heapwright.semantics.access import Fault
+from heapwright.semantics.interpreter import Infeasible
 from heapwright.smt.sexpr import integer
 
 if TYPE_CHECKING:

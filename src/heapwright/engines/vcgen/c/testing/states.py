@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from heapwright.concrete import memory as concrete
-from heapwright.concrete.interpreter import Interpreter
 from heapwright.engines.vcgen.c import memory
 from heapwright.engines.vcgen.c.memory import BLOCKS, OFFSETS, Memory, Pointer, State, Value
 from heapwright.engines.vcgen.c.testing.evaluation import Values
@@ -11,6 +9,8 @@ from heapwright.forms.expressions import Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import POINTER, Field, Type
 from heapwright.result import GaveUp
+from heapwright.semantics import memory as concrete
+from heapwright.semantics.interpreter import Interpreter
 
 #: A name that has no value.
 UNKNOWN = "unknown"

@@ -9,14 +9,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.budget import OutOfSteps
-from heapwright.concrete.narration import Narrator
-from heapwright.concrete.witness import Witness
 from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.obligations import Cut, Obligation
 from heapwright.engines.vcgen.c.strategy import whole
 from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.prover import Failure
 from heapwright.result import Finding
+from heapwright.semantics.narration import Narrator
+from heapwright.semantics.witness import Witness
 
 if TYPE_CHECKING:
     from heapwright.engines.vcgen.c.verifier import Verifier

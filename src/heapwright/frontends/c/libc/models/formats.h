@@ -1,4 +1,4 @@
-/* The primitives that read a format, with the grammar of `forms/formats.py`. `concrete/formatting.py` runs
+/* The primitives that read a format, with the grammar of `forms/formats.py`. `semantics/formatting.py` runs
    them. Each is a fault if the format is malformed, or does not fit the arguments that it takes. */
 #pragma once
 #include "../arguments.h"

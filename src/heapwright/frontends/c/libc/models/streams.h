@@ -5,7 +5,7 @@
    to agree with something, because it is read twice or the program wrote it, is no longer `is_exact`: what it
    gives is not modelled.
 
-   `concrete/recording.py` rebuilds each file from the inputs whose source starts with `file_`. A function
+   `semantics/recording.py` rebuilds each file from the inputs whose source starts with `file_`. A function
    that takes one has the file as its first parameter. A reproducer makes a call fail if it took a `failure`
    that is not 0, and never makes a call that took an `outcome`, but returns what the model did. */
 #pragma once

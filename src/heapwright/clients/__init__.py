@@ -1,0 +1,1 @@
+"""Checks a library without contracts against the clients that may use it."""

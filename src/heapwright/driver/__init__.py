@@ -1,1 +1,0 @@
-"""From inputs to results: jobs, limits, and the choice of engines."""

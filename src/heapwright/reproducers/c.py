@@ -1,0 +1,256 @@
+"""A counterexample as a C program, which fails when it is built with AddressSanitizer and run.
+
+It has a part that stands for the world (`surroundings.py`), and a part for each of the user's files, which
+includes that file as it is. One file that needs no flags makes one translation unit with the rest. Otherwise
+each part is a stage of its own, and the program that the user builds only compiles, links and runs them.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+
+from heapwright.forms.commands import OUTSIDE_ARRAY
+from heapwright.forms.linkage import LinkedFile
+from heapwright.forms.program import Program
+from heapwright.options import Options
+from heapwright.reproducers.world import Surroundings, literal, native_text, number
+from heapwright.semantics.counterexample import Counterexample
+
+_ERROR_FUNCTIONS = ("reach_error", "__VERIFIER_error")
+_ERROR = 'heapwright_error("the error function is not called");'
+_TESTS = {
+    "__VERIFIER_assume": "heapwright_done(0);",
+    "__VERIFIER_assert": _ERROR,
+    "assert": _ERROR,
+}
+#: A weak reference would not fetch these from glibc's static part.
+_STATIC = ("atexit", "at_quick_exit", "pthread_atfork", "stat", "fstat", "lstat")
+#: The flags that make a program what it is, and those of them whose value may be the next word.
+_MEANINGFUL = ("-D", "-U", "-I", "-i", "-f", "-m", "-std=", "-ansi", "-pthread", "-nostdinc", "--sysroot=")
+_SEPARATE = ("-D", "-U", "-I", "-include", "-imacros", "-iquote", "-isystem", "-idirafter", "-isysroot")
+
+_INPUTS = """static long long heapwright_input(void) {{
+    static const unsigned long long inputs[] = {{{inputs}0}};
+    static unsigned next;
+    if (next == {count}) heapwright_done(0);
+    return inputs[next++];
+}}
+const char *__asan_default_options(void) {{ return "{asan}"; }}
+const char *__lsan_default_options(void) {{ return "{lsan}"; }}"""
+
+_WATCH = """void heapwright_error(const char *);
+__attribute__((no_instrument_function, weak)) void __cyg_profile_func_enter(void *entered, void *caller) {{
+    if (entered == (void *){name}) {error}
+}}"""
+
+
+def reproducer(
+    program: Program, counterexample: Counterexample, options: Options, driver: str = ""
+) -> tuple[str, tuple[str, ...]]:
+    """The program's text, and why it may not fail, if there is a reason. `driver` is C that has a `main`."""
+    finding, caveats = counterexample.finding, _caveats(program, counterexample)
+    heading = [
+        f"{finding.position}: {finding.message}",
+        "Build with `cc -fsanitize=address` and run.",
+        *counterexample.world.lines(),
+        *caveats,
+    ]
+    comment = "\n   ".join(line.replace("*/", "* /").replace("/*", "/ *") for line in heading)
+    text = _Reproducer(program, counterexample, options, driver).text()
+    return f"/* {comment} */\n{text}\n", tuple(f"note: {caveat}" for caveat in caveats)
+
+
+def _is_inner(counterexample: Counterexample) -> bool:
+    return counterexample.finding.message.endswith(OUTSIDE_ARRAY.format(""))
+
+
+def _caveats(program: Program, counterexample: Counterexample) -> list[str]:
+    finding, witness, world = counterexample.finding, counterexample.witness, counterexample.world
+    has_error = any(file.error and file.opener and file.opener.name != "fopen" for file in world.files)
+    reasons = {
+        "it needs uninitialised memory to hold particular values": bool(witness.unwritten),
+        "the fault is inside a block, where sanitizers see only some": _is_inner(counterexample),
+        "the compiler may fold an overflow away before a sanitizer sees it": bool(witness.overflows),
+        "the stack must be limited, as by `ulimit -s 8192`": finding.id == "stack-overflow",
+        "the fault was found with 32-bit pointers; add -m32 if it depends on them": program.pointer_size == 4,
+        "the allocator must hand out a freed address again": bool(witness.reused),
+        "an address must have particular low bits": any(witness.placements),
+        "it needs another order of evaluation than GCC's; try Clang": world.is_reordered,
+        "reading a file must fail": has_error,
+    }
+    reasons |= {f"`{name}` must do what is allowed, but glibc does not": True for name in world.liberties}
+    caveats = [f"the reproducer may run clean: {reason}" for reason, applies in reasons.items() if applies]
+    if world.misuse is not None:
+        caveats.append(
+            f"a sanitizer may miss this fault, so the reproducer stops at this call of `{world.misuse.name}`"
+        )
+    return caveats
+
+
+def _joined(flags: tuple[str, ...]) -> list[str]:
+    words, found = iter(flags), []
+    for flag in words:
+        found.append(flag + next(words, "") if flag in _SEPARATE else flag)
+    return [flag for flag in found if flag.startswith(_MEANINGFUL)]
+
+
+def _macro(flag: str) -> str:
+    name, equals, value = flag[2:].partition("=")
+    return f"#undef {name}" if flag.startswith("-U") else f"#define {name} {value if equals else 1}"
+
+
+class _Reproducer:
+    def __init__(
+        self, program: Program, counterexample: Counterexample, options: Options, driver: str
+    ) -> None:
+        self._program = program
+        self._counterexample = counterexample
+        self._options = options
+        self._driver = driver
+        first, *others = program.linkage or [LinkedFile(program.file)]
+        self._files = [first._replace(path=program.file), *others]
+        self._defined = {name for file in self._files for name in file.defined}
+        finding = counterexample.finding
+        modelled = {name.rstrip("'") for name, function in program.functions.items() if function.is_model}
+        self._surroundings = Surroundings(
+            counterexample.world, modelled, f"{finding.position}: {finding.message}"
+        )
+        self._has_arguments = bool(counterexample.world.counts) and not driver
+        #: An error function that the program defines, and whose call is the fault.
+        self._watched = next(
+            (
+                name
+                for name in _ERROR_FUNCTIONS
+                if name in self._defined and finding.message.endswith(" is called")
+            ),
+            "",
+        )
+        self._stubs = self._stub_bodies()
+
+    def text(self) -> str:
+        flags = [
+            _joined(self._options.flags if n == 0 else self._options.flags_of(file.path))
+            for n, file in enumerate(self._files)
+        ]
+        is_plain = all(flag.startswith(("-D", "-U")) for flag in flags[0]) and _can_be_named(
+            self._files[0].path
+        )
+        if len(self._files) == 1 and is_plain and not self._checks():
+            return "\n".join([*self._world(), *map(_macro, flags[0]), *self._part(0)])
+        lines = ["#ifndef HEAPWRIGHT_STAGE", self._build(flags), native_text("launcher.h")]
+        lines += ["#elif HEAPWRIGHT_STAGE == 0", *self._world()]
+        for index in range(len(self._files)):
+            lines += [f"#elif HEAPWRIGHT_STAGE == {index + 1}", *self._part(index)]
+        return "\n".join([*lines, "#endif"])
+
+    def _checks(self) -> list[str]:
+        """The flags without which nothing would see the fault."""
+        finding, witness = self._counterexample.finding, self._counterexample.witness
+        if self._watched:
+            return ["-finstrument-functions"]
+        if finding.id == "arithmetic" and "zero" not in finding.message:
+            return [
+                "-fsanitize=signed-integer-overflow,shift,float-cast-overflow",
+                "-fno-sanitize-recover=all",
+            ]
+        if finding.id == "stack-overflow" and not witness.is_endless:
+            return ["-fsanitize=vla-bound", "-fno-sanitize-recover=all", "-fstack-clash-protection"]
+        return ["-fsanitize=bounds", "-fno-sanitize-recover=all"] if _is_inner(self._counterexample) else []
+
+    def _build(self, flags: list[list[str]]) -> str:
+        """The shell command that makes the program. Flags may name paths from the present folder."""
+        folder, checks = '"$HEAPWRIGHT_FOLDER"', self._checks()
+        compiler = "$HEAPWRIGHT_CC -g -w -fsanitize=address" + "".join(
+            f" {f}" for f in flags[0] if f == "-m32"
+        )
+        commands = [f"cd {shlex.quote(os.getcwd())}"]
+        for stage, own in enumerate([[], *([*each, *checks] for each in flags)]):
+            if stage and not _can_be_named(path := self._files[stage - 1].path):
+                commands.append(f"ln -s {shlex.quote(os.path.abspath(path))} {folder}/file{stage}.c")
+                own += ["-iquote", os.path.dirname(os.path.abspath(path))]
+            words = shlex.join([*own, f"-DHEAPWRIGHT_STAGE={stage}"])
+            commands.append(f"{compiler} {words} -c {folder}/reproducer.c -o {folder}/{stage}.o")
+        commands.append(" ".join([compiler, *checks, f"{folder}/*.o -lm -o {folder}/program"]))
+        texts = [literal(os.fsencode(command + " && ")).replace("\n", " \\\n") for command in commands]
+        return " \\\n    ".join(["#define HEAPWRIGHT_BUILD", *texts, '"true"'])
+
+    # The world
+
+    def _world(self) -> list[str]:
+        counterexample, is_leak = self._counterexample, self._counterexample.finding.id == "leak"
+        values, witness = [value for _, value in counterexample.world.values], counterexample.witness
+        asan = f"detect_stack_use_after_return={int(not is_leak)}:allocator_may_return_null=1"
+        asan += f":malloc_fill_byte={witness.fill}:max_malloc_fill_size=1048576:redzone=256"
+        if counterexample.world.calls and not counterexample.world.calls[-1].has_returned:
+            asan += ":strict_string_checks=1"
+        if witness.reused:
+            asan += ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
+        lsan = "use_stacks=0:use_registers=0" + (":use_globals=0" if self._program.checks.cleanup else "")
+        inputs = "".join(f"{number(value)}, " for value in values)
+        lines = [
+            native_text("support.h"),
+            _INPUTS.format(
+                inputs=inputs, count=len(values), asan=asan, lsan=lsan if is_leak else "detect_leaks=0"
+            ),
+            *self._surroundings.definitions(["heapwright_watch();"] if is_leak else []),
+        ]
+        for index, (name, body) in enumerate(self._stubs.items()):
+            result = "double" if name.endswith(("_float", "_double")) else "long long"
+            head = f"{result} heapwright_stub{index}(int holds)"
+            lines += [f'{head} __asm__("{name}");', f"{head} {{ {body} }}"]
+        return lines + ([self._surroundings.main()] if self._has_arguments else [])
+
+    def _stub_bodies(self) -> dict[str, str]:
+        """They are defined under their link names, whatever types the program has declared."""
+        sources = {source for source, _ in self._counterexample.world.values}
+        names = {name for file in self._files for name in file.mentioned} | sources
+        foreign = {name for file in self._files for name in file.foreign}
+        bodies = {}
+        for name in sorted(names - self._defined):
+            if name in sources or (
+                name.startswith("__VERIFIER_nondet_") and not name.endswith(("_float", "_double"))
+            ):
+                bodies[name] = "return heapwright_input();"
+            elif name in _TESTS:
+                bodies[name] = f"if (!holds) {_TESTS[name]} return 0;"
+            elif name in _ERROR_FUNCTIONS:
+                bodies[name] = f"{_ERROR} return 0;"
+            elif name.startswith("__VERIFIER_nondet_") or (
+                self._options.assume_externals and name in foreign
+            ):
+                bodies[name] = "return 0;"
+        return bodies
+
+    # The user's files
+
+    def _part(self, index: int) -> list[str]:
+        file, wrapped = self._files[index], self._surroundings.wrapped
+        lines = []
+        if self._counterexample.reads_unwritten:
+            fill = "zero" if self._counterexample.witness.fill == 0 else "pattern"
+            lines.append(f'#pragma GCC optimize("trivial-auto-var-init={fill}")')
+        # glibc's headers give some functions another link name, which no macro changes.
+        aliases = {
+            alias: name
+            for name in wrapped
+            for alias in (f"{name}64", f"__isoc99_{name}", f"__isoc23_{name}")
+            if alias in file.mentioned and alias not in wrapped
+        }
+        lines += [f'__asm__(".set {alias}, heapwright_{name}");' for alias, name in aliases.items()]
+        lines += [f"#define {name} heapwright_{name}" for name in wrapped if name not in file.defined]
+        absent = sorted(file.mentioned - self._defined - {*wrapped, *aliases, *self._stubs, *_STATIC})
+        lines += [f'__asm__(".weak {name}");' for name in absent if name.isidentifier()]
+        renames_main = index == 0 and (self._has_arguments or bool(self._driver))
+        lines += ["#define main heapwright_main"] if renames_main else []
+        path = os.path.abspath(file.path) if _can_be_named(file.path) else f"file{index + 1}.c"
+        lines.append(f'#include "{path}"')
+        lines += ["#undef main", self._driver] if renames_main else []
+        return lines + (
+            [_WATCH.format(name=self._watched, error=_ERROR)] if self._watched in file.defined else []
+        )
+
+
+def _can_be_named(path: str) -> bool:
+    """By an `#include`."""
+    return not any(character in os.path.abspath(path) for character in '"\n')

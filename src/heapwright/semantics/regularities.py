@@ -1,0 +1,56 @@
+"""Simple facts about a concrete container, by which the call that broke it is told from its victims."""
+
+from __future__ import annotations
+
+from heapwright.forms.types import INTEGER, POINTER, Field, Type
+from heapwright.semantics.memory import Pointer, State, key_of
+
+
+def _value(state: State, number: int, field: Field) -> object:
+    """A pointer is given as its block, in a tuple."""
+    block = state.blocks[number]
+    value = block.cells.get(key_of(field.offset, field.type), 0 if block.fill == 0 else None)
+    return (value.block,) if isinstance(value, Pointer) else value
+
+
+def _cells(state: State, starts: list[object], links: list[Field]) -> list[int]:
+    found: list[int] = []
+    for value in starts:
+        if isinstance(value, tuple) and value[0] not in found:
+            found.append(value[0])
+            starts += [_value(state, value[0], link) for link in links]
+    return found
+
+
+def regularities(state: State, number: int, header: Type) -> dict[str, bool]:
+    """Which hold of the header in this block. A fact about nodes that are not there is left out."""
+    facts: dict[str, bool] = {}
+    fields = header.scalars()
+    for node in dict.fromkeys(field.type.target for field in fields if field.type.kind == POINTER):
+        links = [link for link in node.scalars() if link.type.target is node] if node else []
+        entries = {f.name: _value(state, number, f) for f in fields if links and f.type.target is node}
+        cells = _cells(state, list(entries.values()), links)
+        if not entries:
+            continue
+        facts["every node is allocated"] = all(state.blocks[cell].alive for cell in cells)
+        facts[f"{' and '.join(entries)} are NULL only together"] = (
+            len({entry == 0 for entry in entries.values()}) == 1
+        )
+        for field in fields:
+            if field.type.kind == INTEGER:
+                facts[f"{field.name} is the number of nodes"] = _value(state, number, field) == len(cells)
+        for link in links:
+            for name, entry in entries.items():
+                if isinstance(entry, tuple):
+                    facts[f"{name}->{link.name} is NULL"] = _value(state, entry[0], link) == 0
+                    facts[f"{name} reaches every node along {link.name}"] = len(
+                        _cells(state, [entry], [link])
+                    ) == len(cells)
+            for back in links:
+                pairs = [(cell, _value(state, cell, link)) for cell in cells]
+                answers = [
+                    _value(state, to[0], back) == (cell,) for cell, to in pairs if isinstance(to, tuple)
+                ]
+                if answers and back is not link:
+                    facts[f"{link.name}->{back.name} leads back"] = all(answers)
+    return facts

@@ -1,1 +1,0 @@
-"""What the shape engines share: their task, the fixpoint, and pointer labels."""

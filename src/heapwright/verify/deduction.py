@@ -1,0 +1,176 @@
+"""Checks a C program against its ACSL annotations by verification conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from heapwright.analysis.task import Task
+from heapwright.budget import Budget
+from heapwright.contracts.clauses import is_admitted, keeps_contract
+from heapwright.engines.vcgen.c.outcome import Outcome
+from heapwright.engines.vcgen.c.verifier import Verifier
+from heapwright.forms.logic import Definition, Lemma, defining_terms, definitions_in, mentions_shape
+from heapwright.forms.program import Function, Program
+from heapwright.forms.specification import Specification
+from heapwright.options import Options
+from heapwright.result import Finding, GaveUp, Result, Stats, Verdict, worst
+from heapwright.verify.portfolio import recursion_assumptions
+
+ALIGNED = "the objects that pointers lead to are aligned, and two of one type do not overlap in part"
+GUESSED_READS = (
+    "`{}`, which has no `reads`, depends only on the types that its pointers and its axioms lead to"
+)
+
+
+def check(
+    program: Program,
+    specification: Specification,
+    names: list[str],
+    options: Options,
+    budget: Budget,
+    second_opinion: Callable[[Function, Verdict], Result | None],
+) -> list[Result]:
+    """Checks the functions with these keys, and every lemma that is not about shapes.
+
+    A function that is left `unknown` or `failed` may be settled by the `second_opinion` instead.
+    """
+    functions = [program.functions[name] for name in names]
+    verifier = Verifier(program, specification, budget)
+    try:
+        outcomes = _check_theory(verifier, specification, options)
+        if not any(finding.id == "vacuous" for outcome in outcomes for finding in outcome.findings):
+            outcomes += [verifier.function(function) for function in functions]
+    finally:
+        verifier.close()
+    if not outcomes and not functions:
+        raise GaveUp("there is no function and no lemma to prove")
+    causes = [outcome for outcome in outcomes if outcome.verdict == "unknown"]
+    _qualify(outcomes)
+    better = _second_opinions(outcomes, functions, second_opinion)
+    outcomes = [outcome for outcome in outcomes if outcome not in better]
+    verdict = worst(["proved", *(outcome.verdict for outcome in outcomes)])
+    reasons = [
+        each.reason for each in (*causes, *outcomes) if each.verdict == "unknown" and each not in better
+    ]
+    result = Result(
+        program.file,
+        verdict,
+        tuple(finding for outcome in outcomes for finding in outcome.findings),
+        tuple(_assumptions(verifier, functions, outcomes, options)),
+        Stats("vcgen", sum(o.obligations for o in outcomes), sum(o.queries for o in outcomes)),
+        reasons[0] if verdict == "unknown" else "",
+        tuple(outcome.part() for outcome in outcomes),
+    )
+    return [result, *better.values()] if outcomes or not better else list(better.values())
+
+
+def _second_opinions(
+    outcomes: list[Outcome], functions: list[Function], ask: Callable[[Function, Verdict], Result | None]
+) -> dict[Outcome, Result]:
+    """One that is only in doubt gets none where another is wrong, as that is likely to be the cause."""
+    by_name = {function.name: function for function in functions}
+    failed = [outcome for outcome in outcomes if outcome.verdict == "failed" and outcome.name in by_name]
+    better = {each: result for each in failed if (result := ask(by_name[each.name], each.verdict))}
+    if all(outcome.verdict in ("proved", "unknown") or outcome in better for outcome in outcomes):
+        for outcome in outcomes:
+            is_open = outcome.verdict == "unknown" and not outcome.findings and outcome.name in by_name
+            if is_open and (result := ask(by_name[outcome.name], outcome.verdict)):
+                better[outcome] = result
+    return better
+
+
+def _qualify(outcomes: list[Outcome]) -> None:
+    """A function is not proved while a contract that it relies on is in doubt."""
+    doubtful = [outcome.name for outcome in outcomes if outcome.verdict != "proved"]
+    for name in doubtful:
+        for outcome in outcomes:
+            if outcome.verdict == "proved" and any(callee.name == name for callee in outcome.trusted):
+                outcome.depend_on(name)
+                doubtful.append(outcome.name)
+
+
+def _lemmas(specification: Specification) -> list[Lemma]:
+    return [lemma for lemma in specification.lemmas if not mentions_shape([lemma.clause.term])]
+
+
+def _is_given(lemma: Lemma, options: Options) -> bool:
+    return not lemma.clause.is_checked or options.assume_lemmas
+
+
+def _check_theory(verifier: Verifier, specification: Specification, options: Options) -> list[Outcome]:
+    """All axioms hold from the start. A lemma may use those before it."""
+    lemmas = _lemmas(specification)
+    given = [lemma for lemma in lemmas if _is_given(lemma, options) and lemma.clause.is_kept]
+    for lemma in given:
+        if lemma.clause.keyword == "axiom":
+            verifier.strategy.take_axiom(lemma)
+        else:
+            verifier.strategy.lemmas.append(lemma)
+    if any(not lemma.clause.is_checked for lemma in given) and verifier.is_contradictory():
+        outcome = Outcome("axioms", given[0].clause.position)
+        message = "the axioms contradict each other, so anything would follow"
+        outcome.add("failed", "", Finding("vacuous", outcome.position, message))
+        return [outcome]
+    return [verifier.lemma(lemma) for lemma in _foundations_first(lemmas) if not _is_given(lemma, options)]
+
+
+def _foundations_first(lemmas: list[Lemma]) -> list[Lemma]:
+    """A file's lemmas keep their order. Files come by how many definitions their lemmas rest on."""
+    files: dict[str, list[Lemma]] = {}
+    for lemma in lemmas:
+        files.setdefault(lemma.clause.position.file, []).append(lemma)
+    groups = sorted(files.values(), key=lambda group: len(definitions_in([m.clause.term for m in group])))
+    return [lemma for group in groups for lemma in group]
+
+
+def _assumptions(
+    verifier: Verifier, functions: list[Function], outcomes: list[Outcome], options: Options
+) -> list[str]:
+    """What the proofs among the outcomes rest on."""
+    structure = verifier.structure
+    proofs = [outcome for outcome in outcomes if outcome.verdict == "proved"]
+    trusted = dict.fromkeys(callee for proof in proofs for callee in proof.trusted)
+    found = [
+        f"`{callee.name}` meets its contract" if callee.code else keeps_contract(callee)
+        for callee in trusted
+        if callee not in functions
+    ]
+    used, given = _theory_in_use(verifier, proofs, options)
+    for keyword in ("axiom", "lemma"):
+        names = [lemma.clause.name for lemma in given if lemma.clause.keyword == keyword]
+        found += [f"the {keyword}s {', '.join(names)}"] if names else []
+    found += [is_admitted(clause) for proof in proofs for clause in proof.admitted]
+    if any(proof.reads_memory for proof in proofs):
+        found += [
+            ALIGNED,
+            *(GUESSED_READS.format(each.name) for each in verifier.theory.guessed if each in used),
+        ]
+    proved = [function for function in functions if function.name in {proof.name for proof in proofs}]
+    if any(structure.is_recursive(function) for function in proved):
+        found += [each for f in proved for each in recursion_assumptions(Task(structure.program, f, options))]
+    partial = [function.name for function in proved if not structure.has_variants(function)]
+    return found + ([f"termination is not proved for {', '.join(partial)}"] if partial else [])
+
+
+def _theory_in_use(
+    verifier: Verifier, proofs: list[Outcome], options: Options
+) -> tuple[set[Definition], list[Lemma]]:
+    """The definitions that the proofs may have used, and the axioms and given lemmas that speak of those."""
+    has_lemmas = any(proof.has_used_lemmas for proof in proofs)
+    given = [
+        lemma
+        for lemma in _lemmas(verifier.structure.specification)
+        if _is_given(lemma, options)
+        and lemma.clause.is_kept
+        and (has_lemmas or lemma.clause.keyword == "axiom")
+    ]
+    # A proved lemma is among the proofs, so what it rests on is counted there.
+    used = {definition for proof in proofs for definition in proof.definitions}
+    used.update(definitions_in([term for definition in used for term in defining_terms(definition)]))
+    theory = (verifier.strategy.expanded if verifier.has_expanded else verifier.strategy).background.theory
+    subjects = {lemma: set(filter(theory.symbol, definitions_in([lemma.clause.term]))) for lemma in given}
+    chosen: set[Lemma] = set()
+    while more := {m for m in given if m not in chosen and (not subjects[m] or subjects[m] & used)}:
+        chosen |= more
+        used.update(*(subjects[lemma] for lemma in more))
+    return used, [lemma for lemma in given if lemma in chosen]
