@@ -1,6 +1,6 @@
 """A counterexample as a C program, which fails when it is built with AddressSanitizer and run.
 
-It has a part that stands for the world (`surroundings.py`), and a part for each of the user's files, which
+It has a part that stands for the world (`world.py`), and a part for each of the user's files, which
 includes that file as it is. One file that needs no flags makes one translation unit with the rest. Otherwise
 each part is a stage of its own, and the program that the user builds only compiles, links and runs them.
 """
