@@ -1,8 +1,8 @@
 # compiled: heap
 """Finds an invariant by chaotic iteration: a worklist of the disjuncts whose successors may not be covered.
 
-A step that is interrupted, as by a spent budget, leaves its disjunct on the worklist, so the search for the
-invariant can go on later.
+A step that is interrupted, as by a spent budget, loses neither its disjunct nor the successors that it has
+found, so the search for the invariant can go on later.
 """
 
 from __future__ import annotations
@@ -47,6 +47,7 @@ class Fixpoint(Generic[State]):
         self.transitions = 0
         self._has_started = False
         self._queue: list[tuple[tuple[int, ...], int, int]] = []
+        self._arrivals: list[State] = []  # those of the last step that are not covered yet, in reverse
         self._turn = 0
 
     def solve(self) -> Invariant[State]:
@@ -56,19 +57,28 @@ class Fixpoint(Generic[State]):
 
     def step(self) -> bool:
         """Covers the starts, or the successors of one disjunct. Gives False once nothing is left to do."""
+        if self.is_complete():
+            return False
+        if not self._arrivals:
+            self._arrivals = self._successors()[::-1]
+        while self._arrivals:
+            self.cover(self._arrivals[-1])
+            self._arrivals.pop()
+        return True
+
+    def is_complete(self) -> bool:
+        return self._has_started and not self._queue and not self._arrivals
+
+    def _successors(self) -> list[State]:
         if not self._has_started:
             arrivals = list(self.domain.starts())
             self._has_started = True
-        elif self._queue:
-            disjunct = self.invariant.disjuncts[self._queue[0][2]]
-            arrivals = list(self.domain.post(disjunct.state))
-            heappop(self._queue)
-            disjunct.is_queued = False
-        else:
-            return False
-        for state in arrivals:
-            self.cover(state)
-        return True
+            return arrivals
+        disjunct = self.invariant.disjuncts[self._queue[0][2]]
+        arrivals = list(self.domain.post(disjunct.state))
+        heappop(self._queue)
+        disjunct.is_queued = False
+        return arrivals
 
     def cover(self, state: State) -> None:
         """Makes the invariant include the state."""
@@ -97,7 +107,7 @@ class Fixpoint(Generic[State]):
 
     def restore(self, states: list[State]) -> None:
         """Goes back to an earlier invariant, which was complete."""
-        self.invariant, self._queue = Invariant(), []
+        self.invariant, self._queue, self._arrivals = Invariant(), [], []
         for state in states:
             self.invariant.add(self.domain.key(state), state)
 
