@@ -166,7 +166,7 @@ def _survey(program: Program) -> tuple[dict[str, set[str]], set[Global]]:
     return call_graph(program), changeable_globals(list(program.functions.values()))
 
 
-class Duties:
+class ProofObligations:
     """The clauses that apply to runs of `function`, in it and in all that it calls."""
 
     def __init__(self, program: Program, specification: Specification, function: Function) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from heapwright.analysis.relevance import Relevance
 from heapwright.analysis.slicing import sliced
 from heapwright.analysis.task import Task
-from heapwright.contracts.clauses import Duties, is_shape, is_spatial, may_write
+from heapwright.contracts.clauses import ProofObligations, is_shape, is_spatial, may_write
 from heapwright.forms import logic
 from heapwright.forms.commands import Access, Assign, Bulk, Free, Intrinsic, Load, Store
 from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Expression, Global, Register
@@ -60,10 +60,10 @@ def _may_read_as(part: Type, field: Type) -> bool:
 
 
 class Interference:
-    def __init__(self, duties: Duties) -> None:
-        self._duties = duties
-        self._commands = [command for function in duties.functions for command in function.code]
-        roots = [clause.term for clause in duties.checked()]
+    def __init__(self, obligations: ProofObligations) -> None:
+        self._obligations = obligations
+        self._commands = [command for function in obligations.functions for command in function.code]
+        roots = [clause.term for clause in obligations.checked()]
         roots += [body for each in logic.definitions_in(roots) for body in logic.defining_terms(each)]
         self._claimed = [part for root in roots for part in logic.subterms(root)]
 
@@ -89,7 +89,7 @@ class Interference:
                 return False
         if any(isinstance(term, logic.Operation) and term.operator == "nodes" for term in self._claimed):
             return False
-        for clause in self._duties.checked():
+        for clause in self._obligations.checked():
             spatial = [part for part in logic.conjuncts(clause.term) if is_spatial(part)]
             if len(spatial) > 1 or not all(map(is_shape, spatial)):
                 return False
@@ -97,7 +97,7 @@ class Interference:
 
     @cached_property
     def _has_unseen_writes(self) -> bool:
-        return any(not function.code for function in self._duties.functions) or any(
+        return any(not function.code for function in self._obligations.functions) or any(
             isinstance(command, Bulk | Intrinsic) and may_write(command) for command in self._commands
         )
 
@@ -116,8 +116,14 @@ class Interference:
 
     def _parameter_of(self, given: Given) -> Register | None:
         """The parameter that points to the cell all along, if one does."""
-        function, root = self._duties.function, given.shape and given.shape.roots[0]
-        if root is None or root.base != PARAMETER or root.hops or given.is_shape or self._duties.is_recursive:
+        function, root = self._obligations.function, given.shape and given.shape.roots[0]
+        if (
+            root is None
+            or root.base != PARAMETER
+            or root.hops
+            or given.is_shape
+            or self._obligations.is_recursive
+        ):
             return None
         register = function.registers[root.number]
         return None if any(command.target is register for command in function.code) else register
@@ -142,11 +148,13 @@ class Interference:
             isinstance(t, variables) and t.type.kind != POINTER for t in self._claimed
         ):
             return True
-        return self._relevance.computes_outcome(self._duties.function, Assign(load.target, load.target))
+        return self._relevance.computes_outcome(self._obligations.function, Assign(load.target, load.target))
 
     @cached_property
     def _relevance(self) -> Relevance:
-        return Relevance(sliced(Task(self._duties.program, self._duties.function, Options())).program, None)
+        return Relevance(
+            sliced(Task(self._obligations.program, self._obligations.function, Options())).program, None
+        )
 
     def _compares(self, type: Type | None) -> bool:
         """Whether code or a clause compares a pointer to the type, or to any, with anything but NULL."""

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from heapwright.contracts.clauses import Duties, is_shape, sharing_clauses
+from heapwright.contracts.clauses import ProofObligations, is_shape, sharing_clauses
 from heapwright.contracts.interference import Given, Interference, fields_under, may_lie_in
 from heapwright.contracts.normalisation import Normaliser
 from heapwright.forms import logic
@@ -45,12 +45,12 @@ def _overlap(cell: Given, other: Given, case: Term | None) -> Overlap:
     return Overlap(f"{pointer} may point into {target}", remedy, case)
 
 
-def overlaps(duties: Duties, normaliser: Normaliser) -> list[Overlap]:
+def overlaps(obligations: ProofObligations, normaliser: Normaliser) -> list[Overlap]:
     """Those that a proof for separate cells does not cover."""
-    cells, others = _given(duties, normaliser)
-    interference = Interference(duties)
+    cells, others = _given(obligations, normaliser)
+    interference = Interference(obligations)
     pairs = [*combinations(cells, 2), *((cell, other) for cell in cells for other in others)]
-    found = list(_shared_shapes(duties, normaliser, interference))
+    found = list(_shared_shapes(obligations, normaliser, interference))
     for cell, other in pairs:
         if _are_apart(cell, other, normaliser):
             continue
@@ -63,10 +63,12 @@ def overlaps(duties: Duties, normaliser: Normaliser) -> list[Overlap]:
     return found
 
 
-def _shared_shapes(duties: Duties, normaliser: Normaliser, interference: Interference) -> Iterator[Overlap]:
+def _shared_shapes(
+    obligations: ProofObligations, normaliser: Normaliser, interference: Interference
+) -> Iterator[Overlap]:
     """Only within one clause does `&&` separate. Different structs with invariants own different cells."""
     is_placed = any(shape.kind != "valid" for shape in normaliser.requires.shapes)
-    for one, other in sharing_clauses(duties.own.requires):
+    for one, other in sharing_clauses(obligations.own.requires):
         if is_placed and interference.only_reads():
             continue
         subjects = [_subject(clause) for clause in (one, other)]
@@ -93,7 +95,7 @@ def _nestings(cell: Given, other: Given) -> Iterator[tuple[Given, Given]]:
         yield other, cell
 
 
-def _given(duties: Duties, normaliser: Normaliser) -> tuple[list[Given], list[Given]]:
+def _given(obligations: ProofObligations, normaliser: Normaliser) -> tuple[list[Given], list[Given]]:
     """The `\\valid` cells; and the shapes and globals."""
     cells: list[Given] = []
     others: list[Given] = []
@@ -101,14 +103,14 @@ def _given(duties: Duties, normaliser: Normaliser) -> tuple[list[Given], list[Gi
         term, text = normaliser.sources.get(shape.roots[0], (None, ""))
         given = Given(shape.owner, text, term, shape, is_shape=shape.kind != "valid")
         (others if given.is_shape else cells).append(given)
-    roots = [clause.term for clause in duties.own.requires]
+    roots = [clause.term for clause in obligations.own.requires]
     roots += [body for definition in logic.definitions_in(roots) for body in logic.defining_terms(definition)]
     for part in (part for root in roots for part in logic.subterms(root) if part not in normaliser.placed):
         is_cell = isinstance(part, Operation) and part.operator in ("valid", "valid_read")
         type = _pointee(part.parts()[0].type) if (is_cell or is_shape(part)) and part.parts() else None
         if type is not None and type.size and (is_cell or not others):
             (cells if is_cell else others).append(Given(type, "", None, None, is_shape=not is_cell))
-    for variable in duties.changing + [each for each in duties.fixed if not each.is_constant]:
+    for variable in obligations.changing + [each for each in obligations.fixed if not each.is_constant]:
         address = logic.Static(variable, variable.type)
         others.append(Given(variable.content, f"&{variable.name}", address, None, variable=variable))
     return cells, others

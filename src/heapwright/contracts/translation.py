@@ -1,11 +1,11 @@
-"""Translates a function's duties for the provers. What has no normal form is listed, never dropped."""
+"""Translates a function's obligations for the provers. What has no normal form is listed, never dropped."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
-from heapwright.contracts.clauses import Clauses, Duties
+from heapwright.contracts.clauses import Clauses, ProofObligations
 from heapwright.contracts.definitions import Grammar, NoNormalForm
 from heapwright.contracts.forging import forges_pointers
 from heapwright.contracts.loose_ends import doubt_about_ends
@@ -28,47 +28,47 @@ if TYPE_CHECKING:
 
 
 class Translation:
-    def __init__(self, duties: Duties) -> None:
+    def __init__(self, obligations: ProofObligations) -> None:
         self.obligation: Obligation | None = None  #: None for a `main`
         self.annotations: Annotations | None = None
         self.goals: list[Goal] = []
         self.beyond: dict[Clause, str] = {}  #: why each other clause has no normal form
         self.reason = ""  #: why no prover can start, such as a `requires` that has none
-        self._duties = duties
+        self._obligations = obligations
         self._grammar = grammar = Grammar()
         self._normaliser = Normaliser(grammar)
-        self._normaliser.has_forged_pointers = forges_pointers(duties.functions)
+        self._normaliser.has_forged_pointers = forges_pointers(obligations.functions)
         self.assumptions = self._normaliser.assumptions
         try:
-            self._normaliser.require(duties.own.requires)
+            self._normaliser.require(obligations.own.requires)
         except NoNormalForm as reason:
             self.reason = f"only the search can use this `requires`: {reason}"
             return
-        if duties.has_contract:
-            self.obligation = self._obligation(duties.own)
+        if obligations.has_contract:
+            self.obligation = self._obligation(obligations.own)
         self.annotations = Annotations(
-            {}, {}, {}, [], grammar.definitions, grammar.types, grammar.lemmas(duties.lemmas)
+            {}, {}, {}, [], grammar.definitions, grammar.types, grammar.lemmas(obligations.lemmas)
         )
         self._add_assertions(self.annotations)
         self._add_calls(self.annotations)
-        for clause, locations in duties.own.frames:
+        for clause, locations in obligations.own.frames:
             [goal] = self._goals([clause], lambda guard: Claim())
             self.annotations.frames.append((goal, self._normaliser.locations(locations)))
         claims = [goal.claim for goal in self.goals]
         requires = self._normaliser.requires
-        self.reason = doubt_about_ends(requires, claims, duties.functions)
+        self.reason = doubt_about_ends(requires, claims, obligations.functions)
 
     def overlaps(self) -> list[Overlap]:
         """The states of `requires` that the obligation leaves out."""
         from heapwright.contracts.overlaps import overlaps
 
-        return overlaps(self._duties, self._normaliser)
+        return overlaps(self._obligations, self._normaliser)
 
     def _goals(self, clauses: list[Clause], claim: Callable[[Term], Claim]) -> tuple[Goal, ...]:
         first = len(self.goals)
-        for clause in (clause for clause in clauses if clause in self._duties.names):
+        for clause in (clause for clause in clauses if clause in self._obligations.names):
             try:
-                self.goals.append(Goal(self._duties.names[clause], clause, claim(clause.term)))
+                self.goals.append(Goal(self._obligations.names[clause], clause, claim(clause.term)))
             except NoNormalForm as reason:
                 self.beyond[clause] = str(reason)
         return tuple(self.goals[first:])
@@ -85,14 +85,16 @@ class Translation:
             tuple(dict.fromkeys(roots)),
             grammar.definitions,
             grammar.types,
-            grammar.lemmas(self._duties.lemmas),
+            grammar.lemmas(self._obligations.lemmas),
         )
 
     def _add_assertions(self, annotations: Annotations) -> None:
-        duties = self._duties
-        for mark, clauses in duties.assertions.items():
-            holder = duties.holders[mark]
-            has_entry = holder is duties.function and duties.has_contract and not duties.is_recursive
+        obligations = self._obligations
+        for mark, clauses in obligations.assertions.items():
+            holder = obligations.holders[mark]
+            has_entry = (
+                holder is obligations.function and obligations.has_contract and not obligations.is_recursive
+            )
             goals = annotations.goals[mark] = self._goals(
                 clauses, self._normaliser.claim if has_entry else self._timeless
             )
@@ -107,12 +109,12 @@ class Translation:
     def _add_calls(self, annotations: Annotations) -> None:
         at_call = Normaliser(self._grammar, False)
         at_call.require([])
-        for key, clause in self._duties.preconditions.items():
+        for key, clause in self._obligations.preconditions.items():
             annotations.goals[key] = self._goals([clause], at_call.claim)
         doubtful: set[Hashable] = {
-            callee for (_, callee), c in self._duties.preconditions.items() if c in self.beyond
+            callee for (_, callee), c in self._obligations.preconditions.items() if c in self.beyond
         }
-        for callee, clauses in self._duties.callees.items():
+        for callee, clauses in self._obligations.callees.items():
             stand_in = None if callee.code or callee in doubtful else self._stand_in(callee, clauses)
             if stand_in is not None:
                 annotations.stand_ins[callee] = stand_in

@@ -8,7 +8,7 @@ from functools import partial
 
 from heapwright.analysis.task import Task
 from heapwright.budget import UNLIMITED, Budget, OutOfTime
-from heapwright.contracts.clauses import Duties
+from heapwright.contracts.clauses import ProofObligations
 from heapwright.engines.bounded.search import Search
 from heapwright.forms.commands import Mark
 from heapwright.forms.logic import mentions_shape
@@ -105,8 +105,8 @@ def only_task(program: Program, options: Options) -> Task:
     if len(functions) != 1:
         names = ", ".join(function.name for function in functions)
         raise Rejected(Position(program.file), f"choose one function with --function: {names}", "usage")
-    duties = Duties(program, specification, functions[0])
-    translation = Translation(duties)
+    obligations = ProofObligations(program, specification, functions[0])
+    translation = Translation(obligations)
     if translation.reason:
         raise GaveUp(translation.reason, functions[0].position)
     return Task(program, functions[0], options, translation.obligation, translation.annotations)
@@ -146,10 +146,10 @@ def _check_function(
         raise GaveUp(f"`{function.name}` has no body", function.position)
     if options.engine == "vcgen":
         raise GaveUp("vcgen knows no shapes; use --engine auto", function.position)
-    duties = Duties(program, specification, function)
-    if not duties.has_contract and function.name != program.entry and not options.entry:
+    obligations = ProofObligations(program, specification, function)
+    if not obligations.has_contract and function.name != program.entry and not options.entry:
         return _check_library_function(program, function, options, budget)
-    if not duties.has_contract and not duties.names and not duties.assumptions():
+    if not obligations.has_contract and not obligations.names and not obligations.assumptions():
         return check_entry(program, function, options, budget)
     from heapwright.verify.contract_portfolio import ContractPortfolio
 
@@ -164,8 +164,10 @@ def _library(
     budget: Budget,
 ) -> Result | None:
     """The functions without a contract, if the library has constructors."""
-    duties = [Duties(program, specification, function) for function in functions if function.is_public]
-    plain = [each.function for each in duties if not each.has_contract and not each.holders]
+    obligations = [
+        ProofObligations(program, specification, function) for function in functions if function.is_public
+    ]
+    plain = [each.function for each in obligations if not each.has_contract and not each.holders]
     is_library = program.entry not in program.functions and not options.entry and program.language == "c"
     if not (plain and is_library) or options.engine not in ("auto", "sl", "bounded"):
         return None
@@ -238,9 +240,13 @@ def _is_for_vcgen(
         return False
     if options.engine == "vcgen":
         return True
-    duties = Duties(program, specification, function)
-    terms = [clause.term for clause in duties.names] + [t for c in duties.callees.values() for t in c.terms()]
-    return bool(duties.has_contract or duties.holders or duties.callees) and not mentions_shape(terms)
+    obligations = ProofObligations(program, specification, function)
+    terms = [clause.term for clause in obligations.names] + [
+        t for c in obligations.callees.values() for t in c.terms()
+    ]
+    return bool(
+        obligations.has_contract or obligations.holders or obligations.callees
+    ) and not mentions_shape(terms)
 
 
 def _has_proof(result: Result) -> bool:

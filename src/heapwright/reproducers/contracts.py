@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from heapwright.contracts.clauses import Duties
+from heapwright.contracts.clauses import ProofObligations
 from heapwright.engines.bounded.contracts.explanation import Story
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, VOID, Type
@@ -25,11 +25,11 @@ int main(void) {{"""
 
 
 def contract_reproducer(
-    program: Program, duties: Duties, story: Story, options: Options
+    program: Program, obligations: ProofObligations, story: Story, options: Options
 ) -> tuple[str, tuple[str, ...]]:
     """The text, and why it may not fail, if there is a reason."""
-    is_main = duties.function.name == program.entry and not duties.has_contract
-    driver = "" if is_main else _harness(program, duties.function, story)
+    is_main = obligations.function.name == program.entry and not obligations.has_contract
+    driver = "" if is_main else _harness(program, obligations.function, story)
     text, caveats = reproducer(program, story.counterexample, options, driver)
     if story.clause is not None and story.counterexample.finding.id in (
         "assertion",
@@ -38,7 +38,7 @@ def contract_reproducer(
         "temporal",
     ):
         caveats += ("note: the reproducer makes the run, but C does not check this annotation",)
-    missing = [callee.name for callee in duties.callees if not callee.code]
+    missing = [callee.name for callee in obligations.callees if not callee.code]
     return text, caveats + tuple(f"note: the reproducer must be linked with `{name}`" for name in missing)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from heapwright.analysis.task import Prover, Task
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
-from heapwright.contracts.clauses import Duties, sharing_clauses
+from heapwright.contracts.clauses import ProofObligations, sharing_clauses
 from heapwright.contracts.translation import Translation
 from heapwright.engines.bounded.contracts.monitor import Monitor
 from heapwright.engines.bounded.search import Search
@@ -50,14 +50,16 @@ class ContractPortfolio:
     ) -> None:
         """`cases` narrow the `requires` to states in which some pointers are equal."""
         self._specification, self._cases = specification, cases
-        self.duties = Duties(program, specification, function)
-        self.duties.own.requires[:0] = [Clause("requires", "", case, function.position, "") for case in cases]
-        self.translation = Translation(self.duties)
+        self.obligations = ProofObligations(program, specification, function)
+        self.obligations.own.requires[:0] = [
+            Clause("requires", "", case, function.position, "") for case in cases
+        ]
+        self.translation = Translation(self.obligations)
         self.task = Task(
             program, function, options, self.translation.obligation, self.translation.annotations
         )
         self.budget = budget
-        self.monitor = Monitor(self.duties)
+        self.monitor = Monitor(self.obligations)
         self.search = self._new_search()
         self.verdicts: dict[Clause | None, Verdict] = {}
         self.reasons: dict[Clause | None, str] = (
@@ -65,7 +67,7 @@ class ContractPortfolio:
         )
         self.result = Result("", "unknown", stats=Stats(options.engine))
         self.is_stopped = False  #: by a fault after which runs mean nothing
-        speaks_of_time = any(clause.keyword == "temporal" for clause in self.duties.checked())
+        speaks_of_time = any(clause.keyword == "temporal" for clause in self.obligations.checked())
         self._waiting = [] if self.translation.reason else provers_of(options, speaks_of_time)
         self._provers: dict[str, Prover] = {}
         self._cut: tuple[Finding, ...] = ()  #: a prover's finding that every run of `main` is cut off
@@ -79,7 +81,7 @@ class ContractPortfolio:
     def _open(self) -> list[Clause | None]:
         if self.is_stopped:
             return []
-        return [clause for clause in (None, *self.duties.checked()) if clause not in self.verdicts]
+        return [clause for clause in (None, *self.obligations.checked()) if clause not in self.verdicts]
 
     def settle(self) -> Result:
         try:
@@ -118,7 +120,7 @@ class ContractPortfolio:
                 )
             return
         proof = Result("", "proved", stats=self.result.stats)
-        if self.duties.has_contract:
+        if self.obligations.has_contract:
             if proof.stats.engine != "bounded":
                 self._absorb(proof._replace(assumptions=recursion_assumptions(self.task)))
             return
@@ -155,7 +157,7 @@ class ContractPortfolio:
         return self.search.doubt or self.monitor.doubt
 
     def _requires_position(self) -> Position:
-        requires = self.duties.own.requires[len(self._cases) :]
+        requires = self.obligations.own.requires[len(self._cases) :]
         return (requires[0] if requires else self.task.function).position
 
     def _may_go_on(self, round: int) -> bool:
@@ -209,7 +211,9 @@ class ContractPortfolio:
         return Stats("bounded" if engine == "auto" else engine, self.search.states, self.search.spent())
 
     def _search_assumptions(self) -> tuple[str, ...]:
-        variables = [each for each in self.duties.fixed if self.duties.has_contract and not each.is_constant]
+        variables = [
+            each for each in self.obligations.fixed if self.obligations.has_contract and not each.is_constant
+        ]
         return tuple(f"`{variable.name}` keeps its initial value" for variable in variables)
 
     def _reproducer(self, story: Story) -> tuple[str, tuple[str, ...]]:
@@ -220,7 +224,7 @@ class ContractPortfolio:
             return java_test(self.task.function, story.counterexample, program.file, options, story)
         from heapwright.reproducers.contracts import contract_reproducer
 
-        return contract_reproducer(program, self.duties, story, options)
+        return contract_reproducer(program, self.obligations, story, options)
 
     def _refute(self) -> None:
         from heapwright.engines.bounded.contracts.explanation import explain
@@ -247,7 +251,7 @@ class ContractPortfolio:
         from heapwright.contracts.vacuity import is_vacuous
 
         search, obligation = self.search, self.translation.obligation
-        if sharing_clauses(self.duties.own.requires):
+        if sharing_clauses(self.obligations.own.requires):
             return  # Inputs are built with all shapes apart.
         if (search.is_exhausted and not self._doubt()) or (obligation and is_vacuous(obligation)):
             message = "no state meets the `requires`, so anything would follow"
@@ -286,7 +290,7 @@ class ContractPortfolio:
         return self._provers[name]
 
     def _accept(self, engine: str, result: Result, goals: dict[str, Clause]) -> None:
-        if result.verdict == "failed" and not self.duties.has_contract:
+        if result.verdict == "failed" and not self.obligations.has_contract:
             self._cut = result.findings
             self.verdicts.update(dict.fromkeys(self._open(), "proved"))
             return
@@ -316,7 +320,7 @@ class ContractPortfolio:
     def _reason(self, clause: Clause | None) -> str:
         if self.is_stopped:
             return "not checked past that fault"
-        if clause in self.duties.unchecked:
+        if clause in self.obligations.unchecked:
             return "no engine checks this kind of clause under a shape contract"
         if clause is not None and clause in self.monitor.undecided:
             return self.monitor.undecided[clause]
@@ -338,13 +342,17 @@ class ContractPortfolio:
             self.reasons[None] = "no input was found that meets `requires`, which may be vacuous"
         parts = []
         ending = [(self.monitor.termination, "termination")] * (self.monitor.termination in self.verdicts)
-        for clause, name in ((None, "safety"), *ending, *self.duties.names.items()):
+        for clause, name in ((None, "safety"), *ending, *self.obligations.names.items()):
             verdict = self.verdicts.get(clause, "unknown")
             reason = self._reason(clause) if verdict == "unknown" else ""
             parts.append(Part(name, verdict, (clause or function).position, reason))
         verdict = worst([part.verdict for part in parts])
         reason = next((f"{p.name}: {p.reason}" for p in parts if p.verdict == verdict == "unknown"), "")
-        assumptions = [*self.translation.assumptions, *self.result.assumptions, *self.duties.assumptions()]
+        assumptions = [
+            *self.translation.assumptions,
+            *self.result.assumptions,
+            *self.obligations.assumptions(),
+        ]
         return self.result._replace(
             verdict=verdict,
             reason=reason,

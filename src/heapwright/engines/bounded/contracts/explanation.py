@@ -80,7 +80,7 @@ def explain(monitor: Monitor, confirmer: Confirmer, found: Counterexample) -> St
     clause, finding = monitor.violated, found.finding
     if clause is not None and clause is not monitor.termination:
         finding = finding._replace(position=clause.position, clause=clause.name)
-    if not monitor.duties.has_contract or not narrator.state.held:
+    if not monitor.obligations.has_contract or not narrator.state.held:
         return Story(found._replace(finding=finding), clause, [], [], [], None, [])
     start = start_of(narrator.state)
     places = _places(monitor, narrator.state)
@@ -102,7 +102,7 @@ def explain(monitor: Monitor, confirmer: Confirmer, found: Counterexample) -> St
 def _places(monitor: Monitor, state: State) -> list[Place]:
     start = start_of(state)
     blocks = start.moment.blocks or {}
-    named = [(variable.index, variable.content, variable.name) for variable in monitor.duties.changing]
+    named = [(variable.index, variable.content, variable.name) for variable in monitor.obligations.changing]
     places = []
     for number, type, name in named + [(n, content_of(state, n), "") for n in start.cells]:
         block = blocks[number]
@@ -146,7 +146,9 @@ def _shapes(monitor: Monitor, narrator: Narrator, places: list[Place]) -> list[s
     terms = Footprints(narrator, narrator.state, moment, moment)
     values = {place.block: place.values for place in places}
     phrases = []
-    for part in (part for clause in monitor.duties.own.requires for part in logic.conjuncts(clause.term)):
+    for part in (
+        part for clause in monitor.obligations.own.requires for part in logic.conjuncts(clause.term)
+    ):
         if not is_shape(part) or isinstance(part, logic.Operation):
             continue
         try:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from heapwright.contracts.clauses import Duties, is_false, is_shape, is_spatial
+from heapwright.contracts.clauses import ProofObligations, is_false, is_shape, is_spatial
 from heapwright.engines.bounded.contracts import calls
 from heapwright.engines.bounded.contracts.footprints import NO_CELLS, Footprints
 from heapwright.engines.bounded.contracts.production import Producer, is_open, statics_in
@@ -54,9 +54,9 @@ class Owed(NamedTuple):
 
 
 class Monitor:
-    def __init__(self, duties: Duties) -> None:
-        self.duties = duties
-        self.function = duties.function
+    def __init__(self, obligations: ProofObligations) -> None:
+        self.obligations = obligations
+        self.function = obligations.function
         self.ignored: set[Clause] = set()  #: those that are refuted already
         self.undecided: dict[Clause, str] = {}
         self.violated: Clause | None = None  #: by the last fault that was raised here
@@ -74,7 +74,7 @@ class Monitor:
             command.position, command.next = self.function.position, index + 1 if index < 2 else -1
 
     def start(self, machine: Interpreter) -> State:
-        for function in self.duties.observed:
+        for function in self.obligations.observed:
             flow = machine.flow(function)
             flow.live = [mask | flow.variables for mask in flow.live]
         state = machine.boot(self.function)
@@ -85,10 +85,10 @@ class Monitor:
         return state
 
     def ends_runs(self, state: State) -> bool:
-        own = self.duties.own
+        own = self.obligations.own
         must_end = start_of(state).must_end if state.held else False
         return (
-            self.duties.has_contract
+            self.obligations.has_contract
             and self.termination not in self.ignored
             and (must_end or bool(own.temporal))
         )
@@ -98,26 +98,26 @@ class Monitor:
 
     def performs(self, machine: Interpreter, state: State, command: Command) -> bool:
         depth = len(state.frames)
-        if depth == 1 and self.duties.own.temporal:
+        if depth == 1 and self.obligations.own.temporal:
             self._progress(machine, state, command)
         if isinstance(command, Mark):
             self._at_mark(machine, state, command)
         elif isinstance(command, Call):
             return self._at_call(machine, state, command)
-        elif isinstance(command, Return) and depth == 1 and self.duties.has_contract:
+        elif isinstance(command, Return) and depth == 1 and self.obligations.has_contract:
             self._at_return(machine, state, command)
         return False
 
     # The input
 
     def _open_globals(self, state: State) -> None:
-        for variable in self.duties.inputs:
+        for variable in self.obligations.inputs:
             block = state.writable(variable.index)
             block.cells, block.fill = {}, UNWRITTEN
 
     def _build(self, machine: Interpreter, state: State) -> None:
         registers = state.frames[0].registers
-        requires = [clause.term for clause in self.duties.own.requires]
+        requires = [clause.term for clause in self.obligations.own.requires]
         producer = Producer(
             machine, state, Moment(registers), Moment(registers), self.note_doubt, statics_in(requires)
         )
@@ -125,7 +125,7 @@ class Monitor:
             taken, borrowed = producer.produce(requires)
         except Beyond as reason:
             raise GaveUp(f"no input can be built for `requires`: {reason}", self.function.position) from None
-        must_end = _must_end(producer, self.duties.own.terminates)
+        must_end = _must_end(producer, self.obligations.own.terminates)
         cells, owned = producer.pool, {block for block, _ in taken}
         self.largest = max(self.largest, len(cells))
         if dangling := [number for number in cells if number not in owned and number not in borrowed]:
@@ -147,19 +147,19 @@ class Monitor:
                 raise Infeasible
             kept = self._caller_view(start)
         else:
-            numbers = [*cells, *(variable.index for variable in self.duties.changing)]
+            numbers = [*cells, *(variable.index for variable in self.obligations.changing)]
             kept = [value for n in numbers for value in (Pointer(n, 0), *state.blocks[n].cells.values())]
             kept += registers
-        owed = Owed(None, tuple(owing(Debt(clause.term)) for clause in self.duties.own.temporal))
-        state.held = (start, owed, *kept) if self.duties.has_contract else (start,)
+        owed = Owed(None, tuple(owing(Debt(clause.term)) for clause in self.obligations.own.temporal))
+        state.held = (start, owed, *kept) if self.obligations.has_contract else (start,)
 
     def _close(self, producer: Producer, registers: list[object]) -> None:
         """Gives a number to all that is still open, so that `\\old` can read it."""
         state = producer.state
-        for parameter in self.function.parameters if self.duties.has_contract else ():
+        for parameter in self.function.parameters if self.obligations.has_contract else ():
             value = state.derived.get(parameter)
             registers[parameter.index] = producer.number(parameter.type) if value is None else value
-        places = [(variable.index, variable.content) for variable in self.duties.inputs]
+        places = [(variable.index, variable.content) for variable in self.obligations.inputs]
         for number, type in places + [(number, content_of(state, number)) for number in producer.pool]:
             for field in fields_of(type) if state.blocks[number].alive else ():
                 if is_open(state.blocks[number], field.offset, field.type):
@@ -167,7 +167,7 @@ class Monitor:
 
     def _caller_view(self, start: Start) -> list[object]:
         """The pointers that count as roots all along, so that a replay finds where a cell is lost."""
-        shapes = [t for c in self.duties.own.ensures for t in logic.subterms(c.term) if _is_root(t)]
+        shapes = [t for c in self.obligations.own.ensures for t in logic.subterms(c.term) if _is_root(t)]
         parts = [part for shape in shapes for part in logic.subterms(shape)]
         if any(isinstance(part, logic.Variable | logic.Read) for part in parts):
             return [Pointer(number, 0) for number in start.cells]
@@ -190,7 +190,7 @@ class Monitor:
         try:
             holds, cause = terms.is_true(clause.term, terms.names), ""
         except Undefined as reason:
-            if not self.duties.is_strict:
+            if not self.obligations.is_strict:
                 self.undecided[clause] = str(reason)
                 return
             holds, cause = False, f": {reason}"
@@ -207,7 +207,7 @@ class Monitor:
             self._open_globals(state)
         elif mark is self._prelude.code[1]:
             self._build(machine, state)
-        for clause in self.duties.assertions.get(mark, ()):
+        for clause in self.obligations.assertions.get(mark, ()):
             self._check(self._terms(machine, state), clause)
         if isinstance(machine, Replay) and self.ends_runs(state) and (mark.is_loop or mark.label):
             chosen = (len(machine.inputs), len(machine.read_unwritten), sum(machine.failures))
@@ -218,7 +218,7 @@ class Monitor:
             state.derived[key] = len(past)
 
     def _judge_cycle(self, cycle: list[tuple[Debts, ...]], start: Start) -> None:
-        for index, clause in enumerate(self.duties.own.temporal):
+        for index, clause in enumerate(self.obligations.own.temporal):
             if clause not in self.ignored and cycle and is_put_off([debts[index] for debts in cycle]):
                 raise self._fail(clause, f"{described(clause)} does not hold of this run, which never ends")
         if not start.must_end:
@@ -228,10 +228,10 @@ class Monitor:
         )
 
     def _at_call(self, machine: Interpreter, state: State, call: Call) -> bool:
-        if self.duties.has_contract and isinstance(machine.evaluate(state, call.callee), Linear):
+        if self.obligations.has_contract and isinstance(machine.evaluate(state, call.callee), Linear):
             raise GaveUp("a call through a pointer that `requires` leaves open is not modelled", where(state))
         callee = machine.callee(state, call)
-        clauses = self.duties.callees.get(callee)
+        clauses = self.obligations.callees.get(callee)
         if clauses is None:
             return False
         if calls.BEFORE not in state.derived:
@@ -245,7 +245,7 @@ class Monitor:
             )
         try:
             if not callee.code and calls.BEFORE not in state.derived:
-                calls.begin(machine, state, clauses, registers, [v.index for v in self.duties.changing])
+                calls.begin(machine, state, clauses, registers, [v.index for v in self.obligations.changing])
             if not callee.code:
                 self.returned.setdefault(call, any(is_false(clause) for clause in clauses.ensures))
                 calls.complete(machine, state, clauses, callee, self.note_doubt)
@@ -255,12 +255,12 @@ class Monitor:
         return not callee.code
 
     def _check_call(self, terms: Footprints, call: Call, callee: Function) -> None:
-        duty = self.duties.preconditions[call, callee]
-        for clause in (clause for clause in self.duties.callees[callee].requires if clause.is_checked):
+        duty = self.obligations.preconditions[call, callee]
+        for clause in (clause for clause in self.obligations.callees[callee].requires if clause.is_checked):
             try:
                 holds = terms.is_true(clause.term, terms.names)
             except Undefined as reason:
-                if not self.duties.is_strict:
+                if not self.obligations.is_strict:
                     self.undecided[duty] = str(reason)
                     return
                 holds = False
@@ -277,7 +277,9 @@ class Monitor:
         if owed.command is command and not is_last:
             return
         debts = list(owed.debts)
-        for index, clause in enumerate(self.duties.own.temporal if is_last or _is_step(owed.command) else ()):
+        for index, clause in enumerate(
+            self.obligations.own.temporal if is_last or _is_step(owed.command) else ()
+        ):
             try:
                 if clause not in self.ignored:
                     progression = Progression(self._terms(machine, state), is_last)
@@ -294,7 +296,7 @@ class Monitor:
                 _past(state).append(tuple(debts))
 
     def _at_return(self, machine: Interpreter, state: State, command: Return) -> None:
-        own, start = self.duties.own, start_of(state)
+        own, start = self.obligations.own, start_of(state)
         result = None if command.value is None else machine.evaluate(state, command.value)
         terms = self._terms(machine, state)
         terms.result, terms.has_returned = result, True
@@ -332,7 +334,7 @@ class Monitor:
                         raise self._fail(clause, "the function changes memory that `assigns` does not list")
 
     def _check_leaks(self, terms: Footprints, roots: list[object]) -> None:
-        state, ensures = terms.state, self.duties.own.ensures
+        state, ensures = terms.state, self.obligations.own.ensures
         if any(is_spatial(c.term) and (c in self.undecided or c in self.ignored) for c in ensures):
             self.doubt = "it is not known which cells the shapes of `ensures` keep"
             return
