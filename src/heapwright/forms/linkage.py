@@ -12,3 +12,4 @@ class LinkedFile(NamedTuple):
     defined: frozenset[str] = frozenset()
     mentioned: frozenset[str] = frozenset()  #: by any of its code, even code that never runs
     foreign: frozenset[str] = frozenset()  #: the functions among those that no library is known to have
+    variables: frozenset[str] = frozenset()  #: and the variables

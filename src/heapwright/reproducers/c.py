@@ -14,7 +14,7 @@ from heapwright.forms.commands import OUTSIDE_ARRAY
 from heapwright.forms.linkage import LinkedFile
 from heapwright.forms.program import Program
 from heapwright.options import Options
-from heapwright.reproducers.world import Surroundings, literal, native_text, number
+from heapwright.reproducers.world import WRAPPER, Surroundings, literal, native_text, number
 from heapwright.semantics.counterexample import Counterexample
 
 _ERROR_FUNCTIONS = ("reach_error", "__VERIFIER_error")
@@ -237,10 +237,11 @@ class _Reproducer:
             for alias in (f"{name}64", f"__isoc99_{name}", f"__isoc23_{name}")
             if alias in file.mentioned and alias not in wrapped
         }
-        lines += [f'__asm__(".set {alias}, heapwright_{name}");' for alias, name in aliases.items()]
-        lines += [f"#define {name} heapwright_{name}" for name in wrapped if name not in file.defined]
+        lines += [f'__asm__(".set {alias}, {WRAPPER}{name}");' for alias, name in aliases.items()]
+        lines += [f"#define {name} {WRAPPER}{name}" for name in wrapped if name not in file.defined]
         absent = sorted(file.mentioned - self._defined - {*wrapped, *aliases, *self._stubs, *_STATIC})
         lines += [f'__asm__(".weak {name}");' for name in absent if name.isidentifier()]
+        lines += [f"#pragma weak {name}" for name in absent if name in file.variables and name.isidentifier()]
         renames_main = index == 0 and (self._has_arguments or bool(self._driver))
         lines += ["#define main heapwright_main"] if renames_main else []
         path = os.path.abspath(file.path) if _can_be_named(file.path) else f"file{index + 1}.c"

@@ -11,6 +11,9 @@ import os
 
 from heapwright.semantics.world import Copy, File, Inside, LibraryCall, World, escaped
 
+#: What the program's calls of a function are renamed to starts with this.
+WRAPPER = "heapwright_call_"
+
 #: These could touch the user's files or run commands, so they are never called with the program's arguments.
 _GUARDED = frozenset(
     """
@@ -141,7 +144,7 @@ class Surroundings:
         symbol = _list_form(name) if named else name
         return [
             f'extern {result} heapwright_real_{name}({real}) __asm__("{symbol}");',
-            f'{head} __asm__("heapwright_{name}");',
+            f'{head} __asm__("{WRAPPER}{name}");',
             _function(head, body),
         ]
 

@@ -1,7 +1,7 @@
-"""The primitives that read a format, which `frontends/c/libc/models/formats.h` describes.
+"""The format and the arguments of a call, for the primitives of `frontends/c/libc/models/formats.h`.
 
-Each is one step, however long the format, so the prover meets no loop. Like any command, a step makes its
-case splits before it changes the state, and it never splits on a number that it has made itself.
+Each primitive is one step, however long the format, so the prover meets no loop. Like any command, a
+step makes its case splits before it changes the state, and it never splits on a number of its own making.
 """
 
 from __future__ import annotations
@@ -13,17 +13,18 @@ from heapwright.forms import formats
 from heapwright.forms.commands import Intrinsic
 from heapwright.forms.expressions import Register
 from heapwright.forms.formats import BadFormat, Conversion, quoted
-from heapwright.forms.types import BYTE, FLOAT, INT, INTEGER, POINTER, STRUCT, Type
+from heapwright.forms.types import FLOAT, INT, INTEGER, POINTER, STRUCT, Type
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
-from heapwright.semantics.intrinsics import CHAR, Intrinsics
 from heapwright.semantics.memory import Pointer, State, cell_key
+from heapwright.semantics.strings import CHAR, Strings
 
 T = TypeVar("T")
 
 #: The layout of `struct slot` in `libc/arguments.h`, and its kinds from the second on.
 _SLOT_SIZE, _SIZE, _VALUE = 32, 4, 16
 _KINDS = (INTEGER, FLOAT, POINTER, STRUCT)
+_USED_UP = 5
 _NAMES = {INTEGER: "an integer of {} bytes", FLOAT: "a floating-point number of {} bytes"}
 _LONG = Type(INTEGER, "long long", 8, True)
 _UNMODELLED = Intrinsic(Register(0, "", _LONG), "between", [])
@@ -32,7 +33,7 @@ _UNMODELLED = Intrinsic(Register(0, "", _LONG), "between", [])
 class Formatted:
     """One call of a function of either family: its format, and the slots of its variable arguments."""
 
-    def __init__(self, machine: Intrinsics, state: State, format: object, slots: object) -> None:
+    def __init__(self, machine: Strings, state: State, format: object, slots: object) -> None:
         self.machine = machine
         self.state = state
         self.format = format
@@ -94,6 +95,8 @@ class Formatted:
         """The value of an argument, which must have this kind and size."""
         for earlier in range(index + 1):
             code = self.machine.pin(self.state, self.load(self.slots, earlier * _SLOT_SIZE, INT))
+            if code == _USED_UP:
+                raise self.misuse("is given a `va_list` that an earlier call has used up")
             if not 0 < code <= len(_KINDS):
                 raise self.misuse(f"has no argument for {quoted(conversion)}")
         given = (
@@ -116,75 +119,3 @@ class Formatted:
 
 def _named(kind: str, size: int) -> str:
     return _NAMES.get(kind, f"a {kind}").format(size)
-
-
-def format_step(machine: Intrinsics, state: State, operation: str, values: list[object]) -> object:
-    call = Formatted(machine, state, values[0], values[1])
-    if operation in ("check", "check_wide", "measure", "write"):
-        from heapwright.semantics.printing import Printer
-
-        printer = Printer(call, INT if operation == "check_wide" else CHAR)
-        if operation == "write":
-            printer.write(values[2], values[3])
-            return None
-        return printer.measure() if operation == "measure" else printer.check()
-    directives = call.parsed(formats.scanned)
-    if operation == "assignments":
-        return _assignments(call, directives)
-    if operation == "forget":
-        _forget(call, directives, machine.pin(state, values[2]), values[3])
-        return None
-    index = machine.pin(state, values[2])
-    return _describe(call, directives[index], operation, values[-1]) if index < len(directives) else 0
-
-
-def _assignments(call: Formatted, directives: tuple[Conversion, ...]) -> int:
-    if not call.is_known:
-        raise GaveUp("a format of `scanf` that depends on the input is not modelled")
-    for directive in directives:
-        if directive.is_wide or "m" in directive.flags:
-            raise GaveUp(f"the conversion {quoted(directive)} is not modelled")
-        if directive.argument != formats.ABSENT:
-            call.argument(directive, directive.argument, POINTER, call.pointer_size)
-    return sum(each.argument != formats.ABSENT and each.letter != "n" for each in directives)
-
-
-def _describe(call: Formatted, directive: Conversion, fact: str, byte: object) -> object:
-    if fact == "letter":
-        return ord("f" if directive.letter in formats.REALS else directive.letter.lower())
-    if fact == "width":
-        return ord(directive.text) if directive.letter == "=" else max(directive.width, 0)
-    if fact == "size":
-        return 0 if directive.argument == formats.ABSENT else directive.scanned_size(call.pointer_size)
-    if fact == "target":
-        return call.argument(directive, directive.argument, POINTER, call.pointer_size)
-    code = call.machine.narrow(call.state, byte, BYTE)
-    return int(
-        any(call.holds(code, ">=", low) and call.holds(code, "<=", high) for low, high in directive.members())
-    )
-
-
-def _forget(call: Formatted, directives: tuple[Conversion, ...], count: int, longest: object) -> None:
-    """The first `count` assignments store values that are not modelled, and so may each `%n` on the way."""
-    writes = []
-    for directive in directives:
-        if directive.argument == formats.ABSENT:
-            continue
-        count -= directive.letter != "n"
-        if count < 0:
-            break
-        size: object = directive.scanned_size(call.pointer_size)
-        if directive.letter in "s[":
-            if not call.is_proof:
-                raise GaveUp("a string that `scanf` takes from this input is not modelled")
-            is_limited = directive.width != formats.ABSENT and call.holds(directive.width, "<=", longest)
-            size = call.machine.plus(call.state, directive.width if is_limited else longest, 1)
-        elif directive.letter == "c":
-            size = max(directive.width, 1)
-        writes.append((directive, call.target(directive, size), size))
-    for directive, target, size in writes:
-        call.machine.havoc(call.state, target, size)
-        if directive.letter in "s[":
-            call.machine.write_string(
-                call.state, target, call.between(0, call.machine.minus(call.state, size, 1))
-            )

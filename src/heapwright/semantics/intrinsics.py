@@ -1,72 +1,33 @@
 # compiled: heap
-"""The primitives of the C library's models, which `frontends/c/libc/heapwright.h` describes.
-
-A given string, such as `argv[1]`, is a block of symbolic size whose bytes are chosen when they are first
-read. So a run that only measures it makes no choice about its content, and `strlen` is one step.
-"""
+"""The primitives of the C library's models, which `frontends/c/libc/heapwright.h` describes."""
 
 from __future__ import annotations
 
-from typing import Final
-
-from heapwright.budget import Budget
-from heapwright.forms.commands import LIBRARY, Intrinsic
+from heapwright.forms.commands import LIBRARY, Allocate, Intrinsic
 from heapwright.forms.expressions import FunctionAddress
-from heapwright.forms.program import Program
-from heapwright.forms.types import BYTE, INTEGER, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
-from heapwright.semantics.access import Accessor
 from heapwright.semantics.memory import (
     ALIGNMENT,
-    GIVEN,
-    LAST_INDEX,
-    LETTER,
     MISALIGNMENT,
     NO_END,
-    PENDING_TEXT,
     PENDING_TEXTS,
-    WRITTEN,
     Block,
     Pointer,
     State,
-    cell_key,
     ghost_key,
 )
-
-CHAR: Final = Type(INTEGER, "signed char", 1, True)
-#: Wide enough for any sum of sizes and offsets.
-_EXACT: Final = Type(INTEGER, "__int256", 24, True)
+from heapwright.semantics.strings import Strings
 
 
-class Intrinsics(Accessor):
-    def __init__(self, program: Program, budget: Budget) -> None:
-        super().__init__(program)
-        self.budget = budget
-
-    def given(self, state: State, low: int, high: int, is_byte: bool) -> object:
-        """The length of a given string, or one of its bytes, which is not zero."""
-        raise NotImplementedError
-
+class Intrinsics(Strings):
     def free(self, state: State, number: int) -> None:
         state.end(number)
-
-    def is_vague(self, state: State, text: object) -> bool:
-        """Whether a model should take its face without loops. None stands for any string."""
-        return False
-
-    def are_vague(self, state: State, start: object, size: object) -> bool:
-        return False
-
-    def between(self, state: State, command: Intrinsic, low: object, high: object) -> object:
-        raise NotImplementedError
 
     def intrinsic(self, state: State, command: Intrinsic, values: list[object]) -> object:
         operation = command.operation
         if operation.startswith("format_"):
-            from heapwright.semantics.formatting import format_step
-
-            return format_step(self, state, operation.removeprefix("format_"), values)
+            return self._format(state, operation.removeprefix("format_"), values)
         if operation == "length":
             return self.length(state, values[0], self._size(state, values[1]))
         if operation in ("abstract", "vague"):
@@ -77,7 +38,7 @@ class Intrinsics(Accessor):
             self.check_terminated(state, values[0], self._size(state, values[1]))
             return None
         if operation == "somewhere":
-            return self._somewhere(state, command, values[0], values[1])
+            return self.somewhere(state, command, values[0], values[1])
         if operation == "bounded":
             return self._bounded(state, values[0], self.pin(state, values[1]), self.pin(state, values[2]))
         if operation == "pin":
@@ -87,10 +48,7 @@ class Intrinsics(Accessor):
         if operation == "text":
             return self.new_text(state, command, command.source, values[0])
         if operation == "texts":
-            size = self.plus(
-                state, self.calculate(state, "*", values[1], self.size_type.size, _EXACT), self.size_type.size
-            )
-            return self._pending(state, size, PENDING_TEXTS, command)
+            return self.new_texts(state, command, values[1])
         if operation in ("readable", "writable", "havoc", "string"):
             self._on_range(state, operation, values[0], self._size(state, values[1]))
             return None
@@ -99,7 +57,14 @@ class Intrinsics(Accessor):
             return int(self._overlap(state, values[0], sizes[0], values[2], sizes[1]))
         return self._on_block(state, operation, values)
 
-    def _somewhere(self, state: State, command: Intrinsic, first: object, last: object) -> object:
+    def _format(self, state: State, operation: str, values: list[object]) -> object:
+        from heapwright.semantics import formatting, printing, scanning
+
+        call = formatting.Formatted(self, state, values[0], values[1])
+        step = printing.step if operation in printing.OPERATIONS else scanning.step
+        return step(call, operation, values[2:])
+
+    def somewhere(self, state: State, command: Intrinsic, first: object, last: object) -> object:
         if not isinstance(first, Pointer) or not isinstance(last, Pointer):
             raise GaveUp("a place in a range that is no block is not modelled")
         position = self.between(state, command, first.distance(), last.distance())
@@ -117,12 +82,6 @@ class Intrinsics(Accessor):
     def _size(self, state: State, value: object) -> object:
         return self.as_number(state, value, self.size_type)
 
-    def plus(self, state: State, left: object, right: object) -> object:
-        return self.calculate(state, "+", left, right, _EXACT)
-
-    def minus(self, state: State, left: object, right: object) -> object:
-        return self.calculate(state, "-", left, right, _EXACT)
-
     def _on_range(self, state: State, operation: str, address: object, size: object) -> None:
         if operation == "string":
             self.write_string(
@@ -132,13 +91,6 @@ class Intrinsics(Accessor):
             pointer = self.checked(state, address, 0, size, "reads" if operation == "readable" else "writes")
             if operation == "havoc":
                 self.havoc(state, pointer, size)
-
-    def write_string(self, state: State, target: Pointer, length: object) -> None:
-        count = self.pin(state, length)
-        self.havoc(state, target, count)
-        for offset in range(count):
-            self.store(state, target, offset, CHAR, LETTER)
-        self.store(state, target, count, CHAR, 0)
 
     def _overlap(self, state: State, one: object, size: object, other: object, other_size: object) -> bool:
         if not isinstance(one, Pointer) or not isinstance(other, Pointer) or one.block != other.block:
@@ -168,7 +120,7 @@ class Intrinsics(Accessor):
         if operation == "shuffle":
             if block.fill != PENDING_TEXTS:
                 raise GaveUp("a permutation of these arguments is not modelled")
-            state.writable(pointer.block).cells.pop(ghost_key(LAST_INDEX), None)
+            state.writable(pointer.block).cells = {}
         elif operation == "dispose":
             self.free(state, pointer.block)
         elif operation == "aligned":
@@ -184,7 +136,12 @@ class Intrinsics(Accessor):
         return state.blocks[number]
 
     def _room(self, state: State, pointer: Pointer, block: Block) -> object:
-        if not block.alive or block.storage == LIBRARY or not self.is_writable(state, pointer.block):
+        if not block.alive:
+            raise GaveUp("what a function without a body does with a dangling pointer is not modelled")
+        is_hidden = (
+            block.storage == LIBRARY and isinstance(block.origin, Allocate) and not block.origin.is_open
+        )
+        if is_hidden or not self.is_writable(state, pointer.block):
             return 0
         bounds = pointer.bounds
         end: object = block.size
@@ -210,73 +167,3 @@ class Intrinsics(Accessor):
                 block.cells[key] = state.blocks[old].cells[key]
         state.blocks[old] = block
         state.end(new)
-
-    # Given strings
-
-    def _pending(self, state: State, size: object, fill: int, origin: Intrinsic) -> Pointer:
-        block = Block(size if isinstance(size, Linear) else self.pin(state, size), GIVEN, origin)
-        block.fill = fill
-        return Pointer(state.add(block), 0)
-
-    def new_text(self, state: State, origin: Intrinsic, source: str, longest: object = None) -> Pointer:
-        """Without `longest`, it is an element of the array that `origin` made."""
-        most = self.evaluate(state, origin.arguments[0]) if longest is None else longest
-        size = self.plus(state, self.given(state, 0, self.pin(state, most), False), 1)
-        return self._pending(state, size, PENDING_TEXT, origin)
-
-    def new_byte(self, state: State, number: int, offset: int, signed: bool) -> object:
-        type = CHAR if signed else BYTE
-        return self.given(state, type.lowest, type.highest, True)
-
-    def choose_pending(self, state: State, number: int, offset: int, size: int, signed: bool) -> None:
-        block = state.blocks[number]
-        is_text, origin = block.fill == PENDING_TEXT, block.origin
-        width = 1 if is_text else self.size_type.size
-        assert isinstance(origin, Intrinsic)
-        self.budget.spend(size // 4)
-        for start in range(offset - offset % width, offset + size, width):
-            if state.blocks[number].overlapping(start, width):
-                continue
-            value: object = 0
-            if self.compare_numbers(state, "!=", start + width, block.size):
-                if is_text:
-                    value = self.new_byte(state, number, start, signed)
-                else:
-                    value = self.new_text(state, origin, f"{origin.source}[{start // width}]")
-            state.writable(number).put(cell_key(start, width, is_text and signed), value)
-
-    def check_terminated(self, state: State, address: object, most: object) -> None:
-        """A zero anywhere behind bytes that are all known to be there will do, whichever is the first."""
-        if isinstance(address, Pointer) and self.compare_numbers(state, "!=", most, 0):
-            block = state.blocks[self.checked(state, address, 0, 1, "reads").block]
-            if block.fill == PENDING_TEXT and ghost_key(WRITTEN) not in block.cells:
-                return
-            start, end = self.position_of(state, address), self.known(state, block.size)
-            if end is not None and address.bounds is not None:
-                end = min(end, address.bounds.high)
-            if end is not None and block.first_zero(start, end) >= 0:
-                return
-        self.length(state, address, most)
-
-    def length(self, state: State, address: object, most: object) -> object:
-        """`strnlen`."""
-        if self.compare_numbers(state, "==", most, 0):
-            return 0
-        text = self.checked(state, address, 0, 1, "reads")
-        block = state.blocks[text.block]
-        if block.fill == PENDING_TEXT and ghost_key(WRITTEN) not in block.cells:
-            rest = self.minus(state, self.minus(state, block.size, 1), text.distance())
-            return rest if self.compare_numbers(state, "<=", rest, most) else most
-        text = text.at(self.position_of(state, text))
-        count = 0
-        while self.compare_numbers(state, "<", count, most):
-            self.checked(state, text, count, 1, "reads")
-            if state.blocks[text.block].cells.get(cell_key(text.offset + count, 1, True)) is LETTER:
-                count += 1
-                continue
-            is_signed = cell_key(text.offset + count, 1, False) not in state.blocks[text.block].cells
-            self.budget.spend()
-            if self.compare(state, "==", self.load(state, text, count, CHAR if is_signed else BYTE), 0):
-                break
-            count += 1
-        return count

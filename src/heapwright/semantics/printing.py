@@ -16,8 +16,10 @@ from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics import numerals
 from heapwright.semantics.formatting import Formatted
-from heapwright.semantics.intrinsics import CHAR
 from heapwright.semantics.memory import Pointer
+from heapwright.semantics.strings import CHAR
+
+OPERATIONS = ("check", "check_wide", "measure", "write")
 
 _EXACT = Type(INTEGER, "__int128", 16, True)
 _LONGEST_ERROR = 64
@@ -46,6 +48,15 @@ class Piece(NamedTuple):
 
 def _text(text: str) -> Piece:
     return Piece(len(text), text)
+
+
+def step(call: Formatted, operation: str, values: list[object]) -> object:
+    """`values` are the primitive's arguments behind the format and the slots."""
+    printer = Printer(call, INT if operation == "check_wide" else CHAR)
+    if operation == "write":
+        printer.write(values[0], values[1])
+        return None
+    return printer.measure() if operation == "measure" else printer.check()
 
 
 class Printer:
@@ -226,6 +237,8 @@ class Printer:
         type = Type(INTEGER, letter, conversion.integer_size(self._call.pointer_size), letter in "di")
         value = self._number(conversion.argument, type)
         (fewest, most), (low, high) = self._span(precision), self._span(value)
+        if fewest > _FINEST_PRECISION:
+            raise GaveUp(f"a precision above {_FINEST_PRECISION} is not modelled")
         if (low != high and (self._call.is_proof or not isinstance(value, Linear))) or fewest != most:
             ends = (max(low, type.lowest), min(high, type.highest), min(max(low, 0), high))
             lengths = [len("".join(numerals.integer(end, letter, flags, fewest))) for end in ends]

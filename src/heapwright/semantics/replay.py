@@ -142,6 +142,11 @@ class Replay(Interpreter):
         what = (
             "floating point on an input" if isinstance(command, Calculate) else "a value that is not modelled"
         )
+        is_result = isinstance(command, Calculate) and any(
+            self.evaluate(state, argument) is OPAQUE for argument in command.arguments
+        )
+        if is_result and self._opaque:
+            return OPAQUE  # The cause is the operand.
         if function.is_model:
             caller = next(
                 (f for f in reversed(state.frames) if not f.flow.function.is_model), state.frames[0]

@@ -91,6 +91,16 @@ def preferences(events: list[Event]) -> dict[int, tuple[int, int, int]]:
     return wanted
 
 
+def _simplest_cases(
+    result: object, operator: object, left: object, right: object, type: object
+) -> list[list[Linear]]:
+    """Ways to make a definition hold, each as numbers that must be 0: the result is one of the operands."""
+    value, one, other = map(symbolic.linear, (result, left, right))
+    if operator in ("%", "&") or type is not None:
+        return [[value.plus(one, -1)]]
+    return [[one, value.plus(other, -1)], [other, value.plus(one, -1)]] if operator in ("^", "|") else []
+
+
 def guess_values(events: list[Event]) -> dict[int, int] | None:
     """Gives each symbol in turn the value nearest to its preference. Needs no solver, and may fail."""
     wanted = preferences(events)
@@ -106,12 +116,12 @@ def guess_values(events: list[Event]) -> dict[int, int] | None:
                 return None
         elif event.kind == symbolic.DEFINITION:
             definitions.append(event.values)
-    for result, operator, left, _, type in reversed(definitions):
-        # A remainder, a masked number or a wrapped one is most simply the number itself.
-        if operator in ("%", "&") or type is not None:
+    for definition in reversed(definitions):
+        for equations in _simplest_cases(*definition):
             trial = numbers.copy()
-            if trial.assume(symbolic.linear(result).plus(symbolic.linear(left), -1), 0, 0):
+            if all(trial.assume(trial.resolve(equation), 0, 0) for equation in equations):
                 numbers = trial
+                break
     values = {}
     for symbol, (preferred, _, _) in wanted.items():
         value = numbers.resolve(Linear(((symbol, 1),), 0))

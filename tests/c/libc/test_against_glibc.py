@@ -204,7 +204,9 @@ def complaint(machine, function, count, may_fault):
     def progress(state):
         return next((value for key, value in state.blocks[counter].cells.items() if key >= 0), 0)
 
-    start = machine.state = machine.boot(function)
+    start = machine.boot(function)
+    if isinstance(machine, Replay):
+        machine.state = start
     queue, order, steps, furthest, doubt = [(0, 0, 0, start)], itertools.count(1), 0, 0, ""
     while queue and steps < MOST_STEPS:
         state = heapq.heappop(queue)[-1]

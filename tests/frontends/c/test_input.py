@@ -98,4 +98,4 @@ def test_a_task_is_checked_for_its_properties(tmp_path, formula, verdict):
 
 def test_the_arguments_of_main_raise_no_false_alarm(tmp_path):
     result = checked(tmp_path, "int main(int argc, char **argv) { return argc > 1 ? argv[1][0] : 0; }")
-    assert result.verdict == "unknown"
+    assert result.verdict == "proved"

@@ -24,6 +24,7 @@ from heapwright.semantics.memory import (
     LAST_TEXT,
     NO_END,
     PENDING_TEXT,
+    PENDING_TEXTS,
     Block,
     Pointer,
     State,
@@ -33,6 +34,8 @@ from heapwright.semantics.memory import (
 from heapwright.semantics.symbolic import linear
 
 _LONGEST_SPELT: Final = 1024
+_LAST_KEPT: Final = 4
+_INSIDE_ELEMENT: Final = "a pointer into the middle of an element of `argv` is beyond the proof"
 _ONE: Final = Linear((), 1)
 
 
@@ -51,34 +54,56 @@ class TextMachine(Machine):
             return True
         return super().may_coincide(state, one, other)
 
-    def _given(self, state: State, pointer: Pointer, position: Linear, type: Type) -> object:
+    def operate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
+        """A pointer into an array of given strings moves by whole elements, which a join may not show."""
+        result = super().operate(state, operator, left, right, type)
+        if _is_in_texts(state, result):
+            assert isinstance(result, Pointer)
+            origin = left if isinstance(left, Pointer) else right
+            step = linear(result.distance()).plus(
+                linear(origin.distance() if isinstance(origin, Pointer) else 0), -1
+            )
+            if not _is_multiple(step, self.size_type.size):
+                raise GaveUp(_INSIDE_ELEMENT, where(state))
+        return result
+
+    def somewhere(self, state: State, command: Intrinsic, first: object, last: object) -> object:
+        if _is_in_texts(state, first):
+            raise GaveUp(_INSIDE_ELEMENT, where(state))
+        return super().somewhere(state, command, first, last)
+
+    def _given(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
         block = state.blocks[pointer.block]
         width = 1 if block.fill == PENDING_TEXT else self.size_type.size
-        position = state.numbers.resolve(position)
-        is_aligned = (
-            all(factor % width == 0 for _, factor in position.terms) and position.constant % width == 0
-        )
-        if type.size != width or not is_aligned:
+        position = state.numbers.resolve(linear(pointer.distance()).shifted(offset))
+        if type.size != width or offset % width:
             return self.fresh(state, type)
         if self.compare_numbers(state, "==", position.shifted(width), block.size):
             return 0
         if width == 1:
             return self.given(state, type.lowest, type.highest, True)
-        last = block.cells.get(ghost_key(LAST_INDEX))
+        self.require(state, "<=", position.shifted(2 * width), block.size)  # Both are multiples of the width.
+        place = 0 if position.terms or position.constant > _LAST_KEPT * width else position.constant + 1
+        return self._element(state, pointer.block, position, place)
+
+    def _element(self, state: State, number: int, position: Linear, place: int) -> object:
+        """Each of the first few has a `place` at which it is remembered. The others share the place 0."""
+        block = state.blocks[number]
+        last = block.cells.get(ghost_key(LAST_INDEX, place))
         if not isinstance(last, (int, Linear)) or span(state, position.plus(linear(last), -1)) != (0, 0):
             assert isinstance(block.origin, Intrinsic)
             text = self.new_text(state, block.origin, "")
-            cells = state.writable(pointer.block).cells
-            cells[ghost_key(LAST_INDEX)] = Linear(position.terms, position.constant, True)
-            cells[ghost_key(LAST_TEXT)] = text
-        return state.blocks[pointer.block].cells[ghost_key(LAST_TEXT)]
+            cells = state.writable(number).cells
+            cells[ghost_key(LAST_INDEX, place)] = Linear(position.terms, position.constant, not place)
+            cells[ghost_key(LAST_TEXT, place)] = text
+        return state.blocks[number].cells[ghost_key(LAST_TEXT, place)]
 
     # Reading
 
     def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
         block = state.blocks[pointer.block]
         if block.storage == GIVEN:
-            return self._given(state, pointer, linear(pointer.distance()).shifted(offset), type)
+            return self._given(state, pointer, offset, type)
         if type.size != 1 or not self.precision.survey.has_strings:
             return super().load(state, pointer, offset, type)
         position = linear(pointer.distance()).shifted(offset)
@@ -313,6 +338,14 @@ class TextMachine(Machine):
                 found.append((offset, strings.first_zero(state, source.block, fact), True))
         last = origin.plus(size).shifted(-1)
         return [end for end in found if at_most(state, origin, end[1]) and at_most(state, end[1], last)]
+
+
+def _is_in_texts(state: State, value: object) -> bool:
+    return isinstance(value, Pointer) and state.blocks[value.block].fill == PENDING_TEXTS
+
+
+def _is_multiple(number: Linear, unit: int) -> bool:
+    return number.constant % unit == 0 and all(factor % unit == 0 for _, factor in number.terms)
 
 
 def _is_spelt(state: State, pointer: Pointer, offset: int) -> bool:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from heapwright.frontends.c.invocation import Invocation
     from heapwright.result import Position
 
-_ENOMEM = 12
+ENOMEM = 12
 _KEPT = "a library call that succeeds leaves `errno` as it was"
 
 
@@ -56,7 +56,7 @@ class ErrorNumber:
             _insert(code, command, Store(errno, 0, INT, target))
         elif target is not None and isinstance(command, Allocate) and command.may_fail:
             test = _insert(code, command, Branch(Binary("==", target, Constant(0, target.type), INT)))
-            _insert(code, test, Store(errno, 0, INT, Constant(_ENOMEM, INT)))
+            _insert(code, test, Store(errno, 0, INT, Constant(ENOMEM, INT)))
         else:
             return False
         return True

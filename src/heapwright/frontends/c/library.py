@@ -13,6 +13,7 @@ from heapwright.forms.expressions import (
 from heapwright.forms.types import INT, INTEGER, NOTHING, VOID
 from heapwright.frontends.builder import Label, binary, cast
 from heapwright.frontends.c import real_macros
+from heapwright.frontends.c.error_number import ENOMEM
 from heapwright.frontends.c.invocation import Invocation
 from heapwright.frontends.c.places import NO_VALUE
 from heapwright.frontends.c.primitives import failed_assertion
@@ -88,6 +89,7 @@ def _checked_calloc(lowering: Invocation, result: Register, size: Binary, node: 
     if not lowering.linker.rules.malloc_fails:
         lowering.end(Stop("assume"), lowering.at(node))
     lowering.assign(result, Constant(0, result.type), lowering.at(node))
+    lowering.linker.models.errno.assign(lowering, Constant(ENOMEM, INT), True, lowering.at(node))
     lowering.jump(done)
     lowering.place(fits)
     _allocate(lowering, "calloc", result, size, node)

@@ -19,14 +19,16 @@ def _describe(linker: Linker, unit: Unit) -> LinkedFile:
     own = [c for c in (*unit.functions.values(), *unit.variables.values()) if not in_system_header(c)]
     names = (node for cursor in own for node in tree.read_tree(cursor)[0] if node.kind == tree.NAME)
     declarations = {cursor.declaration: cursor for cursor in (clang.referenced(n.cursor) for n in names)}
-    mentioned, foreign = set(), set()
+    mentioned: set[str] = set()
+    foreign: set[str] = set()
+    variables: set[str] = set()
     for cursor in declarations.values():
         if cursor.kind in (tree.FUNCTION_DECLARATION, tree.VARIABLE) and has_linkage(cursor):
             name = symbols.link_name(cursor)
             mentioned.add(name)
             is_known = any(map(in_system_header, symbols.redeclarations(cursor))) or linker.model(name)
-            if cursor.kind == tree.FUNCTION_DECLARATION and not is_known:
-                foreign.add(name)
+            if not is_known:
+                (variables if cursor.kind == tree.VARIABLE else foreign).add(name)
     built_in = {
         name for name in mentioned if name.startswith(("__builtin_", "__sync_", "__atomic_", "__c11_"))
     }
@@ -34,5 +36,9 @@ def _describe(linker: Linker, unit: Unit) -> LinkedFile:
         map(symbols.link_name, own)
     )
     return LinkedFile(
-        unit.path, frozenset(defined), frozenset(mentioned - built_in), frozenset(foreign - built_in)
+        unit.path,
+        frozenset(defined),
+        frozenset(mentioned - built_in),
+        frozenset(foreign - built_in),
+        frozenset(variables),
     )

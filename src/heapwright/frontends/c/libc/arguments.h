@@ -5,7 +5,7 @@
 #pragma once
 #include <stdarg.h>
 
-enum { SLOT_END, SLOT_INTEGER, SLOT_FLOATING, SLOT_POINTER, SLOT_STRUCT };
+enum { SLOT_END, SLOT_INTEGER, SLOT_FLOATING, SLOT_POINTER, SLOT_STRUCT, SLOT_USED_UP };
 
 struct slot {
     int kind;

@@ -1,10 +1,13 @@
-/* The primitives that read a format, with the grammar of `forms/formats.py`. `semantics/formatting.py` runs
-   them. Each is a fault if the format is malformed, or does not fit the arguments that it takes. */
+/* The primitives that read a format, with the grammar of `forms/formats.py`. `semantics/printing.py` and
+   `scanning.py` run them. Each is a fault if the format is malformed, or does not fit the arguments that it takes. */
 #pragma once
 #include "../arguments.h"
 #include "streams.h"
 
 typedef const struct slot *Slots;
+
+/* Where a `va_list` points once a function of the library has taken its arguments. */
+static const struct slot used_up = {SLOT_USED_UP};
 
 /* printf. All check the strings that they print, and the first three do what `%n` asks. */
 void __heapwright_format_check(const char *format, Slots slots);
@@ -33,6 +36,7 @@ int __heapwright_format_accepts(const char *format, Slots slots, int index, int 
 #define BOTH_FORMS(Result, name, list_name, parameters, call) \
     Result model_##list_name(SPREAD parameters, va_list list) { \
         Slots slots = NEXT_SLOT(list); \
+        NEXT_SLOT(list) = &used_up; \
         return call; \
     } \
     Result model_##name(SPREAD parameters, ...) { \

@@ -12,8 +12,8 @@ int model___is_vague(FILE *stream) {
     if (__heapwright_abstract()) return 1;
     struct file *file = __file_of(stream);
     if (!stream->reads || !file->reads) return stream->has_failed = 1, __set_errno(EBADF), 0;
-    /* After `clearerr` or `ungetc` the file is asked again, and a terminal may have more. */
-    if (file->end && !stream->has_ended && !stream->has_failed && UNUSUAL("end of file", 0, 1)) file->is_exact = 0;
+    /* After an error, `clearerr` or `ungetc` the file is asked again, and may have more. */
+    if (file->end && !stream->has_ended && UNUSUAL("end of file", 0, 1)) file->is_exact = 0;
     return !file->is_exact;
 }
 
@@ -128,8 +128,13 @@ static void line_vaguely(char *to, size_t length) {
     to[length] = 0;
 }
 
+static int has_pushed(FILE *stream) {
+    __check_stream(stream);
+    return !__heapwright_abstract() && stream->pushed && __file_of(stream)->is_exact;
+}
+
 int model_fgetc(FILE *stream) {
-    if (!__is_vague(stream)) return __next_byte(stream);
+    if (has_pushed(stream) || !__is_vague(stream)) return __next_byte(stream);
     int byte = __heapwright_any();
     __VERIFIER_assume(byte >= EOF), __VERIFIER_assume(byte <= 255);
     return MAY_FAIL(), byte;
@@ -149,13 +154,16 @@ int model_ungetc(int byte, FILE *stream) {
     return byte == EOF ? EOF : (unsigned char)byte;
 }
 
+/* An earlier failure, such as that of a write, does not count. */
+static int meets_error(FILE *stream) { return stream->has_failed && __file_of(stream)->end < 0; }
+
 /* After an error the array may hold part of a line, with no zero behind it. */
 char *model_fgets(char *to, int size, FILE *stream) {
     int is_vague = __is_vague(stream);
     if (size <= 1) return size == 1 ? *to = 0, to : NULL;
     if (!is_vague) {
         size_t length = take(stream, to, size - 1, '\n');
-        if (!length || stream->has_failed) return NULL;
+        if (!length || meets_error(stream)) return NULL;
         return to[length] = 0, to;
     }
     if (ANY(0, 1)) return line_vaguely(to, ANY(1, size - 1)), to;
@@ -164,9 +172,9 @@ char *model_fgets(char *to, int size, FILE *stream) {
 }
 
 char *model_gets(char *to) {
-    if (__is_vague(stdin)) return line_vaguely(to, __heapwright_longest()), to;
+    if (__is_vague(stdin)) return line_vaguely(to, __heapwright_longest()), MAY_FAIL(), ANY(0, 1) ? to : NULL;
     size_t length = take(stdin, to, __heapwright_longest(), '\n');
-    if (!length || stdin->has_failed) return NULL;
+    if (!length || meets_error(stdin)) return NULL;
     return to[length - (to[length - 1] == '\n')] = 0, to;
 }
 

@@ -4,6 +4,15 @@
 
 #define FARTHEST ((long long)__LONG_MAX__)
 
+/* Whether a seek may have gone beyond the end of every input. */
+static _Bool has_gone_far;
+
+static long long any_position(void) { return ANY(0, has_gone_far ? FARTHEST : __heapwright_longest()); }
+
+static void note_offset(long offset, int whence) {
+    if (offset > (whence == SEEK_SET ? (long)__heapwright_longest() : 0)) has_gone_far = 1;
+}
+
 long long model___size_of(struct file *file) {
     if (file->is_exact && !file->is_sized && !file->is_touched) {
         file->size = __heapwright_between("file_size", 0, __heapwright_longest());
@@ -15,21 +24,22 @@ long long model___size_of(struct file *file) {
 
 static long long tell(struct file *file) {
     __size_of(file);
-    return file->is_exact && file->is_sized ? file->position : ANY(0, __heapwright_longest());
+    return file->is_exact && file->is_sized ? file->position : any_position();
 }
 
 static long long seek(struct file *file, long long offset, int whence) {
     if (whence < SEEK_SET || whence > SEEK_END || (whence == SEEK_SET && offset < 0)) REFUSE(EINVAL, -1);
     if (file->is_touched) file->is_exact = 0;
     long long size = __size_of(file);
-    if (!file->is_exact) return whence == SEEK_SET ? offset : ANY(0, __heapwright_longest());
+    if (!file->is_exact) return whence == SEEK_SET ? offset : any_position();
     long long base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->position : size;
     if (offset < -base || offset > FARTHEST - base) REFUSE(EINVAL, -1);
     return file->position = __heapwright_between("file_position", base + offset, base + offset);
 }
 
 long model_lseek(int number, long offset, int whence) {
-    if (__heapwright_abstract()) return FAILS(ESPIPE) ? -1 : whence == SEEK_SET ? offset : ANY(0, __heapwright_longest());
+    note_offset(offset, whence);
+    if (__heapwright_abstract()) return FAILS(ESPIPE) ? -1 : whence == SEEK_SET ? offset : any_position();
     struct descriptor *found = __find_descriptor(number);
     if (!found || FAILS(ESPIPE)) return -1;
     if (whence == SEEK_CUR && !offset && !found->file->is_buffered) return tell(found->file);
@@ -46,6 +56,7 @@ static int move(FILE *stream, long long offset, int whence) {
 int model_fseek(FILE *stream, long offset, int whence) {
     __check_stream(stream);
     if (FAILS(ESPIPE)) return -1;
+    note_offset(offset, whence);
     return __heapwright_abstract() ? 0 : move(stream, offset, whence);
 }
 
@@ -57,7 +68,7 @@ void model_rewind(FILE *stream) {
 long model_ftell(FILE *stream) {
     __check_stream(stream);
     if (FAILS(ESPIPE)) return -1;
-    return __heapwright_abstract() ? ANY(0, __heapwright_longest()) : tell(__file_of(stream)) - stream->pushed;
+    return __heapwright_abstract() ? any_position() : tell(__file_of(stream)) - stream->pushed;
 }
 
 /* glibc's `fpos_t`, of which only the position is used. */

@@ -13,6 +13,7 @@ static char *put(char *to, const char *from, size_t length) {
     if (__heapwright_vague_bytes(from, length)) {
         __heapwright_string(to, length);
     } else {
+        __heapwright_writable(to, length + 1);
         memmove(to, from, length);
         to[length] = 0;
     }
