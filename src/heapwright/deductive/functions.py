@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from heapwright.deductive.results import Member, MemberResult
-from heapwright.deductive.theory import symbol
+from heapwright.deductive.symbols import Symbols
 from heapwright.forms.viper import Expr, Function, Method, Program
 from heapwright.forms.viper_calls import components, function_graph, member_graph, reachable
 from heapwright.smt.library import Axiom
@@ -20,24 +20,6 @@ Axioms = tuple[list[Axiom], list[Axiom]]
 Supply = Callable[[str], Iterable[Axiom]]
 #: So many calls away, a function is still near.
 _NEAR = 20
-
-
-class Symbols:
-    """`limited` equals `full` but does not unroll the definition. `mentioned` is a trigger that ignores
-    the heap.
-
-    `defined` is assumed on the paths that apply the function, where its precondition holds, and its laws
-    say nothing elsewhere: the solver also sees the terms of other paths, and laws can be contradictory.
-    A function that only abbreviates a term needs no such guard.
-    """
-
-    def __init__(self, function: Function, recursive: bool, is_abbreviation: bool) -> None:
-        self.reads_heap = any(node.op == "acc" for clause in function.requires for node in clause.walk())
-        self.full = "f." + symbol(function.name)
-        self.limited = self.full + "%limited" if recursive else self.full
-        self.defined = "" if is_abbreviation else self.full + "%defined"
-        self.mentioned = self.full + "%mentioned"
-        self.revealed = self.full + "%revealed"
 
 
 class Functions(dict[str, Symbols]):

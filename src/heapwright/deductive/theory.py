@@ -8,18 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial, reduce
-from typing import TYPE_CHECKING
 
 from heapwright.deductive.applications import applications
 from heapwright.deductive.collections import declare_collection
+from heapwright.deductive.symbols import Symbols, symbol
 from heapwright.deductive.triggers import is_pattern, with_triggers
 from heapwright.forms.viper import COLLECTIONS, INT, PERM, REF, Domain, Expr, Program, Type, conjuncts
 from heapwright.smt import terms
 from heapwright.smt.library import Axiom, Library, Loader, symbols
 from heapwright.smt.terms import call
-
-if TYPE_CHECKING:
-    from heapwright.deductive.functions import Symbols
 
 _SIMPLE = {"Int": "Int", "Bool": "Bool", "Perm": "Real", "Ref": "Ref"}
 _CONSTANTS = {"null": "null", "write": terms.ONE, "none": terms.ZERO}
@@ -41,11 +38,6 @@ _OPERATORS: dict[str, Callable[..., str]] = {
 _MEMBERS = {"index": "at", "++": "append"}
 _LONGEST_CHAIN = 3
 Types = dict[str, Type]
-
-
-def symbol(name: str) -> str:
-    """A Viper name in the characters that SMT-LIB allows."""
-    return name.replace("'", "^")
 
 
 class Theory:

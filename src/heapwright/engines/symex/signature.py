@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapwright.deductive.assertions import wand_shape
 from heapwright.deductive.signature import ProgramSignature
-from heapwright.deductive.theory import symbol
+from heapwright.deductive.symbols import symbol
 from heapwright.deductive.triggers import Triggers, permission_triggers
 from heapwright.engines.symex.snapshots import SNAP, Resource, declare_snapshots
 from heapwright.forms.viper import PREDICATE_INSTANCE, REF, Expr, Program, Type

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from heapwright.deductive.assertions import is_two_sided
+from heapwright.deductive.assertions import has_partial_holes, is_two_sided
 from heapwright.deductive.errors import Site, shortage
-from heapwright.engines.vcgen.viper import accesses, expressions, footprints, wands
+from heapwright.engines.vcgen.viper import accesses, expressions, footprints
 from heapwright.engines.vcgen.viper.permissions import (
     Access,
     Portion,
@@ -21,7 +21,7 @@ from heapwright.engines.vcgen.viper.permissions import (
     subtract,
     suffices,
 )
-from heapwright.engines.vcgen.viper.state import Env, State
+from heapwright.engines.vcgen.viper.state import Env, State, empty
 from heapwright.forms.viper import Expr, Span, conjuncts
 from heapwright.smt.terms import ONE, TRUE, at_most, implication
 
@@ -40,7 +40,7 @@ def assume(expr: Expr, env: Env, state: State) -> State:
 def gain(expr: Expr, env: Env, state: State) -> State:
     out, site = env.out, env.site or env.blame
     if env.site is not None:
-        wands.check_if_wand(expr, env, state)
+        check_if_wand(expr, env, state)
     access = accesses.access_of(expr, env, state, site)
     accesses.check_injective(access, env, site)
     portion = portion_of(out, access)
@@ -52,6 +52,33 @@ def gain(expr: Expr, env: Env, state: State) -> State:
         bounded = TRUE if env.reading else at_most(held, ONE)
         out.assume(access.forall(f"(and (not (= {access.args[0]} null)) {bounded})", held))
     return state
+
+
+def check_if_wand(permission: Expr, env: Env, state: State) -> None:
+    """Both sides of a wand, quantified or not, must be self-framing."""
+    out = env.out
+    if permission.op == "wand":
+        out.assume(check_well_formed(permission, env))
+    elif permission.op == "forall" and permission.args[0].args[1].op == "wand":
+        condition, wand = permission.args[0].args
+        with out.aside():
+            env = env.having(out.arbitrary(permission.bound))
+            out.assume(expressions.translate(condition, env.at(None), state))
+            check_well_formed(wand, env)
+
+
+def check_holes(permission: Expr, env: Env, state: State) -> None:
+    """Before a wand is given up: the held one was well-formed, but only its holes' values are the same."""
+    if env.site is not None and has_partial_holes(permission, env.out.signature.functions.reading_heap):
+        check_if_wand(permission, env, state)
+
+
+def check_well_formed(wand: Expr, env: Env) -> str:
+    out, env = env.out, env._replace(exhaling=False, reading=False)
+    with out.gate() as gate, out.aside():
+        left = inhale(wand.args[:1], env, empty(out))
+        inhale(wand.args[1:], env.labelling("lhs", left), empty(out))
+    return gate
 
 
 def inhale_contract(clauses: tuple[Expr, ...], env: Env, state: State) -> State:
@@ -85,7 +112,7 @@ def _give(clause: Expr, site: Site | None, env: Env, state: State, lost: list[Po
         return state
 
     def permission(expr: Expr, env: Env, state: State) -> State:
-        wands.check_holes(expr, env, state)
+        check_holes(expr, env, state)
         access = accesses.access_of(expr, env, state, site)
         accesses.check_injective(access, env, env.site)
         return remove(access, env, state, site, lost)
@@ -147,3 +174,11 @@ def check_without_assuming(condition: Expr, id: str, span: Span, env: Env, state
     what, _, reason = id.partition(":")
     site = Site(what, span)
     env.out.check(expressions.translate(condition, env.at(site), state), site, reason, condition, keep=False)
+
+
+def asserting(expr: Expr, env: Env, state: State) -> str:
+    if env.site is not None and expr.name:
+        check_without_assuming(expr.args[0], expr.name, expr.span, env, state)
+    elif env.site is not None:
+        give([(expr.args[0], env.site)], env, state.readable())
+    return expressions.translate(expr.args[1], env, state)

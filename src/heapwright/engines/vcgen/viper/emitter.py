@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.deductive.errors import Site
-from heapwright.deductive.theory import symbol
+from heapwright.deductive.symbols import symbol
 from heapwright.deductive.triggers import is_pattern
 from heapwright.engines.vcgen.commands import Block, Procedure
 from heapwright.engines.vcgen.viper.signature import Signature

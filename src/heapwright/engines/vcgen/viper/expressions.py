@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import nullcontext
 
 from heapwright.deductive.errors import shortage
 from heapwright.deductive.triggers import Triggers, is_pattern
-from heapwright.engines.vcgen.viper import assertions, functions, predicates, wands
 from heapwright.engines.vcgen.viper.emitter import Frame
 from heapwright.engines.vcgen.viper.signature import Resource
-from heapwright.engines.vcgen.viper.state import Env, State
+from heapwright.engines.vcgen.viper.state import Env, Rules, State
 from heapwright.forms.viper import COLLECTIONS, Expr
 from heapwright.smt.terms import FALSE, choice, implication, negation, positive
 
@@ -20,7 +18,7 @@ _RESOURCES = ("field", "predicate", "wand")
 def translate(expr: Expr, env: Env, state: State) -> str:
     if expr.op == "var":
         return env.values[expr.name]
-    rule = _RULES.get(expr.op)
+    rule = _RULES.get(expr.op) or env.rules.get(expr.op)
     if rule is not None:
         return rule(expr, env, state)
     theory, operands = env.out.signature.theory, translate_all(expr.args, env, state)
@@ -161,15 +159,7 @@ def _body(expr: Expr, env: Env, state: State) -> str:
     return implication(held, translate_under(held, expr.args[1], env, state))
 
 
-def _asserting(expr: Expr, env: Env, state: State) -> str:
-    if env.site is not None and expr.name:
-        assertions.check_without_assuming(expr.args[0], expr.name, expr.span, env, state)
-    elif env.site is not None:
-        assertions.give([(expr.args[0], env.site)], env, state.readable())
-    return translate(expr.args[1], env, state)
-
-
-_RULES: dict[str, Callable[[Expr, Env, State], str]] = {
+_RULES: Rules = {
     **dict.fromkeys(("&&", "||", "==>"), _short_circuit),
     **dict.fromkeys(("forall", "exists", "forperm"), _quantifier),
     **dict.fromkeys(_RESOURCES, lambda e, env, state: state.value(*_held(e, env, state))),
@@ -181,10 +171,5 @@ _RULES: dict[str, Callable[[Expr, Env, State], str]] = {
     "old": lambda expr, env, state: translate(expr.args[0], env, _labelled(expr, env, state)),
     "unchecked": lambda expr, env, state: _out_of_context(expr.args[0], env, state),
     "state": _identity,
-    "asserting": _asserting,
     "inhale_exhale": lambda expr, env, state: translate(expr.args[env.exhaling], env, state),
-    "call": lambda expr, env, state: functions.apply(expr, env, state, False),
-    "reveal": lambda expr, env, state: functions.apply(expr.args[0], env, state, True),
-    "unfolding": lambda expr, env, state: predicates.unfolding(expr, env, state),
-    "applying": lambda expr, env, state: wands.applying(expr, env, state),
 }

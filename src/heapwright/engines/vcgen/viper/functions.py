@@ -15,7 +15,7 @@ from heapwright.deductive.triggers import is_pattern
 from heapwright.engines.vcgen.viper import accesses, assertions, expressions, snapshots
 from heapwright.engines.vcgen.viper.emitter import Emitter, Frame
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT, Signature
-from heapwright.engines.vcgen.viper.state import Env, State, empty
+from heapwright.engines.vcgen.viper.state import Env, Rules, State, empty
 from heapwright.forms.viper import Expr, Function, is_pure
 from heapwright.forms.viper_lets import needs_amounts
 from heapwright.smt.library import Axiom
@@ -72,13 +72,13 @@ def _pattern(function: Function, args: list[str], env: Env, state: State) -> str
     return call(symbols.mentioned, *args)
 
 
-def axioms(signature: Signature, function: Function, budget: Budget) -> Axioms:
-    definition = _Definition(signature, function, budget)
+def axioms(signature: Signature, function: Function, rules: Rules, budget: Budget) -> Axioms:
+    definition = _Definition(signature, function, rules, budget)
     return definition.links, definition.laws
 
 
 class _Definition:
-    def __init__(self, signature: Signature, function: Function, budget: Budget) -> None:
+    def __init__(self, signature: Signature, function: Function, rules: Rules, budget: Budget) -> None:
         out = Emitter(signature, budget, function.name + "%axioms", for_axioms=True)
         self._function = function
         symbols = self._symbols = signature.functions[function.name]
@@ -92,7 +92,7 @@ class _Definition:
         with out.binding([*heaps.values(), *parameters]) as frame:
             self._frame: Frame = frame
             self._full, self._limited = call(symbols.full, *frame.names), call(symbols.limited, *frame.names)
-            env = Env(out, {"result": self._limited}, {}, [], {}, reading=True)
+            env = Env(out, rules, {"result": self._limited}, {}, [], {}, reading=True)
             env = env.binding(function.parameters, args)._replace(
                 cycle=signature.functions.cycle(function.name)
             )

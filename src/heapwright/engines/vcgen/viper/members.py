@@ -11,20 +11,26 @@ from heapwright.deductive.errors import Site
 from heapwright.deductive.functions import Supplier, Supply
 from heapwright.deductive.results import Member, MemberResult
 from heapwright.deductive.termination import Termination
-from heapwright.engines.vcgen.viper import assertions
+from heapwright.engines.vcgen.viper import assertions, functions, predicates, wands
 from heapwright.engines.vcgen.viper.control import translate_body
 from heapwright.engines.vcgen.viper.emitter import Emitter, Obligation
 from heapwright.engines.vcgen.viper.expressions import translate
-from heapwright.engines.vcgen.viper.functions import axioms
 from heapwright.engines.vcgen.viper.signature import Signature
 from heapwright.engines.vcgen.viper.solving import Search
-from heapwright.engines.vcgen.viper.state import Env, empty
+from heapwright.engines.vcgen.viper.state import Env, Rules, empty
 from heapwright.forms.viper import Expr, Function, Method, Predicate, Program, Variable
 from heapwright.result import Finding, GaveUp
 from heapwright.smt.library import Loader
 from heapwright.smt.solver import Solver
 
 _WELL_FORMED = "@well-formed"
+_RULES: Rules = {
+    "asserting": assertions.asserting,
+    "call": partial(functions.apply, reveal=False),
+    "reveal": lambda expr, env, state: functions.apply(expr.args[0], env, state, True),
+    "unfolding": predicates.unfolding,
+    "applying": wands.applying,
+}
 
 
 class Verifier:
@@ -33,7 +39,7 @@ class Verifier:
         self._signature = Signature(program)
         self._termination = Termination(program)
         self._solver = Solver()
-        build = partial(axioms, self._signature, budget=budget)
+        build = partial(functions.axioms, self._signature, rules=_RULES, budget=budget)
         self._supplier = Supplier(program, self._signature.functions, build)
 
     def verify(self, member: Member) -> MemberResult:
@@ -57,7 +63,9 @@ class Verifier:
         return MemberResult(tuple(findings), stop, len(out.procedure.origins), search.prover.queries)
 
     def _translate(self, member: Member, out: Emitter) -> None:
-        env = Env(out, out.arbitrary(member.parameters), {}, [], {p.name: p.type for p in member.parameters})
+        env = Env(
+            out, _RULES, out.arbitrary(member.parameters), {}, [], {p.name: p.type for p in member.parameters}
+        )
         out.inspects_amounts = any(
             n.op in ("perm", "forperm") for e in member.expressions() for n in e.walk()
         )

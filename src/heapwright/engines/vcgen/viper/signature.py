@@ -10,7 +10,7 @@ from functools import cache
 
 from heapwright.deductive.assertions import wand_shape
 from heapwright.deductive.signature import ProgramSignature
-from heapwright.deductive.theory import symbol
+from heapwright.deductive.symbols import symbol
 from heapwright.forms.viper import PREDICATE_INSTANCE, REF, Expr, Program, Type
 from heapwright.smt.terms import ZERO, call
 

@@ -7,16 +7,18 @@ away must forget the values that went with it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from heapwright.deductive.errors import Site
 from heapwright.engines.vcgen.viper.emitter import Emitter
 from heapwright.engines.vcgen.viper.signature import Resource
-from heapwright.forms.viper import Type, Variable
+from heapwright.forms.viper import Expr, Type, Variable
 from heapwright.smt.terms import ONE
 
 Arrays = dict[Resource, str]
+#: By operator: what translates an expression to a term.
+Rules = dict[str, Callable[[Expr, "Env", "State"], str]]
 
 
 class AnyHeap(Arrays):
@@ -76,6 +78,7 @@ def empty(out: Emitter) -> State:
 
 class Env(NamedTuple):
     out: Emitter
+    rules: Rules  #: for the operators whose meaning involves assertions, such as calls
     values: dict[str, str]
     #: By label: the state, and that it was reached. `""` is the method's start, and `lhs` a wand's left side.
     labels: dict[str, tuple[State, str]]

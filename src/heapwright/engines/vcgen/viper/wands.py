@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from heapwright.deductive.assertions import has_partial_holes
 from heapwright.deductive.errors import Site
 from heapwright.engines.vcgen.viper import accesses, assertions, expressions, footprints, snapshots
 from heapwright.engines.vcgen.viper.permissions import (
@@ -27,33 +26,6 @@ from heapwright.smt.terms import ONE, TRUE, call, equal, implication
 Script = Callable[[Stmt, Env, State], tuple[Env, State]]
 #: The statements by which a script gains permission that is neither the left side's nor the footprint's.
 _GAINS = ("inhale", "call", "new", "quasihavoc")
-
-
-def check_if_wand(permission: Expr, env: Env, state: State) -> None:
-    """Both sides of a wand, quantified or not, must be self-framing."""
-    out = env.out
-    if permission.op == "wand":
-        out.assume(_check_well_formed(permission, env))
-    elif permission.op == "forall" and permission.args[0].args[1].op == "wand":
-        condition, wand = permission.args[0].args
-        with out.aside():
-            env = env.having(out.arbitrary(permission.bound))
-            out.assume(expressions.translate(condition, env.at(None), state))
-            _check_well_formed(wand, env)
-
-
-def check_holes(permission: Expr, env: Env, state: State) -> None:
-    """Before a wand is given up: the held one was well-formed, but only its holes' values are the same."""
-    if env.site is not None and has_partial_holes(permission, env.out.signature.functions.reading_heap):
-        check_if_wand(permission, env, state)
-
-
-def _check_well_formed(wand: Expr, env: Env) -> str:
-    out, env = env.out, env._replace(exhaling=False, reading=False)
-    with out.gate() as gate, out.aside():
-        left = assertions.inhale(wand.args[:1], env, empty(out))
-        assertions.inhale(wand.args[1:], env.labelling("lhs", left), empty(out))
-    return gate
 
 
 def _snapshot(wand: Expr, side: int, env: Env, state: State) -> str:
@@ -87,7 +59,7 @@ def _check_package(statement: Stmt, env: Env, outer: State, script: Script) -> s
     with out.gate() as formed:
         with out.aside():
             out.assume(scripted)
-            _check_well_formed(wand, env.at(Site("wand.not.wellformed", wand.span)))
+            assertions.check_well_formed(wand, env.at(Site("wand.not.wellformed", wand.span)))
         with out.aside():
             out.start([end])
             out.assume(formed)  # An ill-formed wand is the cause of whatever would fail on the right side.
@@ -123,7 +95,7 @@ def package(statement: Stmt, env: Env, outer: State, script: Script) -> State:
 
 def apply(wand: Expr, env: Env, state: State) -> State:
     out, trusted, lost = env.out, env._replace(site=None, scale=ONE), list[Portion]()
-    check_holes(wand, env, state)
+    assertions.check_holes(wand, env, state)
     access = accesses.access_of(wand, trusted, state, None)
     state = assertions.remove(access, env, state, env.site, lost)
     value = state.value(access.resource, access.args)
