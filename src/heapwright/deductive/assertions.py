@@ -18,7 +18,7 @@ from heapwright.forms.viper import (
     substitute,
     use,
 )
-from heapwright.forms.viper_lets import below_lets, evaluated, inlined, needs_amounts, reads_state
+from heapwright.forms.viper_lets import below_lets, evaluated, inlined, reads_state
 from heapwright.result import GaveUp
 
 _NEEDS_HEAP = ("field", "predicate", "acc", "wand", "perm", "forperm", "unfolding", "applying", "wildcard")
@@ -77,8 +77,11 @@ def _split(
         yield from _split(evaluated(args[0]), bound, triggers, conditions, exhaling)
         yield from _split_let(body, bound, triggers, conditions, exhaling)
     elif op == "==>" or op == "?:":
+        parts: list[Expr] = []
         for case, condition in zip(args[1:], (args[0], Expr("!", args[:1], body.span)), strict=False):
-            yield from _split(case, bound, triggers, [*conditions, condition], exhaling)
+            parts += _split(case, bound, triggers, [*conditions, condition], exhaling)
+        _check_amounts(args[0], parts, "condition")
+        yield from parts
     else:
         for part in (args[exhaling],) if op == "inhale_exhale" else args:
             yield from _split(part, bound, triggers, conditions, exhaling)
@@ -92,10 +95,22 @@ def _split_let(
         named = Expr("==", (use(variable), value), value.span)
         return list(_split(body, (*bound, variable), triggers, [*conditions, named], exhaling))
     parts = list(_split(inlined(variable, value, body), bound, triggers, conditions, exhaling))
-    if needs_amounts(value) and not all(map(is_pure, parts[:-1])):
-        cause = "a `let` under `forall` reads an amount, and its body goes on after changing amounts"
-        raise GaveUp(cause, binding.span.position)
+    _check_amounts(value, parts, "`let`")
     return parts
+
+
+def _check_amounts(value: Expr, parts: list[Expr], what: str) -> None:
+    """Each part evaluates the value anew, so the earlier ones must not change an amount that it reads."""
+    changed = {_kind(part.args[0].args[1]) for part in parts[:-1] if not is_pure(part)}
+    for node in value.walk() if changed else ():
+        if node.op == "applying" or (node.op in ("perm", "forperm") and _kind(node.args[0]) in changed):
+            cause = f"a {what} under `forall` reads an amount, and its body goes on after changing it"
+            raise GaveUp(cause, value.span.position)
+
+
+def _kind(resource: Expr) -> str:
+    """The name of its field or predicate. All wands have the same."""
+    return resource.args[0].name if resource.op == "acc" else resource.name
 
 
 def _shifted(permission: Expr) -> Expr:

@@ -147,9 +147,12 @@ def test_a_distant_function_still_counts(tmp_path, engine, statement, verdict):
 
 
 @pytest.mark.parametrize("engine", ["symex", "vcgen"])
-def test_an_amount_is_not_read_after_it_has_changed(tmp_path, engine):
-    text = """field f: Int method m(x: Ref, s: Set[Ref]) requires x in s {
-        inhale forall b: Ref :: b in s ==> let p == (perm(b.f)) in acc(b.f) && p == none
-        assert perm(x.f) == none }"""
+@pytest.mark.parametrize(
+    "body", ["let p == (perm(b.f)) in acc(b.f) && p == none", "perm(b.f) == none ==> acc(b.f) && acc(b.g)"]
+)
+def test_an_amount_is_not_read_after_it_has_changed(tmp_path, engine, body):
+    text = f"""field f: Int field g: Int method m(x: Ref, s: Set[Ref]) requires x in s {{
+        inhale forall b: Ref :: b in s ==> {body}
+        assert perm(x.f) == none || perm(x.g) == none }}"""
     result = verify(tmp_path, text, engine=engine)
     assert result.verdict == "unknown" and "reads an amount" in result.reason

@@ -75,6 +75,8 @@ def test_the_context_decides_what_division_means():
         ),
         ("method m() ensures old[l](true) { label l }", "consistency.error", "no label `l`"),
         ("method m(x: Ref) { assume [true, old[absent](x.f) > 0] }", "consistency.error", "no label"),
+        ("adt T { A() } define A 3", "parser.error", "already in use"),
+        ("define both(a, a) a", "parser.error", "two parameters"),
         ("method m(P: Int)", "typechecker.error", "already declared"),
         ("method m(s: Seq[Int]) requires forall i: Int :: { s[i + 1] } true", "consistency.error", "`i + 1`"),
         ("method m(t: Tree)", "typechecker.error", "`Tree` is not declared"),

@@ -111,6 +111,7 @@ class _Files:
             return members
         taken = {member.name for member in members}
         taken.update(f.name for member in members if isinstance(member, Domain) for f in member.functions)
+        taken.update(c.name for member in members if isinstance(member, Adt) for c in member.constructors)
         expander = Expander(macros, local, taken)
         return [expander.member(member) for member in members]
 

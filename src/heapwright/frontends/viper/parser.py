@@ -96,6 +96,8 @@ class FileParser(ExpressionParser):
             if listed and self.tokens[close + 1].text not in _AFTER_A_MACRO:
                 self.advance()
                 parameters = tuple(self.separated(self.identifier, ")"))
+                if len(set(parameters)) < len(parameters):
+                    raise syntax_error(span, f"the macro `{name}` has two parameters of one name")
         body = self._block_without_macros() if self.token.text == "{" else self.expression()
         return Macro(name, span, parameters, body)
 
