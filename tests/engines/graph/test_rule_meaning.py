@@ -231,3 +231,9 @@ def test_unknown_parts_of_a_file_are_rejected(grammar, cause, content):
     folder = grammar("n")
     (folder / "start.gst").write_text(f"<gxl><graph>{content}</graph></gxl>")
     assert cause in heapwright.check(folder).findings[0].message
+
+
+@pytest.mark.parametrize(("verdict", "atom"), [("refuted", "'7 taken'"), ("rejected", "tkae")])
+def test_a_label_does_not_excuse_a_misspelt_atom(grammar, verdict, atom):
+    folder = grammar("n", take=("v int:7 parout:0", {"transitionLabel": "%s taken"}))
+    assert heapwright.check(folder, heapwright.Options(ctl=f"AG !{atom}")).verdict == verdict

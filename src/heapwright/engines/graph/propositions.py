@@ -27,16 +27,16 @@ class Propositions:
         self._actions = {*grammar.rules, *(name for name, p in grammar.procedures.items() if p.is_recipe)}
         #: By atom: the action, and for each argument the number of a value, the name of a node, or `_`.
         self._calls: dict[str, tuple[str, list[int | str]]] = {}
-        labels = [
-            system.rule(name).label.partition("%")[0] for name in grammar.rules if system.rule(name).label
-        ]
+        labels = [re.escape(system.rule(name).label).replace("%s", ".*") for name in grammar.rules]
         for atom in atoms:
             if (call := _CALL.fullmatch(atom)) and call[1] in self._actions:
                 self._calls[atom] = (
                     call[1],
                     [self._argument(text, call[1]) for text in _ARGUMENT.findall(call[2])],
                 )
-            elif atom not in (*self._actions, *_STATE_ATOMS) and not atom.startswith(tuple(labels)):
+            elif atom not in (*self._actions, *_STATE_ATOMS) and not any(
+                label and re.fullmatch(label, atom) for label in labels
+            ):
                 known = ", ".join(sorted({*self._actions, *_STATE_ATOMS}))
                 raise self._misuse(f"`{atom}` is no rule or recipe; there are: {known}")
         named = {each for _, arguments in self._calls.values() for each in arguments}
