@@ -43,6 +43,28 @@ def test_a_class_that_hands_out_its_nodes_gets_no_client(tmp_path):
     assert verdicts(path, assume_shapes=True) == {"peek": "refuted"}
 
 
+@pytest.mark.parametrize(
+    "members",
+    [
+        "private Object k = new Object(); Object k() { return k; } void f(Object o) { assert !k.equals(o); }",
+        "Object f() { return new Object() { public int hashCode() { throw new Error(); } }; }",
+        "private T last; void f(T t) { assert last == null || java.util.Objects.equals(last, t); last = t; }",
+    ],
+)
+def test_a_client_may_hold_more_than_one_object(members, tmp_path):
+    path = tmp_path / "Holder.java"
+    path.write_text(f"class Holder<T> {{ {members} }}")
+    assert verdicts(path)["f"] == "unknown"
+
+
+@pytest.mark.parametrize(("is_strict", "verdict"), [(False, "unknown"), (True, "refuted")])
+def test_a_class_that_cannot_be_made_has_no_proof(is_strict, verdict, tmp_path):
+    path = tmp_path / "Broken.java"
+    path.write_text("class Broken { private int zero, n = 1 / zero; int get() { return n; } }")
+    result = check(str(path), Options(timeout=120, strict_api=is_strict))
+    assert (result.verdict, [part.verdict for part in result.functions]) == (verdict, ["unknown"])
+
+
 @needs_java
 def test_inputs_are_replayed(tmp_path):
     assert "NullPointerException" in thrown(EXAMPLES / "DrainPairs.java", tmp_path)

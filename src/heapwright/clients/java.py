@@ -17,7 +17,7 @@ from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function, Program
 from heapwright.frontends.java.declarations import CONSTRUCTOR, Class, JavaType, Method
 from heapwright.frontends.java.linker import Linker
-from heapwright.frontends.java.nodes import type_parameters
+from heapwright.frontends.java.nodes import descendants, type_parameters
 from heapwright.frontends.java.reader import link
 from heapwright.frontends.java.values import compare
 from heapwright.options import Options
@@ -25,7 +25,8 @@ from heapwright.result import Finding, Part, Position, Result, worst
 from heapwright.verify.portfolio import PARTIAL_CORRECTNESS, Portfolio
 
 _HEAD = """class HeapwrightClient {
-    static class Item implements Comparable<Item> {
+    static class Item implements Comparable<Item>, $Many {
+        public void standsForMany() {}
         public int compareTo(Item other) { return Verifier.nondetInt(); }
         public boolean equals(Object other) { return Verifier.nondetBoolean(); }
     }
@@ -52,6 +53,9 @@ def check_with_client(library: Linker, options: Options, budget: Budget) -> Resu
         m.owner.name in map(_name, client.classes) for m in methods
     ):
         return None  # One item cannot stand for all if the class tells them apart.
+    results = map(library.types.result, methods)
+    if client.demands.hides_objects and any(_is_element(library, t) and not t.variable for t in results):
+        return None  # What the class hands out, a client could use or pass back.
     return _Check(library, client, calls, own, budget).settle(methods)
 
 
@@ -67,7 +71,11 @@ def _is_sealed(library: Linker, methods: list[Method]) -> bool:
         for other in users
         for field in other.fields.values()
     )
-    inspects = any("instanceof" in unit.source.text for unit in types.loader.units.values())
+    inspects = any(
+        node.type == "instanceof_expression"
+        for unit in types.loader.units.values()
+        for node in descendants(unit.root)
+    )
     # A string that a method gives out holds none of the class's objects.
     results = [type for type in map(types.result, methods) if type.cls is not types.string]
     signatures = [*results, *(type for method in methods for type in types.parameters(method))]
@@ -165,11 +173,15 @@ class _Check:
             if not holders:
                 result = Result("", "unknown", reason="not checked past that fault", stats=result.stats)
                 break
+        if result.verdict == "failed":  # Every run has been cut off.
+            result = Result("", "unknown", reason="no client gets past that fault", stats=result.stats)
         parts = tuple(self._parts.get(m) or self._part(m, result) for m in methods)
         has_proof = any(part.verdict == "proved" for part in parts)
         assumptions = (*_ASSUMPTIONS, *program.assumptions, *result.assumptions, PARTIAL_CORRECTNESS)
         return result._replace(
-            verdict=worst([part.verdict for part in parts]),
+            verdict="refuted"
+            if self._findings and self._options.strict_api
+            else worst([part.verdict for part in parts]),
             findings=tuple(self._findings),
             functions=parts,
             reason=next((f"`{p.name}`: {p.reason}" for p in parts if p.verdict == "unknown"), ""),

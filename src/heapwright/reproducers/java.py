@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, FLOAT, POINTER, Type
 from heapwright.frontends.java.declarations import CONSTRUCTOR, PRIMITIVES, Class, JavaType, Variable
-from heapwright.frontends.java.library import PACKAGES
+from heapwright.frontends.java.library import MODELS, PACKAGES
 from heapwright.frontends.java.linker import TAG, Linker
 from heapwright.frontends.java.nodes import of_kind, text
 from heapwright.frontends.java.reader import ARGUMENT_COUNT, link
@@ -80,6 +80,7 @@ _STAND_INS = {
     long nextLong() {{ return {_INPUT}; }}
     double nextDouble() {{ return 0; }}
 }}""",
+    "$Many": MODELS["$Many"],
     "Verifier": "class Verifier {\n    static void assume(boolean condition) {}\n"
     + f"    static boolean nondetBoolean() {{ return {_INPUT} != 0; }}\n"
     + "".join(
@@ -125,7 +126,9 @@ def assemble(linker: Linker, body: str, counterexample: Counterexample) -> str:
     stand_ins = [cls.name for cls in linker.classes if cls.unit.is_model and cls.name in _STAND_INS]
     moved = [re.escape(unit.package) + r"\.(?=[A-Z*])" for unit in units if unit.package]
     moved += [
-        rf"{re.escape(PACKAGES[name])}\.(?={name}\b{'|[*]' * (name == 'Verifier')})" for name in stand_ins
+        rf"{re.escape(PACKAGES[name])}\.(?={name}\b{'|[*]' * (name == 'Verifier')})"
+        for name in stand_ins
+        if name in PACKAGES
     ]
 
     def move(source: str) -> str:

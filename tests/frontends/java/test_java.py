@@ -29,6 +29,19 @@ class Test {
     public static void main(String[] args) {
         BODY
     }
+    interface Marked {}
+    static class Odd extends Error implements Marked {}
+    static class Even extends Error implements Marked {}
+    static class Part extends Node { int key = 1; boolean equals(Part other) { return true; } }
+    static class Cell<T> { T item; Cell(T t) { item = t; } class Door { void put(T t) { item = t; } } }
+    static class Slot<T extends Node> { T item; Slot(T item) { this.item = item; } }
+    static class Rack<T> { <U extends Node> U same(U u) { return u; } }
+    record Nest(List<Nest> inner) {}
+    static int sort(Node n) { return 1; }
+    static int sort(Part p) { return 2; }
+    static int mark(Object o) { return 1; }
+    static int mark(Marked m) { return 2; }
+    static void spin() { for (int i = 0; ; i++) if (i > 2) return; }
     static void down(int n) { if (n > 0) down(n - 1); }
     static int endless(int n) { return endless(n) + 1; }
     static <T> T[] fake() { return (T[]) new Object[1]; }
@@ -125,6 +138,8 @@ def test_bad(body, id, tmp_path):
         "assert new Random().nextInt(9) < 9;",
         "System.exit(0); assert false;",
         "put(new Node[1], new Node());",
+        "throw new Error() { { System.exit(0); } };",
+        "new Slot<>(new Leaf()).item.touch(); assert (int) new Cell<>(1).item == 1;",
         "try { throw new Error(); } finally { System.exit(0); }",
         "try { endless(0); } catch (StackOverflowError e) {}",
         "try { new Node().touch(); } catch (StackOverflowError e) { assert false; }",
@@ -168,6 +183,34 @@ def test_ok(body, tmp_path):
         ("Object o = 1; switch (o) { case Integer i -> {} default -> {} }", "pattern"),
         ("new ArrayDeque<Node>().get(0);", "ArrayDeque.get"),
         ("new Error() { int f() { return getSuppressed().length; } }.f();", "getSuppressed"),
+        ("Rack raw = new Rack<Node>(); assert sort(raw.same(new Part())) == 2;", "with these arguments"),
+        (
+            "interface I { Object O = new Node(); default void f() {} } enum E implements I { A } E e = E.A;",
+            "runs code",
+        ),
+        ("long n = (long) new Cell<>(1).item;", "inferred type"),
+        ("assert sort(new Slot<>(new Part()).item) == 1;", "with these arguments"),
+        ("assert new Slot<>(new Part()).item.key == 0;", "inferred type"),
+        ("assert !new Cell<>(new Part()).item.equals(new Part());", "inferred type"),
+        ("try { throw new Odd(); } catch (Odd | Even e) { assert mark(e) == 1; }", "with these arguments"),
+        ("System.out.println(new Cell<>((char[]) null).item);", "may be a `char[]`"),
+        (
+            "Box<Node> b = new Box<>(); if ((Object) b instanceof Box raw) raw.item = b; b.item.key = 1;",
+            "type argument",
+        ),
+        (
+            "Cell<Node> c = new Cell<>(null); Cell.Door d = c.new Door(); d.put(c); c.item.key = 1;",
+            "type argument",
+        ),
+        ('List<Nest> all = new Stack<>(); all.add(new Nest(all)); Object s = "" + all;', "toString"),
+        (
+            "final int k = 1; Supplier<Runnable> s = () -> () -> down(k); assert s.get() != s.get();",
+            "identity of a lambda",
+        ),
+        (
+            "enum A { X } enum B { Y; static {} } switch (A.X) { case X: } switch (B.Y) { case Y: }",
+            "also initialise `B`",
+        ),
         ("if (args.length > 0) assert args[0] != null;", "command-line"),
     ],
 )
@@ -258,8 +301,37 @@ def test_exceptions_under_a_contract(tmp_path):
     assert verdicts == {"rest": "proved", "second": "refuted", "guarded": "unknown"}
 
 
-def test_a_main_whose_every_run_is_cut_off_is_vacuous(tmp_path):
-    result = run_main(tmp_path, CLASSES.replace("BODY", "Verifier.assume(args.length < 0);"))
+def test_the_class_that_the_file_is_named_after_has_the_main(tmp_path):
+    text = "class Demo { MAIN {} } class Test { MAIN { assert CLAIM; } }"
+    text = text.replace("MAIN", "public static void main(String[] args)")
+    assert run_main(tmp_path, text.replace("CLAIM", "false")).verdict == "refuted"
+    assumptions = run_main(tmp_path, text.replace("CLAIM", "true")).assumptions
+    assert "the run begins at the `main` of Test, not of Demo" in assumptions
+
+
+def test_printing_records_of_numbers_ends(tmp_path):
+    text = """import java.util.*; record Test(int a) { public static void main(String[] args) {
+        List<Test> all = new Stack<>(); all.add(new Test(1)); System.out.println(all); } }"""
+    assert run_main(tmp_path, text).verdict == "proved"
+
+
+@pytest.mark.parametrize("code", ["n++;", "count();"])
+def test_a_contract_does_not_hide_when_a_class_is_initialised(code, tmp_path):
+    text = """class Test { static int n; static void count() { n++; }
+        static class Late { static { CODE } static void use() {} }
+        /*@ ensures n == 0; */ static void f() { n = 0; Late.use(); } }"""
+    result = run(tmp_path, text.replace("CODE", code))
+    assert result.verdict == "unknown" and "writes `Test.n`" in result.reason
+
+
+def test_no_array_under_a_contract_has_a_negative_length(tmp_path):
+    text = "class Test { int[] a; /*@ requires \\valid(a); */ void f() { assert a.length >= 0; } }"
+    assert run_main(tmp_path, text).verdict == "proved"
+
+
+@pytest.mark.parametrize("before", ["", "spin();"])
+def test_a_main_whose_every_run_is_cut_off_is_vacuous(before, tmp_path):
+    result = run_main(tmp_path, CLASSES.replace("BODY", before + "Verifier.assume(args.length < 0);"))
     assert (result.verdict, result.findings[0].id) == ("failed", "vacuous")
 
 

@@ -101,7 +101,12 @@ class CallLowering(NameLowering):
             return self.unmodelled(
                 f"the method `{type}.{name}`" + " with these arguments" * bool(is_known), node
             )
-        return self._run(method, receiver, bindings, arguments, is_virtual, node)
+        if self.types.may_select_other(type, method, len(arguments)):
+            return self.unmodelled(f"a call of `{name}` whose overload depends on an inferred type", node)
+        result = self._run(method, receiver, bindings, arguments, is_virtual, node)
+        if result.type.cls not in (None, self.types.string) and self.types.may_narrow_result(type, method):
+            return result._replace(type=result.type.approximate())
+        return result
 
     def _run(
         self,
@@ -128,7 +133,7 @@ class CallLowering(NameLowering):
             self._dispatch(method, receiver, values, result, is_virtual, node)
         if result is None:
             return NOTHING
-        meant = self.types.substitute(declared, bindings)
+        meant = self.types.of_member(declared, method, bindings)
         if declared.element and method.owner.unit.is_model:  # A copy has the class of the original.
             return Value(result, meant)
         is_inferred = declared.variable in type_parameters(method.node) or meant.is_wildcard
@@ -257,7 +262,8 @@ class CallLowering(NameLowering):
             self.unmodelled(f"the method `{method.owner.name}.{method.name}`{which}", node)
         else:
             self.demands.texts |= method.owner is self.types.string and method.name == "text"
-            callee = FunctionAddress(self.linker.function_under(method, self.caught).name, NULL.machine)
+            self.note_effect(function := self.linker.function_under(method, self.caught))
+            callee = FunctionAddress(function.name, NULL.machine)
             carrier = [self.carrier] if self.caught and self.carrier else []
             self.emit(Call(result, callee, [value.expression for value in values + carrier]), self.at(node))
             if carrier:

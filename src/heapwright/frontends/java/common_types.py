@@ -62,6 +62,8 @@ def _least_above(types: Types, each: list[JavaType]) -> JavaType:
     least = next((type for type in above if all(types.is_subtype(type, other) for other in above)), None)
     if least is None or least.cls is types.object:
         return types.vague
+    if any(type.is_approximate for type in each):
+        return least.approximate()
     return next((t for t in each if t.cls is least.cls and _share_arguments(types, t, each)), least)
 
 

@@ -10,6 +10,7 @@ from heapwright.forms.types import FLOAT, INT
 from heapwright.frontends.builder import Label, cast
 from heapwright.frontends.java.declarations import (
     BOOLEAN,
+    CHAR,
     NULL,
     UNKNOWN,
     Class,
@@ -133,15 +134,35 @@ class ConversionLowering(ValueLowering):
 
     def note_widening(self, old: JavaType, new: JavaType) -> None:
         """What may now be behind a wider type."""
+        is_user = not self.function.is_model
+        self.demands.hides_characters |= is_user and old.element is CHAR and new.element is None
+        if is_user and new.cls is not None and new.cls.unit.is_model and old.cls is not new.cls:
+            self.demands.hides_objects |= new.cls.name in ("Object", "Comparable") and self._is_own(old)
         while old.element is not None:
             old, new = old.element, new.element or new
         if old.cls is not None and old.cls is not new.cls:
             self.demands.makes_values |= self.is_value_class(old.cls)
-            is_collection = any(
-                c.unit.is_model and c.name in ("Collection", "Map") for c in self.types.ancestors(old.cls)
-            )
-            is_user = not self.function.is_model
-            self.demands.nests_collections |= is_user and is_collection and new.cls is self.types.object
+            is_hidden = is_user and new.cls is self.types.object
+            self.demands.nests_collections |= is_hidden and self._prints_a_collection(old.cls, set())
+
+    def _is_own(self, type: JavaType) -> bool:
+        """Whether it is neither a value nor an element that a client supplies."""
+        if type.cls is None:
+            return True
+        is_element = type.variable is not None or type.cls in self.linker.overriding("standsForMany")
+        return not (is_element or self.is_value_class(type.cls))
+
+    def _prints_a_collection(self, cls: Class, seen: set[Class]) -> bool:
+        """Whether it is one, or a record that may hold one."""
+        seen.add(cls)
+        held = (self.types.of_field(field).cls for field in cls.fields.values() if cls.is_record)
+        return any(
+            c.unit.is_model and c.name in ("Collection", "Map") for c in self.types.ancestors(cls)
+        ) or any(
+            part.is_interface or part is self.types.object or self._prints_a_collection(part, seen)
+            for part in held
+            if part is not None and part not in seen
+        )
 
     def _assume_class(self, value: Value, cls: Class, wider: JavaType, node: Node) -> None:
         """An object that a contract supplies has any tag, but only those that fit its type count."""

@@ -50,12 +50,22 @@ class JavaType:
         self.variable = variable  #: its declaration
         self.function: Node | None = None  #: a lambda that has not yet met the type that it is to have
         self.is_wildcard = False  #: the bound in `? extends Integer`
+        #: Whether the compiler may know a narrower type: one that it infers, or an intersection.
+        self.is_approximate = False
         self.around: dict[Node, JavaType] = {}  #: an inner class's type arguments from the classes around it
 
     def __repr__(self) -> str:
         if self.machine is BOOL:
             return "boolean"
         return "lambda" if self.function else self.cls.name if self.cls else self.machine.name
+
+    def approximate(self) -> JavaType:
+        """The same type, as a bound on one that is not known."""
+        if self.is_approximate:
+            return self
+        bound = JavaType(self.machine, self.cls, self.arguments, self.element, self.variable)
+        bound.around, bound.is_approximate = self.around, True
+        return bound
 
     @property
     def is_reference(self) -> bool:

@@ -50,11 +50,7 @@ class ExceptionLowering(ScopeLowering):
     def throw(self, node: Node) -> None:
         written = bare(parts(node)[0])
         is_new = written.type == "object_creation_expression"
-        thrown = (
-            None
-            if is_new and not self.caught and not self.may_exit(child(written, "arguments"))
-            else self.value(written)
-        )
+        thrown = None if is_new and not self.caught and not self.may_exit(written) else self.value(written)
         what = (
             f"`{text(child(written, 'type'))}`".replace("{", "")
             if is_new
@@ -206,6 +202,8 @@ class ExceptionLowering(ScopeLowering):
         lines = [self.types.ancestors(cls) for cls in classes]
         common = [cls for cls in lines[0] if all(cls in line for line in lines)] if lines else []
         type = common[0].type if common else thrown.type
+        if common and len(common) > len(self.types.ancestors(common[0])):  # They also share an interface.
+            type = type.approximate()
         with self.scope(clause):
             variable = Place(type, self.declare(name_of(parameter), type))
             self.write(variable, Value(thrown.expression, type), child(parameter, "name"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from heapwright.forms.commands import Assign, Fail, Mark
+from heapwright.forms.commands import Assign, Fail, Mark, Unmodelled
 from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Expression, Overflows
 from heapwright.forms.types import BOOL, FLOAT, INT, INTEGER, Type
 from heapwright.frontends.builder import Label, binary, cast
@@ -106,8 +106,8 @@ class ExpressionLowering(PrintLowering):
 
     def _instance_test(self, node: Node, yes: Label, no: Label) -> None:
         value, written = self.value(child(node, "left")), node.child_by_field_name("right")
-        type = self._reified(written) if written else UNKNOWN
         name = node.child_by_field_name("name")
+        type = self._reified(written, name is not None) if written else UNKNOWN
         if not self._is_testable(value.type, type):
             self.unmodelled("this `instanceof`", node)
         if name is not None:
@@ -118,11 +118,12 @@ class ExpressionLowering(PrintLowering):
         else:
             self.test_class(value, type.cls, yes, no, node)
 
-    def _reified(self, node: Node) -> JavaType:
-        """A raw type in a test is harmless."""
+    def _reified(self, node: Node, binds: bool) -> JavaType:
+        """A raw type in a test is harmless, unless a variable gets it."""
         before = self.types.has_raw_types
         type = self.types.resolve(node, self.cls)
-        self.types.has_raw_types = before
+        if not binds:
+            self.types.has_raw_types = before
         return type
 
     def _is_testable(self, old: JavaType, new: JavaType) -> bool:
@@ -257,7 +258,12 @@ class ExpressionLowering(PrintLowering):
         if len(written) > 1:
             return self.unmodelled("a cast to several types", node)
         if value.type.is_reference and not type.is_reference and self.types.unboxed(value.type) is value.type:
-            return self.unbox(self._downcast(value, self.types.boxed(type), node), node)
+            box = self.types.boxed(type)
+            if value.type.is_approximate and box.cls is not None:  # It may be a narrower box, which widens.
+                reason = Unmodelled(f"a cast from an inferred type to `{type}` is not modelled")
+                self.require_class(value, box.cls, reason, node)
+                return self.unbox(Value(value.expression, box), node)
+            return self.unbox(self._downcast(value, box, node), node)
         inner = type.element or type
         self.demands.pollutes |= bool(inner.variable or inner.arguments)
         self.demands.fakes_arrays |= bool(type.element and inner.variable) and not self.function.is_model

@@ -54,7 +54,7 @@ def _shared_classes(code: CallLowering, left: Value, right: Value) -> list[Class
     possible = [
         cls
         for cls in code.linker.classes
-        if (code.is_value_class(cls) or (cls.is_lambda and cls.fields.keys() <= {"this"}))
+        if (code.is_value_class(cls) or cls.is_lambda)
         and all(side.node is None or side in code.types.ancestors(cls) for side in classes)
     ]
     lambdas = [cls for cls in possible if cls.is_lambda]

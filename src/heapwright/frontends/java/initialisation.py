@@ -52,6 +52,10 @@ class InitialisationLowering(ExceptionLowering):
         return known is not None and isinstance(known.value, int | float)
 
     def trigger(self, cls: Class, node: Node) -> None:
+        if cls.is_enum and any(map(self.runs_code, self.initialised_before(cls))):
+            self.unmodelled(
+                f"the enum `{cls.name}`, whose interface runs code before it has constants,", node
+            )
         if cls in self.linker.eager or not self.runs_code(cls):
             return
         if self.demands.initialisers_fail:

@@ -44,6 +44,7 @@ class LambdaLowering(StatementLowering):
         if cls is None or cls not in self.linker.families:  # In the second case there is another pass.
             return self.unmodelled(f"this lambda, as a `{type}`,", written)
         self.trigger(cls, written)
+        self.note_widening(cls.type, type)
         made = self.allocate(cls.type, written)
         for name, field in cls.fields.items():
             held = self.this if name == "this" else self.local(name)

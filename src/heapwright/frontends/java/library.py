@@ -90,6 +90,8 @@ MODELS = {
     "Arrays": "final class Arrays { public static <T, U> T[] copyOf(U[] old, int length, Class<T[]> type);"
     + _for_arrays(_ARRAYS)
     + "}",
+    # One object of a generated client, which stands for all of its elements.
+    "$Many": "interface $Many { void standsForMany(); }",
     "Cloneable": "interface Cloneable {}",
     "Serializable": "interface Serializable {}",
     "Comparable": "interface Comparable<T> { int compareTo(T other); }",
@@ -121,7 +123,10 @@ MODELS = {
             if (value == null) throw new NullPointerException(message == null ? null : message.get());
             return value;
         }
-        public static boolean equals(Object a, Object b) { return a == b || a != null && a.equals(b); }
+        public static boolean equals(Object a, Object b) {
+            if (a == b && !(isOverridden("standsForMany") && a instanceof $Many)) return true;
+            return a != null && a.equals(b);
+        }
     }""",
     "Random": """final class Random implements Serializable {
         public Random() {}

@@ -43,7 +43,9 @@ class Demands:
         self.narrows = False  #: whether a type argument is relied on
         self.fakes_arrays = False  #: whether an array of `Object` may pose as one of a type variable
         self.constructs_boxes = False  #: with `new`, which shares none
-        self.nests_collections = False  #: whether one may hold another, so that printing it may never end
+        self.nests_collections = False  #: whether one may hold another or a record, so printing may not end
+        self.hides_characters = False  #: whether a `char[]` may be passed for an `Object`
+        self.hides_objects = False  #: whether an `Object` or a `Comparable` may be one that the code made
         self.exits = False  #: whether a call may end the run without a fault
         self.skips_code = False  #: whether code is left out because a fault is certain to follow it
         self.initialisers_fail = False  #: whether a run goes on after a class's initialisation has thrown
@@ -57,7 +59,7 @@ class Demands:
             *(self.tags, self.tags and (self.pollutes or types.has_raw_types), self.texts),
             *(self.makes_values and self.compares_objects, self.constructs_boxes, self.nests_collections),
             *(self.lends_arrays, self.fakes_arrays, self.exits and self.skips_code, self.initialisers_fail),
-            *(self.overflows, len(self.outers), len(types.loader.classes)),
+            *(self.overflows, self.hides_characters, len(self.outers), len(types.loader.classes)),
         )
 
 
@@ -85,6 +87,8 @@ class Linker:
         self.eager: list[Class] = []  #: those that are initialised before the run
         self.lazy: dict[tuple[Class, frozenset[Class]], Function] = {}  #: by what is caught around them
         self._flags: dict[tuple[Class, str], Global] = {}
+        #: By function, or by class for an eager initialiser: the globals written and the functions called.
+        self.effects: dict[Function | Class, set[Global | Function]] = {}
         self.slots: dict[Variable | Class, Field] = {}  #: an inner class's is for the object around it
         self.families: dict[Class, list[Class]] = {}
         self._uses = Counter(m.name for cls in self.classes if cls.unit is self.primary for m in cls.methods)
@@ -235,6 +239,14 @@ class Linker:
             name = field.name if self._statics[field.name] == 1 else f"{field.owner.name}_{field.name}"
             self.globals[field] = self._global(name, self.types.of_field(field).machine)
         return self.globals[field]
+
+    def foreign_write(self, cls: Class) -> Variable | None:
+        """A static field of another class that the eager initialisation of this one may write."""
+        reached = list(self.effects.get(cls, ()))
+        for each in reached:
+            if isinstance(each, Function):
+                reached += self.effects.get(each, set()).difference(reached)
+        return next((f for f, place in self.globals.items() if place in reached and f.owner is not cls), None)
 
     def _global(self, name: str, type: Type) -> Global:
         self.program.globals.append(Global(len(self.program.globals), name, pointer_to(type, name), type))

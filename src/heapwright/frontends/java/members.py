@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from heapwright.frontends.java.declarations import Class, Member, Method, Variable
+from heapwright.frontends.java.declarations import Class, JavaType, Member, Method, Variable
 from heapwright.frontends.java.loader import Loader
-from heapwright.frontends.java.nodes import child, contains, dotted_name, text
+from heapwright.frontends.java.nodes import child, contains, dotted_name, parts, text
 from heapwright.frontends.java.omissions import OMITTED
 from heapwright.frontends.java.types import Types
 
@@ -27,6 +27,13 @@ def _inherits(cls: Class, base: Class) -> bool:
 
 def _is_inherited(member: Member, cls: Class) -> bool:
     return "private" not in member.modifiers and is_accessible(member, cls)
+
+
+def _is_instance(type: JavaType, formal: JavaType) -> bool:
+    """Whether some type argument gives both the same erasure."""
+    if type.element and formal.element:
+        return _is_instance(type.element, formal.element)
+    return type.erasure == formal.erasure or (formal.variable is not None and type.is_reference)
 
 
 class Members(Types):
@@ -108,16 +115,32 @@ class Members(Types):
         names += ["Enum"] * cls.is_enum
         return self.is_partial(cls) or any(name in OMITTED.get(base, ()) for base in names)
 
+    def narrower(self, type: JavaType) -> list[Class]:
+        """The other classes whose members the compiler may see in a value of this type."""
+        classes = self.loader.classes if type.is_approximate else []
+        return [cls for cls in classes if cls is not type.cls and type.cls in self.ancestors(cls)]
+
+    def may_select_other(self, type: JavaType, method: Method, count: int) -> bool:
+        """Whether a narrower type has a method for so many arguments that hides or overloads this one."""
+        own = self.methods(type.cls, method.name) if type.cls else []
+        return any(
+            (other.is_variadic or len(other.parameters) == count)
+            and other not in own
+            and (other.is_static or not any(self._overrides(cls, other, known) for known in own))
+            for cls in self.narrower(type)
+            for other in self.methods(cls, method.name)
+        )
+
+    def may_narrow_result(self, type: JavaType, method: Method) -> bool:
+        """Whether a narrower type overrides the method with another result type."""
+        others = (other for cls in self.narrower(type) for other in self.methods(cls, method.name))
+        return any(self.result(other).erasure != self.result(method).erasure for other in others)
+
     def _overrides(self, cls: Class, method: Method, other: Method) -> bool:
         """In an object of this class."""
         if len(method.parameters or method.signature[1:]) != len(other.parameters or other.signature[1:]):
             return False
-        bindings = self.bindings(self.own_type(cls))
-        one, two = (
-            [[t.erasure for t in types], [self.substitute(t, bindings).erasure for t in types]]
-            for types in (self.parameters(method), self.parameters(other))
-        )
-        if not any(signature in two for signature in one):
+        if not (self._has_signature(cls, method, other) or self._overrides_by_inference(method, other)):
             return False
         between = (m for base in self.ancestors(method.owner)[1:] for m in base.named(method.name))
         return is_accessible(other, method.owner) or any(
@@ -126,6 +149,25 @@ class Members(Types):
             and self._overrides(cls, m, other)
             for m in between
         )
+
+    def _has_signature(self, cls: Class, method: Method, other: Method) -> bool:
+        bindings = self.bindings(self.own_type(cls))
+        one, two = (
+            [[t.erasure for t in types], [self.substitute(t, bindings).erasure for t in types]]
+            for types in (self.parameters(method), self.parameters(other))
+        )
+        return any(signature in two for signature in one)
+
+    def _overrides_by_inference(self, method: Method, other: Method) -> bool:
+        """In `new Order<>() { ... }`, the type arguments are such that each method overrides one."""
+        cls = method.owner
+        written = child(cls.node, "type") if cls.node and cls.is_anonymous else None
+        if written is None or written.type != "generic_type" or parts(parts(written)[-1]):
+            return False
+        above = (m for base in self.ancestors(cls)[1:] for m in base.named(method.name))
+        if "private" in method.modifiers or any(self._has_signature(cls, method, m) for m in above):
+            return False
+        return all(map(_is_instance, self.parameters(method), self.parameters(other)))
 
     def implementation(self, cls: Class, method: Method) -> Method | None:
         """What a call of `method` runs on an object of exactly this class. None if that is not modelled."""

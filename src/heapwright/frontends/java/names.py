@@ -5,7 +5,7 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from heapwright.forms.commands import Stop
-from heapwright.forms.expressions import Constant, Register
+from heapwright.forms.expressions import Constant, Expression, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, Field
 from heapwright.frontends.java.constants import Known
@@ -94,10 +94,20 @@ class NameLowering(JoinLowering):
             return Place(around.type, around.expression)
         holder = self.value(owner)
         if holder.type.element is not None and name == "length":
-            return Place(INT_TYPE, self.header(holder, "length", node))
+            return Place(INT_TYPE, self._length(holder, node))
         if holder.type.cls is None:
             return self._no_place(f"the field `{name}` of a `{holder.type}`", node)
+        field = self.types.field(holder.type.cls, name)
+        if any(self.types.field(cls, name) not in (field, None) for cls in self.types.narrower(holder.type)):
+            return self._no_place(f"the field `{name}` of an inferred type", node)
         return self.member(holder.type.cls, holder, name, node)
+
+    def _length(self, array: Value, node: Node) -> Expression:
+        """A contract may supply any number for it."""
+        length = self.header(array, "length", node)
+        if self.linker.is_open:
+            self.guard(compare("<", length, 0), Stop("assume"), self.at(node))
+        return length
 
     def member(self, cls: Class, holder: Value | None, name: str, node: Node) -> Place:
         field = self.types.field(cls, name)
@@ -115,7 +125,7 @@ class NameLowering(JoinLowering):
                 self._assume_stored(holder, field, known, node)
             return Place(declared, self.constant(known, node).expression)
         if holder is not None and not field.is_static:
-            type = self.types.substitute(declared, self.types.bindings(holder.type))
+            type = self.types.of_member(declared, field, self.types.bindings(holder.type))
             return Place(
                 type, holder.expression, self.linker.slots[field], field.owner.machine.target, declared
             )

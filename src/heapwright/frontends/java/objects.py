@@ -23,6 +23,8 @@ class ObjectLowering(CallLowering):
         type = (
             anonymous.type if anonymous else member.type if member else self.types.resolve(written, self.cls)
         )
+        if around is not None:
+            type = self.types.substitute(type, self.types.bindings(around.type))
         type = self._inferred(type, node)
         cls = type.cls
         if cls is None or cls.is_enum or type.variable or (cls.node and not cls.is_concrete):
@@ -33,6 +35,7 @@ class ObjectLowering(CallLowering):
         if obstacle := next((base.obstacle for base in chain if base.obstacle), ""):
             return self.unmodelled(obstacle, node)
         self.demands.constructs_boxes |= self.types.unboxed(type) is not type
+        self.demands.hides_objects |= cls is self.types.object
         if around is not None:
             self.refuse_null(around, node, False)
         self.trigger(cls, node)

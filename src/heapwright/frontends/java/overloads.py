@@ -50,7 +50,7 @@ def _is_unsure(types: Types, type: JavaType) -> bool:
     """Whether it may have supertypes that are not known."""
     if type.element is not None:
         return _is_unsure(types, type.element)
-    if type is types.vague or type.function is not None or _has_several_bounds(type):
+    if type.is_approximate or type.function is not None:
         return True
     return type.cls is not None and types.is_partial(type.cls)
 

@@ -60,6 +60,10 @@ class PrintLowering(ObjectLowering):
         for value in self._printed(nodes, node):
             if value.type.element is CHAR:
                 self.refuse_null(value, node)
+            elif value.type is self.types.vague and self.demands.hides_characters:
+                self.unless(compare("==", value.expression, 0), fine := Label(), node)
+                self.unmodelled("printing a null that may be a `char[]`", node)
+                self.place(fine)
             self.show([value], node, name_of(node) == "print")
 
     def _printed(self, nodes: list[Node], node: Node) -> list[Value]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from tree_sitter import Node
 
 from heapwright.forms.commands import Command, Return, Stop, Unmodelled
@@ -23,7 +25,7 @@ from heapwright.frontends.java.members import Members
 from heapwright.frontends.java.nodes import child, descendants, parameter_name, parts, text
 from heapwright.frontends.java.values import Place, Value, compare
 from heapwright.options import Options
-from heapwright.result import Position, Rejected
+from heapwright.result import GaveUp, Position, Rejected
 
 ARGUMENT_COUNT = "args.length"  #: the source of the input that is the number of command-line arguments
 
@@ -44,7 +46,8 @@ def link(path: str, options: Options, content: str | None = None) -> Linker:
         cause = "defines no class" if primary.source.text.strip() else "is empty"
         raise Rejected(Position(path, 1, 1), f"the file {cause}")
     mains = [method for method in methods if _is_main(method, types)]
-    main = max(mains, key=lambda m: (m.owner is mains[0].owner, len(m.parameters)), default=None)
+    main = _chosen_main(mains, os.path.basename(path).removesuffix(".java"))
+    demands.exits = any("exit" in unit.called for unit in types.loader.units.values())
     while True:
         before = demands.summary(types)
         linker = Linker(constants, demands, options, main)
@@ -52,8 +55,29 @@ def link(path: str, options: Options, content: str | None = None) -> Linker:
         linker.mark_caught_overflows()
         if demands.summary(types) == before:
             break
+    _check_early_initialisers(linker)
+    if main is not None and (others := [m.owner.path for m in mains if m.owner is not main.owner]):
+        linker.assume(f"the run begins at the `main` of {main.owner.path}, not of {', '.join(others)}")
     linker.program.sources = sorted(unit.path for unit in types.loader.units.values() if unit is not primary)
     return linker
+
+
+def _check_early_initialisers(linker: Linker) -> None:
+    """Beside contracts all classes are initialised first, which must not show in another class."""
+    first = linker.types.ancestors(linker.main.owner) if linker.main else []
+    for cls in linker.eager if linker.is_open else ():
+        if cls not in first and cls.node is not None and (field := linker.foreign_write(cls)):
+            what = f"the initialisation of `{cls.name}` writes `{field.owner.name}.{field.name}`"
+            raise GaveUp(f"{what}; beside contracts, its moment is not modelled", cls.unit.at(cls.node))
+
+
+def _chosen_main(mains: list[Method], stem: str) -> Method | None:
+    """That of the class which the file is named after, or else of the first class that has one."""
+    return max(
+        mains,
+        key=lambda m: (m.owner.path == stem, m.owner is mains[0].owner, len(m.parameters)),
+        default=None,
+    )
 
 
 def _is_main(method: Method, types: Members) -> bool:

@@ -42,6 +42,7 @@ class ScopeLowering(ExpressionLowering):
         self.statics: dict[str, Register | Global] = {}  #: the fields that annotations mention
         self.exits: list[Exit] = []
         self.taken: list[Exit] = []  #: one for each jump so far
+        self.returns = 0  #: how many there have been so far
         self.finals: list[Finally] = []
 
     def statement(self, node: Node, labels: tuple[str, ...] = ()) -> None:
@@ -80,6 +81,7 @@ class ScopeLowering(ExpressionLowering):
         self._cross(exit.depth, node, arrive)
 
     def leave_method(self, value: Expression | None, node: Node) -> None:
+        self.returns += 1
         kept = self.snapshot(value, self.at(node)) if value and self.finals else value
         self._cross(0, node, lambda: self.end(Return(kept), self.at(node)))
 

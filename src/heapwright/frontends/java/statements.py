@@ -16,7 +16,17 @@ from heapwright.frontends.java.initialisation import InitialisationLowering
 from heapwright.frontends.java.joins import possible_types
 from heapwright.frontends.java.kinds import CLASS_KINDS, NOT_MODELLED
 from heapwright.frontends.java.linker import Linker
-from heapwright.frontends.java.nodes import bare, child, children, name_of, of_kind, parts, text
+from heapwright.frontends.java.nodes import (
+    bare,
+    child,
+    children,
+    descendants,
+    name_of,
+    of_kind,
+    parts,
+    text,
+    type_parameters,
+)
 from heapwright.frontends.java.values import Place, Value, compare
 from heapwright.result import Rejected
 
@@ -161,7 +171,7 @@ class StatementLowering(InitialisationLowering):
             (self._declaration if first.type == "local_variable_declaration" else self.effect)(first)
         test, tests_last = node.child_by_field_name("condition"), node.type == "do_statement"
         self.place(head)
-        mark, earlier = self.mark(notes, node), len(self.taken)
+        mark, earlier, returns = self.mark(notes, node), len(self.taken), self.returns
         if test is not None and not tests_last:
             self.condition(test, inside := Label(), done)
             self.place(inside)
@@ -172,12 +182,14 @@ class StatementLowering(InitialisationLowering):
         if test is not None and tests_last:
             self.condition(test, head, done)
         is_left = any(exit in self.exits and exit.label is not again for exit in self.taken[earlier:])
+        is_left |= self.returns > returns
         known = self.constants.of(test, self.cls) if test else None
         mark.is_endless = not is_left and (test is None or bool(known and known.value))
 
     def _for_each(self, node: Node, notes: list[Annotation], head: Label, again: Label, done: Label) -> None:
         subject = child(node, "value")
         source, index = self.value(subject), self.temporary(INT)
+        promised = self._element_type(source.type)
         if source.type.element is not None:
             source = Value(self.snapshot(source.expression, self.at(subject)), source.type)
             self.emit(Assign(index, Constant(0, INT)), self.at(subject))
@@ -194,11 +206,17 @@ class StatementLowering(InitialisationLowering):
             )
             item = self.send(source.type, source, "next", [], subject)
         with self.scope(node):
-            self._bind(node, self._declared(node, node), item)
+            self._bind(node, self._declared(node, node) or promised, item)
             self.statement(child(node, "body"))
         self.place(again)
         if source.type.element is not None:
             self.emit(Assign(index, binary("+", index, ONE.expression, INT)), self.at(subject))
+
+    def _element_type(self, type: JavaType) -> JavaType | None:
+        """The argument of `Iterable`. An iterator's own class may give a narrower one."""
+        bases = self.types.ancestors(type.cls) if type.cls else []
+        iterable = next((cls for cls in bases if cls.unit.is_model and cls.name == "Iterable"), None)
+        return self.types.bindings(type)[type_parameters(iterable.node)[0]] if iterable else None
 
     # Switches
 
@@ -259,6 +277,7 @@ class StatementLowering(InitialisationLowering):
             self.unmodelled(f"a `switch` on a `{subject.type}`", written)
         elif subject.type.cls is not None:
             self.trigger(subject.type.cls, written)  # The compiler's table of an enum's constants does so.
+            self._refuse_other_tables(subject.type.cls, written)
             self.refuse_null(subject, written)
             self.assume_ordinal(subject, written)
         for case, label in cases:
@@ -266,6 +285,21 @@ class StatementLowering(InitialisationLowering):
             for part in parts(case):
                 self.unless(self._differs(subject, part), label, part)
         self.jump(otherwise)
+
+    def _refuse_other_tables(self, enum: Class, node: Node) -> None:
+        """`javac` fills the tables of all enums that a top-level class switches on at once."""
+        others = [
+            cls for cls in self.linker.classes if cls.is_enum and cls is not enum and self.runs_code(cls)
+        ]
+        top = self.cls.enclosing()[-1].node
+        if not (enum.is_enum and others and top):
+            return
+        labels = {
+            text(part) for case in descendants(top) if case.type == "switch_label" for part in parts(case)
+        }
+        for cls in others:
+            if cls not in self.linker.eager and not labels.isdisjoint(cls.constants):
+                self.unmodelled(f"a `switch` that may also initialise `{cls.name}`", node)
 
     def _differs(self, subject: Value, case: Node) -> Expression:
         cls = subject.type.cls

@@ -17,6 +17,7 @@ from heapwright.frontends.java.declarations import (
     VOID_TYPE,
     Class,
     JavaType,
+    Member,
     Method,
     Variable,
     pointer_to,
@@ -48,7 +49,7 @@ class Types:
         self.object = loader.model("Object")
         self.string = loader.model("String")
         #: Stands for a type argument that was not inferred.
-        self.vague = JavaType(self.object.machine, self.object)
+        self.vague = self.object.type.approximate()
         self.has_raw_types = False
         self._missing: dict[str, Class] = {}
         self._arrays: dict[object, Type] = {}
@@ -128,9 +129,25 @@ class Types:
             written = parts(parts(node)[-1])
             if cls.unit.is_model and cls.name in CONSUMERS and written and of_kind(written[0], "super"):
                 written[0] = parts(written[0])[-1]
-            return JavaType(cls.machine, cls, tuple(self._resolve(part, context) for part in written))
+            type = JavaType(cls.machine, cls, tuple(self._resolve(part, context) for part in written))
+            type.around = self._arguments_around(cls, parts(node)[0], context)
+            return type
         self.has_raw_types |= bool(type_parameters(cls.node))
-        return cls.type
+        around = self._arguments_around(cls, node, context)
+        return self.substitute(cls.type, around) if around else cls.type
+
+    def _arguments_around(self, cls: Class, name: Node, context: Class) -> Bindings:
+        """For an inner class: those in `Box<String>.Item`, or of the class that inherits `Item`."""
+        outer = cls.outer
+        if outer is None or not cls.is_inner or not any(type_parameters(c.node) for c in outer.enclosing()):
+            return {}
+        if name.type == "scoped_type_identifier":
+            return self.bindings(self._resolve(parts(name)[0], context))
+        home = next((around for around in context.enclosing() if self._reaches(around, outer)), None)
+        if home is outer:
+            return {}
+        self.has_raw_types |= home is None
+        return self.bindings(self.own_type(home) if home else outer.type)
 
     def _variable_named(self, use: Node, context: Class) -> JavaType | None:
         declared = context.unit.type_variables.find(text(use), use)
@@ -142,6 +159,7 @@ class Types:
             for bounds in of_kind(declared, "type_bound"):
                 bound = self._resolve(parts(bounds)[0], context)
                 type.machine, type.cls, type.arguments = bound.machine, bound.cls, bound.arguments
+                type.is_approximate = bound.is_approximate or len(parts(bounds)) > 1
         return self._variables[declared]
 
     def own_type(self, cls: Class) -> JavaType:
@@ -285,13 +303,33 @@ class Types:
         found = dict(own)
         for base in self.supertypes(type.cls):
             found = self.bindings(self.substitute(base, own)) | found
-        return found
+        is_raw = self.has_raw_types and variables and type is type.cls.type
+        return dict.fromkeys(found, self.vague) if is_raw else found
+
+    def of_member(self, declared: JavaType, member: Member, bindings: Bindings) -> JavaType:
+        """The type of a field or a result. In an object of what may be a raw type, it is erased."""
+        variables = [] if member.is_static else type_parameters(member.owner.node)
+        if self.has_raw_types and variables and all(bindings.get(v) is self.vague for v in variables):
+            return self._erased(declared)
+        return self.substitute(declared, bindings)
+
+    def _erased(self, type: JavaType) -> JavaType:
+        if type.element is not None:
+            return self.array_of(self._erased(type.element))
+        if type.variable is not None:
+            return self.substitute(type, {type.variable: self.vague})
+        return type.cls.type if type.cls else type
 
     def substitute(self, type: JavaType, bindings: Bindings) -> JavaType:
         if type.variable is not None:
             given = bindings.get(type.variable, type)
-            is_bounded = given is self.vague and type.cls is not self.object
-            return JavaType(type.machine, type.cls) if is_bounded else given
+            if given is type or type.cls is None or type.cls is self.object:
+                return given
+            if given is self.vague:
+                return type.cls.type.approximate()
+            if given.is_reference and not self.is_subtype(given, type):  # a wildcard with another bound
+                return (type.cls.type if self.is_subtype(type, given) else given).approximate()
+            return given
         if type.element is not None:
             return self.array_of(self.substitute(type.element, bindings))
         outers = type.cls.enclosing()[1:] if type.cls and type.cls.is_inner else []

@@ -169,6 +169,7 @@ class Unit:
         self._check_syntax()
         self.classes: list[Node] = []  #: nested, local and anonymous ones too; each after those around it
         self.mentions: dict[str, None] = {}  #: names that may stand for a class, perhaps with a package
+        self.called: set[str] = set()  #: the names of methods
         self.type_variables = Scopes()
         self.local_classes = Scopes()
         self.variables = Scopes()  #: a pattern's is taken to hold for the rest of its block
@@ -199,6 +200,8 @@ class Unit:
         elif kind == "scoped_type_identifier":
             self.mentions[dotted_name(node)] = None
         elif kind in ("method_invocation", "field_access"):
+            if kind == "method_invocation":
+                self.called.add(name_of(node))
             owner = node.child_by_field_name("object")
             if owner is not None and (name := dotted_name(owner)):
                 self.mentions[name] = None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from heapwright.forms.commands import HEAP, Allocate, Fail, Input, Load, Stop, Store, Unmodelled
-from heapwright.forms.expressions import Constant, Expression, Register
+from heapwright.forms.expressions import Constant, Expression, Global, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, FLOAT, INT, Field, Type
 from heapwright.frontends.builder import Builder, Label, binary, cast
@@ -183,6 +183,8 @@ class ValueLowering(Builder):
         if place.field is not None:
             stored = self.convert(stored, place.erased or place.type, node)
             self._approach(place, node)
+            if isinstance(place.base, Global):
+                self.note_effect(place.base)
             store = Store(place.base, place.field.offset, place.field.type, stored.expression)
             store.owner, store.field = place.owner, place.field.name
             self.emit(store, self.at(node) if is_spelt else self.at(node)._replace(width=0))
@@ -191,6 +193,10 @@ class ValueLowering(Builder):
             return self.unmodelled("an assignment to what is no variable", node)
         self.assign(place.base, stored.expression, self.at(node))
         return Value(place.base, place.type)
+
+    def note_effect(self, target: Global | Function) -> None:
+        actor = self.cls if self.function is self.linker.program.initialiser else self.function
+        self.linker.effects.setdefault(actor, set()).add(target)
 
     def slot(self, holder: Value, field: Field, type: JavaType | None = None) -> Place:
         return Place(type or JavaType(field.type), holder.expression, field, holder.type.machine.target)
