@@ -70,7 +70,11 @@ def _caveats(program: Program, counterexample: Counterexample) -> list[str]:
     has_error = any(file.error and file.opener and file.opener.name != "fopen" for file in world.files)
     reasons = {
         "it needs uninitialised memory to hold particular values": bool(witness.unwritten),
-        "the fault is inside a block, where sanitizers see only some": _is_inner(counterexample),
+        "the fault is inside a block, where sanitizers see only some": _is_inner(counterexample)
+        and not world.misuse,
+        "the access is far outside its variable, where sanitizers see only some": world.is_far_outside,
+        "a sanitizer does not know the C library's own objects": world.is_in_library_object,
+        "no sanitizer checks variable arguments": " takes an argument " in finding.message,
         "the compiler may fold an overflow away before a sanitizer sees it": bool(witness.overflows),
         "the stack must be limited, as by `ulimit -s 8192`": finding.id == "stack-overflow",
         "the fault was found with 32-bit pointers; add -m32 if it depends on them": program.pointer_size == 4,
@@ -156,7 +160,8 @@ class _Reproducer:
             ]
         if finding.id == "stack-overflow" and not witness.is_endless:
             return ["-fsanitize=vla-bound", "-fno-sanitize-recover=all", "-fstack-clash-protection"]
-        return ["-fsanitize=bounds", "-fno-sanitize-recover=all"] if _is_inner(self._counterexample) else []
+        is_unwatched = _is_inner(self._counterexample) or self._counterexample.world.is_far_outside
+        return ["-fsanitize=bounds", "-fno-sanitize-recover=all"] if is_unwatched else []
 
     def _build(self, flags: list[list[str]]) -> str:
         """The shell command that makes the program. Flags may name paths from the present folder."""

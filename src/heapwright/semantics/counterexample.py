@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from heapwright.semantics.paths import PathSolver
 
 _SHRINKING_STEPS = 150_000
+_MOST_LIBERTIES = 8
 _NOT_MODELLED = "a value that is not modelled"
 _MEMORY_FAULTS = ("invalid-deref", "invalid-free")
 
@@ -31,6 +32,18 @@ class Counterexample(NamedTuple):
     reads_unwritten: bool
     world: World
     places: tuple[Position, ...] = ()  #: where each input was taken
+
+
+class _Faulty(NamedTuple):
+    """A run that was replayed into a fault."""
+
+    id: str
+    witness: Witness
+    liberties: list[int]
+
+    def is_simpler_than(self, other: _Faulty) -> bool:
+        is_shorter = len(self.witness.inputs) < len(other.witness.inputs)
+        return self.id == other.id and is_shorter and len(self.liberties) <= len(other.liberties)
 
 
 class Confirmer:
@@ -74,13 +87,13 @@ class Confirmer:
             )
         if found is None:
             return None
-        id, witness = found
-        for fill in FILLS if witness.unwritten else ():
-            uniform = self._fault(witness._replace(unwritten=(), fill=fill), most_steps, self.budget)
-            if uniform is not None and uniform[0] == id:
-                witness = uniform[1]
+        for fill in FILLS if found.witness.unwritten else ():
+            uniform = self._fault(found.witness._replace(unwritten=(), fill=fill), most_steps, self.budget)
+            if uniform is not None and uniform.id == found.id:
+                found = uniform
                 break
-        narrator = self.narrator(self._shrink(id, witness, most_steps) if shrink else witness)
+        found = self._without_liberties(found, most_steps)
+        narrator = self.narrator((self._shrink(found, most_steps) if shrink else found).witness)
         narrator.draws = self.draws
         finding = narrator.finding(most_steps)
         if finding is None:
@@ -123,27 +136,37 @@ class Confirmer:
             low, high = (middle, high) if is_needed(middle) else (low, middle - 1)
         return narrator.overflow_finding(low, finding)
 
-    def _fault(self, witness: Witness, most_steps: int, budget: Budget) -> tuple[str, Witness] | None:
+    def _fault(self, witness: Witness, most_steps: int, budget: Budget) -> _Faulty | None:
         replay = self.replay(witness, budget)
         fault = replay.run(most_steps)
         self.obstacle = replay.obstacle or self.obstacle
-        return None if fault is None else (fault.id, replay.used())
+        return None if fault is None else _Faulty(fault.id, replay.used(), replay.liberties())
 
-    def _shrink(self, id: str, witness: Witness, most_steps: int) -> Witness:
+    def _without_liberties(self, run: _Faulty, most_steps: int) -> _Faulty:
+        """Prefers what GCC and glibc do, wherever the fault does not need anything else."""
+        taken = run.liberties
+        for dropped in [taken, *[[index] for index in taken[:_MOST_LIBERTIES]]] if taken else []:
+            inputs = tuple([0 if at in dropped else value for at, value in enumerate(run.witness.inputs)])
+            found = self._fault(run.witness._replace(inputs=inputs), most_steps, self.budget)
+            if found is not None and found.id == run.id and len(found.liberties) < len(taken):
+                return self._without_liberties(found, most_steps)
+        return run
+
+    def _shrink(self, run: _Faulty, most_steps: int) -> _Faulty:
         """Drops ever shorter stretches of the inputs, for as long as a fault of the same kind remains."""
         budget = self.budget.share(_SHRINKING_STEPS)
-        length = len(witness.inputs) // 2
+        length = len(run.witness.inputs) // 2
         try:
             while length:
                 start = 0
-                while start < len(witness.inputs):
-                    inputs = witness.inputs[:start] + witness.inputs[start + length :]
-                    found = self._fault(witness._replace(inputs=inputs), most_steps, budget)
-                    if found is not None and found[0] == id and len(found[1].inputs) < len(witness.inputs):
-                        witness = found[1]
+                while start < len(run.witness.inputs):
+                    inputs = run.witness.inputs[:start] + run.witness.inputs[start + length :]
+                    found = self._fault(run.witness._replace(inputs=inputs), most_steps, budget)
+                    if found is not None and found.is_simpler_than(run):
+                        run = found
                     else:
                         start += length if length > 4 else 1
                 length = length // 2 if length > 8 else length - 1
         except OutOfSteps:
             pass
-        return witness
+        return run

@@ -10,18 +10,29 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget
-from heapwright.forms.commands import HEAP, INLINED, LIBRARY, Allocate, Assign, Command, Fail, Intrinsic
+from heapwright.forms.commands import (
+    HEAP,
+    INLINED,
+    LIBRARY,
+    OUTSIDE_ARRAY,
+    Allocate,
+    Assign,
+    Command,
+    Fail,
+    Intrinsic,
+)
 from heapwright.forms.expressions import ORDER
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import FLOAT
 from heapwright.semantics.access import Fault
 from heapwright.semantics.memory import Block, Frame, Pointer, State, cell_key, key_offset, key_size
-from heapwright.semantics.replay import Replay
+from heapwright.semantics.replay import UNUSUAL, Replay
 from heapwright.semantics.witness import Witness
 from heapwright.semantics.world import Copy, File, Inside, LibraryCall, World
 
 _INPUT: Final = "__heapwright_input_"
-_UNUSUAL: Final = "unusual "
+#: So many bytes around a variable does AddressSanitizer surely watch.
+_GUARDED: Final = 12
 _EIO: Final = 5
 _ENOMEM: Final = 12
 #: Of bytes that the run never looked at, no more than so many become letters.
@@ -76,13 +87,24 @@ class Recorder(Replay):
             self.world.calls.append(LibraryCall(command.value.type.name.removeprefix(INLINED)))
 
     def _note_fault(self, state: State, command: Command, fault: Fault) -> None:
-        """A sanitizer knows nothing of the library's rules, of formats, or of the library's own objects."""
+        """A sanitizer knows neither the library's rules, formats and objects, nor the inside of a block."""
+        is_own = fault.block >= 0 and state.blocks[fault.block].storage == LIBRARY
         if not self._active or not state.frames or not state.frames[-1].flow.function.is_model:
+            self.world.is_in_library_object = is_own
+            if fault.message == OUTSIDE_ARRAY and isinstance(command, Intrinsic) and self.world.calls:
+                self.world.misuse = self.world.calls[-1]
             return
         is_format = isinstance(command, Intrinsic) and command.operation.startswith("format_")
-        is_own = fault.block >= 0 and state.blocks[fault.block].storage == LIBRARY
-        if fault.id != "leak" and (isinstance(command, Fail) or is_own or (is_format and fault.block < 0)):
+        is_unseen = is_own or (is_format and fault.block < 0) or fault.message == OUTSIDE_ARRAY
+        if fault.id != "leak" and (isinstance(command, Fail) or is_unseen):
             self.world.misuse = self._active[-1].call
+
+    def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
+        if isinstance(address, Pointer):
+            block, start = state.blocks[address.block], address.offset + offset
+            if block.storage != HEAP and isinstance(block.size, int):
+                self.world.is_far_outside = not -_GUARDED <= start < block.size + _GUARDED
+        return super().checked(state, address, offset, size, verb)
 
     # Calls
 
@@ -164,9 +186,9 @@ class Recorder(Replay):
         source, world = written.removeprefix(_INPUT), self.world
         if source == ORDER:
             world.is_reordered = world.is_reordered or value != 0
-        elif source.startswith(_UNUSUAL):
-            if value and source.removeprefix(_UNUSUAL) not in world.liberties:
-                world.liberties.append(source.removeprefix(_UNUSUAL))
+        elif source.startswith(UNUSUAL):
+            if value and source.removeprefix(UNUSUAL) not in world.liberties:
+                world.liberties.append(source.removeprefix(UNUSUAL))
         elif not frame.flow.function.is_model:
             world.values.append((written, value))
         elif source in ("argc", "environ"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from heapwright.budget import Budget
 from heapwright.forms.commands import HEAP, Allocate, Branch, Calculate, Call, Command, Input, Intrinsic
-from heapwright.forms.expressions import Choice, Register, compute
+from heapwright.forms.expressions import ORDER, Choice, Register, compute
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
 from heapwright.numeric.linear import Linear
@@ -16,6 +16,8 @@ from heapwright.semantics.memory import MANGLED, OPAQUE, Pointer, State
 from heapwright.semantics.recursion import RecursionWatch
 from heapwright.semantics.witness import Witness, filled
 
+#: The source of an input that is a liberty of a specification starts with this.
+UNUSUAL = "unusual "
 _LONGEST_TEXT = 1 << 24
 
 
@@ -63,6 +65,14 @@ class Replay(Interpreter):
             tuple(self.placements),
             self.witness.is_endless,
         )
+
+    def liberties(self) -> list[int]:
+        """The indices of the inputs by which the run departs from what GCC and glibc do."""
+        return [
+            index
+            for index, source in enumerate(self.sources)
+            if (source == ORDER or source.startswith(UNUSUAL)) and self.inputs[index]
+        ]
 
     def _take(self, source: str, place: Position) -> int:
         self.sources.append(source)

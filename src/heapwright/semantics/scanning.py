@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapwright.forms import formats
 from heapwright.forms.formats import Conversion, quoted
-from heapwright.forms.types import BYTE, POINTER
+from heapwright.forms.types import BYTE, INT, POINTER
 from heapwright.result import GaveUp
 from heapwright.semantics.formatting import Formatted
 
@@ -51,7 +51,7 @@ def _describe(call: Formatted, directive: Conversion, fact: str, byte: object) -
 def _forget(call: Formatted, directives: tuple[Conversion, ...], count: int, longest: object) -> None:
     """The first `count` assignments store values that are not modelled, and so may each `%n` on the way."""
     writes = []
-    for directive in directives:
+    for before, directive in zip((None, *directives), directives, strict=False):
         if directive.argument == formats.ABSENT:
             continue
         count -= directive.letter != "n"
@@ -65,8 +65,12 @@ def _forget(call: Formatted, directives: tuple[Conversion, ...], count: int, lon
             size = call.machine.plus(call.state, directive.width if is_limited else longest, 1)
         elif directive.letter == "c":
             size = max(directive.width, 1)
-        writes.append((directive, call.target(directive, size), size))
-    for directive, target, size in writes:
+        is_reached = before is not None and before.argument != formats.ABSENT and before.letter != "n"
+        writes.append((directive, call.target(directive, size), size, is_reached))
+    for directive, target, size, is_reached in writes:
+        if directive.letter == "n" and is_reached and size == INT.size and call.is_proof:
+            call.machine.store(call.state, target, 0, INT, call.between(0, longest))
+            continue
         call.machine.havoc(call.state, target, size)
         if directive.letter in "s[":
             call.machine.write_string(

@@ -70,6 +70,8 @@ class World:
         self.liberties: list[str] = []  #: the functions that did what glibc's do not
         self.is_reordered = False  #: operands were not evaluated in GCC's order
         self.misuse: LibraryCall | None = None  #: the faulty call, if only a model of it can tell
+        self.is_far_outside = False  #: the last access missed its variable by more than a sanitizer watches
+        self.is_in_library_object = False  #: the fault concerns a block such as a `FILE`
 
     def lines(self) -> list[str]:
         """All but the `values`."""

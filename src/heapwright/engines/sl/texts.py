@@ -1,18 +1,24 @@
 # compiled: sl
 """Strings of unknown content, as far as the models of the C library need them.
 
-A given string, such as `argv[1]`, is only read: no byte of it is remembered, and its size says where it
-ends. In any other block, `strings.py` keeps where a zero is.
+No byte of a given string, such as `argv[1]`, is remembered, and its size says where it ends. Two such blocks
+may stand for one string. So once any run has written to one, each is only known to have a zero as its last
+byte. In any other block, `strings.py` keeps where a zero is.
 """
 
 from __future__ import annotations
 
 from typing import Final
 
+from heapwright.budget import Budget
 from heapwright.engines.sl import strings
 from heapwright.engines.sl.machine import Machine
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.strings import ANYTHING, NO_ZEROS, ZEROS, Terminated, at_most, facts_of, span
-from heapwright.forms.commands import Intrinsic
+from heapwright.forms.commands import Command, Intrinsic, Store
+from heapwright.forms.flow import registers_in
+from heapwright.forms.program import Program
 from heapwright.forms.types import Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
@@ -36,17 +42,34 @@ from heapwright.semantics.symbolic import linear
 _LONGEST_SPELT: Final = 1024
 _LAST_KEPT: Final = 4
 _INSIDE_ELEMENT: Final = "a pointer into the middle of an element of `argv` is beyond the proof"
+_WRITES_GIVEN: Final = "this write to the arguments or the environment is beyond the proof"
 _ONE: Final = Linear((), 1)
 
 
 class TextMachine(Machine):
+    def __init__(
+        self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
+    ) -> None:
+        super().__init__(program, budget, precision, orientation)
+        self._are_given_changed = False  # The separate pass repeats every step, and then knows this.
+
     # Given strings
 
     def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
         pointer = super().checked(state, address, offset, size, verb)
-        if verb == "writes" and state.blocks[pointer.block].storage == GIVEN:
-            raise GaveUp("a write to the arguments or the environment is beyond the proof", where(state))
+        block = state.blocks[pointer.block]
+        if verb == "writes" and block.storage == GIVEN:
+            if block.fill != PENDING_TEXT or size != 1 or not isinstance(_command(state), Store):
+                raise GaveUp(_WRITES_GIVEN, where(state))
+            self._are_given_changed = True
         return pointer
+
+    def _store_given(self, state: State, pointer: Pointer, offset: int, value: object) -> None:
+        end = linear(pointer.distance()).shifted(offset + 1)
+        if self.known(state, value) != 0 and self.compare_numbers(
+            state, "==", end, state.blocks[pointer.block].size
+        ):
+            raise GaveUp(_WRITES_GIVEN, where(state))
 
     def may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
         """One element of `argv` may have been read twice, as two blocks."""
@@ -65,7 +88,13 @@ class TextMachine(Machine):
             )
             if not _is_multiple(step, self.size_type.size):
                 raise GaveUp(_INSIDE_ELEMENT, where(state))
+            self._loosen_index(state)
         return result
+
+    def _loosen_index(self, state: State) -> None:
+        """Unlike the index of a table, that of a given string tells no states apart."""
+        indices, function = self.precision.survey.indices, state.frames[-1].flow.function
+        indices[function] = indices.get(function, 0) & ~registers_in(_command(state).reads())
 
     def somewhere(self, state: State, command: Intrinsic, first: object, last: object) -> object:
         if _is_in_texts(state, first):
@@ -81,9 +110,10 @@ class TextMachine(Machine):
         if self.compare_numbers(state, "==", position.shifted(width), block.size):
             return 0
         if width == 1:
-            return self.given(state, type.lowest, type.highest, True)
+            return self.given(state, type.lowest, type.highest, not self._are_given_changed)
         self.require(state, "<=", position.shifted(2 * width), block.size)  # Both are multiples of the width.
-        place = 0 if position.terms or position.constant > _LAST_KEPT * width else position.constant + 1
+        is_kept = pointer.index is None and position.constant <= _LAST_KEPT * width
+        place = position.constant + 1 if is_kept else 0
         return self._element(state, pointer.block, position, place)
 
     def _element(self, state: State, number: int, position: Linear, place: int) -> object:
@@ -184,7 +214,8 @@ class TextMachine(Machine):
         """The position of the first zero from here on. It may be past the block, if none is known."""
         block, position = state.blocks[text.block], linear(text.distance())
         if block.fill == PENDING_TEXT:
-            return linear(block.size).shifted(-1)
+            last = linear(block.size).shifted(-1)
+            return strings.between(state, position, last) if self._are_given_changed else last
         (low, high), zero = span(state, position), None
         for fact in facts_of(block):
             if low >= fact.start:
@@ -229,6 +260,9 @@ class TextMachine(Machine):
         return linear(0 if pointer.bounds is None else max(pointer.bounds.low, 0))
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        if state.blocks[pointer.block].storage == GIVEN:
+            self._store_given(state, pointer, offset, value)
+            return
         if not self.precision.survey.has_strings:
             super().store(state, pointer, offset, type, value)
             return
@@ -327,7 +361,7 @@ class TextMachine(Machine):
         found: list[tuple[int, Linear, bool]] = []
         low, high = span(state, origin)
         if block.fill == PENDING_TEXT:
-            found.append((0, linear(block.size).shifted(-1), True))
+            found.append((0, linear(block.size).shifted(-1), not self._are_given_changed))
         elif not is_exact and (spelt := self._spelt_length(state, source)) >= 0:
             found.append((0, origin.shifted(spelt), True))
         for fact in facts_of(block):
@@ -338,6 +372,10 @@ class TextMachine(Machine):
                 found.append((offset, strings.first_zero(state, source.block, fact), True))
         last = origin.plus(size).shifted(-1)
         return [end for end in found if at_most(state, origin, end[1]) and at_most(state, end[1], last)]
+
+
+def _command(state: State) -> Command:
+    return state.frames[-1].flow.code[state.frames[-1].index]
 
 
 def _is_in_texts(state: State, value: object) -> bool:

@@ -28,7 +28,7 @@ Origin = Global | int | Command | str
 
 _QUERIES = frozenset(
     """abstract aligned between extent is_object length overlap pin readable room short_text shows_function
-    terminated text texts vague vague_bytes writable""".split()  # noqa: SIM905
+    somewhere terminated text texts vague vague_bytes writable""".split()  # noqa: SIM905
 )
 _ALLOCATING = ("short_text", "text", "texts")
 
@@ -289,7 +289,7 @@ class Effects:
                 is_read = operation in _QUERIES or (isinstance(command, Bulk) and number > 0)
                 touches = self._touches(function, argument, None, operation == "free")
                 (effect.reads if is_read else effect.writes).update(touches)
-        if operation == "shuffle":
+        if operation == "shuffle" or operation.startswith("format_"):  # These follow pointers in memory.
             effect.writes.add(Touch(ANYWHERE))
 
     def _add_call(self, function: Function, call: Call, effect: Effect) -> None:

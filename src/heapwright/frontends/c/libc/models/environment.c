@@ -6,6 +6,7 @@
 
 struct variable {
     char *name, *value;
+    char *entry; /* the program's own string, from `putenv` */
     struct variable *next;
 };
 
@@ -35,7 +36,15 @@ static char *copy(const char *text, size_t length) {
     return memcpy(kept, text, length);
 }
 
+static int is_entry_of(const char *entry, const char *name) {
+    size_t length = strlen(name);
+    return !strncmp(entry, name, length) && entry[length] == '=';
+}
+
 static struct variable *find(const char *name) {
+    for (struct variable *put = variables; put; put = put->next)
+        if (put->entry && !is_entry_of(put->entry, put->name))
+            __heapwright_unmodelled("a change to the name in a string that `putenv` was given is not modelled");
     struct variable *each = variables;
     while (each && strcmp(each->name, name)) each = each->next;
     return each;
@@ -49,16 +58,21 @@ static struct variable *add(const char *name) {
 
 static char *any_value(void) { return __heapwright_input_getenv() ? __heapwright_text("getenv") : NULL; }
 
+/* Any value that the prover makes up lasts, but such a string may not. */
+static void refuse_entries(void) {
+    for (struct variable *each = variables; each; each = each->next)
+        if (each->entry) __heapwright_unmodelled("a name of unknown content is beyond the proof after `putenv`");
+}
+
 static char *search(const char *name) {
-    size_t length = strlen(name);
     for (char **entry = *whole; entry && *entry; entry++)
-        if (!strncmp(*entry, name, length) && (*entry)[length] == '=') return *entry + length + 1;
+        if (is_entry_of(*entry, name)) return *entry + strlen(name) + 1;
     return NULL;
 }
 
 char *model_getenv(const char *name) {
     STRING(name);
-    if (__heapwright_vague(name) || (whole && __heapwright_abstract())) return any_value();
+    if (__heapwright_vague(name) || (whole && __heapwright_abstract())) return refuse_entries(), any_value();
     if (!*name) return NULL;
     if (whole) return search(name);
     struct variable *found = find(name);
@@ -76,9 +90,15 @@ static int is_name(const char *name) {
 }
 
 /* The prover cannot tell which variable a name of unknown content means, so it forgets them all. */
-static int assign(const char *name, char *value) {
-    if (__heapwright_vague(name)) variables = NULL, is_cleared = 0;
-    else (find(name) ?: add(name))->value = value;
+static void forget(void) {
+    refuse_entries();
+    variables = NULL, is_cleared = 0;
+}
+
+static int assign(const char *name, char *value, char *entry) {
+    if (__heapwright_vague(name)) return forget(), 0;
+    struct variable *variable = find(name) ?: add(name);
+    variable->value = value, variable->entry = entry;
     return 0;
 }
 
@@ -86,10 +106,10 @@ int model_setenv(const char *name, const char *value, int overwrites) {
     STRING(value);
     if (!is_name(name) || FAILS(ENOMEM)) return -1;
     if (!overwrites && model_getenv(name)) return 0;
-    return assign(name, __heapwright_vague(value) ? __heapwright_text("getenv") : copy(value, strlen(value)));
+    return assign(name, __heapwright_vague(value) ? __heapwright_text("getenv") : copy(value, strlen(value)), NULL);
 }
 
-int model_unsetenv(const char *name) { return is_name(name) ? assign(name, NULL) : -1; }
+int model_unsetenv(const char *name) { return is_name(name) ? assign(name, NULL, NULL) : -1; }
 
 /* The string itself becomes part of the environment. */
 int model_putenv(char *entry) {
@@ -97,7 +117,7 @@ int model_putenv(char *entry) {
     if (!sign) return model_unsetenv(entry);
     begin_change();
     if (__heapwright_vague(entry)) __heapwright_unmodelled("`putenv` of a string of unknown content is beyond the proof");
-    return FAILS(ENOMEM) ? -1 : assign(copy(entry, sign - entry), sign + 1);
+    return FAILS(ENOMEM) ? -1 : assign(copy(entry, sign - entry), sign + 1, entry);
 }
 
 int model_clearenv(void) { return begin_change(), variables = NULL, is_cleared = 1, 0; }

@@ -213,7 +213,11 @@ ptrdiff_t model_getdelim(char **line, size_t *size, int delimiter, FILE *stream)
         size_t room = *size - 1 - length, taken = take(stream, *line + length, room, (unsigned char)delimiter);
         length += taken;
         if (taken < room || (taken && (*line)[length - 1] == (char)delimiter)) break;
+        int byte = __next_byte(stream);
+        if (byte == EOF) break;
         if (!grow(line, size, 2 * *size)) return __file_of(stream)->is_exact = 0, -1;
+        (*line)[length++] = byte;
+        if (byte == (unsigned char)delimiter) break;
     }
     if (!length) return -1;
     return (*line)[length] = 0, length;
