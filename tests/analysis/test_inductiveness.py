@@ -12,6 +12,11 @@ from heapwright.analysis.task import Task
 from heapwright.automata.model_checking import Checker
 from heapwright.budget import Budget
 from heapwright.engines.graph import prover as graph
+from heapwright.engines.sl.analysis import Analysis
+from heapwright.engines.sl.attempt import Attempt
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.survey import Survey
 from heapwright.engines.tvl import analysis as tvp
 from heapwright.engines.tvl.heap.blur import Blur
 from heapwright.engines.tvl.heap.domain import Structures
@@ -162,10 +167,10 @@ def test_forest_refuses_an_invariant_that_lacks_any_one_case():
 
 
 def test_sl_finds_again_a_case_that_its_worklist_lost():
-    prover = prover_for("sl", Task(ring(), ring().functions["main"], Options()))
-    prover.run(Budget(600))
-    [analysis] = prover._ascent._analyses.values()
+    survey = Survey(ring())
+    analysis = Analysis(ring(), Budget(600), Precision(survey), Orientation(survey.loads))
+    Attempt(analysis).run()
     *kept, lost = analysis.entries()
     analysis.fixpoint.restore(kept)
-    analysis.verify()
+    Attempt(analysis).run()
     assert lost.skeleton in analysis.fixpoint.invariant.by_key

@@ -14,7 +14,7 @@ void stack_push(struct stack *s, int key) {
 
 void stack_seal(struct stack *s) {
     s->is_sealed = 1;
-    __asm__("nop");
+    __asm__("cpuid");
 }
 
 /* It fails on an empty stack that is sealed. */

@@ -90,7 +90,7 @@ def test_a_callback_that_changes_its_answer_is_misuse(tmp_path, second, verdict)
 
 def test_nothing_is_proved_of_containers_that_stay_empty(tmp_path):
     text = Path(__file__).with_name("vector.c").read_text()
-    (tmp_path / "vector.c").write_text(text.replace("v->length++;", 'v->length++; __asm__("nop");'))
+    (tmp_path / "vector.c").write_text(text.replace("v->length++;", 'v->length++; __asm__("cpuid");'))
     result = check(tmp_path / "vector.c", PATIENT)
     assert [name for name, verdict in verdicts(result).items() if verdict == "proved"] == ["vector_new"]
 

@@ -30,7 +30,7 @@ int vector_insert(struct vector *v, size_t index, int item) {
 
 int vector_get(struct vector *v, size_t index) { return index < v->length ? v->items[index] : 0; }
 
-void vector_dump(struct vector *v) { __asm__("nop"); }
+void vector_dump(struct vector *v) { __asm__("cpuid"); }
 
 void vector_free(struct vector *v) {
     free(v->items);

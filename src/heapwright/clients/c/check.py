@@ -10,6 +10,7 @@ from heapwright.clients.c.faults import ClientFault
 from heapwright.clients.c.interface import Interface
 from heapwright.clients.c.verdicts import Outcome, Verdicts
 from heapwright.engines.bounded.clients import ClientSearch
+from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.library import Checkpoint, LibraryAnalysis
 from heapwright.engines.sl.spanning import Reoriented
 from heapwright.forms.commands import Branch
@@ -246,8 +247,8 @@ class Library:
         self._analysis.budget.deadline = self.budget.deadline - self.budget.seconds / 50  # For the report.
         self._switch(self._accepted)
         try:
-            self._analysis.verify()
-        except (GaveUp, Reoriented):
+            Attempt(self._analysis).run()
+        except GaveUp:
             return
         self._is_verified = bool(self._accepted)
 

@@ -12,6 +12,7 @@ from typing import Final
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
+from heapwright.analysis.stops import Unbounded
 from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
@@ -23,7 +24,7 @@ from heapwright.engines.sl.texts import TextMachine
 from heapwright.forms.commands import Branch, Call, Mark
 from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import recursive_functions
-from heapwright.forms.program import Program
+from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible, is_in_endless_loop, where
@@ -33,7 +34,8 @@ from heapwright.semantics.memory import Frame, State
 _UNROLLED: Final = 300
 _MOST_BLOCKS: Final = 150
 _MOST_CUTPOINTS: Final = 6
-_MOST_CHECKS: Final = 4
+#: The case splits after which a run is folded at the next join, even outside a loop.
+_PATIENCE: Final = 3
 
 
 class Analysis(TextMachine):
@@ -41,6 +43,8 @@ class Analysis(TextMachine):
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
         super().__init__(program, budget, precision, orientation)
+        self.whole = precision  #: `precision` is that of the state in hand
+        self.culprits: list[Function] = []  #: the stack of the run that stopped the analysis
         self.fixpoint: Fixpoint[SymbolicHeap] = Fixpoint(self)
         self.is_checking = False  #: in the separate pass, which may not change a summary
         self.may_complete = False  #: some run may come to a proper end, or stay in an endless loop
@@ -69,31 +73,8 @@ class Analysis(TextMachine):
     def entries(self) -> list[SymbolicHeap]:
         return self.fixpoint.invariant.states()
 
-    def solve(self, steps: int) -> bool:
-        """Works for about so many steps. Gives True once the invariant is complete; raises `Alarm`."""
-        limit = self.budget.steps - steps
-        while self.fixpoint.step():
-            if self.budget.steps <= limit:
-                return False
-        return True
-
-    def verify(self) -> None:
-        """Runs the separate pass.
-
-        Inclusion of numbers is incomplete, so what held for a disjunct may not be evident once it has
-        grown. Then the search for the invariant goes on.
-        """
-        for _ in range(_MOST_CHECKS):
-            try:
-                self._check()
-                return
-            except NotInductive:
-                self.is_checking, self.unstarted = False, self.all_summaries()
-                self.fixpoint.revisit(self.fixpoint.invariant.disjuncts)
-                self.fixpoint.solve()
-        raise NotInductive
-
-    def _check(self) -> None:
+    def begin_check(self) -> None:
+        """Prepares the separate pass, in which each summary has just the exits that the invariant lists."""
         self.is_checking, self.unstarted = True, self.all_summaries()
         for summary in self.unstarted:
             summary.exits = []
@@ -101,12 +82,16 @@ class Analysis(TextMachine):
             exited = None if heap.sample.frames else summary_of(heap.sample)
             if exited is not None:
                 exited.exits.append(heap)
-        Check(self, self.fixpoint.invariant).run()
+
+    def revisit_all(self) -> None:
+        self.is_checking, self.unstarted = False, self.all_summaries()
+        self.fixpoint.revisit(self.fixpoint.invariant.disjuncts)
 
     def heads(self) -> list[SymbolicHeap]:
         """The complete invariant, with the states that pass a loop head and are not folded there."""
         passed = self._passed = []
-        self._check()
+        self.begin_check()
+        Check(self, self.fixpoint.invariant).run()
         self._passed, self.is_checking = None, False
         for state in passed:
             try:
@@ -164,7 +149,21 @@ class Analysis(TextMachine):
 
     def _join(self, old: SymbolicHeap, new: SymbolicHeap) -> SymbolicHeap:
         self.budget.spend(10 + min(len(new.slots.values) ** 2, 30 * len(new.slots.values)))
-        return old.join(new, self.book, self.precision, old.rounds)
+        return old.join(new, self.book, self._precision_of(old.sample), old.rounds)
+
+    def _precision_of(self, state: State) -> Precision:
+        if not self.whole.of_summaries:
+            return self.whole
+        summary = summary_of(state)
+        function = state.frames[0].flow.function if summary is None else summary.function
+        return self.whole.of_summaries.get(function.name, self.whole)
+
+    def abstract(self, state: State) -> SymbolicHeap:
+        outer = self.precision
+        self.use(self._precision_of(state))
+        heap = super().abstract(state)
+        self.use(outer)
+        return heap
 
     # Runs
 
@@ -180,15 +179,14 @@ class Analysis(TextMachine):
         self.pending = states
         while self.pending:
             state = self.pending.pop()
+            self.use(self._precision_of(state))
             try:
                 joins = 0
                 while self.advance(state):
                     frame = state.frames[-1]
                     joins += 1
                     is_head = frame.flow.is_head[frame.index]
-                    patience = (
-                        (2 if frame.flow.function.is_model else 0) if is_head else self.precision.patience
-                    )
+                    patience = self._patience(frame, is_head)
                     is_due = is_head and (joins > _UNROLLED or (bool(sources) and _is_open_loop(frame)))
                     if is_due or state.forks > patience:
                         self.may_complete = self.may_complete or is_in_endless_loop(state)
@@ -203,15 +201,21 @@ class Analysis(TextMachine):
             except (Fault, GaveUp) as cause:
                 self.fail(state, cause)
 
+    def _patience(self, frame: Frame, is_head: bool) -> int:
+        if is_head:
+            return 2 if frame.flow.function.is_model else 0
+        return 0 if self.precision.joins_flags else _PATIENCE
+
     def _arrive(self, state: State) -> None:
         heap = self.abstract(state)
         if len(heap.order) > _MOST_BLOCKS + self.globals:
-            raise GaveUp(
+            raise Unbounded(
                 "the heap here grows in a shape for which no predicate was found", self.position(state)
             )
         self._arrivals.append(heap)
 
     def fail(self, state: State, cause: Exception) -> None:
+        self.culprits = [frame.flow.function for frame in state.frames]
         raise Alarm(cause.id, self.position(state)) if isinstance(cause, Fault) else cause
 
     def position(self, state: State) -> Position:
@@ -234,7 +238,7 @@ class Analysis(TextMachine):
         if len(caller.cutpoints) > _MOST_CUTPOINTS:
             if not is_recursive:
                 return super().call(state, command)
-            raise GaveUp(
+            raise Unbounded(
                 "each level of this recursion keeps pointers into what the next may reach", where(state)
             )
         for number in caller.cutpoints:

@@ -60,7 +60,7 @@ class Folder:
     ) -> None:
         self._book = book
         self._ghost = ghost
-        self._precision = precision
+        self.precision = precision
         self._orientation = orientation
         self._pointer_size = pointer_size
         self._cells: dict[object, tuple[Grammar, tuple[int, ...]]] = {}
@@ -69,14 +69,14 @@ class Folder:
         pinned = self._pinned(state)
         self._orientation.learn(state.blocks)
         _part_dangling(state, pinned)
-        is_lazy = not self._precision.keeps_data
+        is_lazy = not self.precision.keeps_data
         loose = [
             number
             for number, block in state.blocks.items()
             if not isinstance(block, Summary)
             and (number not in pinned or (is_lazy and _is_plain(state, block)))
         ]
-        if self._precision.ordered and loose:
+        if self.precision.ordered and loose:
             self._label(state, pinned)
         for number in loose:
             self._summarise(state, number, number in pinned)
@@ -91,7 +91,7 @@ class Folder:
             pointers = [value for value in block.cells.values() if isinstance(value, Pointer)]
             if block.storage != HEAP and block.alive:
                 pinned.append(number)
-                if self._precision.keeps_data:
+                if self.precision.keeps_data:
                     pinned += [
                         p.block for p in pointers if self._is_header(state, block, state.blocks[p.block])
                     ]
@@ -100,7 +100,7 @@ class Folder:
             for pointer in pointers:
                 if pointer.index is not None and state.numbers.resolve(pointer.index).terms:
                     pinned += [number, pointer.block]
-        for number in pinned.copy() if self._precision.keeps_data else []:
+        for number in pinned.copy() if self.precision.keeps_data else []:
             # The size of an array must stay related to the numbers in its header.
             header = state.blocks[number]
             if any(isinstance(value, Linear) for value in header.cells.values()):
@@ -122,7 +122,7 @@ class Folder:
                     and isinstance(value, Pointer)
                     and not (number in pinned and value.block in pinned)
                 ):
-                    for index, key in enumerate(self._precision.ordered):
+                    for index, key in enumerate(self.precision.ordered):
                         order = self._order(
                             state, block.cells.get(key), state.blocks[value.block].cells.get(key)
                         )
@@ -133,12 +133,12 @@ class Folder:
         if not isinstance(left, (int, Linear)) or not isinstance(right, (int, Linear)):
             return ANY_ORDER
         order = order_of(state.numbers, linear(left), linear(right))
-        return order if self._precision.is_finest else order | EQUAL
+        return order if self.precision.is_finest else order | EQUAL
 
     # One cell
 
     def _content(self, state: State, block: Block, site: object, data: list[tuple[int, object]]) -> Content:
-        precision = self._precision
+        precision = self.precision
         described: list[tuple[int, object]] = []
         numbers: list[tuple[int, Linear]] = []
         for key, value in data:
@@ -181,14 +181,14 @@ class Folder:
 
     def _datum(self, state: State, key: int, value: Linear) -> object:
         value = state.numbers.resolve(value)
-        if not value.terms and (not value.computed or abs(value.constant) < self._precision.exact_up_to):
+        if not value.terms and (not value.computed or abs(value.constant) < self.precision.exact_up_to):
             return value.constant
         if has_overflowed(state.numbers, value, key):
             low, high = beyond(key_size(key))
             return (low, high, (), True)
-        if self._precision.classifies_data:
-            return describe(state.numbers, value, self._precision.survey.thresholds, key_range(key))
-        if not self._precision.bounds_data or is_unconstrained(state.numbers, value, key):
+        if self.precision.classifies_data:
+            return describe(state.numbers, value, self.precision.survey.thresholds, key_range(key))
+        if not self.precision.bounds_data or is_unconstrained(state.numbers, value, key):
             return None
         include(state, self._ghost, key, value)
         return BETWEEN
@@ -201,7 +201,7 @@ class Folder:
         data: list[tuple[int, object]] = []
         optional: list[tuple[Link, Grammar]] = []
         counts = [
-            Linear((), int(block.alive and block.size == size), True) for size in self._precision.counted
+            Linear((), int(block.alive and block.size == size), True) for size in self.precision.counted
         ]
         for key in sorted(block.cells):
             value = block.cells[key]
@@ -225,7 +225,7 @@ class Folder:
         # One content for each choice of the optional predicates that are absent.
         contents = []
         site: object = is_pinned  # A cell that is being worked on is unlike the others.
-        if self._precision.is_finest and state.frames:
+        if self.precision.is_finest and state.frames:
             site = state.frames[-1].flow.code[state.frames[-1].index]
         for absent in range(1 << len(optional)):
             nulls: list[tuple[int, object]] = [

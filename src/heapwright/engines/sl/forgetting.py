@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from heapwright.engines.sl.data import has_overflowed
-from heapwright.engines.sl.precision import Survey
+from heapwright.engines.sl.survey import Survey
 from heapwright.forms.types import POINTER
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import UNWRITTEN, State, ghost_kind, key_of, key_offset, key_size

@@ -14,9 +14,10 @@ from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget, OutOfTime
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.locality import Caller
-from heapwright.engines.sl.precision import Precision, Survey
+from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.summaries import FunctionSummary
+from heapwright.engines.sl.survey import Survey
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Allocate, Command
 from heapwright.forms.program import Function, Program
@@ -46,14 +47,13 @@ class LibraryAnalysis(Analysis):
         # Small constants are mostly status codes, at each of which a count would pause.
         survey.thresholds = [threshold for threshold in survey.thresholds if not 1 < threshold < 7]
         self.orientation: Orientation = Orientation(survey.loads) if earlier is None else earlier.orientation
-        super().__init__(program, budget, Precision(survey, 1, []), self.orientation)
+        super().__init__(program, budget, Precision(survey, keeps_data=True), self.orientation)
         # The client's functions that make a container, or end one, are summarised.
         self.recursive |= {
             name
             for name in program.functions
             if name.startswith(("any_", "end_")) and self._is_client(program.functions[name])
         }
-        self.precision.bounds_data = False
         self.precision.largest_block = MOST_CELLS
         self.unfolder.most_cells = [min(most, MOST_CELLS) for most in self.unfolder.most_cells]
         #: By the outermost function of the library's that was running, or else by the client's own.
@@ -120,8 +120,10 @@ class LibraryAnalysis(Analysis):
             and not summary.start.sample.frames[0].flow.function.parameters
         ]
         self.fixpoint.revisit(self.client_heads())
-        if not self.solve(steps):
-            raise GaveUp("its analysis did not end within its share of the work")
+        limit = self.budget.steps - steps
+        while self.fixpoint.step():
+            if self.budget.steps <= limit:
+                raise GaveUp("its analysis did not end within its share of the work")
         return before != [disjunct.state for disjunct in self.client_heads()]
 
     def restore(self, checkpoint: Checkpoint) -> None:

@@ -10,9 +10,10 @@ from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder, has_computed_size
 from heapwright.engines.sl.forgetting import forget_numbers, loosen_flags
 from heapwright.engines.sl.garbage import Collector
-from heapwright.engines.sl.precision import Precision, holds_pointer
+from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.survey import holds_pointer
 from heapwright.engines.sl.symbolic_heap import Canonical, SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
 from heapwright.forms.commands import STATIC, Access, Allocate
@@ -55,6 +56,10 @@ class Machine(Symbolic):
         self.collector = Collector(self.book, self.globals)
         self.folder = Folder(self.book, precision, orientation, program.pointer_size, ghost)
         self.unfolder = Unfolder(self.book, precision, program, ghost)
+
+    def use(self, precision: Precision) -> None:
+        """It must agree with the first in what a state consists of."""
+        self.precision = self.folder.precision = precision
 
     def boot(self, function: Function | None = None) -> State:
         state = super().boot(function)

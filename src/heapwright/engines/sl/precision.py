@@ -1,193 +1,107 @@
 # compiled: sl
-"""What the analysis keeps. It starts with little, and keeps more after each alarm."""
+"""What the analysis keeps of a state when it folds it: a record of switches, and the order of trying them.
+
+The cheapest precision keeps shapes and constants. After an alarm the next one is tried, which may count the
+cells of each predicate, relate the numbers in cells, and so on. Every precision is sound.
+"""
 
 from __future__ import annotations
 
 from typing import Final
 
-from heapwright.forms.commands import Access, Allocate, Assign, Call, Intrinsic, Load, Store
-from heapwright.forms.expressions import Binary, Constant, Expression, Global
-from heapwright.forms.flow import Flow, expressions_of, registers_in
-from heapwright.forms.program import Function, Program
-from heapwright.forms.types import POINTER, STRUCT, VOID, Type
-from heapwright.semantics.memory import key_of
+from heapwright.engines.sl.survey import MANY_VARIABLES, Survey
 
 #: Each flag may double the number of states, so with more of them the first attempt ignores all.
 _MANY_FLAGS: Final = 6
-#: So may each variable that is NULL or a list of its own.
-_MANY_VARIABLES: Final = 4
-#: A field that is given more constants than this holds data, and does not tell kinds of cells apart.
-_MANY_CONSTANTS: Final = 8
-_NO_STRINGS: Final = ("abstract", "between", "pin", "is_object", "dispose", "replace", "aligned")
-
-
-class Survey:
-    """What the program's text suggests is worth keeping."""
-
-    def __init__(self, program: Program) -> None:
-        self.indices: dict[Function, int] = {}  #: the registers that choose an element of an array
-        self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
-        self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
-        self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
-        self.global_flags: set[tuple[int, int]] = set()  #: the blocks and keys of those that are global
-        self._pointer_keys: dict[Type, list[int]] = {}
-        self.has_strings = False  #: whether any is measured
-        self.computes = False
-        self.compares = False
-        self.scales: set[int] = set()  #: sizes of elements
-        self.steps = {0}
-        self.most_variables = 0  #: that may be NULL, and are live at once
-        constants = {0}
-        stored: dict[tuple[Type | None, int], set[int]] = {}
-        for function in program.functions.values():
-            self.indices[function] = 0
-            self.most_variables = max(self.most_variables, _nullable_variables(function))
-            for command in function.code:
-                self.has_strings |= isinstance(command, Intrinsic) and command.operation not in _NO_STRINGS
-                type = (
-                    command.owner
-                    if isinstance(command, Access)
-                    else command.content
-                    if isinstance(command, Allocate)
-                    else None
-                )
-                if (
-                    type is not None
-                    and type.kind == STRUCT
-                    and type.size not in self.structs
-                    and holds_pointer(type)
-                ):
-                    self.structs[type.size] = type
-                if (
-                    isinstance(command, (Assign, Store))
-                    and isinstance(command.value, Constant)
-                    and command.value.type.kind != POINTER
-                ):
-                    self.flags.add(command.field if isinstance(command, Store) else command.target)
-                    if isinstance(command, Store):
-                        place = (command.owner, key_of(command.offset, command.type))
-                        stored.setdefault(place, set()).add(command.value.value)
-                        if isinstance(command.address, Global) and function.is_called:
-                            self.global_flags.add((command.address.index, place[1]))
-                if isinstance(command, Load) and type is not None and command.type.target is type:
-                    link = (type.size, key_of(command.offset, command.type))
-                    self.loads[link] = self.loads.get(link, 0) + 1
-                if isinstance(command, (Assign, Call, Store)) and not function.is_model:
-                    constants.update([part.value for part in command.reads() if isinstance(part, Constant)])
-                for expression in expressions_of(command):
-                    if isinstance(expression, Binary):
-                        self._note(function, expression, constants)
-        #: The struct and key of each field that is given many constants.
-        self.crowded = {place for place, values in stored.items() if len(values) > _MANY_CONSTANTS}
-        #: Where a bound on a difference may come to rest.
-        self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
-        self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
-
-    def pointer_keys(self, type: Type) -> list[int]:
-        if type not in self._pointer_keys:
-            self._pointer_keys[type] = [
-                key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER
-            ]
-        return self._pointer_keys[type]
-
-    def member_keys(self, type: Type) -> list[int]:
-        """Of the scalars of a struct; of its arrays only those that hold pointers."""
-        return [
-            key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER or "[" not in f.name
-        ]
-
-    def _note(self, function: Function, operation: Binary, constants: set[int]) -> None:
-        if operation.compares:
-            if operation.left.type.kind != POINTER:
-                self.compares = True
-                constants.update([part.value for part in operation.operands() if isinstance(part, Constant)])
-        elif operation.type.kind != POINTER:
-            self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
-            if operation.operator == "*":
-                self.scales.update(
-                    [
-                        part.value
-                        for part in operation.operands()
-                        if isinstance(part, Constant) and 1 < part.value <= 256
-                    ]
-                )
-            elif isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
-                self.steps.update([operation.right.value, -operation.right.value])
-        elif operation.type.target is not None and holds_pointer(operation.type.target):
-            element = operation.type.target.target
-            if element is not None and element.kind == VOID:
-                return  # An array of payloads.
-            offset: list[Expression] = [operation.right]
-            self.indices[function] |= registers_in(offset)
-
-
-def _nullable_variables(function: Function) -> int:
-    """The most of them that are live at the head of one loop."""
-    nullable = registers_in(
-        [
-            command.target
-            for command in function.code
-            if isinstance(command, Assign)
-            and isinstance(command.value, Constant)
-            and command.target is not None
-            and command.target.type.kind == POINTER
-        ]
-    )
-    if nullable.bit_count() <= _MANY_VARIABLES:
-        return nullable.bit_count()
-    flow = Flow(function)
-    return max(
-        [(live & nullable).bit_count() for index, live in enumerate(flow.live) if flow.is_head[index]],
-        default=0,
-    )
-
-
-def holds_pointer(type: Type) -> bool:
-    element = type.target
-    if type.kind != POINTER and element is not None:
-        return holds_pointer(element)
-    return type.kind == POINTER or any(holds_pointer(field.type) for field in type.fields)
+MOST_COUNTED: Final = 4
 
 
 class Precision:
-    def __init__(self, survey: Survey, level: int, ordered: list[int], exact_up_to: int = 0) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        *,
+        keeps_constants: bool = True,
+        keeps_data: bool = False,
+        bounds_data: bool = False,
+        relates_data: bool = False,
+        classifies_data: bool = False,
+        is_finest: bool = False,
+        exact_up_to: int = 0,
+        ordered: list[int] | None = None,
+        joins_variables: bool = False,
+        joins_flags: bool = False,
+    ) -> None:
         self.survey = survey
+        self.keeps_constants = keeps_constants
         #: Numbers in cells, and not only constants. Without it, cells that variables point to fold too.
-        self.keeps_data = level >= 1
-        self.keeps_constants = level >= 0
-        self.counted = sorted(survey.structs)[:4] if level >= 1 and survey.computes else []  #: sizes of cells
-        self.ordered = ordered  #: the keys of the fields whose order labels pointers
-        self.relates_data = level in (2, 3, 4)  #: how any two numbers compare
-        self.bounds_data = level in (1, 2) and not ordered  #: the extremes of each field
-        self.classifies_data = level >= 3  #: a range for each rule
-        self.largest_block = 1 << 64  #: in bytes, where less than the address space is assumed
-        self.is_finest = level >= 4  #: dead variables, where cells were folded, strict order, and NULL apart
-        self.joins_variables = False  #: a variable that is NULL, with one that holds a closed predicate
-        self.joins_flags = False  #: the constants in globals, each perhaps with a predicate that it guards
-        self.patience = 3  #: the case splits after which a run is folded at the next join
-        self.summarised: set[str] = set()  #: the functions that are not inlined, though they do not recur
+        self.keeps_data = keeps_data
+        self.bounds_data = bounds_data  #: the extremes of each field
+        self.relates_data = relates_data  #: how any two numbers compare
+        self.classifies_data = classifies_data  #: a range for each rule
+        self.is_finest = is_finest  #: dead variables, where cells were folded, strict order, and NULL apart
         self.exact_up_to = exact_up_to  #: counters this small tell states apart
+        self.largest_block = 1 << 64  #: in bytes, where less than the address space is assumed
+
+        # These decide what a state consists of, so they are the same for every function.
+        #: The sizes of the cells that are counted.
+        self.counted = sorted(survey.structs)[:MOST_COUNTED] if keeps_data and survey.computes else []
+        self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
+        self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
+        self.joins_flags = joins_flags  #: constants in globals, each perhaps with a predicate that it guards
+
+        self.summarised: set[str] = set()  #: the functions that are not inlined, though they do not recur
+        self.of_summaries: dict[str, Precision] = {}  #: for those of them that have one of their own
+
+    def within(self, whole: Precision) -> Precision:
+        """The same, for the summary of one function in an analysis at another precision."""
+        part = Precision(
+            self.survey,
+            keeps_constants=self.keeps_constants,
+            keeps_data=self.keeps_data,
+            bounds_data=self.bounds_data,
+            relates_data=self.relates_data,
+            classifies_data=self.classifies_data,
+            is_finest=self.is_finest,
+            exact_up_to=self.exact_up_to,
+            ordered=whole.ordered,
+            joins_variables=whole.joins_variables,
+            joins_flags=whole.joins_flags,
+        )
+        part.counted, part.summarised = whole.counted, whole.summarised
+        return part
 
 
 def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: bool = True) -> list[Precision]:
     """From the cheapest to the finest, without the steps that could not help this program."""
     compares = survey.compares and not needs_order
     has_many_flags = len(survey.flags) + len(survey.steps) // 4 > _MANY_FLAGS
-    joining = Precision(survey, -int(has_many_flags), [])
-    joining.joins_variables = True
-    guarded = Precision(survey, 0, [])
-    guarded.joins_flags, guarded.patience = True, 0
+
+    def classifying(relates_data: bool, is_finest: bool, exact_up_to: int = 0) -> Precision:
+        return Precision(
+            survey,
+            keeps_data=True,
+            classifies_data=True,
+            relates_data=relates_data,
+            is_finest=is_finest,
+            exact_up_to=exact_up_to,
+            ordered=ordered,
+        )
+
     steps = [
-        (guarded, len(survey.global_flags) > _MANY_FLAGS and not has_goals),
-        (joining, survey.most_variables > _MANY_VARIABLES and not has_goals),
-        (Precision(survey, -1, []), has_many_flags and not has_goals),
-        (Precision(survey, 0, []), not needs_order),
-        (Precision(survey, 2, ordered), bool(ordered)),
-        (Precision(survey, 1, []), not needs_order),
-        (Precision(survey, 0, [], 10), survey.computes and not has_goals),
-        (Precision(survey, 2, []), compares),
-        (Precision(survey, 3, ordered), compares),
-        (Precision(survey, 4, ordered), True),
-        (Precision(survey, 5, ordered, 40), survey.computes),
+        (Precision(survey, joins_flags=True), len(survey.global_flags) > _MANY_FLAGS and not has_goals),
+        (
+            Precision(survey, keeps_constants=not has_many_flags, joins_variables=True),
+            survey.most_variables > MANY_VARIABLES and not has_goals,
+        ),
+        (Precision(survey, keeps_constants=False), has_many_flags and not has_goals),
+        (Precision(survey), not needs_order),
+        (Precision(survey, keeps_data=True, relates_data=True, ordered=ordered), bool(ordered)),
+        (Precision(survey, keeps_data=True, bounds_data=True), not needs_order),
+        (Precision(survey, exact_up_to=10), survey.computes and not has_goals),
+        (Precision(survey, keeps_data=True, bounds_data=True, relates_data=True), compares),
+        (classifying(relates_data=True, is_finest=False), compares),
+        (classifying(relates_data=True, is_finest=True), True),
+        (classifying(relates_data=False, is_finest=True, exact_up_to=40), survey.computes),
     ]
     return [precision for precision, is_useful in steps if is_useful]

@@ -34,6 +34,7 @@ class FunctionSummary:
 
     def __init__(self, start: SymbolicHeap) -> None:
         self.start = start
+        self.function = start.sample.frames[0].flow.function
         self.places = list(start.slots.pivots.values())
         self.exits: list[SymbolicHeap] = []
         #: Each with the disjuncts that led to it. Once one of those is widened, the call comes again.

@@ -1,0 +1,44 @@
+"""One analysis as the refinement loop sees it."""
+
+from __future__ import annotations
+
+from heapwright.analysis import refinement
+from heapwright.analysis.inductive import NotInductive
+from heapwright.analysis.stops import Restart, Unbounded
+from heapwright.budget import UNLIMITED
+from heapwright.engines.sl.analysis import Analysis
+from heapwright.engines.sl.spanning import Reoriented
+from heapwright.engines.sl.symbolic_heap import SymbolicHeap
+from heapwright.result import GaveUp
+
+_MOST_CHECKS = 4
+
+
+class Attempt(refinement.Attempt[SymbolicHeap]):
+    is_interruptible = False
+
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(analysis, analysis.budget)
+        self.analysis, self.fixpoint = analysis, analysis.fixpoint
+        self._refusals = 0
+
+    def run(self, steps: int = UNLIMITED) -> None:
+        try:
+            super().run(steps)
+        except Reoriented:
+            raise Restart from None
+
+    def before_check(self) -> None:
+        self.analysis.begin_check()
+
+    def recover(self, stop: GaveUp) -> bool:
+        """Inclusion of numbers is incomplete, so what held for a disjunct may not be evident once it has
+        grown. Then the search for the invariant goes on.
+        """
+        if not isinstance(stop, NotInductive):
+            return False
+        self._refusals += 1
+        if self._refusals == _MOST_CHECKS:
+            raise Unbounded(str(stop))
+        self.analysis.revisit_all()
+        return True

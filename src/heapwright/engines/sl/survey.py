@@ -1,0 +1,150 @@
+# compiled: sl
+"""One pass over a program's code, which finds what an abstraction of it may need to keep.
+
+Nothing here bears on soundness. A poor survey costs time or a proof.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.forms.commands import Access, Allocate, Assign, Call, Intrinsic, Load, Store
+from heapwright.forms.expressions import Binary, Constant, Expression, Global
+from heapwright.forms.flow import Flow, expressions_of, registers_in
+from heapwright.forms.program import Function, Program
+from heapwright.forms.types import POINTER, STRUCT, VOID, Type
+from heapwright.semantics.memory import key_of
+
+#: With more variables than this that are NULL or a list of their own, it pays to join the two cases.
+MANY_VARIABLES: Final = 4
+#: A field that is given more constants than this holds data, and does not tell kinds of cells apart.
+_MANY_CONSTANTS: Final = 8
+_NO_STRINGS: Final = ("abstract", "between", "pin", "is_object", "dispose", "replace", "aligned")
+
+
+class Survey:
+    """What the program's text suggests is worth keeping."""
+
+    def __init__(self, program: Program) -> None:
+        self.indices: dict[Function, int] = {}  #: the registers that choose an element of an array
+        self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
+        self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
+        self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
+        self.global_flags: set[tuple[int, int]] = set()  #: the blocks and keys of those that are global
+        self._pointer_keys: dict[Type, list[int]] = {}
+        self.has_strings = False  #: whether any is measured
+        self.computes = False
+        self.compares = False
+        self.scales: set[int] = set()  #: sizes of elements
+        self.steps = {0}
+        self.most_variables = 0  #: that may be NULL, and are live at once
+        constants = {0}
+        stored: dict[tuple[Type | None, int], set[int]] = {}
+        for function in program.functions.values():
+            self.indices[function] = 0
+            self.most_variables = max(self.most_variables, _nullable_variables(function))
+            for command in function.code:
+                self.has_strings |= isinstance(command, Intrinsic) and command.operation not in _NO_STRINGS
+                type = (
+                    command.owner
+                    if isinstance(command, Access)
+                    else command.content
+                    if isinstance(command, Allocate)
+                    else None
+                )
+                if (
+                    type is not None
+                    and type.kind == STRUCT
+                    and type.size not in self.structs
+                    and holds_pointer(type)
+                ):
+                    self.structs[type.size] = type
+                if (
+                    isinstance(command, (Assign, Store))
+                    and isinstance(command.value, Constant)
+                    and command.value.type.kind != POINTER
+                ):
+                    self.flags.add(command.field if isinstance(command, Store) else command.target)
+                    if isinstance(command, Store):
+                        place = (command.owner, key_of(command.offset, command.type))
+                        stored.setdefault(place, set()).add(command.value.value)
+                        if isinstance(command.address, Global) and function.is_called:
+                            self.global_flags.add((command.address.index, place[1]))
+                if isinstance(command, Load) and type is not None and command.type.target is type:
+                    link = (type.size, key_of(command.offset, command.type))
+                    self.loads[link] = self.loads.get(link, 0) + 1
+                if isinstance(command, (Assign, Call, Store)) and not function.is_model:
+                    constants.update([part.value for part in command.reads() if isinstance(part, Constant)])
+                for expression in expressions_of(command):
+                    if isinstance(expression, Binary):
+                        self._note(function, expression, constants)
+        #: The struct and key of each field that is given many constants.
+        self.crowded = {place for place, values in stored.items() if len(values) > _MANY_CONSTANTS}
+        #: Where a bound on a difference may come to rest.
+        self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
+        self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
+
+    def pointer_keys(self, type: Type) -> list[int]:
+        if type not in self._pointer_keys:
+            self._pointer_keys[type] = [
+                key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER
+            ]
+        return self._pointer_keys[type]
+
+    def member_keys(self, type: Type) -> list[int]:
+        """Of the scalars of a struct; of its arrays only those that hold pointers."""
+        return [
+            key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER or "[" not in f.name
+        ]
+
+    def _note(self, function: Function, operation: Binary, constants: set[int]) -> None:
+        if operation.compares:
+            if operation.left.type.kind != POINTER:
+                self.compares = True
+                constants.update([part.value for part in operation.operands() if isinstance(part, Constant)])
+        elif operation.type.kind != POINTER:
+            self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
+            if operation.operator == "*":
+                self.scales.update(
+                    [
+                        part.value
+                        for part in operation.operands()
+                        if isinstance(part, Constant) and 1 < part.value <= 256
+                    ]
+                )
+            elif isinstance(operation.right, Constant) and operation.operator in ("+", "-"):
+                self.steps.update([operation.right.value, -operation.right.value])
+        elif operation.type.target is not None and holds_pointer(operation.type.target):
+            element = operation.type.target.target
+            if element is not None and element.kind == VOID:
+                return  # An array of payloads.
+            offset: list[Expression] = [operation.right]
+            self.indices[function] |= registers_in(offset)
+
+
+def _nullable_variables(function: Function) -> int:
+    """The most of them that are live at the head of one loop."""
+    nullable = registers_in(
+        [
+            command.target
+            for command in function.code
+            if isinstance(command, Assign)
+            and isinstance(command.value, Constant)
+            and command.target is not None
+            and command.target.type.kind == POINTER
+        ]
+    )
+    if nullable.bit_count() <= MANY_VARIABLES:
+        return nullable.bit_count()
+    flow = Flow(function)
+    return max(
+        [(live & nullable).bit_count() for index, live in enumerate(flow.live) if flow.is_head[index]],
+        default=0,
+    )
+
+
+def holds_pointer(type: Type) -> bool:
+    element = type.target
+    if type.kind != POINTER and element is not None:
+        return holds_pointer(element)
+    return type.kind == POINTER or any(holds_pointer(field.type) for field in type.fields)
