@@ -188,6 +188,7 @@ def test_ok(body, tmp_path):
             "interface I { Object O = new Node(); default void f() {} } enum E implements I { A } E e = E.A;",
             "runs code",
         ),
+        ('String.format("%s", new Cell<>(new Same[] {new Same()}).item);', "format"),
         ("long n = (long) new Cell<>(1).item;", "inferred type"),
         ("assert sort(new Slot<>(new Part()).item) == 1;", "with these arguments"),
         ("assert new Slot<>(new Part()).item.key == 0;", "inferred type"),
@@ -333,6 +334,11 @@ def test_no_array_under_a_contract_has_a_negative_length(tmp_path):
 def test_a_main_whose_every_run_is_cut_off_is_vacuous(before, tmp_path):
     result = run_main(tmp_path, CLASSES.replace("BODY", before + "Verifier.assume(args.length < 0);"))
     assert (result.verdict, result.findings[0].id) == ("failed", "vacuous")
+
+
+def test_an_invisible_character_does_not_tell_names_apart(tmp_path):
+    result = run(tmp_path, CLASSES.replace("BODY", "int en\u200cdless = 0;"))
+    assert result.verdict == "unknown" and "Java ignores" in result.reason
 
 
 def test_code_outside_a_class_is_not_skipped(tmp_path):

@@ -10,7 +10,6 @@ from heapwright.forms.types import FLOAT, INT
 from heapwright.frontends.builder import Label, cast
 from heapwright.frontends.java.declarations import (
     BOOLEAN,
-    CHAR,
     NULL,
     UNKNOWN,
     Class,
@@ -135,7 +134,7 @@ class ConversionLowering(ValueLowering):
     def note_widening(self, old: JavaType, new: JavaType) -> None:
         """What may now be behind a wider type."""
         is_user = not self.function.is_model
-        self.demands.hides_characters |= is_user and old.element is CHAR and new.element is None
+        self.demands.hides_arrays |= is_user and old.element is not None and new.element is None
         if is_user and new.cls is not None and new.cls.unit.is_model and old.cls is not new.cls:
             self.demands.hides_objects |= new.cls.name in ("Object", "Comparable") and self._is_own(old)
         while old.element is not None:

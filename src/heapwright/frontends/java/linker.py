@@ -44,7 +44,7 @@ class Demands:
         self.fakes_arrays = False  #: whether an array of `Object` may pose as one of a type variable
         self.constructs_boxes = False  #: with `new`, which shares none
         self.nests_collections = False  #: whether one may hold another or a record, so printing may not end
-        self.hides_characters = False  #: whether a `char[]` may be passed for an `Object`
+        self.hides_arrays = False  #: whether an array may be passed for an `Object`
         self.hides_objects = False  #: whether an `Object` or a `Comparable` may be one that the code made
         self.exits = False  #: whether a call may end the run without a fault
         self.skips_code = False  #: whether code is left out because a fault is certain to follow it
@@ -59,7 +59,7 @@ class Demands:
             *(self.tags, self.tags and (self.pollutes or types.has_raw_types), self.texts),
             *(self.makes_values and self.compares_objects, self.constructs_boxes, self.nests_collections),
             *(self.lends_arrays, self.fakes_arrays, self.exits and self.skips_code, self.initialisers_fail),
-            *(self.overflows, self.hides_characters, len(self.outers), len(types.loader.classes)),
+            *(self.overflows, self.hides_arrays, len(self.outers), len(types.loader.classes)),
         )
 
 

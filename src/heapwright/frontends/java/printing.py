@@ -60,7 +60,7 @@ class PrintLowering(ObjectLowering):
         for value in self._printed(nodes, node):
             if value.type.element is CHAR:
                 self.refuse_null(value, node)
-            elif value.type is self.types.vague and self.demands.hides_characters:
+            elif value.type is self.types.vague and self.demands.hides_arrays:
                 self.unless(compare("==", value.expression, 0), fine := Label(), node)
                 self.unmodelled("printing a null that may be a `char[]`", node)
                 self.place(fine)
@@ -80,6 +80,7 @@ class PrintLowering(ObjectLowering):
         known = self.constants.of(nodes[0], self.cls) if nodes else None
         conversions = _conversions(known.value) if known and isinstance(known.value, str) else None
         is_array = len(values) == 1 and (values[0].type.element is not None or values[0].type is NULL)
+        is_array |= len(values) == 1 and values[0].type is self.types.vague and self.demands.hides_arrays
         if conversions is None or is_array or len(conversions) > len(values):
             self.unmodelled("this format", node)
             return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 
 import tree_sitter_java
@@ -40,6 +41,11 @@ _WITH_PARAMETERS = ("method_declaration", "constructor_declaration", "lambda_exp
 
 def _encoded(plain: str) -> bytes:
     return re.sub("[\ud800-\udfff]", UNREADABLE, plain).encode()
+
+
+def _has_ignorable(name: str) -> bool:
+    """Two names that differ only in such characters are the same."""
+    return any(unicodedata.category(letter) == "Cf" for letter in name)
 
 
 def top_level_names(content: str, stem: str) -> set[str]:
@@ -183,6 +189,12 @@ class Unit:
                 raise Rejected(self.at(node), f"nesting is deeper than the limit of {DEEPEST_NESTING}")
             if kind not in LISTED:
                 raise GaveUp(f"the syntax `{kind}` is not modelled", self.at(node))
+            if (
+                kind in ("identifier", "type_identifier")
+                and self._continuations
+                and _has_ignorable(text(node))
+            ):
+                raise GaveUp("a name with a character that Java ignores is not modelled", self.at(node))
             if kind == "type_identifier":
                 self.mentions[text(node)] = None
             elif inside := node.named_children:
