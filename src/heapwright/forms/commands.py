@@ -29,6 +29,8 @@ LARGEST_LOCAL: Final = 8 << 20
 
 #: The message of a `Fail` for an access that leaves its array, though perhaps not its block.
 OUTSIDE_ARRAY: Final = "{} goes outside its array"
+#: The operation of a `Calculate` for a product that a compiler may fuse with a sum, and so not round.
+FUSABLE: Final = "fusable *"
 #: An `Assign` marks a call of which only the checks are left. Its type's name is this, then the callee's.
 INLINED: Final = "call of "
 
@@ -43,6 +45,7 @@ class Command:
         self.position: Position = NOWHERE
         self.next = -1
         self.target: Register | None = None  #: the register that it writes
+        self.initialises = False  #: it writes to a variable as a part of that variable's initialiser
 
     def reads(self) -> list[Expression]:
         return []

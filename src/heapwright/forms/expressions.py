@@ -47,6 +47,7 @@ class Register(Expression):
         self.index = index
         self.name = name
         self.in_memory = in_memory
+        self.is_constant = False  #: of a variable in memory: only its initialiser may write it
 
     def __repr__(self) -> str:
         return f"{'&' if self.in_memory else ''}{self.name or f'%{self.index}'}"

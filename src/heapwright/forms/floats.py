@@ -12,6 +12,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+from heapwright.forms.commands import FUSABLE
 from heapwright.forms.types import BOOL, FLOAT, Type
 
 #: A fraction that is not zero; or a `float` for the zeros, the infinities and NaN.
@@ -106,6 +107,8 @@ def calculate(
     """
     if any(part.kind == FLOAT and part.precision not in _EXPONENT_BITS for part in _types(operands, type)):
         return None
+    if operation in ("signbit", "copysign") and _is_nan(decode(*operands[-1])):
+        return None  # Processors and compilers give the NaN that they make either sign.
     if operation in ("negate", "fabs", "copysign"):
         return _with_sign(operation, operands, type)
     values = [decode(bits, part) if part.kind == FLOAT else _real(bits) for bits, part in operands]
@@ -117,12 +120,12 @@ def calculate(
         return _exponent(values[0])
     if operation == "convert" and type.kind != FLOAT:
         return _to_integer(values[0], type)
-    exact = _exact(operation, values, type)
+    exact = _exact("*" if operation == FUSABLE else operation, values, type)
     if exact is None:
         return None
     bits = encode(exact, type)
-    may_be_unrounded = has_excess_precision and type.precision < _X87 and isinstance(exact, Fraction)
-    return None if may_be_unrounded and decode(bits, type) != exact else bits
+    may_be_unrounded = operation == FUSABLE or (has_excess_precision and type.precision < _X87)
+    return None if may_be_unrounded and isinstance(exact, Fraction) and decode(bits, type) != exact else bits
 
 
 def _types(operands: list[tuple[int, Type]], result: Type) -> list[Type]:

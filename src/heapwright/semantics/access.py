@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.forms.commands import HEAP, LIBRARY, OUTSIDE_ARRAY, Allocate
+from heapwright.forms.commands import HEAP, LIBRARY, OUTSIDE_ARRAY, STACK, Allocate
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
-from heapwright.forms.types import BYTE, INTEGER, Type
+from heapwright.forms.types import BOOL, BYTE, INTEGER, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.arithmetic import Evaluator, identity
@@ -98,6 +98,10 @@ class Accessor(Evaluator):
             raise Fault("invalid-deref", "{} writes to a string literal", address.block)
         if verb == "writes" and address.block in self._constants and state.frames[-1].flow.function.is_called:
             raise Fault("invalid-deref", "{} writes to a constant", address.block)
+        if block.storage == STACK and verb == "writes" and _changes_constant(state, block):
+            raise GaveUp(
+                "a write to a `const` local, whose first value a compiler may go on using, is not modelled"
+            )
         return address
 
     def _is_inside(
@@ -126,6 +130,8 @@ class Accessor(Evaluator):
             self.choose_pending(state, pointer.block, start, type.size, type.signed)
             block = state.blocks[pointer.block]
         others = block.overlapping(start, type.size)
+        if type is BOOL and (block.fill != UNWRITTEN if not others else _is_written(block, others[0])):
+            return self._as_bool(state, self.load(state, pointer, offset, BYTE))
         if not others and block.fill != UNWRITTEN:
             return type.wrap(block.fill * (((1 << 8 * type.size) - 1) // 255))
         if any(block.cells[other] is OPAQUE or block.cells[other] is LETTER for other in others):
@@ -144,6 +150,12 @@ class Accessor(Evaluator):
             self.write(state, pointer.block, key, value)
             return value
         return self._assemble(state, pointer.block, start, type)
+
+    def _as_bool(self, state: State, byte: object) -> object:
+        """GCC reads the whole byte of a `_Bool`, and Clang only its lowest bit."""
+        if byte is not OPAQUE and self.compare(state, ">", byte, 1):
+            raise GaveUp("a `_Bool` whose byte may be neither 0 nor 1 is not modelled")
+        return byte
 
     def _assemble(self, state: State, number: int, offset: int, type: Type) -> object:
         parts: list[object] = []
@@ -357,6 +369,15 @@ _SIGNED_WIDE: Final = Type(INTEGER, "__int256", 32, True)
 
 def _is_hidden(block: Block) -> bool:
     return not isinstance(block.origin, Allocate) or not block.origin.is_open
+
+
+def _changes_constant(state: State, block: Block) -> bool:
+    variable, frame = None if block.origin is None else block.origin.target, state.frames[-1]
+    return variable is not None and variable.is_constant and not frame.flow.code[frame.index].initialises
+
+
+def _is_written(block: Block, key: int) -> bool:
+    return block.cells[key] is not None and block.cells[key] is not OPAQUE
 
 
 def _undescribed(state: State) -> GaveUp:

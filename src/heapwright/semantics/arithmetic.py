@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.forms.commands import HEAP, LIBRARY, STATIC, Allocate
+from heapwright.forms.commands import HEAP, LIBRARY, STACK, STATIC, Allocate
 from heapwright.forms.expressions import (
     Binary,
     Bounded,
@@ -21,7 +21,7 @@ from heapwright.forms.expressions import (
     compute,
 )
 from heapwright.forms.program import Program
-from heapwright.forms.types import ARRAY, BOOL, INTEGER, POINTER, Type
+from heapwright.forms.types import ARRAY, BOOL, INTEGER, POINTER, STRUCT, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.memory import (
@@ -41,6 +41,7 @@ from heapwright.semantics.memory import (
 )
 
 _LOWEST_ADDRESS: Final = 4096
+_LOWEST_BLOCK: Final = 1 << 22
 _HIGHEST_ADDRESS: Final = 1 << 56
 _WIDEST_ALIGNMENT: Final = 1 << 16
 _APART: Final = (HEAP, FOREIGN, GIVEN, LIBRARY)  #: such a block touches no other
@@ -145,15 +146,24 @@ class Evaluator:
 
     def _bound_to_array(self, state: State, pointer: Pointer, array: Bounded) -> Pointer:
         low, outer = self.position_of(state, pointer), pointer.bounds
-        high = NO_END if array.runs_on else low + array.size
+        runs_on = array.runs_on and not self._is_confined(state, pointer.block, low, array.size)
+        high = NO_END if runs_on else low + array.size
         size = state.blocks[pointer.block].size
         if outer is not None:
             bounds = Bounds(max(low, outer.low), min(high, outer.high), outer)
             return pointer.at(low).within(
                 outer if (bounds.low, bounds.high) == (outer.low, outer.high) else bounds
             )
-        is_whole = low == 0 and (array.runs_on or (isinstance(size, int) and high == size))
+        is_whole = low == 0 and (runs_on or (isinstance(size, int) and high == size))
         return pointer.at(low).within(None if is_whole else Bounds(low, high, None))
+
+    def _is_confined(self, state: State, number: int, offset: int, size: int) -> bool:
+        """Whether the last array of a struct lies in a variable, or has other members behind it."""
+        block = state.blocks[number]
+        content = block.origin.content if isinstance(block.origin, Allocate) else None
+        if number < len(self.program.globals):
+            content = self.program.globals[number].content
+        return content is not None and _confines(content, offset, size, block.storage not in (STACK, STATIC))
 
     def _enclosing(self, state: State, pointer: Pointer, type: Type) -> Pointer:
         bounds, record = pointer.bounds, type.target
@@ -316,7 +326,22 @@ class Evaluator:
         if is_equality:
             same = self._is_same(state, left, right) if left_is_address else self._is_same(state, right, left)
             return same == (operator == "==")
+        if isinstance(left, Pointer) and self.known(state, right) == 0 and self._is_positive(state, left):
+            return operator in (">", ">=")
         return self.precedes(state, operator, left, right)
+
+    def _is_positive(self, state: State, pointer: Pointer) -> bool:
+        """Whether the address is above zero, also as a signed number."""
+        return self.size_type.size > 4 and self._lies_within(state, pointer, _LOWEST_ADDRESS - 1)
+
+    def _lies_within(self, state: State, pointer: Pointer, margin: int) -> bool:
+        """Whether it is at most so many bytes away from its block."""
+        return self.compare_numbers(state, ">=", pointer.distance(), -margin) and self.compare_numbers(
+            state,
+            "<=",
+            Pointer(pointer.block, pointer.offset - margin, pointer.index).distance(),
+            state.blocks[pointer.block].size,
+        )
 
     def _fragment_as_number(self, state: State, value: object) -> object:
         """Its type is not known here, so this covers the signed reading and the unsigned one."""
@@ -342,7 +367,9 @@ class Evaluator:
             isinstance(other, int)
             and not _LOWEST_ADDRESS <= other <= self.size_type.highest - _LOWEST_ADDRESS
         ):
-            return False
+            return self._may_reach_zero(state, address) and self._either(
+                state, ("==", identity(address), other)
+            )
         if isinstance(address, Pointer) and isinstance(other, Pointer):
             one, two = state.blocks[address.block], state.blocks[other.block]
             if one.alive and two.alive:
@@ -361,9 +388,27 @@ class Evaluator:
             return False
         return self.is_address_equal(state, address, other)
 
+    def _may_reach_zero(self, state: State, address: object) -> bool:
+        """Whether it lies as far below its block as the block may lie above zero."""
+        if not isinstance(address, Pointer) or self.program.checks.is_competition:
+            return False
+        return self.compare_numbers(state, "<=", address.distance(), -_LOWEST_BLOCK)
+
+    def _may_stray(self, state: State, one: Pointer, other: Pointer) -> bool:
+        """Whether either lies so far outside its block that it may be in the other's."""
+        storages = (state.blocks[one.block].storage, state.blocks[other.block].storage)
+        if self.program.checks.is_competition or FOREIGN in storages or GIVEN in storages:
+            return False
+        margin = (
+            _LOWEST_ADDRESS if storages[0] != storages[1] else self.size_type.size if HEAP in storages else 0
+        )
+        return not (self._lies_within(state, one, margin) and self._lies_within(state, other, margin))
+
     def may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
         """Variables may lie side by side, and one literal may be the end of another."""
         blocks = [state.blocks[one.block], state.blocks[other.block]]
+        if self._may_stray(state, one, other):
+            return True
         if blocks[0].storage in _APART or blocks[1].storage in _APART:
             return False
         if blocks[0].storage == blocks[1].storage == LITERAL:
@@ -404,6 +449,28 @@ def _has_array(record: Type, offset: int, size: int) -> bool:
     return any(
         _has_array(field.type, offset - field.offset, size)
         for field in record.fields
+        if 0 <= offset - field.offset < field.type.size
+    )
+
+
+def _confines(whole: Type, offset: int, size: int, is_open: bool) -> bool:
+    """Whether an array member starts at the offset, and may not run on. The end of an open whole may.
+
+    A union makes room for the array, and an array of one element is the old way to write a flexible one.
+    """
+    element = whole.target
+    if whole.kind == ARRAY and element is not None:
+        if offset == 0 and size == whole.size and size > element.size:
+            return not is_open
+        is_last = offset >= whole.size - element.size
+        return (
+            element.is_aggregate
+            and element.size > 0
+            and _confines(element, offset % element.size, size, is_open and is_last)
+        )
+    return whole.kind == STRUCT and any(
+        _confines(field.type, offset - field.offset, size, is_open and field is whole.fields[-1])
+        for field in whole.fields
         if 0 <= offset - field.offset < field.type.size
     )
 

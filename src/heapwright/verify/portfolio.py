@@ -128,7 +128,7 @@ class Portfolio:
             return proved
         if search.is_exhausted and (not search.endings or search.has_all_endings):
             return proof._replace(verdict="failed", findings=(all_cut_off(search.cut),))
-        if proof.stats.engine == "sl" and not search.endings:
+        if proof.stats.engine == "sl" and not search.endings and not search.has_dead_end:
             return proved  # Its own states come to an end, and the search has not got that far.
         self.reasons = [f"{search.cut}: no run was found that is not cut off, so a proof might be empty"]
         return None

@@ -229,7 +229,7 @@ void bad_varargs(void) { assert(first_of(1, 2) == 3); }
 void bad_no_result(void) { assert(no_result(0) == 1); }
 void bad_no_body(void) { struct node *x = three(0); elsewhere(x); drop(x); }
 void bad_too_few_arguments(void) { ((void (*)(void))nothing)(); assert(0); }
-void bad_assembly(void) { struct node *x = three(0); __asm__("" : "+r"(x)); drop(x); }
+void bad_assembly(void) { struct node *x = three(0); __asm__("inc %0" : "+r"(x)); drop(x); }
 void bad_struct_by_value(void) { struct node n = {push(NULL, 0), 0}; free(by_value(n).next); }
 void bad_recursion(void) { drop_deep(list(0)); }
 void bad_argument_narrowed(void) { assert(((int (*)(int))narrow)(256) == 256); }

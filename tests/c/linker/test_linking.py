@@ -135,6 +135,8 @@ def test_faulty(build, name):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("name", [*SAFE, *FAULTY])
 def test_compilers_agree(build, name, compiler):
+    if (name, compiler) == ("weak on a later declaration", "clang"):
+        pytest.skip("Clang ignores `weak` after the first use, and the program does not link")
     assert build((SAFE | FAULTY)[name]).runs_clean(compiler) == (name in SAFE)
 
 

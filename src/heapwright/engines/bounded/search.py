@@ -13,7 +13,7 @@ from typing import Final
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.probes import Probe
 from heapwright.engines.bounded.tables import runs_of
-from heapwright.forms.commands import Allocate, Branch, Call, Command
+from heapwright.forms.commands import Allocate, Branch, Call, Command, Stop
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
@@ -54,6 +54,7 @@ class Search(Symbolic):
         self.endings: list[Event | None] = []  #: the histories of the first runs that came to a proper end
         self.has_all_endings = True  #: none was left out of those, nor hidden by a merge
         self.goes_on = False  #: some run never ends
+        self.has_dead_end = False  #: a run was cut off although all its allocations succeeded
         self._has_begun = False
 
     def initial_states(self) -> list[State]:
@@ -168,6 +169,25 @@ class Search(Symbolic):
             if not self._is_exact and not self._probe.rounds:
                 # Merging may have hidden a real run behind this spurious one.
                 self._is_exact = self.confirmer.solver().check(events_of(state.history)) == "unsat"
+
+    def stop(self, state: State) -> None:
+        super().stop(state)
+        self._note_dead_end(state)
+
+    def test(self, state: State, command: Branch) -> bool:
+        try:
+            return super().test(state, command)
+        except Infeasible:
+            code = state.frames[-1].flow.code
+            is_assumption = isinstance(code[command.next], Stop) or isinstance(code[command.otherwise], Stop)
+            if is_assumption and not state.frames[-1].flow.function.is_model:
+                self._note_dead_end(state)
+            raise
+
+    def _note_dead_end(self, state: State) -> None:
+        if not self.has_dead_end and not self.endings:
+            events = events_of(state.history)
+            self.has_dead_end = not any(e.kind == symbolic.ALLOCATION and e.values == (1,) for e in events)
 
     def complete(self, state: State) -> None:
         if len(self.endings) < _MOST_ENDINGS:

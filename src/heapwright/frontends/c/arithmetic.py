@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Calculate, Fail, Input, Stop
+from heapwright.forms.commands import FUSABLE, Calculate, Fail, Input, Stop
 from heapwright.forms.expressions import (
     COMPARISONS,
     Binary,
@@ -84,7 +84,8 @@ class ArithmeticLowering(PlaceLowering):
     ) -> Expression:
         """An operation on numbers that have been converted. A comparison takes the type `int`."""
         if FLOAT in (left.type.kind, right.type.kind):
-            result = self.calculate(operator, [left, right], BOOL if operator in COMPARISONS else type, node)
+            operation = FUSABLE if operator == "*" and self.unit.fuses else operator
+            result = self.calculate(operation, [left, right], BOOL if operator in COMPARISONS else type, node)
             return is_true(result) if operator in COMPARISONS else result
         if operator in ("/", "%"):
             self._check_division(left, right, type, node)

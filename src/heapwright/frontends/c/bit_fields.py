@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from heapwright.forms.commands import Unmodelled
 from heapwright.forms.expressions import Constant, Expression, Register
 from heapwright.forms.types import BOOL, BYTE, INT, INTEGER, Type
 from heapwright.frontends.builder import binary, cast, is_zero
@@ -75,10 +76,10 @@ def check_width(lowering: PlaceLowering, node: Node, values: list[Expression]) -
     width = _operation_width(lowering, node)
     type = lowering.type_of(node.children[0])
     if type.kind == INTEGER and 8 * INT.size < width < 8 * type.size:
-        doubt = partial(lowering.doubt, _WIDE_FIELD, lowering.at(node))
         for value in values:
             if value.type.size == type.size:
-                lowering.when(binary("!=", value, narrowed(value, width, type), INT), doubt, node)
+                stop = partial(lowering.end, Unmodelled(_WIDE_FIELD), lowering.at(node))
+                lowering.when(binary("!=", value, narrowed(value, width, type), INT), stop, node)
 
 
 def _operation_width(lowering: PlaceLowering, node: Node) -> int:
@@ -101,7 +102,7 @@ def _pieces(place: Place, bits: tuple[int, int]) -> Iterator[tuple[Place, int, i
     for index in range((first + width + 7) // 8):
         start, end = max(first, 8 * index), min(first + width, 8 * index + 8)
         byte = place.part(BYTE, index, "")
-        byte.indices = []
+        byte.indices, byte.overruns = [], ()
         yield byte, start % 8, end - start, start - first
 
 

@@ -74,7 +74,8 @@ def _folded(lowering: Invocation, node: Node, arguments: list[Node]) -> Expressi
 def _is_constant(lowering: Invocation, node: Node, arguments: list[Node]) -> Expression:
     """An optimiser may find a constant where the front end does not."""
     is_constant = clang.integer(node.cursor) == 1
-    if is_constant or arguments[0].has_effect or not lowering.unit.optimises:
+    is_early = not lowering.unit.optimises or not lowering.function.is_called  # An initialiser cannot wait.
+    if is_constant or is_early or arguments[0].has_effect:
         return Constant(int(is_constant), INT)
     return cast(lowering.opaque(BOOL, node), INT)
 

@@ -13,7 +13,7 @@ from heapwright.forms.expressions import Binary, Choice, Constant, Expression, G
 from heapwright.forms.types import INT
 
 if TYPE_CHECKING:
-    from heapwright.forms.program import Program
+    from heapwright.forms.program import Function, Program
     from heapwright.frontends.c.invocation import Invocation
     from heapwright.result import Position
 
@@ -39,10 +39,10 @@ class ErrorNumber:
     def assign(self, lowering: Invocation, code: Expression, is_sure: bool, position: Position) -> None:
         self._assignments[lowering.emit(Assign(lowering.temporary(INT), code), position)] = is_sure
 
-    def connect(self, program: Program) -> None:
+    def connect(self, program: Program, functions: list[Function]) -> None:
         if self._variable is None:
             return
-        for function in program.functions.values():
+        for function in functions:
             for command in function.code.copy():
                 if self._connect(function.code, command, self._variable) and _KEPT not in program.assumptions:
                     program.assumptions.append(_KEPT)

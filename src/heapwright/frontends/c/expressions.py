@@ -14,6 +14,7 @@ from heapwright.frontends.builder import Label, binary, cast
 from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.lvalues import LvalueLowering, is_place
+from heapwright.frontends.c.order import modified_unsequenced
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import contains_array
@@ -164,6 +165,9 @@ class ExpressionLowering(LvalueLowering):
         variable = self.variables.get(declaration.declaration)
         if isinstance(variable, Register) and not variable.in_memory:
             return variable
+        is_automatic = declaration.kind == tree.VARIABLE and not clang.has_global_storage(declaration)
+        if variable is None and is_automatic and (given := tree.read_tree(declaration)[0][0].initialiser):
+            return self.value(given)  # A local constant, in the initialiser of a static variable.
         if declaration.kind != tree.ENUMERATOR:
             return self.read(self.place_of(node), node)
         type = self.type_of(node)
@@ -218,6 +222,7 @@ class ExpressionLowering(LvalueLowering):
     def convert_from(self, value: Expression, source: Type, type: Type, node: Node) -> Expression:
         if source is type:
             return value
+        self.linker.note_retyped(source)
         if type.kind == UNION:
             space = self.scratch(type, node)
             self.write(Place(source, space), value, node)
@@ -296,9 +301,7 @@ class ExpressionLowering(LvalueLowering):
                 else type
             )
         else:
-            amount, place = self.both(
-                lambda: self.held(node.children[1]), lambda: self.place_of(target), node
-            )
+            amount, place = self._update_operands(node)
             wide = self.types.decayed(self.types.convert(internals.computation_type(node.cursor)))
         if type.is_aggregate or self.type_of(node.children[-1]).is_aggregate:
             from heapwright.frontends.c import lanes
@@ -317,6 +320,14 @@ class ExpressionLowering(LvalueLowering):
         stored = self.write(place, new, node)
         self.end_update(start)
         return old if gives_old else stored
+
+    def _update_operands(self, node: Node) -> tuple[Expression, Place]:
+        """The old value is read in no order with the right side, so that must not modify it at all."""
+        (target, source), known = node.children, len(self._written)
+        amount, place = self.both(lambda: self.held(source), lambda: self.place_of(target), node)
+        if place.is_register and place.base in self._written[known:]:
+            self.doubt(modified_unsequenced(f"`{target.core().name}`"), self.at(node))
+        return amount, place
 
     def _binary(self, node: Node) -> Expression:
         operator, (first, second) = node.operator, node.children

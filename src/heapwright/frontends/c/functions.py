@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heapwright.forms.commands import LARGEST_LOCAL
 from heapwright.forms.expressions import Register
 from heapwright.forms.types import FLOAT, NOTHING
 from heapwright.frontends.c import clang, tree
@@ -9,6 +10,8 @@ from heapwright.frontends.c.attributes import cleanup_of
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.statements import StatementLowering
 from heapwright.frontends.c.tree import Node
+
+_HUGE_FRAME = "this variable may overflow the stack even where its block is not entered"
 
 
 class FunctionLowering(StatementLowering):
@@ -43,6 +46,8 @@ class FunctionLowering(StatementLowering):
             function.parameters.append(self.slots)
 
     def store_parameters(self) -> None:
+        if self._huge is not None:
+            self.doubt(_HUGE_FRAME, self.at(self._huge))
         self.allocate_blocks(self.scopes[0])
         for node, variable, arriving in self._parameters:
             if arriving is not variable:
@@ -56,6 +61,7 @@ class FunctionLowering(StatementLowering):
     def _survey(self, nodes: list[Node]) -> None:
         """What must be known before the first statement is lowered."""
         self._has_body = bool(clang.is_definition(nodes[0].cursor))
+        self._huge = next(filter(self._is_huge, nodes), None) if self.linker.rules.stack else None
         for node in nodes:
             if node.kind == tree.UNARY and node.operator == "&":
                 operand = node.children[0].bare()
@@ -69,3 +75,7 @@ class FunctionLowering(StatementLowering):
                 self.has_compound_literals = True
             elif node.kind == tree.LABEL_ADDRESS:
                 self.label_addresses[clang.referenced(node.children[0].cursor).statement] = node
+
+    def _is_huge(self, node: Node) -> bool:
+        is_local = node.kind == tree.VARIABLE and not clang.has_global_storage(node.cursor)
+        return is_local and self.types.of(node.cursor).size > LARGEST_LOCAL

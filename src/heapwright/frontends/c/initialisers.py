@@ -16,9 +16,10 @@ from heapwright.frontends.c import internals, tree
 from heapwright.frontends.c.expressions import ExpressionLowering
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
-from heapwright.frontends.c.types import find_field
+from heapwright.frontends.c.types import find_field, integer_type
 
 _LONGEST_RANGE = 1 << 16
+_LONGEST_REST = 128
 
 
 class _Part:
@@ -35,6 +36,24 @@ class _Part:
         for index in sorted(self.members):
             yield from self.members[index].items()
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether each scalar in it has an item. A string may be shorter than its array."""
+        type = self.place.type
+        if self.item is not None:
+            return type.kind != ARRAY
+        count = int(type.size <= _LONGEST_REST) if type.kind == UNION else len(type.fields)
+        if type.kind == ARRAY and type.target is not None and type.target.size:
+            count = type.size // type.target.size
+        return 0 < count == len(self.members) and all(part.is_complete for part in self.members.values())
+
+    def open_unions(self) -> Iterator[tuple[Place, int]]:
+        """Each union with the size of its initialised member."""
+        for member in self.members.values():
+            if self.place.type.kind == UNION:
+                yield self.place, member.place.type.size
+            yield from member.open_unions()
+
 
 #: The aggregates that a list is filling, from the outside in, each with the index of its next member.
 _Path = list[tuple[_Part, int]]
@@ -48,8 +67,7 @@ def initialise(lowering: ExpressionLowering, place: Place, node: Node, is_zero: 
     root = _Part(place)
     _Layout(lowering).give(root, node)
     if not is_zero and place.type.is_aggregate:
-        zeros = [lowering.address(place), Constant(0, INT), lowering.size_of(place.type, node)]
-        lowering.emit(Bulk("fill", zeros), lowering.at(node))
+        _clear(lowering, root, node)
     elif not is_zero and root.item is None:
         lowering.write(place, Constant(0, place.type), node)
     groups: dict[Node, list[Place]] = {}  # The item of a range is evaluated once.
@@ -65,6 +83,27 @@ def initialise(lowering: ExpressionLowering, place: Place, node: Node, is_zero: 
     else:
         for thunk in thunks:
             thunk()
+
+
+def _clear(lowering: ExpressionLowering, root: _Part, node: Node) -> None:
+    """What a list leaves out is zero. Padding beside members that are all given holds anything.
+
+    The rest of a union behind its initialised member is zero with some compilers only.
+    """
+    if not root.is_complete:
+        zeros = [lowering.address(root.place), Constant(0, INT), lowering.size_of(root.place.type, node)]
+        lowering.emit(Bulk("fill", zeros), lowering.at(node))
+    for union, start in root.open_unions():
+        end = min(union.type.size, start + _LONGEST_REST)
+        while start < end:
+            size = next(
+                n for n in (lowering.types.pointer_size, 4, 2, 1) if start % n == 0 and start + n <= end
+            )
+            word = Place(integer_type(size, False), union.base, union.offset + start)
+            lowering.write(word, lowering.opaque(word.type, node), node)
+            start += size
+        if end < union.type.size:
+            lowering.linker.assume(f"the initialiser of a `{union.type}` makes the rest of it zero")
 
 
 def _store(lowering: ExpressionLowering, item: Node, places: list[Place], shown: Node) -> None:

@@ -10,6 +10,7 @@ from heapwright.forms.expressions import Expression, FunctionAddress, Register
 from heapwright.forms.types import NOTHING, VOID, Type
 from heapwright.frontends.c import agreement, tree
 from heapwright.frontends.c.expressions import ExpressionLowering
+from heapwright.frontends.c.linker import IndirectCall
 from heapwright.frontends.c.places import NO_VALUE
 from heapwright.frontends.c.tree import Node
 
@@ -43,6 +44,9 @@ class Invocation(ExpressionLowering):
             written = self.type_of(node.children[0]).target or NOTHING
             if how := agreement.call_disagreement(self.types, written, signature, given, values):
                 self.end(Unmodelled(f"a function that is called through a cast {how}"), self.at(node))
+        if not is_direct:
+            call = IndirectCall(self.at(node), signature, given, values)
+            self.linker.indirect_calls.setdefault(callee, []).append(call)
         named, blocks = self.types.named_parameters.get(signature), []
         if named is not None and named <= len(values):
             blocks = [self.pack(values[named:], given[named:], node)]

@@ -9,9 +9,9 @@ from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
 
 from heapwright.forms.commands import Stop
-from heapwright.forms.expressions import FunctionAddress, Global
+from heapwright.forms.expressions import Expression, FunctionAddress, Global
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import ARRAY, BYTE, NOTHING, Type
+from heapwright.forms.types import ARRAY, BYTE, FUNCTION, NOTHING, Type
 from heapwright.frontends.c import attributes, clang
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.models import MAY_OVERFLOW, Models
@@ -36,6 +36,13 @@ class Pending(NamedTuple):
     is_entry: bool
 
 
+class IndirectCall(NamedTuple):
+    position: Position
+    signature: Type
+    given: list[Type]
+    values: list[Expression]
+
+
 class Linker:
     def __init__(self, path: str, options: Options, rules: Rules, text: str | None = None) -> None:
         self.rules = rules
@@ -52,10 +59,12 @@ class Linker:
         self.used = [self.primary]  #: the user's files of which something is in the program
         self.linked: list[Pending] = []  #: every function
         self.pending: deque[Pending] = deque()  #: those that are still to be lowered
-        self.uninitialised: list[tuple[Global, Definition]] = []
+        self.uninitialised: dict[Global, Definition] = {}
         self.static_locals: dict[int, Global] = {}  #: their initialisers may mention each other
         self.exits: list[tuple[Function, Stop]] = []  #: the calls of `exit`
         self.groups: dict[Function, list[Group]] = {}  #: of operands whose order is open
+        self.retyped: set[str] = set()  #: the types of function whose address may be used as another type
+        self.indirect_calls: dict[Expression, list[IndirectCall]] = {}  #: by the pointer that is called
         #: Each declaration by which a function is known.
         self.declarations: dict[str, dict[int, Definition]] = {}
         self._annotations: dict[Unit, Annotations] = {}
@@ -65,6 +74,10 @@ class Linker:
     def assume(self, assumption: str) -> None:
         if assumption not in self.program.assumptions:
             self.program.assumptions.append(assumption)
+
+    def note_retyped(self, pointer: Type) -> None:
+        if pointer.target is not None and pointer.target.kind == FUNCTION:
+            self.retyped.add(pointer.target.name)
 
     def use(self, unit: Unit) -> None:
         if unit not in self.used and not self.models.owns(unit):
@@ -159,18 +172,19 @@ class Linker:
             variable.alignment = attributes.alignment(
                 unit, cursor, self.resolver.symbols(unit).attributes(cursor)
             )
-            self.uninitialised.append((variable, definition))
+            self.uninitialised[variable] = definition
         return self._globals[cursor.declaration]
 
     def static_local(self, unit: Unit, cursor: Cursor) -> Global:
         variable = self.static_locals[cursor.declaration] = self.variable(Definition(unit, cursor))
         return variable
 
-    def literal(self, text: bytes) -> Global:
-        if text not in self._globals:
+    def literal(self, unit: Unit, text: bytes) -> Global:
+        """Compilers give equal literals of one file one address."""
+        if (unit, text) not in self._globals:
             type = Type(ARRAY, f"char[{len(text)}]", len(text), False, BYTE)
-            self._add(text, "a string literal", type, text)
-        return self._globals[text]
+            self._add((unit, text), "a string literal", type, text)
+        return self._globals[unit, text]
 
     def anonymous(self, type: Type) -> Global:
         return self._add(object(), "a compound literal", type, None)

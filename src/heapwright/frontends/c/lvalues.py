@@ -48,7 +48,7 @@ class LvalueLowering(ArithmeticLowering):
             return self._pointee(node.children[0])
         if node.kind == tree.STRING_LITERAL:
             text, width = internals.string_bytes(node.cursor)
-            literal = self.linker.literal(text + bytes(width))
+            literal = self.linker.literal(self.unit, text + bytes(width))
             return Place(literal.content, literal)
         if node.kind == tree.COMPOUND_LITERAL:
             return self.compound_literal(node)
@@ -112,7 +112,7 @@ class LvalueLowering(ArithmeticLowering):
         if array is not None:
             return self._element(array, type, Constant(0, INT), pointer)
         place = Place(type.target or NOTHING, self.value(pointer))
-        place.is_last = True
+        place.is_last = place.type.kind != ARRAY
         return place
 
     def _subscript(self, node: Node) -> Place:
@@ -142,8 +142,11 @@ class LvalueLowering(ArithmeticLowering):
         element = self._indexed(array, pointer, count, node)
         if array.type in self.types.variable_length or (array.type.size and not array.is_last):
             element.indices = [*array.indices, (count, self.length_of(array.type, node))]
-        elif count.type.signed:
+            return element
+        if count.type.signed or count.type.size >= self.types.pointer_size:
             element.indices = [*array.indices, (count, self.size(self.types.difference.highest))]
+        if array.type.size > element.type.size and element.bounded is not None:
+            element.overruns = (*array.overruns, (count, self.length_of(array.type, node)))
         return element
 
     def _indexed(self, whole: Place, pointer: Type, count: Expression, node: Node) -> Place:
@@ -151,7 +154,7 @@ class LvalueLowering(ArithmeticLowering):
         if isinstance(count, Constant) and whole.owner is not None and type.size:
             return whole.part(type, self.types.difference.wrap(count.value * type.size), f"[{count.value}]")
         element = Place(type, self.moved(self.address(whole), pointer, count, 1, node))
-        element.indices = whole.indices
+        element.indices, element.overruns = whole.indices, whole.overruns
         if whole.bounded is not None:
             element.bounded = (self.moved(self.pointer_to(whole), pointer, count, 1, node), 0)
         return element
@@ -159,8 +162,11 @@ class LvalueLowering(ArithmeticLowering):
     def inner_array(self, node: Node) -> Place | None:
         """The array that the node names, if that is a member or a row."""
         array = node.core()
-        is_inner = array.kind in (tree.MEMBER, tree.SUBSCRIPT) and self.types.of(array.cursor).kind == ARRAY
-        return self.place_of(array) if is_inner else None
+        is_inner = array.kind in (tree.MEMBER, tree.SUBSCRIPT) or (array.kind, array.operator) == (
+            tree.UNARY,
+            "*",
+        )
+        return self.place_of(array) if is_inner and self.types.of(array.cursor).kind == ARRAY else None
 
 
 def _is_unnamed(member: Node) -> bool:

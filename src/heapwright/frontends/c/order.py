@@ -184,8 +184,10 @@ def modified_unsequenced(what: str) -> str:
 
 
 def same_address(one: Expression, offset: int, other: Expression, other_offset: int) -> Expression:
-    distance = Constant(offset - other_offset, Type(INTEGER, "ptrdiff_t", one.type.size, True))
-    return Binary("==", binary("+", one, distance, one.type), other, INT)
+    """Each side stays in its block, so the answer does not depend on where the blocks lie."""
+    difference = Type(INTEGER, "ptrdiff_t", one.type.size, True)
+    left = binary("+", one, Constant(offset, difference), one.type)
+    return Binary("==", left, binary("+", other, Constant(other_offset, difference), other.type), INT)
 
 
 def _may_be_at(store: Store, place: Place) -> bool:

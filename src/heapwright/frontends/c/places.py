@@ -22,7 +22,7 @@ from heapwright.forms.commands import (
 )
 from heapwright.forms.expressions import Bounded, Constant, Expression, Global, Register
 from heapwright.forms.program import Function
-from heapwright.forms.types import ARRAY, FUNCTION, INT, NOTHING, UNION, VOID, Field, Type
+from heapwright.forms.types import ARRAY, BYTE, FUNCTION, INT, NOTHING, UNION, VOID, Field, Type
 from heapwright.frontends.builder import Label, binary, cast, is_zero
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.order import Ordering
@@ -52,6 +52,8 @@ class Place:
         self.is_last = False
         #: Those on the way here, each with the length of its array. They guard a direct access.
         self.indices: list[tuple[Expression, Expression]] = []
+        #: Likewise into last arrays. Beyond the length, the block decides whether the array runs on.
+        self.overruns: tuple[tuple[Expression, Expression], ...] = ()
         #: In an array member: the address with that array's bounds, and an offset. It guards other accesses.
         self.bounded: tuple[Expression, int] | None = None
 
@@ -59,7 +61,7 @@ class Place:
         inner = Place(type, self.base, self.offset + offset)
         inner.owner = self.owner or self.type
         inner.path = self.path + ("." if self.path and step[:1] not in ("", "[") else "") + step
-        inner.indices = self.indices
+        inner.indices, inner.overruns = self.indices, self.overruns
         if self.bounded is not None:
             inner.bounded = (self.bounded[0], self.bounded[1] + offset)
         return inner
@@ -176,6 +178,8 @@ class PlaceLowering(Ordering):
     def member(self, record: Place, field: Field) -> Place:
         place = record.part(field.type, field.offset, field.name)
         place.bits = self.types.bit_fields.get(field)
+        if record.type.kind == UNION:
+            self.linker.note_retyped(field.type)
         place.is_last = record.is_last and (record.type.kind == UNION or field is record.type.fields[-1])
         if field.type.kind == ARRAY and self._has_bounds(place):
             start = self.pointer_to(place)
@@ -195,6 +199,14 @@ class PlaceLowering(Ordering):
         """An access stays in its array, also where the block goes on behind that."""
         for index, length in place.indices:
             self.check_extent(binary(">=", cast(index, self.types.size), length, INT), node)
+        for index, length in place.overruns:
+            is_beyond = binary(">=", cast(index, self.types.size), length, INT)
+            self.when(is_beyond, lambda: self._touch(place, node), node)
+
+    def _touch(self, place: Place, node: Node) -> None:
+        """Checks that the place lies within the bounds of its pointer, and does no more."""
+        type = BYTE if place.bits or place.type.is_aggregate else place.type
+        self.emit(Load(self.temporary(type), self.pointer_to(place), 0, type), self.at(node))
 
     def check_extent(self, is_outside: Expression, node: Node) -> None:
         if self.linker.rules.inner_bounds and not is_zero(is_outside):

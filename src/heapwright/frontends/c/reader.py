@@ -37,12 +37,18 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     for unit in linker.resolver.units:
         if unit.rejection is not None:
             linker.assume(f"{unit.path}, which does not parse, is no part of this program")
+    # What a callee does to `errno` counts for the order. The indices in a group must stay until that is done.
+    linker.models.errno.connect(program, [f for f in program.functions.values() if f not in linker.groups])
     if linker.groups:
         from heapwright.frontends.c.interleaving import cover_all_orders
 
         cover_all_orders(program, linker.groups, _is_open(program, options))
+    if linker.retyped and not _is_open(program, options):
+        from heapwright.frontends.c import indirect_calls
+
+        indirect_calls.check(linker)
     promises.check(linker)
-    linker.models.errno.connect(program)
+    linker.models.errno.connect(program, list(linker.groups))
     bounds.drop_idle_conversions(program)
     if options.reproducer:
         from heapwright.frontends.c.linkage import linked_files
@@ -94,17 +100,30 @@ def _lower_all(linker: Linker) -> None:
         if linker.pending:
             _lower_function(linker, linker.pending.popleft())
         elif linker.uninitialised:
-            variable, definition = linker.uninitialised.pop()
-            if clang.initialiser(definition.cursor).kind >= tree.UNEXPOSED:
-                start.unit = definition.unit
-                start.variables.update(linker.static_locals)
-                start.initialise(Place(variable.content, variable), _tree(definition)[0].children[-1], True)
+            _initialise_next(linker, start)
         else:
             streams.link(start)
             lifetime.link()
             if not linker.pending:
                 break
     lifetime.finish()
+
+
+def _initialise_next(linker: Linker, start: StatementLowering) -> None:
+    """As in `const int a = 5; int b = a;`, it may read constants. Those are initialised first."""
+    variable, definition = linker.uninitialised.popitem()
+    if clang.initialiser(definition.cursor).kind < tree.UNEXPOSED:
+        return
+    unit, nodes = definition.unit, _tree(definition)
+    named = (clang.referenced(node.cursor) for node in nodes if node.kind == tree.NAME)
+    constants = filter(None, map(linker.resolver.symbols(unit).known_constant, named))
+    earlier = dict.fromkeys(linker.variable(Definition(unit, cursor)) for cursor in constants)
+    if waiting := {each: linker.uninitialised.pop(each) for each in earlier if each in linker.uninitialised}:
+        linker.uninitialised |= {variable: definition, **waiting}
+        return
+    start.unit = unit
+    start.variables.update(linker.static_locals)
+    start.initialise(Place(variable.content, variable), nodes[0].children[-1], True)
 
 
 def _tree(definition: Definition) -> list[Node]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.forms.commands import Call, Release, Unmodelled
+from heapwright.forms.commands import Bulk, Call, Release, Store, Unmodelled
 from heapwright.forms.expressions import Expression, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, NOTHING, Type
@@ -14,6 +14,7 @@ from heapwright.frontends.c.calls import CallLowering
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.printed import attributes_on
+from heapwright.frontends.c.symbols import is_constant
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
@@ -32,6 +33,7 @@ class Point(NamedTuple):
     label: Label
     scopes: list[Scope]
     cleanups: list[tuple[Expression, Register]]
+    arrays: tuple[Register, ...] = ()  #: of variable length, which live from their declarations on
 
 
 class ScopeLowering(CallLowering):
@@ -41,6 +43,7 @@ class ScopeLowering(CallLowering):
         self.in_memory: set[int] = set()  #: declarations whose address is taken
         self.has_compound_literals = False
         self._cleanups: list[tuple[Expression, Register]] = []
+        self._arrays: tuple[Register, ...] = ()
         self._points: dict[int, Point] = {}  #: by the identity of the statement that is jumped to
         self._jumps: list[tuple[Point, int, Position]] = []
 
@@ -52,6 +55,7 @@ class ScopeLowering(CallLowering):
         in_memory = is_literal or type.is_aggregate or node.identity in self.in_memory
         name = "" if is_literal else node.name or "_"
         register = self.function.register(name, self.types.pointer_to(type) if in_memory else type, in_memory)
+        register.is_constant = in_memory and node.kind != tree.PARAMETER and is_constant(node.cursor)
         self.variables[node.identity] = register
         scope.registers.append(register)
         if in_memory and type not in self.types.variable_length:
@@ -76,14 +80,21 @@ class ScopeLowering(CallLowering):
         is_static = self.function is self.linker.program.initialiser
         if type in self.types.variable_length:
             return Place(type, self.unmodelled("a compound literal of variable length", node))
-        space = self.linker.anonymous(type) if is_static else self.variables.get(node.identity)
+        space = self.variables.get(node.identity)
+        if is_static:
+            space = self.linker.anonymous(type)
+            space.is_constant = is_constant(node.cursor)
         place = Place(type, space or self.stack_temporary(type, node))
         self.initialise(place, node.children[-1], is_static)
         return place
 
     def initialise(self, place: Place, node: Node, is_zero: bool = False, whole: Node | None = None) -> None:
         """`is_zero` tells that the place is known to hold zeros. Traces show `whole`, the declaration."""
+        start = len(self._code)
         initialisers.initialise(self, place, node, is_zero, whole or node)
+        if isinstance(place.base, Register) and place.base.is_constant:
+            for command in self._code[start:]:
+                command.initialises |= isinstance(command, Store | Bulk)
 
     def define(self, node: Node) -> None:
         """Where control reaches the declaration of a variable."""
@@ -98,6 +109,7 @@ class ScopeLowering(CallLowering):
         if type in self.types.variable_length:
             self._check_lengths(type, node)
             self.allocate_local(register, self.size_of(type, node), self._alignment(node), self.at(node))
+            self._arrays += (register,)
         if value is not None:
             self.initialise(Place(type, register, 0, not register.in_memory), value, whole=node)
         if register.in_memory and (cleanup := self.cleanup_function(node)):
@@ -148,12 +160,12 @@ class ScopeLowering(CallLowering):
     def close(self, outside: Point, node: Node) -> None:
         if self.scopes[-1].registers:
             self.travel(self.point(), outside, self.unit.end_position(node.cursor))
-        self.scopes, self._cleanups = outside.scopes, outside.cleanups
+        self.scopes, self._cleanups, self._arrays = outside.scopes, outside.cleanups, outside.arrays
 
     # Jumps
 
     def point(self) -> Point:
-        return Point(Label(), self.scopes, self._cleanups)
+        return Point(Label(), self.scopes, self._cleanups, self._arrays)
 
     def travel(self, source: Point, target: Point, position: Position) -> None:
         for cleanup in reversed(source.cleanups):
@@ -162,6 +174,7 @@ class ScopeLowering(CallLowering):
         left = [
             register for scope in source.scopes if scope not in target.scopes for register in scope.registers
         ]
+        left += [array for array in source.arrays if array not in target.arrays and array not in left]
         if left:
             self.emit(Release(left), position)
         for scope in target.scopes:

@@ -13,7 +13,7 @@ from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.expressions import label_address
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.places import NO_VALUE, Place
-from heapwright.frontends.c.scopes import Point, Scope, ScopeLowering
+from heapwright.frontends.c.scopes import Scope, ScopeLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
@@ -89,7 +89,7 @@ class StatementLowering(ScopeLowering):
         return node.children[-1]
 
     def _simple(self, node: Node) -> None:
-        """A struct that a call takes or returns lives until the statement ends."""
+        """A struct that a call takes or returns lives until its full expression ends."""
         outer, self.results = self.results, {}
         if node.is_expression:
             self.effect(node)
@@ -101,9 +101,29 @@ class StatementLowering(ScopeLowering):
                 self.evaluate_lengths(self.types.of(part.cursor), part.children)
             elif part.kind not in _IDLE_DECLARATIONS:
                 self._refuse(part)
+        self._release_results(node)
+        self.results = outer
+
+    def _release_results(self, node: Node) -> None:
         if self.results:
             self.emit(Release(list(self.results)), self.at(node))
+
+    def _full_condition(self, test: Node, yes: Label, no: Label) -> None:
+        outer, self.results = self.results, {}
+        outcomes = {Label(): yes, Label(): no}
+        self.condition(test, *outcomes)
+        for outcome, target in outcomes.items():
+            self.place(outcome)
+            self._release_results(test)
+            self.jump(target)
         self.results = outer
+
+    def _full_value(self, node: Node) -> Expression:
+        outer, self.results = self.results, {}
+        value = self.value(node)
+        self._release_results(node)
+        self.results = outer
+        return value
 
     # Blocks
 
@@ -131,7 +151,7 @@ class StatementLowering(ScopeLowering):
                 self.statement(part)
         if is_body:
             end = self.unit.end_position(node.cursor)
-            self.leave(Constant(0, INT) if self.function.name == "main" else None, end)
+            self.leave(Constant(0, INT) if self.function.name.rstrip("'") == "main" else None, end)
         else:
             self.close(outside, node)
         return result
@@ -161,7 +181,7 @@ class StatementLowering(ScopeLowering):
             self.unmodelled("a declaration in a condition", test)
             return
         outside, yes, no, done = self.open([test]), Label(), Label(), Label()
-        self.condition(test, yes, no)
+        self._full_condition(test, yes, no)
         self.place(yes)
         self._body(arms[0])
         self.jump(done)
@@ -186,7 +206,7 @@ class StatementLowering(ScopeLowering):
             self.emit(mark, self.at(node))
         if test is not None and node.kind != tree.DO:
             self.annotations_before(test)
-            self.condition(test, inside, done)
+            self._full_condition(test, inside, done)
         self.place(inside)
         self._targets = {tree.BREAK: node.identity, tree.CONTINUE: -node.identity}
         self._body(body)
@@ -194,10 +214,10 @@ class StatementLowering(ScopeLowering):
         self.arrive(-node.identity)
         if step is not None:
             self.annotations_before(step)
-            self.effect(step)
+            self._simple(step)
         if test is not None and node.kind == tree.DO:
             self.annotations_before(test)
-            self.condition(test, done if runs_once else head, done)
+            self._full_condition(test, done if runs_once else head, done)
         self.jump(head)
         self.place(done)
         self.arrive(node.identity)
@@ -211,7 +231,7 @@ class StatementLowering(ScopeLowering):
             self.unmodelled("a declaration in a condition", subject)
             return
         outside, around = self.open([subject]), self._targets
-        value, default = self.value(subject), node
+        value, default = self._full_value(subject), node
         for case in _cases(body):
             if case.kind == tree.DEFAULT:
                 default = case
@@ -264,7 +284,7 @@ class StatementLowering(ScopeLowering):
         self.leave(value if has_value else None, self.at(node))
 
     def leave(self, value: Expression | None, position: Position) -> None:
-        self.travel(self.point(), Point(Label(), self.scopes, []), position)
+        self.travel(self.point(), self.point()._replace(cleanups=[]), position)
         self.end(Return(value), position)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ctypes import c_int
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Final, NamedTuple
 
 from heapwright.frontends.c import attributes, clang, printed, tree
@@ -23,7 +23,7 @@ COMMON: Final = 3
 STRONG: Final = 4
 
 _NO_LINKAGE, _EXTERNAL = 1, 4
-_EXTERN = 2
+_EXTERN, _REGISTER = 2, 7
 _UNEXPOSED_DECLARATION = 1
 _NAMED = (tree.FUNCTION_DECLARATION, tree.VARIABLE)
 _TYPES = (tree.STRUCT_DECLARATION, tree.UNION_DECLARATION, tree.ENUM_DECLARATION, tree.TYPEDEF)
@@ -126,6 +126,15 @@ class Symbols:
                 return cursor
         return None
 
+    def known_constant(self, declaration: Cursor) -> Cursor | None:
+        """The definition of a static constant, if its value is known from this declaration on."""
+        if declaration.kind != tree.VARIABLE or not clang.has_global_storage(declaration):
+            return None
+        others = self.declarations.get(name_of(declaration), []) if has_linkage(declaration) else []
+        earlier = takewhile(lambda other: other.declaration != declaration.declaration, others)
+        defined = (cursor for cursor in (*earlier, declaration) if clang.initialiser(cursor).statement)
+        return next(defined, None) if is_constant(declaration) and not self.is_weak(declaration) else None
+
     def binding(self, definition: Cursor) -> int:
         if not is_external(definition):
             return LOCAL
@@ -191,6 +200,8 @@ class Symbols:
         """Why the function or variable cannot be used."""
         gaps = attributes.gaps_on(self.unit, declaration, self.attributes(declaration))
         name = name_of(declaration)
+        if _storage_class(declaration) == _REGISTER:
+            gaps.append(Gap("a global register variable", self.unit.name_position(declaration)))
         return next(iter(gaps + [gap for bearer, gap in self._dropped if bearer == name]), None)
 
     @cached_property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from ctypes import c_char_p
-from functools import cache
+from functools import cache, cached_property
 
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor
@@ -16,6 +16,7 @@ LIBC = os.path.join(os.path.dirname(__file__), "libc")
 _KEEP_MACROS, _KEEP_GOING, _SHOW_IMPLICIT_ATTRIBUTES = 0x1, 0x200, 0x2000
 _ERROR = 3
 _MOST_ERRORS = 10
+_OLD_X86 = ("-march=x86-64", "-march=x86-64-v2", "-march=i386", "-march=i686")
 #: No chain in a text of this many characters holds libclang up.
 _SHORT_TEXT = 10_000
 
@@ -127,6 +128,15 @@ class Unit:
 
     def __del__(self) -> None:
         clang.dispose_unit(self.handle)
+
+    @cached_property
+    def fuses(self) -> bool:
+        """Whether a compiler may compute `a * b + c` with one rounding. The first x86-64 cannot."""
+        is_newer = any(
+            f.startswith(("-march=", "-mfma", "-mavx512")) and f not in _OLD_X86 for f in self.flags
+        )
+        choice = next((flag for flag in reversed(self.flags) if flag.startswith("-ffp-contract=")), "")
+        return (is_newer or not clang.is_x86(self.handle)) and choice != "-ffp-contract=off"
 
     def rewritten(self, texts: dict[str, str]) -> Unit:
         """What the same command reads if some files had these texts. Its errors are not looked at."""
