@@ -197,9 +197,6 @@ class Accessor(Evaluator):
                 return self.mangled(state, type)
         return self.unknown(state, None, type)
 
-    def mangled(self, state: State, type: Type) -> object:
-        return self.unknown(state, None, type)
-
     def _byte(self, state: State, block: Block, key: int, offset: int) -> object:
         value, index = block.cells[key], offset - key_offset(key)
         if value is None or value is OPAQUE or value is LETTER:

@@ -68,6 +68,10 @@ class Evaluator:
         """A number that is not modelled. Equal `about`s give the same one, and None a new one."""
         return OPAQUE
 
+    def mangled(self, state: State, type: Type) -> object:
+        """An address that has been changed so that, for some place of its block, it leads nowhere."""
+        return self.unknown(state, None, type)
+
     def calculate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
         """Arithmetic on numbers, of which a subclass may know more kinds."""
         if isinstance(left, int) and isinstance(right, int):
@@ -200,7 +204,9 @@ class Evaluator:
             state.hides_pointer = state.hides_pointer or isinstance(value, Pointer)
             return Fragment(value, 0, type.size)
         if isinstance(value, Fragment):
-            return value if type.size == value.size else self.as_number(state, value, type)
+            number = value if type.size == value.size else self.as_number(state, value, type)
+            is_cut = value.start == 0 and value.size == 4 and type.size == self.size_type.size == 8
+            return self.mangled(state, type) if is_cut and number is OPAQUE else number
         return (
             value
             if value is MANGLED and type.size == self.size_type.size
@@ -231,8 +237,12 @@ class Evaluator:
             result = self._on_address(state, operator, left, right, type)
             if result is not None:
                 return result
-        return self.calculate(
+        number = self.calculate(
             state, operator, self.as_number(state, left, type), self.as_number(state, right, type), type
+        )
+        is_cut = operator == "&" and isinstance(right, int) and type.size == 8 and right >> 16 == 0xFFFF
+        return (
+            self.mangled(state, type) if is_cut and number is OPAQUE and isinstance(left, Pointer) else number
         )
 
     def _on_address(self, state: State, operator: str, left: Pointer, right: object, type: Type) -> object:

@@ -233,7 +233,7 @@ class Interpreter(Intrinsics):
     def _calculate(self, state: State, command: Calculate, type: Type) -> object:
         operands: list[tuple[int, Type]] = []
         for argument in command.arguments:
-            number = self.operand(state, self.evaluate(state, argument))
+            number = self.operand(state, self.as_number(state, self.evaluate(state, argument), argument.type))
             if number is not None:
                 operands.append((number, argument.type))
         result: int | None = None

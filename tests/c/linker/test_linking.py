@@ -70,6 +70,7 @@ SAFE = {
     "definition by macro": "int atoi(const char *); int main(void) { char t[] = {0}; "
     "int (*volatile f)(const char *)"
     " = atoi; assert(f(t) == 7); } ---\n#define D(n) int a##n(const char *s) { return 7; }\nD(toi)",
+    "main calls itself": "int calls; int main(void) { if (!calls++) assert(main() == 0); }",
     "aligned": "_Alignas(64) char v; int main(void) { assert((unsigned long)&v % 64 == 0); }",
 }
 FAULTY = {
@@ -105,6 +106,9 @@ UNKNOWN = {
     "but returns `char *`": "int f(void); int main(void) { return f(); } --- char *f(void) { return 0; }",
     "but returns `int`": "long f(void); long (*p)(void) = f; int main(void) { p(); } --- int f(void) "
     "{ return 0; }",
+    "but takes `char`": "int f(int); int main(int n) { return f(n); } --- int f(char c) { return c; }",
+    "to return `_Bool`": "_Bool f(void); int main(void) { return f(); } --- int f(void) { return 2; }",
+    "address": 'char *f(void); int main(void) { assert(f() == "a"); } --- char *f(void) { return "a"; }',
     "too few arguments": "int f(); int main(void) { return f(); } --- int f(int n) { return 0; }",
     "`strdup` is declared to return `int`": 'int strdup(const char *); int main(void) { strdup(""); }',
     "calling convention": "flags: -m32\n[[gnu::stdcall]] void f(int); int main(void) { f(1); } "
@@ -190,6 +194,12 @@ def test_a_file_of_data_is_proved(build):
 
 def test_a_null_weak_symbol_is_an_assumption(build):
     assert any("`f`" in assumption for assumption in build(SAFE["weak undefined"]).result().assumptions)
+
+
+def test_a_function_that_compilers_know_is_assumed_to_be_the_programs_own(build):
+    text = "int abs(int x) { return 7; } int main(void) { assert(abs(1) == 7); }"
+    assert any("-fno-builtin" in assumption for assumption in build(text).result().assumptions)
+    assert not any("`abs`" in each for each in build(f"flags: -fno-builtin\n{text}").result().assumptions)
 
 
 def test_outlines_keep_just_the_files_that_matter(build):

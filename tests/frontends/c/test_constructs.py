@@ -21,8 +21,13 @@ PRELUDE = """#include <assert.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
 void *malloc(size_t), free(void *), *memset(void *, int, size_t), reach_error(void);
-int __VERIFIER_nondet_int(void);
+void *calloc(size_t, size_t), abort(void);
+char *strcpy(char *, const char *);
+int memcmp(const void *, const void *, size_t), __VERIFIER_nondet_int(void);
+long __VERIFIER_nondet_long(void);
+#define NEW(type) ((type *)calloc(1, sizeof(type)) ?: (abort(), (type *)0))
 #define ANY __VERIFIER_nondet_int()
 #define SPAN(first, last) [first ... last]
 """
@@ -94,6 +99,26 @@ def test_wrapping_is_assumed_only_where_it_is_asked_for_and_used(tmp_path):
         result = checked(tmp_path, text, flags=("-fwrapv",))
         assert result.verdict == "proved"
         assert any("wraps" in assumption for assumption in result.assumptions) == is_listed
+
+
+def test_a_product_may_be_fused_where_the_processor_can(tmp_path):
+    text = "volatile double a = 0.1, b = 10, c = -1; assert(a * b + c == 0 && b * 1.5 == 15);"
+    choices = [("-march=x86-64",), ("-march=haswell",), ("-march=haswell", "-ffp-contract=off")]
+    found = [checked(tmp_path, text, flags=("--target=x86_64-linux-gnu", *f)).verdict for f in choices]
+    assert found == ["proved", "unknown", "proved"]
+
+
+def test_errno_is_read_before_or_after_a_call_beside_it(tmp_path):
+    text = """#include <errno.h>
+    long strtol(const char *, char **, int); @
+    errno = 0; assert(errno + !strtol("99999999999999999999", 0, 10) == 0);"""
+    assert checked(tmp_path, text).verdict == "refuted"
+
+
+@pytest.mark.parametrize("end", ["if (x % 2 == 0) abort();", "__VERIFIER_assume(x % 2);"])
+def test_a_proof_is_none_while_every_run_seems_cut_off(tmp_path, end):
+    text = f"void __VERIFIER_assume(int); @ unsigned x = 0; while (ANY) x += 2; {end}"
+    assert checked(tmp_path, text, engine="sl").verdict == "unknown"
 
 
 def test_an_optimiser_may_find_a_constant(tmp_path):

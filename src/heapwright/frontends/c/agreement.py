@@ -5,8 +5,8 @@ Types agree if the machine cannot tell them apart: they have one layout, and tra
 
 from __future__ import annotations
 
-from heapwright.forms.expressions import Constant, Expression
-from heapwright.forms.types import ARRAY, FLOAT, INT, INTEGER, NOTHING, POINTER, VOID, Type
+from heapwright.forms.expressions import Cast, Constant, Expression
+from heapwright.forms.types import ARRAY, BOOL, FLOAT, INT, INTEGER, NOTHING, POINTER, VOID, Type
 from heapwright.frontends.c.printed import Attribute, attributes_in
 from heapwright.frontends.c.types import Types
 
@@ -44,7 +44,9 @@ def result_disagreement(expected: Type, returned: Type) -> str:
         agrees = not (expected.is_aggregate or returned.is_aggregate or expected.kind == FLOAT)
     else:
         is_widened = expected.kind == returned.kind == INTEGER and expected.size > returned.size
-        agrees = _travels_as(returned, expected) and not is_widened
+        agrees = (
+            _travels_as(returned, expected) and not is_widened and (expected is not BOOL or returned is BOOL)
+        )
     return "" if agrees else f"is declared to return `{expected}`, but returns `{returned}`"
 
 
@@ -58,7 +60,8 @@ def call_disagreement(
     if types.parameters(declared) and named is not None and named != types.named_parameters.get(declared):
         return "is defined with `...` at another place than it is declared"
     for number, (type, wanted) in enumerate(zip(given, types.parameters(defined), strict=False)):
-        if not _travels_as(type, wanted) and not _is_extended(values[number], wanted, types.pointer_size):
+        arrives = _travels_as(type, wanted) and not _is_cut(values[number], wanted)
+        if not arrives and not _is_extended(values[number], wanted, types.pointer_size):
             return f"is passed `{type}` as its argument {number + 1}, but takes `{wanted}`"
     return result_disagreement(declared.target or NOTHING, defined.target or NOTHING)
 
@@ -70,4 +73,24 @@ def _convention(function: Type) -> list[Attribute]:
 def _is_extended(value: Expression, wanted: Type, word: int) -> bool:
     """Where arguments travel in registers, every compiler loads a small constant as a whole word."""
     is_small = isinstance(value, Constant) and value.type.kind == INTEGER and 0 <= value.value <= INT.highest
-    return is_small and wanted.kind in _WORDS and max(value.type.size, wanted.size) <= word
+    return (
+        is_small
+        and not _is_cut(value, wanted)
+        and wanted.kind in _WORDS
+        and max(value.type.size, wanted.size) <= word
+    )
+
+
+def _is_cut(value: Expression, wanted: Type) -> bool:
+    """GCC's callee narrows an argument itself, and Clang's trusts that the caller has done so."""
+    if wanted.kind != INTEGER or wanted.size >= INT.size:
+        return False
+    if isinstance(value, Constant):
+        return wanted.wrap(value.value) != value.value
+    if wanted.lowest <= value.type.lowest and value.type.highest <= wanted.highest:
+        return False
+    return (
+        not isinstance(value, Cast)
+        or value.operand.type.size >= value.type.size
+        or _is_cut(value.operand, wanted)
+    )

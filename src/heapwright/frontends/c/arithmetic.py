@@ -93,7 +93,7 @@ class ArithmeticLowering(PlaceLowering):
             left, right = self._checked_shift(left, right, type, node)
         if type.signed and operator in ("+", "-", "*", "<<"):
             return self._signed(Binary(operator, left, right, type), node)
-        result = binary(operator, left, right, type)
+        result = _rounded_down(operator, left, right, type) or binary(operator, left, right, type)
         return result if operator in COMPARISONS else self.within_width(result, type)
 
     def _width(self, type: Type) -> int:
@@ -179,6 +179,26 @@ class ArithmeticLowering(PlaceLowering):
             self.linker.assume(_SIGN_BIT)
             return wrapped
         return self.opaque(wrapped.type, node)
+
+
+def _rounded_down(operator: str, left: Expression, right: Expression, type: Type) -> Expression | None:
+    """`x / 16 * 16` and `x >> 4 << 4` as the mask that they are, in which form they can align an address."""
+    if (
+        type.signed
+        or not isinstance(left, Binary)
+        or (left.operator, operator) not in (("/", "*"), (">>", "<<"))
+    ):
+        return None
+    if (
+        not isinstance(right, Constant)
+        or not isinstance(left.right, Constant)
+        or left.right.value != right.value
+    ):
+        return None
+    step = right.value if operator == "*" else 1 << right.value % (8 * type.size)
+    if step.bit_count() != 1 or left.type.signed or left.type.size != type.size:
+        return None
+    return binary("&", left.left, Constant(type.wrap(-step), type), type)
 
 
 def _span(value: Expression) -> tuple[int, int]:

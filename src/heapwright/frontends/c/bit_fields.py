@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from heapwright.frontends.c.places import Place, PlaceLowering
 
 _ARITHMETIC = {tree.UNARY: ("+", "-", "~"), tree.BINARY: ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")}
+_WRITING = ("=", "x++", "x--", "++x", "--x")
 _WIDE_FIELD = "compilers differ on arithmetic that leaves the width of a wide bit-field; cast the field first"
 
 
@@ -93,6 +94,10 @@ def _width(lowering: PlaceLowering, node: Node) -> int:
         return int(width)
     if node.kind in (tree.UNARY, tree.BINARY) and node.operator in _ARITHMETIC[node.kind]:
         return max(_operation_width(lowering, node), 8 * INT.size)
+    if node.kind == tree.COMPOUND_ASSIGNMENT or node.operator in _WRITING:
+        return _width(lowering, node.children[0].core())
+    if node.kind == tree.CONDITIONAL or node.operator == ",":
+        return max(_width(lowering, part.core()) for part in node.children[1:])
     return 8 * lowering.type_of(node).size
 
 

@@ -6,7 +6,7 @@ from heapwright.forms.commands import Assign, Fail, Input, Load, Stop, Unmodelle
 from heapwright.forms.expressions import ORDER, Choice, Constant, Expression, FunctionAddress
 from heapwright.forms.types import INT, NOTHING, VOID, Type
 from heapwright.frontends.builder import Label
-from heapwright.frontends.c import agreement, attributes, clang, formats, library, primitives, tree
+from heapwright.frontends.c import agreement, attributes, clang, formats, library, primitives, printed, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.invocation import Invocation
 from heapwright.frontends.c.places import NO_VALUE, Place
@@ -142,6 +142,12 @@ class CallLowering(Invocation):
             return result
         if self.linker.options.assume_externals and self._is_external(declaration, found):
             return self._assumed_call(declaration, found.name, node)
+        if (
+            found.definition
+            and not self.function.is_model
+            and printed.BUILT_IN in printed.kinds_on(declaration)
+        ):
+            self.linker.assume(f"calls of `{named.name}` reach the program's own, as with -fno-builtin")
         values = self.arguments(arguments)
         target = self._address(declaration, named)
         self._check_agreement(declaration, target, values, list(map(self.type_of, arguments)), node)

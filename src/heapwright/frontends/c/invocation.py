@@ -58,6 +58,8 @@ class Invocation(ExpressionLowering):
         else:
             result = None if type.kind == VOID else self.temporary(type)
             self.emit(Call(result, callee, values), self.at(node))
+        if not is_direct and signature.name.endswith("((noreturn))"):
+            self.doubt("a function returns that is called through a `noreturn` pointer", self.at(node))
         if blocks:
             self.emit(Release(blocks), self.at(node))
         return result or NO_VALUE

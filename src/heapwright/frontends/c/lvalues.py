@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapwright.forms.expressions import Constant, Expression, Global, Register
 from heapwright.forms.types import ARRAY, INT, NOTHING, POINTER, Type
-from heapwright.frontends.builder import is_zero
+from heapwright.frontends.builder import binary, cast, is_true, is_zero
 from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.arithmetic import ArithmeticLowering
 from heapwright.frontends.c.places import Place
@@ -12,6 +12,7 @@ from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import find_field
 
 _PLACES = (tree.MEMBER, tree.SUBSCRIPT, tree.STRING_LITERAL, tree.COMPOUND_LITERAL)
+_VECTOR_ALIGNMENT = 16
 _PARTS = ("__real__", "__imag__")
 
 
@@ -41,11 +42,11 @@ class LvalueLowering(ArithmeticLowering):
         if node.kind == tree.NAME:
             return self._variable(node)
         if node.kind == tree.MEMBER:
-            return self._member(node)
+            return self._aligned(self._member(node), node)
         if node.kind == tree.SUBSCRIPT:
-            return self._subscript(node)
+            return self._aligned(self._subscript(node), node)
         if node.kind == tree.UNARY and node.operator == "*":
-            return self._pointee(node.children[0])
+            return self._aligned(self._pointee(node.children[0]), node)
         if node.kind == tree.STRING_LITERAL:
             text, width = internals.string_bytes(node.cursor)
             literal = self.linker.literal(self.unit, text + bytes(width))
@@ -63,6 +64,17 @@ class LvalueLowering(ArithmeticLowering):
             return None
         text, width = internals.string_bytes(node.cursor)
         return text + b"\0" if width == 1 else None
+
+    def _aligned(self, place: Place, node: Node) -> Place:
+        """Compilers move a whole vector with instructions that trap at any other address."""
+        if (
+            place.type in self.types.vectors
+            and clang.align_of(clang.cursor_type(node.cursor)) >= _VECTOR_ALIGNMENT
+        ):
+            size = self.types.size
+            rest = binary("&", cast(self.address(place), size), self.size(_VECTOR_ALIGNMENT - 1), size)
+            self.when(is_true(rest), lambda: self.unmodelled("a vector that may be misaligned", node), node)
+        return place
 
     def _variable(self, node: Node) -> Place:
         declaration = clang.referenced(node.cursor)

@@ -18,7 +18,8 @@ _KEYWORDS = {"asm": "asm", "_Alignas": "aligned", "alignas": "aligned", "_Noretu
 _SUPPRESS_INITIALISERS, _TERSE = 6, 17
 #: What a pragma attaches is not printed. These are the pinned libclang's own numbers; a test checks them.
 _FROM_PRAGMAS = {409: "weak", **dict.fromkeys(range(339, 344), "clang section")}
-_ALIAS, ASSUME = 421, 46
+_ALIAS, ASSUME, BUILT_IN = 421, 46, 149
+HOOKS = {185: "constructor", 203: "destructor"}
 _KIND_OFFSET = 36
 _ASM_LABEL = 407
 
@@ -108,6 +109,12 @@ def is_attribute(cursor: Cursor) -> bool:
 
 def kind_of(attribute: Cursor) -> int:
     return c_uint16.from_address(attribute.statement + _KIND_OFFSET).value
+
+
+def kinds_on(declaration: Cursor) -> list[int]:
+    """With those that it inherits, and those that Clang adds."""
+    parts = tree.children_of(declaration) if clang.has_attributes(declaration) else []
+    return [kind_of(part) for part in parts if is_attribute(part)]
 
 
 def closing(tokens: list[str], start: int) -> int:

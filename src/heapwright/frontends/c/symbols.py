@@ -221,6 +221,11 @@ class Symbols:
         gaps = [gap for _, gap in self._dropped]
         for cursor in self.definitions.values():
             gaps += attributes.gaps_on(self.unit, cursor, self.attributes(cursor))
+            for hook in filter(None, map(printed.HOOKS.get, printed.kinds_on(cursor))):
+                if not self.attribute(cursor, hook):
+                    gaps.append(
+                        Gap(f"a {hook} that is declared in a block", self.unit.position(cursor), True)
+                    )
         for cursor in self._others:
             words = printed.words(cursor) if cursor.kind == _UNEXPOSED_DECLARATION else []
             if words[:1] == ["__asm"] and words[2] != '""':

@@ -5,7 +5,8 @@ static int by_value(const void *one, const void *other) { return *(const int *)o
 
 int strcat_to_itself_bad(void) { char s[16] = "abc"; strcat(s, s); } // invalid-deref
 int strncat_of_its_start_bad(void) { char s[16] = "abc"; strncat(s, s, 1); } // invalid-deref
-int strcpy_to_itself_bad(void) { char s[16] = "abc"; strcpy(s, s); } // invalid-deref
+int strcpy_into_itself_bad(void) { char s[16] = "abc"; strcpy(s, s + 1); } // invalid-deref
+int strcpy_to_itself_unknown(void) { char s[16] = "abc"; strcpy(s, s); } // compilers remove
 int strcpy_down_bad(void) { char s[16] = "abc"; strcpy(s, s + 1); } // invalid-deref
 int strncpy_pads_over_source_bad(void) { char s[16] = "abcdefg"; strncpy(s, s + 6, 8); } // invalid-deref
 int stpcpy_onto_terminator_bad(void) { char s[16] = "abc"; stpcpy(s + 3, s); } // invalid-deref

@@ -26,7 +26,10 @@ char *model_stpcpy(char *to, const char *from) {
     return put(to, from, length);
 }
 
-char *model_strcpy(char *to, const char *from) { return model_stpcpy(to, from), to; }
+char *model_strcpy(char *to, const char *from) {
+    if (to && to == from) __heapwright_unmodelled("`strcpy(s, s)`, which compilers remove, is not modelled");
+    return model_stpcpy(to, from), to;
+}
 
 char *model_stpncpy(char *to, const char *from, size_t size) {
     size_t length = strnlen(from, size);
