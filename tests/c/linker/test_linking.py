@@ -70,7 +70,7 @@ SAFE = {
     "definition by macro": "int atoi(const char *); int main(void) { char t[] = {0}; "
     "int (*volatile f)(const char *)"
     " = atoi; assert(f(t) == 7); } ---\n#define D(n) int a##n(const char *s) { return 7; }\nD(toi)",
-    "main calls itself": "int calls; int main(void) { if (!calls++) assert(main() == 0); }",
+    "main ends without return": "int calls; int main(void) { if (!calls++) assert(main() == 0); }",
     "aligned": "_Alignas(64) char v; int main(void) { assert((unsigned long)&v % 64 == 0); }",
 }
 FAULTY = {

@@ -103,9 +103,9 @@ def test_wrapping_is_assumed_only_where_it_is_asked_for_and_used(tmp_path):
 
 def test_a_product_may_be_fused_where_the_processor_can(tmp_path):
     text = "volatile double a = 0.1, b = 10, c = -1; assert(a * b + c == 0 && b * 1.5 == 15);"
-    choices = [("-march=x86-64",), ("-march=haswell",), ("-march=haswell", "-ffp-contract=off")]
+    choices = [("-march=x86-64",), ("-march=haswell",)]
     found = [checked(tmp_path, text, flags=("--target=x86_64-linux-gnu", *f)).verdict for f in choices]
-    assert found == ["proved", "unknown", "proved"]
+    assert found == ["proved", "unknown"]
 
 
 def test_errno_is_read_before_or_after_a_call_beside_it(tmp_path):

@@ -121,7 +121,8 @@ class Search(Symbolic):
         except (OutOfTime, OutOfSteps):
             raise
         except GaveUp as stop:
-            self.doubt = self.doubt or str(stop)
+            is_placed = stop.position is not None or not state.frames
+            self.doubt = self.doubt or (str(stop) if is_placed else f"{where(state)}: {stop}")
         return False
 
     def _is_new(self, state: State) -> bool:

@@ -135,8 +135,7 @@ class Unit:
         is_newer = any(
             f.startswith(("-march=", "-mfma", "-mavx512")) and f not in _OLD_X86 for f in self.flags
         )
-        choice = next((flag for flag in reversed(self.flags) if flag.startswith("-ffp-contract=")), "")
-        return (is_newer or not clang.is_x86(self.handle)) and choice != "-ffp-contract=off"
+        return is_newer or not clang.is_x86(self.handle)
 
     def rewritten(self, texts: dict[str, str]) -> Unit:
         """What the same command reads if some files had these texts. Its errors are not looked at."""
