@@ -149,9 +149,8 @@ class Replay(Interpreter):
 
     def unmodelled(self, state: State, command: Command, type: Type) -> object:
         function = state.frames[-1].flow.function
-        what = (
-            "floating point on an input" if isinstance(command, Calculate) else "a value that is not modelled"
-        )
+        is_floating = isinstance(command, Calculate) or type.precision > 0
+        what = "floating point on an input" if is_floating else "a value that is not modelled"
         is_result = isinstance(command, Calculate) and any(
             self.evaluate(state, argument) is OPAQUE for argument in command.arguments
         )

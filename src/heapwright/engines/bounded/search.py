@@ -121,7 +121,7 @@ class Search(Symbolic):
         except (OutOfTime, OutOfSteps):
             raise
         except GaveUp as stop:
-            is_placed = stop.position is not None or not state.frames
+            is_placed = stop.is_placed or not state.frames
             self.doubt = self.doubt or (str(stop) if is_placed else f"{where(state)}: {stop}")
         return False
 
