@@ -8,10 +8,9 @@ import pytest
 import heapwright
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
+from heapwright.analysis.regular import RegularSets
 from heapwright.analysis.task import Task
-from heapwright.automata.model_checking import Checker
 from heapwright.budget import Budget
-from heapwright.engines.graph import prover as graph
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.precision import Precision
@@ -66,8 +65,9 @@ def lose_a_state(patch, is_faulty, index):
             self.steps += 1
             return [] if index is not None and self.steps > index else self.domain.post(state)
 
-    for module in ("hrg.exploration", "tvl.heap.domain"):
-        patch.setattr(f"heapwright.engines.{module}.Fixpoint", lambda domain: Fixpoint(Forgetful(domain)))
+    for module in ("analysis.refinement", "engines.tvl.analysis"):
+        patch.setattr(f"heapwright.{module}.Fixpoint", lambda domain: Fixpoint(Forgetful(domain)))
+    patch.setattr("heapwright.analysis.refinement.Check", lambda liar, found: Check(liar.domain, found))
 
 
 def hrg_forgets_a_state(patch):
@@ -78,13 +78,8 @@ def hrg_drops_the_starts(patch):
     lose_a_state(patch, lambda _: True, None)
 
 
-def graph_stops_early(patch):
-    def explore(attempt, most_states):
-        space = graph.StateSpace(attempt.system, False)
-        space.expand()
-        return space
-
-    patch.setattr(graph._Attempt, "_explore", explore)
+def graph_forgets_a_state(patch):
+    lose_a_state(patch, lambda _: True, 1)
 
 
 def tvl_forgets_a_state(patch):
@@ -100,21 +95,21 @@ def tvl_narrows_numbers(patch):
 
 
 def words_forgets_a_location(patch):
-    skip(patch, Checker, "_join", lambda checker, *_: len(checker._nodes) > 3)
+    lose_a_state(patch, lambda _: True, 1)
 
 
-def words_stops_early(patch):
-    skip(patch, Checker, "_explore", lambda *_: True)
+def words_does_not_join(patch):
+    patch.setattr(RegularSets, "widen", lambda domain, old, new: old or new)
 
 
 BOTH = [
     hrg_forgets_a_state,
     hrg_drops_the_starts,
-    graph_stops_early,
+    graph_forgets_a_state,
     tvl_forgets_a_state,
     tvl_does_not_join,
     words_forgets_a_location,
-    words_stops_early,
+    words_does_not_join,
 ]
 
 
@@ -146,10 +141,12 @@ def test_the_spaces_of_a_temporal_clause_are_checked_too(is_faulty, monkeypatch)
     assert (shape.verdict, temporal.verdict, temporal.reason) == ("proved", "unknown", str(NotInductive()))
 
 
-@pytest.mark.parametrize(("owner", "method"), [(tvp._Analysis, "_solve"), (tvp, "join_named")])
-def test_a_planted_fault_is_caught_on_a_three_valued_program(owner, method, monkeypatch):
+@pytest.mark.parametrize(
+    "plant", [tvl_forgets_a_state, lambda patch: skip(patch, tvp, "join_named", lambda *_: True)]
+)
+def test_a_planted_fault_is_caught_on_a_three_valued_program(plant, monkeypatch):
     assert heapwright.check(TVP, Options(timeout=600)).verdict == "proved"
-    skip(monkeypatch, owner, method, lambda *_: True)
+    plant(monkeypatch)
     result = heapwright.check(TVP, Options(timeout=600))
     assert (result.verdict, result.reason) == ("unknown", str(NotInductive()))
 
@@ -157,7 +154,7 @@ def test_a_planted_fault_is_caught_on_a_three_valued_program(owner, method, monk
 def test_forest_refuses_an_invariant_that_lacks_any_one_case():
     prover = prover_for("forest", Task(ring(), ring().functions["main"], Options()))
     prover.run(Budget(600))
-    fixpoint = prover._attempted[1]
+    fixpoint = prover.refinement.proof.fixpoint
     forests = fixpoint.invariant.states()
     Check(fixpoint.domain, fixpoint.invariant).run()
     for missing in forests:

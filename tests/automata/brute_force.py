@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from heapwright import Options
+from heapwright.analysis.inductive import NotInductive
 from heapwright.automata import tree_reduction, tree_subsets, word_reduction, word_subsets
 from heapwright.automata.tree import TreeAutomaton
 from heapwright.automata.tree_transducer import TreeTransducer
@@ -333,7 +334,7 @@ def examine(case, seeds, folder):
             tally[case(random.Random(seed), folder)] += 1
         except OutOfTime:
             tally["out of time"] += 1
-        except AssertionError as error:
+        except (AssertionError, NotInductive) as error:
             tally[f"WRONG on seed {seed}: {error}"] += 1
     return tally
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from heapwright.automata import formula, model_checking, symbolic, tree_subsets, word_subsets
-from heapwright.engines import regular
+from heapwright.analysis.regular import RegularSets
+from heapwright.automata import formula, symbolic, tree_subsets, word_subsets
 
 HARNESS = runpy.run_path(str(Path(__file__).with_name("brute_force.py")))
 CASES = {case.__name__: case for case in HARNESS["CASES"]}
@@ -45,16 +45,13 @@ def test_a_wrong_connective_is_caught(monkeypatch, tmp_path):
 
 
 def test_a_fixpoint_that_stops_early_is_caught_by_the_engine_and_by_the_search(monkeypatch, tmp_path):
-    join = model_checking.Checker._join
+    def keep_the_initial_set(domain, old, new):
+        return old or new
 
-    def join_initial_sets(checker, location, arriving, parent, move, budget):
-        if parent is None:
-            join(checker, location, arriving, parent, move, budget)
-
-    monkeypatch.setattr(model_checking.Checker, "_join", join_initial_sets)
+    monkeypatch.setattr(RegularSets, "widen", keep_the_initial_set)
     found = complaints("regular_model", tmp_path)
-    assert found and all("did not pass its check" in complaint for complaint in found)
-    monkeypatch.setattr(regular, "is_inductive", lambda *_: True)
+    assert found and all("not inductive" in complaint for complaint in found)
+    monkeypatch.setattr(RegularSets, "includes", lambda *_: True)
     assert any(
         "an unsafe model is proved" in complaint for complaint in complaints("regular_model", tmp_path)
     )

@@ -5,6 +5,7 @@ It has no worklist and never widens, so a slip in either of those cannot end in 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 from heapwright.analysis.domain import Domain
@@ -34,11 +35,16 @@ class Check(Generic[State]):
     def __init__(self, domain: Domain[State], invariant: Invariant[State]) -> None:
         self._domain = domain
         self._invariant = invariant
-        self._done = -1
+        #: The indices of the disjuncts that cover the starts, and the successors of each disjunct.
+        self.initial: list[int] | None = None
+        self.successors: list[list[int]] = []
 
     def run(self) -> None:
-        domain, disjuncts = self._domain, self._invariant.disjuncts
-        while self._done < len(disjuncts):
-            for state in domain.starts() if self._done < 0 else domain.post(disjuncts[self._done].state):
-                covering(domain, self._invariant, state)
-            self._done += 1
+        if self.initial is None:
+            self.initial = self._covering(self._domain.starts())
+        disjuncts = self._invariant.disjuncts
+        while len(self.successors) < len(disjuncts):
+            self.successors.append(self._covering(self._domain.post(disjuncts[len(self.successors)].state)))
+
+    def _covering(self, states: Iterable[State]) -> list[int]:
+        return [covering(self._domain, self._invariant, state).index for state in states]

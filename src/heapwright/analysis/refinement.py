@@ -39,7 +39,7 @@ class Attempt(Generic[State]):
     def __init__(self, domain: Domain[State], budget: Budget) -> None:
         self.budget = budget
         self.fixpoint = Fixpoint(domain)
-        self._check: Check[State] | None = None
+        self.check: Check[State] | None = None
 
     @property
     def invariant(self) -> Invariant[State]:
@@ -67,20 +67,20 @@ class Attempt(Generic[State]):
             except GaveUp as stop:
                 if not self.recover(stop):
                     raise
-                self._check = None
+                self.check = None
             if self.budget.steps < pause_at:
                 raise OutOfSteps("the step budget is spent")
 
     def _step(self) -> bool:
-        if self._check is None:
+        if self.check is None:
             if self.fixpoint.step():
                 self.after_step()
                 return True
             self.before_check()
             if not self.fixpoint.is_complete():
                 return True
-            self._check = Check(self.fixpoint.domain, self.invariant)
-        self._check.run()
+            self.check = Check(self.fixpoint.domain, self.invariant)
+        self.check.run()
         return False
 
 

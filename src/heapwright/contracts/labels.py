@@ -14,10 +14,11 @@ from heapwright.forms.commands import Assign, Call, Fail, Load, Return
 from heapwright.forms.expressions import Binary, Expression, FunctionAddress, Register
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Program
-from heapwright.forms.types import INTEGER, Type
+from heapwright.forms.types import INTEGER, POINTER, Field, Type
 
 if TYPE_CHECKING:
     from heapwright.analysis.task import Task
+    from heapwright.forms.obligation import Obligation
 
 
 class Order(NamedTuple):
@@ -36,15 +37,43 @@ class Labels(NamedTuple):
     #: Offsets of other fields that a goal reads at entry. A cell says whether each is unchanged.
     old_numbers: tuple[int, ...] = ()
 
+    def key_fields(self) -> list[Field]:
+        """The fields that are ordered."""
+        return [
+            field for order in self.orders for field in order.owner.scalars() if field.offset == order.key
+        ]
+
 
 def labels_of(task: Task) -> Labels:
     orders = _asserted_orders(task.program)
     if task.obligation is None:
         return Labels(orders)
-    from heapwright.contracts.patterns import contract_labels
-
-    labels = contract_labels(task.obligation)
+    labels = _contract_labels(task.obligation)
     return labels._replace(orders=tuple(dict.fromkeys(labels.orders + orders)))
+
+
+def _contract_labels(obligation: Obligation) -> Labels:
+    # Most programs have no contract, and need not load these.
+    from heapwright.contracts.patterns import ORDER, Feature, restated_test
+    from heapwright.forms.obligation import CELL
+    from heapwright.temporal.formulas import atom, atoms
+
+    claims = [obligation.requires, *(goal.claim for goal in obligation.goals)]
+    orders = [
+        Order(universal.owner, feature.offset, feature.other)
+        for claim in claims
+        for universal in claim.universals
+        for test in atoms(universal.body)
+        for restated in [restated_test(atom(test))]
+        for feature in (atoms(restated) if restated else [])
+        if isinstance(feature, Feature) and feature.kind == ORDER
+    ]
+    old = [hop for claim in claims for p in claim.paths() if p.base == CELL for hop in p.hops if hop.is_old]
+    return Labels(
+        tuple(dict.fromkeys(orders)),
+        tuple(sorted({hop.offset for hop in old if hop.type.kind == POINTER})),
+        tuple(sorted({hop.offset for hop in old if hop.type.kind != POINTER})),
+    )
 
 
 def _asserted_orders(program: Program) -> tuple[Order, ...]:

@@ -9,7 +9,6 @@ from collections.abc import Hashable
 from functools import partial
 from typing import Final, NamedTuple
 
-from heapwright.contracts.labels import Labels, Order
 from heapwright.forms.expressions import OUTCOMES
 from heapwright.forms.obligation import (
     CELL,
@@ -53,7 +52,7 @@ def pattern_test(universal: Universal, obligation: Obligation) -> Formula | None
         if reversal and all(shape.kind in ("list", "tree", "cycle") for shape in obligation.requires.shapes):
             is_link = all(reversal.other in [f.offset for f in s.links] for s in obligation.requires.shapes)
             return atom(reversal) if is_link else None
-    return _restated(universal.body)
+    return restated_test(universal.body)
 
 
 def _is_field(hop: Hop, owner: Type) -> bool:
@@ -94,7 +93,8 @@ def allowed_outcomes(tests: list[Formula], link: int, key: int) -> str:
     )
 
 
-def _restated(test: Formula) -> Formula | None:
+def restated_test(test: Formula) -> Formula | None:
+    """The same test over `Feature`s, if each of its atoms is one."""
     if test.operator == "atom":
         compare = test.atom
         if not isinstance(compare, Compare):
@@ -104,7 +104,7 @@ def _restated(test: Formula) -> Formula | None:
         return _feature(compare.left, compare.right, outcomes) or _feature(
             compare.right, compare.left, mirrored
         )
-    operands = [_restated(operand) for operand in test.operands]
+    operands = [restated_test(operand) for operand in test.operands]
     return None if None in operands else apply(test.operator, *filter(None, operands))
 
 
@@ -138,22 +138,3 @@ def _reversal(body: Formula) -> Feature | None:
             if guard in equalities and {path, Path(CELL)} in equalities:
                 return Feature(REVERSED, path.hops[1].offset, path.hops[0].offset)
     return None
-
-
-def contract_labels(obligation: Obligation) -> Labels:
-    claims = [obligation.requires, *(goal.claim for goal in obligation.goals)]
-    orders = [
-        Order(universal.owner, feature.offset, feature.other)
-        for claim in claims
-        for universal in claim.universals
-        for test in atoms(universal.body)
-        for restated in [_restated(atom(test))]
-        for feature in (atoms(restated) if restated else [])
-        if isinstance(feature, Feature) and feature.kind == ORDER
-    ]
-    old = [hop for claim in claims for p in claim.paths() if p.base == CELL for hop in p.hops if hop.is_old]
-    return Labels(
-        tuple(dict.fromkeys(orders)),
-        tuple(sorted({hop.offset for hop in old if hop.type.kind == POINTER})),
-        tuple(sorted({hop.offset for hop in old if hop.type.kind != POINTER})),
-    )

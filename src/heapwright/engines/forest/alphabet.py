@@ -21,7 +21,8 @@ from heapwright.engines.forest.boxes import (
 )
 from heapwright.engines.forest.ghosts import old_key
 from heapwright.engines.forest.precision import Precision
-from heapwright.engines.forest.selectors import Selectors, Tangled
+from heapwright.engines.forest.selectors import Selectors
+from heapwright.engines.forest.stops import TooManyCutPoints
 from heapwright.forms.types import Type
 from heapwright.semantics.memory import Block, key_offset
 
@@ -83,7 +84,7 @@ class Alphabet:
                     place -= 1
                 ports.insert(place, name)
         if len(ports) > self.selectors.most_ports:
-            raise Tangled
+            raise TooManyCutPoints
         numbers = {name: number for number, name in enumerate(ports)}
         for name in roles:
             if name not in numbers:

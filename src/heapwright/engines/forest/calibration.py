@@ -9,9 +9,8 @@ from random import Random
 from typing import Final
 
 from heapwright.engines.forest.machine import Machine
-from heapwright.engines.forest.orders import Rekeyed
 from heapwright.engines.forest.pieces import Piece
-from heapwright.engines.forest.selectors import Tangled
+from heapwright.engines.forest.stops import KeyOverwritten, TooManyCutPoints
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import State
@@ -85,7 +84,7 @@ def _step(machine: Machine, state: State, random: Random) -> tuple[State | None,
     machine.pending = []
     try:
         ways = [state] if machine.advance(state) else []
-    except (Fault, Infeasible, Rekeyed, Tangled):
+    except (Fault, Infeasible, KeyOverwritten, TooManyCutPoints):
         ways = []
     ways += machine.pending
     chosen = random.choice(ways) if ways else None

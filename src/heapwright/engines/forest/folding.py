@@ -11,7 +11,8 @@ from __future__ import annotations
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Component
 from heapwright.engines.forest.pieces import Piece
-from heapwright.engines.forest.selectors import NEVER, Tangled
+from heapwright.engines.forest.selectors import NEVER
+from heapwright.engines.forest.stops import TooManyCutPoints
 from heapwright.engines.forest.surgery import Surgeon
 
 
@@ -30,7 +31,7 @@ class Folder:
         """
         roots, order = self._choose_edges(pieces, named)
         if sum([root.top not in named for root in roots]) > self._selectors.most_nameless:
-            raise Tangled
+            raise TooManyCutPoints
         users = _users(order)
         for piece in reversed(order):
             choices: list[list[Component]] = [[]]

@@ -58,10 +58,6 @@ class Machine(Symbolic):
         self._statics: dict[int, Block] = self.boot(task.function).blocks
         self._origins: dict[Type, Allocate] = {}
 
-    def use(self, budget: Budget) -> None:
-        self.budget = self.surgeon.budget = budget
-        self.surgeon.forget_unfinished()
-
     def follow(self, orders: list[tuple[Type, int, int]]) -> None:
         """Labels these links, each given as its struct, its offset and its key's. A struct has one key."""
         keys: dict[Type, Field] = {}

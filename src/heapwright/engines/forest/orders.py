@@ -13,6 +13,7 @@ from typing import Final, TypeAlias
 
 from heapwright.engines.forest.ghosts import order_key
 from heapwright.engines.forest.pieces import Reader, tree_at
+from heapwright.engines.forest.stops import KeyOverwritten
 from heapwright.forms.types import INTEGER, Field, Type
 from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.semantics.memory import UNWRITTEN, Pointer, State, key_of
@@ -27,10 +28,6 @@ ANY_ORDER: Final = 7
 Place: TypeAlias = tuple[int, int]
 #: What is known of the numbers in two places, or of the keys of the cells that they point to.
 Relations: TypeAlias = dict[tuple[Place, Place], int]
-
-
-class Rekeyed(Exception):
-    """A key is written while a label inside a tree speaks of it."""
 
 
 class Orders:
@@ -73,7 +70,7 @@ class Orders:
             for other in state.blocks:
                 tree = tree_at(state, other)
                 if tree is not None and tree.role_of(name) & self._reader.alphabet.selectors.real:
-                    raise Rekeyed
+                    raise KeyOverwritten
 
     def relations(self, state: State) -> Relations:
         places = [(-1, index) for index in range(len(state.held))]

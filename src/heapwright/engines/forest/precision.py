@@ -25,7 +25,7 @@ class Precision(NamedTuple):
 _FINER: Final = Precision(contexts=True, data=True, ranges=True)
 
 #: What is tried, in turn, while alarms are spurious.
-REFINEMENTS: Final = (
+PRECISIONS: Final = (
     Precision(),
     _FINER,
     _FINER._replace(height=1),

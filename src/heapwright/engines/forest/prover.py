@@ -1,112 +1,158 @@
-"""Abstract regular tree model checking of heap programs: a fixpoint, refined while alarms are spurious."""
+"""Chooses the precisions of forest automata: abstract regular tree model checking of heap programs.
+
+An alarm leads to the next precision of `precision.py`, unless a run without abstraction has the fault too.
+A heap with too many cut-points leads to wider boxes, with which the same fixpoint goes on, or to another
+choice of tree edges, with which all starts again. Each setting changes only finitely often.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
-from heapwright.analysis.fixpoint import Fixpoint
-from heapwright.analysis.inductive import Check
+from heapwright.analysis.refinement import Attempt, Refinement, Strategy
+from heapwright.analysis.stops import Restart, Unbounded
 from heapwright.analysis.task import Alarm, Task
-from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.budget import UNLIMITED, Budget
+from heapwright.contracts.goals import Verdicts
+from heapwright.contracts.labels import labels_of
+from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.domain import Forests
+from heapwright.engines.forest.exact_runs import exact_runs
 from heapwright.engines.forest.forests import Forest
 from heapwright.engines.forest.machine import Machine
-from heapwright.engines.forest.orders import Rekeyed
-from heapwright.engines.forest.refinement import Refinement
-from heapwright.engines.forest.selectors import Tangled
+from heapwright.engines.forest.precision import PRECISIONS, Precision
+from heapwright.engines.forest.selectors import Selectors
+from heapwright.engines.forest.stops import ExactAlarm, KeyOverwritten, TooManyCutPoints
 from heapwright.result import GaveUp, Result, Stats
+from heapwright.semantics.memory import State
 
 if TYPE_CHECKING:
     from heapwright.forms.obligation import Obligation
 
-#: Once safety is proved, finer abstractions get so many steps to prove the remaining goals.
-_STEPS_FOR_GOALS: Final = 1_000_000
+_FEWEST_EXACT_STEPS: Final = 100
+_MOST_PORTS: Final = 18
+_MOST_NAMELESS: Final = 8
 _UNPROVED: Final = "it does not follow from the forest automata at the return"
 
 
-class Prover:
+class _Attempt(Attempt[Forest]):
+    def __init__(self, machine: Machine, rank: int, widen_boxes: Callable[[Machine], bool]) -> None:
+        super().__init__(Forests(machine), machine.budget)
+        self.machine = machine
+        self._rank = rank
+        self._widen_boxes = widen_boxes
+
+    def run(self, steps: int = UNLIMITED) -> None:
+        self.machine.surgeon.forget_unfinished()
+        super().run(steps)
+
+    def recover(self, stop: GaveUp) -> bool:
+        if not isinstance(stop, TooManyCutPoints):
+            return False
+        self.exact_runs()
+        return self._widen_boxes(self.machine)
+
+    def exact_runs(self) -> list[State]:
+        """The finer the precision, the more the next fixpoint would cost, and the longer these may take."""
+        return exact_runs(self.machine, _FEWEST_EXACT_STEPS + self.fixpoint.transitions * self._rank)
+
+
+class Prover(Strategy[Precision, _Attempt]):
+    steps_for_goals = 1_000_000
+
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._refinement = Refinement(task)
-        self._attempted: tuple[Machine, Fixpoint[Forest]] | None = None
-        self._safe: Result | None = None
-        self._goals = task.obligation.goals if task.obligation else ()
-        self._is_done = False
-        self._steps_for_goals = _STEPS_FOR_GOALS
-        self._open = list(self._goals)
+        self._selectors = Selectors(task.program.pointer_size)
+        self._orders = labels_of(task).orders
+        self._uses_orders = self._uses_old_links = task.obligation is not None
+        self._keeps_dead_variables = False
+        self._is_calibrated = False
+        self._verdicts = Verdicts.of(task)
+        self.refinement = Refinement(self, list(PRECISIONS))
 
     def run(self, budget: Budget) -> Result:
-        while self._safe is None:
-            self._is_done = self._attempt(budget)
-        if not self._is_done:
-            self._pursue_goals(budget)
-        parts = [
-            goal.part(False, _UNPROVED) if goal in self._open else goal.part(True) for goal in self._goals
-        ]
-        return self._safe._replace(functions=tuple(parts))
+        proof = self.refinement.run(budget)
+        forests, options = proof.invariant.states(), self._task.options
+        stats = Stats("forest", len(forests), proof.fixpoint.transitions)
+        result = Result("", "proved", stats=stats, functions=self._verdicts.parts())
+        if not (options.show_invariants or options.pictures):
+            return result
+        from heapwright.engines.forest.display import invariants
 
-    def _pursue_goals(self, budget: Budget) -> None:
-        """Safety is proved, so nothing but the caller's budget may take the result away."""
-        share = budget.share(min(budget.steps, self._steps_for_goals))
-        steps = share.steps
-        try:
-            while not self._attempt(share):
-                pass
-        except OutOfTime:
-            raise
-        except GaveUp as stop:
-            self._steps_for_goals -= steps - share.steps
-            if isinstance(stop, OutOfSteps) and self._steps_for_goals > 0:
-                raise
+        proof.budget.steps = UNLIMITED
+        return result._replace(invariants=invariants(proof.machine, forests))
 
-    def _attempt(self, budget: Budget) -> bool:
-        """Gives False if the analysis is to go on, with the settings that it has left."""
-        if self._attempted is None:
-            machine = self._refinement.machine(budget)
-            self._attempted = machine, Fixpoint(Forests(machine))
-        machine, fixpoint = self._attempted
-        machine.use(budget)
-        try:
-            Check(fixpoint.domain, fixpoint.solve()).run()
-            if self._conclude(machine, fixpoint):
-                return True
-        except Alarm as alarm:
-            self._refinement.after_alarm(machine, fixpoint.transitions, alarm)
-        except Tangled:
-            if self._refinement.after_tangle(machine, fixpoint.transitions):
-                return False
-        except Rekeyed:
-            self._refinement.drop_orders()
-        self._attempted = None
-        return False
-
-    def _conclude(self, machine: Machine, fixpoint: Fixpoint[Forest]) -> bool:
-        forests = fixpoint.invariant.states()
-        result = Result("", "proved", stats=Stats("forest", len(forests), fixpoint.transitions))
-        if self._task.options.show_invariants or self._task.options.pictures:
-            from heapwright.engines.forest.display import invariants
-
-            result = result._replace(invariants=invariants(machine, forests))
+    def attempt(self, precision: Precision, budget: Budget) -> _Attempt:
+        alphabet = Alphabet(precision._replace(dead_variables=self._keeps_dead_variables), self._selectors)
+        machine = Machine(self._task, alphabet, budget)
+        if self._uses_orders:
+            machine.follow([(order.owner, order.link, order.key) for order in self._orders])
         if self._task.obligation is not None:
-            return self._conclude_contract(machine, forests, self._task.obligation, result)
-        self._safe = result
-        return True
+            from heapwright.engines.forest.inputs import Inputs
 
-    def _conclude_contract(
-        self, machine: Machine, forests: list[Forest], obligation: Obligation, result: Result
-    ) -> bool:
+            machine.inputs = Inputs(machine, self._task.obligation, self._uses_old_links).states
+        return _Attempt(machine, PRECISIONS.index(precision), self._widen_boxes)
+
+    def after_stop(
+        self, precision: Precision, attempt: _Attempt, stop: GaveUp, waiting: list[Precision]
+    ) -> list[Precision]:
+        if isinstance(stop, KeyOverwritten):
+            self._orders = ()
+            return [precision, *waiting]
+        if isinstance(stop, Restart):
+            return list(PRECISIONS)
+        if isinstance(stop, TooManyCutPoints):
+            return waiting
+        if not isinstance(stop, Alarm) or isinstance(stop, ExactAlarm):
+            raise stop
+        attempt.exact_runs()
+        needs_dead_variable = stop.id == "leak" and attempt.machine.normaliser.needed_dead_variable
+        if needs_dead_variable and not self._keeps_dead_variables:
+            self._keeps_dead_variables = True
+        elif stop.id == "assertion" and self._orders and not self._uses_orders:
+            self._uses_orders = True
+        else:
+            return waiting
+        return [precision, *waiting]
+
+    def _widen_boxes(self, machine: Machine) -> bool:
+        """Says whether the fixpoint can go on. If not, the abstraction may have made the heap up."""
+        selectors, is_reranked = self._selectors, False
+        if not self._is_calibrated:
+            from heapwright.engines.forest.calibration import calibrate
+
+            is_reranked = calibrate(machine)
+            self._is_calibrated = goes_on = True
+        elif goes_on := machine.alphabet.precision.height > 0:
+            selectors.allow(selectors.most_ports + 2, selectors.most_nameless + 1)
+        if self._uses_old_links and selectors.has_ghosts() and selectors.most_ports > _MOST_PORTS // 2:
+            # The function moves cells far from their old neighbours. Its other goals may still hold.
+            self._selectors = Selectors(self._task.program.pointer_size)
+            self._uses_old_links = self._is_calibrated = False
+            raise Restart
+        if selectors.most_ports > _MOST_PORTS or selectors.most_nameless > _MOST_NAMELESS:
+            raise Unbounded(str(TooManyCutPoints()))
+        if is_reranked:
+            raise Restart
+        return goes_on
+
+    def after_proof(
+        self, precision: Precision, attempt: _Attempt, waiting: list[Precision]
+    ) -> list[Precision]:
+        obligation = self._task.obligation
+        return waiting if obligation is not None and self._may_prove_more(attempt, obligation) else []
+
+    def _may_prove_more(self, attempt: _Attempt, obligation: Obligation) -> bool:
+        """Judges leaks and goals. A finer precision is worth a try for a goal that the exact runs meet."""
         from heapwright.engines.forest.goals import Goals
 
-        images = result.stats.transitions
-        judge = Goals(machine, obligation)
-        ends = [forest for forest in forests if not forest.control]
-        states = [state for forest in ends for state in machine.states_of(forest)]
+        judge, verdicts = Goals(attempt.machine, obligation), self._verdicts
+        ends = [forest for forest in attempt.invariant.states() if not forest.control]
+        states = [state for forest in ends for state in attempt.machine.states_of(forest)]
         if any(judge.may_leak(state) for state in states):
-            leak = Alarm("leak", self._task.function.position)
-            if any(judge.may_leak(state) for state in self._refinement.exact_runs(machine, images)):
-                self._refinement.exhaust()
-            raise leak
-        self._safe = result
-        self._open = [goal for goal in self._open if not judge.holds(goal.claim, states)]
-        exact = self._refinement.exact_runs(machine, images) if self._open else []
-        return not (any(judge.holds(goal.claim, exact) for goal in self._open) and self._refinement.sharpen())
+            is_exact = any(judge.may_leak(state) for state in attempt.exact_runs())
+            raise (ExactAlarm if is_exact else Alarm)("leak", self._task.function.position)
+        verdicts.record({g.name: _UNPROVED for g in verdicts.open() if not judge.holds(g.claim, states)})
+        exact = attempt.exact_runs() if verdicts.open() else []
+        return any(judge.holds(goal.claim, exact) for goal in verdicts.open())

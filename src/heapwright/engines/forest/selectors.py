@@ -20,17 +20,13 @@ NEVER: Final = 1 << 40
 _STEP: Final = 1 << 30
 
 
-class Tangled(Exception):
-    """A heap has too many cut-points."""
-
-
 class Selectors:
     """A selector is a key in a kind of block. A set of selectors is an integer."""
 
     def __init__(self, pointer_size: int) -> None:
         self.fields: list[tuple[int, int]] = []
         self.real = 0  #: those that are no ghosts
-        #: A heap is tangled if a box has more ports, or if more trees have no variable.
+        #: A heap has too many cut-points if a box has more ports, or if more trees have no variable.
         self.most_ports = 6
         self.most_nameless = 2
         self._pointer = cell_key(0, pointer_size, False)

@@ -8,10 +8,11 @@ from heapwright.analysis.scalars import constants_in
 from heapwright.analysis.task import Alarm, Task
 from heapwright.budget import Budget
 from heapwright.contracts.labels import labels_of
+from heapwright.engines.hrg.configurations import Configuration
 from heapwright.engines.hrg.derivation import Deriver, Roles, structs_of
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.hrg.labelling import Labeller
-from heapwright.engines.hrg.machine import Machine, Precision
+from heapwright.engines.hrg.machine import Machine, Outcome, Precision
 from heapwright.engines.hrg.regions import Regions
 from heapwright.engines.hrg.specialisation import Specialiser
 from heapwright.forms.commands import Access
@@ -27,12 +28,11 @@ _MOST_CONSTANTS = 24
 _LARGEST_EXACT = 1024
 
 
-class Analysis:
+class Analysis(Exploration):
     def __init__(self, task: Task, precision: Precision, roles: Roles, budget: Budget) -> None:
         self.task = task
         self.contract: Contract | None = None
-        self.successors: list[list[int]] = []
-        self.final: set[int] = set()
+        self.final: set[int] = set()  #: the states from which a run ends
         program, obligation, labels = task.program, task.obligation, labels_of(task)
         tested, copied = constants_in(program)
         constants = list(dict.fromkeys([0, 1, *tested, *copied]))[:_MOST_CONSTANTS]
@@ -44,14 +44,13 @@ class Analysis:
 
             specialiser = declared.specialised(obligation, structs_of(program), roles, budget)
             constants += contract.constants_of(obligation)
-        self._specialiser, self.grammar = specialiser, specialiser.grammar
+        self.grammar = specialiser.grammar
         selectors = _selectors_of(program) | {key for _, key in self.grammar.selectors}
         labeller = Labeller(Regions(constants, _LARGEST_EXACT * precision.is_exact), selectors)
         for owner, link, key in labels.orders:
             keys = {field.offset: key_of(field.offset, field.type) for field in owner.scalars()}
             labeller.orders += [(keys[link], keys[key])] if link in keys and key in keys else []
-        self.machine = Machine(program, labeller, self.grammar.backward, precision)
-        self.machine.budget = budget
+        self.machine = Machine(program, labeller, self.grammar.backward, precision, budget)
         for family, name in enumerate(self.grammar.families):
             if name.startswith("<"):
                 self.machine.families[specialiser.types[name]] = family
@@ -61,27 +60,22 @@ class Analysis:
         else:
             self.contract = contract.Contract(obligation, specialiser, self.machine, labels)
             self.starts = self.contract.starts(task.function)
-        self.exploration: Exploration | None = None
+        super().__init__(self.machine, self.starts)
 
-    def explore(self, budget: Budget) -> Exploration:
-        self.machine.budget = self._specialiser.budget = budget
-        if self.exploration is None:
-            self.exploration = Exploration(self.machine, self.starts)
-        self.exploration.settle()
-        return self.exploration
+    def before_check(self) -> None:
+        """Returns are judged in the separate pass, which meets each state once, in its final form."""
+        self.domain.on_outcome = self._check_ends
 
-    def verify(self, budget: Budget) -> Exploration:
-        """Runs each state of the fixpoint once more, and checks those that return."""
-        exploration = self.explore(budget)
-        exploration.initial()
-        for configuration in exploration.states[len(self.successors) :]:
-            outcome, targets = exploration.transitions(configuration)
-            for state in outcome.returned:
-                self._check_return(state)
-            if outcome.returned or outcome.stopped:
-                self.final.add(configuration.index)
-            self.successors.append(list(dict.fromkeys(targets)))
-        return exploration
+    def _check_ends(self, source: Configuration, outcome: Outcome) -> None:
+        for state in outcome.returned:
+            self._check_return(state)
+        if outcome.returned or outcome.stopped:
+            self.final.add(source.index)
+
+    def edges(self) -> list[tuple[int, int]]:
+        assert self.check is not None
+        rows = enumerate(self.check.successors)
+        return [(source, target) for source, targets in rows for target in dict.fromkeys(targets)]
 
     def _check_return(self, state: State) -> None:
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.analysis.task import Task
-from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.budget import OutOfSteps, OutOfTime
 from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Roles
 from heapwright.forms.obligation import Claim, Entry, Obligation, Temporal
@@ -28,25 +28,23 @@ class Clauses:
         self._doubts: dict[Temporal, str] = {}
         self._spaces: dict[Entry | None, tuple[Analysis, Observer]] = {}
 
-    def added_to(self, result: Result, safety: Analysis, roles: Roles, budget: Budget) -> Result:
+    def added_to(self, result: Result, safety: Analysis, roles: Roles) -> Result:
         assert safety.contract is not None
         goals = self._obligation.goals
         for claim in [temporal for goal in goals for temporal in goal.claim.temporal]:
             if claim not in self._doubts:
-                self._check(claim.nodes, safety, roles, budget)
+                self._check(claim.nodes, safety, roles)
         parts = []
         for goal in goals:
             doubts = [safety.contract.doubts.get(goal.name, ""), *map(self._doubts.get, goal.claim.temporal)]
             parts.append(goal.part(not any(doubts), next(filter(None, doubts), "")))
-        states = result.stats.states + sum(
-            len(a.exploration.states) for a, _ in self._spaces.values() if a.exploration
-        )
+        states = result.stats.states + sum(len(space.states) for space, _ in self._spaces.values())
         notes = result.notes + _endless(safety)
         return result._replace(
             functions=tuple(parts), notes=notes, stats=result.stats._replace(states=states)
         )
 
-    def _check(self, nodes: Entry | None, safety: Analysis, roles: Roles, budget: Budget) -> None:
+    def _check(self, nodes: Entry | None, safety: Analysis, roles: Roles) -> None:
         """All claims about these nodes."""
         from heapwright.engines.hrg.markings import Observer, marked
 
@@ -58,15 +56,16 @@ class Clauses:
         try:
             if nodes not in self._spaces:
                 task = self._task._replace(obligation=self._obligation._replace(goals=tuple(goals), roots=()))
-                analysis = Analysis(task, safety.machine.precision, roles, budget)
+                analysis = Analysis(task, safety.machine.precision, roles, safety.budget)
                 assert analysis.contract is not None
                 observer = Observer(analysis.contract, [claim.formula for claim in claims])
                 if nodes is not None:
-                    analysis.starts = marked(analysis.contract, analysis.starts, nodes)
+                    analysis.domain.first_states = marked(analysis.contract, analysis.starts, nodes)
                 analysis.machine.observer = observer.observe
                 self._spaces[nodes] = analysis, observer
             analysis, observer = self._spaces[nodes]
-            space = observer.space(analysis.explore(budget))
+            analysis.settle()
+            space = observer.space(analysis)
             truths = [observer.holds(space, claim.formula) for claim in claims]
         except (OutOfSteps, OutOfTime):
             raise

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from itertools import product
 
+from heapwright.analysis.stops import Unbounded
 from heapwright.forms.commands import HEAP, Access, Allocate
 from heapwright.forms.program import Program
 from heapwright.forms.separation import Cell, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import POINTER, STRUCT, Field, Type
-from heapwright.result import GaveUp
 from heapwright.semantics.interpreter import where
 from heapwright.semantics.memory import Pointer, State, key_offset
 
@@ -94,11 +94,8 @@ class Deriver:
         return [None, *(Instance(predicate, ("." + field.name, *back, *shared)) for back in backs)]
 
 
-class Diverges(GaveUp):
-    """The grammar leaves ever more of this heap concrete.
-
-    It must stay out of compiled modules: mypyc lays a subclass of a plain exception out wrongly.
-    """
+class Diverges(Unbounded):
+    """The grammar leaves ever more of this heap concrete."""
 
     def __init__(self, state: State) -> None:
         super().__init__("no grammar was found that describes the heap here", where(state))

@@ -26,19 +26,12 @@ class Display:
 
     def added_to(self, result: Result) -> Result:
         analysis, options = self._analysis, self._analysis.task.options
-        assert analysis.exploration is not None
-        states = [
-            configuration.instance() or configuration.state for configuration in analysis.exploration.states
-        ]
+        states = [configuration.instance() or configuration.state for configuration in analysis.states]
         if options.show_invariants or options.pictures:
             result = result._replace(invariants=self._invariants(states, options.pictures))
         if options.show_proof:
             result = result._replace(notes=(*result.notes, *self._rules()))
-        return (
-            result._replace(space=self._space(states, analysis.exploration.initial()))
-            if options.output
-            else result
-        )
+        return result._replace(space=self._space(states, analysis.initial())) if options.output else result
 
     def _rules(self) -> list[str]:
         grammar = self._analysis.grammar
@@ -69,7 +62,7 @@ class Display:
             for index, state in enumerate(states)
         ]
         edges = [Edge("start", f"s{index}") for index in dict.fromkeys(starts)]
-        edges += [Edge(f"s{n}", f"s{m}") for n, targets in enumerate(analysis.successors) for m in targets]
+        edges += [Edge(f"s{n}", f"s{m}") for n, m in analysis.edges()]
         edges += [Edge(f"s{index}", "end") for index in sorted(analysis.final)]
         return Picture((Node("start", "start", "state"), *nodes, Node("end", "end", "state")), tuple(edges))
 

@@ -1,14 +1,18 @@
-"""Configurations as a domain, and their state space: all starts are explored in one run."""
+"""Abstracted hypergraphs as a domain, and their state space.
+
+A state of the domain is a `Configuration`. Those with one skeleton are joined by the union of their bit
+masks, of which there are finitely many, so the join serves as the widening.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 
-from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import covering
+from heapwright.analysis.refinement import Attempt
+from heapwright.analysis.stops import Unbounded
 from heapwright.engines.hrg.configurations import Configuration
 from heapwright.engines.hrg.machine import Machine, Outcome
-from heapwright.result import GaveUp
 from heapwright.semantics.memory import State
 
 
@@ -21,17 +25,20 @@ class Configurations:
         self.machine = machine
         self.moves = moves or machine.run
         self.outcome = Outcome()  #: of the last step
+        self.on_outcome: Callable[[Configuration, Outcome], None] | None = None
         # Without abstraction the first loop may never settle, and a fault may lie beyond it.
         self.is_breadth_first = machine.precision.is_exact
-        self._starts = starts
+        self.first_states = starts
         self._nodes = self._count = 0
 
     def starts(self) -> list[Configuration]:
-        return [self.machine.abstracted(start.copy()) for start in self._starts]
+        return [self.machine.abstracted(start.copy()) for start in self.first_states]
 
     def post(self, state: Configuration) -> list[Configuration]:
         instance = state.instance()
         self.outcome = Outcome() if instance is None else self.moves(instance)
+        if self.on_outcome is not None:
+            self.on_outcome(state, self.outcome)
         return [self.machine.abstracted(arrival) for arrival in self.outcome.arrived]
 
     def key(self, state: Configuration) -> Hashable:
@@ -51,7 +58,7 @@ class Configurations:
         if old is None:
             self._nodes += 4 + len(new.nodes)
             if self._nodes > self.machine.precision.most_nodes:
-                raise GaveUp(f"the state space is too large: it has more than {self._count} states")
+                raise Unbounded(f"the state space is too large: it has more than {self._count} states")
             new.index, self._count = self._count, self._count + 1
         elif old.includes(new):
             return old
@@ -61,32 +68,30 @@ class Configurations:
         return new
 
 
-class Exploration:
-    """It can go on after `OutOfSteps`."""
-
+class Exploration(Attempt[Configuration]):
     def __init__(
         self, machine: Machine, starts: list[State], moves: Callable[[State], Outcome] | None = None
     ) -> None:
         self.machine = machine
         self.domain = Configurations(machine, starts, moves)
-        self._fixpoint = Fixpoint(self.domain)
+        super().__init__(self.domain, machine.budget)
 
     @property
     def states(self) -> list[Configuration]:
-        return self._fixpoint.invariant.states()
+        return self.fixpoint.invariant.states()
 
     def settle(self) -> None:
-        self._fixpoint.solve()
+        self.fixpoint.solve()
 
     def can_end(self) -> bool:
         """Explores breadth first, up to the first state from which a run ends."""
         self.domain.is_breadth_first = True
-        while self._fixpoint.step():
+        while self.fixpoint.step():
             if self.domain.outcome.returned or self.domain.outcome.stopped:
                 return True
         return False
 
-    # The separate pass, as the edges of a graph: `initial`, and `transitions` of every state.
+    # Temporal clauses need the run behind each edge, so they take the separate pass a state at a time.
 
     def initial(self) -> list[int]:
         """The state that includes each start."""
@@ -98,4 +103,4 @@ class Exploration:
         return self.domain.outcome, targets
 
     def _including(self, arrival: Configuration) -> int:
-        return covering(self.domain, self._fixpoint.invariant, arrival).index
+        return covering(self.domain, self.fixpoint.invariant, arrival).index

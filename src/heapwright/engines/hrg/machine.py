@@ -57,8 +57,10 @@ class Outcome:
 
 
 class Machine(Symbolic):
-    def __init__(self, program: Program, labeller: Labeller, rules: list[Rule], precision: Precision) -> None:
-        super().__init__(program, Budget(0))
+    def __init__(
+        self, program: Program, labeller: Labeller, rules: list[Rule], precision: Precision, budget: Budget
+    ) -> None:
+        super().__init__(program, budget)
         self.labeller = labeller
         self.watched = 0  #: registers of the first frame that count even when they are dead
         self.observer: Callable[[State], None] | None = None  #: called before each command of that frame
@@ -182,8 +184,8 @@ class Machine(Symbolic):
         return pointer
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
-        refuse_bounds(value)
         """The first struct as which a cell is written gives it its family, since `malloc` may be wrapped."""
+        refuse_bounds(value)
         super().store(state, pointer, offset, type, value)
         frame, block = state.frames[-1], state.writable(pointer.block)
         command = frame.flow.code[frame.index]

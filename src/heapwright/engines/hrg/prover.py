@@ -1,4 +1,7 @@
-"""Juggernaut's method, tried with one grammar after another.
+"""Chooses the grammars for Juggernaut's method, one after another.
+
+The first grammar follows from the types alone. If it leaves ever more of a heap concrete, that heap suggests
+other roles for the pointer fields, such as "leads back to the parent", and those grammars are tried next.
 
 Heinen, Jansen, Katoen and Noll, "Juggrnaut: using graph grammars for abstracting unbounded heap
 structures", 2015.
@@ -6,12 +9,12 @@ structures", 2015.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from heapwright.analysis.inductive import NotInductive
+from heapwright.analysis.refinement import Refinement, Strategy
 from heapwright.analysis.relevance import without_irrelevant_numbers
-from heapwright.analysis.task import Alarm, Task
-from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.analysis.task import Task
+from heapwright.budget import Budget
 from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import Diverges, Roles, guessed_roles
 from heapwright.engines.hrg.machine import Precision
@@ -22,21 +25,25 @@ if TYPE_CHECKING:
 
 _MOST_GRAMMARS = 6
 #: Gives a grammar up at the first sign that it does not fit.
-_HASTY = Precision(False, 4, 1_000_000)
-_PATIENT = Precision(False, 16, 100_000)
+_HASTY = Precision(is_exact=False, most_unnamed=4, most_nodes=1_000_000)
+_PATIENT = Precision(is_exact=False, most_unnamed=16, most_nodes=100_000)
 #: For programs that count their cells, or whose few cells follow no grammar.
-_EXACT = Precision(True, 64, 16_000)
+_EXACT = Precision(is_exact=True, most_unnamed=64, most_nodes=16_000)
 
 
-class Prover:
+class _Plan(NamedTuple):
+    precision: Precision
+    roles: Roles
+
+
+class Prover(Strategy[_Plan, Analysis]):
     def __init__(self, task: Task) -> None:
         self._task = task = without_irrelevant_numbers(task)
-        self._attempts: list[tuple[Precision, Roles]] = [(_HASTY, {}), (_EXACT, {})]
         self._tried: list[Roles] = [{}]
-        self._analysis: Analysis | None = None
-        self._failures: list[GaveUp] = []
         self._clauses: Clauses | None = None
         self._safety: Prover | None = None
+        self._result = Result("", "unknown")
+        self.refinement = Refinement(self, [_Plan(_HASTY, {}), _Plan(_EXACT, {})])
         if task.obligation is not None:
             from heapwright.contracts.leaks import safety_task
             from heapwright.engines.hrg import clauses
@@ -50,42 +57,31 @@ class Prover:
         if self._safety is not None:
             self._safety.run(budget)
             self._safety = None
-        while self._attempts:
-            precision, roles = self._attempts[0]
-            try:
-                self._analysis = self._analysis or Analysis(self._task, precision, roles, budget)
-                self._analysis.verify(budget)
-            except (OutOfSteps, OutOfTime, NotInductive):
-                raise
-            except GaveUp as failure:
-                self._failures.append(failure)
-                self._attempts.pop(0)
-                self._guess(failure, precision, roles)
-                self._analysis = None
-            else:
-                return self._result(self._analysis, roles, budget)
-        # The last alarm is that of the most precise attempt.
-        alarms = [failure for failure in self._failures if isinstance(failure, Alarm)]
-        raise alarms[-1] if alarms else self._failures[0]
+        self.refinement.run(budget)
+        return self._result
 
-    def _guess(self, failure: GaveUp, precision: Precision, roles: Roles) -> None:
+    def attempt(self, plan: _Plan, budget: Budget) -> Analysis:
+        return Analysis(self._task, plan.precision, plan.roles, budget)
+
+    def after_stop(self, plan: _Plan, attempt: Analysis, stop: GaveUp, waiting: list[_Plan]) -> list[_Plan]:
         """Puts first the grammars that may explain the heap which this one could not."""
-        if isinstance(failure, Diverges) and precision is _HASTY:
-            if not roles:
-                self._attempts.append((_PATIENT, roles))
-            guesses = [guess for guess in guessed_roles(failure.state, roles) if guess not in self._tried]
-            for guess in reversed(guesses[: _MOST_GRAMMARS - len(self._tried)]):
-                self._tried.append(guess)
-                self._attempts.insert(0, (precision, guess))
+        if not isinstance(stop, Diverges) or plan.precision is not _HASTY:
+            return waiting
+        guesses = [guess for guess in guessed_roles(stop.state, plan.roles) if guess not in self._tried]
+        guesses = guesses[: _MOST_GRAMMARS - len(self._tried)]
+        self._tried += guesses
+        last = [] if plan.roles else [_Plan(_PATIENT, plan.roles)]
+        return [*(_Plan(_HASTY, guess) for guess in guesses), *waiting, *last]
 
-    def _result(self, analysis: Analysis, roles: Roles, budget: Budget) -> Result:
-        stats = Stats("hrg", len(analysis.successors), sum(map(len, analysis.successors)))
-        result = Result("", "proved", stats=stats, notes=tuple(analysis.grammar.notes))
+    def after_proof(self, plan: _Plan, attempt: Analysis, waiting: list[_Plan]) -> list[_Plan]:
+        stats = Stats("hrg", len(attempt.states), len(attempt.edges()))
+        result = Result("", "proved", stats=stats, notes=tuple(attempt.grammar.notes))
         if self._clauses is not None:
-            result = self._clauses.added_to(result, analysis, roles, budget)
+            result = self._clauses.added_to(result, attempt, plan.roles)
         options = self._task.options
         if options.show_invariants or options.pictures or options.output or options.show_proof:
             from heapwright.engines.hrg.display import Display
 
-            result = Display(analysis).added_to(result)
-        return result
+            result = Display(attempt).added_to(result)
+        self._result = result
+        return []

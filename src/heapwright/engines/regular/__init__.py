@@ -1,4 +1,4 @@
-"""Decides regular models by abstract regular model checking (see `automata.model_checking`).
+"""Decides regular models by abstract regular model checking (see `analysis.regular`).
 
 No one abstraction suits every protocol, and a search from the bad configurations often ends where one
 from the initial ones does not. So several searches take turns, with growing shares of steps. Whatever
@@ -10,21 +10,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import Any, Generic
 
-from heapwright.automata.model_checking import (
-    A,
-    Abstraction,
-    C,
-    Checker,
-    Family,
-    Guard,
-    Move,
-    Safe,
-    Unsafe,
-    is_inductive,
-)
+from heapwright.analysis.refinement import Attempt, Refinement, Strategy
+from heapwright.analysis.regular import Reachable, RegularSet, RegularSets, Spurious
+from heapwright.automata.model_checking import A, Abstraction, C, Family, Guard, Move
 from heapwright.budget import Budget, OutOfSteps
 from heapwright.forms.regular import Model, Transition
-from heapwright.result import Finding, Invariant, Result, Stats, Step
+from heapwright.result import Finding, GaveUp, Invariant, Result, Stats, Step
 
 _FIRST_SHARE = 3000
 
@@ -45,8 +36,39 @@ class _Search(Generic[A, C]):
     def moves(self, location: Hashable, configurations: A) -> Iterable[Move[A]]:
         return self._moves
 
-    def widens(self, location: Hashable) -> bool:
-        return True
+
+class _Checker(Strategy[Abstraction[A, C], Attempt[RegularSet[A]]]):
+    """One search, whose abstraction is refined for as long as its faults are spurious."""
+
+    def __init__(self, search: _Search[A, C], first: Abstraction[A, C]) -> None:
+        self.search = search
+        self.family = first.family
+        self.transitions = 0
+        self._refinement = Refinement(self, [first])
+
+    def run(self, budget: Budget) -> A | Reachable[A, C]:
+        """Gives the invariant, or the run to a bad configuration."""
+        try:
+            proof = self._refinement.run(budget)
+        except Reachable as run:
+            return run
+        self.transitions += proof.fixpoint.transitions
+        return proof.invariant.states()[0].held
+
+    def attempt(self, precision: Abstraction[A, C], budget: Budget) -> Attempt[RegularSet[A]]:
+        return Attempt(RegularSets(self.search, precision, budget), budget)
+
+    def after_stop(
+        self,
+        precision: Abstraction[A, C],
+        attempt: Attempt[RegularSet[A]],
+        stop: GaveUp,
+        waiting: list[Abstraction[A, C]],
+    ) -> list[Abstraction[A, C]]:
+        self.transitions += attempt.fixpoint.transitions
+        if not isinstance(stop, Spurious):
+            raise stop
+        return [precision.refined(stop.culprits)]
 
 
 def _equipment(model: Model[Any, Any]) -> tuple[Family[Any, Any], Family[Any, Any], list[Any]]:
@@ -73,42 +95,39 @@ def _attempts(model: Model[A, C], abstraction: str) -> Iterable[tuple[_Search[A,
         if abstraction != "height":
             # The states of a transducer stand for the guards of its steps, so they make good predicates.
             guards = [transducer.domain() for transducer in search.transducers]
-            yield search, Abstraction(usual, predicates=[search.goal, *guards, *census])
+            yield search, Abstraction(usual, predicates=(search.goal, *guards, *census))
     for search in searches:
         if abstraction != "predicate":
             yield search, Abstraction(usual, height=1)
         if abstraction != "height":
-            yield search, Abstraction(other, predicates=[search.goal, *census])
+            yield search, Abstraction(other, predicates=(search.goal, *census))
 
 
 def _first_outcome(
     model: Model[A, C], abstraction: str, budget: Budget
-) -> tuple[_Search[A, C], Checker[A, C], Safe[A] | Unsafe[A, C]]:
-    waiting: Iterable[tuple[_Search[A, C], Checker[A, C]]]
-    waiting = ((search, Checker(search, chosen)) for search, chosen in _attempts(model, abstraction))
+) -> tuple[_Checker[A, C], A | Reachable[A, C]]:
+    waiting: Iterable[_Checker[A, C]] = (_Checker(*each) for each in _attempts(model, abstraction))
     share = _FIRST_SHARE
     while True:
-        stopped: list[tuple[_Search[A, C], Checker[A, C]]] = []
-        for search, checker in waiting:
+        stopped: list[_Checker[A, C]] = []
+        for checker in waiting:
             try:
                 # The first attempts win most often, so they get the most.
-                return search, checker, checker.run(budget.share(share * 3 // (1 + min(len(stopped), 2))))
+                return checker, checker.run(budget.share(share * 3 // (1 + min(len(stopped), 2))))
             except OutOfSteps:
-                stopped.append((search, checker))
+                stopped.append(checker)
         waiting = stopped
         share *= 2
 
 
 def check(model: Model[A, C], abstraction: str, show_invariant: bool, budget: Budget) -> Result:
     """`abstraction` is `height`, `predicate`, or empty for both."""
-    search, checker, outcome = _first_outcome(model, abstraction, budget)
-    stats = Stats("forest" if model.on_trees else "words", transitions=checker.steps)
-    if isinstance(outcome, Unsafe):
-        finding = _replay(model, outcome, search.backwards, checker.family, budget)
+    checker, held = _first_outcome(model, abstraction, budget)
+    search = checker.search
+    stats = Stats("forest" if model.on_trees else "words", transitions=checker.transitions)
+    if isinstance(held, Reachable):
+        finding = _replay(model, held, search.backwards, checker.family, budget)
         return Result("", "refuted", (finding,), stats=stats)
-    if not is_inductive(search, checker.family, outcome.invariant, budget):
-        raise AssertionError("the invariant did not pass its check")
-    held = outcome.invariant[0]
     invariants = []
     if show_invariant:
         claim = (
@@ -124,7 +143,7 @@ def check(model: Model[A, C], abstraction: str, show_invariant: bool, budget: Bu
 
 
 def _replay(
-    model: Model[A, C], run: Unsafe[A, C], backwards: bool, family: Family[A, C], budget: Budget
+    model: Model[A, C], run: Reachable[A, C], backwards: bool, family: Family[A, C], budget: Budget
 ) -> Finding:
     direction = -1 if backwards else 1
     configurations = run.configurations[::direction]

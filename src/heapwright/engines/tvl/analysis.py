@@ -1,12 +1,16 @@
-"""Runs a three-valued program to its fixpoint: at each label, the structures that may arise there."""
+"""TVLA's own programs as a domain: at each label, the three-valued structures that may arise there.
+
+A step applies the action of each transition that leaves a label, and blurs what it gives. An action's message
+is no alarm that ends the analysis: it is collected, with the smallest structure that raises it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from heapq import heappop, heappush
-from itertools import product
+from typing import NamedTuple
 
-from heapwright.analysis.inductive import NotInductive
+from heapwright.analysis.fixpoint import Fixpoint
+from heapwright.analysis.inductive import Check
 from heapwright.budget import Budget
 from heapwright.engines.tvl.abstraction import Abstraction, embeds, join_named
 from heapwright.engines.tvl.coerce import Coercer
@@ -62,8 +66,16 @@ class _Label:
     def __init__(self, position: Position) -> None:
         self.position = position
         self.transitions: list[Transition] = []
-        self.structures: dict[Hashable, tuple[Structure, tuple[int, ...]]] = {}
-        self.pending: dict[Hashable, None] = {}
+        self.rank = 0  #: in reverse postorder
+
+
+class _Located(NamedTuple):
+    """A blurred structure at a label, as `Abstraction.blur` gives it."""
+
+    label: _Label
+    key: Hashable
+    names: tuple[int, ...]
+    structure: Structure
 
 
 class _Analysis:
@@ -91,52 +103,62 @@ class _Analysis:
         self._void: dict[Position, str] = {}
         self._doubt = ""  #: why the absence of messages would prove nothing
         self._stored = self._steps = 0
+        self._initial: list[Structure] = []
+        self._now = (0, -1)  # the sweep, and the rank of the label that is being stepped
+        self._fixpoint: Fixpoint[_Located] = Fixpoint(self)
 
     def run(self, initial: list[Literal], show: bool) -> Result:
         entry = self._specification.transitions[0].source
-        starts = self._starts(initial)
-        for start in starts:
-            self._store(self._labels[entry], start)
+        for rank, label in enumerate(self._reverse_postorder(entry)):
+            label.rank = rank
+        self._initial = self._initial_structures(initial)
         try:
-            self._solve(self._reverse_postorder(entry))
-            if not (self._offenders or self._doubt or self._is_inductive(self._labels[entry], starts)):
-                raise NotInductive
+            invariant = self._fixpoint.solve()
+            if not (self._offenders or self._doubt):
+                Check(self, invariant).run()  # A message that it meets is reported like any other.
         except TooManyNodes:
             raise
         except GaveUp as stop:
             self._doubt = str(stop)
         return self._result(self._doubt, show)
 
-    def _solve(self, order: list[_Label]) -> None:
-        """Sweeps the labels in order, again and again, but visits only those that have something new."""
-        ranks = {label: rank for rank, label in enumerate(order)}
-        visits = [(0, 0)]
-        while visits:
-            sweep, rank = heappop(visits)
-            label = order[rank]
-            pending, label.pending = label.pending, {}
-            for key, transition in product(pending, label.transitions):
-                target = self._labels[transition.target]
-                was_waiting = bool(target.pending)
-                for result in self._post(transition, label.structures[key][0]):
-                    self._store(target, result)
-                if target.pending and not was_waiting:
-                    heappush(visits, (sweep + (ranks[target] <= rank), ranks[target]))
+    # The domain
 
-    def _is_inductive(self, entry: _Label, starts: list[Structure]) -> bool:
-        """The separate pass. A message that it meets is reported like any other."""
-        return all(self._includes(entry, start) for start in starts) and all(
-            self._includes(self._labels[transition.target], result)
-            for transition in self._specification.transitions
-            for structure, _ in self._labels[transition.source].structures.values()
-            for result in self._post(transition, structure)
-        )
+    def starts(self) -> list[_Located]:
+        entry = self._labels[self._specification.transitions[0].source]
+        return [_Located(entry, *self._abstraction.blur(structure)) for structure in self._initial]
 
-    def _includes(self, label: _Label, structure: Structure) -> bool:
-        key, names, blurred = self._abstraction.blur(structure)
-        return key in label.structures and embeds(self._vocabulary, blurred, names, *label.structures[key])
+    def post(self, state: _Located) -> Iterator[_Located]:
+        sweep, rank = self._now
+        self._now = sweep + (state.label.rank < rank), state.label.rank
+        for transition in state.label.transitions:
+            target = self._labels[transition.target]
+            for result in self._post(transition, state.structure):
+                yield _Located(target, *self._abstraction.blur(result))
 
-    def _starts(self, initial: list[Literal]) -> list[Structure]:
+    def key(self, state: _Located) -> Hashable:
+        return state.label, state.key
+
+    def rank(self, state: _Located) -> tuple[int, ...]:
+        """The labels are swept in order, again and again. What flows backwards waits for the next sweep."""
+        sweep, rank = self._now
+        return sweep + (state.label.rank < rank), state.label.rank
+
+    def includes(self, big: _Located, small: _Located) -> bool:
+        return embeds(self._vocabulary, small.structure, small.names, big.structure, big.names)
+
+    def widen(self, old: _Located | None, new: _Located) -> _Located:
+        if old is None:
+            self._stored += 1
+            if 0 < self._settings.most_structures < self._stored:
+                raise GaveUp("stopped at the limit of tvla.engine.maxStructures")
+            return new
+        joined = join_named(self._vocabulary, old.structure, old.names, new.structure, new.names)
+        return old if joined is None else _Located(old.label, old.key, joined[1], joined[0])
+
+    # Steps
+
+    def _initial_structures(self, initial: list[Literal]) -> list[Structure]:
         starts = []
         for literal in initial:
             structure = self._vocabulary.empty()
@@ -216,20 +238,6 @@ class _Analysis:
                 raise GaveUp("stopped at the limit of tvla.engine.maxMessages")
         return bool(messages) and self._settings.freeze
 
-    def _store(self, label: _Label, structure: Structure) -> None:
-        key, names, blurred = self._abstraction.blur(structure)
-        old = label.structures.get(key)
-        if old is None:
-            label.structures[key] = blurred, names
-            self._stored += 1
-            if 0 < self._settings.most_structures < self._stored:
-                raise GaveUp("stopped at the limit of tvla.engine.maxStructures")
-        elif joined := join_named(self._vocabulary, *old, blurred, names):
-            label.structures[key] = joined
-        else:
-            return
-        label.pending[key] = None
-
     def _result(self, reason: str, show: bool) -> Result:
         findings = []
         for (label, position, text), offender in sorted(
@@ -253,7 +261,7 @@ class _Analysis:
         )
 
     def _invariant(self, label: _Label) -> Invariant:
-        structures = [structure for structure, _ in label.structures.values()]
+        structures = [each.structure for each in self._fixpoint.invariant.states() if each.label is label]
         texts = (" ".join(map(str.strip, describe(self._vocabulary, s))) for s in structures)
         return Invariant(label.position, tuple(texts), tuple(draw(self._vocabulary, s) for s in structures))
 

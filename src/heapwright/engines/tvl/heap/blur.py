@@ -18,10 +18,20 @@ from heapwright.engines.tvl.heap.values import Number, Pointer, Value
 from heapwright.engines.tvl.relations import members
 from heapwright.forms.commands import HEAP
 
-EXACT = -1  #: no node is summarised, and no number widened
-COARSE = 0
-FINE = 1  #: the key has every definite fact about the named nodes
-FINEST = 2  #: NULL fields and labels part summaries too, and states with other summaries are not joined
+
+class Precision(NamedTuple):
+    #: No node is summarised, and no number widened.
+    is_exact: bool = False
+    #: States are joined only if they agree on every definite fact about the named nodes.
+    keys_on_facts: bool = False
+    #: NULL fields and labels part summaries too, and states with other summaries are not joined.
+    splits_summaries: bool = False
+
+
+EXACT = Precision(is_exact=True, keys_on_facts=True)
+COARSE = Precision()
+FINE = Precision(keys_on_facts=True)
+FINEST = Precision(keys_on_facts=True, splits_summaries=True)
 
 _MOST_PINNED = 3
 _CELL_BITS = 24
@@ -38,7 +48,7 @@ class Blurred(NamedTuple):
 
 
 class Blur:
-    def __init__(self, shapes: Shapes, precision: int) -> None:
+    def __init__(self, shapes: Shapes, precision: Precision) -> None:
         self._shapes = shapes
         self._vocabulary = shapes.vocabulary
         self._precision = precision
@@ -62,7 +72,7 @@ class Blur:
         state.move_nodes(places, self._vocabulary.renumber(state.structure, places, len(universe)))
         variables = tuple(sorted(state.variables.items()))
         key = (control, variables, tuple(state.cells[: len(named)]), *self._facts_of_named(state, len(named)))
-        return (key, universe) if self._precision == FINEST else key, Blurred(state, universe)
+        return (key, universe) if self._precision.splits_summaries else key, Blurred(state, universe)
 
     def includes(self, old: Blurred, new: Blurred) -> bool:
         """For two with the same key."""
@@ -91,7 +101,7 @@ class Blur:
         ghosts = {cell.entries[0][2]: node for node, cell in enumerate(cells) if cell.storage == GHOST}
         named.update(dict.fromkeys([ghosts[value] for value in symbols if value in ghosts]))
         nodes = list(named)
-        if self._precision == EXACT:
+        if self._precision.is_exact:
             for node in nodes:
                 targets = [t for name in self._links for t in members(shapes.surely(state, name, node))]
                 nodes += [
@@ -149,7 +159,7 @@ class Blur:
         yield shapes.where(state, ROOT)
         for field in features.fields:
             yield shapes.where(state, label("owning", field))
-            if self._precision == FINEST:
+            if self._precision.splits_summaries:
                 yield shapes.where(state, label("null", field))
         yield from (shapes.where(state, label("to_self", field)) for field in features.selfish)
         for field in features.history:
@@ -164,7 +174,7 @@ class Blur:
             for nodes in labels:
                 yield nodes & unlabelled
                 unlabelled &= ~nodes
-        if self._precision == FINEST:
+        if self._precision.splits_summaries:
             yield from (shapes.where(state, label("to_owner", field)) for _, field in features.back)
 
     def _names(self, state: State, named: list[int]) -> list[int]:
@@ -183,9 +193,9 @@ class Blur:
         shapes, masks = self._shapes, self._vocabulary.relations.masks[count]
         facts = [nodes & masks.nodes for nodes in self._distinctions(state)]
         # In a graph, named cells may point at each other in every way, and few of those ways matter.
-        links = [] if shapes.features.has_graph and self._precision == COARSE else self._links
+        links = [] if shapes.features.has_graph and not self._precision.keys_on_facts else self._links
         facts += [shapes.where(state, name) & masks.pairs for name in (REACHES, *links)]
-        if self._precision != COARSE:
+        if self._precision.keys_on_facts:
             vocabulary, all_facts = self._vocabulary, state.structure.facts
             facts += [nodes & masks.nodes for nodes in all_facts[vocabulary.present :]]
             if shapes.features.key:

@@ -9,15 +9,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from heapwright.analysis.fixpoint import Fixpoint
-from heapwright.analysis.inductive import Check, NotInductive
+from heapwright.analysis.inductive import NotInductive
 from heapwright.analysis.scalars import Thresholds
-from heapwright.budget import Budget
 from heapwright.engines.tvl.heap.blur import Blur, Blurred
 from heapwright.engines.tvl.heap.runs import Runs
 from heapwright.engines.tvl.heap.state import State
 from heapwright.engines.tvl.heap.values import Number, bounds, covers
-from heapwright.result import GaveUp
 
 _EXACT_VALUES = 4  #: how many values a place may take before its numbers become ranges
 
@@ -30,9 +27,8 @@ class Keyed(NamedTuple):
 class Structures:
     """Without `thresholds`, every number is kept as it is."""
 
-    def __init__(self, runs: Runs, blur: Blur, thresholds: Thresholds | None, budget: Budget) -> None:
+    def __init__(self, runs: Runs, blur: Blur, thresholds: Thresholds | None) -> None:
         self.runs = runs
-        self.budget = budget
         #: For each key, and None for the start: how many joins had become loop heads when it was last run.
         self.heads_then: dict[Hashable, int] = {}
         self._blur = blur
@@ -47,7 +43,7 @@ class Structures:
 
     def _arrivals(self, key: Hashable, source: State | None) -> Iterator[Keyed]:
         self.heads_then[key] = len(self.runs.busy)
-        for state in self.runs.arrivals(source, self.budget):
+        for state in self.runs.arrivals(source):
             if blurred := self._blur.blur(state, self._checked_range):
                 yield Keyed(*blurred)
 
@@ -83,26 +79,3 @@ class Structures:
         _, low, high, hole = bounds(value)
         low, high = self._thresholds.around(low, high)
         return low if low == high else Number(0, low, high, hole if hole in self._thresholds.marks else None)
-
-
-class Attempt:
-    """One try at a proof. It resumes after `OutOfSteps`."""
-
-    def __init__(self, domain: Structures) -> None:
-        self.domain = domain
-        self._fixpoint = Fixpoint(domain)
-        self.invariant = self._fixpoint.invariant
-        self._check = Check(domain, self.invariant)
-
-    def prove(self, budget: Budget, most_steps: int, most_states: int) -> None:
-        domain, disjuncts = self.domain, self.invariant.disjuncts
-        domain.budget = budget
-        while True:
-            while self._fixpoint.step():
-                if domain.runs.steps > most_steps or len(disjuncts) > most_states:
-                    raise GaveUp("the program has too many states to keep them all apart")
-            stale = {key for key, heads in domain.heads_then.items() if heads < len(domain.runs.busy)}
-            if not stale:
-                break
-            self._fixpoint.revisit(disjunct for disjunct in disjuncts if disjunct.state.key in stale)
-        self._check.run()

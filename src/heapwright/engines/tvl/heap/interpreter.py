@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from heapwright.analysis.task import Alarm, Task
 from heapwright.engines.tvl.heap.memory import Memory
-from heapwright.engines.tvl.heap.schema import Refine, label
+from heapwright.engines.tvl.heap.schema import NeedsPredicates, label
 from heapwright.engines.tvl.heap.state import CONSTANT, GLOBALS, LENT, LITERAL, Cell, State
 from heapwright.engines.tvl.heap.values import ANY, Link, Number, Pointer, Value, add, any_of, bounds, convert
 from heapwright.forms.commands import (
@@ -199,7 +199,7 @@ class Interpreter:
         if isinstance(pointer, Pointer) and pointer.offset == 0 and state.cells[pointer.node].storage == HEAP:
             return pointer.node
         if isinstance(pointer, Pointer) and state.cells[pointer.node].storage == LENT:
-            raise Refine(self._memory.shapes.features._replace(frees_lent=True))
+            raise NeedsPredicates(self._memory.shapes.features._replace(frees_lent=True))
         raise Alarm("invalid-free", command.position)
 
     def _size(self, state: State, command: Command, expression: Expression) -> int:

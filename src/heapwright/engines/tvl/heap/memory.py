@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from itertools import count
 
 from heapwright.analysis.scalars import MIRRORED, NEGATED
-from heapwright.engines.tvl.heap.schema import AT_MOST, MOST_FIELDS, REACHES, Features, Key, Refine, label
+from heapwright.engines.tvl.heap.schema import (
+    AT_MOST,
+    MOST_FIELDS,
+    REACHES,
+    Features,
+    Key,
+    NeedsPredicates,
+    label,
+)
 from heapwright.engines.tvl.heap.shapes import NULL, Shapes
 from heapwright.engines.tvl.heap.state import DEAD, GHOST, LITERAL, REUSED, Cell, State
 from heapwright.engines.tvl.heap.values import (
@@ -134,15 +142,15 @@ class Memory:
         if field not in features.fields:
             if len(features.fields) >= MOST_FIELDS:
                 raise GaveUp(f"heap blocks hold pointers at more than {MOST_FIELDS} offsets")
-            raise Refine(features._replace(fields=tuple(sorted((*features.fields, field)))))
+            raise NeedsPredicates(features._replace(fields=tuple(sorted((*features.fields, field)))))
         if target == NULL or self._back_choice is None or features.has_graph:
             return
         if target == node and field not in features.selfish:
-            raise Refine(features._replace(selfish=(*features.selfish, field)))
+            raise NeedsPredicates(features._replace(selfish=(*features.selfish, field)))
         if target != node and self.shapes.may_own(state.cells[node], field):
             refined = self._with_way_back(state, node, field, target)
             if refined != features:
-                raise Refine(refined)
+                raise NeedsPredicates(refined)
 
     def _with_way_back(self, state: State, node: int, field: int, target: int) -> Features:
         """If the new pointer closes a cycle, one of the cycle's fields should never own."""
@@ -211,10 +219,11 @@ class Memory:
     def _are_apart(self, state: State, left: Value, right: Value) -> bool:
         """For an address and a value that is not the same."""
         if isinstance(left, Pointer) and isinstance(right, Pointer):
-            cells = [(state.cells[pointer.node], pointer.offset) for pointer in (left, right)]
-            if all(cell.storage == LITERAL for cell, _ in cells):
-                return False  # One may be the end of the other.
-            return all(cell.storage != REUSED and 0 <= offset < cell.size for cell, offset in cells)
+            one, other = state.cells[left.node], state.cells[right.node]
+            if one.storage == other.storage == LITERAL or REUSED in (one.storage, other.storage):
+                return False  # One literal may be the end of the other.
+            # If the two were equal, the blocks would start so far from each other, and share a byte.
+            return bool(one.size and other.size) and -other.size < left.offset - right.offset < one.size
         if isinstance(left, str) and isinstance(right, str):
             return left.rstrip("'") != right.rstrip("'")  # one function may be lowered twice
         distances = [

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from heapwright.analysis.task import Alarm, Task
-from heapwright.budget import Budget
 from heapwright.engines.tvl.heap.interpreter import Interpreter
 from heapwright.engines.tvl.heap.memory import Memory
 from heapwright.engines.tvl.heap.schema import ROOT
@@ -43,13 +42,12 @@ class Runs:
         self.steps = 0
         self.busy: set[tuple[Flow, int]] = set()
 
-    def arrivals(self, source: State | None, budget: Budget) -> Iterator[State]:
+    def arrivals(self, source: State | None) -> Iterator[State]:
         """The states at the loop heads that come next after a state, or after the start."""
-        self._shapes.budget = budget
         pending = self._starts() if source is None else list(self._advance(source.copy()))
         visits: Counter[tuple[Flow, int]] = Counter()
         while pending:
-            budget.spend()
+            self._shapes.budget.spend()
             state = pending.pop()
             flow, index = place = state.flow, state.index
             if index < 0:

@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heapwright.analysis.stops import Restart
 from heapwright.engines.tvl.coerce import Coercer
 from heapwright.engines.tvl.compiler import Compiler
 from heapwright.engines.tvl.differencing import complete
@@ -74,10 +75,11 @@ class Features(NamedTuple):
     has_graph: bool = False  #: the precondition has cells of which no forest is known
 
 
-class Refine(Exception):
+class NeedsPredicates(Restart):
     """The program does something that the predicates cannot express. The analysis starts again."""
 
     def __init__(self, features: Features) -> None:
+        super().__init__()
         self.features = features
 
 
