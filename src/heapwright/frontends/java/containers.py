@@ -11,7 +11,7 @@ _SEQUENCE = """abstract class $Sequence<E> {
     /** Shared with the iterators that are still valid. */
     $Link<E> epoch;
     void admit(E item) {}
-    /** A `Stack` makes its iterators stale even where it then refuses the index. */
+    /** A `Stack` makes its iterators stale even where it then refuses the index, or finds nothing. */
     void beforeChecking() {}
     boolean checksBeforeRemoving() { return false; }
     boolean goesOnWhenStale(int index) { return index != size(); }
@@ -69,6 +69,7 @@ _SEQUENCE = """abstract class $Sequence<E> {
     public boolean add(E item) { insert(last(), item); return true; }
     public boolean contains(Object item) { return find(item) != null; }
     public boolean remove(Object item) {
+        beforeChecking();
         $Link<E> l = find(item);
         if (l != null) unlink(l);
         return l != null;

@@ -294,11 +294,12 @@ class StatementLowering(InitialisationLowering):
         top = self.cls.enclosing()[-1].node
         if not (enum.is_enum and others and top):
             return
-        labels = {
-            text(part) for case in descendants(top) if case.type == "switch_label" for part in parts(case)
-        }
+        switches = [s for s in descendants(top) if s.type == "switch_expression"]
+        tables = [_case_names(s) for s in switches if bare(child(s, "condition")) != node]
         for cls in others:
-            if cls not in self.linker.eager and not labels.isdisjoint(cls.constants):
+            if cls not in self.linker.eager and any(
+                names and names <= set(cls.constants) for names in tables
+            ):
                 self.unmodelled(f"a `switch` that may also initialise `{cls.name}`", node)
 
     def _differs(self, subject: Value, case: Node) -> Expression:
@@ -312,3 +313,8 @@ class StatementLowering(InitialisationLowering):
         return compare(
             "!=", subject.expression, self.convert(self.value(case), subject.type, case).expression
         )
+
+
+def _case_names(switch: Node) -> set[str]:
+    labels = (label for group in parts(child(switch, "body")) for label in of_kind(group, "switch_label"))
+    return {text(part) for label in labels for part in parts(label)}

@@ -34,6 +34,9 @@ class Library {
         assert deque.remove() == 3 && deque.peek() == null;
         Stack<Integer> stack = new Stack<>();
         stack.push(1); stack.push(2);
+        Iterator<Integer> stale = stack.iterator();
+        assert !stack.remove((Object) 7);
+        try { stale.next(); assert false; } catch (ConcurrentModificationException e) {}
         assert digits(stack) == 12 && stack.pop() == 2 && stack.peek() == 1;
         assert !survives(new ArrayList<>(), 1) && survives(new ArrayList<>(), 2) && !survives(new ArrayList<>(), 3);
         assert !survives(new LinkedList<>(), 1) && survives(new LinkedList<>(), 3);
