@@ -177,7 +177,9 @@ class Printer:
         (least, most), (narrowest, widest) = self._span(length), self._span(width)
         if widest <= least or widest == 0:
             return pieces
-        if most > narrowest and (self._call.is_proof or any(piece.content is None for piece in pieces)):
+        if any(piece.content is None for piece in pieces):
+            return self._vague(max(least, narrowest), max(most, widest))
+        if most > narrowest and self._call.is_proof:
             return [
                 *pieces,
                 Piece(self._call.between(max(narrowest - most, 0), widest - max(least, 0)), None),

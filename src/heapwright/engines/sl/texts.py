@@ -41,7 +41,7 @@ from heapwright.semantics.symbolic import linear
 
 _LONGEST_SPELT: Final = 1024
 _LAST_KEPT: Final = 4
-_INSIDE_ELEMENT: Final = "a pointer into the middle of an element of `argv` is beyond the proof"
+_INSIDE_ELEMENT: Final = "{} may point into the middle of an element"
 _WRITES_GIVEN: Final = "this write to the arguments or the environment is beyond the proof"
 _ONE: Final = Linear((), 1)
 
@@ -87,7 +87,7 @@ class TextMachine(Machine):
                 linear(origin.distance() if isinstance(origin, Pointer) else 0), -1
             )
             if not _is_multiple(step, self.size_type.size):
-                raise GaveUp(_INSIDE_ELEMENT, where(state))
+                raise Fault("invalid-deref", _INSIDE_ELEMENT)
             self._loosen_index(state)
         return result
 
@@ -98,7 +98,7 @@ class TextMachine(Machine):
 
     def somewhere(self, state: State, command: Intrinsic, first: object, last: object) -> object:
         if _is_in_texts(state, first):
-            raise GaveUp(_INSIDE_ELEMENT, where(state))
+            raise Fault("invalid-deref", _INSIDE_ELEMENT)
         return super().somewhere(state, command, first, last)
 
     def _given(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:

@@ -50,9 +50,11 @@ static void insert(const struct sort *sort, char *base, char *element, size_t si
 /* The second face: any comparisons, and any permutation. */
 static void shuffle(const struct sort *sort, char *base, size_t count, size_t size, char *spare) {
     while (__heapwright_any()) {
+        if (__heapwright_any()) {
+            order(sort, base + UP_TO(count - 1) * size, base + UP_TO(count - 1) * size);
+            continue;
+        }
         char *one = base + UP_TO(count - 1) * size, *other = base + UP_TO(count - 1) * size;
-        order(sort, one, other);
-        if (__heapwright_any()) continue;
         memmove(spare, one, size);
         memmove(one, other, size);
         memmove(other, spare, size);
