@@ -85,8 +85,14 @@ class Confirmer:
             found = (
                 None if values is None else self._fault(witness_for(events, values), most_steps, self.budget)
             )
-        if found is None:
-            return None
+        return None if found is None else self._simplified(found, most_steps, shrink)
+
+    def told(self, run: Replay, most_steps: int) -> Counterexample | None:
+        """Of a concrete run that has met a fault."""
+        found = self._fault(run.used(), most_steps, self.budget)
+        return None if found is None else self._simplified(found, most_steps, False)
+
+    def _simplified(self, found: _Faulty, most_steps: int, shrink: bool) -> Counterexample | None:
         for fill in FILLS if found.witness.unwritten else ():
             uniform = self._fault(found.witness._replace(unwritten=(), fill=fill), most_steps, self.budget)
             if uniform is not None and uniform.id == found.id:

@@ -26,11 +26,10 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.types import FLOAT
 from heapwright.semantics.access import Fault
 from heapwright.semantics.memory import Block, Frame, Pointer, State, cell_key, key_offset, key_size
-from heapwright.semantics.replay import UNUSUAL, Replay
+from heapwright.semantics.replay import INPUT_FUNCTION, UNUSUAL, Replay
 from heapwright.semantics.witness import Witness
 from heapwright.semantics.world import Copy, File, Inside, LibraryCall, World
 
-_INPUT: Final = "__heapwright_input_"
 #: So many bytes around a variable does AddressSanitizer surely watch.
 _GUARDED: Final = 12
 _EIO: Final = 5
@@ -153,7 +152,7 @@ class Recorder(Replay):
         block = state.blocks[result.block]
         if result.block in self.texts:
             return Copy(self.texts[result.block][1], False)
-        return Copy(_content(block)[result.offset :], block.storage == HEAP)
+        return Copy(content_of(block)[result.offset :], block.storage == HEAP)
 
     def _replays(self, state: State, has_failed: bool) -> None:
         active = self._active[-1]
@@ -183,7 +182,7 @@ class Recorder(Replay):
         return text
 
     def _note_input(self, state: State, frame: Frame, written: str, value: int) -> None:
-        source, world = written.removeprefix(_INPUT), self.world
+        source, world = written.removeprefix(INPUT_FUNCTION), self.world
         if source == ORDER:
             world.is_reordered = world.is_reordered or value != 0
         elif source.startswith(UNUSUAL):
@@ -208,7 +207,7 @@ class Recorder(Replay):
         if text.block in self.texts:
             whole = self.texts[text.block][1]
             return whole[text.offset :] if text.offset else whole
-        return _content(state.blocks[text.block])[text.offset :].partition(b"\0")[0]
+        return content_of(state.blocks[text.block])[text.offset :].partition(b"\0")[0]
 
     def _note_file(self, state: State, number: int, event: str, value: int) -> None:
         file = self._files.get(number)
@@ -251,7 +250,7 @@ def _encoded(key: int, value: int) -> bytes:
     return (value % (1 << 8 * key_size(key))).to_bytes(key_size(key), "little")
 
 
-def _content(block: Block) -> bytes:
+def content_of(block: Block) -> bytes:
     """A byte that is not known is 0."""
     cells = [(key, value) for key, value in block.cells.items() if key >= 0 and isinstance(value, int)]
     size = block.size if isinstance(block.size, int) and block.size <= _MOST_LETTERS else _MOST_LETTERS

@@ -18,6 +18,8 @@ from heapwright.semantics.witness import Witness, filled
 
 #: The source of an input that is a liberty of a specification starts with this.
 UNUSUAL = "unusual "
+#: And the source of one that a model takes by a call.
+INPUT_FUNCTION = "__heapwright_input_"
 _LONGEST_TEXT = 1 << 24
 
 
@@ -74,17 +76,17 @@ class Replay(Interpreter):
             if (source == ORDER or source.startswith(UNUSUAL)) and self.inputs[index]
         ]
 
-    def _take(self, source: str, place: Position) -> int:
+    def take(self, source: str, place: Position) -> int:
         self.sources.append(source)
         self.places.append(place)
         return _next(self.witness.inputs, len(self.inputs), 0)
 
     def input(self, state: State, command: Input, target: Register) -> object:
-        self.inputs.append(target.type.wrap(self._take(command.source, command.position)))
+        self.inputs.append(target.type.wrap(self.take(command.source, command.position)))
         return self.inputs[-1]
 
     def choose(self, state: State, command: Branch, choice: Choice) -> bool:
-        self.inputs.append(int(self._take(choice.source, command.position) != 0))
+        self.inputs.append(int(self.take(choice.source, command.position) != 0))
         return self.inputs[-1] == 1
 
     def allocation_fails(self, state: State, command: Allocate) -> bool:
@@ -106,7 +108,7 @@ class Replay(Interpreter):
                 else self.unmodelled(state, command, self.size_type)
             )
         least, most = self.pin(state, low), self.pin(state, high)
-        self.inputs.append(min(max(self._take(command.source, command.position), least), most))
+        self.inputs.append(min(max(self.take(command.source, command.position), least), most))
         return self.inputs[-1]
 
     def given(self, state: State, low: int, high: int, is_byte: bool) -> object:

@@ -148,7 +148,7 @@ static size_t receive(struct file *file, signed char *to, size_t most) {
     file->is_touched = 1;
     if (file->is_sized ? file->position >= file->size : file->end || !__heapwright_input_file_more())
         return file->end = 1, 0;
-    size_t length = __choose_length(file, 1, most);
+    size_t length = __choose_length(file, 1, most, EOF);
     __heapwright_writable(to, length);
     length = __heapwright_pin(length);
     for (size_t index = 0; index < length; index++) to[index] = FILE_BYTE(-128, 127);

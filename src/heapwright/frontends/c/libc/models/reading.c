@@ -43,7 +43,7 @@ int model___has_more(FILE *stream) {
     return __stop(stream), 0;
 }
 
-size_t model___choose_length(struct file *file, size_t least, size_t most) {
+size_t model___choose_length(struct file *file, size_t least, size_t most, int delimiter) {
     if (most > __heapwright_longest()) most = __heapwright_longest();
     if (file->is_sized && (long long)most > file->size - file->position) most = file->size - file->position;
     __VERIFIER_assume(least <= most);
@@ -109,7 +109,7 @@ static size_t take(FILE *stream, char *to, size_t most, int delimiter) {
     }
     if (count == most || !__has_more(stream)) return count;
     struct file *file = stream->descriptor->file;
-    size_t length = __choose_length(file, 1, most - count);
+    size_t length = __choose_length(file, 1, most - count, delimiter);
     if (file->is_sized && delimiter == EOF) __VERIFIER_assume(length == most - count || file->position == file->size);
     __heapwright_writable(to + count, length + (delimiter != EOF));
     length = __heapwright_pin(length);

@@ -138,7 +138,7 @@ static enum outcome read_real(struct source *source, struct directive *directive
 }
 
 static enum outcome choose_word(struct file *file, FILE *stream, struct directive *directive) {
-    size_t length = __choose_length(file, 1, directive->width);
+    size_t length = __choose_length(file, 1, directive->width, ' ');
     signed char *to = directive->target;
     if (to) __heapwright_writable(to, length + 1);
     length = __heapwright_pin(length);

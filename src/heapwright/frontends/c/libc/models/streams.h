@@ -71,7 +71,8 @@ long long __size_of(struct file *file);
 /* reading.c. `is_vague` must be asked, and be 0, before the others are called. */
 int __is_vague(FILE *stream), __has_more(FILE *stream), __next_byte(FILE *stream);
 void __peek(FILE *stream), __stop(FILE *stream);
-size_t __choose_length(struct file *file, size_t least, size_t most);
+/* The `delimiter`, which is ' ' for a word and EOF for none, only tells `semantics/supply.py` what is read. */
+size_t __choose_length(struct file *file, size_t least, size_t most, int delimiter);
 
 /* For second faces, in which any call may have failed. */
 #define MAY_FAIL() __may_set_errno(__heapwright_any())
