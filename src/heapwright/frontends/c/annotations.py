@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Annotation
 from heapwright.forms.expressions import Global, Register
@@ -21,16 +20,11 @@ from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.declared import TAGS, declared_in_file
 from heapwright.frontends.c.macros import Macros
-from heapwright.frontends.c.placement import Placement
-from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit
 from heapwright.frontends.comments import annotation_offsets, is_contract, without_ghost_marks, word_after
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.source import Source
-
-if TYPE_CHECKING:
-    from heapwright.frontends.c.statements import StatementLowering
 
 _NO_LINKAGE = 1
 
@@ -124,9 +118,6 @@ class Annotations:
             annotation = self.resolved(comment, visible, registers)
             annotation.starts_contract, previous = carrier is not previous, carrier
             _add_once(function.annotations, annotation)
-
-    def placement(self, lowering: StatementLowering, body: Node) -> Placement:
-        return Placement(self, lowering, body)
 
     def resolved(
         self, comment: Annotation, visible: Mapping[str, Cursor], variables: Mapping[int, Register | Global]

@@ -15,8 +15,8 @@ from heapwright.forms.expressions import (
 )
 from heapwright.forms.types import BOOL, BYTE, FLOAT, FUNCTION, INT, INTEGER, VOID, Type
 from heapwright.frontends.builder import binary, cast, is_true, is_zero
+from heapwright.frontends.c.bit_fields import BitFieldLowering
 from heapwright.frontends.c.models import MAY_OVERFLOW
-from heapwright.frontends.c.places import PlaceLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import integer_type
 
@@ -24,7 +24,7 @@ _SIGN_BIT = "a constant that is shifted into the sign bit, as in `1 << 31`, is n
 _WRAPS = "signed overflow wraps around"
 
 
-class ArithmeticLowering(PlaceLowering):
+class ArithmeticLowering(BitFieldLowering):
     def convert(self, value: Expression, type: Type, node: Node) -> Expression:
         if type.kind == VOID or type.is_aggregate or value.type is type:
             return value

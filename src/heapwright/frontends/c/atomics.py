@@ -8,7 +8,7 @@ from heapwright.forms.expressions import Constant, Expression
 from heapwright.forms.types import BOOL, BYTE, FLOAT, INT, NOTHING, POINTER
 from heapwright.frontends.builder import Label, binary, cast, is_true
 from heapwright.frontends.c import internals
-from heapwright.frontends.c.expressions import ExpressionLowering
+from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import integer_type
@@ -28,13 +28,13 @@ _C11 = [
 EXPRESSIONS = sorted(f"__atomic_{name}" for name in _GNU) + sorted(f"__c11_atomic_{name}" for name in _C11)
 
 
-def _operands(lowering: ExpressionLowering, nodes: list[Node], node: Node) -> tuple[Place, list[Expression]]:
+def _operands(lowering: OperandLowering, nodes: list[Node], node: Node) -> tuple[Place, list[Expression]]:
     """The object that the first points to, and the values of the others."""
     values = lowering.unsequenced([partial(lowering.held, part) for part in nodes[::-1]], lowering.at(node))
     return Place(lowering.type_of(nodes[0]).target or NOTHING, values[-1]), values[-2::-1]
 
 
-def expression(lowering: ExpressionLowering, node: Node) -> Expression:
+def expression(lowering: OperandLowering, node: Node) -> Expression:
     """The children are the address, the memory order, a value, a second order, a second value, and `weak`."""
     number = internals.atomic_operation(node.cursor)
     if number >= len(EXPRESSIONS):
@@ -67,7 +67,7 @@ def expression(lowering: ExpressionLowering, node: Node) -> Expression:
     return _modify(lowering, place, operation, amount, node)
 
 
-def sync(lowering: ExpressionLowering, operation: str, node: Node, arguments: list[Node]) -> Expression:
+def sync(lowering: OperandLowering, operation: str, node: Node, arguments: list[Node]) -> Expression:
     """A call of `__sync_OPERATION`."""
     place, values = _operands(lowering, arguments, node)
     if operation == "lock_release":
@@ -82,7 +82,7 @@ def sync(lowering: ExpressionLowering, operation: str, node: Node, arguments: li
     return cast(is_equal, BOOL) if operation.startswith("bool") else old
 
 
-def _exchange(lowering: ExpressionLowering, place: Place, new: Expression, node: Node) -> Expression:
+def _exchange(lowering: OperandLowering, place: Place, new: Expression, node: Node) -> Expression:
     old = lowering.read(place, node)
     if place.type.is_aggregate:
         old = lowering.write(Place(place.type, lowering.scratch(place.type, node)), old, node)
@@ -91,7 +91,7 @@ def _exchange(lowering: ExpressionLowering, place: Place, new: Expression, node:
 
 
 def _compare_exchange(
-    lowering: ExpressionLowering,
+    lowering: OperandLowering,
     place: Place,
     expected: Place,
     new: Expression,
@@ -121,7 +121,7 @@ def _compare_exchange(
 
 
 def _modify(
-    lowering: ExpressionLowering, place: Place, operation: str, amount: Expression, node: Node
+    lowering: OperandLowering, place: Place, operation: str, amount: Expression, node: Node
 ) -> Expression:
     """`fetch_add`, `add_fetch` and their kin. Integers wrap, and a pointer moves by bytes."""
     name, type = operation.removeprefix("fetch_").removesuffix("_fetch"), place.type

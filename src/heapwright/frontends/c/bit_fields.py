@@ -8,25 +8,42 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Unmodelled
 from heapwright.forms.expressions import Constant, Expression, Register
 from heapwright.forms.types import BOOL, BYTE, INT, INTEGER, Type
 from heapwright.frontends.builder import binary, cast, is_zero
 from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.accesses import AccessLowering
+from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import integer_type
-
-if TYPE_CHECKING:
-    from heapwright.frontends.c.places import Place, PlaceLowering
 
 _ARITHMETIC = {tree.UNARY: ("+", "-", "~"), tree.BINARY: ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")}
 _WRITING = ("=", "x++", "x--", "++x", "--x")
 _WIDE_FIELD = "compilers differ on arithmetic that leaves the width of a wide bit-field; cast the field first"
 
 
-def narrowed(value: Expression, width: int, type: Type) -> Expression:
+class BitFieldLowering(AccessLowering):
+    def read(self, place: Place, node: Node) -> Expression:
+        if place.bits is None:
+            value = super().read(place, node)
+            return value if place.is_register else self.within_width(value, place.type)
+        self.check_indices(place, node)
+        return _read(self, place, place.bits, node)
+
+    def write(self, place: Place, value: Expression, node: Node) -> Expression:
+        if place.bits is None:
+            return super().write(place, value, node)
+        self.check_indices(place, node)
+        return _write(self, place, place.bits, value, node)
+
+    def within_width(self, value: Expression, type: Type) -> Expression:
+        """A `_BitInt` has fewer bits than its storage."""
+        return _narrowed(value, self.types.widths[type], type) if type in self.types.widths else value
+
+
+def _narrowed(value: Expression, width: int, type: Type) -> Expression:
     """A number of `type`, wrapped into its lowest `width` bits."""
     if width == 8 * type.size or type is BOOL:
         return value
@@ -35,7 +52,7 @@ def narrowed(value: Expression, width: int, type: Type) -> Expression:
     return binary("-", kept, half, type)
 
 
-def read(lowering: PlaceLowering, place: Place, bits: tuple[int, int], node: Node) -> Expression:
+def _read(lowering: AccessLowering, place: Place, bits: tuple[int, int], node: Node) -> Expression:
     wide = integer_type(max(place.type.size, INT.size), False)
     total: Expression = Constant(0, wide)
     start = lowering.begin_update()
@@ -44,11 +61,11 @@ def read(lowering: PlaceLowering, place: Place, bits: tuple[int, int], node: Nod
         total = _sum(total, binary("*", cast(piece, wide), Constant(1 << done, wide), wide))
     lowering.end_update(start)
     value = cast(total, place.type)
-    return narrowed(value, bits[1], place.type) if place.type.signed else value
+    return _narrowed(value, bits[1], place.type) if place.type.signed else value
 
 
-def write(
-    lowering: PlaceLowering, place: Place, bits: tuple[int, int], value: Expression, node: Node
+def _write(
+    lowering: AccessLowering, place: Place, bits: tuple[int, int], value: Expression, node: Node
 ) -> Expression:
     if not isinstance(value, Register):
         value = lowering.snapshot(value, lowering.at(node))
@@ -66,10 +83,10 @@ def write(
                 )
         lowering.write(byte, cast(new, BYTE), node)
     lowering.end_update(start)
-    return narrowed(value, bits[1], place.type)
+    return _narrowed(value, bits[1], place.type)
 
 
-def check_width(lowering: PlaceLowering, node: Node, values: list[Expression]) -> None:
+def check_width(lowering: AccessLowering, node: Node, values: list[Expression]) -> None:
     """GCC calculates with a bit-field that is wider than `int` in the field's own width, and Clang does not.
 
     `values` are the operands and the result of an operator. Where each fits that width, the two agree.
@@ -80,15 +97,15 @@ def check_width(lowering: PlaceLowering, node: Node, values: list[Expression]) -
         for value in values:
             if value.type.size == type.size:
                 stop = partial(lowering.end, Unmodelled(_WIDE_FIELD), lowering.at(node))
-                lowering.when(binary("!=", value, narrowed(value, width, type), INT), stop, node)
+                lowering.when(binary("!=", value, _narrowed(value, width, type), INT), stop, node)
 
 
-def _operation_width(lowering: PlaceLowering, node: Node) -> int:
+def _operation_width(lowering: AccessLowering, node: Node) -> int:
     operands = node.children[:1] if node.operator in ("<<", ">>") else node.children
     return max(_width(lowering, operand.core()) for operand in operands)
 
 
-def _width(lowering: PlaceLowering, node: Node) -> int:
+def _width(lowering: AccessLowering, node: Node) -> int:
     """The bits that GCC gives the value of an expression."""
     if node.kind == tree.MEMBER and (width := clang.field_width(clang.referenced(node.cursor))) > 0:
         return int(width)

@@ -6,15 +6,16 @@ A model's `__set_errno(code)` is at first a mere assignment to a register. When 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Allocate, Assign, Branch, Command, Store
 from heapwright.forms.expressions import Binary, Choice, Constant, Expression, Global
-from heapwright.forms.types import INT
+from heapwright.forms.types import INT, Type
 
 if TYPE_CHECKING:
     from heapwright.forms.program import Function, Program
-    from heapwright.frontends.c.invocation import Invocation
+    from heapwright.frontends.builder import Builder
     from heapwright.result import Position
 
 ENOMEM = 12
@@ -30,13 +31,13 @@ class ErrorNumber:
     def is_read(self) -> bool:
         return self._variable is not None
 
-    def address(self, lowering: Invocation) -> Global:
+    def address(self, new_global: Callable[[Type], Global]) -> Global:
         if self._variable is None:
-            self._variable = lowering.linker.anonymous(INT)
+            self._variable = new_global(INT)
             self._variable.name = "errno"
         return self._variable
 
-    def assign(self, lowering: Invocation, code: Expression, is_sure: bool, position: Position) -> None:
+    def assign(self, lowering: Builder, code: Expression, is_sure: bool, position: Position) -> None:
         self._assignments[lowering.emit(Assign(lowering.temporary(INT), code), position)] = is_sure
 
     def connect(self, program: Program, functions: list[Function]) -> None:

@@ -12,8 +12,10 @@ from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, INT, INTEGER, NOTHING, POINTER, UNION, VOID, Type
 from heapwright.frontends.builder import Label, binary, cast
 from heapwright.frontends.c import clang, internals, tree
+from heapwright.frontends.c.bit_fields import check_width
 from heapwright.frontends.c.linker import Linker
-from heapwright.frontends.c.lvalues import LvalueLowering, is_place
+from heapwright.frontends.c.lvalues import is_place
+from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.order import modified_unsequenced
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
@@ -28,14 +30,11 @@ _FOLDED = (internals.TYPE_TRAIT, internals.SOURCE_LOCATION)
 _LOWEST_LABEL = 4096
 
 
-class ExpressionLowering(LvalueLowering):
+class ExpressionLowering(OperandLowering):
     def __init__(self, function: Function, linker: Linker, unit: Unit, checks_overflow: bool) -> None:
         super().__init__(function, linker, unit, checks_overflow)
-        self.variables = {}
         self.placement: Placement | None = None  #: of the annotations, if the file has any
         self.discarded: Node | None = None  #: the latest expression whose value is not used
-        #: The structs that live until the present statement ends, with their types.
-        self.results: dict[Register, Type] = {}
 
     def call(self, node: Node) -> Expression:
         raise NotImplementedError
@@ -43,18 +42,9 @@ class ExpressionLowering(LvalueLowering):
     def statement_expression(self, node: Node) -> Expression:
         raise NotImplementedError
 
-    def stack_temporary(self, type: Type, node: Node) -> Register:
-        raise NotImplementedError
-
     def annotations_before(self, node: Node) -> None:
         if self.placement:
             self.placement.before(node)
-
-    def scratch(self, type: Type, node: Node) -> Register:
-        """Memory for a value, until the present statement ends."""
-        space = self.stack_temporary(type, node)
-        self.results[space] = type
-        return space
 
     def value(self, node: Node) -> Expression:
         node = node.bare()
@@ -88,7 +78,7 @@ class ExpressionLowering(LvalueLowering):
         if kind == tree.STATEMENT_EXPRESSION:
             return self.statement_expression(node)
         if kind in (tree.CHARACTER_LITERAL, tree.BOOL_LITERAL) or node.form in _FOLDED:
-            return self._known(node) or self.unmodelled("the name of a place in the source", node)
+            return self.known(node) or self.unmodelled("the name of a place in the source", node)
         if kind in (tree.NULLPTR, tree.LABEL_ADDRESS):
             return Constant(0 if kind == tree.NULLPTR else label_address(node), self.type_of(node))
         if node.form == internals.ELVIS:
@@ -96,15 +86,6 @@ class ExpressionLowering(LvalueLowering):
         from heapwright.frontends.c import extensions
 
         return extensions.value(self, node)
-
-    def held(self, node: Node) -> Expression:
-        """As `value`, but a struct is read here, into a copy."""
-        type, value = self.type_of(node), self.value(node)
-        if not type.is_aggregate or value in self.results:
-            return value
-        space = self.scratch(type, node)
-        self.write(Place(type, space), value, node)
-        return space
 
     def effect(self, node: Node) -> None:
         """Evaluates an expression whose value is not used."""
@@ -145,21 +126,6 @@ class ExpressionLowering(LvalueLowering):
         type = self.type_of(node)
         return self.truth(self.convert_from(value, type, BOOL, node) if type.is_aggregate else value, node)
 
-    def _known(self, node: Node) -> Constant | None:
-        """clang's value of an integer. It ignores side effects, and has 64 bits."""
-        type = self.type_of(node)
-        number = clang.integer(node.cursor) if type.kind == INTEGER and type.size <= 8 else None
-        return None if number is None else Constant(type.wrap(number), type)
-
-    def folded(self, node: Node) -> Constant | None:
-        """The value of an integer expression, if that is all there is to evaluating it."""
-        return None if node.has_effect else self._known(node)
-
-    def integer(self, node: Node) -> int | None:
-        """An integer constant expression of any width."""
-        constant = self.folded(node) or self.value(node)
-        return constant.value if isinstance(constant, Constant) else None
-
     def _name(self, node: Node) -> Expression:
         declaration = clang.referenced(node.cursor)
         variable = self.variables.get(declaration.declaration)
@@ -177,26 +143,9 @@ class ExpressionLowering(LvalueLowering):
 
     # Variably modified types
 
-    def evaluate_lengths(self, type: Type, parts: list[Node]) -> None:
-        """`parts` are the expressions in a type's name. Those that make it variable are evaluated."""
-        wanted = self.types.length_expressions(type)
-        thunks = {}
-        for part in reversed(parts) if wanted else ():
-            key = internals.unconverted(part.identity) if part.is_expression else 0
-            if key and key in wanted and key not in self.lengths:
-                thunks[key] = partial(self._evaluate_length, key, part)
-            elif key and part.has_effect and self.types.length_expressions(self.types.of(part.cursor)):
-                thunks[key] = partial(self.effect, part)  # The operand of `typeof`.
-        if thunks:
-            self.unsequenced(list(thunks.values()), self.at(parts[0]))
-
-    def _evaluate_length(self, key: int, node: Node) -> None:
-        self.lengths[key] = self.snapshot(cast(self.value(node), self.types.size), self.at(node))
-        self.place(Label())  # It is used again, so no assignment may take over the command.
-
     def _measure(self, node: Node) -> Expression:
         """`sizeof`, `_Alignof` and `_Countof`. Only for a variable-length array is the operand evaluated."""
-        if (constant := self._known(node)) is not None:
+        if (constant := self.known(node)) is not None:
             return constant
         named = internals.measured_type(node.cursor)
         type = self.types.convert(named or clang.cursor_type(node.children[-1].cursor))
@@ -275,8 +224,6 @@ class ExpressionLowering(LvalueLowering):
     def _agreed(self, node: Node, result: Expression, *operands: Expression) -> Expression:
         """The result of an operator, where compilers agree on it."""
         if self.types.has_wide_bit_fields:
-            from heapwright.frontends.c.bit_fields import check_width
-
             check_width(self, node, [*operands, result])
         return result
 

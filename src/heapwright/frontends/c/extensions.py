@@ -8,16 +8,16 @@ from heapwright.forms.expressions import Expression
 from heapwright.forms.types import NOTHING
 from heapwright.frontends.builder import binary, cast
 from heapwright.frontends.c import atomics, clang, internals, kinds, lanes, tree, variadics
-from heapwright.frontends.c.expressions import ExpressionLowering
+from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.tree import Node
 
 
-def value(lowering: ExpressionLowering, node: Node) -> Expression:
+def value(lowering: OperandLowering, node: Node) -> Expression:
     lower = lanes.imaginary if node.kind == tree.IMAGINARY_LITERAL else _FORMS.get(node.form)
     return lowering.unmodelled(kinds.describe(node), node) if lower is None else lower(lowering, node)
 
 
-def _offset(lowering: ExpressionLowering, node: Node) -> Expression:
+def _offset(lowering: OperandLowering, node: Node) -> Expression:
     """`offsetof`, whose subscripts need not be constant."""
     start = next(index for index, part in enumerate(node.children) if part.kind == tree.MEMBER_DESIGNATOR)
     steps, size = node.children[start:], lowering.types.size

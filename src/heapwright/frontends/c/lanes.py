@@ -11,7 +11,7 @@ from heapwright.forms.expressions import COMPARISONS, Constant, Expression
 from heapwright.forms.types import BOOL, FLOAT, INT, Type
 from heapwright.frontends.builder import binary, cast
 from heapwright.frontends.c import internals, tree
-from heapwright.frontends.c.expressions import ExpressionLowering
+from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import integer_type
@@ -19,7 +19,7 @@ from heapwright.frontends.c.types import integer_type
 Parts = list[Expression]
 
 
-def _is_refused(lowering: ExpressionLowering, node: Node, *types: Type) -> bool:
+def _is_refused(lowering: OperandLowering, node: Node, *types: Type) -> bool:
     for type in types:
         if type.is_aggregate and type not in lowering.types.complex and type not in lowering.types.vectors:
             lowering.unmodelled(f"the type `{type}`", node)
@@ -27,18 +27,18 @@ def _is_refused(lowering: ExpressionLowering, node: Node, *types: Type) -> bool:
     return False
 
 
-def _load(lowering: ExpressionLowering, value: Expression, type: Type, node: Node) -> Parts:
+def _load(lowering: OperandLowering, value: Expression, type: Type, node: Node) -> Parts:
     """A scalar is its own only part."""
     if not type.is_aggregate:
         return [value]
     return [lowering.read(lowering.member(Place(type, value), field), node) for field in type.fields]
 
 
-def parts_of(lowering: ExpressionLowering, node: Node) -> Parts:
+def parts_of(lowering: OperandLowering, node: Node) -> Parts:
     return _load(lowering, lowering.value(node), lowering.type_of(node), node)
 
 
-def assemble(lowering: ExpressionLowering, parts: Parts, type: Type, node: Node) -> Expression:
+def assemble(lowering: OperandLowering, parts: Parts, type: Type, node: Node) -> Expression:
     """Converts the parts. A real number becomes a complex one, or fills a vector."""
     if not type.is_aggregate:
         if type is BOOL and len(parts) == 2:
@@ -57,16 +57,14 @@ def assemble(lowering: ExpressionLowering, parts: Parts, type: Type, node: Node)
 
 
 def _reinterpret(
-    lowering: ExpressionLowering, value: Expression, source: Type, type: Type, node: Node
+    lowering: OperandLowering, value: Expression, source: Type, type: Type, node: Node
 ) -> Expression:
     space = lowering.scratch(type if type.size >= source.size else source, node)
     lowering.write(Place(source, space), value, node)
     return lowering.read(Place(type, space), node)
 
 
-def convert(
-    lowering: ExpressionLowering, value: Expression, source: Type, type: Type, node: Node
-) -> Expression:
+def convert(lowering: OperandLowering, value: Expression, source: Type, type: Type, node: Node) -> Expression:
     if _is_refused(lowering, node, source, type):
         return value
     is_cast = node.kind == tree.CAST or node.form == internals.CONVERSION
@@ -75,7 +73,7 @@ def convert(
     return assemble(lowering, _load(lowering, value, source, node), type, node)
 
 
-def convert_each(lowering: ExpressionLowering, node: Node) -> Expression:
+def convert_each(lowering: OperandLowering, node: Node) -> Expression:
     """`__builtin_convertvector`."""
     operand, type = node.children[-1], lowering.type_of(node)
     if _is_refused(lowering, node, type, lowering.type_of(operand)):
@@ -83,14 +81,14 @@ def convert_each(lowering: ExpressionLowering, node: Node) -> Expression:
     return assemble(lowering, parts_of(lowering, operand), type, node)
 
 
-def imaginary(lowering: ExpressionLowering, node: Node) -> Expression:
+def imaginary(lowering: OperandLowering, node: Node) -> Expression:
     type = lowering.type_of(node)
     if _is_refused(lowering, node, type):
         return Constant(0, INT)
     return assemble(lowering, [Constant(0, INT), lowering.value(node.children[0])], type, node)
 
 
-def shuffle(lowering: ExpressionLowering, node: Node) -> Expression:
+def shuffle(lowering: OperandLowering, node: Node) -> Expression:
     """`__builtin_shufflevector`. The index -1 leaves a lane open."""
     first, second, *indices = node.children
     type = lowering.type_of(node)
@@ -106,7 +104,7 @@ def shuffle(lowering: ExpressionLowering, node: Node) -> Expression:
     return assemble(lowering, parts, type, node)
 
 
-def unary(lowering: ExpressionLowering, node: Node) -> Expression:
+def unary(lowering: OperandLowering, node: Node) -> Expression:
     type, operator = lowering.type_of(node), node.operator
     if _is_refused(lowering, node, type) or operator == "!":
         return lowering.unmodelled(f"`{operator}` on `{type}`", node)
@@ -120,7 +118,7 @@ def unary(lowering: ExpressionLowering, node: Node) -> Expression:
     return assemble(lowering, parts, type, node)
 
 
-def binary_operation(lowering: ExpressionLowering, node: Node) -> Expression:
+def binary_operation(lowering: OperandLowering, node: Node) -> Expression:
     (first, second), type = node.children, lowering.type_of(node)
     types = [lowering.type_of(first), lowering.type_of(second)]
     if _is_refused(lowering, node, type, *types) or node.operator in ("&&", "||"):
@@ -131,7 +129,7 @@ def binary_operation(lowering: ExpressionLowering, node: Node) -> Expression:
 
 
 def update(
-    lowering: ExpressionLowering, node: Node, operator: str, place: Place, amount: Expression, gives_old: bool
+    lowering: OperandLowering, node: Node, operator: str, place: Place, amount: Expression, gives_old: bool
 ) -> Expression:
     """`++`, `--` and compound assignment."""
     type = wide = lowering.type_of(node.children[0])
@@ -148,7 +146,7 @@ def update(
 
 
 def _operate(
-    lowering: ExpressionLowering, operator: str, left: Parts, right: Parts, wide: Type, node: Node
+    lowering: OperandLowering, operator: str, left: Parts, right: Parts, wide: Type, node: Node
 ) -> Parts:
     element = wide.fields[0].type
     left = [lowering.convert(part, element, node) for part in left]
@@ -165,7 +163,7 @@ def _operate(
 
 
 def _lane(
-    lowering: ExpressionLowering, operator: str, left: Expression, right: Expression, type: Type, node: Node
+    lowering: OperandLowering, operator: str, left: Expression, right: Expression, type: Type, node: Node
 ) -> Expression:
     """Compilers do not take the overflow of a lane for undefined."""
     if type.kind == FLOAT or operator not in ("+", "-", "*", "<<"):
@@ -177,7 +175,7 @@ def _lane(
 
 
 def _complex(
-    lowering: ExpressionLowering, operator: str, left: Parts, right: Parts, type: Type, node: Node
+    lowering: OperandLowering, operator: str, left: Parts, right: Parts, type: Type, node: Node
 ) -> Parts:
     """A real operand has one part, and takes no imaginary zero into a product."""
 

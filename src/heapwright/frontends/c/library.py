@@ -33,7 +33,7 @@ def lower(lowering: Invocation, name: str, node: Node, arguments: list[Node]) ->
     if _ARITY.get(name) == len(arguments):
         return _memory(lowering, name, node, lowering.arguments(arguments))
     if name in ("__errno_location", "__error") and not arguments:
-        return errno.address(lowering)
+        return errno.address(lowering.linker.anonymous)
     if name == "strerror_r" and lowering.type_of(node).kind == INTEGER:  # POSIX's, and not GNU's.
         return lowering.model_call("__xpg_strerror_r", lowering.arguments(arguments), INT, node)
     if name in _SETS_ERRNO and lowering.function.is_model:

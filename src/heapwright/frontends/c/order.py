@@ -8,7 +8,7 @@ register, and an assignment to what its own right side modifies.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from heapwright.forms.commands import Call, Command, Store, Unmodelled
 from heapwright.forms.expressions import ORDER, Binary, Cast, Choice, Constant, Expression, Global, Register
@@ -16,10 +16,8 @@ from heapwright.forms.flow import registers_in
 from heapwright.forms.program import Function
 from heapwright.forms.types import INT, INTEGER, Type
 from heapwright.frontends.builder import Builder, C, Label, binary
+from heapwright.frontends.c.places import Place
 from heapwright.result import Position
-
-if TYPE_CHECKING:
-    from heapwright.frontends.c.places import Place
 
 T = TypeVar("T")
 
@@ -119,7 +117,7 @@ class Ordering(Builder):
 
     def _check_modifications(self, operand: _Lowered, others: list[_Lowered], position: Position) -> None:
         for other in others:
-            place = cast("Place", other.result) if hasattr(other.result, "is_register") else None
+            place = other.result if isinstance(other.result, Place) else None
             is_chained = [each for each in operand.unsettled if self._is_chained(each, operand)]
             unsettled = [each for each in operand.unsettled if each not in is_chained]
             if place is not None and place.is_register:
@@ -146,9 +144,8 @@ class Ordering(Builder):
     def _registers_of(self, operand: _Lowered) -> int:
         result = operand.result
         expressions = [result] if isinstance(result, Expression) else []
-        if hasattr(result, "is_register"):
-            place = cast("Place", result)
-            expressions = [place.base, *(index for index, _ in place.indices)]
+        if isinstance(result, Place):
+            expressions = [result.base, *(index for index, _ in result.indices)]
         expressions += [read for index in operand.span for read in self._code[index].reads()]
         return registers_in([*expressions, *operand.written])
 

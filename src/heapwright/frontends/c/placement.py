@@ -9,19 +9,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from heapwright.forms.commands import Annotation, Mark, Unmodelled
 from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.annotations import Annotations
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.declared import declared_by
+from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.comments import is_about_loop
 from heapwright.result import Position
-
-if TYPE_CHECKING:
-    from heapwright.frontends.c.annotations import Annotations
-    from heapwright.frontends.c.statements import StatementLowering
 
 _BEFORE, _AFTER, _HEAD = "before", "after", "head"
 _LOOPS = (tree.WHILE, tree.DO, tree.FOR)
@@ -38,7 +36,7 @@ class _Anchor(NamedTuple):
 class Placement:
     """The lowering calls `before`, `after` and `at_head` as it goes, and `close` when it has finished."""
 
-    def __init__(self, annotations: Annotations, lowering: StatementLowering, body: Node) -> None:
+    def __init__(self, annotations: Annotations, lowering: OperandLowering, body: Node) -> None:
         self._annotations = annotations
         self._lowering = lowering
         self._unit = lowering.unit

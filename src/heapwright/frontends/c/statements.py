@@ -135,7 +135,9 @@ class StatementLowering(ScopeLowering):
 
     def block(self, node: Node, has_value: bool, is_body: bool = False) -> Expression:
         if is_body and (annotations := self.linker.annotations(self.unit)):
-            self.placement = annotations.placement(self, node)
+            from heapwright.frontends.c.placement import Placement
+
+            self.placement = Placement(annotations, self, node)
             self.annotations_before(node)
         outside = self.open(node.children)
         last = (

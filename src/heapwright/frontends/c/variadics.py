@@ -8,7 +8,7 @@ from __future__ import annotations
 from heapwright.forms.expressions import Constant, Expression, Register
 from heapwright.forms.types import FLOAT, INT, INTEGER, NOTHING, POINTER, STRUCT, Field, Type
 from heapwright.frontends.builder import Label, binary
-from heapwright.frontends.c.expressions import ExpressionLowering
+from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.tree import Node
 
@@ -19,7 +19,7 @@ _MISSING = "{} takes an argument that was not passed"
 _MISMATCH = "{} takes an argument of another type than was passed"
 
 
-def pack(lowering: ExpressionLowering, values: list[Expression], types: list[Type], node: Node) -> Register:
+def pack(lowering: OperandLowering, values: list[Expression], types: list[Type], node: Node) -> Register:
     """The block of slots, which the caller releases. The value of a struct is the address of a copy."""
     cells: list[tuple[Field, Expression]] = []
     for number, (value, type) in enumerate(zip(values, types, strict=True)):
@@ -38,7 +38,7 @@ def pack(lowering: ExpressionLowering, values: list[Expression], types: list[Typ
     return block
 
 
-def next_slot(lowering: ExpressionLowering, node: Node) -> Place:
+def next_slot(lowering: OperandLowering, node: Node) -> Place:
     """The pointer at the start of a `va_list`, which is a pointer, a struct or an array of one struct."""
     type = lowering.type_of(node)
     if (type.target or type).kind != STRUCT:
@@ -49,7 +49,7 @@ def next_slot(lowering: ExpressionLowering, node: Node) -> Place:
     )
 
 
-def next_argument(lowering: ExpressionLowering, node: Node) -> Expression:
+def next_argument(lowering: OperandLowering, node: Node) -> Expression:
     """`va_arg`. An integer may be taken as a pointer of its size, or with the other signedness."""
     type, position = lowering.type_of(node), lowering.at(node)
     lowering.evaluate_lengths(type, node.children[:-1])
