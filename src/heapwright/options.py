@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 ENGINES = ("auto", "bounded", "sl", "hrg", "graph", "tvl", "forest", "words", "symex", "vcgen")
 
+#: For a C compiler.
+Flags = tuple[str, ...]
+
 #: Thresholds for Python's cycle collector. Its defaults cost a tenth of a run, and find little.
 RARE_COLLECTIONS = (200_000, 20, 100)
 

@@ -99,7 +99,8 @@ def test_patterns_match_up_to_the_laws_of_processes(run, initial, pattern, match
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no `Initial` block"),
+        ("", "the file is empty"),
+        ("alphabet: T;", "no `Initial` block"),
         (RING.replace("Bad {", "Worse {"), "found `Worse`"),
         (RING.replace("init: none;", ""), "no `init:` line"),
         (RING.replace("T/N", "T"), "expected `/`"),

@@ -16,7 +16,7 @@ from heapwright.project.cluster import _rehearse
 from heapwright.project.inputs import jobs_for
 from heapwright.project.interception import NATIVE_FUNCTIONS
 from heapwright.project.jobs import Job, outcomes
-from heapwright.project.readings import World
+from heapwright.project.readings import World, own_version
 from heapwright.project.remote import Packer, deliver
 from heapwright.project.running import Project
 
@@ -204,6 +204,28 @@ def test_every_way_in_which_libclang_can_reach_a_file_is_observed():
     by_descriptor = {"__fxstat", "__fxstat64", "fstat", "fstat64"}
     no_source = {"dlopen", "iconv_open", "posix_spawn_file_actions_addopen", "statfs"}
     assert "open" in names and names - by_descriptor - no_source <= NATIVE_FUNCTIONS.keys()
+
+
+@pytest.mark.parametrize("obstacle", ["system", "table", "protection"])
+def test_nothing_is_kept_or_sent_where_libclang_cannot_be_observed(monkeypatch, obstacle):
+    def refuse(slot):
+        raise PermissionError
+
+    change = {"system": ("IS_POSSIBLE", False), "table": ("imports_of", lambda _: {})}
+    monkeypatch.setattr(native_calls, *change.get(obstacle, ("_make_writable", refuse)))
+    lay_out({"a.c": MAIN})
+    job = Job("check", "a.c", PATIENT)
+    for _ in range(2):
+        project = Project([job], "cache")
+        assert [result.verdict for result in project.run()] == ["proved"] and not project.cached
+    assert Packer().pack(job, project.readings[0]) is None
+
+
+def test_another_release_of_libclang_is_another_version(monkeypatch):
+    before = own_version()
+    os.makedirs("site/libclang_ng-99.0.dist-info")
+    monkeypatch.syspath_prepend("site")
+    assert own_version() != before
 
 
 def test_a_cache_that_comes_with_a_checkout_is_not_read(shell):

@@ -58,6 +58,8 @@ def _in_a_folder(tmp_path, monkeypatch):
         ("env LANG=C CPATH=i musl-gcc -DA", "-DA -Ibuild/i"),
         ("/bin/sh ./libtool --tag=CC --mode=compile clang-18 -DA", "-DA"),
         ("distcc -DA", "-DA"),
+        ("CPATH=i distcc -DA", "-DA -Ibuild/i"),
+        ("sh -c 'ccache cc -DA -c a.c'", "-DA"),
         ("g++ -x c", ""),
     ],
 )
@@ -93,6 +95,9 @@ def test_what_changes_the_program_is_kept(command, text):
         *((f"cc -target {t}", f"target `{t}`") for t in ("armv7eb-none-eabi", "x86_64-linux-gnux32")),
         ("arm-none-eabi-gcc -mbig-endian", "`-mbig-endian` chooses"),
         ("sdcc", "--compiler=sdcc"),
+        ("bash -e", "--compiler=-e"),
+        ("CCC_OVERRIDE_OPTIONS=+-DX clang", "CCC_OVERRIDE_OPTIONS"),
+        *((f"cc {flag}", flag) for flag in ("-fno-signed-bitfields", "-fno-signed-zeros")),
         ("g++", "compiled as c++"),
         ("cc -x assembler", "compiled as assembler"),
         ("cc @absent", "absent` cannot be read"),
@@ -108,6 +113,13 @@ def test_what_is_not_modelled_makes_its_file_unknown(command, cause):
     build({"a.c": faulty_if(0), "itself": "@itself @itself"}, f"{command} -c a.c")
     [result] = results().values()
     assert result.verdict == "unknown" and cause in result.reason
+
+
+def test_a_forced_include_is_the_build_s_and_not_one_of_the_working_folder():
+    build({"src/a.c": defined("FAULT"), "config.h": "", "include/config.h": "#define FAULT"})
+    entry = {"directory": "src", "file": "a.c", "command": "cc -include config.h -I../include -c a.c"}
+    Path("compile_commands.json").write_text(json.dumps([entry]))
+    assert results()["src/a.c"].verdict == "refuted"
 
 
 def test_libclang_takes_each_flag_that_is_kept():

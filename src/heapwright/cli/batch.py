@@ -7,7 +7,7 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Iterable, Iterator
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from heapwright.cli.arguments import parse
 from heapwright.cli.outputs import misused_output
@@ -42,10 +42,24 @@ def run_verb(verb: str, parser: ArgumentParser, arguments: list[str], finish: Fi
     """`finish` may change each result before it is written and printed."""
     batch = Batch(verb, parser, arguments, finish)
     if batch.given.watch:
-        from heapwright.cli.watch import watch
-
-        watch(lambda: Batch(verb, parser, arguments, finish))
+        _watch(lambda: Batch(verb, parser, arguments, finish))
     return batch.run()
+
+
+def _watch(renew: Callable[[], Batch]) -> NoReturn:
+    """`renew` reads the settings again."""
+    from heapwright.cli.watch import watch
+
+    def plan() -> object:
+        batch = renew()
+        return batch.jobs(), batch.given.settings
+
+    def run() -> list[Reading]:
+        batch = renew()
+        batch.run()
+        return batch.readings
+
+    watch(plan, run)
 
 
 def exit_code(results: list[Result], allow_unknown: bool = False) -> int:

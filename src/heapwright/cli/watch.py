@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from heapwright.cli.batch import Batch
 from heapwright.project.readings import Reading, World
 from heapwright.project.recording import recorded
 from heapwright.result import Rejected
@@ -17,15 +16,13 @@ _PAUSE = 0.25
 _LOAD = 0.1
 
 
-def watch(renew: Callable[[], Batch]) -> NoReturn:
-    """`renew` reads the settings again."""
+def watch(plan: Callable[[], object], run: Callable[[], list[Reading]]) -> NoReturn:
+    """`plan` gives the jobs and the settings as they now are, and `run` gives what it has read."""
     while True:
-        inputs, search = recorded(lambda: _inputs(renew), False)
+        inputs, search = recorded(lambda: _inputs(plan), False)
         readings: list[Reading] = []
         try:
-            batch = renew()
-            batch.run()
-            readings = batch.readings
+            readings = run()
         except Rejected as rejection:
             print(
                 f"{rejection.findings[0].position}: error: {rejection.findings[0].message}", file=sys.stderr
@@ -33,15 +30,14 @@ def watch(renew: Callable[[], Batch]) -> NoReturn:
         print("heapwright: watching for changes; Ctrl-C stops", file=sys.stderr, flush=True)
         # A new file in a folder, such as a report or an editor's backup, counts only if it changes the jobs.
         while _wait(search, readings):
-            now, search = recorded(lambda: _inputs(renew), False)
+            now, search = recorded(lambda: _inputs(plan), False)
             if now != inputs:
                 break
 
 
-def _inputs(renew: Callable[[], Batch]) -> object:
+def _inputs(plan: Callable[[], object]) -> object:
     try:
-        batch = renew()
-        return batch.jobs(), batch.given.settings
+        return plan()
     except Rejected as rejection:
         return rejection.findings
     except FileNotFoundError:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from heapwright.project.settings import Settings, shortest
+from heapwright.options import Flags
+from heapwright.project.paths import shortest
+from heapwright.project.settings import Settings
 
 DATABASE = "compile_commands.json"
-
-Flags = tuple[str, ...]
 
 
 def databases_in(folder: str) -> list[str]:

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 
 from heapwright.frontends.c import flags as compiler
 from heapwright.frontends.c.flag_classes import is_kept
-from heapwright.project.builds import Flags
+from heapwright.options import Flags
 from heapwright.project.compilers import arguments_of
-from heapwright.project.settings import shortest
+from heapwright.project.paths import shortest
 from heapwright.result import Position, Rejected
 from heapwright.syntax.source import read_text
 
@@ -80,7 +80,9 @@ class FlagReader:
         if "-xc++" in flags and [flag for flag in flags if flag.startswith("-x")][-1] == "-xc":
             flags = [flag for flag in flags if flag != "-xc++"]
         flags = [flag for flag in flags if not any(fnmatchcase(flag, glob) for glob in self._dropped)]
-        return tuple(self._locate(flag, folder) for flag in compiler.significant(flags))
+        flags = compiler.significant(flags)
+        located = [self._locate(flag, folder) for flag in flags]
+        return tuple(_unshadowed(f, folder, located) if f in flags else f for f in located)
 
     def _locate(self, flag: str, folder: str) -> str:
         if (flag, folder) not in self._located:
@@ -97,3 +99,16 @@ def _located(flag: str, folder: str) -> str:
     if name in compiler.FILE_FLAGS and not os.path.exists(path):
         return flag  # It is looked up as an `#include` is.
     return name + (path if name == "-iprefix" else shortest(path))
+
+
+def _unshadowed(flag: str, folder: str, located: list[str]) -> str:
+    """libclang would take a forced include from our working folder, where the build does not look."""
+    name = next((name for name in compiler.FILE_FLAGS if flag.startswith(name)), "")
+    value = flag[len(name) :]
+    if not name or not os.path.exists(value) or os.path.exists(os.path.join(folder, value)):
+        return flag
+    searched = (
+        each[len(kind) :] for kind in compiler.FOLDER_FLAGS for each in located if each.startswith(kind)
+    )
+    paths = (os.path.join(each, value) for each in searched)
+    return name + next(filter(os.path.isfile, paths), os.path.join(folder, value))

@@ -8,12 +8,19 @@ from __future__ import annotations
 import os
 import re
 
+from heapwright.frontends.c.flags import split
+
 _LAUNCHER = re.compile(
     r"(s?ccache|distcc|icecc|pump|buildcache|cachepot|gomacc|env|time|nice|(ba|da)?sh|g?libtool)(\.exe)?"
 )
+_RUN_CC = ("distcc", "icecc")  #: if they are given no compiler
 _LIBTOOL_OPTIONS = ("--mode=", "--tag=", "--silent", "--quiet")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _SEARCH_VARIABLES = {"CPATH": "-I", "C_INCLUDE_PATH": "-isystem"}
+_HARMLESS_VARIABLE = re.compile(
+    r"(S?CCACHE|DISTCC|ICECC|BUILDCACHE|LC)_\w+|LANG|PATH|PWD|HOME|TERM|TMPDIR|TZ|GCC_COLORS|SOURCE_DATE_EPOCH"
+    r"|(LD_)?LIBRARY_PATH"
+)
 _COMPILER = re.compile(
     r"(?:(?P<prefix>.+)-)?(?P<name>cc|gcc|clang|c89|c99|icc|icx|tcc|mpicc|[cg]\+\+|clang\+\+)"
     r"(-?\d[\d.]*)?(-posix|-win32)?(\.exe)?"
@@ -25,25 +32,30 @@ _WRAPPERS = ("musl", "llvm", "afl", "hfuzz", "intercept", "analyze", "c89", "c99
 def arguments_of(command: list[str]) -> list[str]:
     """The compiler's arguments, with the flags that its name and its environment imply.
 
-    A program that is neither a launcher nor a known compiler stays, as a word that no flag matches.
+    A program or a variable that is not known stays, as a word that no flag matches.
     """
-    searched: list[str] = []
+    implied: list[str] = []
+    previous = ""
     for index, word in enumerate(command):
-        program = os.path.basename(word.replace("\\", "/"))
+        program, rest = os.path.basename(word.replace("\\", "/")), command[index + 1 :]
         if assigned := _ASSIGNMENT.fullmatch(word):
-            flag = _SEARCH_VARIABLES.get(assigned[1])
-            searched += [flag + (folder or ".") for folder in assigned[2].split(os.pathsep)] if flag else []
+            implied += _set_by(*assigned.groups())
+        elif compiler := _COMPILER.fullmatch(program):
+            return [*_implied(compiler["prefix"] or "", compiler["name"]), *rest, *implied]
+        elif word == "-c" and previous.endswith("sh") and len(rest) == 1:
+            return [*arguments_of(split(rest[0])), *implied]
+        elif word.startswith("-") and previous in _RUN_CC:
+            return [word, *rest, *implied]
         elif not (_LAUNCHER.fullmatch(program) or word.startswith(_LIBTOOL_OPTIONS) or program == "zig"):
-            compiler = _COMPILER.fullmatch(program)
-            if compiler:
-                return [
-                    *_implied(compiler["prefix"] or "", compiler["name"]),
-                    *command[index + 1 :],
-                    *searched,
-                ]
-            # `distcc -c a.c` runs `cc`.
-            return [*([] if index and word.startswith("-") else [f"--compiler={program}"]), *command[index:]]
+            return [f"--compiler={program}", *rest]
+        previous = program
     raise ValueError("the command names no compiler")
+
+
+def _set_by(variable: str, value: str) -> list[str]:
+    if flag := _SEARCH_VARIABLES.get(variable):
+        return [flag + (folder or ".") for folder in value.split(os.pathsep)]
+    return [] if _HARMLESS_VARIABLE.fullmatch(variable) else [f"--environment={variable}"]
 
 
 def _implied(prefix: str, name: str) -> list[str]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from heapwright.options import Options
-from heapwright.project.builds import DATABASE, Builds, Flags
+from heapwright.options import Flags, Options
+from heapwright.project.builds import DATABASE, Builds
 from heapwright.project.jobs import Job
 from heapwright.project.languages import by_extension
 from heapwright.project.settings import Settings

@@ -120,9 +120,12 @@ class Observer:
 
         self._own += (os.path.dirname(clang.HOME) + os.sep,)
         handlers = {name: handler(*meaning) for name, meaning in NATIVE_FUNCTIONS.items()}
-        if native_calls.IS_POSSIBLE:
-            stack.enter_context(
-                native_calls.diverted(clang.library, handlers | dict.fromkeys(_CLOCKS, clock))
-            )
-        else:
+        handlers |= dict.fromkeys(_CLOCKS, clock)
+        try:
+            diverted = stack.enter_context(native_calls.diverted(clang.library, handlers))
+        except OSError:
+            diverted = set()
+        # A build of libclang that makes its calls in another way would seem to ask nothing.
+        asked = {NATIVE_FUNCTIONS[name][0] for name in diverted & NATIVE_FUNCTIONS.keys()}
+        if not asked >= {CONTENT, STATUS, VARIABLE}:
             self.miss()

@@ -40,6 +40,8 @@ def imports_of(library: CDLL) -> dict[str, int]:
         if not _word(entry):
             break
         tags[_word(entry)] = _word(entry + 8)
+    if _RELOCATIONS not in tags:
+        return {}
     # glibc adds the base to these addresses when it loads the library, and musl does not.
     names, symbols, first = (
         tags[tag] + (base if tags[tag] < base else 0) for tag in (_NAMES, _SYMBOLS, _RELOCATIONS)
@@ -52,16 +54,22 @@ def imports_of(library: CDLL) -> dict[str, int]:
 
 
 @contextmanager
-def diverted(library: CDLL, handlers: Mapping[str, Handler]) -> Iterator[None]:
-    """Inside the block, the library's calls of each named function go to its handler."""
+def diverted(library: CDLL, handlers: Mapping[str, Handler]) -> Iterator[set[str]]:
+    """Inside the block, the library's calls of each named function go to its handler.
+
+    Gives the names of those that the table has. Where it cannot work it raises `OSError`.
+    """
+    if not IS_POSSIBLE:
+        raise OSError("calls can be diverted only on 64-bit Linux")
     slots = {name: c_void_p.from_address(at) for name, at in imports_of(library).items() if name in handlers}
     originals = {name: slot.value or 0 for name, slot in slots.items()}
     callbacks = {name: _callback(handlers[name], _Function(originals[name])) for name in slots}
-    for name, slot in slots.items():
+    for slot in slots.values():
         _make_writable(slot)
+    for name, slot in slots.items():
         slot.value = cast(callbacks[name], c_void_p).value
     try:
-        yield
+        yield set(slots)
     finally:
         for name, slot in slots.items():
             slot.value = originals[name]

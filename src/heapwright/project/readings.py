@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -27,6 +28,7 @@ LISTING: Final = "d"
 VARIABLE: Final = "v"
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_LIBRARIES = ("libclang", "z3", "tree_sitter")
 #: The times of a file that is older than this tell whether it is written again, on any file system.
 _SETTLED_NANOSECONDS = 3 * 10**9
 
@@ -119,9 +121,14 @@ def processor() -> str:
 
 
 def own_version() -> str:
-    """Of this package's source, so that a changed checkout counts as a new version."""
+    """Of this package's source, so that a changed checkout counts as a new version, and of its libraries."""
     paths = (os.path.join(folder, name) for folder, _, names in os.walk(PACKAGE) for name in names)
     sources = (path for path in paths if not path.endswith((".pyc", ".so")))
-    return digest(
-        sorted((path[len(PACKAGE) :], ask(CONTENT + path).detail) for path in sources), os.uname().machine
-    )
+    contents = sorted((path[len(PACKAGE) :], ask(CONTENT + path).detail) for path in sources)
+    return digest(contents, _releases(), os.uname().machine)
+
+
+def _releases() -> list[str]:
+    """An installer names a folder after each. To ask `importlib.metadata` takes as long as a small proof."""
+    names = (name for folder in sys.path if os.path.isdir(folder) for name in os.listdir(folder))
+    return sorted({name for name in names if name.startswith(_LIBRARIES) and name.endswith(".dist-info")})

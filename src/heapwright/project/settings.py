@@ -6,6 +6,7 @@ import os
 from typing import Any, NamedTuple
 
 from heapwright.options import ENGINES, Options
+from heapwright.project.paths import shortest
 from heapwright.result import Position, Rejected
 
 NAME = "heapwright.toml"
@@ -50,14 +51,6 @@ def nearest(paths: list[str]) -> Settings:
             return Settings()
         folder = os.path.dirname(folder)
     return read(shortest(os.path.join(folder, NAME)))
-
-
-def shortest(path: str) -> str:
-    """Relative if it is under the working folder, else absolute."""
-    if os.pardir in path.split(os.sep) and os.path.realpath(path) != os.path.realpath(os.path.abspath(path)):
-        path = os.path.realpath(path)  # After a symbolic link, `..` does not undo the step before it.
-    relative = os.path.relpath(path)
-    return os.path.abspath(path) if relative.split(os.sep)[0] == os.pardir else relative
 
 
 def megabytes(text: str) -> int:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from heapwright.frontends.c import outline
-from heapwright.options import Options
-from heapwright.project.builds import Flags
+from heapwright.options import Flags, Options
 from heapwright.result import GaveUp, Rejected
 
 #: One command of one file.

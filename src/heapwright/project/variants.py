@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from heapwright.project.builds import Flags
+from heapwright.options import Flags
 from heapwright.project.jobs import Job
 from heapwright.result import SEVERITY, Finding, Part, Result, Stats
 

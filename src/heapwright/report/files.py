@@ -16,7 +16,10 @@ def write_together(files: Iterable[tuple[str, str | bytes]]) -> None:
     if contents:
         from heapwright.report.kinds import obstacle
 
-        if complaint := obstacle({path: data.decode(errors="replace") for path, data in contents.items()}):
+        texts = {
+            path: data.decode(errors="replace") for path, data in contents.items() if not is_stream(path)
+        }
+        if complaint := obstacle(texts):
             raise OSError(complaint)
         replace_together(contents.items())
 

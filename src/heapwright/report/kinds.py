@@ -47,10 +47,8 @@ def _is_translation(text: str) -> bool:
 
 
 def _content(path: str) -> str:
-    """What would be lost. A terminal, a pipe and the null device lose nothing."""
-    from heapwright.report.files import is_stream
-
-    if is_stream(path) or not os.path.isfile(path):
+    """What would be lost."""
+    if not os.path.isfile(path):
         return ""
     try:
         with open(path, encoding="utf-8", errors="replace") as file:

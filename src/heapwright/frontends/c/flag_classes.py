@@ -94,7 +94,18 @@ _LINKER_VALUE = r"(?<=,)(--?(?:rpath|rpath-link|soname|Map|version-script|exclud
 #: GCC's spec files may add any flag. These only harden the code, or choose a C library to link.
 _HARMLESS_SPECS = r"--?specs=(.*/)?(redhat-[\w-]+|(nano|nosys|rdimon|(no-)?pie-\w+)\.specs)"
 #: These begin as a flag of the tables does, and are something else.
-_LOOKALIKES = ("-include-pch", "-isystem-after", "-Wp,", "-gen-", "-gcc-", "-objc", "-fprofile-list")
+_LOOKALIKES = (
+    "-include-pch",
+    "-isystem-after",
+    "-Wp,",
+    "-gen-",
+    "-gcc-",
+    "-objc",
+    "-openmp",
+    "-fprofile-list",
+)
+#: These undo a default that the tables list.
+_NOT_THE_DEFAULT = ("-fno-signed-bitfields", "-fno-signed-zeros", "-mno-ieee-fp", "-mno-hard-float")
 #: Defaults, and a choice of tuning, that only GCC can spell.
 _ONLY_GCC = ("-fno-trapv", "-mno-align-double", "-fno-cf-protection", "-mtune=intel")
 
@@ -106,6 +117,6 @@ def is_kept(flag: str) -> bool:
 def is_harmless(flag: str) -> bool:
     if flag.startswith("-Wl,"):
         return all(part in _HARMLESS_TO_LINK for part in re.sub(_LINKER_VALUE, r"\1=", flag).split(",")[1:])
-    if flag.startswith(_LOOKALIKES) or flag == "-load" or is_kept(flag):
+    if flag.startswith(_LOOKALIKES) or flag in ("-load", *_NOT_THE_DEFAULT) or is_kept(flag):
         return False
     return flag in _HARMLESS or flag in _ONLY_GCC or bool(re.fullmatch(_HARMLESS_SPECS, flag))

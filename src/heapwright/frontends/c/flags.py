@@ -15,7 +15,7 @@ from heapwright.frontends.c.flag_classes import is_harmless, is_kept
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.source import read_text
 
-FOLDER_FLAGS = ("-I", "-iquote", "-isystem", "-idirafter")
+FOLDER_FLAGS = ("-iquote", "-I", "-isystem", "-idirafter")  #: in the order of the search
 FILE_FLAGS = ("-include", "-imacros")
 PATH_FLAGS = (*FOLDER_FLAGS, *FILE_FLAGS, "-isysroot", "--sysroot=", "-iprefix", "--embed-dir=")
 

@@ -1,0 +1,5 @@
+#include <stdlib.h>
+int main(void) {
+    char *p = malloc(1);
+    p = 0;
+}

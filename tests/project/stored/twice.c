@@ -1,0 +1,6 @@
+#include <stdlib.h>
+int main(void) {
+    int *p = malloc(sizeof *p);
+    free(p);
+    free(p);
+}

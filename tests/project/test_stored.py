@@ -1,0 +1,42 @@
+"""Settings and a SARIF log as version 0.2.0 stored them. The files in `stored/` must never be renewed."""
+
+import json
+import shutil
+from pathlib import Path
+
+from heapwright import Options
+from heapwright.project import settings
+
+STORED = Path(__file__).with_name("stored")
+
+
+def test_each_setting_keeps_its_meaning(monkeypatch):
+    monkeypatch.chdir(STORED)
+    switches = ("malloc_never_fails", "check_overflow", "assume_lemmas", "assume_shapes", "strict_api")
+    options = Options(
+        engine="sl",
+        timeout=2.5,
+        memory=2048,
+        jobs=3,
+        flags=("-Iinclude", "-DNDEBUG", "-DLIMIT=8", "-std=c11"),
+        data_model="ILP32",
+        property="safety.prp",
+        entry="test_*",
+        **dict.fromkeys(switches, True),
+    )
+    assert settings.read("settings.toml") == settings.Settings(
+        "settings.toml", options, ("src",), ("vendor", "*_gen.c"), "build/compile_commands.json", True, False
+    )
+
+
+def test_a_new_log_replaces_the_old_one_with_the_same_fingerprints(shell):
+    def fingerprints(path):
+        [run] = json.loads(path.read_text())["runs"]
+        return [(each["ruleId"], each["level"], each["partialFingerprints"]) for each in run["results"]]
+
+    shutil.copytree(STORED, shell.folder, dirs_exist_ok=True)
+    inputs = ("Null.java", "broken.c", "half.c", "leak.c", "twice.c", "twins.vpr")
+    assert not shell.run("check", *inputs, "--timeout", "300", "--sarif", "results.sarif").stderr
+    old, new = STORED / "results.sarif", shell.folder / "results.sarif"
+    assert new.read_text() != old.read_text()
+    assert fingerprints(new) == fingerprints(old) and len(fingerprints(old)) == 7
