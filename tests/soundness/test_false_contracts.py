@@ -53,7 +53,7 @@ def test_each_engine_proves_the_true_clause_beside_a_false_one(engine):
 @pytest.mark.parametrize(
     ("function", "verdict"),
     [
-        ("may_be_a_global", "unknown"),
+        ("may_be_a_global", "refuted"),
         ("may_be_far_down", "unknown"),
         ("is_apart", "proved"),
         ("is_a_sentinel", "proved"),
@@ -62,7 +62,7 @@ def test_each_engine_proves_the_true_clause_beside_a_false_one(engine):
 def test_a_valid_pointer_may_point_anywhere(function, verdict):
     result = heapwright.check(INPUTS / "valid.c", Options(function=function, timeout=600))
     assert result.verdict == verdict, result
-    assert verdict == "proved" or "may point" in result.reason
+    assert verdict != "unknown" or "may point" in result.reason
 
 
 @pytest.mark.parametrize("engine", ENGINES)

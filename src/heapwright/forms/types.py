@@ -70,6 +70,7 @@ class Field:
         self.name = name
         self.offset = offset
         self.type = type
+        self.is_bit_field = False
 
 
 def _boolean() -> Type:

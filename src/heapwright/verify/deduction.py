@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 from heapwright.analysis.task import Task
@@ -37,9 +38,7 @@ def check(
     functions = [program.functions[name] for name in names]
     verifier = Verifier(program, specification, budget)
     try:
-        outcomes = _check_theory(verifier, specification, options)
-        if not any(finding.id == "vacuous" for outcome in outcomes for finding in outcome.findings):
-            outcomes += [verifier.function(function) for function in functions]
+        outcomes, error = _outcomes(verifier, functions, options)
     finally:
         verifier.close()
     if not outcomes and not functions:
@@ -60,8 +59,31 @@ def check(
         Stats("vcgen", sum(o.obligations for o in outcomes), sum(o.queries for o in outcomes)),
         reasons[0] if verdict == "unknown" else "",
         tuple(outcome.part() for outcome in outcomes),
+        internal_error=any(outcome.reason == error for outcome in outcomes),
     )
     return [result, *better.values()] if outcomes or not better else list(better.values())
+
+
+def _outcomes(
+    verifier: Verifier, functions: list[Function], options: Options
+) -> tuple[list[Outcome], str | None]:
+    """Also the reason that an internal error gives. After one, the solver is trusted with nothing more."""
+    outcomes = _check_theory(verifier, verifier.structure.specification, options)
+    is_vacuous = any(finding.id == "vacuous" for outcome in outcomes for finding in outcome.findings)
+    error = None
+    for function in () if is_vacuous else functions:
+        try:
+            outcomes += [] if error else [verifier.function(function)]
+        except (MemoryError, RecursionError):
+            raise
+        except Exception as cause:
+            if os.environ.get("HEAPWRIGHT_DEBUG"):
+                raise
+            error = f"vcgen: internal error: {cause!r}"
+        if error:
+            outcomes.append(Outcome(function.name, function.position))
+            outcomes[-1].give_up("", error)
+    return outcomes, error
 
 
 def _second_opinions(

@@ -162,6 +162,8 @@ class Rules:
             return At(self._field(term.term, field), term.label)
         if not isinstance(term, Read):
             raise Unsupported("a struct that is not in memory")
+        if field.is_bit_field:
+            raise Unsupported("a bit-field")
         pointer = self._like(term, self.pointer_to(field.type))
         address = Member(term.address, element_of(term.type), field, pointer)
         return Read(address, self._like(term, field.type))

@@ -69,7 +69,12 @@ class _Expander:
             if self._produced > LONGEST_EXPANSION:
                 raise Rejected(token.position, f"macros expand to more than {LONGEST_EXPANSION} tokens here")
             output += self.expand(body, hidden | {token.text})
+            if body and output and output[-1].text != token.text and self._takes_arguments(output[-1]):
+                tokens, index = [output.pop(), *tokens[index:]], 0  # They may follow the expansion.
         return output
+
+    def _takes_arguments(self, token: Token) -> bool:
+        return token.kind == "name" and self._macros.get(token.text, "").startswith("(")
 
     def _body(self, use: Token, text: str) -> list[Token]:
         try:

@@ -16,7 +16,7 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.types import INTEGER, Type
 from heapwright.frontends.acsl.subjects import shape_definitions, speaks_of_shapes
 from heapwright.frontends.acsl.tokens import scan
-from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c import clang, printed, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.declared import TAGS, declared_in_file
 from heapwright.frontends.c.macros import Macros
@@ -27,6 +27,7 @@ from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.source import Source
 
 _NO_LINKAGE = 1
+_RENAMING = ("asm", "alias", "weakref", "ifunc")
 
 
 class Annotations:
@@ -61,6 +62,16 @@ class Annotations:
                     raise GaveUp(reason, comment.position)
             if found:
                 self._sort(found, declarations.get(handle, []))
+        self._refuse_renamed()
+
+    def _refuse_renamed(self) -> None:
+        """A contract is found by the name of its function, and these prototypes stand for another."""
+        for cursor in self._unit.declarations if self.contracts else ():
+            name = clang.text(clang.spelling(cursor)) if cursor.kind == tree.FUNCTION_DECLARATION else ""
+            is_prototype = name in self.contracts and name not in self._unit.functions
+            if is_prototype and any(each.name in _RENAMING for each in printed.attributes_on(cursor)):
+                reason = f"a contract on `{name}`, which is another name for a function, is not modelled"
+                raise GaveUp(reason, self.contracts[name][0].position)
 
     def has_contract_without_shape(self, function: str) -> bool:
         contract = self.contracts.get(function, [])
@@ -113,7 +124,8 @@ class Annotations:
             written = clang.parameters(carrier)
             if len(written) > len(arriving):
                 raise Rejected(comment.position, f"this contract has more parameters than `{name}` takes")
-            visible = {clang.text(clang.spelling(cursor)): cursor for cursor in written}
+            visible = declared_in_file([inner for cursor in written for inner in tree.children_of(cursor)])
+            visible |= {clang.text(clang.spelling(cursor)): cursor for cursor in written}
             registers = {cursor.declaration: value for cursor, value in zip(written, arriving, strict=False)}
             annotation = self.resolved(comment, visible, registers)
             annotation.starts_contract, previous = carrier is not previous, carrier

@@ -48,7 +48,11 @@ class Placement:
         self._anchored: dict[tuple[str, int], list[tuple[Annotation, dict[str, Cursor]]]] = {}
         self._unplaced: dict[Position, None] = {}
         root = self._nodes[0]
-        outermost = {name: cursor for part in root.children for name, cursor in declared_by(part)}
+        heading = [
+            *root.children,
+            *(c for p in root.children if p.kind == tree.PARAMETER for c in p.children),
+        ]
+        outermost = {name: cursor for part in heading for name, cursor in declared_by(part)}
         outermost |= {Node(cursor).name: cursor for cursor in clang.parameters(root.cursor)}
         for comment in annotations.inner.get(root.name, []):
             self._unplaced[comment.position] = None

@@ -31,9 +31,6 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
         raise Rejected(Position(path, 1, 1), "the file is empty")
     _add_roots(linker, text is None)
     _lower_all(linker)
-    for pending in linker.linked:
-        for notes in linker.contracts_of(pending.name, pending.definition):
-            notes.attach_contract(pending.name, pending.function)
     for unit in linker.resolver.units:
         if unit.rejection is not None:
             linker.assume(f"{unit.path}, which does not parse, is no part of this program")
@@ -102,9 +99,10 @@ def _lower_all(linker: Linker) -> None:
         elif linker.uninitialised:
             _initialise_next(linker, start)
         else:
+            _attach_contracts(linker)
             streams.link(start)
             lifetime.link()
-            if not linker.pending:
+            if not linker.pending and not linker.uninitialised:
                 break
     lifetime.finish()
 
@@ -124,6 +122,13 @@ def _initialise_next(linker: Linker, start: StatementLowering) -> None:
     start.unit = unit
     start.variables.update(linker.static_locals)
     start.initialise(Place(variable.content, variable), nodes[0].children[-1], True)
+
+
+def _attach_contracts(linker: Linker) -> None:
+    """A contract may name a global that no code does, which is then still to be initialised."""
+    for pending in linker.linked:
+        for notes in linker.contracts_of(pending.name, pending.definition):
+            notes.attach_contract(pending.name, pending.function)
 
 
 def _tree(definition: Definition) -> list[Node]:

@@ -209,6 +209,7 @@ class Types:
         for field, member, cursor in zip(type.fields, key[-1], _fields(plain), strict=True):
             field.type = self.of(cursor)
             if member.width >= 0:
+                field.is_bit_field = True
                 self.bit_fields[field] = (member.bit % 8, member.width)
                 self.has_wide_bit_fields |= 8 * INT.size < member.width < 8 * field.type.size
         return type

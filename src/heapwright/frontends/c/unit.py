@@ -77,6 +77,13 @@ def _has_annotations(text: str) -> bool:
     return "/*@" in text or "//@" in text
 
 
+def _is_annotated_library(header: str) -> bool:
+    """`-isystem` makes a system header of any library's, and its contracts still count."""
+    return not header.startswith((f"{LIBC}/", clang.HOME, "/usr/include/")) and _has_annotations(
+        read_text(header)
+    )
+
+
 def _is_warning(diagnostic: int) -> bool:
     """A pragma may have made an error of it, for a compiler whose warnings are not Clang's."""
     return clang.text(clang.diagnostic_option(diagnostic, None)).startswith("-W")
@@ -167,7 +174,8 @@ class Unit:
         clang.inclusions(self.handle, visit, None)
         for file, depth in handles:
             name = self.files[file] = clang.text(clang.file_name(file)) if depth else self.path
-            if name not in self.texts and not clang.in_system_header(clang.location_at(self.handle, file, 0)):
+            is_own = not clang.in_system_header(clang.location_at(self.handle, file, 0))
+            if name not in self.texts and (is_own or _is_annotated_library(name)):
                 self.texts[name] = read_text(name)
                 self.is_annotated |= _has_annotations(self.texts[name])
 

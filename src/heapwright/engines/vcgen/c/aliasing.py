@@ -9,9 +9,9 @@ needed a separation that the contract does not state.
 from __future__ import annotations
 
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.context import Context
 from heapwright.engines.vcgen.c.formulas import static_address
 from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.memory import NOW
@@ -25,14 +25,11 @@ from heapwright.forms.expressions import COMPARISONS
 from heapwright.forms.types import POINTER
 from heapwright.result import Finding, GaveUp
 
-if TYPE_CHECKING:
-    from heapwright.engines.vcgen.c.verifier import Verifier
 
-
-def unstated_separations(verifier: Verifier, proof: Translation) -> list[tuple[Object, Object]] | None:
+def unstated_separations(context: Context, proof: Translation) -> list[tuple[Object, Object]] | None:
     """The objects of different types that `requires` lets overlap, or None if not all objects are known."""
-    entry = verifier.translate(proof.function, Plan(has_body=False))
-    if any(_promises_validity(verifier, callee.name) for callee in proof.trusted):
+    entry = context.translate(proof.function, Plan(has_body=False))
+    if _has_unlisted_objects(context, proof):
         return None
     contracts = [entry.contract, *(entry.specification.contracts[callee.name] for callee in proof.trusted)]
     if _equates_types([clause.term for contract in contracts for clause in contract.clauses()]):
@@ -53,15 +50,29 @@ def unstated_separations(verifier: Verifier, proof: Translation) -> list[tuple[O
         )
     if not pairs:
         return []
-    with verifier.strategy.prover(entry.procedure) as prover:
-        return [pair for pair, number in zip(pairs, numbers, strict=True) if prover.failure(number, [FIRST])]
+    with context.strategy.prover(entry.procedure) as prover:
+        doubts = {
+            number for number in numbers if number in prover.assertions and prover.failure(number, [FIRST])
+        }
+    return [pair for pair, number in zip(pairs, numbers, strict=True) if number in doubts]
 
 
-def _promises_validity(verifier: Verifier, callee: str) -> bool:
+def _has_unlisted_objects(context: Context, proof: Translation) -> bool:
+    """Whether memory may be used that `requires` does not name, or does not name with that type."""
+    structure = context.structure
+    axioms = [lemma.clause for lemma in structure.specification.lemmas if not lemma.clause.is_checked]
+    return (
+        any(_promises_validity(context, callee.name) for callee in proof.trusted)
+        or any(logic.mentions_validity(clause.term) for clause in (*axioms, *proof.admitted))
+        or any(map(structure.points_to_members, [proof.function, *structure.reached_from(proof.function)]))
+    )
+
+
+def _promises_validity(context: Context, callee: str) -> bool:
     """Such a callee may bring in memory that the caller's `requires` does not name."""
-    contract = verifier.structure.specification.contracts[callee]
-    function = verifier.structure.program.functions[callee]
-    is_source = function.result.kind == POINTER or memory.BLOCKS in verifier.structure.written_by_call(
+    contract = context.structure.specification.contracts[callee]
+    function = context.structure.program.functions[callee]
+    is_source = function.result.kind == POINTER or memory.BLOCKS in context.structure.written_by_call(
         function
     )
     ensured = [clause.term for behavior in contract.behaviors for clause in behavior.ensures]
@@ -94,7 +105,10 @@ def _objects(entry: Translation) -> list[Object]:
         value, target = entry.own.registers(parameter, NOW), parameter.type.target
         if isinstance(value, memory.Pointer) and value.block not in blocks and target and target.size:
             found.append(Object(memory.single(value, target), parameter.name))
-    for variable in structure.statics_of(function):
+    statics = structure.statics_of(function)
+    if any(each.is_constant and memory.BLOCKS in memory.heaps_of(each.content) for each in statics):
+        statics = structure.program.globals  # A constant may hold the address of any of them.
+    for variable in statics:
         if not variable.is_constant:
             found.append(
                 Object(memory.single(static_address(variable.index), variable.content), f"&{variable.name}")
@@ -111,6 +125,7 @@ def finding(pairs: list[tuple[Object, Object]], obligation: Obligation, claim: s
     ]
     message = f"cannot prove that {claim}, as objects of different types may overlap"
     advice = tuple(dict.fromkeys(notes)) or (
-        "memory that a callee or a recursive predicate makes valid may be any",
+        "memory that a callee, an axiom or a recursive predicate makes valid may be any, "
+        "and a pointer to a member may be moved to its neighbours",
     )
     return Finding("needs-precondition", obligation.position, message, (), advice, fault=obligation.id)

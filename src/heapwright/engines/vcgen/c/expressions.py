@@ -199,7 +199,7 @@ class Evaluator:
         if element is None or not element.size or terms.divide_exactly(distance, element.size) is None:
             raise GaveUp("vcgen does not model this arithmetic on a pointer")
         pointer = base.viewed_as(element).moved(distance)
-        if base.whole is None or _is_made_of(base.whole, element):
+        if base.whole is None or memory.is_made_of(base.whole, element):
             return Address(pointer, element, 0, base.is_within, base.limits)
         arrays = [
             o for o in base.objects() if o.kind == ARRAY and o.target and memory.alike(o.target, element)
@@ -273,12 +273,6 @@ class Evaluator:
             raise GaveUp("vcgen does not model the bits of floating point")
         term = arithmetic.operate(operation.operator, left.term, right.term, left.lowest >= 0)
         return Number(term, *_bounds(operation.operator, left, right))
-
-
-def _is_made_of(whole: Type, element: Type) -> bool:
-    if memory.alike(whole, element):
-        return True
-    return whole.kind == ARRAY and whole.target is not None and _is_made_of(whole.target, element)
 
 
 def _wrapped(number: Number, type: Type) -> Number:

@@ -130,6 +130,16 @@ class LoopTranslator(MemberTranslator):
         live = self.structure.loops(self.activation.function).flow.live[head]
         return [register for register in self._assigned(body) if register.name and live >> register.index & 1]
 
+    def _overwritten(self, head: int, body: list[int]) -> list[Register]:
+        """The variables that it assigns, and that had a value before it."""
+        function = self.activation.function
+        order = self.structure.loops(function).order
+        earlier = {
+            *function.parameters,
+            *(function.code[index].target for index in order[: order.index(head)]),
+        }
+        return [register for register in self._assigned(body) if register.name and register in earlier]
+
     def _assigned(self, body: list[int]) -> list[Register]:
         code = self.activation.function.code
         targets = dict.fromkeys(code[index].target for index in body)
@@ -190,7 +200,8 @@ class LoopTranslator(MemberTranslator):
         )
         listed = [place.register for place in loop.assigns.locations if isinstance(place, logic.Local)]
         found = []
-        for register in (register for register in counters if register not in listed):
+        watched = dict.fromkeys([*counters, *self._overwritten(head, body)])
+        for register in (register for register in watched if register not in listed):
             same = memory.same_value(*(activation.registers.value(register, state) for state in (NOW, entry)))
             claim = f"the loop leaves `{register.name}` unchanged, which it does not list"
             found.append((obligation._replace(claim=claim), same, same))

@@ -15,12 +15,15 @@ from heapwright.engines.vcgen.c.obligations import Obligation
 from heapwright.forms.commands import Call
 from heapwright.forms.expressions import Register
 from heapwright.forms.program import Function
+from heapwright.result import GaveUp
 
 
 class MemberTranslator(ContractTranslator):
     def check_members(
         self, call: Call, callee: Function, arguments: list[Value], limits: list[Limits]
     ) -> None:
+        if self.may_load_member:
+            self._refuse_loaded_pointers(callee, arguments)
         for index, (argument, own) in enumerate(zip(arguments, limits, strict=True)):
             if own == Limits() or not isinstance(argument, Pointer):
                 continue
@@ -34,6 +37,15 @@ class MemberTranslator(ContractTranslator):
                     claim = f"what `{callee.name}` requires to be valid stays in the array that it is given"
                     obligation = Obligation("precondition", call.position, claim, "preconditions of calls")
                     self.check(terms.forall(terms.free_variables(goal), goal), obligation, is_kept=False)
+
+    def _refuse_loaded_pointers(self, callee: Function, arguments: list[Value]) -> None:
+        """A pointer that the callee finds in memory has lost its bounds there."""
+        given = [argument.block for argument in arguments if isinstance(argument, Pointer)]
+        for region, _ in required_objects(self.theory, callee, self.scope_of_call(callee, arguments)):
+            if region.first.block not in given and not isinstance(region.first.block, int):
+                raise GaveUp(
+                    f"`{callee.name}` finds a pointer in memory, which may be bound to an array member"
+                )
 
     def inherit_limits(
         self, callee: Function, arguments: list[Value], limits: list[Limits], result: Register

@@ -22,7 +22,10 @@ State: TypeAlias = Callable[[str], Smt]
 
 EXTENTS = "extents"  #: the variable that holds the size of each block; 0 if it is not allocated
 BLOCKS, OFFSETS = "blocks", "offsets"  #: the two heaps that hold pointers
-HEAPS = ("s8", "s16", "s32", "s64", "u1", "u8", "u16", "u32", "u64", "f32", "f64", BLOCKS, OFFSETS)
+WIDE = (
+    "f128"  #: holds each wider number. It may be written as a part of a frame or a struct, and is never read.
+)
+HEAPS = ("s8", "s16", "s32", "s64", "u1", "u8", "u16", "u32", "u64", "f32", "f64", WIDE, BLOCKS, OFFSETS)
 
 #: No block lies this near to either end of the address space.
 _PAGE = 4095
@@ -74,6 +77,8 @@ def heaps_of(type: Type) -> set[str]:
         return heaps_of(type.target)
     if type.is_aggregate:
         return {heap for field in type.fields for heap in heaps_of(field.type)}
+    if type.kind in (INTEGER, FLOAT) and type.size > 8:
+        return {WIDE}
     name = f"{'f' if type.kind == FLOAT else 's' if type.signed else 'u'}{8 * type.size}"
     return {"u1" if type.highest == 1 else name} & set(HEAPS)
 
@@ -231,7 +236,7 @@ class Memory:
     def cells(self, place: Pointer, type: Type) -> list[tuple[str, Smt]]:
         """The heap and the index of each number of a scalar."""
         heaps = sorted(heaps_of(type))
-        if not heaps or type.is_aggregate:
+        if not heaps or WIDE in heaps or type.is_aggregate:
             raise GaveUp(f"a value of type `{type}` is not modelled")
         self.used.update(heaps)
         return [(heap, _in_units(place.offset, self.cell_size(heap))) for heap in heaps]
@@ -263,6 +268,12 @@ def alike(left: Type, right: Type) -> bool:
     if left.target and right.target:
         return alike(left.target, right.target)
     return left.name == right.name if left.is_aggregate else left.highest == right.highest
+
+
+def is_made_of(whole: Type, element: Type) -> bool:
+    if alike(whole, element):
+        return True
+    return whole.kind == ARRAY and whole.target is not None and is_made_of(whole.target, element)
 
 
 def objects_at(whole: Type, offset: int) -> list[Type]:

@@ -140,13 +140,14 @@ class StepTranslator(Emitter):
 
     def release(self, registers: list[Register]) -> None:
         """Ends the blocks of those that are variables in memory."""
-        lasting = self.structure.addresses(self.activation.function).lasting
+        addresses = self.structure.addresses(self.activation.function)
         for register in (register for register in registers if register.in_memory):
             place, content = (
                 memory.as_pointer(self.activation.registers.value(register)),
                 register.type.target,
             )
-            if register in lasting and content:
+            may_be_stored = memory.BLOCKS in self.changed and not addresses.is_private(register)
+            if (register in addresses.lasting or may_be_stored) and content:
                 # A clause may still read through a pointer to it.
                 self.overwrite([Region(place, FAR, content.size or 1, content)])
             self.set_extent(place.block, 0)
@@ -196,6 +197,7 @@ class StepTranslator(Emitter):
         if not fitting:
             raise GaveUp("vcgen does not model an operation on a part of an object")
         region = self._range(target, size, fitting[0], True, command.position)
+        self._check_not_null(command)
         if command.operation == "fill":
             self.overwrite([region], self._spoilt(command.arguments[0]))
             self._fill(region, command.arguments[1])
@@ -208,6 +210,17 @@ class StepTranslator(Emitter):
         before = self.overwrite([region], self._spoilt(command.arguments[0]))
         distance = terms.subtract(source.first.offset, region.first.offset)
         self.define(region, before, Pointer(source.first.block, distance))
+
+    def _check_not_null(self, command: commands.Bulk) -> None:
+        """The C library allows no NULL even for an empty range, which any pointer is valid for."""
+        for address in (
+            command.arguments[: 1 if command.operation == "fill" else 2] if command.is_call else ()
+        ):
+            is_null = memory.same_value(self.activation.now.address(address).pointer, memory.NULL)
+            claim = "{} is given no null pointer"
+            self.check(
+                terms.negate(is_null), Obligation("invalid-deref", command.position, claim, "memory accesses")
+            )
 
     def _range(self, address: Address, size: Smt, type: Type, writes: bool, position: Position) -> Region:
         first = address.viewed_as(type)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, cached_property
 
 from heapwright.engines.vcgen.c import memory
@@ -92,6 +93,7 @@ class Structure:
         self._loops: dict[Function, Loops] = {}
         self._reached: dict[Function, list[Function]] = {}
         self._transparent: dict[Function, bool] = {}
+        self.points_to_members: Callable[[Function], bool] = cache(self._points_to_members)
         self._ends_by_itself = cache(self._has_own_variants)
 
     def loops(self, function: Function) -> Loops:
@@ -162,7 +164,7 @@ class Structure:
     def _shows_its_writes(self, function: Function) -> bool:
         """Whether all its calls are known, and each of its pointers keeps its type."""
         if function not in self._transparent:
-            now = Registers(function, "v", Memory(self.program.pointer_size)).evaluator(memory.NOW, {})
+            now = self._evaluator(function)
             try:
                 for command in function.code:
                     self._follow_pointers(command, function, now)
@@ -171,24 +173,42 @@ class Structure:
                 self._transparent[function] = False
         return self._transparent[function]
 
+    def _evaluator(self, function: Function) -> Evaluator:
+        return Registers(function, "v", Memory(self.program.pointer_size)).evaluator(memory.NOW, {})
+
     def _follow_pointers(self, command: Command, function: Function, now: Evaluator) -> None:
+        if command.__class__ not in MODELLED or (isinstance(command, Call) and not self.callee(command)):
+            raise GaveUp("it may do anything")
+        if isinstance(command, Store):
+            now.address(command.address, command.offset).viewed_as(command.type)
+        elif isinstance(command, Load) and command.type.kind == POINTER:
+            now.loaded(command)
+        for expression, type in self._pointers_passed(command, function):
+            now.value(expression, type)
+
+    def _pointers_passed(self, command: Command, function: Function) -> list[tuple[Expression, Type]]:
+        """Each with the type of what receives it."""
         flows: list[tuple[Expression, Type]] = []
         if isinstance(command, Call) and (callee := self.callee(command)):
             flows += zip(command.arguments, (parameter.type for parameter in callee.parameters), strict=False)
-        elif isinstance(command, Call) or command.__class__ not in MODELLED:
-            raise GaveUp("it may do anything")
         elif isinstance(command, Assign) and command.target:
             flows.append((command.value, command.target.type))
         elif isinstance(command, Return) and command.value:
             flows.append((command.value, function.result))
         elif isinstance(command, Store):
             flows.append((command.value, command.type))
-            now.address(command.address, command.offset).viewed_as(command.type)
-        elif isinstance(command, Load) and command.type.kind == POINTER:
-            now.loaded(command)
-        for expression, type in flows:
-            if type.kind == POINTER:
-                now.value(expression, type)
+        return [(expression, type) for expression, type in flows if type.kind == POINTER]
+
+    def _points_to_members(self, function: Function) -> bool:
+        """Whether it keeps a pointer such as `&s->a`, which may be moved on to a member of another type."""
+        now = self._evaluator(function)
+        for expression, type in (flow for c in function.code for flow in self._pointers_passed(c, function)):
+            with suppress(GaveUp):
+                whole, part = now.address(expression).whole, type.target
+                is_part = whole and part and part.size and not memory.is_made_of(whole, part)
+                if is_part and whole and memory.is_mixed(memory.heaps_of(whole)):
+                    return True
+        return False
 
     def statics_of(self, function: Function) -> list[Global]:
         """The globals that it, its callees or their contracts mention."""

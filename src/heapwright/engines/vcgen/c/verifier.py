@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 
-from heapwright.budget import Budget, OutOfTime
-from heapwright.engines.vcgen.c.axioms import Background
+from heapwright.budget import OutOfTime
+from heapwright.engines.vcgen.c.context import Context
 from heapwright.engines.vcgen.c.contracts import Probe
 from heapwright.engines.vcgen.c.loops import Plan
-from heapwright.engines.vcgen.c.memory import Memory, is_mixed
+from heapwright.engines.vcgen.c.memory import is_mixed
 from heapwright.engines.vcgen.c.obligations import (
     GUESS,
     POSTCONDITIONS,
@@ -16,28 +16,20 @@ from heapwright.engines.vcgen.c.obligations import (
     Obligation,
 )
 from heapwright.engines.vcgen.c.outcome import Outcome
-from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, Strategy, whole
+from heapwright.engines.vcgen.c.strategy import DEFAULTS, EXPANDED, FIRST, GLANCE, whole
 from heapwright.engines.vcgen.c.structure import Structure
-from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.prover import Attempt, Failure, Prover
 from heapwright.forms.logic import Lemma, definitions_in
-from heapwright.forms.program import Function, Program
-from heapwright.forms.specification import Specification
+from heapwright.forms.program import Function
 from heapwright.result import Finding, GaveUp
 
 #: How long the arrays of a counterexample may be. Shorter ones come first.
 _SHORT, _LONG = (1, 2), (3, 5, 12)
 
 
-class Verifier:
-    def __init__(self, program: Program, specification: Specification, budget: Budget) -> None:
-        self.structure = Structure(program, specification)
-        self.theory = Theory(specification, Memory(program.pointer_size))
-        self.strategy = Strategy(Background(self.theory, budget), budget)
-        self.budget = budget
-        self.has_expanded = False  #: some proof was tried with every predicate expanded
-        self.unproved: list[Lemma] = []
+class Verifier(Context):
+    has_expanded = False  #: some proof was tried with every predicate expanded
 
     def close(self) -> None:
         self.strategy.background.solver.ask(DEFAULTS)
@@ -82,15 +74,6 @@ class Verifier:
             outcome.give_up("", str(stop))
         return outcome
 
-    def is_specified(self, function: Function) -> bool:
-        return (
-            function.name in self.theory.specification.contracts
-            or function.name == self.structure.program.entry
-        )
-
-    def translate(self, function: Function, plan: Plan) -> Translation:
-        return Translation(self.theory, self.structure, function, plan, self.budget)
-
     def _first_try(
         self, function: Function, structure: Structure
     ) -> tuple[Translation, Plan, Prover[Obligation]]:
@@ -123,7 +106,7 @@ class Verifier:
                 self._is_vacuous(translation, prover, outcome, [Probe(None, translation.end)], FIRST)
         if outcome.verdict == "proved" and not self.structure.has_variants(function):
             self._refute(function, [], _SHORT[-1:], outcome)
-        if outcome.verdict == "proved" and translation.changed and self._may_overlap():
+        if outcome.verdict == "proved" and translation.changed and self._may_overlap(translation):
             self._check_aliasing(translation, outcome)
         outcome.has_used_lemmas = bool(failures)
         outcome.reads_memory = "(read." in prover.text
@@ -131,9 +114,9 @@ class Verifier:
         dependent = self._dependent(function, plan, outcome.broken())
         outcome.finish(dependent, function in self.structure.reached_from(function))
 
-    def _may_overlap(self) -> bool:
+    def _may_overlap(self, proof: Translation) -> bool:
         """Whether objects of different types are in use, in a language that lets them share bytes."""
-        return self.structure.program.language == "c" and is_mixed(self.theory.memory.used)
+        return self.structure.program.language == "c" and is_mixed(self.theory.memory.used | proof.changed)
 
     def _check_aliasing(self, proof: Translation, outcome: Outcome) -> None:
         from heapwright.engines.vcgen.c import aliasing

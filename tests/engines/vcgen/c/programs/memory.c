@@ -75,11 +75,11 @@ void inner_array_ok(struct buffer *b) { b->cells[b->used++] = 9; }
 void inner_array_bad(struct buffer *b) { b->cells[b->used] = 9; } // invalid-deref
 
 /*@ requires \valid(to + (0 .. n - 1)) && \valid_read(from + (0 .. n - 1));
-    requires \separated(to + (0 .. n - 1), from + (0 .. n - 1));
+    requires \separated(to + (0 .. n - 1), from + (0 .. n - 1)) && to != \null && from != \null;
     assigns to[0 .. n - 1]; ensures \forall integer i; 0 <= i < n ==> to[i] == from[i]; */
 void copies_ok(int *to, const int *from, unsigned n) { memcpy(to, from, n * sizeof(int)); }
 
-/*@ requires \valid(a + (0 .. n - 1)); ensures n > 0 ==> a[n - 1] == 0; */
+/*@ requires a != \null && \valid(a + (0 .. n - 1)); ensures n > 0 ==> a[n - 1] == 0; */
 void clears_ok(long *a, unsigned n) { memset(a, 0, n * sizeof *a); }
 
 /*@ requires n >= 0 && \valid_read(s + (0 .. n)) && s[n] == '\0'; assigns \nothing;

@@ -6,9 +6,9 @@ Loops are unrolled and callees inlined, arrays are kept short, and each candidat
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from heapwright.budget import OutOfSteps, OutOfTime
+from heapwright.engines.vcgen.c.context import Context
 from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.obligations import ENDLESS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.strategy import DEEP
@@ -24,9 +24,6 @@ from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.smt.sexpr import integer
 
-if TYPE_CHECKING:
-    from heapwright.engines.vcgen.c.verifier import Verifier
-
 _TRANSLATION_STEPS = 1500
 _REPLAY_STEPS = 200_000
 _QUERY_WORK = 400_000
@@ -34,21 +31,21 @@ _MOST_SUSPECTS = 3
 
 
 def refute(
-    function: Function, verifier: Verifier, suspects: list[Obligation], lengths: tuple[int, ...]
+    function: Function, context: Context, suspects: list[Obligation], lengths: tuple[int, ...]
 ) -> tuple[str, Finding] | None:
     """The clause that is broken, and how. With no suspects, it looks only for a run that never ends."""
-    structure, budget = verifier.structure, verifier.budget
+    structure, budget = context.structure, context.budget
     outcomes = Outcomes(structure.specification, structure.program.pointer_size, budget)
     for length in lengths:
         try:
             plan = Plan(depth=length if suspects else 2 * length)
             translation = Translation(
-                verifier.theory, structure, function, plan, budget.share(_TRANSLATION_STEPS)
+                context.theory, structure, function, plan, budget.share(_TRANSLATION_STEPS)
             )
         except OutOfSteps:
             break
         inputs = Inputs(translation, length)
-        for numbers in _candidates(translation, inputs, verifier, suspects):
+        for numbers in _candidates(translation, inputs, context, suspects):
             try:
                 monitor = Monitor(function, structure, outcomes, budget.share(_REPLAY_STEPS))
                 described = inputs.install(numbers, monitor.state, monitor.machine.names)
@@ -65,11 +62,11 @@ def refute(
 
 
 def _candidates(
-    translation: Translation, inputs: Inputs, verifier: Verifier, suspects: list[Obligation]
+    translation: Translation, inputs: Inputs, context: Context, suspects: list[Obligation]
 ) -> Iterator[list[int]]:
     origins = translation.procedure.origins
     limits = [show(inputs.limits(is_nice)) for is_nice in (True, False)]
-    prover = verifier.strategy.prover(translation.procedure, [*map(show, inputs.observed), *limits])
+    prover = context.strategy.prover(translation.procedure, [*map(show, inputs.observed), *limits])
     resolved = [prover.observed.pop() for _ in limits][::-1]
     testable = [number for number in prover.assertions if origins[number].id != UNMODELLED]
     keys = list(dict.fromkeys(suspect.key for suspect in suspects))[:_MOST_SUSPECTS]

@@ -6,9 +6,8 @@ that loop or that callee are what is too weak.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from heapwright.budget import OutOfSteps
+from heapwright.engines.vcgen.c.context import Context
 from heapwright.engines.vcgen.c.loops import Plan
 from heapwright.engines.vcgen.c.obligations import Cut, Obligation
 from heapwright.engines.vcgen.c.strategy import whole
@@ -18,37 +17,34 @@ from heapwright.result import Finding
 from heapwright.semantics.narration import Narrator
 from heapwright.semantics.witness import Witness
 
-if TYPE_CHECKING:
-    from heapwright.engines.vcgen.c.verifier import Verifier
-
 _DEPTH = 2
 _TRANSLATION_STEPS = 3000
 _MOST_CUTS = 6
 
 
 class Diagnosis:
-    def __init__(self, verifier: Verifier, translation: Translation, plan: Plan) -> None:
-        self._verifier = verifier
+    def __init__(self, context: Context, translation: Translation, plan: Plan) -> None:
+        self._context = context
         self._translation = translation
         self._plan = plan
 
     def doubt(self, obligation: Obligation, failure: Failure) -> str:
         """Why the obligation may yet follow from the annotations, if there is a reason."""
-        verifier, function = self._verifier, self._translation.function
-        undefined = verifier.strategy.background.undefined
-        if verifier.unproved:
-            cause = f"it may need the lemma `{verifier.unproved[0].clause.name}`, which is not proved"
+        context, function = self._context, self._translation.function
+        undefined = context.strategy.background.undefined
+        if context.unproved:
+            cause = f"it may need the lemma `{context.unproved[0].clause.name}`, which is not proved"
         elif undefined:
             cause = f"no argument of `{undefined[0].name}` is seen to fall, so its definition is not used"
         elif self._translation.is_approximate:
             cause = "the function computes with values that are not modelled, such as floating point"
-        elif not verifier.is_specified(function):
+        elif not context.is_specified(function):
             cause = f"`{function.name}` has no contract; it may need a `requires`"
         elif failure.exhausted:
             cause = "the solver reached its limit; an `assert` or a lemma on the way may help"
         else:
             return ""
-        return f"{obligation.position}: cannot prove that {claim_of(obligation, self._verifier)}: {cause}"
+        return f"{obligation.position}: cannot prove that {claim_of(obligation, self._context)}: {cause}"
 
     def finding(self, obligation: Obligation) -> Finding:
         cuts = obligation.cuts[::-1]
@@ -65,34 +61,32 @@ class Diagnosis:
         return Finding(
             obligation.id,
             obligation.position,
-            f"cannot prove that {claim_of(obligation, self._verifier)}",
+            f"cannot prove that {claim_of(obligation, self._context)}",
             (),
             notes,
             name,
         )
 
     def _has_code(self, cut: Cut) -> bool:
-        return not cut.callee or bool(self._verifier.structure.program.functions[cut.callee].code)
+        return not cut.callee or bool(self._context.structure.program.functions[cut.callee].code)
 
     def _mends(self, cut: Cut, obligation: Obligation) -> bool:
-        verifier, plan = self._verifier, self._plan._replace(depth=_DEPTH, opened=cut.command)
+        context, plan = self._context, self._plan._replace(depth=_DEPTH, opened=cut.command)
         try:
-            budget = verifier.budget.share(_TRANSLATION_STEPS)
-            opened = Translation(
-                verifier.theory, verifier.structure, self._translation.function, plan, budget
-            )
+            budget = context.budget.share(_TRANSLATION_STEPS)
+            opened = Translation(context.theory, context.structure, self._translation.function, plan, budget)
         except OutOfSteps:
             return False
         origins = opened.procedure.origins
-        with verifier.strategy.prover(opened.procedure) as prover:
+        with context.strategy.prover(opened.procedure) as prover:
             same = [number for number in prover.assertions if origins[number].key == obligation.key]
             return bool(same) and prover.proves_all(same, whole(len(prover.assertions)))
 
 
-def claim_of(obligation: Obligation, verifier: Verifier) -> str:
+def claim_of(obligation: Obligation, context: Context) -> str:
     if obligation.clause is not None:
         return obligation.claim
-    narrator = Narrator(verifier.structure.program, verifier.budget, Witness())
+    narrator = Narrator(context.structure.program, context.budget, Witness())
     return obligation.claim.replace("{}", f"`{narrator.quote(obligation.position)}`", 1)
 
 
