@@ -12,6 +12,7 @@ from typing import Final
 
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.probes import Probe
+from heapwright.engines.bounded.samples import Sampler
 from heapwright.engines.bounded.tables import runs_of
 from heapwright.forms.commands import Allocate, Branch, Call, Command, Stop
 from heapwright.forms.expressions import Choice
@@ -49,6 +50,7 @@ class Search(Symbolic):
         self._met: set[Branch] = set()
         self._is_exact = False
         self._probe = Probe(program)
+        self._sampler = Sampler(confirmer, self.budget)
         self._watch = RecursionWatch(program)
         self.follows_overflow = self.keeps_fragments = True
         self.endings: list[Event | None] = []  #: the histories of the first runs that came to a proper end
@@ -238,6 +240,7 @@ class Search(Symbolic):
     # Probes
 
     def probe(self, steps: int) -> None:
+        self.found = self.found or self._sampler.run(steps)
         limit, probe = self.spent() + steps, self._probe
         is_exact, doubt = self._is_exact, self.doubt
         self._is_exact = False
