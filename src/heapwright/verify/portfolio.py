@@ -106,8 +106,13 @@ class Portfolio:
         assumptions = () if proof.stats.engine == "bounded" else recursion_assumptions(self.task)
         if assumptions or not search.endings:
             found = self._search(_LAST_SEARCH if assumptions else _FIRST_SEARCH, False)
+            if found is None and assumptions and search.is_single_run:  # No input has set the depth so far.
+                found = self._search(8 * _LAST_SEARCH, False)
             if found is not None and found.verdict == "refuted":
                 return found
+        if search.stack_doubt:
+            self.reasons = [search.stack_doubt]
+            return None
         if search.is_exhausted and not search.doubt:
             assumptions = ()
         elif assumptions and any(

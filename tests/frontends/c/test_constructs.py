@@ -121,6 +121,18 @@ def test_a_proof_is_none_while_every_run_seems_cut_off(tmp_path, end):
     assert checked(tmp_path, text, engine="sl").verdict == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("word", "used", "unused"),
+    [
+        ("volatile", "volatile int v; @ return v;", "volatile int v = 0; return v;"),
+        ("__clang__", "#ifndef __clang__\nreach_error();\n#endif", ""),
+    ],
+)
+def test_an_assumption_is_listed_only_where_it_counts(tmp_path, word, used, unused):
+    listed = [word in " ".join(checked(tmp_path, text).assumptions) for text in (used, unused)]
+    assert listed == [True, False]
+
+
 def test_an_optimiser_may_find_a_constant(tmp_path):
     text = "int x = 1; assert(!__builtin_constant_p(x));"
     assert [checked(tmp_path, text, flags=(flag,)).verdict for flag in ("-O0", "-O2")] == [

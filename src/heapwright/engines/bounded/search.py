@@ -14,7 +14,7 @@ from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.probes import Probe
 from heapwright.engines.bounded.samples import Sampler
 from heapwright.engines.bounded.tables import runs_of
-from heapwright.forms.commands import Allocate, Branch, Call, Command, Stop
+from heapwright.forms.commands import ALLOCA, LARGEST_LOCAL, STACK, Allocate, Branch, Call, Command, Stop
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
@@ -24,9 +24,9 @@ from heapwright.semantics import symbolic
 from heapwright.semantics.access import Fault
 from heapwright.semantics.counterexample import Confirmer, Counterexample
 from heapwright.semantics.fingerprint import Fingerprint
-from heapwright.semantics.interpreter import Infeasible, is_in_endless_loop, where
-from heapwright.semantics.memory import Event, Pointer, State
-from heapwright.semantics.recursion import RecursionWatch
+from heapwright.semantics.interpreter import DEEPEST_STACK, Infeasible, is_in_endless_loop, where
+from heapwright.semantics.memory import Block, Event, Frame, Pointer, State
+from heapwright.semantics.recursion import RecursionWatch, has_doubtful_depth
 from heapwright.semantics.symbolic import Symbolic
 from heapwright.semantics.witness import ENDLESS, events_of
 
@@ -34,6 +34,7 @@ from heapwright.semantics.witness import ENDLESS, events_of
 _UNCOMPARED_JOINS: Final = 200
 _MOST_STATES: Final = 150_000
 _MOST_ENDINGS: Final = 6
+_PAGE: Final = 4096
 
 
 class Search(Symbolic):
@@ -56,6 +57,7 @@ class Search(Symbolic):
         self.endings: list[Event | None] = []  #: the histories of the first runs that came to a proper end
         self.has_all_endings = True  #: none was left out of those, nor hidden by a merge
         self.goes_on = False  #: some run never ends
+        self.stack_doubt = ""  #: why the stack may overflow, which no prover looks for
         self.has_dead_end = False  #: a run was cut off although all its allocations succeeded
         self._has_begun = False
 
@@ -199,6 +201,8 @@ class Search(Symbolic):
             self.has_all_endings = False
 
     def call(self, state: State, command: Call) -> bool:
+        if len(state.frames) >= DEEPEST_STACK and has_doubtful_depth(state):
+            self._doubt_stack(state, f"calls nest deeper than {DEEPEST_STACK} whatever the input")
         super().call(state, command)
         try:
             self._watch.entered(state, True, state.choices)
@@ -207,6 +211,21 @@ class Search(Symbolic):
                 self.note(state, ENDLESS, ())
             raise
         return True
+
+    def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
+        pointer = super().allocate(state, frame, command)
+        if isinstance(pointer, Pointer) and _stack_size(state.blocks[pointer.block]) >= _PAGE:
+            total = sum([_stack_size(block) for block in state.blocks.values()])
+            if total > LARGEST_LOCAL and not self.checks.is_competition:
+                self._doubt_stack(
+                    state, f"the locals of a run take more than {LARGEST_LOCAL >> 20} MB together"
+                )
+        return pointer
+
+    def _doubt_stack(self, state: State, cause: str) -> None:
+        reason = f"{cause}, so the stack may overflow"
+        self.stack_doubt = self.stack_doubt or f"{where(state)}: {reason}"
+        raise GaveUp(reason)
 
     def misalignment(self, state: State, number: int, alignment: int, modulus: int) -> object:
         about = (symbolic.PLACEMENT, number, modulus)
@@ -332,6 +351,11 @@ class Search(Symbolic):
         state.choices += 1
         self.note(state, symbolic.INPUT, (int(taken),))
         return taken
+
+
+def _stack_size(block: Block) -> int:
+    is_on_stack = block.alive and block.storage in (STACK, ALLOCA)
+    return block.size if is_on_stack and isinstance(block.size, int) else 0
 
 
 def _command(state: State) -> Command:

@@ -24,6 +24,7 @@ from heapwright.forms.expressions import Bounded, Constant, Expression, Global, 
 from heapwright.forms.program import Function
 from heapwright.forms.types import ARRAY, BYTE, FUNCTION, INT, NOTHING, UNION, VOID, Field, Type
 from heapwright.frontends.builder import Label, binary, cast, is_zero
+from heapwright.frontends.c import clang
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.order import Ordering
 from heapwright.frontends.c.places import NO_VALUE, Place
@@ -203,6 +204,9 @@ class AccessLowering(Ordering):
         self.check_indices(place, node)
         if place.type.is_aggregate or place.type.kind in (FUNCTION, VOID):
             return self.address(place)
+        is_local = isinstance(place.base, Register) and place.base.in_memory
+        if self.unit.says_volatile and not is_local and clang.is_volatile(node.cursor):
+            self.linker.assume("only the program changes its `volatile` objects")
         result = self.temporary(place.type)
         self._access(Load(result, place.base, place.offset, place.type), place, node)
         return result

@@ -5,6 +5,7 @@ Clang drops what it does not know with only a warning, though GCC may obey it. S
 
 from __future__ import annotations
 
+import re
 from ctypes import c_void_p
 from typing import NamedTuple
 
@@ -123,9 +124,11 @@ def _gap(attribute: Attribute, position: Position, kind: str = "attribute") -> G
 
 def dropped(unit: Unit) -> list[Gap]:
     """The attributes and pragmas that Clang has ignored, and that another compiler may obey."""
-    if any('"-W' in text for text in unit.texts.values()):  # A pragma may have turned the warnings off.
-        listening = unit.rewritten({name: text.replace('"-W', '"-R') for name, text in unit.texts.items()})
-        return _dropped(listening)
+    if any(
+        "diagnostic" in text for text in unit.texts.values()
+    ):  # A pragma may have turned the warnings off.
+        texts = {name: re.sub(r"\bignored\b", "warning", text) for name, text in unit.texts.items()}
+        return _dropped(unit if texts == unit.texts else unit.rewritten(texts))
     return _dropped(unit)
 
 
@@ -164,6 +167,8 @@ def gaps_inside(unit: Unit, nodes: list[tree.Node]) -> list[Gap]:
     for node in nodes[1:]:
         if node.kind <= tree.TYPEDEF or node.kind == tree.CAST:
             found += gaps_on(unit, node.cursor, attributes_on(node.cursor) if node.kind != tree.CAST else [])
+        elif node.kind == tree.ASM and "section" in clang.assembly(node.cursor)[0]:
+            found.append(Gap("assembly that fills another section", unit.position(node.cursor), True))
         elif node.kind == tree.ATTRIBUTED:
             found += [
                 Gap(f"the attribute `{name}`", unit.position(node.cursor)) for name in _assumptions(node)

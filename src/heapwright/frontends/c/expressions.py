@@ -19,7 +19,7 @@ from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.order import modified_unsequenced
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
-from heapwright.frontends.c.types import contains_array
+from heapwright.frontends.c.types import contains_array, integer_type, is_atomic
 from heapwright.frontends.c.unit import Unit
 
 if TYPE_CHECKING:
@@ -254,6 +254,8 @@ class ExpressionLowering(OperandLowering):
             from heapwright.frontends.c import lanes
 
             return lanes.update(self, node, operator, place, amount, gives_old)
+        if wide.signed and operator in ("+", "-") and is_atomic(target.cursor):
+            wide = integer_type(wide.size, False)  # C lets it wrap.
         start = self.begin_update()
         old = self.read(place, target)
         if gives_old and place.is_register:

@@ -79,6 +79,10 @@ class Linker:
         if pointer.target is not None and pointer.target.kind == FUNCTION:
             self.retyped.add(pointer.target.name)
 
+    def note_compiler(self, unit: Unit) -> None:
+        if any("__clang__" in text or "__GNUC__" in text for text in unit.texts.values()):
+            self.assume("the macros that name the compiler, `__clang__` and `__GNUC__`, are those of Clang")
+
     def use(self, unit: Unit) -> None:
         if unit not in self.used and not self.models.owns(unit):
             self.resolver.check_usable(unit)

@@ -31,6 +31,8 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
         raise Rejected(Position(path, 1, 1), "the file is empty")
     _add_roots(linker, text is None)
     _lower_all(linker)
+    for unit in linker.used:
+        linker.note_compiler(unit)
     for unit in linker.resolver.units:
         if unit.rejection is not None:
             linker.assume(f"{unit.path}, which does not parse, is no part of this program")

@@ -230,7 +230,8 @@ class Symbols:
             words = printed.words(cursor) if cursor.kind == _UNEXPOSED_DECLARATION else []
             if words[:1] == ["__asm"] and words[2] != '""':
                 gaps.append(Gap("assembly outside a function", self.unit.position(cursor), True))
-        if any("section" in text for text in self.unit.texts.values()):  # A static local may be a hook too.
+        # A static local may be a hook too. The word `section` is then in some text, or is put together.
+        if any("section" in text or "##" in text for text in (*self.unit.texts.values(), *self.unit.flags)):
             for cursor in self.unit.functions.values():
                 gaps += attributes.gaps_inside(self.unit, tree.read_tree(cursor)[0])
         return next((gap for gap in gaps if gap.runs_by_itself), None)

@@ -271,5 +271,9 @@ def find_field(record: Type, name: str) -> list[Field]:
     return []
 
 
+def is_atomic(cursor: Cursor) -> bool:
+    return bool(_plain(clang.cursor_type(cursor)).kind == _ATOMIC)
+
+
 def contains_array(type: Type) -> bool:
     return any(field.type.kind == ARRAY or contains_array(field.type) for field in type.fields)

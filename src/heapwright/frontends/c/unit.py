@@ -137,6 +137,10 @@ class Unit:
         clang.dispose_unit(self.handle)
 
     @cached_property
+    def says_volatile(self) -> bool:
+        return any("volatile" in text for text in self.texts.values())
+
+    @cached_property
     def fuses(self) -> bool:
         """Whether a compiler may compute `a * b + c` with one rounding. The first x86-64 cannot."""
         is_newer = any(
