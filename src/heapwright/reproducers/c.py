@@ -82,6 +82,7 @@ def _caveats(program: Program, counterexample: Counterexample) -> list[str]:
         "an address must have particular low bits": any(witness.placements),
         "it needs another order of evaluation than GCC's; try Clang": world.is_reordered,
         "reading a file must fail": has_error,
+        "a function without a body must write through a pointer": bool(world.writes),
     }
     reasons |= {f"`{name}` must do what is allowed, but glibc does not": True for name in world.liberties}
     caveats = [f"the reproducer may run clean: {reason}" for reason, applies in reasons.items() if applies]
@@ -153,9 +154,11 @@ class _Reproducer:
         finding, witness = self._counterexample.finding, self._counterexample.witness
         if self._watched:
             return ["-finstrument-functions"]
-        if finding.id == "arithmetic" and "zero" not in finding.message:
+        if finding.message.endswith(" overlap"):
+            return ["-fno-builtin"]
+        if finding.id == "arithmetic":
             return [
-                "-fsanitize=signed-integer-overflow,shift,float-cast-overflow",
+                "-fsanitize=signed-integer-overflow,shift,float-cast-overflow,integer-divide-by-zero",
                 "-fno-sanitize-recover=all",
             ]
         if finding.id == "stack-overflow" and not witness.is_endless:

@@ -18,7 +18,7 @@ WRAPPER = "heapwright_call_"
 _GUARDED = frozenset(
     """
     fopen freopen open creat popen mkstemp system remove unlink rmdir rename link symlink mkdir chmod
-    truncate chdir opendir readdir rewinddir closedir
+    mkfifo mkdtemp chown lchown truncate chdir opendir readdir rewinddir closedir
     """.split()  # noqa: SIM905
 )
 #: By the number of their parameters in front of the variable ones.
@@ -156,6 +156,8 @@ class Surroundings:
             return complaint if is_guarded else f"{_real(call.name)}; {complaint}"
         if call.is_replayed:
             return _replayed(call)
+        if call.is_empty:
+            return f"return heapwright_empty({_real(call.name)});"
         if call in self._opened:
             return self._opening(call, self._opened[call])
         if call.name == "read" and call.has_returned and isinstance(call.result, int) and call.result >= 0:
@@ -165,8 +167,8 @@ class Surroundings:
     def _opening(self, call: LibraryCall, index: int) -> str:
         name, file = call.name.removesuffix("64"), f"heapwright_files + {index}"
         if name == "popen":
-            command = """(long)(*(char *)a1 == 'w' ? "cat >/dev/null" : ":")"""
-            return f"return {_real(call.name, {0: command})};"
+            opened = f"heapwright_libc_fopen((char *)heapwright_create({file}), (char *)a1)"
+            return f"return heapwright_opened((long){opened});"
         if name not in _GUARDED:
             return ""
         # With `x` or O_EXCL the file must not be there yet.

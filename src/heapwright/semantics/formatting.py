@@ -14,12 +14,14 @@ from heapwright.forms.commands import Intrinsic
 from heapwright.forms.expressions import Register
 from heapwright.forms.formats import BadFormat, Conversion, quoted
 from heapwright.forms.types import FLOAT, INT, INTEGER, POINTER, STRUCT, Type
+from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
 from heapwright.semantics.memory import Pointer, State, cell_key
 from heapwright.semantics.strings import CHAR, Strings
 
 T = TypeVar("T")
+EXACT = Type(INTEGER, "__int128", 16, True)
 
 #: The layout of `struct slot` in `libc/arguments.h`, and its kinds from the second on.
 _SLOT_SIZE, _SIZE, _VALUE = 32, 4, 16
@@ -44,6 +46,11 @@ class Formatted:
 
     def holds(self, left: object, operator: str, right: object) -> bool:
         return self.machine.compare_numbers(self.state, operator, left, right)
+
+    def span(self, value: object) -> tuple[int, int]:
+        if isinstance(value, Linear):
+            return self.state.numbers.range(self.state.numbers.resolve(value))
+        return (value, value) if isinstance(value, int) else (EXACT.lowest, EXACT.highest)
 
     def between(self, low: object, high: object) -> object:
         """A number that is not modelled."""

@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from heapwright.forms.commands import LIBRARY, Allocate, Intrinsic
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.numeric.linear import Linear
@@ -18,6 +20,9 @@ from heapwright.semantics.memory import (
     ghost_key,
 )
 from heapwright.semantics.strings import Strings
+
+#: The variable of the models that `stdin`, `stdout` and `stderr` point into.
+STANDARD_STREAMS: Final = "__standard"
 
 
 class Intrinsics(Strings):
@@ -105,6 +110,8 @@ class Intrinsics(Strings):
     def _on_block(self, state: State, operation: str, values: list[object]) -> object:
         pointer = values[0]
         if operation == "shows_function":
+            if isinstance(pointer, Pointer) and not self.cell(state, pointer.block).alive:
+                raise GaveUp("what a function without a body does with a dangling pointer is not modelled")
             held = self.cell(state, pointer.block).cells.values() if isinstance(pointer, Pointer) else values
             return int(any(isinstance(value, FunctionAddress) for value in held))
         if not isinstance(pointer, Pointer):
@@ -136,12 +143,14 @@ class Intrinsics(Strings):
         return state.blocks[number]
 
     def _room(self, state: State, pointer: Pointer, block: Block) -> object:
-        if not block.alive:
-            raise GaveUp("what a function without a body does with a dangling pointer is not modelled")
         is_hidden = (
             block.storage == LIBRARY and isinstance(block.origin, Allocate) and not block.origin.is_open
         )
-        if is_hidden or not self.is_writable(state, pointer.block):
+        is_stream = (
+            pointer.block < len(self.program.globals)
+            and self.program.globals[pointer.block].name == STANDARD_STREAMS
+        )
+        if is_hidden or is_stream or not block.alive or not self.is_writable(state, pointer.block):
             return 0
         bounds = pointer.bounds
         end: object = block.size

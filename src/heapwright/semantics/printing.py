@@ -15,13 +15,12 @@ from heapwright.forms.types import FLOAT, INT, INTEGER, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics import numerals
-from heapwright.semantics.formatting import Formatted
+from heapwright.semantics.formatting import EXACT, Formatted
 from heapwright.semantics.memory import Pointer
 from heapwright.semantics.strings import CHAR
 
 OPERATIONS = ("check", "check_wide", "measure", "write")
 
-_EXACT = Type(INTEGER, "__int128", 16, True)
 _LONGEST_ERROR = 64
 #: By the size of a floating type, the most digits in front of the point.
 _WHOLE_DIGITS = {8: 309, 12: 4933, 16: 4933}
@@ -119,11 +118,6 @@ class Printer:
     def _known(self, value: object) -> int | None:
         return self._machine.known(self._state, value)
 
-    def _span(self, value: object) -> tuple[int, int]:
-        if isinstance(value, Linear):
-            return self._state.numbers.range(self._state.numbers.resolve(value))
-        return (value, value) if isinstance(value, int) else (_EXACT.lowest, _EXACT.highest)
-
     def _total(self, pieces: list[Piece]) -> object:
         total: object = 0
         for piece in pieces:
@@ -132,7 +126,7 @@ class Printer:
 
     def _number(self, index: int, type: Type) -> object:
         value = self._machine.as_number(self._state, self._arguments[index], type)
-        low, high = self._span(value)
+        low, high = self._call.span(value)
         if self._call.is_proof and low != high and not type.lowest <= low <= high <= type.highest:
             return self._machine.unknown(self._state, None, type)
         return self._machine.narrow(self._state, value, type)
@@ -174,7 +168,7 @@ class Printer:
         precision = self._precision(conversion)
         pieces = self._converted(conversion, precision)
         length = self._total(pieces)
-        (least, most), (narrowest, widest) = self._span(length), self._span(width)
+        (least, most), (narrowest, widest) = self._call.span(length), self._call.span(width)
         if widest <= least or widest == 0:
             return pieces
         if any(piece.content is None for piece in pieces):
@@ -202,7 +196,7 @@ class Printer:
         if letter in REALS:
             return self._real(conversion, value, precision)
         if letter in "cC":
-            if conversion.is_wide and not 0 <= self._span(value)[0] <= self._span(value)[1] < 128:
+            if conversion.is_wide and not 0 <= self._call.span(value)[0] <= self._call.span(value)[1] < 128:
                 raise GaveUp("the length of a wide character that is not ASCII is not modelled")
             return [Piece(1, [self._number(conversion.argument, CHAR)])]
         if letter in "sS":
@@ -211,7 +205,7 @@ class Printer:
             return self._vague(0, _LONGEST_ERROR)
         if self._known(value) == 0:
             return [_text("(nil)")]
-        return self._vague(3, 3 + max(2 * self._call.pointer_size, self._span(precision)[1]))
+        return self._vague(3, 3 + max(2 * self._call.pointer_size, self._call.span(precision)[1]))
 
     def _string(self, conversion: Conversion, text: object, most: object) -> Piece:
         if conversion.is_wide:
@@ -238,7 +232,7 @@ class Printer:
         letter, flags = conversion.letter, conversion.flags
         type = Type(INTEGER, letter, conversion.integer_size(self._call.pointer_size), letter in "di")
         value = self._number(conversion.argument, type)
-        (fewest, most), (low, high) = self._span(precision), self._span(value)
+        (fewest, most), (low, high) = self._call.span(precision), self._call.span(value)
         if fewest > _FINEST_PRECISION:
             raise GaveUp(f"a precision above {_FINEST_PRECISION} is not modelled")
         if (low != high and (self._call.is_proof or not isinstance(value, Linear))) or fewest != most:
@@ -258,7 +252,7 @@ class Printer:
 
     def _real(self, conversion: Conversion, value: object, precision: object) -> list[Piece]:
         type = Type(FLOAT, "a real", conversion.real_size(self._call.pointer_size, 8))
-        bits, (fewest, most) = self._known(value), self._span(precision)
+        bits, (fewest, most) = self._known(value), self._call.span(precision)
         if (
             bits is None
             or fewest != most
@@ -282,7 +276,7 @@ class Printer:
         machine, state = self._machine, self._state
         for first, count, second in ((target, size, start), (start, length, target)):
             gap = machine.minus(state, second.distance(), machine.plus(state, first.distance(), count))
-            if self._span(gap)[0] >= 0 or (not self._call.is_proof and self._call.holds(gap, ">=", 0)):
+            if self._call.span(gap)[0] >= 0 or (not self._call.is_proof and self._call.holds(gap, ">=", 0)):
                 return False
         return self._known(length) != 0
 
@@ -297,7 +291,7 @@ class Printer:
     def _may_be_zero(self, piece: Piece) -> bool:
         if not isinstance(piece.content, list):
             return False
-        low, high = self._span(piece.content[0])
+        low, high = self._call.span(piece.content[0])
         return low <= 0 <= high
 
     def _bytes(self, pieces: list[Piece], kept: int) -> list[object]:
@@ -325,8 +319,8 @@ class Printer:
         if digits.base > 10:
             return self._call.between(ord("0"), ord("f"))
         machine, state = self._machine, self._state
-        high = machine.calculate(state, "/", digits.number, digits.base**place, _EXACT)
-        return machine.plus(state, machine.calculate(state, "%", high, digits.base, _EXACT), ord("0"))
+        high = machine.calculate(state, "/", digits.number, digits.base**place, EXACT)
+        return machine.plus(state, machine.calculate(state, "%", high, digits.base, EXACT), ord("0"))
 
 
 def _distance(number: object) -> int | Linear:

@@ -25,6 +25,7 @@ from heapwright.forms.expressions import ORDER
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import FLOAT
 from heapwright.semantics.access import Fault
+from heapwright.semantics.intrinsics import STANDARD_STREAMS
 from heapwright.semantics.memory import Block, Frame, Pointer, State, cell_key, key_offset, key_size
 from heapwright.semantics.replay import INPUT_FUNCTION, UNUSUAL, Replay
 from heapwright.semantics.witness import Witness
@@ -32,6 +33,17 @@ from heapwright.semantics.world import Copy, File, Inside, LibraryCall, World
 
 #: So many bytes around a variable does AddressSanitizer surely watch.
 _GUARDED: Final = 12
+_WRITE: Final = UNUSUAL + "write"
+_WRITE_BY: Final = _WRITE + " by "
+#: The functions whose accesses AddressSanitizer checks. It does not see those of the rest of the library.
+_WATCHED: Final = frozenset(
+    """
+    strlen strnlen strcpy strncpy strcat strncat strdup strndup strcmp strncmp strcasecmp strncasecmp strchr
+    strrchr strstr strspn strcspn strpbrk memcpy memmove memset memcmp memchr atoi atol atoll strtol strtoll
+    realloc free printf fprintf sprintf snprintf asprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf
+    sscanf puts fputs fgets fread fwrite getline getdelim read write
+    """.split()  # noqa: SIM905
+)
 _EIO: Final = 5
 _ENOMEM: Final = 12
 #: Of bytes that the run never looked at, no more than so many become letters.
@@ -57,11 +69,13 @@ class Recorder(Replay):
         self._files: dict[int, File] = {}  # by the block of the model's `struct file`
         self._unread: dict[int, int] = {}  # of the bytes that a length has announced
         self._noted = 0
+        self._marked = -2  # the step that last stood for a call that has no frame
+        self._empty: dict[int, LibraryCall] = {}  # the blocks of no bytes, and the calls that made them
         self._errno = next((variable.index for variable in program.globals if variable.name == "errno"), -1)
 
     def step(self, state: State) -> bool:
         frame = state.frames[-1]
-        command, failures = frame.flow.code[frame.index], len(self.failures)
+        command, failures, blocks = frame.flow.code[frame.index], len(self.failures), state.allocated
         self._note_inlined(frame.flow.function, command)
         try:
             is_running = super().step(state)
@@ -71,10 +85,13 @@ class Recorder(Replay):
         while self._noted < len(self.inputs):
             self._note_input(state, frame, self.sources[self._noted], self.inputs[self._noted])
             self._noted += 1
-        if any(self.failures[failures:]) and isinstance(command, Allocate):
+        if isinstance(command, Allocate) and command.storage == HEAP and self.world.calls:
             in_model = frame.flow.function.is_model and bool(self._active)
             call = self._active[-1].call if in_model else self.world.calls[-1]
-            call.has_failed = call.lacks_memory = True
+            if any(self.failures[failures:]):
+                call.has_failed = call.lacks_memory = True
+            elif state.allocated > blocks and state.blocks[blocks].size == 0:
+                self._empty[blocks] = call
         return is_running
 
     def _note_inlined(self, function: Function, command: Command) -> None:
@@ -84,19 +101,26 @@ class Recorder(Replay):
             self.world.calls.append(call)
         elif isinstance(command, Assign) and command.value.type.name.startswith(INLINED):
             self.world.calls.append(LibraryCall(command.value.type.name.removeprefix(INLINED)))
+            self._marked = self.steps
 
     def _note_fault(self, state: State, command: Command, fault: Fault) -> None:
         """A sanitizer knows neither the library's rules, formats and objects, nor the inside of a block."""
         is_own = fault.block >= 0 and state.blocks[fault.block].storage == LIBRARY
+        if fault.block in self._empty and fault.id == "invalid-deref":
+            self._empty[fault.block].is_empty = True
         if not self._active or not state.frames or not state.frames[-1].flow.function.is_model:
             self.world.is_in_library_object = is_own
-            if fault.message == OUTSIDE_ARRAY and isinstance(command, Intrinsic) and self.world.calls:
+            is_inner = (fault.message == OUTSIDE_ARRAY or is_own) and isinstance(command, Intrinsic)
+            if self.world.calls and (
+                is_inner or (isinstance(command, Fail) and self._marked == self.steps - 1)
+            ):
                 self.world.misuse = self.world.calls[-1]
             return
         is_format = isinstance(command, Intrinsic) and command.operation.startswith("format_")
         is_unseen = is_own or (is_format and fault.block < 0) or fault.message == OUTSIDE_ARRAY
-        if fault.id != "leak" and (isinstance(command, Fail) or is_unseen):
-            self.world.misuse = self._active[-1].call
+        call = self._active[-1].call
+        if fault.id != "leak" and (isinstance(command, Fail) or is_unseen or call.name not in _WATCHED):
+            self.world.misuse = call
 
     def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
         if isinstance(address, Pointer):
@@ -161,7 +185,7 @@ class Recorder(Replay):
                 if isinstance(argument, Pointer) and state.blocks[argument.block].storage != LIBRARY:
                     is_standard = (
                         argument.block < self.globals
-                        and self.program.globals[argument.block].name == "__standard"
+                        and self.program.globals[argument.block].name == STANDARD_STREAMS
                     )
                     if not is_standard:
                         active.before[index] = state.blocks[argument.block].cells.copy()
@@ -185,6 +209,10 @@ class Recorder(Replay):
         source, world = written.removeprefix(INPUT_FUNCTION), self.world
         if source == ORDER:
             world.is_reordered = world.is_reordered or value != 0
+        elif source.startswith(_WRITE_BY):
+            world.writes[-1] = f"`{source.removeprefix(_WRITE_BY)}` stores {value} through a pointer"
+        elif source == _WRITE:
+            world.writes += ["a function without a body writes through a pointer"] if value else []
         elif source.startswith(UNUSUAL):
             if value and source.removeprefix(UNUSUAL) not in world.liberties:
                 world.liberties.append(source.removeprefix(UNUSUAL))
@@ -235,6 +263,8 @@ class Recorder(Replay):
             file.size = max(file.size, file.offset + len(file.content) + value)
             self._unread[number] = min(value, _MOST_LETTERS)
             file.content += b"a" * self._unread[number]
+        elif event == "letters" and value:
+            self._unread[number] = 0
         elif event == "byte" and unread:
             file.content[-unread] = (value + ord("a")) & 255
             self._unread[number] = unread - 1

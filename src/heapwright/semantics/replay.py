@@ -69,11 +69,12 @@ class Replay(Interpreter):
         )
 
     def liberties(self) -> list[int]:
-        """The indices of the inputs by which the run departs from what GCC and glibc do."""
+        """The indices of the inputs by which the run departs from what GCC and glibc usually do."""
         return [
             index
             for index, source in enumerate(self.sources)
-            if (source == ORDER or source.startswith(UNUSUAL)) and self.inputs[index]
+            if (source in (ORDER, INPUT_FUNCTION + "file_error") or source.startswith(UNUSUAL))
+            and self.inputs[index]
         ]
 
     def take(self, source: str, place: Position) -> int:

@@ -7,6 +7,7 @@ from heapwright.forms.formats import Conversion, quoted
 from heapwright.forms.types import BYTE, INT, POINTER
 from heapwright.result import GaveUp
 from heapwright.semantics.formatting import Formatted
+from heapwright.semantics.memory import Pointer
 
 
 def step(call: Formatted, operation: str, values: list[object]) -> object:
@@ -14,6 +15,9 @@ def step(call: Formatted, operation: str, values: list[object]) -> object:
     directives = call.parsed(formats.scanned)
     if operation == "assignments":
         return _assignments(call, directives)
+    if operation == "apart":
+        _keep_apart(call, directives, values[0])
+        return None
     if operation == "forget":
         _forget(call, directives, call.machine.pin(call.state, values[0]), values[1])
         return None
@@ -30,6 +34,24 @@ def _assignments(call: Formatted, directives: tuple[Conversion, ...]) -> int:
         if directive.argument != formats.ABSENT:
             call.argument(directive, directive.argument, POINTER, call.pointer_size)
     return sum(each.argument != formats.ABSENT and each.letter != "n" for each in directives)
+
+
+def _keep_apart(call: Formatted, directives: tuple[Conversion, ...], text: object) -> None:
+    machine, state = call.machine, call.state
+    for directive in [each for each in directives if each.argument != formats.ABSENT]:
+        target = call.argument(directive, directive.argument, POINTER, call.pointer_size)
+        if isinstance(target, Pointer) and isinstance(text, Pointer) and target.block == text.block:
+            gap = machine.minus(state, target.distance(), text.distance())
+            if call.holds(gap, ">=", 0) and _is_within(call, text, gap):
+                raise call.misuse("writes over the string that it reads")
+
+
+def _is_within(call: Formatted, text: Pointer, gap: object) -> bool:
+    """In a proof: whether it may be. The length may be a new number there, on which no case is split."""
+    length = call.machine.length(call.state, text, call.machine.size_type.highest)
+    if call.is_proof:
+        return call.span(call.machine.minus(call.state, length, gap))[1] >= 0
+    return call.holds(gap, "<=", length)
 
 
 def _describe(call: Formatted, directive: Conversion, fact: str, byte: object) -> object:

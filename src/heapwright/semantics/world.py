@@ -48,6 +48,7 @@ class LibraryCall:
         self.has_failed = False
         self.lacks_memory = False  #: that is why it has failed
         self.has_returned = False
+        self.is_empty = False  #: it made a block of no bytes, which is accessed
         self.result: int | float | Copy | Inside = 0
         self.real_size = 0  #: of its result, if that is floating point
         self.error = 0  #: `errno` afterwards, in a program that reads it
@@ -68,6 +69,7 @@ class World:
         self.files: list[File] = []
         self.calls: list[LibraryCall] = []
         self.liberties: list[str] = []  #: the functions that did what glibc's do not
+        self.writes: list[str] = []  #: what functions without a body wrote
         self.is_reordered = False  #: operands were not evaluated in GCC's order
         self.misuse: LibraryCall | None = None  #: the faulty call, if only a model of it can tell
         self.is_far_outside = False  #: the last access missed its variable by more than a sanitizer watches
@@ -82,7 +84,7 @@ class World:
         lines += _few(
             [_file(file) for file in self.files if file.opener is None or file.length or file.error]
         )
-        lines += self._outcomes()
+        lines += self._outcomes() + _few(self.writes)
         lines += [
             f"`{name}` does what its specification allows, but glibc does not" for name in self.liberties
         ]
@@ -112,7 +114,8 @@ def _variable(name: bytes, value: bytes | bytearray | None) -> str:
 
 
 def _file(file: File) -> str:
-    name = "standard input" if file.opener is None else f"the file {quoted(file.path)}"
+    kind = "the output of" if file.opener and file.opener.name == "popen" else "the file"
+    name = "standard input" if file.opener is None else f"{kind} {quoted(file.path)}"
     text = quoted(file.content) + (f" at offset {file.offset}" if file.offset and file.content else "")
     size = f" of {file.length} bytes" if file.length > len(file.content) else ""
     return f"{name}{size}: {text}" + (", and then a read error" if file.error else "")

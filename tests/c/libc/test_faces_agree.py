@@ -1,6 +1,6 @@
 """The prover's second faces allow all that the search's first faces do, on strings of any length.
 
-Random programs pass an argument through the library. One that `sl` proves must have no counterexample.
+Random programs pass an input through the library. One that `sl` proves must have no counterexample.
 `HEAPWRIGHT_PROGRAMS` and `HEAPWRIGHT_SEED` ask for more programs, or for others.
 """
 
@@ -22,16 +22,24 @@ SEED = os.environ.get("HEAPWRIGHT_SEED", "1")
 
 FRAME = """
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 char *kept, *basename(const char *), *dirname(char *);
 int main(int argc, char **argv) {
-    char small[6] = "", *p = kept = strdup(argv[0]), *q = small, *rest = p;
-    if (!p) return 1;
+    struct { char line[6], other[6]; } both = {"", ""};
+    char small[6] = "", *p = %s, *q = %s, *rest = p;
+    if (!p || !q) return 1;
     size_t n = 0;
     %s
 }
 """
+SOURCES = (
+    ("kept = strdup(argv[0])", "small"),
+    ("argv[0]", "argv[argc - 1]"),
+    ("fgets(small, 6, stdin)", "small + 2"),
+    ("fgets(both.line, 6, stdin)", "both.other"),
+)
 STEPS = """
     if (!(P = strchr(P, '='))) return 0;
     if (!(P = strrchr(P, 'a'))) return 0;
@@ -70,6 +78,16 @@ STEPS = """
     strlcat(small, P, 6);
     memmove(P, P, N);
     memset(P, 'a', N);
+    memset(P, 0, N);
+    memcpy(small, P, N);
+    memmove(P, P, strlen(P) + 1);
+    P[N] = getchar();
+    *(short *)P = 256;
+    snprintf(P, N, "%d", argc);
+    snprintf(small, 6, "%s%c", TEXT, argc);
+    sscanf(P, "%2s", small);
+    fgets(P, N, stdin);
+    fread(P, 1, N, stdin);
 """
 ENDINGS = """
     return strlen(P);
@@ -102,7 +120,7 @@ def test_what_the_prover_proves_has_no_counterexample(tmp_path):
         body = " ".join(
             [*(statement(STEPS, draw) for _ in range(draw.randint(1, 4))), statement(ENDINGS, draw)]
         )
-        (tmp_path / "random.c").write_text(FRAME % body)
+        (tmp_path / "random.c").write_text(FRAME % (*draw.choice(SOURCES), body))
         program, budget = read(str(tmp_path / "random.c"), options), Budget(math.inf)
         try:
             Prover(Task(program, program.functions["main"], options)).run(budget.share(60_000))
@@ -111,6 +129,6 @@ def test_what_the_prover_proves_has_no_counterexample(tmp_path):
         proofs += 1
         search = Search(program, budget, Confirmer(program, budget))
         search.widen(15_000)
-        assert search.found is None, (body, search.found.finding.message)
+        assert search.found is None, ((tmp_path / "random.c").read_text(), search.found.finding.message)
     print(f"{proofs} of {PROGRAMS} programs were proved")
     assert proofs >= PROGRAMS // 10

@@ -71,6 +71,37 @@ def test_no_fault_rests_on_what_a_file_would_not_give(body, tmp_path):
     assert check(program(tmp_path, body), Options(engine="bounded", timeout=20)).verdict == "unknown"
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "int a = getchar(), b = getchar(); assert(a != EOF || b == EOF);",
+        "if (!fseek(stdin, 1L << 30, SEEK_SET)) assert(ftell(stdin) < 1L << 30);",
+        'static char e[] = "A=b"; if (!putenv(e)) e[0] = 66, puts(getenv("A"));',
+        'if (rand()) { char e[] = "A=b"; putenv(e); } char *v = getenv(argv[0]); if (v) puts(v);',
+        'char b[4], *p = strdup("a"); if (p) both(drop(p), snprintf(b, 4, "%s", p));',
+        'int n = -1; sscanf(argv[0], "ab%n", &n); assert(n >= 0);',
+        'char *a = argv[argc - 1]; size_t n = strlen(argv[0]); strtok(a, ","); assert(n == strlen(argv[0]));',
+        "if (strlen(argv[0]) > 2) argv[0][1] = 0, assert(argv[0][1]);",
+        "argv[0][strlen(argv[0])] = 1; puts(argv[0]);",
+        "if (argc > 2 && argc < 8) puts(*(char **)((char *)argv + argc));",
+    ],
+)
+@pytest.mark.parametrize("engine", ["sl", "auto"])
+def test_what_may_fail_is_not_proved(body, engine, tmp_path):
+    result = check(program(tmp_path, body), Options(engine=engine, timeout=20))
+    assert result.verdict in ("refuted", "unknown")
+    assert not result.internal_error
+
+
+@pytest.mark.parametrize("flags", [("-D_FILE_OFFSET_BITS=64",), ("-O2", "-D_FORTIFY_SOURCE=2")], ids=str)
+def test_the_names_that_glibc_gives_in_other_builds_have_models(flags, tmp_path):
+    body = """struct stat s; char b[9]; FILE *f = fopen("x", "r");
+        if (f && !stat("x", &s) && !fseeko(f, 0, SEEK_SET) && fgets(b, 9, f)) fread(b, 1, 9, f);
+        if (read(0, b, 9) > 0 && getcwd(b, 9)) printf("%s", b), snprintf(b, 9, "%d", argc), strcpy(b, "a");"""
+    result = check(program(tmp_path, body), Options(flags=flags))
+    assert result.verdict == "proved", result.reason
+
+
 def test_scanf_needs_a_pointer_to_the_type_that_it_stores(tmp_path):
     result = check(program(tmp_path, 'double x; scanf("%f", &x);'))
     assert "passes a pointer to `double` for `%f`" in result.findings[0].message

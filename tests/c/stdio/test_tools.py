@@ -1,5 +1,6 @@
 """Small tools as users write them. With `-DFAULT=1` each has the fault that its first line names."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -25,7 +26,7 @@ def test_a_correct_tool_is_proved(name):
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 @pytest.mark.parametrize(
     "name",
-    sorted(path.stem for path in TOOLS.glob("*.c") if path.stem not in ("calculator", "grades", "settings")),
+    sorted(path.stem for path in TOOLS.glob("*.c")),
 )
 def test_a_faulty_tool_is_refuted_and_fails_natively(name, tmp_path):
     result = check(TOOLS / f"{name}.c", Options(flags=("-DFAULT=1",), reproducer="out.c", timeout=60))
@@ -34,7 +35,7 @@ def test_a_faulty_tool_is_refuted_and_fails_natively(name, tmp_path):
     subprocess.run(["cc", "-w", "-fsanitize=address", "out.c"], cwd=tmp_path, check=True)
     run = subprocess.run(["./a.out"], cwd=tmp_path, capture_output=True, env={"ASAN_OPTIONS": "symbolize=0"})
     assert run.returncode != 0
-    assert b"Sanitizer" in run.stderr or b"Assertion" in run.stderr
+    assert re.search(b"Sanitizer|Assertion|runtime error", run.stderr)
 
 
 def sampled(path, *flags):

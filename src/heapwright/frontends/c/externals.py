@@ -127,7 +127,7 @@ def _write(lowering: Invocation, name: str, pointer: Argument, node: Node) -> No
 
     def store() -> None:
         number = lowering.temporary(target)
-        lowering.emit(Input(number, f"unusual {name}"), lowering.at(node))
+        lowering.emit(Input(number, f"unusual write by {name}"), lowering.at(node))
         lowering.write(Place(target, pointer.value), number, node)
 
     if target.kind == INTEGER:

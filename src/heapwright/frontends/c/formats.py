@@ -13,7 +13,7 @@ from heapwright.forms.commands import Intrinsic
 from heapwright.forms.expressions import Constant, Expression
 from heapwright.forms.types import FLOAT, INT, INTEGER, NOTHING, POINTER, Type
 from heapwright.frontends.builder import cast
-from heapwright.frontends.c import streams
+from heapwright.frontends.c import streams, tree
 from heapwright.frontends.c.places import NO_VALUE
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ _Read = tuple[int, int]
 def lower(lowering: Invocation, name: str, node: Node, arguments: list[Node]) -> Expression | None:
     """The value of a call of the function `name`, or None if its model is to be called."""
     if name in _SCANNERS:
-        _check_targets(lowering, node, arguments[_SCANNERS[name] :])
+        _check_targets(lowering, name, node, arguments[_SCANNERS[name] :])
     if lowering.discarded is not node or lowering.function.is_model:
         return None
     if name == "fflush" and len(arguments) == 1 and (number := streams.number_of(lowering, arguments[0])):
@@ -137,7 +137,7 @@ def _formatted(lowering: Invocation, text: str, types: list[Type]) -> list[_Read
     return [(conversion.argument, conversion.precision) for conversion in strings]
 
 
-def _check_targets(lowering: Invocation, node: Node, arguments: list[Node]) -> None:
+def _check_targets(lowering: Invocation, name: str, node: Node, arguments: list[Node]) -> None:
     """A model sees only that an argument is a pointer. Here it is known to what."""
     from heapwright.forms import formats
 
@@ -148,12 +148,26 @@ def _check_targets(lowering: Invocation, node: Node, arguments: list[Node]) -> N
     for directive in directives:
         if not 0 <= directive.argument < len(arguments) - 1 or directive.letter in "csCS[p":
             continue
-        target = lowering.type_of(arguments[1 + directive.argument]).target or NOTHING
+        argument = arguments[1 + directive.argument]
+        target = lowering.type_of(argument).target or NOTHING
         kind = FLOAT if directive.letter in formats.REALS else INTEGER
-        is_number = target.kind in (INTEGER, FLOAT) and target.size > 1  # Bytes may stand for any object.
+        is_number = target.kind in (INTEGER, FLOAT) and (
+            target.size > 1 or _is_one_scalar(lowering, argument)
+        )
         if is_number and (target.kind, target.size) != (
             kind,
             directive.scanned_size(lowering.types.pointer_size),
         ):
             message = f"{{}} passes a pointer to `{target}` for {formats.quoted(directive)}"
+            streams.mark(lowering, name, 0, node)
             lowering.undefined("invalid-deref", message, lowering.at(node))
+
+
+def _is_one_scalar(lowering: Invocation, argument: Node) -> bool:
+    """As in `&s.flag`. Any other pointer to bytes may stand for any object."""
+    core = argument.core()
+    return (
+        core.operator == "&"
+        and core.children[0].bare().kind in (tree.MEMBER, tree.NAME)
+        and lowering.types.of(core.children[0].cursor).size == 1
+    )

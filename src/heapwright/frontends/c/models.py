@@ -32,13 +32,15 @@ class Models:
         model = "ILP32" if pointer_size == 4 else data_model
         self._flags = compiler_flags(model, ("-nostdlibinc", "-fno-builtin"))
         self.units: dict[str, Unit] = {}  #: those parsed so far
+        self._wide_aliases = registry_streams.LP64_ALIASES if pointer_size == 8 else {}
         self.errno = ErrorNumber()
 
     def owns(self, unit: Unit) -> bool:
         return unit in self.units.values()
 
     def function(self, name: str) -> tuple[Unit, Cursor] | None:
-        name = registry.ALIASES.get(name) or registry_streams.ALIASES.get(name, name)
+        for aliases in (self._wide_aliases, registry_streams.ALIASES, registry.ALIASES):
+            name = aliases.get(name, name)
         if name not in files():
             return None
         unit = self.unit(files()[name])

@@ -17,6 +17,7 @@ HEAPWRIGHT_LIBC(int, ftruncate, (int, long));
 HEAPWRIGHT_LIBC(int, close, (int));
 HEAPWRIGHT_LIBC(int, dup2, (int, int));
 HEAPWRIGHT_LIBC(int, remove, (const char *));
+HEAPWRIGHT_LIBC(void *, fopen, (const char *, const char *));
 HEAPWRIGHT_LIBC(int, fileno, (void *));
 HEAPWRIGHT_LIBC(void *, fopencookie, (void *, const char *, struct heapwright_functions));
 extern void *heapwright_stdin __asm__("stdin");

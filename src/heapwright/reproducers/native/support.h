@@ -16,6 +16,13 @@ static void heapwright_done(int unused) { __builtin_exit(0); }
 
 void heapwright_error(const char *claim) { heapwright_libc___assert_fail(claim, __FILE__, __LINE__, ""); }
 
+/* The sanitizer gives a block of no bytes one byte, and does not watch it. */
+static long heapwright_empty(long block) {
+    extern void __asan_poison_memory_region(const volatile void *, __SIZE_TYPE__) __attribute__((weak));
+    if (block && __asan_poison_memory_region) __asan_poison_memory_region((void *)block, 1);
+    return block;
+}
+
 /* An abort or an endless run must not hide a leak. */
 static void heapwright_watch(void) {
     heapwright_libc_signal(6, heapwright_done);

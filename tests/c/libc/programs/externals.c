@@ -1,5 +1,6 @@
 /* Checked with `--assume-externals`. */
 #include <setjmp.h>
+#include <stdio.h>
 
 #include "common.h"
 
@@ -37,6 +38,8 @@ int other_result_unknown(void) { struct record *r = find(); return r ? r->count 
 int struct_result_ok(void) { return make().count > 0; }
 int fault_after_a_handle_bad(void) { struct handle *h = open_handle(); return h ? 1 / use(h) : 0; } // arithmetic
 int no_return_ok(void) { int n = number(); if (n < 1) die(); return 1 / n; }
+int dangling_pointer_unknown(void) { struct record *r = malloc(sizeof *r); free(r); look(r); }
+int stream_stays_open_ok(void) { keep(stdin); getchar(); }
 int callback_unknown(void) { call(hook); }
 int callback_in_a_struct_unknown(void) { install(&(struct hooks){hook}); }
 int callback_behind_void_unknown(void) { struct hooks h = {hook}; keep(&h); }

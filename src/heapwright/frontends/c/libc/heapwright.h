@@ -64,7 +64,8 @@ void __heapwright_havoc(void *start, size_t size);
 /* The bytes from here to the end of the block, or of the array that the pointer is bound to. It is 0 for
    anything that may not be written. */
 size_t __heapwright_room(const void *start);
-/* Whether this is a function, or lies in a block that holds the address of one. */
+/* Whether this is a function, or lies in a block that holds the address of one. A run gives up here if
+   the block has ended. */
 int __heapwright_shows_function(const void *address);
 /* Whether the two ranges share a byte. */
 int __heapwright_overlap(const void *one, size_t size, const void *other, size_t other_size);

@@ -144,15 +144,18 @@ int model_dup2(int number, int wanted) {
 
 int model_fsync(int number) { return !__heapwright_abstract() && !__find_descriptor(number) ? -1 : -FAILS(EIO); }
 
-static size_t receive(struct file *file, signed char *to, size_t most) {
+/* Of the calls that change a file in a way that is not modelled. */
+int model_ftruncate(int number, long size) {
+    struct descriptor *found = __heapwright_abstract() ? NULL : __find_descriptor(number);
+    if (found) found->file->is_exact = 0;
+    return (!found && !__heapwright_abstract()) || (OUTCOME(0, 1) && (SET_ANY_ERRNO(EINVAL), 1)) ? -1 : 0;
+}
+
+static size_t receive(struct file *file, unsigned char *to, size_t most) {
     file->is_touched = 1;
     if (file->is_sized ? file->position >= file->size : file->end || !__heapwright_input_file_more())
         return file->end = 1, 0;
-    size_t length = __choose_length(file, 1, most, EOF);
-    __heapwright_writable(to, length);
-    length = __heapwright_pin(length);
-    for (size_t index = 0; index < length; index++) to[index] = FILE_BYTE(-128, 127);
-    return length;
+    return __choose_block(file, to, __choose_length(file, 1, most, EOF), most);
 }
 
 /* It may give fewer bytes than there are. */
@@ -168,6 +171,13 @@ ptrdiff_t model_read(int number, void *to, size_t size) {
     ptrdiff_t length = vaguely(most);
     if (length > 0) __heapwright_havoc(to, length);
     return length;
+}
+
+/* What it reads may have been read before, so it is not modelled. */
+ptrdiff_t model_pread(int number, void *to, size_t size, long offset) {
+    struct descriptor *found = __heapwright_abstract() ? NULL : __find_descriptor(number);
+    if (found) found->file->is_exact = 0;
+    return model_read(number, to, size);
 }
 
 ptrdiff_t model_write(int number, const void *from, size_t size) {

@@ -2,6 +2,7 @@
 #include "streams.h"
 
 #define LONGEST_NAME 255
+#define LONGEST_PATH 4095
 enum { REGULAR = 8, LINK = 10, KIND = 010000 };
 
 /* Of glibc's `struct stat`: its size, and where `st_mode` and `st_size` are. */
@@ -37,6 +38,32 @@ int model_remove(const char *path) { return try(path); }
 int model_access(const char *path, int mode) { return try(path); }
 int model_rename(const char *old, const char *path) { return STRING(old), try(path); }
 int model_system(const char *command) { return command ? STRING(command), MAY_FAIL(), OUTCOME(-1, 0xffff) : OUTCOME(0, 1); }
+
+/* Without a buffer it allocates one. After a failure the buffer's content is not specified. */
+char *model_realpath(const char *path, char *to) {
+    if (!path) REFUSE(EINVAL, NULL);
+    if (try(path)) return to && UNUSUAL("realpath", 0, 1) ? __heapwright_havoc(to, LONGEST_PATH + 1), NULL : NULL;
+    const char *rest = __heapwright_short_text("realpath", LONGEST_PATH - 1);
+    if (!to && !(to = malloc(strlen(rest) + 2))) return NULL;
+    return strcpy(to + 1, rest), to[0] = '/', to;
+}
+
+/* It stores no terminator. */
+ptrdiff_t model_readlink(const char *path, char *to, size_t size) {
+    if (try(path)) return -1;
+    if (!size) REFUSE(EINVAL, -1);
+    const char *target = __heapwright_short_text("readlink", LONGEST_PATH);
+    size_t length = strnlen(target, size);
+    __VERIFIER_assume(length > 0);
+    return memcpy(to, target, length), length;
+}
+
+char *model_mkdtemp(char *pattern) {
+    size_t length = strlen(pattern);
+    if (length < 6) REFUSE(EINVAL, NULL);
+    __heapwright_string(pattern + length - 6, 6);
+    return try(pattern) ? NULL : pattern;
+}
 
 static void describe(char *status, unsigned mode, long size) {
     if (!STATUS_SIZE) __heapwright_unmodelled("`struct stat` is not modelled for this data model");

@@ -19,6 +19,8 @@ void __heapwright_format_write(const char *format, Slots slots, char *to, size_t
 
 /* scanf. How many assignments the format asks for. */
 int __heapwright_format_assignments(const char *format, Slots slots);
+/* A fault if the call may store into the string that it reads. */
+void __heapwright_format_apart(const char *format, Slots slots, const char *text);
 /* The first `count` of them store values that are not modelled, from an input of `longest` bytes. */
 void __heapwright_format_forget(const char *format, Slots slots, int count, size_t longest);
 /* Of one directive: its letter, which is 0 behind the last, ' ' for white space, '=' for a byte that must

@@ -59,7 +59,9 @@ FILE *model_fdopen(int number, const char *text) {
 static FILE *open_unnamed(int kind, int reads, int writes) {
     if (FAILS(EMFILE)) return NULL;
     if (__heapwright_abstract()) return new_stream(kind);
-    return attach(new_stream(kind), __new_descriptor(__new_file(NULL, reads, writes)), reads, writes);
+    struct file *file = __new_file(NULL, reads, writes);
+    file->is_exact = file->is_touched = kind == PIPE && reads; /* It has no size, and no position. */
+    return attach(new_stream(kind), __new_descriptor(file), reads, writes);
 }
 
 FILE *model_tmpfile(void) { return open_unnamed(STREAM, 1, 1); }

@@ -2,9 +2,11 @@
 #include "streams.h"
 
 #define FIRST_LINE_SIZE 120 /* as in glibc */
+#define SMALL_BLOCK 32
+#define LARGEST_BLOCK 65536
 
 _Bool __heapwright_input_file_more(void), __heapwright_input_file_error(void);
-_Bool __heapwright_input_file_unended(void);
+_Bool __heapwright_input_file_unended(void), __heapwright_input_file_letters(void);
 int __has_failed(FILE *stream);
 
 int model___is_vague(FILE *stream) {
@@ -94,8 +96,16 @@ static int choose_line(struct file *file, signed char *to, size_t length, signed
     return is_ended;
 }
 
-static void choose_block(struct file *file, unsigned char *to, size_t length) {
+/* The search would come late to a long length, so one more case is a large block that is full of letters. */
+size_t model___choose_block(struct file *file, unsigned char *to, size_t length, size_t most) {
+    __heapwright_writable(to, length);
+    if (most > SMALL_BLOCK && most <= LARGEST_BLOCK && __heapwright_input_file_letters()) {
+        __VERIFIER_assume(length == most);
+        return memset(to, 'a', most), most;
+    }
+    length = __heapwright_pin(length);
     for (size_t index = 0; index < length; index++) to[index] = FILE_BYTE(0, 255);
+    return length;
 }
 
 /* Reads up to `most` bytes, or up to the delimiter unless that is EOF. A line needs room for its zero too. */
@@ -111,10 +121,13 @@ static size_t take(FILE *stream, char *to, size_t most, int delimiter) {
     struct file *file = stream->descriptor->file;
     size_t length = __choose_length(file, 1, most - count, delimiter);
     if (file->is_sized && delimiter == EOF) __VERIFIER_assume(length == most - count || file->position == file->size);
-    __heapwright_writable(to + count, length + (delimiter != EOF));
-    length = __heapwright_pin(length);
-    if (delimiter == EOF) choose_block(file, (unsigned char *)to + count, length);
-    else if (choose_line(file, (signed char *)to + count, length, delimiter)) return count + length;
+    if (delimiter == EOF) {
+        length = __choose_block(file, (unsigned char *)to + count, length, most - count);
+    } else {
+        __heapwright_writable(to + count, length + 1);
+        length = __heapwright_pin(length);
+        if (choose_line(file, (signed char *)to + count, length, delimiter)) return count + length;
+    }
     if (count + length < most) {
         if (file->is_sized) __VERIFIER_assume(file->position == file->size);
         __stop(stream);

@@ -220,6 +220,7 @@ static int scan_stream(FILE *stream, const char *format, Slots slots) {
 
 static int scan_string(const char *text, const char *format, Slots slots) {
     STRING(text);
+    __heapwright_format_apart(format, slots, text);
     if (__heapwright_vague(text)) return scan_vaguely(format, slots, strlen(text));
     return scan(&(struct source){NULL, (const unsigned char *)text}, format, slots);
 }

@@ -73,6 +73,8 @@ int __is_vague(FILE *stream), __has_more(FILE *stream), __next_byte(FILE *stream
 void __peek(FILE *stream), __stop(FILE *stream);
 /* The `delimiter`, which is ' ' for a word and EOF for none, only tells `semantics/supply.py` what is read. */
 size_t __choose_length(struct file *file, size_t least, size_t most, int delimiter);
+/* Chooses the bytes of such a length, of at most `most`. Gives the length again. */
+size_t __choose_block(struct file *file, unsigned char *to, size_t length, size_t most);
 
 /* For second faces, in which any call may have failed. */
 #define MAY_FAIL() __may_set_errno(__heapwright_any())
