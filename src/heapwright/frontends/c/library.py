@@ -12,7 +12,6 @@ from heapwright.forms.expressions import (
 )
 from heapwright.forms.types import INT, INTEGER, NOTHING, VOID
 from heapwright.frontends.builder import Label, binary, cast
-from heapwright.frontends.c import real_macros
 from heapwright.frontends.c.error_number import ENOMEM
 from heapwright.frontends.c.invocation import Invocation
 from heapwright.frontends.c.places import NO_VALUE
@@ -53,6 +52,8 @@ def lower(lowering: Invocation, name: str, node: Node, arguments: list[Node]) ->
         lowering.end(Unmodelled(reason), position)
         return NO_VALUE if lowering.type_of(node).kind == VOID else lowering.temporary(lowering.type_of(node))
     else:
+        from heapwright.frontends.c import real_macros
+
         return real_macros.lower(lowering, name, node, arguments)
     return NO_VALUE
 

@@ -29,8 +29,7 @@ class Models:
     """The models that one program uses."""
 
     def __init__(self, pointer_size: int, data_model: str) -> None:
-        model = "ILP32" if pointer_size == 4 else data_model
-        self._flags = compiler_flags(model, ("-nostdlibinc", "-fno-builtin"))
+        self._data_model = "ILP32" if pointer_size == 4 else data_model
         self.units: dict[str, Unit] = {}  #: those parsed so far
         self._wide_aliases = registry_streams.LP64_ALIASES if pointer_size == 8 else {}
         self.errno = ErrorNumber()
@@ -54,5 +53,6 @@ class Models:
 
     def unit(self, file: str) -> Unit:
         if file not in self.units:
-            self.units[file] = Unit(os.path.join(FOLDER, file), self._flags)
+            flags = compiler_flags(self._data_model, ("-nostdlibinc", "-fno-builtin"))
+            self.units[file] = Unit(os.path.join(FOLDER, file), flags)
         return self.units[file]
