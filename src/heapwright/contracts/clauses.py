@@ -174,6 +174,7 @@ class ProofObligations:
         self.function = function
         self.own = Clauses(specification, function)
         self.has_contract = function.name in specification.contracts or bool(self.own.requires)
+        self.own.requires = [clause for clause in self.own.requires if clause.is_kept]
         #: ACSL leaves a term that has no meaning open. Only a shape contract counts it as false.
         self.is_strict = specification.uses_shapes(function) or not self.has_contract
         self.lemmas = [lemma.clause for lemma in specification.lemmas if is_spatial(lemma.clause.term)]

@@ -20,7 +20,7 @@ from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Expressi
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.logic import Term
 from heapwright.forms.obligation import PARAMETER, Shape
-from heapwright.forms.types import INTEGER, POINTER, Field, Type
+from heapwright.forms.types import ARRAY, INTEGER, POINTER, Field, Type
 from heapwright.options import Options
 
 
@@ -78,6 +78,34 @@ class Interference:
             return True
         return (_writes(to_inner) and self._looks_at(outer, to_outer, fields)) or (
             _writes(to_outer) and self._looks_at(inner, to_inner, None)
+        )
+
+    def needs_writable(self, cell: Given, given: list[Given]) -> bool:
+        """Whether the function may write or free the cell, or a clause may call it `\\valid`."""
+        stores = [command for command in self._commands if isinstance(command, Store)]
+        others = [each for each in given if each is not cell] or [Given(cell.type, "", None, None)]
+        if any(all(self._may_touch(store, cell, other, None) for other in others) for store in stores):
+            return True
+        claimed = [
+            t.operands[0] for t in self._claimed if isinstance(t, logic.Operation) and t.operator == "valid"
+        ]
+        freed = [command.pointer for command in self._commands if isinstance(command, Free)]
+        targets = [term.type.target for term in claimed] + [pointer.type.target for pointer in freed]
+        return self._has_unseen_writes or any(
+            target is cell.type or not (target and target.size) for target in targets
+        )
+
+    def sees_neighbours(self, cell: Given) -> bool:
+        """Whether a comparison or a clause may tell a block of its own from an element of an array."""
+        for term in self._claimed:
+            is_about_block = isinstance(term, logic.Operation) and term.operator in ("shift", "base_addr")
+            if is_about_block and term.parts()[0].type.target is cell.type and not _is_array(term.parts()[0]):
+                return True
+        return self._compares(cell.type) and any(
+            isinstance(expression, Binary)
+            and expression.type.target is cell.type is expression.left.type.target
+            for command in self._commands
+            for expression in expressions_of(command)
         )
 
     def only_reads(self) -> bool:
@@ -172,6 +200,16 @@ class Interference:
             if not any(isinstance(operand, logic.Literal) for operand in term.operands)
         ]
         return any(side.kind == POINTER and type in (side.target, None) for test in sides for side in test)
+
+
+def _is_array(pointer: Term) -> bool:
+    """Whether it is an array's name, which stands for its first element."""
+    whole = (
+        pointer.parts()[0].type.target
+        if isinstance(pointer, logic.Operation) and pointer.operator == "cast"
+        else None
+    )
+    return whole is not None and whole.kind == ARRAY
 
 
 def _writes(accesses: list[Access]) -> bool:

@@ -3,6 +3,7 @@
 The pointer may equal another of its type, a cell of a shape or a global: that is a `case` to check by
 itself. Or it may point into a larger object, as an `int *` may at the key of a node. That does no harm
 unless the function writes the one and looks at the other. The same holds of shapes in different clauses.
+The pointer may also be an element of an array, and one that is only `\\valid_read` may be a constant.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from heapwright.forms.types import Type
 
 _ACYCLIC = ("list", "tree")
 _LINKED_BACK = ("dlist", "ptree")
+_OWN_BLOCK = "if it is a block of its own, write `\\cell` for `\\valid`"
 
 
 class Overlap(NamedTuple):
@@ -38,7 +40,7 @@ def _overlap(cell: Given, other: Given, case: Term | None) -> Overlap:
         target = "a shape"
     else:
         target = f"the same object as `{other.text}`" if other.text else "the same object as another"
-    remedy = "if it is a block of its own, write `\\cell` for `\\valid`"
+    remedy = _OWN_BLOCK
     if cell.text and other.text:
         addresses = f"\\nodes({other.text})" if other.is_shape else other.text
         remedy = f"add `requires \\separated({cell.text}, {addresses});`"
@@ -51,6 +53,7 @@ def overlaps(obligations: ProofObligations, normaliser: Normaliser) -> list[Over
     interference = Interference(obligations)
     pairs = [*combinations(cells, 2), *((cell, other) for cell in cells for other in others)]
     found = list(_shared_shapes(obligations, normaliser, interference))
+    found += _placements(obligations, cells, others, interference)
     for cell, other in pairs:
         if _are_apart(cell, other, normaliser):
             continue
@@ -82,6 +85,32 @@ def _shared_shapes(
             yield Overlap(text, "if they do not, join them by `&&` in one `requires`")
 
 
+def _placements(
+    obligations: ProofObligations, cells: list[Given], others: list[Given], interference: Interference
+) -> Iterator[Overlap]:
+    """A cell of its own may be written, and has no neighbours."""
+    claims = [
+        (part.operator, _pointee(part.operands[0].type), part.text)
+        for part in _parts(obligations.own.requires)
+        if isinstance(part, Operation) and part.operator in ("valid", "valid_read")
+    ]
+    for cell in cells:
+        pointer = f"`{cell.text}`" if cell.text else f"a pointer to `{cell.type}`"
+        is_read_only = ("valid", cell.type, cell.text) not in claims or not cell.text
+        is_read_only &= any(claim[:2] == ("valid_read", cell.type) for claim in claims)
+        if is_read_only and interference.needs_writable(cell, [*cells, *others]):
+            yield Overlap(f"{pointer} may point into a constant", "write `\\valid` for `\\valid_read`")
+        if interference.sees_neighbours(cell):
+            yield Overlap(f"{pointer} may point into an array", _OWN_BLOCK)
+
+
+def _parts(clauses: list[Clause]) -> Iterator[Term]:
+    """Of the clauses, and of the definitions that they use."""
+    roots = [clause.term for clause in clauses]
+    roots += [body for definition in logic.definitions_in(roots) for body in logic.defining_terms(definition)]
+    return (part for root in roots for part in logic.subterms(root))
+
+
 def _subject(clause: Clause) -> Register | None:
     """The parameter of which a type invariant is required."""
     parts = logic.subterms(clause.term) if clause.keyword == "type invariant" else ()
@@ -103,9 +132,7 @@ def _given(obligations: ProofObligations, normaliser: Normaliser) -> tuple[list[
         term, text = normaliser.sources.get(shape.roots[0], (None, ""))
         given = Given(shape.owner, text, term, shape, is_shape=shape.kind != "valid")
         (others if given.is_shape else cells).append(given)
-    roots = [clause.term for clause in obligations.own.requires]
-    roots += [body for definition in logic.definitions_in(roots) for body in logic.defining_terms(definition)]
-    for part in (part for root in roots for part in logic.subterms(root) if part not in normaliser.placed):
+    for part in (part for part in _parts(obligations.own.requires) if part not in normaliser.placed):
         is_cell = isinstance(part, Operation) and part.operator in ("valid", "valid_read")
         type = _pointee(part.parts()[0].type) if (is_cell or is_shape(part)) and part.parts() else None
         if type is not None and type.size and (is_cell or not others):

@@ -36,6 +36,8 @@ def assigned(terms: Footprints, locations: list[logic.Term]) -> list[tuple[int, 
                     start = terms.machine.position_of(terms.state, pointer)
                     fields = type.scalars() if type.is_aggregate else [Field("", 0, type)]
                     found += [(pointer.block, Field("", start + f.offset, f.type)) for f in fields]
+                elif terms.live_block(terms.names, pointer, 1):
+                    raise Beyond(f"`assigns` lists a `{type}` of which only a part is valid")
     return found
 
 

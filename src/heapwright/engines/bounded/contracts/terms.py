@@ -14,7 +14,7 @@ from heapwright.forms import logic
 from heapwright.forms.commands import ALLOCA, STACK, Allocate
 from heapwright.forms.expressions import COMPARISONS
 from heapwright.forms.logic import SET, TRUTH, Apply, At, Operation, Quantifier, Term, Variable
-from heapwright.forms.types import INTEGER, POINTER, Type
+from heapwright.forms.types import INTEGER, POINTER, STRUCT, Type
 from heapwright.semantics.interpreter import Interpreter
 from heapwright.semantics.memory import LITERAL, UNWRITTEN, Block, Pointer, State, key_of
 
@@ -196,8 +196,12 @@ class Terms:
 
     def is_valid(self, names: Names, pointer: object, term: Operation) -> bool:
         target = _element(term.operands[0].type).target
-        block = self.live_block(names, pointer, target.size if target else 0)
-        return block is not None and (block.storage != LITERAL or term.operator == "valid_read")
+        block = self.live_block(names, pointer, max(target.size if target else 0, 1))
+        if block is None or not isinstance(pointer, Pointer):
+            return False
+        statics = self.machine.program.globals
+        is_constant = pointer.block < len(statics) and statics[pointer.block].is_constant
+        return term.operator == "valid_read" or not (is_constant or block.storage == LITERAL)
 
     # Operations
 
@@ -273,7 +277,7 @@ class Terms:
                 return is_inside
             return (is_inside and all(self.contains(first, value) for value in last)) == (operator == "==")
         if operator == "separated":
-            sizes = [(_element(operand.type).target or _EXACT).size for operand in term.operands]
+            sizes = [(_element(operand.type).target or _EXACT).size or 1 for operand in term.operands]
             spans = [{*self._bytes(pointers, size)} for pointers, size in zip(sets, sizes, strict=True)]
             return sum(map(len, spans)) == len(set().union(*spans))
         others = last if len(sets) > 1 else [None]
@@ -303,7 +307,13 @@ class Terms:
             return
         variable = term.variables[done]
         for value in self._domain(variable, _guards(term), names, term.variables[done:]):
-            yield from self.instances(term, {**names, variable: value}, done + 1)
+            if self._fits(value, variable.type):
+                yield from self.instances(term, {**names, variable: value}, done + 1)
+
+    def _fits(self, value: object, type: Type) -> bool:
+        if type.kind != INTEGER or not type.size:
+            return True
+        return self.compare("<=", type.lowest, value) and self.compare("<=", value, type.highest)
 
     def _domain(
         self, variable: Variable, guards: list[Operation], names: Names, unbound: list[Variable]
@@ -325,7 +335,8 @@ class Terms:
                 n for moment in names.values() if isinstance(moment, Moment) for n in moment.blocks or ()
             }
             cells = [Pointer(number, 0) for number in sorted(numbers | self.state.blocks.keys())]
-            return [*(cell for cell in cells if self._is_a(cell, target, names)), 0, _STRAY_ADDRESS]
+            tried = [*(cell for cell in cells if self._is_a(cell, target, names)), 0, _STRAY_ADDRESS]
+            return tried if target.kind == STRUCT else _not_all(tried, variable)
         lowest, highest = (_bound(variable, guards, sign, unbound) for sign in "><")
         if lowest is None or highest is None:
             raise Beyond(f"nothing bounds `{variable.name}` on both sides")
@@ -337,6 +348,12 @@ class Terms:
             return True
         block = self.state.blocks.get(pointer.block) or self.blocks(names).get(pointer.block)
         return block is not None and has_type(block, type)
+
+
+def _not_all(values: list[object], variable: Variable) -> Iterator[object]:
+    """One of them may settle a quantifier, but there are others: a scalar may lie inside any object."""
+    yield from values
+    raise Beyond(f"nothing says where `{variable.name}` may point")
 
 
 def _element(type: Type) -> Type:
