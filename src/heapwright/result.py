@@ -73,6 +73,15 @@ class Invariant(NamedTuple):
     pictures: tuple[Picture, ...] = ()
 
 
+class OpenCheck(NamedTuple):
+    """A place where a fault was neither ruled out nor found."""
+
+    position: Position
+    cause: str  #: one word, such as `null`, `bounds`, `leak` or `unmodelled`
+    message: str
+    hint: str = ""  #: what would help
+
+
 class Part(NamedTuple):
     """The verdict on one function, member or contract clause."""
 
@@ -81,6 +90,9 @@ class Part(NamedTuple):
     position: Position
     reason: str = ""
     clauses: tuple[Part, ...] = ()
+    checks: int | None = None  #: of a function in C or Java, and of the static functions that it calls
+    open: tuple[OpenCheck, ...] = ()
+    is_in_program: bool = False  #: it was checked on the runs of a `main`, and not by itself
 
 
 class Stats(NamedTuple):
@@ -105,6 +117,11 @@ class Result(NamedTuple):
     sources: tuple[str, ...] = ()  #: every other file that was read, such as headers and imports
     internal_error: bool = False
     checks: tuple[Part, ...] = ()  #: each dereference, free and assertion, if pictures were asked for
+
+    @property
+    def members(self) -> tuple[Part, ...]:
+        """The functions that were each checked by themselves."""
+        return tuple(part for part in self.functions if not part.is_in_program)
 
 
 class Rejected(Exception):

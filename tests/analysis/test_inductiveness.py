@@ -22,7 +22,7 @@ from heapwright.engines.tvl.heap.domain import Structures
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.pipelines.functions import only_task
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.provers import prover_for
 
 TVP = str(Path(__file__).parents[2] / "examples" / "tvp" / "reverse.tvp")
 

@@ -6,7 +6,7 @@ from heapwright.analysis.task import Task
 from heapwright.budget import Budget
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.provers import prover_for
 
 pytestmark = pytest.mark.parametrize("engine", ["hrg", "graph", "tvl", "words"])
 

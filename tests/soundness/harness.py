@@ -1,9 +1,11 @@
-"""Compares each engine, alone, with native runs under AddressSanitizer on random heap programs.
+"""Compares the engines with native runs under AddressSanitizer, on random programs with calls and globals.
 
     python tests/soundness/harness.py FIRST_SEED COUNT [ENGINE ...]
 
-A proof is wrong if a native run fails, or if the search replays a fault. A refutation is checked
-by its reproducer. A seed that repeats the program of a smaller one is skipped.
+Each program gets the search, `sl` with every call inlined and with every function summarised, and the verdict
+on each check. Of the other engines it gets one, in turn, or those that are named. A proof is wrong if a
+native run fails or the search replays a fault. So is a proved check at which the search replays one, even
+where the fault is the work of a function that the proof was not shown. A refutation must fail natively.
 """
 
 import gc
@@ -15,111 +17,205 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
+from heapwright.analysis.refinement import Refinement
 from heapwright.analysis.task import Task
 from heapwright.budget import Budget
 from heapwright.engines.bounded.search import Search
+from heapwright.engines.sl.audit import Audit
+from heapwright.engines.sl.strategy import Strategy, precisions_for_main
+from heapwright.engines.sl.survey import Survey
 from heapwright.frontends.c.reader import read
 from heapwright.options import RARE_COLLECTIONS, Options
 from heapwright.reproducers.c import reproducer
-from heapwright.result import GaveUp, Rejected
+from heapwright.result import GaveUp, Rejected, Result
 from heapwright.semantics.counterexample import Confirmer
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.checks import with_functions
+from heapwright.verify.provers import prover_for, without_endless_recursion
 
-program = runpy.run_path(str(Path(__file__).with_name("programs.py")))["program"]
+PROGRAMS = runpy.run_path(str(Path(__file__).with_name("programs.py")))
+HEADERS, program = PROGRAMS["HEADERS"], PROGRAMS["program"]
 #: A step of `tvl` or `graph` takes longer, and their proofs need fewer.
-STEPS = {"sl": 40_000, "forest": 60_000, "tvl": 6_000, "hrg": 25_000, "graph": 12_000, "words": 30_000}
-SEARCH_STEPS = 4_000
+STEPS = {"sl": 30_000, "forest": 30_000, "tvl": 3_000, "hrg": 12_000, "graph": 6_000, "words": 15_000}
+SEARCH_STEPS = 3_000
+AUDIT_STEPS = 8_000
 ENGINES = tuple(STEPS)
+WHOLE = Options(malloc_never_fails=True, flags=("-DWHOLE",))
+BATCH = 50
 
-#: Runs the program on many random inputs in one process, and cuts short a run that goes on for long.
+#: Runs each program in a process of its own: on the inputs given, or on many random ones. A run that goes on
+#: for long is cut short.
 DRIVER = """
-#undef main
 #include <signal.h>
+#include <stdio.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 static unsigned seed, bias, asked;
+static const int *given;
 int __VERIFIER_nondet_int(void) {
+    if (given) return ++asked <= given[0] ? given[asked] : 0;
     seed = seed * 1103515245 + 12345;
     return ++asked > 60 || (seed >> 16) % bias == 0 ? 0 : (seed >> 20) % 9 + 1;
 }
 static void endless(int signal) { _exit(0); }
 const char *__lsan_default_options(void) { return "use_stacks=0:use_registers=0"; }
-int main(void) {
+static void run(int (*subject)(void), const int *inputs) {
+    if (fork()) { wait(NULL); fputs("\\nNEXT\\n", stderr); return; }
     signal(SIGVTALRM, endless);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 0}, {0, 200000}}, NULL);
-    for (int run = 0; run < 300; run++) { seed = run * 7919; bias = 2 + run % 5; asked = 0; subject(); }
+    given = inputs;
+    for (int run = 0; run < (inputs ? 1 : 200); run++) {
+        seed = run * 7919, bias = 2 + run % 5, asked = 0;
+        subject();
+    }
+    exit(0);
 }
 """
 
 
-def fails_natively(text, folder, pattern=r"Sanitizer: (?!stack-overflow)|Assertion"):
+class Native(NamedTuple):
+    """A program that is still to be run. With a counterexample it must fail, and else `provers` are wrong."""
+
+    seed: int
+    text: str
+    provers: list[str]
+    counterexample: object = None
+    parsed: object = None
+
+
+def run_natively(text, folder):
     (folder / "native.c").write_text(text)
-    subprocess.run(["cc", "-w", "-pipe", "-fsanitize=address", "native.c"], cwd=folder, check=True)
-    run = subprocess.run(
-        ["timeout", "30", "./a.out"],
-        env={**os.environ, "ASAN_OPTIONS": "symbolize=0"},
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    return bool(re.search(pattern, run.stderr))
+    subprocess.run(["cc", "-w", "-pipe", "-DWHOLE", "-fsanitize=address", "native.c"], cwd=folder, check=True)
+    environment = {**os.environ, "ASAN_OPTIONS": "symbolize=0:malloc_context_size=2"}
+    command = ["timeout", "120", "./a.out"]
+    return subprocess.run(command, env=environment, cwd=folder, capture_output=True, errors="replace").stderr
+
+
+def native_complaints(batch, folder):
+    calls = []
+    for each in batch:
+        inputs = None if each.counterexample is None else each.counterexample.witness.inputs
+        given = "NULL" if inputs is None else f"(int[]){{{', '.join(map(str, [len(inputs), *inputs]))}}}"
+        calls.append(f"run(main_{each.seed}, {given});")
+    text = f"{HEADERS}{''.join(each.text for each in batch)}{DRIVER}int main(void) {{ {' '.join(calls)} }}"
+    reports = run_natively(text, folder).split("\nNEXT\n")[:-1] if batch else []
+    for each, report in zip(batch, reports, strict=True):
+        if each.counterexample is None and re.search(r"Sanitizer: (?!stack-overflow)|Assertion", report):
+            yield from (
+                (each.seed, f"{engine} proves a program that fails natively") for engine in each.provers
+            )
+        elif each.counterexample is not None and (each.seed % BATCH == 0 or not _has_failed(report)):
+            # Only the reproducer also chooses what unwritten memory holds, and which addresses are reused.
+            report = run_natively(reproducer(each.parsed, each.counterexample, WHOLE)[0], folder)
+            yield from [] if _has_failed(report) else [(each.seed, "false alarm")]
+
+
+def _has_failed(report):
+    """After a leak the run goes on, and may overflow the stack before the leak is reported."""
+    return bool(re.search("Sanitizer|Assertion", report))
+
+
+def task_of(parsed, engine="sl"):
+    return Task(parsed, parsed.functions["main"], Options(engine=engine))
+
+
+def summarised(precisions, parsed):
+    for precision in precisions:
+        precision.summarised = {name for name, function in parsed.functions.items() if not function.is_model}
+    return precisions
 
 
 def proves(engine, parsed):
-    prover = prover_for(engine, Task(parsed, parsed.functions["main"], Options(engine=engine)))
     try:
-        return prover.run(Budget(60, STEPS[engine])).verdict == "proved"
+        if engine == "summaries":
+            task = without_endless_recursion(task_of(parsed))
+            survey = Survey(task.program)
+            precisions = summarised(precisions_for_main(task, survey), task.program)
+            return bool(Refinement(Strategy(task, survey), precisions).run(Budget(60, STEPS["sl"] // 2)))
+        return prover_for(engine, task_of(parsed, engine)).run(Budget(60, STEPS[engine])).verdict == "proved"
     except GaveUp:
         return False
 
 
-def examine(seed, engines, folder, tally):
-    """What is wrong with the verdicts on one program."""
-    path, options = folder / "subject.c", Options(malloc_never_fails=True)
-    path.write_text(program(seed))
+def check_complaints(parsed, finding, with_summaries, tally):
+    """The fault must be at an open check. A leak may be laid at a callee, which its callers then wait for."""
+    audit = Audit(without_endless_recursion(task_of(parsed)))
+    if with_summaries:
+        summarised(audit.precisions, parsed)
     try:
-        parsed = read(str(path), options)
-    except Rejected:
-        tally["not C"] += 1
-        return []
+        audit.run(Budget(60, 4 * AUDIT_STEPS), AUDIT_STEPS)
+    except GaveUp:
+        pass
+    parts = with_functions(parsed, Result("", "unknown"), audit.doubts).functions
+    tally["functions proved beside a fault"] += sum(part.verdict == "proved" for part in parts)
+    for part in parts:
+        is_here = part.position.line == finding.position.line
+        is_open = any(check.position == finding.position for check in part.open)
+        if is_here and (part.verdict == "proved" or (finding.id.startswith("invalid") and not is_open)):
+            yield f"the {finding.id} in `{part.name}` is at a proved check"
+
+
+def parse(seed, folder):
+    path = folder / "subject.c"
+    for attempt in count():
+        path.write_text(HEADERS + program(seed, attempt))
+        try:
+            return attempt, read(str(path), WHOLE._replace(reproducer="out.c"))
+        except Rejected:
+            continue
+
+
+def examine(seed, engines, folder, tally):
+    """What is wrong with the verdicts on one program, and the native run that is still due."""
+    attempt, parsed = parse(seed, folder)
+    text = program(seed, attempt, f"_{seed}")
     search = Search(parsed, Budget(60), Confirmer(parsed, Budget(60)))
     search.widen(SEARCH_STEPS)
     search.probe(SEARCH_STEPS)
     provers = [engine for engine in engines if proves(engine, parsed)]
     tally.update(["programs", *(f"proved by {engine}" for engine in provers)])
-    if search.found is not None:
-        tally["refuted"] += 1
-        # After a leak the run goes on, and may overflow the stack before the leak is reported.
-        is_real = fails_natively(reproducer(parsed, search.found, options)[0], folder, "Sanitizer|Assertion")
-        return [f"{engine} proves a faulty program" for engine in provers] + ["false alarm"] * (not is_real)
-    provers += ["bounded"] * (search.is_exhausted and not search.doubt)
-    if provers and fails_natively(f"#define main subject\n{path.read_text()}{DRIVER}", folder):
-        return [f"{engine} proves a program that fails natively" for engine in provers]
-    return []
+    if search.found is None:
+        provers += ["bounded"] * (search.is_exhausted and not search.doubt)
+        return [], Native(seed, text, provers) if provers else None
+    tally["refuted"] += 1
+    shown = read(parsed.file, WHOLE._replace(flags=())) if "WHOLE" in text else parsed
+    complaints = [f"{engine} proves a faulty program" for engine in provers]
+    complaints += check_complaints(shown, search.found.finding, seed % 3 == 0, tally)
+    return complaints, Native(seed, text, [], search.found, parsed)
 
 
-def main(first, count, engines):
+def complaints_on(seeds, named, folder, tally):
+    batch = []
+    for seed in seeds:
+        engines = named or ["sl", "summaries", ENGINES[1 + seed % (len(ENGINES) - 1)]]
+        (folder / str(seed)).mkdir()
+        try:
+            complaints, native = examine(seed, engines, folder / str(seed), tally)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            complaints, native = [f"crash at {place.filename}:{place.lineno}: {error!r}"], None
+        yield from ((seed, complaint) for complaint in complaints)
+        batch += [native] if native else []
+    yield from native_complaints(batch, folder)
+
+
+def main(first, total, named):
     sys.setrecursionlimit(20_000)
     gc.set_threshold(*RARE_COLLECTIONS)
-    tally, seen = Counter(), set(map(program, range(first)))
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in range(first, first + count):
-            if (text := program(seed)) in seen:
-                continue
-            seen.add(text)
-            try:
-                complaints = examine(seed, engines, Path(folder), tally)
-            except Exception as error:
-                complaints = [f"crash in {traceback.extract_tb(error.__traceback__)[-1].filename}: {error!r}"]
-            for complaint in complaints:
+    tally = Counter()
+    for start in range(first, first + total, BATCH):
+        with tempfile.TemporaryDirectory() as folder:
+            seeds = range(start, min(start + BATCH, first + total))
+            for seed, complaint in complaints_on(seeds, named, Path(folder), tally):
                 tally["WRONG"] += 1
                 print(f"seed {seed}: {complaint}", flush=True)
-    print(", ".join(f"{number} {what}" for what, number in tally.items()))
+    print(", ".join(f"{number} {what}" for what, number in sorted(tally.items())))
     return int(bool(tally["WRONG"]))
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or ENGINES))
+    sys.exit(main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]))

@@ -1,23 +1,25 @@
-"""Random heap programs: a correct program made of common idioms, most often with one small edit."""
+"""Random heap programs: a correct program made of common idioms, most often with one small edit.
+
+A program has one or two modules, each with a struct of its own. A module keeps its roots in globals or in a
+struct that is passed around, and each of its steps is a function, on a line of its own. Some programs also
+call `foreign`, of which the verifier sees the whole body only if WHOLE is defined.
+"""
 # ruff: noqa: E501
 
 import random
 import re
 
-PRELUDE = """#include <assert.h>
+HEADERS = """#include <assert.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 extern int __VERIFIER_nondet_int(void);
 #define ANY __VERIFIER_nondet_int()
-#define OWNER(p) ((struct node *)((char *)(p) - offsetof(struct node, link)))
+"""
+PRELUDE = """#define OWNER(p) ((struct node *)((char *)(p) - offsetof(struct node, link)))
 struct link { struct link *next, *prev; };
 struct node { %s };
-static struct node *make(void) {
-    struct node *n = calloc(1, sizeof *n);
-    if (!n) abort();
-    return n;
-}
+static struct node *make(void) { struct node *n = calloc(1, sizeof *n); if (!n) abort(); return n; }
 """
 FIELDS = {
     "a": "struct node *a;",
@@ -193,12 +195,32 @@ KINDS = {
         ["for (i = 0; i < 2; i++) while (slot[i]) { x = slot[i]; slot[i] = x->a; free(x); }"],
     ),
 }
-#: Declared only where they are used, so that an engine without arrays still gets the other programs.
-LOCALS = {
-    "ring": "struct link ring = {&ring, &ring}, *p = NULL, *q = NULL;",
-    "first": "struct node first = {0};",
-    "slot": "struct node *slot[2] = {NULL, NULL};",
+#: A module's variables, and what resets each. They are declared only where they are used, so that an engine
+#: without arrays still gets the other programs.
+ROOTS = {
+    "h": ("struct node *h;", "h = NULL;"),
+    "t": ("struct node *t;", "t = NULL;"),
+    "k": ("size_t k;", "k = 0;"),
+    "ring": ("struct link ring;", "ring.next = ring.prev = &ring;"),
+    "first": ("struct node first;", "memset(&first, 0, sizeof first);"),
+    "slot": ("struct node *slot[2];", "slot[0] = slot[1] = NULL;"),
 }
+LOCALS = "struct node *x = NULL, *y = NULL, **at; struct link *p = NULL, *q = NULL; size_t i = 0;"
+#: What `foreign` is handed, and what it does with that.
+HANDED = ["h", "h", "&h", "&k", "t", "NULL", "h ? h->a : NULL", "&x", "&i", "make()", "(void *)(size_t)h"]
+FOREIGN = [
+    "",
+    "",
+    "free(handed);",
+    "if (handed) *(void **)handed = NULL;",
+    "if (handed && ANY) free(*(void **)handed);",
+    "if (kept && ANY) *(void **)kept = NULL; kept = handed;",
+    "if (handed) ++*(size_t *)handed;",
+]
+HIDDEN = [
+    "void foreign(void *handed)\n#ifdef WHOLE\n{ %s }\n#endif\n;",
+    'static void foreign(void *handed) {\n#ifndef WHOLE\n__asm__("cpuid");\n#endif\n%s }',
+]
 HELPERS = {
     "free_list": "static void free_list(struct node *x) { if (x) { free_list(x->a); free(x->extra); free(x); } }",
     "free_tree": "static void free_tree(struct node *x) { if (x) { free_tree(x->a); free_tree(x->b); free(x); } }",
@@ -226,32 +248,85 @@ EDITS = [
 ]
 
 
-def program(seed):
-    rng = random.Random(seed)
-    grow, rework, release = KINDS[rng.choice(list(KINDS))]
-    steps = rng.sample(grow, rng.randint(1, min(2, len(grow)))) + rng.sample(
-        rework, rng.randint(0, min(3, len(rework)))
-    )
+def program(seed, attempt=0, tag=""):
+    """An edit may give what is no C, and another `attempt` then differs. Each name ends in the `tag`."""
+    rng = random.Random(f"{seed} {attempt}")
+    edits = [rng.choice([0, 1, 1, 1, 2]), 0][: rng.choice([1, 1, 2])]
+    rng.shuffle(edits)
+    modules = [_module(rng, f"_{number}{tag}", count) for number, count in enumerate(edits)]
+    texts, starts, loops, ends = zip(*modules, strict=True)
+    calls = [call for loop in loops for call in loop]
     if rng.random() < 0.5:
-        body = ["while (ANY) {", *(f"    if (ANY) {{ {step} }}" for step in steps), "}"]
+        middle = "while (ANY) { " + " ".join(f"if (ANY) {call}" for call in calls) + " }"
     else:
-        body = [f"while (ANY) {{ {step} }}" if step in grow else f"{{ {step} }}" for step in steps]
-    main = "\n    ".join([*body, f"{{ {rng.choice(release)} }}"])
-    helpers = "\n".join(text for name, text in HELPERS.items() if name in main)
-    for _ in range(rng.choice([0, 1, 1, 1, 1, 2])):
+        middle = " ".join(f"while (ANY) {call}" if "grow" in call else call for call in calls)
+    return (
+        f"{''.join(texts)}int main{tag}(void) {{ {' '.join(starts)} {middle} {' '.join(ends)} return 0; }}\n"
+    )
+
+
+def _module(rng, tag, edits):
+    """Its definitions, and the statements of `main` that begin it, work on it, and end it."""
+    steps, helpers = _steps(rng, edits)
+    code = " ".join([*steps.values(), helpers])
+    roots = [name for name in ROOTS if name in "htk" or re.search(rf"\b{name}\b", code)]
+    steps["reset"] = " ".join([*(ROOTS[name][1] for name in roots), "kept = NULL;" if "kept" in code else ""])
+    declarations = [ROOTS[name][0] for name in roots]
+    is_global = rng.random() < 0.5
+    if is_global:
+        state = " ".join(rng.choice(["static ", ""]) + declaration for declaration in declarations)
+    else:
+        state = f"struct state {{ {' '.join(declarations)} }};"
+        steps = {name: re.sub(rf"\b({'|'.join(roots)})\b", r"s->\1", text) for name, text in steps.items()}
+    parameter, argument = ("void", "") if is_global else ("struct state *s", "&own")
+    lines = [state, helpers]
+    lines += [
+        f"{rng.choice(['static ', ''])}void {n}({parameter}) {{ {LOCALS} {t} }}" for n, t in steps.items()
+    ]
+    loop = [_call(rng, name, parameter, argument, lines) for name in steps if name not in ("end", "reset")]
+    fields = [
+        t for n, t in FIELDS.items() if n == "a" or re.search(rf"(->|\.){n}\b", code) or rng.random() < 0.2
+    ]
+    text = PRELUDE % " ".join(rng.sample(fields, len(fields))) + "\n".join(lines) + "\n"
+    start = f"{'' if is_global else 'struct state own; '}reset({argument});"
+    names = "|".join([*ROOTS, *HELPERS, r"OWNER|link|node|make|state|own|foreign|kept|reset|end|\w+_step\d+"])
+
+    def tagged(part):
+        return re.sub(rf"\b({names})\b", rf"\1{tag}", part)
+
+    return tagged(text), tagged(start), [*map(tagged, loop)], tagged(f"end({argument}); reset({argument});")
+
+
+def _steps(rng, edits):
+    grow, rework, release = KINDS[rng.choice(list(KINDS))]
+    chosen = [("grow", step) for step in rng.sample(grow, rng.randint(1, min(2, len(grow))))]
+    chosen += [("work", step) for step in rng.sample(rework, rng.randint(0, min(3, len(rework))))]
+    steps = {f"{role}_step{number}": f" {step}" for number, (role, step) in enumerate(chosen)}
+    steps["end"] = f" {rng.choice(release)}"
+    helpers = "\n".join(text for name, text in HELPERS.items() if name in "".join(steps.values()))
+    for _ in range(edits):
         if helpers and rng.random() < 0.3:
             helpers = _edited(helpers, EDITS[:2], rng)
         else:
-            main = _edited(main, EDITS, rng)
-    variables = "struct node *h = NULL, *t = NULL, *x = NULL, *y = NULL, **at; size_t k = 0, i = 0;"
-    variables += "".join(text for name, text in LOCALS.items() if name in main)
-    fields = [
-        text
-        for name, text in FIELDS.items()
-        if name == "a" or re.search(rf"(->|\.){name}\b", helpers + main) or rng.random() < 0.2
-    ]
-    prelude = PRELUDE % " ".join(rng.sample(fields, len(fields)))
-    return f"{prelude}{helpers}\nint main(void) {{\n    {variables}\n    {main}\n    return 0;\n}}\n"
+            name = rng.choice(list(steps))
+            steps[name] = _edited(steps[name], EDITS, rng)
+    if rng.random() < 0.2:
+        helpers += "\nstatic void *kept;\n" + rng.choice(HIDDEN) % rng.choice(FOREIGN)
+        steps["foreign_step9"] = f"foreign({rng.choice(HANDED)});"
+    return steps, helpers
+
+
+def _call(rng, name, parameter, argument, lines):
+    """Directly, through a constant or a variable that points to it, or as a callback."""
+    way, passed = rng.randrange(6), "s" if argument else ""
+    if way == 0:
+        lines.append(f"static void (*{rng.choice(['const ', ''])}pointer_{name})({parameter}) = {name};")
+        return f"pointer_{name}({argument});"
+    if way == 1:
+        parameters = f"void (*step)({parameter}){', ' + parameter if argument else ''}"
+        lines.append(f"static void twice_{name}({parameters}) {{ step({passed}); if (ANY) step({passed}); }}")
+        return f"twice_{name}({name}{', ' + argument if argument else ''});"
+    return f"{name}({argument});"
 
 
 def _edited(text, edits, rng):

@@ -12,7 +12,7 @@ from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.pipelines.functions import only_task
 from heapwright.result import GaveUp
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.provers import prover_for
 
 INPUTS = Path(__file__).with_name("contracts")
 ENGINES = ("sl", "hrg", "graph", "tvl", "forest", "words")

@@ -17,9 +17,8 @@ from heapwright.forms.program import Function, Program
 
 def sliced(task: Task) -> Task:
     whole = task.program
-    part = Program(whole.file, whole.language, whole.pointer_size, whole.initialiser)
+    part = whole.started_at(task.function.name)
     part.functions = {each.name: each for each in _mentioned(whole, task.function)}
-    part.globals, part.checks, part.entry = whole.globals, whole.checks, task.function.name
     return task._replace(program=part)
 
 
@@ -38,12 +37,13 @@ def with_code(task: Task, code_of: Callable[[Function, list[Register]], list[Com
             function.is_model,
             function.annotations,
         )
+        new.mentions = function.mentions
         return new
 
     whole = task.program
-    part = Program(whole.file, whole.language, whole.pointer_size, twin(whole.initialiser))
+    part = whole.started_at(whole.entry)
+    part.initialiser = twin(whole.initialiser)
     part.functions = {name: twin(function) for name, function in whole.functions.items()}
-    part.globals, part.checks, part.entry = whole.globals, whole.checks, whole.entry
     return task._replace(program=part, function=part.functions[task.function.name])
 
 

@@ -22,7 +22,8 @@ from heapwright.frontends.java.reader import link
 from heapwright.frontends.java.values import compare
 from heapwright.options import Options
 from heapwright.result import Finding, Part, Position, Result, worst
-from heapwright.verify.portfolio import PARTIAL_CORRECTNESS, Portfolio
+from heapwright.verify.portfolio import Portfolio
+from heapwright.verify.provers import PARTIAL_CORRECTNESS
 
 _HEAD = """class HeapwrightClient {
     static class Item implements Comparable<Item>, $Many {

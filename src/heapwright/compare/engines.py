@@ -47,7 +47,7 @@ def judge(file: str, results: dict[str, Result]) -> Comparison:
     results = {e: r for e, r in results.items() if not any(f.id == "usage" for f in r.findings)} or results
     properties: dict[Property, dict[str, Verdict]] = {(): {e: r.verdict for e, r in results.items()}}
     for engine, result in results.items():
-        for property, verdict in _flattened(result.functions, ()):
+        for property, verdict in _flattened(result.members, ()):
             verdicts = properties.setdefault(property, {})
             verdicts[engine] = worst([verdict, verdicts.get(engine, verdict)])
     order = {name: rank for rank, name in enumerate(dict.fromkeys(p[:1] for p in properties))}
@@ -102,7 +102,7 @@ def _only_loops(result: Result, property: Property) -> bool:
     """A run that never ends is consistent with a proof of partial correctness."""
     if result.findings and all(finding.id == "nontermination" for finding in result.findings):
         return True
-    parts = _flattened(result.functions, ())
+    parts = _flattened(result.members, ())
     clauses = {p[1] for p, v in parts if v == "refuted" and len(p) == 2 and p[: len(property)] == property}
     return clauses == {"termination"}
 

@@ -68,6 +68,7 @@ class Global(Expression):
         self.is_constant = text is not None  #: it keeps the value that it is initialised with
         self.alignment = 0  #: if it is known
         self.is_external = True  #: another file may name it
+        self.is_users = False  #: a variable that the user's code defines, and not the C library
 
     def __repr__(self) -> str:
         return f"&{self.name}"

@@ -28,6 +28,13 @@ class Checks(NamedTuple):
     is_competition: bool = False
 
 
+class Mentions(NamedTuple):
+    """All that some code can name, directly or through other code, even where that has no commands."""
+
+    functions: frozenset[str]
+    globals: frozenset[int]
+
+
 class Function:
     """`code[0]` is the entry. `code` is empty if there is no body; calling that gives `unknown`."""
 
@@ -44,6 +51,9 @@ class Function:
         self.is_called = True  #: all but the initialiser are
         self.catches_overflow = False  #: it runs where Java code catches a stack overflow
         self.is_model = False  #: our own model of a library function; its steps count as the call's
+        self.is_static = False  #: no other file can call it
+        #: If it has no body, or an `Unmodelled` command. None then means that it may name anything.
+        self.mentions: Mentions | None = None
 
     def register(self, name: str, type: Type, in_memory: bool = False) -> Register:
         register = Register(len(self.registers), name, type, in_memory)
@@ -64,6 +74,7 @@ class Program:
         self.globals: list[Global] = []
         self.entry = "main"  #: a library has no function of this name
         self.checks = Checks()
+        self.outside: Mentions | None = None  #: what code that is no part of the program can name
         self.assumptions: list[str] = []
         self.sources: list[str] = []  #: every other file that was read
         self.headers: list[str] = []  #: those of them that are the user's own
@@ -73,3 +84,17 @@ class Program:
         self.annotations: list[Annotation] = []  #: those outside functions that are no contract
         self.types: dict[str, Type] = {}  #: by typedef name, or as `struct node`
         self.constants: dict[str, int] = {}
+
+    def started_at(self, entry: str) -> Program:
+        """The same program, with another entry."""
+        twin = Program(self.file, self.language, self.pointer_size, self.initialiser)
+        twin.functions, twin.globals, twin.entry, twin.checks = (
+            self.functions,
+            self.globals,
+            entry,
+            self.checks,
+        )
+        twin.outside, twin.assumptions, twin.linkage = self.outside, self.assumptions, self.linkage
+        twin.sources, twin.headers = self.sources, self.headers
+        twin.annotations, twin.types, twin.constants = self.annotations, self.types, self.constants
+        return twin

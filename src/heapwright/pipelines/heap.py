@@ -8,8 +8,9 @@ from heapwright.forms.commands import Mark
 from heapwright.forms.program import Program
 from heapwright.options import Options
 from heapwright.result import Position, Rejected, Result
+from heapwright.verify.checks import checks_of, with_counts
 from heapwright.verify.entry import check_entry
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.provers import prover_for
 
 
 def check_program(program: Program, options: Options, budget: Budget) -> Result:
@@ -21,14 +22,12 @@ def check_program(program: Program, options: Options, budget: Budget) -> Result:
     if options.emit == "gps":
         options = options._replace(engine="graph")
     if _is_plain(program, options):
-        result = check_entry(program, program.functions[program.entry], options, budget)
+        result = check_entry(program, program.functions[program.entry], options, budget, True)
     else:
         from heapwright.pipelines.functions import check_functions
 
-        result = check_functions(program, options, budget)
+        result = with_counts(program, check_functions(program, options, budget))
     if options.pictures:
-        from heapwright.verify.checks import checks_of
-
         result = result._replace(checks=checks_of(program, result))
     assumptions = tuple(dict.fromkeys((*program.assumptions, *result.assumptions)))
     has_proof = result.verdict == "proved" or any(part.verdict == "proved" for part in result.functions)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 
-from heapwright.result import Position, Result
+from heapwright.result import Part, Position, Result
 
 #: Keys that are present even when empty, because readers depend on them.
 _ALWAYS = frozenset(("assumptions", "findings", "trace", "engine", "states", "transitions", "seconds"))
-_PRIVATE = frozenset(("artefacts", "sources", "space", "checks"))
+_PRIVATE = frozenset(("artefacts", "sources", "space", "checks", "open", "is_in_program"))
 
 
 def render(result: Result, cached: bool = False) -> str:
@@ -29,4 +29,6 @@ def as_data(value: object) -> object:
             data.update(file=field.file, line=field.line, column=field.column)
         elif name in _ALWAYS or (field and name not in _PRIVATE):
             data[name] = as_data(field)
+    if isinstance(value, Part) and value.checks is not None:
+        data.update(checks=value.checks, open=as_data(value.open))
     return data

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TextIO
 
-from heapwright.report.sources import Lines
+from heapwright.report.sources import Lines, root_causes
 from heapwright.result import SEVERITY, Finding, Part, Position, Result, Verdict
 
 _LONGEST_TRACE = 24
@@ -48,8 +48,10 @@ def render(result: Result, colour: bool = False, cached: bool = False) -> str:
         lines.append(f"{_plain(invariant.position)}: invariant:")
         lines += [f"  {'or' if n else '  '} {case}" for n, case in enumerate(invariant.cases)]
     lines += result.notes
-    for part in result.functions:
+    for part in result.members:
         lines += _part(part, "  ", colour)
+    if result.verdict != "proved":
+        lines += _open_checks(result, source, colour)
     lines += [f"  assumes: {assumption}" for assumption in result.assumptions]
     lines.append(f"{painted(result.verdict, colour)}: {_plain(_outcome(result, cached))}")
     return "\n".join(lines)
@@ -61,7 +63,7 @@ def summary(results: list[Result], cached: int, seconds: float, colour: bool = F
     faulty = [result for result in ranked if result.verdict in ("rejected", "refuted", "failed")]
     lines = [f"  {painted(f'{r.verdict:8}', colour)} {_plain(r.file)}" for r in faulty[:_MOST_LISTED]]
     lines += [f"  and {len(faulty) - _MOST_LISTED} more"] * (len(faulty) > _MOST_LISTED)
-    functions = [part.verdict for result in results for part in result.functions]
+    functions = [part.verdict for result in results for part in result.members]
     if functions:
         lines.append(f"{count(len(functions), 'function')}: {tally(functions, colour)}")
     effort = f"{cached} from the cache, " * bool(cached) + f"{seconds:.2f} s"
@@ -85,6 +87,27 @@ def _finding(finding: Finding, level: str, source: Lines, colour: bool) -> list[
         half = _LONGEST_TRACE // 2
         steps[half:-half] = [f"     ...  {len(steps) - 2 * half} more steps, which --format json lists"]
     return lines + (["  trace:", *steps] if steps else [])
+
+
+def _open_checks(result: Result, source: Lines, colour: bool) -> list[str]:
+    """Of a program. Beside a fault only the totals are shown, as most open checks then follow from it."""
+    parts = [part for part in result.functions if part.is_in_program]
+    shown = [] if result.verdict == "refuted" else root_causes(result)
+    lines = []
+    for check in shown[:_MOST_LISTED]:
+        message = _plain(f"{check.message} [{check.cause}]")
+        lines += [f"{_plain(check.position)}: {painted('warning', colour)}: {message}"]
+        lines += _excerpt(check.position, source) + ([f"  hint: {check.hint}"] if check.hint else [])
+    if any(part.verdict == "proved" for part in parts):
+        unproved = [part for part in parts if part.verdict != "proved"]
+        for part in unproved[:_MOST_LISTED]:
+            reason = f"{len(part.open)} of {count(part.checks or 0, 'check')} open"
+            lines += _part(part._replace(reason=reason), "  ", colour)
+        lines.append(f"  {count(len(parts), 'function')}: {tally([part.verdict for part in parts], colour)}")
+    rest = len({check for part in parts for check in part.open}) - len(shown[:_MOST_LISTED])
+    return lines + (
+        [f"  {count(rest, 'more open check')}, which --format json lists"] if shown and rest else []
+    )
 
 
 def _excerpt(position: Position, source: Lines) -> list[str]:

@@ -19,15 +19,14 @@ from heapwright.forms.commands import (
 from heapwright.forms.expressions import ORDER, Choice, FunctionAddress, Global, Register
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER, Type
-from heapwright.result import Finding, Position, Rejected, Step
+from heapwright.result import Finding, Position, Step
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import where
 from heapwright.semantics.memory import Pointer, State
 from heapwright.semantics.recording import Recorder
 from heapwright.semantics.witness import Witness
-from heapwright.syntax.source import read_text
+from heapwright.syntax.source import Quoter
 
-_LONGEST_QUOTE = 60
 _LONGEST_TRACE = 400
 _LIFETIMES = {HEAP: ("allocated", "freed"), LIBRARY: ("opened", "closed")}
 
@@ -44,7 +43,7 @@ class Narrator(Recorder):
         self._allocated: dict[int, Position] = {}
         self._ended: dict[int, Position] = {}
         self._heap: list[int] = []
-        self._lines: dict[str, list[str]] = {}
+        self._quoter = Quoter()
         self._stored: object = None
         self._written = (0, 0)
         self._completed: Command | None = None
@@ -102,14 +101,7 @@ class Narrator(Recorder):
         return trace
 
     def quote(self, position: Position) -> str:
-        try:
-            if position.file not in self._lines:
-                self._lines[position.file] = read_text(position.file).split("\n")
-            line = self._lines[position.file][position.line - 1]
-        except (Rejected, IndexError):
-            return ""
-        text = " ".join(line[position.column - 1 :][: position.width].split())
-        return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+        return self._quoter.text(position)
 
     def _notes(self, fault: Fault) -> tuple[str, ...]:
         notes = []

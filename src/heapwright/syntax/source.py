@@ -8,6 +8,7 @@ from bisect import bisect_right
 from heapwright.result import Position, Rejected
 
 LARGEST_FILE = 16 << 20
+_LONGEST_QUOTE = 60
 
 
 def read_text(path: str, largest: int = LARGEST_FILE) -> str:
@@ -27,6 +28,27 @@ def read_text(path: str, largest: int = LARGEST_FILE) -> str:
 def read_unicode(path: str) -> str:
     """For a parser that takes only valid Unicode: bytes of another encoding are read as Latin-1."""
     return read_text(path).translate({0xDC00 + byte: byte for byte in range(128, 256)})
+
+
+class Quoter:
+    """The source text at a position, on one line and not too long. Each file is read once."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, list[str]] = {}
+
+    def text(self, position: Position) -> str:
+        try:
+            if position.file not in self._lines:
+                self._lines[position.file] = read_text(position.file).split("\n")
+            line = self._lines[position.file][position.line - 1]
+        except (Rejected, IndexError):
+            return ""
+        text = " ".join(line[position.column - 1 :][: position.width].split())
+        return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+    def quoted(self, position: Position) -> str:
+        text = self.text(position)
+        return f"`{text}`" if text else "this"
 
 
 class Source:

@@ -1,36 +1,243 @@
-"""The verdict on each dereference, `free` and assertion of a program, as it follows from its result.
+"""The verdict on each check, and what the checks of a function add up to.
 
-A check is `proved` only by a proof of its own function, or of every function that was checked.
+A check is a place where a fault could be: an access, a `free`, an assertion, a call of the library, and in
+each function that holds pointers, a leak. A function owns its own checks and those of the static functions
+that it calls. Its call of any other function is one check, which is proved only if that function is.
 """
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Access, Call, Command, Fail, Free
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from heapwright.analysis.open_checks import Doubt, Place
+from heapwright.analysis.reach import Reach
+from heapwright.forms import commands
+from heapwright.forms.commands import Access, Call, Command
 from heapwright.forms.expressions import FunctionAddress, Global, Register
+from heapwright.forms.flow import components
 from heapwright.forms.program import Function, Program
-from heapwright.result import Part, Result, Verdict
+from heapwright.forms.types import FUNCTION, POINTER, Type
+from heapwright.result import OpenCheck, Part, Position, Result, Verdict, worst
+from heapwright.syntax.source import Quoter
 
 _NAMES = {"invalid-deref": "dereference", "invalid-free": "free"}
+_HINTS = {
+    "null": "a test for NULL, or an `assert` that it is not, shows where the pointer may become NULL",
+    "bounds": "a test of the index or the size just before the access may settle it",
+    "no-body": "pass the file that defines it, give it a contract, or use --assume-externals",
+    "unmodelled": "in a small function of its own, this costs only the checks that depend on it",
+}
 
 
-def checks_of(program: Program, result: Result) -> tuple[Part, ...]:
-    """One for each kind of check on a line. A program that was checked as a whole has its entry first."""
-    entry = program.functions.get(program.entry)
-    whole = [Part(entry.name, result.verdict, entry.position, result.reason)] if entry else []
-    roots = {part.name: part for part in result.functions or whole if part.name in program.functions}
-    is_all_safe = all(map(_is_safe, roots.values()))
-    faults = {(finding.id, *finding.position[:2]) for finding in result.findings}
-    checks = {}
-    for function in _reached(program, list(roots)):
-        is_safe = _is_safe(roots[function.name]) if function.name in roots else is_all_safe
+class _Check(NamedTuple):
+    position: Position
+    kind: str  #: the id of its fault, or `call`
+
+
+def _kind(program: Program, command: Command) -> str:
+    """Empty for a command that cannot fault."""
+    if isinstance(command, commands.Fail):
+        return command.id
+    if isinstance(command, Call):
+        callee = _callee(program, command)
+        return "" if callee is not None and _is_inner(callee) else "call"
+    if isinstance(command, commands.Bulk | commands.Intrinsic | commands.Unmodelled):
+        return "call"
+    if isinstance(command, Access) and program.checks.memory and not _is_in_variable(command):
+        return "invalid-deref"
+    return "invalid-free" if isinstance(command, commands.Free) and program.checks.memory else ""
+
+
+def _is_in_variable(access: Access) -> bool:
+    base = access.address
+    if isinstance(base, Global):
+        whole = None if base.is_constant and isinstance(access, commands.Store) else base.content
+    else:
+        whole = base.type.target if isinstance(base, Register) and base.in_memory else None
+    return whole is not None and 0 <= access.offset <= whole.size - access.type.size
+
+
+def _callee(program: Program, command: Command) -> Function | None:
+    if isinstance(command, Call) and isinstance(command.callee, FunctionAddress):
+        return program.functions.get(command.callee.name)
+    return None
+
+
+def _is_function(type: Type | None) -> bool:
+    return type is not None and type.kind == FUNCTION
+
+
+def _is_inner(function: Function) -> bool:
+    """Whether its checks count as its callers'. A contract stands in for the body."""
+    return function.is_static and bool(function.code) and not function.is_model and not function.annotations
+
+
+class _Ledger:
+    """Numbers the checks. A set of them is a bit mask, so that a long chain of calls costs little."""
+
+    def __init__(self, program: Program, roots: list[str]) -> None:
+        self.program = program
+        self._reach = Reach(program)
+        self._addressed: set[str] | None = None
+        reached = self._reach.of(roots).functions
+        self.functions = {
+            n: f for n, f in program.functions.items() if n in reached and f.code and not f.is_model
+        }
+        self.numbers: dict[_Check, int] = {}
+        self.own = dict.fromkeys(self.functions, 0)
+        self.open: dict[int, OpenCheck] = {}
+        self.quoter = Quoter()
+        self._may_leak = program.checks.leaks or program.checks.cleanup
+        for function in self.functions.values():
+            for check in self.checks_in(function):
+                self.number(function.name, check)
+
+    def checks_in(self, function: Function) -> Iterator[_Check]:
         for command in function.code:
-            id, at = _fault_id(program, command), command.position
-            if id and at.file == program.file:
-                verdict: Verdict = "proved" if is_safe else "unknown"
-                if (id, *at[:2]) in faults:
-                    verdict = result.verdict
-                checks[id, at.line] = Part(_NAMES.get(id, id), verdict, at)
-    return (*(() if result.functions else whole), *sorted(checks.values(), key=lambda part: part.position))
+            if kind := _kind(self.program, command):
+                yield _Check(command.position, kind)
+        if self._may_leak and any(r.type.kind == POINTER and not r.in_memory for r in function.registers):
+            yield _Check(function.position, "leak")
+
+    def number(self, name: str, check: _Check) -> int:
+        number = self.numbers.setdefault(check, len(self.numbers))
+        self.own[name] |= 1 << number
+        return number
+
+    def leave_open(self, name: str, check: _Check, doubt: Doubt) -> None:
+        if (number := self.number(name, check)) not in self.open or doubt.is_own:
+            message = doubt.message.replace("{}", self.quoter.quoted(doubt.position), 1)
+            self.open[number] = OpenCheck(doubt.position, doubt.cause, message, _HINTS.get(doubt.cause, ""))
+
+    def doubt(self, place: Place, doubt: Doubt) -> None:
+        name, command = place
+        if name not in self.functions:
+            return
+        check = _Check(self.functions[name].position, "leak")
+        if command is not None:
+            check = _Check(command.position, _kind(self.program, command))
+        if doubt.is_own or check in self.numbers or (command is None and not self.own[name]):
+            self.leave_open(name, check, doubt)
+
+    def doubt_all(self, name: str) -> None:
+        function = self.functions[name]
+        for check in [*self.checks_in(function)] or [_Check(function.position, "leak")]:
+            text = ("leaks were" if check.kind == "leak" else "{} was") + " not proved, as the program is not"
+            self.leave_open(name, check, Doubt(check.position, "unproved", text, False))
+
+    def owned(self) -> dict[str, int]:
+        """Adds the checks of static callees, and leaves open each call of a function that is not proved."""
+        calls = {name: list(self._calls(function)) for name, function in self.functions.items()}
+        graph = {name: {callee.name for _, callee in each} for name, each in calls.items()}
+        unproved = self._unproved(graph)
+        for name, each in calls.items():
+            for command, callee in each:
+                if callee.name in unproved and _kind(self.program, command):
+                    message = f"`{callee.name.rstrip(chr(39))}` is not proved"
+                    doubt = Doubt(command.position, "call", message, False)
+                    self.leave_open(name, _Check(command.position, "call"), doubt)
+        inner = {
+            name: {callee.name for command, callee in each if not _kind(self.program, command)}
+            for name, each in calls.items()
+        }
+        owned: dict[str, int] = {}
+        for names in components(inner):
+            mask = 0
+            for name in names:
+                mask |= self.own[name]
+                for callee_name in inner[name]:
+                    mask |= owned.get(callee_name, 0)
+            owned.update(dict.fromkeys(names, mask))
+        return owned
+
+    def _calls(self, function: Function) -> Iterator[tuple[Command, Function]]:
+        """A call through a pointer, or one that hands on a function, may run any that is addressed."""
+        for command in function.code:
+            if not isinstance(command, Call):
+                continue
+            callee = _callee(self.program, command)
+            if callee is not None and callee.name in self.functions:
+                yield command, callee
+            elif callee is None or any(_is_function(argument.type.target) for argument in command.arguments):
+                self._addressed = self._reach.addressed() if self._addressed is None else self._addressed
+                yield from (
+                    (command, self.functions[n]) for n in sorted(self._addressed) if n in self.functions
+                )
+
+    def _unproved(self, graph: dict[str, set[str]]) -> set[str]:
+        unproved: set[str] = set()
+        open = self.open_mask()
+        for names in components(graph) if open else []:
+            if any(self.own[name] & open or not unproved.isdisjoint(graph[name]) for name in names):
+                unproved.update(names)
+        return unproved
+
+    def open_mask(self) -> int:
+        return sum(1 << number for number in self.open)
+
+    def listed(self, mask: int) -> tuple[OpenCheck, ...]:
+        return tuple(sorted(check for number, check in self.open.items() if mask >> number & 1))
+
+
+def with_functions(program: Program, result: Result, doubts: dict[Place, Doubt] | None) -> Result:
+    """The result of a `main`, with each function that it reaches. Without `doubts`, all share its fate."""
+    start = Reach(program).directly(program.initialiser).functions
+    ledger = _Ledger(program, [program.entry, *start])
+    if doubts is not None:
+        for place, doubt in doubts.items():
+            ledger.doubt(place, doubt)
+    elif result.verdict != "proved":
+        for name in ledger.functions:
+            ledger.doubt_all(name)
+    refuted = _blame(ledger, result)
+    owned = ledger.owned()
+    masks: dict[Position, int] = {}  # A function that is lowered twice counts once.
+    for name, function in ledger.functions.items():
+        masks[function.position] = masks.get(function.position, 0) | owned[name]
+    parts, open = {}, ledger.open_mask()
+    for name, function in ledger.functions.items():
+        mask = masks[function.position]
+        verdict: Verdict = (
+            "refuted" if function.position in refuted else "unknown" if mask & open else "proved"
+        )
+        listed = ledger.listed(mask) if mask & open else ()
+        parts[function.position] = Part(
+            name.rstrip("'"), verdict, function.position, "", (), mask.bit_count(), listed, True
+        )
+    return result._replace(functions=tuple(parts[position] for position in sorted(parts)))
+
+
+def _blame(ledger: _Ledger, result: Result) -> set[Position]:
+    """The functions in which the findings lie. Each finding is an open check there too."""
+    blamed = set()
+    for finding in result.findings:
+        at = finding.position
+        before = [
+            f for f in ledger.functions.values() if f.position.file == at.file and f.position[:3] <= at[:3]
+        ]
+        exact = [f for f in ledger.functions.values() if any(command.position == at for command in f.code)]
+        for function in exact or sorted(before, key=lambda function: function.position)[-1:]:
+            blamed.add(function.position)
+            same = (check for check in ledger.checks_in(function) if check.position == at)
+            check = _Check(function.position, "leak") if finding.id == "leak" else next(same, _Check(at, ""))
+            ledger.leave_open(function.name, check, Doubt(at, finding.id, finding.message, True))
+    return blamed
+
+
+def with_counts(program: Program, result: Result) -> Result:
+    """For functions that were each checked by themselves, and so have all their checks proved, or none."""
+    ledger = _Ledger(program, [part.name for part in result.functions])
+    owned, parts = ledger.owned(), []
+    checks = list(ledger.numbers)
+    for part in result.functions:
+        if part.name in owned:
+            own = [check for number, check in enumerate(checks) if owned[part.name] >> number & 1]
+            message = f"not proved, as `{part.name}` is not"
+            open = [OpenCheck(check.position, "unproved", message) for check in own if not _is_safe(part)]
+            part = part._replace(checks=len(own), open=tuple(sorted(open)))
+        parts.append(part)
+    return result._replace(functions=tuple(parts))
 
 
 def _is_safe(part: Part) -> bool:
@@ -39,23 +246,20 @@ def _is_safe(part: Part) -> bool:
     return part.verdict == "proved" or (safety and part.verdict == "refuted")
 
 
-def _reached(program: Program, roots: list[str]) -> list[Function]:
-    """By direct calls. A contract may have stood in for a callee's body, so those are not entered."""
-    reached = [program.functions[name] for name in roots]
-    for function in reached:
-        for command in function.code:
-            if isinstance(command, Call) and isinstance(command.callee, FunctionAddress):
-                callee = program.functions.get(command.callee.name)
-                if callee and not (callee.annotations or callee.is_model or callee in reached):
-                    reached.append(callee)
-    return reached
-
-
-def _fault_id(program: Program, command: Command) -> str:
-    if isinstance(command, Fail):
-        return command.id
-    if isinstance(command, Access) and program.checks.memory:
-        base = command.address
-        is_variable = isinstance(base, Global) or (isinstance(base, Register) and base.in_memory)
-        return "" if is_variable else "invalid-deref"
-    return "invalid-free" if isinstance(command, Free) and program.checks.memory else ""
+def checks_of(program: Program, result: Result) -> tuple[Part, ...]:
+    """The dereferences, frees and assertions in the input's own file: one for each kind on a line."""
+    listed = {part.position: part for part in result.functions if part.checks is not None}
+    open = {check.position for part in listed.values() for check in part.open}
+    is_all_safe = not open and all(map(_is_safe, listed.values()))
+    faults = {(finding.id, *finding.position[:2]) for finding in result.findings}
+    ledger = _Ledger(program, [name for name, f in program.functions.items() if f.position in listed])
+    found: dict[tuple[str, int], Part] = {}
+    for function in ledger.functions.values():
+        is_judged = function.position in listed or (is_all_safe and not function.annotations)
+        for at, kind in ledger.checks_in(function):
+            if kind not in ("call", "leak") and at.file == program.file:
+                verdict: Verdict = "proved" if is_judged and at not in open else "unknown"
+                verdict = result.verdict if (kind, *at[:2]) in faults else verdict
+                earlier = found.get((kind, at.line), Part("", "proved", at))
+                found[kind, at.line] = Part(_NAMES.get(kind, kind), worst([earlier.verdict, verdict]), at)
+    return tuple(sorted(found.values(), key=lambda part: part.position))

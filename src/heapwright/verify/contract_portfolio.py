@@ -5,11 +5,10 @@ Safety (no fault and no leak) is the clause `None`. Different engines may prove 
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
-from heapwright.analysis.task import Prover, Task
-from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
+from heapwright.analysis.task import Task
+from heapwright.budget import UNLIMITED, Budget, OutOfTime
 from heapwright.contracts.clauses import ProofObligations, sharing_clauses
 from heapwright.contracts.translation import Translation
 from heapwright.engines.bounded.contracts.monitor import Monitor
@@ -21,13 +20,8 @@ from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Part, Position, Result, Stats, Verdict, worst
 from heapwright.semantics.counterexample import Confirmer
-from heapwright.verify.portfolio import (
-    PARTIAL_CORRECTNESS,
-    Portfolio,
-    prover_for,
-    provers_of,
-    recursion_assumptions,
-)
+from heapwright.verify.portfolio import Portfolio
+from heapwright.verify.provers import PARTIAL_CORRECTNESS, InternalError, Provers, recursion_assumptions
 
 if TYPE_CHECKING:
     from heapwright.engines.bounded.contracts.explanation import Story
@@ -68,10 +62,10 @@ class ContractPortfolio:
         self.result = Result("", "unknown", stats=Stats(options.engine))
         self.is_stopped = False  #: by a fault after which runs mean nothing
         speaks_of_time = any(clause.keyword == "temporal" for clause in self.obligations.checked())
-        self._waiting = [] if self.translation.reason else provers_of(options, speaks_of_time)
-        self._provers: dict[str, Prover] = {}
+        self._provers = Provers(self.task, budget, speaks_of_time)
+        if self.translation.reason:
+            self._provers.waiting.clear()
         self._cut: tuple[Finding, ...] = ()  #: a prover's finding that every run of `main` is cut off
-        self._has_erred = False
 
     def _new_search(self) -> Search:
         confirmer = Confirmer(self.task.program, self.budget, self.monitor)
@@ -165,7 +159,7 @@ class ContractPortfolio:
             return round < 1
         longest = _FIRST_SEARCH if self._cases else _LONGEST_SEARCH.get(self.task.options.engine, 50_000)
         is_spent = self.search.is_exhausted or self.search.spent() > longest or round > 8
-        return bool(self._waiting) or not is_spent
+        return bool(self._provers.waiting) or not is_spent
 
     # The search
 
@@ -204,7 +198,9 @@ class ContractPortfolio:
     def _must_show(self) -> bool:
         """A search that is exhausted has no invariant and no proof to show."""
         options = self.task.options
-        return bool(self._waiting) and (options.show_invariants or options.show_proof or options.pictures)
+        return bool(self._provers.waiting) and (
+            options.show_invariants or options.show_proof or options.pictures
+        )
 
     def _search_stats(self) -> Stats:
         engine = self.task.options.engine
@@ -261,42 +257,33 @@ class ContractPortfolio:
 
     def _prove(self, round: int) -> None:
         goals = {goal.name: goal.clause for goal in self.translation.goals}
-        for name, first_round in list(self._waiting):
-            if not any(clause is None or clause in goals.values() for clause in self._open()):
-                self._waiting = []
-            elif round >= first_round or name == self._waiting[0][0]:
-                is_alone = self.task.options.engine == name and not self.result.findings
-                steps = UNLIMITED if is_alone else _FIRST_PROOF << 2 * max(round - first_round, 0)
-                try:
-                    self._accept(name, self._prover(name).run(self.budget.share(steps)), goals)
-                except OutOfSteps:
-                    continue
-                except OutOfTime:
-                    raise
-                except GaveUp as stop:
-                    self.reasons.setdefault(None, f"{name}: {stop}")
-                except Exception as error:
-                    if os.environ.get("HEAPWRIGHT_DEBUG"):
-                        raise
-                    self.reasons[None] = f"{name}: internal error: {error!r}"
-                    self._has_erred = True
-                self._waiting.remove((name, first_round))
-                if self.result.findings:
-                    return
 
-    def _prover(self, name: str) -> Prover:
-        if name not in self._provers:
-            self._provers[name] = prover_for(name, self.task)
-        return self._provers[name]
+        def steps(rounds: int) -> int:
+            is_alone = self.task.options.engine != "auto" and not self.result.findings
+            return UNLIMITED if is_alone else _FIRST_PROOF << 2 * rounds
 
-    def _accept(self, engine: str, result: Result, goals: dict[str, Clause]) -> None:
+        turns = self._provers.turns(round, steps)
+        while any(clause is None or clause in goals.values() for clause in self._open()):
+            if (turn := next(turns, None)) is None:
+                return
+            self._accept(*turn, goals)
+            if self.result.findings:
+                return
+        self._provers.waiting.clear()
+
+    def _accept(self, engine: str, result: Result | GaveUp, goals: dict[str, Clause]) -> None:
+        if isinstance(result, GaveUp):
+            if None not in self.reasons or isinstance(result, InternalError):
+                self.reasons[None] = f"{engine}: {result}"
+            return
         if result.verdict == "failed" and not self.obligations.has_contract:
             self._cut = result.findings
             self.verdicts.update(dict.fromkeys(self._open(), "proved"))
             return
         if result.verdict != "proved":
             self._absorb(Result("", "unknown", artefacts=result.artefacts))
-            raise GaveUp(result.reason)
+            self.reasons.setdefault(None, f"{engine}: {result.reason}")
+            return
         self.verdicts.setdefault(None, "proved")
         for part in result.functions:
             if part.verdict == "proved":
@@ -356,7 +343,7 @@ class ContractPortfolio:
         return self.result._replace(
             verdict=verdict,
             reason=reason,
-            internal_error=self._has_erred and verdict == "unknown",
+            internal_error=self._provers.has_erred and verdict == "unknown",
             assumptions=(*assumptions, PARTIAL_CORRECTNESS),
             functions=(Part(function.name, verdict, function.position, "", tuple(parts)),),
         )

@@ -15,7 +15,7 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Result, Stats, Verdict, worst
-from heapwright.verify.portfolio import recursion_assumptions
+from heapwright.verify.provers import recursion_assumptions
 
 ALIGNED = "the objects that pointers lead to are aligned, and two of one type do not overlap in part"
 GUESSED_READS = (

@@ -7,17 +7,24 @@ from heapwright.budget import Budget
 from heapwright.forms.program import Function, Program
 from heapwright.options import Options
 from heapwright.result import Result
-from heapwright.verify.portfolio import PARTIAL_CORRECTNESS, Portfolio
+from heapwright.verify.checks import with_functions
+from heapwright.verify.portfolio import Portfolio
+from heapwright.verify.provers import PARTIAL_CORRECTNESS, recursion_assumptions
 
 
-def check_entry(program: Program, function: Function, options: Options, budget: Budget) -> Result:
-    """Runs the function as a `main`."""
-    entry, program.entry = program.entry, function.name
-    try:
-        portfolio = Portfolio(Task(program, function, options), budget)
-        result = portfolio.settle()
-    finally:
-        program.entry = entry
+def check_entry(
+    program: Program, function: Function, options: Options, budget: Budget, lists_functions: bool = False
+) -> Result:
+    """With `lists_functions`, each function that it reaches gets a verdict, and names its open checks."""
+    entry, task = program.entry, Task(program.started_at(function.name), function, options)
+    portfolio = Portfolio(task, budget)
+    portfolio.judges_checks = lists_functions and options.engine in ("auto", "sl")
+    result = portfolio.settle()
+    if lists_functions and result.verdict != "failed":
+        audit = None if result.verdict == "proved" else portfolio.audit
+        result = with_functions(task.program, result, None if audit is None else audit.doubts)
+        if audit is not None:
+            result = result._replace(assumptions=(*audit.assumptions, *recursion_assumptions(task)))
     if portfolio.counterexample is not None and options.reproducer and program.language == "java":
         from heapwright.reproducers.java import java_test
 

@@ -2,75 +2,27 @@
 
 from __future__ import annotations
 
-import os
+from typing import TYPE_CHECKING
 
-from heapwright.analysis.slicing import sliced, with_code
-from heapwright.analysis.task import Alarm, Prover, Refining, Task, all_cut_off
+from heapwright.analysis.task import Alarm, Refining, Task, all_cut_off
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.search import Search
-from heapwright.forms.commands import Command, Fail
-from heapwright.forms.flow import endless_functions, recursive_functions
-from heapwright.forms.program import Function, Program
-from heapwright.options import Options
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.semantics.counterexample import Confirmer, Counterexample
+from heapwright.verify.provers import InternalError, Provers, recursion_assumptions, without_endless_recursion
 
-PARTIAL_CORRECTNESS = "termination is not checked"
+if TYPE_CHECKING:
+    from heapwright.engines.sl.audit import Audit
 
-#: The provers of `auto`, each with the round in which it joins, unless all before it have given up.
-_PROVERS = (("sl", 0), ("forest", 3), ("tvl", 6), ("hrg", 8), ("words", 8))
 _FIRST_SEARCH = 1_000
 _LAST_SEARCH = 8_000
 #: A program that makes no choice is most often settled by running it, so it gets more turns.
 _SINGLE_RUN_SHARE = 30
 _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
-
-
-def provers_of(options: Options, speaks_of_time: bool = False) -> list[tuple[str, int]]:
-    engine = options.engine
-    if engine == "auto" and speaks_of_time:  # Only hrg proves temporal clauses.
-        return [("hrg", 0), *(prover for prover in _PROVERS if prover[0] != "hrg")]
-    return list(_PROVERS) if engine == "auto" else [] if engine == "bounded" else [(engine, 0)]
-
-
-def prover_for(name: str, task: Task) -> Prover:
-    task = _without_endless_recursion(sliced(task))
-    if name != "sl":
-        from heapwright.analysis.classical import classical
-
-        task = classical(task, name)
-    prover: Prover = __import__(f"heapwright.engines.{name}.prover", fromlist=["Prover"]).Prover(task)
-    return prover
-
-
-def _without_endless_recursion(task: Task) -> Task:
-    """A function that always calls itself fails at once: a prover would only see that it never returns."""
-    recursive = _recursive(task.program)
-    endless = endless_functions(task.program) if recursive else set()
-
-    def code_of(function: Function, _: object) -> list[Command]:
-        if function not in endless or function.name not in recursive:
-            return function.code
-        fault = Fail("stack-overflow", "{} recurses without end")
-        fault.position = function.position
-        return [fault]
-
-    return with_code(task, code_of) if endless else task
-
-
-def _recursive(program: Program) -> set[str]:
-    return set() if program.checks.is_competition else recursive_functions(program)
-
-
-def recursion_assumptions(task: Task) -> tuple[str, ...]:
-    """What a prover's proof takes for granted, as it puts no bound on the depth of a recursion."""
-    program = sliced(task).program
-    names = {name.rstrip("'") for name in _recursive(program) if not program.functions[name].is_model}
-    return tuple(
-        f"the recursion of `{name}`, whose depth grows with the input, fits on the stack"
-        for name in sorted(names)
-    )
+#: The rounds after which the checks are judged one by one, and the steps of each pass of that.
+_AUDITS = {1: 30_000, 5: 300_000}
+_STEPS_FOR_EACH_COMMAND = 40
 
 
 class Portfolio:
@@ -80,22 +32,26 @@ class Portfolio:
         self.search = search or Search(task.program, budget, Confirmer(task.program, budget))
         self.search.confirmer.draws = task.options.pictures
         self.reasons: list[str] = []
-        self._waiting = provers_of(task.options)
-        self._provers: dict[str, Prover] = {}
-        self._has_erred = False
+        self.audit: Audit | None = None  #: it has the verdict on each check, if `judges_checks` asks for that
+        self.judges_checks = False
+        self._errors: list[str] = []
+        self._provers = Provers(task, budget)
 
     @property
     def counterexample(self) -> Counterexample | None:
         return self.search.found
 
     def settle(self) -> Result:
+        result = None
         try:
             result = self._together() if self.task.options.engine in ("auto", "bounded") else self._alone()
             if result is not None and result.verdict in ("proved", "failed"):
                 result = self.examined(result)
+            if self.audit is None and (result is None or result.verdict == "refuted"):
+                self._judge_checks(_AUDITS[1], 4 if result else 16)
         except OutOfTime as stop:
             self.reasons.append(str(stop))
-            result = None
+            result = result if result is not None and result.verdict == "refuted" else None
         return result or self._unknown()
 
     def examined(self, proof: Result) -> Result | None:
@@ -153,18 +109,28 @@ class Portfolio:
                     raise
             if result is not None:
                 return result
-            if not self._waiting and (self.search.is_exhausted or self.search.spent() > _LONGEST_SEARCH):
+            if round in _AUDITS and not (self.audit is not None and self.audit.is_final):
+                self._judge_checks(_AUDITS[round], 16)
+                if self.audit is not None and self.audit.doubts == {}:
+                    return Result("", "proved", (), tuple(self.audit.assumptions), Stats("auto"))
+            if not self._provers.waiting and (
+                self.search.is_exhausted or self.search.spent() > self._longest_search()
+            ):
                 return None
             round += 1
+
+    def _longest_search(self) -> int:
+        """Where only code that is not modelled stands in the way of a proof, there is little to look for."""
+        is_in_vain = self.audit is not None and self.audit.is_final
+        return _LONGEST_SEARCH // 64 if is_in_vain else _LONGEST_SEARCH
 
     def _alone(self) -> Result | None:
         """The search proves nothing here. It only looks for the run behind the engine's alarm."""
         engine = self.task.options.engine
-        prover = self._prover(engine)
         steps = _FIRST_PROOF * (1 if engine == "sl" else 1000)
         while True:
             try:
-                return prover.run(self.budget.share(steps))
+                return self._provers.run(engine, steps)
             except OutOfSteps as pause:
                 steps *= 2
                 if isinstance(pause, Refining) and (result := self._confirm(steps // 16)):
@@ -196,39 +162,39 @@ class Portfolio:
         return Result("", "proved", stats=stats) if search.is_exhausted and not search.doubt else None
 
     def _prove(self, round: int) -> Result | None:
-        for name, first_round in list(self._waiting):
-            if round >= first_round or name == self._waiting[0][0]:
-                try:
-                    return self._prover(name).run(
-                        self.budget.share(_FIRST_PROOF << max(round - first_round, 0))
-                    )
-                except OutOfSteps:
-                    continue
-                except OutOfTime:
-                    raise
-                except GaveUp as stop:
-                    self.reasons.append(f"{name}: {stop}")
-                    self._waiting.remove((name, first_round))
-                    return None
-                except Exception as error:
-                    if os.environ.get("HEAPWRIGHT_DEBUG"):
-                        raise
-                    self.reasons.append(f"{name}: internal error: {error!r}")
-                    self._has_erred = True
-                    self._waiting.remove((name, first_round))
-                    return None
+        for name, answer in self._provers.turns(round, lambda rounds: _FIRST_PROOF << rounds):
+            if isinstance(answer, Result):
+                return answer
+            self.reasons.append(f"{name}: {answer}")
+            if isinstance(answer, InternalError):
+                self._errors.append(self.reasons[-1])
+            break
         return None
 
-    def _prover(self, name: str) -> Prover:
-        if name not in self._provers:
-            self._provers[name] = prover_for(name, self.task)
-        return self._provers[name]
+    def _judge_checks(self, steps: int, passes: int) -> None:
+        program = self.task.program
+        if not self.judges_checks or program.checks.is_competition:
+            return
+        from heapwright.engines.sl.audit import Audit
+
+        steps += _STEPS_FOR_EACH_COMMAND * sum(len(function.code) for function in program.functions.values())
+        try:
+            self.audit = self.audit or Audit(without_endless_recursion(self.task))
+            self.audit.run(self.budget.share(steps * passes), steps)
+        except OutOfTime:
+            raise
+        except GaveUp:
+            pass
+        except Exception as error:
+            self._errors.append(f"sl: {self._provers.internal_error(error)}")
 
     def _unknown(self) -> Result:
         search = self.search
         reasons = [search.doubt] if search.doubt else self.reasons[:1] + self.reasons[1:][-1:]
         if search.depth and not search.doubt:
             reasons.append(f"no run with fewer than {search.depth} choices has a fault")
-        reasons += [reason for reason in self.reasons if "internal error" in reason and reason not in reasons]
+        reasons += [reason for reason in self._errors if reason not in reasons]
         stats = Stats(self.task.options.engine, search.states, search.spent())
-        return Result("", "unknown", reason="; ".join(reasons), stats=stats, internal_error=self._has_erred)
+        return Result(
+            "", "unknown", reason="; ".join(reasons), stats=stats, internal_error=self._provers.has_erred
+        )

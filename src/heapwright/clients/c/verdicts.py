@@ -10,7 +10,7 @@ from heapwright.forms.commands import Mark, Release
 from heapwright.forms.program import Function, Program
 from heapwright.options import Options
 from heapwright.result import Finding, Part, Result, Stats, worst
-from heapwright.verify.portfolio import PARTIAL_CORRECTNESS
+from heapwright.verify.provers import PARTIAL_CORRECTNESS
 
 _MOST_FAULTS = 3
 

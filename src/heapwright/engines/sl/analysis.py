@@ -43,6 +43,7 @@ class Analysis(TextMachine):
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
         super().__init__(program, budget, precision, orientation)
+        self.most_blocks = _MOST_BLOCKS  #: in a folded state, beside the globals
         self.whole = precision  #: `precision` is that of the state in hand
         self.culprits: list[Function] = []  #: the stack of the run that stopped the analysis
         self.fixpoint: Fixpoint[SymbolicHeap] = Fixpoint(self)
@@ -116,7 +117,7 @@ class Analysis(TextMachine):
             if state not in exited.exits:
                 exited.exits.append(state)
             for caller, sources in list(exited.current_callers()):
-                self._run(self._resumed(caller, state), [*sources, state])
+                self._run(self.resumed(caller, state), [*sources, state])
         return self._with_new_summaries()
 
     def _with_new_summaries(self) -> list[SymbolicHeap]:
@@ -208,7 +209,7 @@ class Analysis(TextMachine):
 
     def _arrive(self, state: State) -> None:
         heap = self.abstract(state)
-        if len(heap.order) > _MOST_BLOCKS + self.globals:
+        if len(heap.order) > self.most_blocks + self.globals:
             raise Unbounded(
                 "the heap here grows in a shape for which no predicate was found", self.position(state)
             )
@@ -251,7 +252,7 @@ class Analysis(TextMachine):
         if not self.is_checking:
             summary.callers.append((caller, self._sources))
         for exit in summary.current_exits():
-            self.pending += self._resumed(caller, exit)
+            self.pending += self.resumed(caller, exit)
         return False
 
     def _summary(self, heap: SymbolicHeap) -> FunctionSummary:
@@ -267,7 +268,7 @@ class Analysis(TextMachine):
         self.unstarted.append(summaries[-1])
         return self._summary(heap)
 
-    def _resumed(self, caller: Caller, exit: SymbolicHeap) -> list[State]:
+    def resumed(self, caller: Caller, exit: SymbolicHeap) -> list[State]:
         self.budget.spend(10)
         state = caller.resume(self._instance(exit))
         return [] if state is None else [state]

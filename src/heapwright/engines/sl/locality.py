@@ -19,7 +19,10 @@ from heapwright.forms.program import Program
 from heapwright.numeric.linear import Linear, Terms
 from heapwright.semantics.memory import FOREIGN, LITERAL, Block, Pointer, State, key_of
 
-_OUT_OF_REACH: Final = Block(0, LITERAL)
+#: Stands for a global that the callee does not mention.
+OUT_OF_REACH: Final = Block(0, LITERAL)
+#: The storage of a global or a cutpoint that is no longer followed. See `blurring.py`.
+BLURRED: Final = "blurred"
 
 
 #: Stands for a caller's block to which the callee's part points. Any access to it is an alarm.
@@ -43,7 +46,10 @@ def footprints(program: Program) -> dict[str, Footprint]:
             for callee in [found[callee] for callee in calls[name] if callee in found]:
                 footprint.globals |= callee.globals
                 footprint.links |= callee.links
-            for command in program.functions[name].code if name in program.functions else []:
+            function = program.functions.get(name, program.initialiser)
+            if not function.is_model and function.mentions is not None:
+                footprint.globals |= function.mentions.globals
+            for command in function.code:
                 parts = expressions_of(command)
                 footprint.globals.update([part.index for part in parts if isinstance(part, Global)])
                 if isinstance(command, Load):
@@ -110,7 +116,7 @@ class Caller:
 
     def split(self) -> None:
         machine, rest, callee = self._machine, self.rest, self.callee
-        callee.blocks = dict.fromkeys(range(machine.globals), _OUT_OF_REACH)
+        callee.blocks = dict.fromkeys(range(machine.globals), OUT_OF_REACH)
         callee.blocks.update({number: rest.blocks.pop(number) for number in self._local})
         callee.blocks.update(dict.fromkeys(self._foreign, _FOREIGN))
         callee.held = tuple([Pointer(number, 0) for number in self.cutpoints + self._foreign])
@@ -158,9 +164,9 @@ class Renaming:
         numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
         numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
         for number, block in exit.blocks.items():
-            if block is _OUT_OF_REACH:
+            if block is OUT_OF_REACH:
                 continue
-            if block.storage == FOREIGN:
+            if block.storage in (FOREIGN, BLURRED):
                 # It is missing if it was foreign to the caller too, and went along as a cutpoint.
                 state.blocks.setdefault(self._blocks[number], block)
             elif not isinstance(block, Summary):

@@ -73,9 +73,8 @@ class Machine(Symbolic):
         if self.precision.joins_flags:
             loosen_flags(state, self.precision.survey)
         self.folder.fold(state)
-        self.budget.spend(
-            4 + 2 * len(state.blocks) + len(state.numbers.facts) * (4 + len(state.numbers.facts) // 16)
-        )
+        facts, work, self.book.work = len(state.numbers.facts), self.book.work, 0
+        self.budget.spend(4 + 2 * len(state.blocks) + facts * (4 + facts // 16) + work)
         return Canonical(
             state, self.globals, self.precision, self.unfolder.most_cells, self.program.pointer_size
         ).heap
@@ -230,7 +229,7 @@ class Machine(Symbolic):
         """Whether a range is known so roughly that it is better not to follow each case."""
         block = state.blocks[pointer.block]
         cases = self._cases(state, pointer.distance()) * self._cases(state, size)
-        return cases > (1 if has_computed_size(block) else _FEW_CASES) and not self._reaches_addresses(
+        return cases > (1 if has_computed_size(block) else _FEW_CASES) and not self.reaches_addresses(
             state, pointer, size
         )
 
@@ -242,7 +241,7 @@ class Machine(Symbolic):
         bounds = pointer.bounds
         return (low, high) if bounds is None else (max(low, bounds.low), min(high, bounds.high))
 
-    def _reaches_addresses(self, state: State, pointer: Pointer, size: object) -> bool:
+    def reaches_addresses(self, state: State, pointer: Pointer, size: object) -> bool:
         low, high = self._reach(state, pointer, size)
         return any(
             isinstance(value, (Pointer, FunctionAddress))
@@ -308,7 +307,7 @@ class Machine(Symbolic):
             return False
         is_large = has_computed_size(block) or (isinstance(block.size, int) and block.size > _SMALL_ARRAY)
         if is_large and not self.precision.exact_up_to and not state.frames[-1].flow.function.is_model:
-            return not self._reaches_addresses(state, pointer, type.size)
+            return not self.reaches_addresses(state, pointer, type.size)
         return self._is_vague(state, pointer, type.size)
 
     def _is_table(self, state: State, pointer: Pointer, element: Type) -> bool:
@@ -354,7 +353,7 @@ class Machine(Symbolic):
         if state.blocks[source.block].storage == GIVEN:
             return True
         is_vague = self._is_vague(state, target, size) or self._is_vague(state, source, size)
-        return is_vague and not any(self._reaches_addresses(state, end, size) for end in (target, source))
+        return is_vague and not any(self.reaches_addresses(state, end, size) for end in (target, source))
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
         if self.copies_vaguely(state, target, source, size):

@@ -126,6 +126,7 @@ class Rulebook:
 
     def __init__(self) -> None:
         self.rules: list[Rule] = []
+        self.work = 0  #: in steps, since it was last charged to a budget
         self._contents: dict[object, Content] = {}
         self._rules: dict[object, Rule] = {}
         self._grammars: dict[object, Grammar] = {}
@@ -157,6 +158,7 @@ class Rulebook:
     ) -> Closed:
         """The rule for a cell and children over any names. Children's blocks stay visible if `exported`."""
         names, order = _discover(root, links, children)
+        self.work += 4
         roles: dict[int, int] = {}
         inside: set[int] = set()
         for key, name, offset in links:
@@ -200,6 +202,7 @@ class Rulebook:
                         reached.add(successor)
                         waiting.append(successor)
         key = (first, frozenset(kept.items()))
+        self.work += len(kept) // 2
         grammar = self._grammars.get(key)
         if grammar is None:
             grammar = self._grammars[key] = Grammar(first, kept, self.rules[min(first)])

@@ -185,9 +185,11 @@ class Effects:
         if function.annotations:  # A contract may speak of more than the body reads.
             summary.reads.add(Touch(EVERYWHERE))
             summary.may_fault = True
-        if not function.code:
-            summary.writes |= {Touch(EVERYWHERE)} if function.annotations else set()
+        is_partial = not function.is_model and any(isinstance(c, commands.Unmodelled) for c in function.code)
+        if is_partial or not function.code:
+            summary.writes.add(Touch(EVERYWHERE))
             summary.results.add(ANYWHERE)
+        if not function.code:
             summary.may_fault, summary.may_exit = True, bool(function.annotations)
             return
         self._trace_pointers(function)

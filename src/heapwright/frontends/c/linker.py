@@ -138,7 +138,7 @@ class Linker:
             function = self._functions[identity, is_entry] = Function(
                 name, unit.name_position(cursor), result
             )
-            function.is_model = is_model
+            function.is_model, function.is_static = is_model, not is_external(cursor)
             function.is_public = (
                 has_body and function.position.file == self.primary.path and is_external(cursor)
             )
@@ -172,12 +172,15 @@ class Linker:
             self.use(unit)
             variable = self._add(cursor.declaration, name_of(cursor), self.types.of(cursor), None)
             variable.is_constant = is_constant(cursor)
-            variable.is_external = is_external(cursor)
+            variable.is_external, variable.is_users = is_external(cursor), not self.models.owns(unit)
             variable.alignment = attributes.alignment(
                 unit, cursor, self.resolver.symbols(unit).attributes(cursor)
             )
             self.uninitialised[variable] = definition
         return self._globals[cursor.declaration]
+
+    def linked_variable(self, cursor: Cursor) -> Global | None:
+        return self._globals.get(cursor.declaration)
 
     def static_local(self, unit: Unit, cursor: Cursor) -> Global:
         variable = self.static_locals[cursor.declaration] = self.variable(Definition(unit, cursor))

@@ -8,6 +8,7 @@ from heapwright.frontends.c import attributes, bounds, clang, promises, streams,
 from heapwright.frontends.c.functions import FunctionLowering
 from heapwright.frontends.c.lifetime import Lifetime, take_arguments
 from heapwright.frontends.c.linker import Linker, Pending
+from heapwright.frontends.c.mentions import note_mentions
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.statements import StatementLowering
 from heapwright.frontends.c.symbols import Definition
@@ -49,6 +50,8 @@ def read(path: str, options: Options, text: str | None = None) -> Program:
     promises.check(linker)
     linker.models.errno.connect(program, list(linker.groups))
     bounds.drop_idle_conversions(program)
+    if not program.checks.is_competition:
+        note_mentions(linker)
     if options.reproducer:
         from heapwright.frontends.c.linkage import linked_files
 

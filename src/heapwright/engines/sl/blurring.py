@@ -1,0 +1,107 @@
+# compiled: sl
+"""Gives up one region of the heap, so that the rest can still be proved.
+
+A region is blurred when code that we cannot follow gets hold of it. Its blocks leave the state, and each
+pointer to one becomes an arbitrary number. Two things then stay true for the rest of the run:
+
+- Blurred memory points only to blurred memory, so a pointer that is stored there has its target blurred too.
+- A number is never the address of a block that is still followed.
+
+So a write or a `free` through a number cannot harm what is followed, though its own check stays open.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from heapwright.analysis.reach import Reach
+from heapwright.engines.sl.garbage import targets
+from heapwright.engines.sl.locality import BLURRED, OUT_OF_REACH
+from heapwright.engines.sl.machine import Machine
+from heapwright.engines.sl.predicates import Summary
+from heapwright.forms.expressions import FunctionAddress
+from heapwright.forms.program import Mentions
+from heapwright.result import GaveUp
+from heapwright.semantics.memory import FOREIGN, GIVEN, OPAQUE, Block, Pointer, State
+
+
+class Region:
+    """All that some values and names lead to: the blocks that can change, and the functions."""
+
+    def __init__(self, machine: Machine, reach: Reach, state: State) -> None:
+        self._machine, self._reach, self._state = machine, reach, state
+        self.blocks: set[int] = set()
+        self.functions: set[str] = set()
+        self.has_heap = False
+        self._seen: set[int] = set()
+        self._waiting: list[int] = []
+
+    def add(self, values: Iterable[object], mentions: Mentions | None = None) -> Region:
+        self._follow(values)
+        self._waiting += [] if mentions is None else mentions.globals
+        while self._waiting:
+            while self._waiting:
+                self._visit(self._waiting.pop())
+            self._waiting = [n for n, block in self._state.blocks.items() if self._must_join(n, block)]
+        return self
+
+    def _follow(self, values: Iterable[object]) -> None:
+        for value in values:
+            if isinstance(value, Pointer):
+                self._waiting.append(value.block)
+            elif isinstance(value, FunctionAddress) and value.name not in self.functions:
+                mentions = self._reach.of([value.name])
+                self.functions |= mentions.functions
+                self._waiting += mentions.globals
+
+    def _visit(self, number: int) -> None:
+        machine, block = self._machine, self._state.blocks[number]
+        is_literal = number < machine.ghost and machine.program.globals[number].text is not None
+        if number in self._seen or is_literal or not block.alive:
+            return
+        self._seen.add(number)
+        if block is OUT_OF_REACH or block.storage == FOREIGN:
+            raise GaveUp("memory of its callers is given to code that is not followed")
+        if machine.is_writable(self._state, number):
+            self.blocks.add(number)
+            self.has_heap = self.has_heap or machine.collector.is_live(block)
+        if isinstance(block, Summary):
+            self._waiting += targets(block)
+            rules = [machine.book.rules[id] for id in block.grammar.rule_ids()]
+            self._follow([datum for rule in rules for _, datum in rule.content.data])
+        else:
+            self._follow(block.cells.values())
+
+    def _must_join(self, number: int, block: Block) -> bool:
+        """An argument of a predicate cannot be a number, and two given strings may be the same one."""
+        if number in self._seen:
+            return False
+        if isinstance(block, Summary):
+            return not self.blocks.isdisjoint(block.arguments)
+        return block.storage == GIVEN and any(self._state.blocks[n].storage == GIVEN for n in self.blocks)
+
+    def is_new(self) -> bool:
+        return any(self._state.blocks[number].storage != BLURRED for number in self.blocks)
+
+
+def blur(machine: Machine, state: State, region: set[int]) -> None:
+    """A global or a cutpoint leaves an empty block behind, from which a caller learns what became of it."""
+    for depth, frame in enumerate(state.frames):
+        for index, value in enumerate(frame.registers):
+            if isinstance(value, Pointer) and value.block in region:
+                block = state.blocks[value.block]
+                lowest = 0 if isinstance(block, Summary) and block.is_optional else 1
+                state.set_register(depth, index, state.numbers.fresh(lowest, machine.size_type.highest))
+        if not region.isdisjoint(frame.allocas):
+            state.frames[depth] = state.frames[depth].copy()
+            state.frames[depth].allocas = tuple([n for n in frame.allocas if n not in region])
+    held = [value.block for value in state.held if isinstance(value, Pointer)]
+    for number, block in list(state.blocks.items()):
+        if number not in region:
+            for key, value in list(block.cells.items()):
+                if isinstance(value, Pointer) and value.block in region:
+                    state.writable(number).cells[key] = OPAQUE
+        elif number < machine.globals or number in held:
+            state.blocks[number] = Block(0, BLURRED)
+        else:
+            del state.blocks[number]

@@ -1,0 +1,119 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from heapwright import Options, check
+from heapwright.analysis.task import Task
+from heapwright.budget import Budget
+from heapwright.engines.sl.audit import Audit
+from heapwright.frontends.c.reader import read
+from heapwright.report import json_lines, text
+from heapwright.result import Result
+from heapwright.verify.checks import with_functions
+
+PROGRAM = Path(__file__).with_name("open_checks.c")
+LINES = PROGRAM.read_text().split("\n")
+
+
+def audited(*macros, path=PROGRAM, summarises=False):
+    """Without the search, which would go on for long where there is nothing to find."""
+    program = read(str(path), Options(flags=tuple(f"-D{macro}" for macro in macros)))
+    audit = Audit(Task(program, program.functions["main"], Options()))
+    for precision in audit.precisions if summarises else []:
+        precision.summarised = set(program.functions)
+    audit.run(Budget(600), 30_000)
+    return {
+        part.name: part for part in with_functions(program, Result("", "unknown"), audit.doubts).functions
+    }
+
+
+def unproved(parts):
+    return {name for name, part in parts.items() if part.verdict != "proved"}
+
+
+@pytest.mark.parametrize("summarises", [False, True])
+@pytest.mark.parametrize("macro", ["ASSEMBLY", "NO_BODY", "JUMP", "GRAPH", "TWO_FAULTS", "LEAK"])
+def test_one_hard_function_costs_only_itself_and_its_callers(macro, summarises):
+    assert unproved(audited(macro, summarises=summarises)) == {"hard", "main"}
+
+
+@pytest.mark.parametrize("summarises", [False, True])
+@pytest.mark.parametrize("macro", ["ASSEMBLY", "NO_BODY", "JUMP"])
+def test_what_it_is_handed_is_no_longer_followed(macro, summarises):
+    assert unproved(audited(macro, "SHARED", summarises=summarises)) == {"hard", "main", "parity", "drop"}
+
+
+@pytest.mark.parametrize("macro", ["HIDDEN_CALL", "CALLBACK"])
+def test_what_it_may_call_is_not_proved(macro):
+    assert unproved(audited(macro)) == {"hard", "main", "mark"}
+
+
+def test_after_an_alarm_the_check_is_taken_to_have_passed():
+    hard = audited("TWO_FAULTS")["hard"]
+    marked = [(number, line.split()[-2]) for number, line in enumerate(LINES, 1) if "; /* " in line]
+    assert [(each.position.line, each.cause) for each in hard.open] == marked
+    assert hard.checks > len(marked)
+
+
+def test_a_structure_that_no_predicate_fits_is_blurred_alone(tmp_path):
+    graph = PROGRAM.read_text().split("#elif defined GRAPH")[1].split("#elif")[0]
+    path = tmp_path / "inline.c"
+    path.write_text(PROGRAM.read_text().replace("    mark();\n", graph))
+    parts = audited(path=path)
+    assert unproved(parts) == {"main"}
+    assert {each.cause for each in parts["main"].open} == {"untracked"}
+
+
+@pytest.mark.parametrize(
+    ("definitions", "steps"),
+    [
+        ("int *shared; static void use(void) { *shared = 1; }", "shared = &own; external(0); use();"),
+        (
+            "static void use(int *p) { *p = 1; }",
+            "int *p = &own; external(&p); p = &own; external(0); use(p);",
+        ),
+        ("static void use(int **p) { **p = 1; }", "int *p = &own; *(int **)((long)&p ^ zero) = 0; use(&p);"),
+        ("int n; static int a[2]; static void use(int i, int j) { a[i] = j; }", "use(n, number());"),
+        ("static void *kept; static void use(void) { kept = 0; }", "kept = made(); use();"),
+        ("static void use(void *p) {}", "use(made());"),
+    ],
+    ids=["external global", "kept pointer", "forged pointer", "order", "lost in a global", "lost argument"],
+)
+def test_code_that_is_not_followed_may_do_all_that_it_could(definitions, steps, tmp_path):
+    path = tmp_path / "main.c"
+    path.write_text(
+        "void external(void *); int number(void); void *made(void); long __VERIFIER_nondet_long(void);\n"
+        f"{definitions}\nint main(void) {{ int own; long zero = __VERIFIER_nondet_long(); {steps} }}\n"
+    )
+    assert "use" in unproved(audited(path=path))
+
+
+def test_a_proved_program_lists_its_functions_in_json_and_not_in_text():
+    result = check(PROGRAM)
+    listed = json.loads(json_lines.render(result))["functions"]
+    assert [each["name"] for each in listed] == ["push", "parity", "drop", "mark", "hard", "main"]
+    assert all(each["verdict"] == "proved" and each["checks"] > 0 and each["open"] == [] for each in listed)
+    assert listed[-1]["checks"] == sum(each["checks"] for each in listed[:4]) + 2  # its leaks, and `hard`
+    assert "parity" not in text.render(result)
+
+
+def test_a_refuted_program_blames_one_function_and_proves_others():
+    result = check(PROGRAM, Options(flags=("-DLEAK",)))
+    verdicts = {part.name: part.verdict for part in result.functions}
+    assert (verdicts["hard"], verdicts["main"], verdicts["drop"]) == ("refuted", "unknown", "proved")
+
+
+def test_the_text_shows_an_open_check_as_a_compiler_would():
+    result = check(PROGRAM, Options(flags=("-DNO_BODY",), engine="sl"))
+    lines = text.render(result).split("\n")
+    assert lines[0] == f"{PROGRAM}:{LINES.index('    external(number);') + 1}:5: warning: " + (
+        "`external` has no body [no-body]"
+    )
+    assert "--assume-externals" in lines[3]
+    assert "  6 functions: 4 proved, 2 unknown" in lines
+
+
+def test_an_engine_that_judges_no_single_check_proves_no_function():
+    result = check(PROGRAM, Options(flags=("-DLEAK",), engine="bounded"))
+    assert "proved" not in {part.verdict for part in result.functions}
