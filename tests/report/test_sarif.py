@@ -12,7 +12,12 @@ def test_each_verdict_has_its_level_and_a_fault_its_flow(shell):
     [run] = log_of(shell, "safe.c", "twice.c", "open.c", "broken.c")["runs"]
     rules = run["tool"]["driver"]["rules"]
     levels = [(rules[result["ruleIndex"]]["id"], result["level"]) for result in run["results"]]
-    assert levels == [("syntax", "error"), ("unknown", "note"), ("invalid-free", "error")]
+    assert levels == [
+        ("syntax", "error"),
+        ("unknown", "note"),
+        ("unknown", "note"),
+        ("invalid-free", "error"),
+    ]
     fault = run["results"][-1]
     assert fault["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "twice.c", "uriBaseId": "SRCROOT"},
