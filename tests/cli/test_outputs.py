@@ -65,6 +65,13 @@ def test_a_forgotten_name_costs_no_source(shell):
     assert run("check twice.c --html link") == 2 and Path("safe.c").read_text() == before
 
 
+@pytest.mark.parametrize("path", ["new/../notes.h", "notes.h/", "notes.h/."])
+def test_a_path_that_leads_to_a_file_only_once_it_is_resolved_costs_no_source(shell, path):
+    notes = shell.write("notes.h", "int x;")
+    assert shell.run("check", "safe.c", "--sarif", path).returncode == 2
+    assert notes.read_text() == "int x;"
+
+
 def test_two_outputs_do_not_share_a_file():
     assert run("check safe.c --html out --sarif ./out") == 2 and not os.path.exists("out")
 

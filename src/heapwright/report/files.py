@@ -60,7 +60,8 @@ def _encoded(content: str | bytes) -> bytes:
 def is_stream(path: str) -> bool:
     """Standard output is one even when it leads to a file."""
     is_inherited = path.startswith(("/dev/std", "/dev/fd/"))
-    return is_inherited or (os.path.exists(path) and not os.path.isfile(path))
+    ends = (path, os.path.realpath(path))
+    return is_inherited or any(os.path.exists(end) and not os.path.isfile(end) for end in ends)
 
 
 def _make(folder: str, made: list[str]) -> None:

@@ -47,7 +47,8 @@ def _is_translation(text: str) -> bool:
 
 
 def _content(path: str) -> str:
-    """What would be lost."""
+    """What would be lost. A path such as `new/../a.c` names no file yet, but writing to it reaches one."""
+    path = os.path.realpath(path)
     if not os.path.isfile(path):
         return ""
     try:
