@@ -57,6 +57,7 @@ def _in_a_folder(tmp_path, monkeypatch):
         ("arm-none-eabi-gcc -fno-short-enums", "--target=arm-none-eabi -fshort-enums -fno-short-enums"),
         ("env LANG=C CPATH=i musl-gcc -DA", "-DA -Ibuild/i"),
         ("/bin/sh ./libtool --tag=CC --mode=compile clang-18 -DA", "-DA"),
+        ("clang -fpch-instantiate-templates -Xclang -emit-pch -x c-header", ""),
         ("distcc -DA", "-DA"),
         ("CPATH=i distcc -DA", "-DA -Ibuild/i"),
         ("sh -c 'ccache cc -DA -c a.c'", "-DA"),

@@ -44,6 +44,7 @@ _HARMLESS = _Table("""
     -M -MM -MD -MMD -MP -MG -MF* -MT* -MQ* -MJ* -H -Qunused-arguments -save-temps* --param=* -dumpbase*
     -dumpdir* --serialize-diagnostics=* -no-canonical-prefixes -fcanonical-system-headers -integrated-as
     -no-integrated-as -fintegrated-* -fsyntax-only -fpch-* -coverage --coverage -emit-llvm --gcc-toolchain=*
+    -emit-pch
 
     -l* -L* -s -shared* -static* -pie -no-pie -rdynamic -nostdlib -nodefaultlibs -nolibc -fuse-ld=*
     -fuse-linker-plugin -flto* -ffat-lto-objects -fwhole-program-vtables -fsplit-lto-unit
