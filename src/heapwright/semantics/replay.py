@@ -20,6 +20,7 @@ from heapwright.semantics.witness import Witness, filled
 UNUSUAL = "unusual "
 #: And the source of one that a model takes by a call.
 INPUT_FUNCTION = "__heapwright_input_"
+_REAL_MACRO = "__real_"  #: what the name of a model of a macro such as `signbit` starts with
 _LONGEST_TEXT = 1 << 24
 
 
@@ -164,7 +165,9 @@ class Replay(Interpreter):
                 (f for f in reversed(state.frames) if not f.flow.function.is_model), state.frames[0]
             )
             called = state.frames[min(state.frames.index(caller) + 1, len(state.frames) - 1)].flow.function
-            what = f"a result of `{called.name.rstrip(chr(39))}` that is not modelled"
+            what = (
+                f"a result of `{called.name.rstrip(chr(39)).removeprefix(_REAL_MACRO)}` that is not modelled"
+            )
         self._opaque = f"{what}, at {where(state)}"
         return OPAQUE
 

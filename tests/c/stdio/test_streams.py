@@ -75,6 +75,8 @@ def test_no_fault_rests_on_what_a_file_would_not_give(body, tmp_path):
     "body",
     [
         "int a = getchar(), b = getchar(); assert(a != EOF || b == EOF);",
+        "ungetc(1, stdin); assert(ungetc(2, stdin) == 2);",
+        "assert(!setvbuf(stdout, NULL, _IOLBF, 0));",
         "if (!fseek(stdin, 1L << 30, SEEK_SET)) assert(ftell(stdin) < 1L << 30);",
         'static char e[] = "A=b"; if (!putenv(e)) e[0] = 66, puts(getenv("A"));',
         'if (rand()) { char e[] = "A=b"; putenv(e); } char *v = getenv(argv[0]); if (v) puts(v);',

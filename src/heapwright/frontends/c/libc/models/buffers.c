@@ -19,7 +19,7 @@ void model___set_buffer(FILE *stream, char *buffer, size_t size) {
 }
 
 int model_setvbuf(FILE *stream, char *buffer, int mode, size_t size) {
-    if (mode < _IOFBF || mode > _IONBF) return __check_stream(stream), EOF;
+    if (mode < _IOFBF || mode > _IONBF || UNUSUAL("setvbuf", 0, 1)) return __check_stream(stream), EOF;
     return __set_buffer(stream, mode == _IONBF ? NULL : buffer, size), 0;
 }
 

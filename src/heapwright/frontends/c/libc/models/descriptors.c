@@ -119,9 +119,8 @@ int model_close(int number) {
     if (__heapwright_abstract()) return vaguely(0);
     struct descriptor *found = __find_descriptor(number);
     if (!found) return -1;
-    int writes = found->file->writes;
     found->file = NULL;
-    return writes && FAILS(EIO) ? -1 : 0;
+    return FAILS(EIO) ? -1 : 0;
 }
 
 int model_dup(int number) {

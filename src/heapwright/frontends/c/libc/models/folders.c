@@ -133,5 +133,5 @@ void model_rewinddir(struct folder *folder) { check(folder), OUTCOME(0, 0); }
 int model_closedir(struct folder *folder) {
     check(folder);
     __heapwright_dispose(folder->entry), __heapwright_dispose(folder);
-    return OUTCOME(0, 0);
+    return OUTCOME(0, 1) ? SET_ANY_ERRNO(EINTR), -1 : 0;
 }

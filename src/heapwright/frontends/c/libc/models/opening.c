@@ -85,10 +85,10 @@ int model_fclose(FILE *stream) {
     if (stream->kind == PIPE) MISUSE("closes a stream from `popen`, which needs `pclose`");
     if (__heapwright_abstract()) return __close_stream(stream), MAY_FAIL(), ANY(EOF, 0);
     struct file *file = __file_of(stream);
-    int is_open = file->reads || file->writes, writes = stream->writes;
+    int is_open = file->reads || file->writes;
     __close_stream(stream);
     if (!is_open) REFUSE(EBADF, EOF);
-    return writes && FAILS(ENOSPC) ? EOF : 0;
+    return FAILS(EIO) ? EOF : 0;
 }
 
 int model_pclose(FILE *stream) {

@@ -69,7 +69,7 @@ static int choose_byte(struct file *file, int next_is) {
 int model___next_byte(FILE *stream) {
     if (stream->pushed) {
         int byte = stream->back[--stream->pushed];
-        return stream->back[stream->pushed] = 0, byte;
+        return stream->back[stream->pushed] = stream->is_pushed_back = 0, byte;
     }
     if (!__has_more(stream)) return EOF;
     int next_is = stream->next_is;
@@ -155,16 +155,15 @@ int model_fgetc(FILE *stream) {
 
 int model_getchar(void) { return model_fgetc(stdin); }
 
+/* C promises room for one byte only. */
 int model_ungetc(int byte, FILE *stream) {
-    if (!__is_vague(stream) && byte != EOF) {
-        if (!stream->reads) return EOF;
-        __peek(stream);
-        if (stream->pushed == MOST_PUSHED) __heapwright_unmodelled("so many bytes that are pushed back are not modelled");
-        if (stream->has_failed) __file_of(stream)->is_exact = 0;
-        stream->back[stream->pushed++] = (unsigned char)byte;
-        stream->has_ended = 0;
-    }
-    return byte == EOF ? EOF : (unsigned char)byte;
+    if (__is_vague(stream)) return byte == EOF || ANY(0, 1) ? EOF : (unsigned char)byte;
+    if (byte == EOF || !stream->reads || (stream->is_pushed_back && UNUSUAL("ungetc", 0, 1))) return EOF;
+    __peek(stream);
+    if (stream->pushed == MOST_PUSHED) __heapwright_unmodelled("so many bytes that are pushed back are not modelled");
+    if (stream->has_failed) __file_of(stream)->is_exact = 0;
+    stream->has_ended = 0, stream->is_pushed_back = 1;
+    return stream->back[stream->pushed++] = (unsigned char)byte;
 }
 
 /* An earlier failure, such as that of a write, does not count. */
@@ -218,6 +217,7 @@ static ptrdiff_t getdelim_vaguely(char **line, size_t *size) {
 ptrdiff_t model_getdelim(char **line, size_t *size, int delimiter, FILE *stream) {
     int is_vague = __is_vague(stream);
     if (!line || !size) REFUSE(EINVAL, -1);
+    if (!*size && *line && !UNUSUAL("getline", 0, 1)) *line = NULL; /* glibc forgets such a block. */
     if (is_vague) return getdelim_vaguely(line, size);
     if (stream->has_failed) return -1;
     if ((!*line || !*size) && !grow(line, size, FIRST_LINE_SIZE)) return -1;

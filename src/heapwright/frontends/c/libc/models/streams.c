@@ -72,10 +72,7 @@ size_t model_fwrite(const void *from, size_t size, size_t count, FILE *stream) {
 
 int model_fflush(FILE *stream) {
     if (stream) __check_stream(stream);
-    if (stream && !__heapwright_abstract() && (stream->descriptor ? !stream->writes : stream == __standard)) {
-        if (stream->pushed) stream->descriptor->file->is_exact = 0; /* It may drop what was pushed back. */
-        return 0;
-    }
+    if (stream && !__heapwright_abstract() && stream->pushed) __file_of(stream)->is_exact = 0; /* It may drop that. */
     if (!FAILS(ENOSPC)) return 0;
     if (stream && !__heapwright_abstract()) stream->has_failed = 1;
     return EOF;

@@ -39,6 +39,7 @@ struct stream {
     int kind;
     _Bool is_closed; /* only a standard stream outlives that */
     _Bool reads, writes, has_written, has_ended, has_failed;
+    _Bool is_pushed_back; /* the next byte is from `ungetc` */
     int next_is, pushed;
     int back[MOST_PUSHED];
     struct descriptor *descriptor;
