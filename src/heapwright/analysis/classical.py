@@ -7,6 +7,7 @@ it. A signed overflow gives any number of its type, where no use could tell that
 
 from __future__ import annotations
 
+from heapwright.analysis.expansion import EXPANDED, expanded
 from heapwright.analysis.relevance import Relevance, placed_as
 from heapwright.analysis.slicing import with_code
 from heapwright.analysis.task import Task
@@ -25,10 +26,8 @@ from heapwright.forms.expressions import Bounded, Constant, Overflows, Register,
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function
 
-#: These run the shared interpreter, and keep the bounds of the pointers in variables.
+#: These run the shared interpreter, primitives included, and keep the bounds of the pointers in variables.
 _ON_CELLS = ("forest", "hrg")
-#: What that interpreter does by plain reads, and so for those engines too.
-_READING = ("length", "terminated", "readable", "writable", "overlap", "between", "pin", "bounded")
 #: Which face of a model is taken: the one without a loop for an input, and the exact one for a string.
 _FACES = {"abstract": 1, "vague": 0, "vague_bytes": 0}
 
@@ -48,6 +47,9 @@ def classical(task: Task, engine: str) -> Task:
             elif isinstance(command, Intrinsic) and command.operation in _FACES and command.target:
                 face = Constant(_FACES[command.operation], command.target.type)
                 code[index] = placed_as(command, Assign(command.target, face))
+            elif isinstance(command, Intrinsic) and command.operation in EXPANDED and engine not in _ON_CELLS:
+                code[index], *rest = expanded(command, registers, len(code) - 1)
+                code += rest
             elif relevance.computes_outcome(function, command):
                 for operation in _sums(command):
                     is_hidden = not relevance.may_show_overflow(command)
@@ -85,8 +87,9 @@ def _sums(command: Command) -> list[Signed]:
 
 def _lack(command: Command, engine: str) -> str:
     if isinstance(command, Intrinsic) and command.operation not in _FACES:
-        is_read = engine in _ON_CELLS and command.operation in _READING
-        return "" if is_read else "the strings and streams of the C library"
+        is_plain = command.operation in EXPANDED and (engine in _ON_CELLS or not _sums(command))
+        if not is_plain:
+            return "the strings and streams of the C library"
     if isinstance(command, Allocate) and command.storage == LIBRARY:
         return "the objects of the C library"
     if engine not in _ON_CELLS and any(isinstance(part, Bounded) for part in expressions_of(command)):
