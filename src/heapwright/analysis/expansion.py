@@ -12,7 +12,8 @@ from __future__ import annotations
 from heapwright.analysis.relevance import placed_as
 from heapwright.forms.commands import Assign, Branch, Bulk, Command, Input, Intrinsic, Load, Stop, Unmodelled
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, Register
-from heapwright.forms.types import BYTE, INT, Type
+from heapwright.forms.types import INT, Type
+from heapwright.semantics.strings import CHAR
 
 EXPANDED = ("length", "terminated", "readable", "writable", "overlap", "between", "pin", "bounded")
 
@@ -76,8 +77,8 @@ class _Writer:
             branch.otherwise = self.here()
 
     def byte_at(self, address: Register, index: Expression, offset: int = 0) -> Register:
-        byte = self.temporary(BYTE)
-        self.add(Load(byte, Binary("+", address, index, address.type), offset, BYTE))
+        byte = self.temporary(CHAR)
+        self.add(Load(byte, Binary("+", address, index, address.type), offset, CHAR))
         return byte
 
     def count_on(self, count: Register, head: int) -> None:

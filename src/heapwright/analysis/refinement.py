@@ -114,6 +114,7 @@ class Strategy(Generic[Precision, AnAttempt]):
 class Refinement(Generic[Precision, AnAttempt]):
     def __init__(self, strategy: Strategy[Precision, AnAttempt], precisions: list[Precision]) -> None:
         self.strategy = strategy
+        self.precisions = precisions  #: those with which it began
         self.proof: AnAttempt | None = None  #: the latest attempt that succeeded
         self.stops: list[GaveUp] = []
         self._waiting: list[tuple[Precision, AnAttempt | None]] = [(each, None) for each in precisions]

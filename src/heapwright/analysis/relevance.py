@@ -10,11 +10,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from heapwright.analysis.task import Task
-from heapwright.forms.commands import Access, Assign, Call, Command, Input, Load, Return, Store
+from heapwright.forms.commands import Access, Assign, Call, Command, Input, Intrinsic, Load, Return, Store
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Register
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import POINTER, Type
+from heapwright.forms.types import BYTE, POINTER, Type
 
 if TYPE_CHECKING:
     from heapwright.forms.obligation import Obligation
@@ -77,6 +77,8 @@ class Relevance:
         elif isinstance(command, Store):
             places[1] = self._place(command, command.type)
             yield from ((field, command) for field in _fields_written(command))
+        elif isinstance(command, Intrinsic):
+            yield _OUTCOME, BYTE.size  # It may read any character.
         elif isinstance(command, Call):
             result: Hashable = _CALLED_INDIRECTLY
             if isinstance(command.callee, FunctionAddress):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
@@ -14,8 +13,6 @@ from heapwright.forms.program import Program
 #: For each comparison, the one that holds when it does not, and the one with its operands swapped.
 NEGATED: Final = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 MIRRORED: Final = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
-_BEYOND_EVERY_TYPE: Final = 1 << 300
 
 
 def uncast(expression: Expression) -> Expression:
@@ -42,18 +39,3 @@ def constants_in(program: Program) -> Constants:
 
 def _numbers(expressions: Iterable[Expression]) -> list[int]:
     return [expression.value for expression in expressions if isinstance(expression, Constant)]
-
-
-class Thresholds:
-    """Where a widened range may end: at `exact`, at and beside `tested`, and at the limits of the types."""
-
-    def __init__(self, tested: Iterable[int], exact: Iterable[int] = ()) -> None:
-        self.marks = {number + step for number in tested for step in (-1, 0, 1)}
-        self.marks.update(exact, (-_BEYOND_EVERY_TYPE, _BEYOND_EVERY_TYPE))
-        for bits in (8, 16, 32, 64):
-            self.marks.update((-(1 << bits - 1), (1 << bits - 1) - 1, (1 << bits) - 1))
-        self._ascending = sorted(self.marks)
-
-    def around(self, low: int, high: int) -> tuple[int, int]:
-        marks = self._ascending
-        return marks[bisect_right(marks, low) - 1], marks[bisect_left(marks, high)]

@@ -1,4 +1,8 @@
-"""All that the annotations ask of one function's runs, as plain clauses: no behaviors, no type invariants."""
+"""All that the annotations ask of one function's runs, as plain clauses: no behaviors, no type invariants.
+
+`Clauses` holds the contract of one function. `ProofObligations` adds what its runs meet on their way: the
+assertions and loop invariants of each function that it calls, and the preconditions of those calls.
+"""
 
 from __future__ import annotations
 
@@ -183,7 +187,8 @@ class ProofObligations:
         self.assertions: dict[Mark, list[Clause]] = {}  #: loop invariants too
         self.preconditions: dict[tuple[Call, Function], Clause] = {}
         self.unchecked = list(self.own.unchecked)
-        self.observed = [function] * bool(self.own.temporal)  #: those whose dead variables a clause may read
+        #: The functions whose dead variables a clause may read.
+        self.observed = [function] if self.own.temporal else []
         reached = reachable_functions(_survey(program)[0], function.name)
         self.is_recursive = function.name in reached
         is_entry = function.name == program.entry

@@ -32,7 +32,7 @@ class Grammar:
             return ""
         self.types[owner.name] = owner
         fields = [link.name for link in links]
-        name = f"{kind}[{owner.name.removeprefix('struct ')}{'.' * bool(fields)}{','.join(fields)}]"
+        name = f"{kind}[{owner.name.removeprefix('struct ')}{'.' if fields else ''}{','.join(fields)}]"
         if name not in self.definitions:
             inner = {"cycle": "lseg", "dlist": "dtail", "dlseg": "dspan", "ptree": "subtree"}.get(kind)
             recursive = self.built_in(inner, owner, links) if inner else name

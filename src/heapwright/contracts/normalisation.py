@@ -1,4 +1,8 @@
-"""Translates contracts into obligations. What has no normal form is reported, never dropped."""
+"""Translates the terms of a contract into claims. What has no normal form is reported, never dropped.
+
+A claim is a conjunction of shapes, of tests on access paths such as `\\old(a->next)->key`, and of universals
+over cells; `forms/obligation.py` defines them. Anything else raises `NoNormalForm`.
+"""
 
 from __future__ import annotations
 

@@ -1,1 +1,5 @@
-"""Symbolic integers and the domains that bound them. Nothing here knows of heaps."""
+"""Numbers, for every engine.
+
+`linear` holds the symbolic integers of a state, and the constraints on them. `ranges` and `orders` are the
+finite abstractions of one number and of two, which summaries keep.
+"""

@@ -6,12 +6,12 @@ from heapwright.contracts.definitions import Grammar
 from heapwright.engines.hrg.abstraction import Abstractor
 from heapwright.engines.hrg.confluence import Completion
 from heapwright.engines.hrg.labelling import Labeller
-from heapwright.engines.hrg.regions import Regions
 from heapwright.engines.hrg.rewriting import hyperedge_at
 from heapwright.engines.hrg.specialisation import Specialiser
 from heapwright.forms.commands import HEAP
 from heapwright.forms.separation import Cell, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import POINTER, STRUCT, Field, Type
+from heapwright.numeric.ranges import Regions
 from heapwright.options import Options
 from heapwright.result import GaveUp
 from heapwright.semantics.memory import Block, Pointer, State, cell_key

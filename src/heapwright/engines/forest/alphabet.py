@@ -7,6 +7,8 @@ with the same exported cells is always spelt with the same boxes.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from heapwright.engines.forest.boxes import (
     SLOT,
     Box,
@@ -31,14 +33,14 @@ class Alphabet:
     def __init__(self, precision: Precision, selectors: Selectors) -> None:
         self.precision = precision
         self.selectors = selectors
-        self._layouts: dict[object, Layout] = {}
-        self._cells: dict[object, Cell] = {}
-        self._boxes: dict[object, Box] = {}
-        self._signatures: dict[object, Signature] = {}
-        self._rules: dict[object, Rule] = {}
-        self._singletons: dict[object, Language] = {}
-        self._views: dict[object, int] = {}
-        self._patterns: dict[object, int] = {}
+        self._layouts: dict[Hashable, Layout] = {}
+        self._cells: dict[Hashable, Cell] = {}
+        self._boxes: dict[Hashable, Box] = {}
+        self._signatures: dict[Hashable, Signature] = {}
+        self._rules: dict[Hashable, Rule] = {}
+        self._singletons: dict[Hashable, Language] = {}
+        self._views: dict[Hashable, int] = {}
+        self._patterns: dict[Hashable, int] = {}
 
     def layout(self, type: Type | None, size: object, block: Block) -> Layout:
         """Blocks of no known type are told apart by their sizes."""
@@ -126,7 +128,7 @@ class Alphabet:
             self._signatures[key] = Signature(box.cell.layout, roles, key[1], patterns)
         return self._signatures[key]
 
-    def _view(self, top: object) -> int:
+    def _view(self, top: Hashable) -> int:
         return self._views.setdefault(top, len(self._views))
 
 

@@ -5,6 +5,7 @@ Nothing here bears on soundness. The samples come from random runs, with a fixed
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from random import Random
 from typing import Final
 
@@ -58,7 +59,7 @@ def _sample_states(machine: Machine) -> list[State]:
     """Each walk goes on from the largest heap yet seen at some loop head, so heaps grow."""
     random = Random(0)
     starts = machine.initial_states()
-    largest: dict[object, tuple[int, State]] = {}
+    largest: dict[Hashable, tuple[int, State]] = {}
     samples: list[State] = []
     for _ in range(_WALKS if starts else 0):
         state: State | None = random.choice(

@@ -1,14 +1,14 @@
 # compiled: forest
 """The finite alphabet of values that are no pointers to cells.
 
-A constant is an `int`, a `Span`, a `FunctionAddress`, a `Literal`, or None for any number. Numbers
-lose their relations to each other on the way in.
+A box holds one `Datum` for each such value. A number stays exact if it is small or the program names it, and
+otherwise becomes a range, or any number at all. Numbers lose their relations to each other on the way in.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from typing import Final
+from collections.abc import Hashable
+from typing import Final, TypeAlias
 
 from heapwright.engines.forest.precision import Precision
 from heapwright.forms.commands import Assign, Call, Return, Store
@@ -16,20 +16,11 @@ from heapwright.forms.expressions import Binary, Cast, Constant, Expression, Fun
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER
-from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.numeric.linear import Linear
+from heapwright.numeric.ranges import Regions, Span
 from heapwright.semantics.memory import Pointer, State
 
 _LARGEST_INDEX: Final = 256
-
-
-class Span:
-    def __init__(self, low: int, high: int, skips_zero: bool) -> None:
-        self.low = low
-        self.high = high
-        self.skips_zero = skips_zero
-
-    def __repr__(self) -> str:
-        return f"{self.low}..{self.high}{' but 0' if self.skips_zero else ''}"
 
 
 class Literal:
@@ -43,13 +34,17 @@ class Literal:
         return "a string"
 
 
+#: None is any number.
+Datum: TypeAlias = int | Span | Literal | FunctionAddress | None
+
+
 class Constants:
     def __init__(self, program: Program, precision: Precision) -> None:
         self._precision = precision
         self._exact: set[int] = set()
         self._thresholds = {0}
         self._indices: dict[Flow, int] = {}
-        self._interned: dict[object, object] = {}
+        self._interned: dict[Hashable, Datum] = {}
         for function in [program.initialiser, *program.functions.values()]:
             for command in function.code:
                 if isinstance(command, (Assign, Store, Return, Call)):
@@ -57,8 +52,7 @@ class Constants:
                 if precision.ranges:
                     for test in expressions_of(command):
                         self._note_test(test)
-        self._lows = sorted({-INFINITY, *self._thresholds, *[number + 1 for number in self._thresholds]})
-        self._highs = sorted({INFINITY, *self._thresholds, *[number - 1 for number in self._thresholds]})
+        self._regions = Regions(list(self._thresholds), 0)
         highest = (1 << 8 * program.pointer_size) - 1
         #: For a pointer to a block that has ended.
         self.dangling = self._span(1, highest, False, 0, highest)
@@ -85,7 +79,7 @@ class Constants:
     def keep(self, number: int) -> None:
         self._exact.add(number)
 
-    def of(self, state: State, value: object, lowest: int, highest: int) -> object:
+    def of(self, state: State, value: object, lowest: int, highest: int) -> Datum:
         """The constant that covers a value of a type with these bounds."""
         if isinstance(value, int):
             if abs(value) <= self._precision.counts or value in self._exact:
@@ -101,23 +95,18 @@ class Constants:
             return self._interned.setdefault((value.block, value.offset), Literal(value.block, value.offset))
         return self._interned.setdefault(value.name, value) if isinstance(value, FunctionAddress) else None
 
-    def _span(self, low: int, high: int, skips_zero: bool, lowest: int, highest: int) -> object:
+    def _span(self, low: int, high: int, skips_zero: bool, lowest: int, highest: int) -> Datum:
         if not self._precision.ranges:
             return None
-        low = max(self._lows[bisect_right(self._lows, low) - 1], lowest)
-        high = min(self._highs[bisect_left(self._highs, high)], highest)
-        skips_zero = skips_zero and low < 0 < high
-        if low == lowest and high == highest and not skips_zero:
-            return None
-        return self._interned.setdefault((low, high, skips_zero), Span(low, high, skips_zero))
+        low, high = self._regions.hull(self._regions.between(low, high))
+        span = Span(max(low, lowest), min(high, highest), skips_zero)
+        return None if span.low == lowest and span.high == highest and not span.skips_zero else span
 
 
 def value_of(state: State, constant: object) -> object:
+    """Other slots of a forest, such as ghosts, are values as they are."""
     if isinstance(constant, Span):
-        value = state.numbers.fresh(constant.low, constant.high)
-        if constant.skips_zero:
-            state.numbers.assume_nonzero(value)
-        return value
+        return constant.number(state.numbers)
     return Pointer(constant.block, constant.offset) if isinstance(constant, Literal) else constant
 
 

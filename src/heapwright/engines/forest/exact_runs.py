@@ -1,4 +1,8 @@
-"""Follows the shortest runs with no abstraction, to tell the alarms that no refinement can mend."""
+"""Follows the shortest runs with no abstraction, to tell the alarms that no refinement can mend.
+
+The runs advance breadth first and are never folded. A fault in one of them would come back at every
+precision, so the engine stops there and leaves it to the search for a counterexample.
+"""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ forests with the same skeleton differ only in their languages, so they can be co
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Final
 
 from heapwright.engines.forest.alphabet import Alphabet
@@ -47,7 +48,7 @@ class Forest:
         self.trees = trees
         self.relations: Relations = {}
 
-    def skeleton(self) -> object:
+    def skeleton(self) -> Hashable:
         shape = tuple([(tree.language.signature, tree.names) for tree in self.trees])
         return (self.control, self.slots, self.ended, self.has_lost, shape)
 

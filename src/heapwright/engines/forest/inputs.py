@@ -1,4 +1,8 @@
-"""The states in which a function under contract starts: a tree automaton for each shape that it requires."""
+"""The states in which a function under contract starts: a tree automaton for each shape that it requires.
+
+For `\\list(x)` there are two states: `x` is NULL, or it points to a tree of one cell or more. Each cell also
+gets ghost fields for what the goals ask about the heap at entry.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,7 @@ from collections.abc import Hashable
 from itertools import product
 from typing import Final
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.contracts.patterns import CONSTANT, ORDER, Feature, required_tests
 from heapwright.engines.forest.boxes import Component, Language, Transition
 from heapwright.engines.forest.forests import UNREUSED
@@ -17,7 +22,7 @@ from heapwright.forms.commands import HEAP
 from heapwright.forms.obligation import PARAMETER, Obligation, Path, Shape, evaluate
 from heapwright.forms.types import INTEGER
 from heapwright.numeric.linear import INFINITY
-from heapwright.result import GaveUp
+from heapwright.numeric.orders import orders_in
 from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_of
 from heapwright.temporal.formulas import atoms
 
@@ -85,7 +90,9 @@ class Inputs:
             self._assign(state, shape.roots[0], Pointer(state.add(block), 0))
             return [state]
         if shape.kind in ("user", "graph"):
-            raise GaveUp(f"forest automata are not built for the shape `{shape.predicate or shape.kind}`")
+            raise NotModelled(
+                f"forest automata are not built for the shape `{shape.predicate or shape.kind}`"
+            )
         found = []
         for start, end in self._ends(state, shape):
             key = (index, isinstance(end, Pointer))
@@ -107,10 +114,10 @@ class Inputs:
         end = self._read(state, shape.roots[1])
         if end is not None:
             if end != 0 and not (isinstance(end, Pointer) and end.offset == 0):
-                raise GaveUp("a segment ends at a number")
+                raise NotModelled("a segment ends at a number")
             return [(state, end)]
         if len(self.obligation.requires.shapes) > 1:
-            raise GaveUp("the end of a segment may be a cell of another shape")
+            raise NotModelled("the end of a segment may be a cell of another shape")
         other = state.copy()
         nowhere = Block(0, HEAP)
         nowhere.alive, nowhere.died = False, UNREUSED
@@ -136,12 +143,12 @@ class Inputs:
     def _holder(self, state: State, path: Path) -> Pointer:
         holder = self._read(state, path._replace(hops=path.hops[:-1]))
         if not isinstance(holder, Pointer) or not state.blocks[holder.block].size:
-            raise GaveUp("the root of a shape is a field of no single cell")
+            raise NotModelled("the root of a shape is a field of no single cell")
         return holder
 
     def _assign(self, state: State, path: Path, value: object) -> None:
         if self._read(state, path) is not None or not (path.hops or path.base == PARAMETER):
-            raise GaveUp("the root of a shape is given twice")
+            raise NotModelled("the root of a shape is given twice")
         if path.hops:
             self.machine.store(
                 state, self._holder(state, path), path.hops[-1].offset, path.hops[-1].type, value
@@ -225,9 +232,9 @@ class _Grower:
         key = orders.keys.get(self._shape.owner) if orders else None
         for link in orders.links[self._shape.owner] if orders and key else []:
             if key and nulls.get(link.offset):
-                passes = [self._may_pass(nulls, (link.offset, key.offset, order)) for order in "<=>"]
-                if any(passes) and not all(passes):
-                    block.cells[order_key(link.offset)] = sum(flag << n for n, flag in enumerate(passes))
+                outcomes = "".join(o for o in "<=>" if self._may_pass(nulls, (link.offset, key.offset, o)))
+                if outcomes not in ("", "<=>"):
+                    block.cells[order_key(link.offset)] = orders_in(outcomes)
 
     def _may_pass(self, numbers: dict[int, int], order: tuple[int, int, str] | None) -> bool:
         def decide(feature: Hashable) -> bool | None:

@@ -4,25 +4,20 @@ Vojnar, ATVA 2013).
 
 In a box, a link is labelled with the possible orders of its holder's key and its target's. Between two
 foldings labels are constraints on numbers instead, and a cell that is still in a tree has a symbol for
-its key. A set of orders is a mask of `BELOW`, `EQUAL` and `ABOVE`.
+its key.
 """
 
 from __future__ import annotations
 
-from typing import Final, TypeAlias
+from typing import TypeAlias
 
 from heapwright.engines.forest.ghosts import order_key
 from heapwright.engines.forest.pieces import Reader, tree_at
 from heapwright.engines.forest.stops import KeyOverwritten
 from heapwright.forms.types import INTEGER, Field, Type
-from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.numeric.linear import Linear
+from heapwright.numeric.orders import ANY_ORDER, EQUAL, assume_order, order_of
 from heapwright.semantics.memory import UNWRITTEN, Pointer, State, key_of
-from heapwright.semantics.symbolic import linear
-
-BELOW: Final = 1
-EQUAL: Final = 2
-ABOVE: Final = 4
-ANY_ORDER: Final = 7
 
 #: A frame and a register, or -1 and a place in `State.held`.
 Place: TypeAlias = tuple[int, int]
@@ -43,12 +38,14 @@ class Orders:
         if owner is None or owner not in self.keys:
             return True
         own, promised = self._key(state, name), state.derived.pop(name, None)
-        if isinstance(promised, Linear) and not _assume(state, promised, own, EQUAL):
+        if isinstance(promised, Linear) and not assume_order(state.numbers, promised, own, EQUAL):
             return False
         for link in self.links[owner]:
             label = block.cells.pop(order_key(link.offset), None)
             target = block.cells.get(key_of(link.offset, link.type))
-            if isinstance(label, int) and not _assume(state, own, self._number(state, target, owner), label):
+            if isinstance(label, int) and not assume_order(
+                state.numbers, own, self._number(state, target, owner), label
+            ):
                 return False
         return True
 
@@ -59,7 +56,7 @@ class Orders:
             if owner is not None and owner in self.keys and block.alive and tree_at(state, name) is None:
                 for link in self.links[owner]:
                     target = self._number(state, block.cells.get(key_of(link.offset, link.type)), owner)
-                    orders = _orders(state, self._key(state, name), target)
+                    orders = order_of(state.numbers, self._key(state, name), target)
                     if orders != ANY_ORDER:
                         state.writable(name).cells[order_key(link.offset)] = orders
 
@@ -81,14 +78,16 @@ class Orders:
         found: Relations = {}
         for index, (place, number) in enumerate(numbers):
             for other_place, other in numbers[:index]:
-                orders = _orders(state, number, other)
+                orders = order_of(state.numbers, number, other)
                 if orders != ANY_ORDER:
                     found[place, other_place] = orders
         return found
 
     def assume(self, state: State, relations: Relations) -> bool:
         for places, orders in relations.items():
-            if not _assume(state, self._at(state, places[0], True), self._at(state, places[1], True), orders):
+            if not assume_order(
+                state.numbers, self._at(state, places[0], True), self._at(state, places[1], True), orders
+            ):
                 return False
         return True
 
@@ -158,18 +157,3 @@ class Orders:
 def joined(one: Relations, other: Relations) -> Relations:
     unions = {places: orders | other.get(places, ANY_ORDER) for places, orders in one.items()}
     return {places: orders for places, orders in unions.items() if orders != ANY_ORDER}
-
-
-def _orders(state: State, left: object, right: object) -> int:
-    if not isinstance(left, (int, Linear)) or not isinstance(right, (int, Linear)):
-        return ANY_ORDER
-    low, high = state.numbers.range(state.numbers.resolve(linear(left).plus(linear(right), -1)))
-    return (BELOW if low < 0 else 0) | (EQUAL if low <= 0 <= high else 0) | (ABOVE if high > 0 else 0)
-
-
-def _assume(state: State, left: object, right: object, orders: int) -> bool:
-    if not isinstance(left, (int, Linear)) or not isinstance(right, (int, Linear)):
-        return True
-    low = -INFINITY if orders & BELOW else 0 if orders & EQUAL else 1
-    high = INFINITY if orders & ABOVE else 0 if orders & EQUAL else -1
-    return state.numbers.assume(linear(left).plus(linear(right), -1), low, high)

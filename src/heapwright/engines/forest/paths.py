@@ -1,4 +1,8 @@
-"""The values that a contract speaks of, read from a state by unfolding the cells on the way."""
+"""The values that a contract speaks of, read from a state by unfolding the cells on the way.
+
+To read `x->next->key`, the first two cells of `x` are taken out of their tree. Each may have several forms,
+so a question about a state has one answer for each of its `cases`.
+"""
 
 from __future__ import annotations
 

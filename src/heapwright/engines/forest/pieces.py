@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Cell, Component, Layout, Names, states_from
 from heapwright.engines.forest.constants import Constants, value_of
@@ -16,7 +17,6 @@ from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
 from heapwright.numeric.linear import Linear
-from heapwright.result import GaveUp
 from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_range
 
 _FARTHEST_OFFSET: Final = 1 << 12
@@ -152,5 +152,5 @@ def is_implied(constant: object, fill: int) -> bool:
 
 def offset_of(pointer: Pointer) -> int:
     if pointer.index is not None or abs(pointer.offset) > _FARTHEST_OFFSET:
-        raise GaveUp("a pointer that moves through an array is beyond forest automata")
+        raise NotModelled("a pointer that moves through an array is beyond forest automata")
     return pointer.offset

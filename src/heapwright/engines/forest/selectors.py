@@ -7,6 +7,7 @@ hidden grow without bound, and the analysis starts again with another.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Final
 
 from heapwright.automata.bits import members
@@ -30,12 +31,12 @@ class Selectors:
         self.most_ports = 6
         self.most_nameless = 2
         self._pointer = cell_key(0, pointer_size, False)
-        self._kinds: dict[object, int] = {}
+        self._kinds: dict[Hashable, int] = {}
         self._bits: dict[tuple[int, int], int] = {}
         self._ranks: list[int] = []
         self._best: dict[int, int] = {}
 
-    def kind(self, type: object) -> int:
+    def kind(self, type: Hashable) -> int:
         return self._kinds.setdefault(type, len(self._kinds))
 
     def bit(self, layout: Layout, key: int) -> int:

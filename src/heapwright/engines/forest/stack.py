@@ -7,6 +7,8 @@ rest of the call stack is a list, which is folded and abstracted with the data t
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from heapwright.engines.forest.boxes import FRAME, synthetic_origin
 from heapwright.engines.forest.pieces import tree_at
 from heapwright.forms.commands import Allocate
@@ -23,7 +25,7 @@ class Stack:
         self._address = address
         self._keeps_dead_variables = keeps_dead_variables
         self._origins: dict[tuple[Flow, int, int], Allocate] = {}
-        self._sites: dict[object, tuple[Flow, int, list[Field]]] = {}
+        self._sites: dict[Hashable, tuple[Flow, int, list[Field]]] = {}
 
     def spill(self, state: State) -> None:
         """Turns the last frame but one into a cell."""

@@ -8,11 +8,13 @@ are found bottom-up, as a least fixpoint, so none is empty.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Final
 
 from heapwright.budget import Budget
 from heapwright.engines.forest.alphabet import Alphabet
 from heapwright.engines.forest.boxes import Cell, Component, Language, Names, Transition
+from heapwright.engines.forest.constants import Datum
 from heapwright.engines.forest.pieces import is_implied
 from heapwright.engines.forest.selectors import NEVER
 
@@ -38,19 +40,19 @@ class _Request:
         self.grafts: list[Component] = []
         self.shared: list[int] = []
         self.dead: list[int] = []
-        self.outcomes: dict[object, Outcome] = {}
-        self.known: set[object] = set()
+        self.outcomes: dict[Hashable, Outcome] = {}
+        self.known: set[Hashable] = set()
         self.clients: list[_Request] = []
 
 
 class Surgeon:
-    def __init__(self, alphabet: Alphabet, dangling: object, budget: Budget) -> None:
+    def __init__(self, alphabet: Alphabet, dangling: Datum, budget: Budget) -> None:
         self.budget = budget
         self._alphabet = alphabet
         self._dangling = dangling  #: the constant for a pointer to a block that has ended
-        self._requests: dict[object, _Request] = {}
+        self._requests: dict[Hashable, _Request] = {}
         self._stale: dict[_Request, None] = {}
-        self._unfinished: list[object] = []
+        self._unfinished: list[Hashable] = []
 
     def cut(self, language: Language, port: int) -> list[Outcome]:
         """Makes an exported cell the top of a tree of its own. New cut-points are named after the ports."""
@@ -101,7 +103,7 @@ class Surgeon:
         self._unfinished = []
         return list(request.outcomes.values())
 
-    def _register(self, key: object, request: _Request) -> _Request:
+    def _register(self, key: Hashable, request: _Request) -> _Request:
         self._requests[key] = request
         self._stale[request] = None
         self._unfinished.append(key)

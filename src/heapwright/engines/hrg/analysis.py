@@ -1,4 +1,8 @@
-"""One state space: that of one task, under one grammar, at one precision."""
+"""One attempt of `hrg`: the state space of one task, under one grammar, at one precision.
+
+The grammar comes from the program's types, or from the shapes of its contract. The states in which the
+function returns are checked for leaks, and against the contract, during the separate pass.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +17,11 @@ from heapwright.engines.hrg.derivation import Deriver, Roles, structs_of
 from heapwright.engines.hrg.exploration import Exploration
 from heapwright.engines.hrg.labelling import Labeller
 from heapwright.engines.hrg.machine import Machine, Outcome, Precision
-from heapwright.engines.hrg.regions import Regions
 from heapwright.engines.hrg.specialisation import Specialiser
 from heapwright.forms.commands import Access
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER
+from heapwright.numeric.ranges import Regions
 from heapwright.semantics.access import Fault
 from heapwright.semantics.memory import State, key_of
 

@@ -1,13 +1,17 @@
 # compiled: hrg
-"""Concretisation: rules are applied forwards to the hyperedge that holds a node, in every way that fits."""
+"""Concretisation: rules are applied forwards to the hyperedge that holds a node, in every way that fits.
+
+Before a command reads `x->next`, a list segment at `x` becomes two cases: a single cell, or a cell and a
+shorter segment. Together the cases stand for all the heaps that the hyperedge did.
+"""
 
 from __future__ import annotations
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.engines.hrg.labelling import Labeller
 from heapwright.engines.hrg.languages import Case, Languages
 from heapwright.engines.hrg.palette import OPENED, SHORTENED
 from heapwright.engines.hrg.rewriting import HYPEREDGE, Hyperedge, expand, holder_of, hyperedge_at, node_of
-from heapwright.result import GaveUp
 from heapwright.semantics.memory import Pointer, State
 
 
@@ -61,7 +65,7 @@ class Concretiser:
     def _cut(self, state: State, edge: Hyperedge, tentacle: int) -> list[State]:
         """Makes a root of the far end, as Juggernaut's local Greibach normal form does."""
         if tentacle not in edge.label.cuts:
-            raise GaveUp(f"`{edge.label.name}` cannot be concretised at its tentacle {tentacle + 1}")
+            raise NotModelled(f"`{edge.label.name}` cannot be concretised at its tentacle {tentacle + 1}")
         how = SHORTENED if edge.label.is_segment else OPENED
         results: list[State] = []
         for rule in edge.label.cuts[tentacle]:

@@ -10,12 +10,13 @@ from __future__ import annotations
 
 from typing import Final
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.engines.hrg.labelling import OLD_LINK
 from heapwright.engines.hrg.reachability import Reach
-from heapwright.engines.hrg.regions import ANY_ORDER, Regions, as_linear, assume_order, order_of
 from heapwright.engines.hrg.rewriting import HYPEREDGE, Hyperedge, hyperedge_at
 from heapwright.numeric.linear import Linear, Numbers
-from heapwright.result import GaveUp
+from heapwright.numeric.orders import ANY_ORDER, as_linear, assume_order, order_of
+from heapwright.numeric.ranges import Regions
 from heapwright.semantics.memory import LITERAL, Pointer, State, key_range
 
 # Where a number is.
@@ -45,6 +46,7 @@ class Configuration:
         self.nodes = reach.nodes
         self.masks: list[int] = []
         self.index = -1  #: among the states of its space
+        self._reach = reach
         self._regions = regions
         self._numbers = reach.numbers
         self._parts: list[object] = [state.has_lost, state.held[0]]
@@ -67,7 +69,7 @@ class Configuration:
     def _add(self, value: object, place: int, holder: int, index: int) -> None:
         if isinstance(value, Pointer):
             if value.index is not None:
-                raise GaveUp("a pointer with a variable offset is kept across a loop")
+                raise NotModelled("a pointer with a variable offset is kept across a loop")
             self._parts.append((self._numbers[value.block], value.offset, value.bounds))
             return
         number = as_linear(value)
@@ -122,9 +124,12 @@ class Configuration:
                 return False
         return True
 
-    def join(self, other: Configuration) -> None:
-        for index, mask in enumerate(other.masks):
-            self.masks[index] |= mask
+    def joined(self, other: Configuration) -> Configuration:
+        """For one with the same key."""
+        union = Configuration(self.state, self._reach, self._regions)
+        union.masks = [mask | other.masks[index] for index, mask in enumerate(self.masks)]
+        union.index = other.index
+        return union
 
     def instance(self) -> State | None:
         """A state for all that it stands for, or None if its masks contradict each other."""

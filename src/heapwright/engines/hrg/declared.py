@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.budget import Budget
 from heapwright.engines.hrg.derivation import Deriver, Roles
 from heapwright.engines.hrg.grammar import LEMMA
@@ -9,7 +10,6 @@ from heapwright.engines.hrg.specialisation import Specialiser, base_of
 from heapwright.forms.obligation import Obligation
 from heapwright.forms.separation import Definition, Instance, Lemma, SymbolicHeap
 from heapwright.forms.types import Type
-from heapwright.result import GaveUp
 
 #: The grammars of these are backward confluent as they are, each alone.
 _CONFLUENT = ("list", "tree", "dlist", "dlseg", "ptree", "cell", "valid")
@@ -79,5 +79,7 @@ def _complete(specialiser: Specialiser, left_out: list[Lemma], lemmas: list[Lemm
     completion.complete()
     for lemma in waiting:
         if not adopt(lemma) and lemma in left_out:
-            raise GaveUp(f"`{lemma.name}` has a left-recursive case that does not follow from its others")
+            raise NotModelled(
+                f"`{lemma.name}` has a left-recursive case that does not follow from its others"
+            )
     completion.absorb_segments()

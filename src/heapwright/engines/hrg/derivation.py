@@ -1,4 +1,8 @@
-"""Derives shape definitions from the types: a struct owns what its pointers lead to, or points back."""
+"""Derives shape definitions from the types: a struct owns what its pointers lead to, or points back.
+
+At first every pointer field owns its target, so `struct node { struct node *next; }` gives a list. If a heap
+will not fold under that guess, it suggests other `Roles` for the fields, such as `prev` leading back.
+"""
 
 from __future__ import annotations
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from heapwright.engines.hrg.analysis import Analysis
 from heapwright.engines.hrg.derivation import structs_of
 from heapwright.engines.hrg.reachability import Reach, roots_of
-from heapwright.engines.hrg.regions import ANY_ORDER, order_of
 from heapwright.engines.hrg.rewriting import FOLDED, Hyperedge, hyperedge_at
 from heapwright.numeric.linear import Linear
+from heapwright.numeric.orders import ANY_ORDER, order_of
 from heapwright.result import Edge, Invariant, Node, Picture, Position, Result
 from heapwright.semantics.memory import LITERAL, Block, Pointer, State, key_offset
 

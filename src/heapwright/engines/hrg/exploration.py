@@ -60,12 +60,8 @@ class Configurations:
             if self._nodes > self.machine.precision.most_nodes:
                 raise Unbounded(f"the state space is too large: it has more than {self._count} states")
             new.index, self._count = self._count, self._count + 1
-        elif old.includes(new):
-            return old
-        else:
-            new.join(old)
-            new.index = old.index
-        return new
+            return new
+        return old if old.includes(new) else new.joined(old)
 
 
 class Exploration(Attempt[Configuration]):

@@ -1,4 +1,8 @@
-"""Decides the tests of `contracts.patterns` on one pattern, in Kleene's logic."""
+"""Decides the tests of `contracts.patterns` on one pattern, in Kleene's logic.
+
+A hyperedge keeps the set of its cells' patterns. "Each key is at most the next one" holds of the hyperedge if
+each of those patterns says so. An answer of None means that the pattern leaves it open.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +12,10 @@ from functools import partial
 from heapwright.contracts.patterns import CONSTANT, KEPT, OLD_CONSTANT, ORDER, Feature
 from heapwright.engines.hrg.labelling import ORIGIN, WAS_ROOT, WRITTEN, Labeller
 from heapwright.engines.hrg.palette import Pattern
-from heapwright.engines.hrg.regions import ANY_ORDER, EQUAL, GREATER, LESS, orders_in
 from heapwright.forms.obligation import evaluate
 from heapwright.forms.types import Type
 from heapwright.numeric.linear import INFINITY
+from heapwright.numeric.orders import ANY_ORDER, EQUAL, GREATER, is_among, orders_between
 from heapwright.semantics.memory import key_of
 from heapwright.temporal.formulas import Formula
 
@@ -35,14 +39,14 @@ class Judge:
         key, labeller = self.keys[feature.offset], self.labeller
         link = next((link for link in pattern.links if link.key == key), None)
         if feature.kind == CONSTANT:
-            return _within(self._against(pattern, key, feature.other), feature.outcomes)
+            return is_among(self._against(pattern, key, feature.other), feature.outcomes)
         if feature.kind == OLD_CONSTANT:
-            return _within(self._old_against(pattern, feature), feature.outcomes)
+            return is_among(self._old_against(pattern, feature), feature.outcomes)
         if feature.kind == ORDER:
             order = (key, self.keys.get(feature.other, 0))
             if link is None or order not in labeller.orders:
                 return None
-            return _within(link.orders[labeller.orders.index(order)], feature.outcomes)
+            return is_among(link.orders[labeller.orders.index(order)], feature.outcomes)
         old = labeller.old_bit(self.keys[feature.other]) if feature.other in self.keys else 0
         if feature.kind != KEPT:
             return WAS_ROOT in self._data(pattern) or bool(link and link.was_holder & old) or None
@@ -79,7 +83,8 @@ class Judge:
         else:
             low, high = (datum, datum) if isinstance(datum, int) else (-INFINITY, INFINITY)
             may_equal = low <= number <= high
-        return LESS * (low < number) + EQUAL * may_equal + GREATER * (high > number)
+        orders = orders_between(low - number, high - number)
+        return orders if may_equal else orders & ~EQUAL
 
     def _old_against(self, pattern: Pattern, feature: Feature) -> int:
         key = self.keys[feature.offset]
@@ -93,8 +98,3 @@ class Judge:
             if feature.other == 0 and any(link.was_held & old for link in pattern.links)
             else ANY_ORDER
         )
-
-
-def _within(orders: int, outcomes: str) -> bool | None:
-    wanted = orders_in(outcomes)
-    return True if not orders & ~wanted else None if orders & wanted else False

@@ -10,9 +10,10 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.hrg.palette import Colour, Data, Link, Palette, Pattern
-from heapwright.engines.hrg.regions import ANY_ORDER, Regions, as_linear, assume_order, order_of
 from heapwright.engines.hrg.rewriting import FOLDED, is_same
 from heapwright.numeric.linear import Linear
+from heapwright.numeric.orders import ANY_ORDER, as_linear, assume_order, order_of
+from heapwright.numeric.ranges import Regions
 from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_offset, key_range, key_size
 
 # Ghost cells.

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final, TypeVar
 
+from heapwright.analysis.stops import Unbounded
 from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
 from heapwright.engines.hrg.abstraction import Abstractor
@@ -25,7 +26,6 @@ from heapwright.forms.commands import HEAP, Allocate, Branch, Call, Store
 from heapwright.forms.expressions import Choice
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
-from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible, where
 from heapwright.semantics.memory import Frame, Pointer, State, key_offset, key_size
@@ -142,7 +142,7 @@ class Machine(Symbolic):
         if len(state.frames) > _DEEPEST_RECURSION:
             flow = state.frames[-1].flow
             if sum([frame.flow is flow for frame in state.frames]) > _DEEPEST_RECURSION:
-                raise GaveUp("recursion of unbounded depth is beyond the `hrg` engine", where(state))
+                raise Unbounded("recursion of unbounded depth is beyond the `hrg` engine", where(state))
         return super().call(state, command)
 
     def finish(self, state: State, result: object) -> None:

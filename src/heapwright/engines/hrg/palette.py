@@ -7,9 +7,10 @@ colour of its target. So the patterns restrict a grammar as a tree automaton wou
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Final, NamedTuple
 
-from heapwright.engines.hrg.regions import ANY_ORDER
+from heapwright.numeric.orders import ANY_ORDER
 
 # In place of the colour of a link's target.
 ANY: Final = -1
@@ -56,8 +57,8 @@ class Palette:
     def __init__(self) -> None:
         self.colours: list[Colour] = []
         self.patterns: list[Pattern] = []
-        self._colour_numbers: dict[object, int] = {}
-        self._bits: dict[object, int] = {}
+        self._colour_numbers: dict[Hashable, int] = {}
+        self._bits: dict[Hashable, int] = {}
         self._members: dict[int, list[Pattern]] = {}
         self._changed: dict[tuple[int, int, int], int] = {}
 

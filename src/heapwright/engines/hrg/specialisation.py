@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
+from heapwright.analysis.stops import NotModelled, Unbounded
 from heapwright.budget import Budget
 from heapwright.engines.hrg.grammar import (
     CHILD,
@@ -29,7 +30,6 @@ from heapwright.engines.hrg.grammar import (
 )
 from heapwright.forms.separation import NIL, Definition, Instance, SymbolicHeap
 from heapwright.forms.types import Type
-from heapwright.result import GaveUp
 from heapwright.semantics.memory import key_of
 
 _MOST_RULES = 3000
@@ -184,7 +184,7 @@ class Specialiser:
                 rule = self.rule(name, definition.parameters, choice, DEFINING) if choice.owned else None
                 if rule is None:
                     if choice.owned and name_is_declared:
-                        raise GaveUp(
+                        raise NotModelled(
                             f"`{name}` is no grammar: its first parameter must be a cell that reaches the"
                             " others, and each pointer must be NULL, a parameter or one of its cells"
                         )
@@ -200,7 +200,7 @@ class Specialiser:
         """None if the heap fits no nonterminal of the predicate, or its root does not reach all of it."""
         self._count += 1
         if self._count > _MOST_RULES:
-            raise GaveUp(f"the grammar has more than {_MOST_RULES} rules")
+            raise Unbounded(f"the grammar has more than {_MOST_RULES} rules")
         base = base_of(parameters, choice)
         head = self.nonterminals.get((name, base)) if base else None
         if head is None:

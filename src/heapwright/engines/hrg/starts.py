@@ -7,13 +7,13 @@ from functools import partial
 from itertools import product
 from operator import le
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.contracts.patterns import CONSTANT, REVERSED, Feature, pattern_test
 from heapwright.engines.hrg.features import Judge
 from heapwright.engines.hrg.grammar import CHILD, NULL, Nonterminal, Part, Rule
 from heapwright.engines.hrg.labelling import FAMILY, ORIGIN, WAS_ROOT
 from heapwright.engines.hrg.palette import ANY, Colour, Data, Link, Pattern
 from heapwright.engines.hrg.reading import Reader
-from heapwright.engines.hrg.regions import ANY_ORDER, EQUAL, GREATER, LESS
 from heapwright.engines.hrg.rewriting import HYPEREDGE, Hyperedge, new_node, node_of
 from heapwright.engines.hrg.specialisation import Choice, Specialiser, tentacles
 from heapwright.forms import obligation as form
@@ -22,7 +22,7 @@ from heapwright.forms.obligation import PARAMETER, Entry, Obligation, Path, eval
 from heapwright.forms.program import Function
 from heapwright.forms.separation import NIL, Instance, SymbolicHeap
 from heapwright.numeric.linear import Linear
-from heapwright.result import GaveUp
+from heapwright.numeric.orders import ANY_ORDER, EQUAL, GREATER, LESS
 from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_of
 from heapwright.temporal.formulas import Formula, atoms
 
@@ -38,7 +38,7 @@ class Starter:
 
     def starts(self, function: Function) -> list[State]:
         if any(shape.kind == "graph" for shape in self._shapes):
-            raise GaveUp("no hyperedge replacement grammar derives every `\\graph`")
+            raise NotModelled("no hyperedge replacement grammar derives every `\\graph`")
         blank = self._machine.boot(function)
         blank.frames, blank.held = blank.frames[:1], (0,)
         for block in blank.blocks.values():
@@ -113,7 +113,7 @@ class Starter:
             elif path.base == PARAMETER:
                 state.frames[0].registers[path.number] = values[self._terms[path]]
             elif path != form.NULL:
-                raise GaveUp("the root of a shape is neither a parameter nor a field")
+                raise NotModelled("the root of a shape is neither a parameter nor a field")
         return state
 
     def _store(self, state: State, path: Path, value: object) -> None:
@@ -127,7 +127,7 @@ class Starter:
             or not block.alive
             or block.overlapping(hop.offset, hop.type.size)
         ):
-            raise GaveUp("the root of a shape is a field that no `\\cell` or `\\valid` leaves open")
+            raise NotModelled("the root of a shape is a field that no `\\cell` or `\\valid` leaves open")
         state.writable(node_of(holder)).put(key_of(hop.offset, hop.type), value)
 
 

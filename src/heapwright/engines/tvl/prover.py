@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from heapwright.analysis.refinement import Attempt, Refinement, Strategy
 from heapwright.analysis.relevance import without_irrelevant_numbers
-from heapwright.analysis.scalars import Thresholds, constants_in
+from heapwright.analysis.scalars import constants_in
 from heapwright.analysis.stops import Unbounded
 from heapwright.analysis.task import Task
 from heapwright.budget import UNLIMITED, Budget
@@ -24,6 +24,7 @@ from heapwright.engines.tvl.heap.schema import Features, Key, NeedsPredicates, S
 from heapwright.engines.tvl.heap.shapes import Shapes
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
+from heapwright.numeric.ranges import Thresholds
 from heapwright.result import GaveUp, Result, Stats
 
 _FEW_STATES = 40

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from heapwright.engines.words.encoding import Address, Letter, Order, Rest, Skeleton, Span, is_number
+from heapwright.engines.words.encoding import Address, Letter, Order, Rest, Skeleton, is_number
 from heapwright.forms.commands import HEAP
 from heapwright.numeric.linear import Linear
+from heapwright.numeric.ranges import Span
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import LITERAL, Block, Frame, Pointer, State
 from heapwright.semantics.symbolic import linear
@@ -36,7 +37,7 @@ def decode(skeleton: Skeleton, boot: State) -> State:
 
     def value(encoded: Hashable) -> object:
         if isinstance(encoded, Span):
-            spans.append(encoded.number(state))
+            spans.append(encoded.number(state.numbers))
             return spans[-1]
         return Pointer(numbers[encoded.marker], encoded.offset) if isinstance(encoded, Address) else encoded
 
@@ -71,7 +72,7 @@ def add_cell(state: State, letter: Letter, target: object) -> int:
     block = Block(letter.size, HEAP)
     block.fill = letter.fill
     for key, value in letter.cells:
-        block.put(key, value.number(state) if isinstance(value, Span) else value)
+        block.put(key, value.number(state.numbers) if isinstance(value, Span) else value)
     if letter.link >= 0:
         block.put(letter.link, target)
     return state.add(block)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from heapwright.automata.word import WordAutomaton
-from heapwright.engines.words.encoding import Address, Cells, Letter, Order, Skeleton, Span
+from heapwright.engines.words.encoding import Address, Cells, Letter, Order, Skeleton
 from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
+from heapwright.numeric.ranges import Span
 from heapwright.result import Edge, Invariant, Node, Picture, Position
 from heapwright.semantics.memory import key_offset
 
@@ -45,7 +46,7 @@ def _value(value: Hashable) -> str:
         return f"#{value.marker}{value.offset:+}" if value.offset else f"#{value.marker}"
     if isinstance(value, Span):
         span = f"{value.low}..{value.high}" if value.high - value.low < (1 << 32) - 1 else "any"
-        return f"{span} but 0" if value.is_nonzero else span
+        return f"{span} but 0" if value.skips_zero else span
     return repr(value) if isinstance(value, (int, FunctionAddress)) else "unset"
 
 

@@ -14,12 +14,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Final, NamedTuple
 
-from heapwright.analysis.scalars import Thresholds
+from heapwright.analysis.stops import NotModelled
 from heapwright.engines.words.rewriting import END, Template
 from heapwright.forms.commands import HEAP
 from heapwright.forms.flow import Flow
 from heapwright.numeric.linear import INFINITY, Linear
-from heapwright.result import GaveUp
+from heapwright.numeric.ranges import Span, Thresholds
 from heapwright.semantics.access import Fault
 from heapwright.semantics.memory import LITERAL, Block, Pointer, State
 from heapwright.semantics.symbolic import linear
@@ -38,20 +38,6 @@ Order = tuple[tuple[int, int, int], ...]
 class Address(NamedTuple):
     marker: int
     offset: int
-
-
-class Span(NamedTuple):
-    """Any number in a range, or any but 0."""
-
-    low: int
-    high: int
-    is_nonzero: bool = False
-
-    def number(self, state: State) -> Linear:
-        number = state.numbers.fresh(self.low, self.high)
-        if self.is_nonzero:
-            state.numbers.assume_nonzero(number)
-        return number
 
 
 class Letter(NamedTuple):
@@ -178,7 +164,9 @@ class Encoder:
             if block.storage != HEAP:
                 rooted.update([value.block for value in block.cells.values() if isinstance(value, Pointer)])
         if len(blocks) - len(rooted) > _MOST_SHARED:
-            raise GaveUp("the heap is not made of lists with one selector, which is all that `words` models")
+            raise NotModelled(
+                "the heap is not made of lists with one selector, which is all that `words` models"
+            )
         skeleton = Skeleton(tuple(frames), held, tuple(blocks), self._skeleton_order(), has_lost)
         return skeleton, tuple(self._word)
 
@@ -278,11 +266,11 @@ class Encoder:
 
 def _offset(pointer: Pointer) -> int:
     if pointer.index is not None:
-        raise GaveUp("`words` does not follow a pointer with a variable index round a loop")
+        raise NotModelled("`words` does not follow a pointer with a variable index round a loop")
     return pointer.offset
 
 
 def _size(block: Block) -> int:
     if not isinstance(block.size, int):
-        raise GaveUp("`words` does not model a block of variable size")
+        raise NotModelled("`words` does not model a block of variable size")
     return block.size

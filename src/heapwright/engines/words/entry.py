@@ -1,4 +1,7 @@
-"""The heaps in which a function under contract may start: for each, its marked blocks and its words."""
+"""The heaps in which a function under contract may start: for each, its marked blocks and its words.
+
+A list is empty, or else it has a marked first cell and a run of any letters that `requires` allows.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +9,16 @@ from collections.abc import Hashable
 from itertools import pairwise
 from typing import Final
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.automata.word import Row, WordAutomaton
 from heapwright.contracts.patterns import allowed_outcomes, required_tests
 from heapwright.engines.words.decoding import add_cell
-from heapwright.engines.words.encoding import RANK, Letter, Order, Rest, Span
+from heapwright.engines.words.encoding import RANK, Letter, Order, Rest
 from heapwright.engines.words.goals import LISTS, ORIGIN, Goals, Origin
 from heapwright.engines.words.rewriting import END
 from heapwright.forms.obligation import GLOBAL, PARAMETER, Path, Shape
 from heapwright.numeric.linear import INFINITY
-from heapwright.result import GaveUp
+from heapwright.numeric.ranges import Span
 from heapwright.semantics.memory import LITERAL, UNWRITTEN, Pointer, State, key_of
 
 _MOST_FIELDS: Final = 16
@@ -59,14 +63,16 @@ def _building_order(shapes: tuple[Shape, ...]) -> list[int]:
     """A segment comes after the shape at which it ends."""
     roots = [shape.roots[0] for shape in shapes]
     if len(shapes) > _MOST_SHAPES or len(set(roots)) < len(roots):
-        raise GaveUp(f"`words` takes at most {_MOST_SHAPES} shapes in a `requires`, with different roots")
+        raise NotModelled(
+            f"`words` takes at most {_MOST_SHAPES} shapes in a `requires`, with different roots"
+        )
     order: list[int] = []
     while len(order) < len(shapes):
         waiting = [index for index in range(len(shapes)) if index not in order]
         unbuilt = [roots[index] for index in waiting]
         ready = [n for n in waiting if not any(end in unbuilt for end in shapes[n].roots[1:])]
         if not ready:
-            raise GaveUp("`words` does not model segments that form a ring")
+            raise NotModelled("`words` does not model segments that form a ring")
         order.append(ready[0])
     return order
 
@@ -75,7 +81,7 @@ def _holder(state: State, path: Path) -> int:
     """The block of the field that a path names."""
     holder = _value(state, path.holder())
     if not isinstance(holder, Pointer) or (_LISTED, holder.block) in state.derived:
-        raise GaveUp(_ROOTS)
+        raise NotModelled(_ROOTS)
     return holder.block
 
 
@@ -96,12 +102,12 @@ def _assign(state: State, path: Path, value: object) -> None:
         hop, block = path.hops[-1], state.writable(_holder(state, path))
         key = key_of(hop.offset, hop.type)
         if block.overlapping(hop.offset, hop.type.size) not in ([], [key]):
-            raise GaveUp(_ROOTS)
+            raise NotModelled(_ROOTS)
         block.put(key, value)
     elif path.base == PARAMETER:
         state.frames[0].registers[path.number] = value
     else:
-        raise GaveUp(_ROOTS)
+        raise NotModelled(_ROOTS)
 
 
 def _letter(shape: Shape, origin: Origin, order: Order, goals: Goals) -> Letter:
@@ -142,7 +148,9 @@ def _add_shape(state: State, runs: list[Letter], index: int, goals: Goals) -> li
         _assign(state, root, Pointer(add_cell(state, letter, None), 0))
         return [(state, runs)]
     if shape.kind not in LISTS:
-        raise GaveUp(f"`words` models lists with one selector, and the contract has a `{shape.kind}` shape")
+        raise NotModelled(
+            f"`words` models lists with one selector, and the contract has a `{shape.kind}` shape"
+        )
     link, order = key_of(shape.links[0].offset, shape.links[0].type), _required_order(index, goals)
     is_list = shape.kind == "list"
     first, last, only, inner = (

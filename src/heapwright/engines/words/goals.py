@@ -6,14 +6,14 @@ followed along the markers. What a goal asks of every cell is a test on a letter
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from functools import partial
 from typing import Final, NamedTuple
 
 from heapwright.automata.word import WordAutomaton, WordBuilder
 from heapwright.contracts import patterns
 from heapwright.contracts.patterns import Feature, pattern_test
-from heapwright.engines.words.encoding import RANK, Address, Letter, Order, Skeleton, Span
+from heapwright.engines.words.encoding import RANK, Address, Letter, Order, Skeleton
 from heapwright.engines.words.rewriting import END
 from heapwright.forms.commands import HEAP
 from heapwright.forms.obligation import (
@@ -28,6 +28,8 @@ from heapwright.forms.obligation import (
     paths_in,
 )
 from heapwright.forms.types import Type
+from heapwright.numeric.orders import GREATER, LESS, is_among, orders_between
+from heapwright.numeric.ranges import Span
 from heapwright.semantics.memory import key_of
 from heapwright.temporal.formulas import atoms
 
@@ -187,32 +189,22 @@ def field_key(owner: Type, offset: int) -> int | None:
     return keys.pop() if len(keys) == 1 else None
 
 
-def outcomes_of(low: int, high: int) -> Iterable[str]:
-    """How a number in this range may compare with 0."""
-    return "<" * (low < 0) + "=" * (low <= 0 <= high) + ">" * (high > 0)
-
-
-def _among(possible: Iterable[str], wanted: str) -> bool | None:
-    answers = {outcome in wanted for outcome in possible}
-    return answers.pop() if len(answers) == 1 else None
-
-
 def _has(cell: Cell, owner: Type, feature: Hashable) -> bool | None:
     assert isinstance(feature, Feature)
     key = field_key(owner, feature.offset)
     value = None if key is None else cell.values.get(key)
     if feature.kind == patterns.CONSTANT:
         if isinstance(value, Address):
-            return _among("<>", feature.outcomes) if feature.other == 0 else None
+            return is_among(LESS | GREATER, feature.outcomes) if feature.other == 0 else None
         span = Span(value, value) if isinstance(value, int) else value
         if not isinstance(span, Span):
             return None
-        return _among(outcomes_of(span.low - feature.other, span.high - feature.other), feature.outcomes)
+        return is_among(orders_between(span.low - feature.other, span.high - feature.other), feature.outcomes)
     is_linked = key == cell.link and isinstance(value, Address) and not value.offset
     steps = {entry[0]: entry[1:] for entry in cell.order} if is_linked else {}
     if feature.kind == patterns.ORDER:
         bounds = steps.get(field_key(owner, feature.other) or 0)
-        return _among(outcomes_of(-bounds[1], -bounds[0]), feature.outcomes) if bounds else None
+        return is_among(orders_between(-bounds[1], -bounds[0]), feature.outcomes) if bounds else None
     origin = cell.values.get(ORIGIN)
     if not isinstance(origin, Origin) or feature.offset != feature.other or key != origin.link:
         return None

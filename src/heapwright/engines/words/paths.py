@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Final
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.analysis.task import Alarm
 from heapwright.automata.word import WordAutomaton
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
@@ -139,5 +140,5 @@ class Walker(Symbolic):
     def call(self, state: State, command: Call) -> bool:
         function = self.callee(state, command)
         if any(frame.flow.function is function for frame in state.frames):
-            raise GaveUp(f"`{function.name}` is recursive, which `words` does not model", where(state))
+            raise NotModelled(f"`{function.name}` is recursive, which `words` does not model", where(state))
         return super().call(state, command)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from heapwright.analysis.refinement import Attempt, Refinement, Strategy
 from heapwright.analysis.regular import Reachable, RegularSet, RegularSets, Spurious
 from heapwright.analysis.relevance import without_irrelevant_numbers
-from heapwright.analysis.scalars import Thresholds, constants_in
+from heapwright.analysis.scalars import constants_in
 from heapwright.analysis.stops import Unbounded
 from heapwright.analysis.task import Alarm, Task
 from heapwright.automata.model_checking import Abstraction
@@ -22,6 +22,7 @@ from heapwright.contracts.goals import Verdicts
 from heapwright.engines.words.encoding import Precision
 from heapwright.engines.words.rewriting import HEAP_WORDS
 from heapwright.engines.words.system import HeapSystem
+from heapwright.numeric.ranges import Thresholds
 from heapwright.result import GaveUp, Result, Stats
 
 if TYPE_CHECKING:

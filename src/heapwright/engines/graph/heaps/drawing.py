@@ -61,13 +61,13 @@ def _picture(view: View, program: Program) -> Picture:
         bounds, unit = view.numbers[target], view.unit(target)
         if "low" in bounds:
             low, high = bounds["low"], bounds["high"]
-            return [f"{label} = {low}" if low == high else f"{low} <= {label} <= {high}"] * (
-                high - low < 1 << 31
-            )
+            if high - low >= 1 << 31:
+                return []
+            return [f"{label} = {low}" if low == high else f"{low} <= {label} <= {high}"]
         if unit not in names:
             names[unit] = f"{'s' if 'first' in view.numbers[unit] else 'c'}{len(names) + 1}"
             found.append(unit)
-        where = f"+{bounds['offset']}" if "offset" in bounds else " (last)" * (unit != target)
+        where = f"+{bounds['offset']}" if "offset" in bounds else " (last)" if unit != target else ""
         edges.append(Edge(source, names[unit], ("" if source == label else label) + where))
         return []
 
@@ -120,6 +120,6 @@ def _parts(picture: Picture) -> list[str]:
             parts.append(" ".join([node.label, *links]))
         else:
             parts.append(
-                f"{node.id}{' summary' * (node.kind == 'summary')}({', '.join([*node.lines, *links])})"
+                f"{node.id}{' summary' if node.kind == 'summary' else ''}({', '.join([*node.lines, *links])})"
             )
     return parts

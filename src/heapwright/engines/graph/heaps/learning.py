@@ -68,7 +68,8 @@ class View:
                 self.numbers[source][label] = int(str(symbols.datum(target)))
             elif label_of(each) != NODE and label not in ORDERS:
                 self.edges[source][label] = target
-                self.holders[target] += [(source, label)] * (source != target)
+                if source != target:
+                    self.holders[target].append((source, label))
 
     def unit(self, node: int) -> int:
         return self.edges[node].get("base", node)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from functools import partial
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.engines.graph.heaps.learning import learn_pairs, learn_patterns
 from heapwright.engines.graph.heaps.library import Library
 from heapwright.engines.graph.heaps.memory import Memory
@@ -103,7 +104,9 @@ class Machine:
         """A literal's text is not modelled, nor under a contract what a global holds."""
         taken = [each.name for each in self.values.statics.values() if isinstance(each, FunctionAddress)]
         if len({self.program.functions[name].position for name in taken}) < len(taken):
-            raise GaveUp("a function that is checked both with and without overflow has its address taken")
+            raise NotModelled(
+                "a function that is checked both with and without overflow has its address taken"
+            )
         items = ["g Run root let:at=0; f root; g -top-> f"]
         for label, static in self.values.statics.items():
             marks = "literal let:size=0"

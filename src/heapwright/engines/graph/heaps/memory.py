@@ -114,7 +114,7 @@ class Memory:
         """
         forwards = f"({but('base', *self.library.ghosts)}|base.heap|base.root)*"
         texts = [
-            f"{start}; c heap; {'c -given-> k; ' * only_given}g -!{{{self.library.real}*}}-> c",
+            f"{start}; c heap; {'c -given-> k; ' if only_given else ''}g -!{{{self.library.real}*}}-> c",
             f"{start}; c Summary; g -!{{{self.library.real}*}}-> c",
             f"{start}; c one_way; g -!{{{forwards}}}-> c",
         ]

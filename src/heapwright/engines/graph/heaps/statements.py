@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from heapwright.analysis.scalars import uncast
+from heapwright.analysis.stops import NotModelled
 from heapwright.analysis.task import Alarm
 from heapwright.engines.graph.heaps.machine import Machine
 from heapwright.engines.graph.heaps.values import register_label
@@ -35,7 +36,7 @@ from heapwright.forms.flow import Flow, call_graph, reachable_functions, registe
 from heapwright.forms.grammars import SKIP, Term, attempt, choice, sequence, when
 from heapwright.forms.program import Function
 from heapwright.forms.types import INTEGER, Field, Type
-from heapwright.result import GaveUp, Position
+from heapwright.result import Position
 
 #: The most commands between two points. It keeps the control program's nesting shallow.
 _LONGEST_BLOCK = 30
@@ -108,7 +109,9 @@ class Statements:
 
     def _goto(self, function: Function, index: int) -> Term:
         if index < 0:
-            return self.machine.fault(GaveUp("a function that should not return does", function.position))
+            return self.machine.fault(
+                NotModelled("a function that should not return does", function.position)
+            )
         flow, position = self._flow(function), function.code[index].position
         name = re.sub(r"\W", "_", f"in_{function.name}_line{position.line}", flags=re.ASCII)
         point = self.machine.point(
@@ -152,7 +155,7 @@ class Statements:
         if isinstance(command, Fail):
             return fault(Alarm(command.id, command.position))
         if isinstance(command, Unmodelled):
-            return fault(GaveUp(command.reason, command.position))
+            return fault(NotModelled(command.reason, command.position))
         if isinstance(command, Load):
             return self._load(function, command, onward(command.next))
         return self._effect(command, onward(command.next))
@@ -210,10 +213,9 @@ class Statements:
 
     def _allocate(self, command: Allocate, rest: Term) -> Term:
         if command.storage == ALLOCA or command.target is None:
-            return self.machine.fault(GaveUp("`alloca` has no graph rule", command.position))
-        marks = ["zeroed"] * command.zeroed + (
-            [HEAP] if command.storage == HEAP else ["root", command.storage]
-        )
+            return self.machine.fault(NotModelled("`alloca` has no graph rule", command.position))
+        marks = ["zeroed"] if command.zeroed else []
+        marks += [HEAP] if command.storage == HEAP else ["root", command.storage]
         site = self._allocations.setdefault(command, len(self._allocations))
         new = sequence(self.values.evaluate(command.size, 0), self._sized(marks, site))
         if command.may_fail:
@@ -228,7 +230,9 @@ class Statements:
     def _bulk(self, command: Bulk, rest: Term) -> Term:
         """Zeroes a whole block; or else zeroes or copies an object of a known type, field by field."""
         values, memory = self.values, self.memory
-        beyond = self.machine.fault(GaveUp(f"this `{command.operation}` has no graph rule", command.position))
+        beyond = self.machine.fault(
+            NotModelled(f"this `{command.operation}` has no graph rule", command.position)
+        )
         if command.operation == "extent":
             return beyond
         source = uncast(command.arguments[1])
@@ -261,7 +265,7 @@ class Statements:
         term = self.machine.fault(Alarm("invalid-deref", command.position))
         for callee in self._callees(function, command):
             reason = f"`{callee.name}` has no body that fits this call"
-            entry = self.machine.fault(GaveUp(reason, command.position))
+            entry = self.machine.fault(NotModelled(reason, command.position))
             if callee.code and count >= len(callee.parameters):
                 pairs = enumerate(zip(command.arguments, callee.parameters, strict=False))
                 converted = [
@@ -275,7 +279,8 @@ class Statements:
                 address = values.evaluate(FunctionAddress(callee.name, command.callee.type), count + 1)
                 entry = sequence(address, when(values.same(f"v{count}", f"v{count + 1}"), entry, term))
             term = entry
-        operands = command.arguments + [command.callee] * (not isinstance(command.callee, FunctionAddress))
+        is_direct = isinstance(command.callee, FunctionAddress)
+        operands = command.arguments if is_direct else [*command.arguments, command.callee]
         return sequence(*(self._value(each, n) for n, each in enumerate(operands)), term)
 
     def _converted(self, given: Type, wanted: Type, value: str) -> Term:

@@ -103,7 +103,7 @@ class Summaries:
     def new_summary(self, node: str, colour: Colour, pair: Pair | None = None) -> str:
         """A closed summary, whose spine goes on as in `pair` if that is given, and else in any known way."""
         sets = f"{self._has(colour)} {self._has(pair.after)} {_linked(pair)}" if pair else "has_all"
-        return f"{node} Summary {sets * self._sets}; {node} -first-> {self.number(colour)}"
+        return f"{node} Summary {sets if self._sets else ''}; {node} -first-> {self.number(colour)}"
 
     def concretise(self) -> Term:
         """Makes `v` a cell if it is an end of a summary: the only cell in it, or one that is split off."""
@@ -163,14 +163,18 @@ class Summaries:
         parts += [f"{each} not:Number" for each in neighbours]
         for holder in ("owner", "!rival"):
             parts += [f"{holder} -{self.library.real}-> s", *(f"{holder} -!=-> {each}" for each in inside)]
-            parts += [f"out -!{{=|base}}-> {holder}"] * is_open
+            if is_open:
+                parts.append(f"out -!{{=|base}}-> {holder}")
         parts += ["!rival -!=-> owner", f"s parout:0 new:Summary; s -new:first-> {self.number(colour)}"]
         if pattern.has(UP):
             parts.append(f"up -{{=|base}}-> owner; s -new:{colour.up}-> up")
         if is_open:
             parts.append(f"s -new:out-> out; s -new:last-> {self.number(pattern.as_last())}")
-            parts += ["s new:one_way"] * (colour.up != UP)
-        return "; ".join(parts + [f"s new:{self._has(colour)}"] * self._sets)
+            if colour.up != UP:
+                parts.append("s new:one_way")
+        if self._sets:
+            parts.append(f"s new:{self._has(colour)}")
+        return "; ".join(parts)
 
     def _hanging(self, child: str, colour: Colour, cell: str) -> str:
         holder = f"!holder_{child[1:]}"
@@ -188,11 +192,13 @@ class Summaries:
         parts = [
             f"s parin:0; s -del:first-> {self.number(colour)}; s -del:{but(*ORDERS)}-> w@1",
             last if pattern.has(OUT) else "s -out-> !out",
-            f"{cell} new:heap {'new:zeroed' * colour.zeroed}",
+            f"{cell} new:heap {'new:zeroed' if colour.zeroed else ''}",
             *(f"{cell} -new:{name}-> {value}" for name, value in colour.attributes()),
-            *[f"s -new:base-> +c; s -new:offset-> {colour.entry}"] * bool(colour.entry),
-            *[f"s -{colour.up}-> {up}"] * pattern.has(UP),
         ]
+        if colour.entry:
+            parts.append(f"s -new:base-> +c; s -new:offset-> {colour.entry}")
+        if pattern.has(UP):
+            parts.append(f"s -{colour.up}-> {up}")
         for label, content in pattern.fields().items():
             target = {SELF: "s", UP: up, OUT: OUT}.get(str(content), f"+{content}")
             if isinstance(content, int) or content == UNKNOWN:
@@ -202,7 +208,8 @@ class Summaries:
             parts.append(f"{cell} -new:{label}-> {target}")
         for index, child in enumerate(pattern.children):
             parts.append(self.new_summary(f"+child{index}", child))
-            parts += [f"+child{index} -{child.up}-> s"] * bool(child.up)
+            if child.up:
+                parts.append(f"+child{index} -{child.up}-> s")
         return "; ".join(parts)
 
     def _has(self, colour: Colour) -> str:
@@ -215,7 +222,7 @@ class Summaries:
     def _join(self, pair: Pair, is_open: bool) -> str:
         """`s` takes in `t`. Nothing else may point to the two cells that come to lie inside."""
         real, up = but("base", *self.library.ghosts), pair.after.up
-        inherited = but("Summary", *["one_way"] * (not is_open), name="h")
+        inherited = but("Summary", name="h") if is_open else but("Summary", "one_way", name="h")
         parts = [
             f"s -out-> ~t; s -del:last-> {self.number(pair.before)}; ~t -first-> {self.number(pair.after)}",
             *(f"s -{'' if order in pair.orders else '!'}{order}-> ~t" for order in ORDERS),
@@ -231,7 +238,9 @@ class Summaries:
             parts.append(f"~t -{_ORDER}-> w@4; s -new:?o-> w@4; l@5 -base-> ~t; l@5 -new:base-> s")
         else:
             parts.append("~t -!{out.-out}-> ~t; s del:one_way@4")
-        return "; ".join(parts + [f"s new:{_linked(pair)}"] * self._sets)
+        if self._sets:
+            parts.append(f"s new:{_linked(pair)}")
+        return "; ".join(parts)
 
     def _split_first(self, pair: Pair, is_open: bool) -> str:
         """`s` becomes a summary of just its first cell."""
@@ -240,8 +249,9 @@ class Summaries:
             f"s -new:last-> {self.number(pair.before)}; {self._allows(pair, pair.after)}",
             f"+t -first-> {self.number(pair.after)}",
             *(f"s -{label}-> +t" for label in (OUT, *pair.orders)),
-            *[f"+t -{pair.after.up}-> s"] * bool(pair.after.up),
         ]
+        if pair.after.up:
+            parts.append(f"+t -{pair.after.up}-> s")
         if not is_open:
             return "; ".join([*parts, "s -out-> !out"])
         parts.append("s -del:out-> out; +t -out-> out; s -del:last-> k; +t -last-> k")
@@ -257,7 +267,9 @@ class Summaries:
             f"s -del:out-> out; t -new:out-> out; s -del:{_ORDER}-> w@1; t -new:?o-> w@1",
             *(f"s -new:{label}-> t" for label in (OUT, *pair.orders)),
         ]
-        return "; ".join(parts + [f"t -{pair.after.up}-> +l; +l -base-> s"] * bool(pair.after.up))
+        if pair.after.up:
+            parts.append(f"t -{pair.after.up}-> +l; +l -base-> s")
+        return "; ".join(parts)
 
 
 def _linked(pair: Pair) -> str:
@@ -267,7 +279,7 @@ def _linked(pair: Pair) -> str:
 def _exactly(pattern: Pattern, cell: str) -> list[str]:
     """Matches and erases a cell that has this pattern and nothing more, and is entered only at `s`."""
     colour, fields = pattern.colour, pattern.fields()
-    marks = ["loose", "heap", *["zeroed"] * colour.zeroed]
+    marks = ["loose", "heap", "zeroed"] if colour.zeroed else ["loose", "heap"]
     parts = [f"{cell} {' '.join('del:' + mark for mark in marks)}"]
     for label, content in fields.items():
         target = {SELF: "s", UP: UP, OUT: OUT}.get(str(content), f"~{content}")

@@ -10,11 +10,11 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from heapwright.analysis.inductive import NotInductive
-from heapwright.analysis.scalars import Thresholds
 from heapwright.engines.tvl.heap.blur import Blur, Blurred
 from heapwright.engines.tvl.heap.runs import Runs
 from heapwright.engines.tvl.heap.state import State
 from heapwright.engines.tvl.heap.values import Number, bounds, covers
+from heapwright.numeric.ranges import Thresholds
 
 _EXACT_VALUES = 4  #: how many values a place may take before its numbers become ranges
 

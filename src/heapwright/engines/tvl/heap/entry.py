@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.contracts.patterns import allowed_outcomes, is_alike, required_tests
 from heapwright.engines.tvl.heap.claims import Claims, directions
 from heapwright.engines.tvl.heap.schema import AT_MOST, ENTRY, OWNS, REACHES, ROOT, START, label
@@ -30,7 +31,6 @@ from heapwright.forms.obligation import (
     Shape,
     flattened,
 )
-from heapwright.result import GaveUp
 
 _HAS_LAST = ("cycle", "lseg", "dlseg")
 #: From the outcomes of comparing a key with the next, to the labels of the link between them.
@@ -87,12 +87,12 @@ class Entrance:
     def _with_shape(self, state: State, origin: int, shape: Shape) -> Iterator[State]:
         kind = shape.kind
         if kind == "user":
-            raise GaveUp(f"the shape `{shape.predicate}` has no built-in predicates")
+            raise NotModelled(f"the shape `{shape.predicate}` has no built-in predicates")
         end: Value = 0
         if kind == "lseg":
             ((state, end),) = self._claims.values(state, shape.roots[1])
             if not isinstance(end, (Pointer, int)):
-                raise GaveUp("the end of a segment must be NULL or the root of another shape")
+                raise NotModelled("the end of a segment must be NULL or the root of another shape")
         if kind not in ("cycle", "cell", "valid"):
             yield from self._rooted(state.copy(), shape, end, end)
         for length in (1,) if not shape.links else (1, 3) if kind in _HAS_LAST else (2,):
@@ -184,7 +184,7 @@ class Entrance:
         """Makes a root, which is still any number, point to its shape."""
         ((state, old),) = self._claims.values(state, root)
         if not isinstance(old, Number) or (root.base, bool(root.hops)) == (GLOBAL, False):
-            raise GaveUp("two shapes of the precondition have one root, or a root is in no cell")
+            raise NotModelled("two shapes of the precondition have one root, or a root is in no cell")
         if not root.hops:
             state.variables[KEPT, root.number] = value
             yield state

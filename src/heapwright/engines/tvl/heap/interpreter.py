@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from heapwright.analysis.stops import NotModelled, Unbounded
 from heapwright.analysis.task import Alarm, Task
 from heapwright.engines.tvl.heap.memory import Memory
 from heapwright.engines.tvl.heap.schema import NeedsPredicates, label
@@ -42,7 +43,6 @@ from heapwright.forms.expressions import (
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
 from heapwright.forms.types import POINTER, Type
-from heapwright.result import GaveUp
 
 _DEEPEST_RECURSION = 40
 _LONGEST_TEXT = 64  #: the characters of a longer literal are not tracked
@@ -164,7 +164,7 @@ class Interpreter:
         if isinstance(command, Fail):
             raise Alarm(command.id, command.position)
         if isinstance(command, Unmodelled):
-            raise GaveUp(command.reason, command.position)
+            raise NotModelled(command.reason, command.position)
         return [state]
 
     def _branch(self, state: State, command: Branch) -> Iterator[State]:
@@ -205,7 +205,7 @@ class Interpreter:
     def _size(self, state: State, command: Command, expression: Expression) -> int:
         size = self.evaluate(state, expression)
         if not isinstance(size, int) or not 0 <= size <= self._offset_type.highest:
-            raise GaveUp("a number of bytes that is not constant is not modelled", command.position)
+            raise NotModelled("a number of bytes that is not constant is not modelled", command.position)
         return size
 
     def _allocate(self, state: State, command: Allocate) -> Iterator[State]:
@@ -234,9 +234,11 @@ class Interpreter:
             raise Alarm("invalid-deref", command.position)
         function = self._program.functions[name]
         if not function.code or len(command.arguments) < len(function.parameters):
-            raise GaveUp(f"`{name}` has no body that fits this call", command.position)
+            raise NotModelled(f"`{name}` has no body that fits this call", command.position)
         if sum(flow is state.flow for flow, _ in state.callers) == _DEEPEST_RECURSION:
-            raise GaveUp(f"recursive calls are nested more than {_DEEPEST_RECURSION} deep", command.position)
+            raise Unbounded(
+                f"recursive calls are nested more than {_DEEPEST_RECURSION} deep", command.position
+            )
         values = [self.evaluate(state, argument) for argument in command.arguments]
         state.callers += ((state.flow, state.index),)
         state.flow, state.index = self.flow(function), 0

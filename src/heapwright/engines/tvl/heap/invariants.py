@@ -32,9 +32,10 @@ def _text(picture: Picture) -> str:
         for edge in picture.edges:
             if edge.source == node.id:
                 targets.setdefault(edge.label, []).append(
-                    labels[edge.target] + "?" * (edge.kind == "possible")
+                    labels[edge.target] + ("?" if edge.kind == "possible" else "")
                 )
-        facts = [*node.lines, *[f"{name}: " * bool(name) + "|".join(ends) for name, ends in targets.items()]]
+        links = [(f"{name}: " if name else "") + "|".join(ends) for name, ends in targets.items()]
+        facts = [*node.lines, *links]
         if node.kind == "variable":
             parts.append(" = ".join([node.label, *facts]))
         else:
@@ -103,4 +104,4 @@ class _Sketch:
                 lines.append(f"{name}: {_number(content)}")
         is_summary = not shapes.vocabulary.singles(state.structure) >> node & 1
         kind = "freed" if cell.is_dead else "summary" if is_summary else "cell"
-        return Node(f"u{node}", f"u{node}" + "*" * is_summary, kind, tuple(lines))
+        return Node(f"u{node}", f"u{node}*" if is_summary else f"u{node}", kind, tuple(lines))

@@ -1,4 +1,9 @@
-"""Reads and writes of cells, and comparisons of the values in them."""
+"""Reads and writes of cells, and comparisons of the values in them.
+
+A number lies in its `Cell`. A pointer in a heap cell is a binary predicate, so reading it focuses on that
+predicate, and gives one case for each node that it may lead to. A write that the predicates cannot express
+raises `NeedsPredicates`, and the analysis starts again with more of them.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +11,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from heapwright.analysis.scalars import MIRRORED, NEGATED
+from heapwright.analysis.stops import NotModelled
 from heapwright.engines.tvl.heap.schema import (
     AT_MOST,
     MOST_FIELDS,
@@ -32,7 +38,6 @@ from heapwright.engines.tvl.relations import members
 from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import compute
 from heapwright.forms.types import POINTER, Type
-from heapwright.result import GaveUp
 
 _NEAR = 2048  #: no block lies within twice this distance of address 0
 
@@ -141,7 +146,7 @@ class Memory:
         features = self._features
         if field not in features.fields:
             if len(features.fields) >= MOST_FIELDS:
-                raise GaveUp(f"heap blocks hold pointers at more than {MOST_FIELDS} offsets")
+                raise NotModelled(f"heap blocks hold pointers at more than {MOST_FIELDS} offsets")
             raise NeedsPredicates(features._replace(fields=tuple(sorted((*features.fields, field)))))
         if target == NULL or self._back_choice is None or features.has_graph:
             return

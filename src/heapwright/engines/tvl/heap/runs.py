@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from heapwright.analysis.stops import NotModelled
 from heapwright.analysis.task import Alarm, Task
 from heapwright.engines.tvl.heap.interpreter import Interpreter
 from heapwright.engines.tvl.heap.memory import Memory
@@ -18,7 +19,6 @@ from heapwright.engines.tvl.heap.values import Pointer, Value
 from heapwright.engines.tvl.relations import members
 from heapwright.forms.commands import HEAP, Command, Return, Stop
 from heapwright.forms.flow import Flow
-from heapwright.result import GaveUp
 
 if TYPE_CHECKING:
     from heapwright.engines.tvl.heap.claims import Claims
@@ -51,7 +51,7 @@ class Runs:
             state = pending.pop()
             flow, index = place = state.flow, state.index
             if index < 0:
-                raise GaveUp("a function that should never return may do so", flow.function.position)
+                raise NotModelled("a function that should never return may do so", flow.function.position)
             if flow.is_join[index]:
                 visits[place] += 1
                 if visits[place] > _BUSY_JOIN:

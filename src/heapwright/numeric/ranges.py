@@ -1,53 +1,70 @@
-# compiled: hrg
-"""A finite abstraction of numbers: the program's constants, and the gaps between them.
+# compiled: heap
+"""Finite abstractions of one number, which the engines other than `sl` share.
 
-A set of regions, like a set of orders, is a bit mask, so every join in this engine is an `or`.
+A fixpoint ends only if a number can take finitely many forms, so each is rounded to the program's constants.
+With the constants 0 and 10, the range 3..5 lies in the gap 1..9. `Regions` keeps a set of such constants and
+gaps, and `Thresholds` just the two ends. A `Span` is a rounded range that stands in a cell or a variable.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from typing import Final
 
 from heapwright.numeric.linear import INFINITY, Linear, Numbers
 
-LESS: Final = 1
-EQUAL: Final = 2
-GREATER: Final = 4
-ANY_ORDER: Final = 7
+_BEYOND_EVERY_TYPE: Final = 1 << 300
 
 
-def orders_in(outcomes: str) -> int:
-    return LESS * ("<" in outcomes) + EQUAL * ("=" in outcomes) + GREATER * (">" in outcomes)
+class Span:
+    """Any number from `low` to `high`, or any of them but 0."""
+
+    def __init__(self, low: int, high: int, skips_zero: bool = False) -> None:
+        self.low = low
+        self.high = high
+        self.skips_zero = skips_zero and low < 0 < high
+        self._hash = hash((low, high, self.skips_zero))
+
+    def number(self, numbers: Numbers) -> Linear:
+        """A new symbol that may be any of them."""
+        number = numbers.fresh(self.low, self.high)
+        if self.skips_zero:
+            numbers.assume_nonzero(number)
+        return number
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Span)
+            and self.low == other.low
+            and self.high == other.high
+            and self.skips_zero == other.skips_zero
+        )
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __repr__(self) -> str:
+        return f"{self.low}..{self.high}{' but 0' if self.skips_zero else ''}"
 
 
-def as_linear(value: object) -> Linear | None:
-    return value if isinstance(value, Linear) else Linear((), value) if isinstance(value, int) else None
+class Thresholds:
+    """Where a widened range may end: at `exact`, at and beside `tested`, and at the limits of the types."""
 
+    def __init__(self, tested: Iterable[int], exact: Iterable[int] = ()) -> None:
+        self.marks = {number + step for number in tested for step in (-1, 0, 1)}
+        self.marks.update(exact, (-_BEYOND_EVERY_TYPE, _BEYOND_EVERY_TYPE))
+        for bits in (8, 16, 32, 64):
+            self.marks.update((-(1 << bits - 1), (1 << bits - 1) - 1, (1 << bits) - 1))
+        self._ascending = sorted(self.marks)
 
-def order_of(numbers: Numbers, left: object, right: object) -> int:
-    one, other = as_linear(left), as_linear(right)
-    if one is None or other is None:
-        return ANY_ORDER
-    difference = numbers.resolve(one.plus(other, -1))
-    low, high = numbers.range(difference)
-    return LESS * (low < 0) + EQUAL * numbers.may_be_zero(difference) + GREATER * (high > 0)
-
-
-def assume_order(numbers: Numbers, left: object, right: object, orders: int) -> bool:
-    one, other = as_linear(left), as_linear(right)
-    if one is None or other is None or orders == ANY_ORDER:
-        return True
-    difference = one.plus(other, -1)
-    if orders == LESS | GREATER:
-        return numbers.assume_nonzero(difference)
-    low = -INFINITY if orders & LESS else 0 if orders & EQUAL else 1
-    high = INFINITY if orders & GREATER else 0 if orders & EQUAL else -1
-    return numbers.assume(difference, low, high)
+    def around(self, low: int, high: int) -> tuple[int, int]:
+        marks = self._ascending
+        return marks[bisect_right(marks, low) - 1], marks[bisect_left(marks, high)]
 
 
 class Regions:
-    """Region `2 * n + 1` is constant `n`, and region `2 * n` is the gap below it."""
+    """A set of regions is a bit mask. Bit `2 * n + 1` is constant `n`, and bit `2 * n` the gap below it."""
 
     def __init__(self, constants: list[int], exact_up_to: int) -> None:
         self.constants = sorted(set(constants))
