@@ -11,13 +11,14 @@ from heapwright.budget import Budget
 from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.result import GaveUp
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.provers import prover_for
 
 SOURCE = Path(__file__).with_name("programs") / "primitives.c"
 ENGINES = ("forest", "hrg", "tvl", "words", "graph")
 SAFE = {
     "ok_length": ENGINES,
     "ok_limit": ENGINES,
+    "ok_constant": ENGINES,
     "ok_range": ENGINES,
     "ok_compare": ENGINES[:4],
     "ok_duplicate": ENGINES[:3],

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import heapwright
 from heapwright.analysis.inductive import NotInductive
 from heapwright.analysis.task import Task
 from heapwright.budget import Budget
@@ -70,3 +71,9 @@ def test_cleanup_and_overflow(name):
     parsed.checks = Checks(leaks=False, cleanup=True)
     task = Task(parsed, parsed.functions[name], Options())
     assert [proof(engine, task, 20_000) is not None for engine in ENGINES] == [name == "fine"] * len(ENGINES)
+
+
+def test_a_false_clause_on_a_bit_field_is_not_proved():
+    for engine in ENGINES:
+        result = heapwright.check(PROGRAMS / "false_bit.c", Options(engine=engine, timeout=600))
+        assert result.verdict in ("unknown", "refuted")

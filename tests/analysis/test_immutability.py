@@ -11,7 +11,7 @@ from heapwright.frontends.c.reader import read
 from heapwright.options import Options
 from heapwright.pipelines.functions import only_task
 from heapwright.result import GaveUp
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.provers import prover_for
 
 PROGRAMS = Path(__file__).with_name("programs")
 

@@ -17,7 +17,7 @@ from heapwright.engines.tvl.relations import members
 from heapwright.engines.words.encoding import Encoder
 from heapwright.options import Options
 from heapwright.semantics.memory import Pointer
-from heapwright.verify.portfolio import prover_for
+from heapwright.verify.provers import prover_for
 
 LAWS = runpy.run_path(str(Path(__file__).with_name("laws.py")))
 ALL_KINDS = ("list", "tree", "doubly", "ring")

@@ -94,8 +94,6 @@ def _lack(command: Command, engine: str) -> str:
         return "the objects of the C library"
     if engine not in _ON_CELLS and any(isinstance(part, Bounded) for part in expressions_of(command)):
         return "the bounds of a pointer into a member array"
-    if engine not in _ON_CELLS and command.initialises:
-        return "a `const` local whose address is used"
     return ""
 
 

@@ -162,7 +162,7 @@ def _shows_extremes(expression: Expression) -> bool:
 
 
 def placed_as(old: Command, new: C) -> C:
-    new.position, new.next = old.position, old.next
+    new.position, new.next, new.initialises = old.position, old.next, old.initialises
     return new
 
 

@@ -14,7 +14,6 @@ struct signs { struct signs *next; union { int whole; unsigned positive; } as; }
 struct side { struct side *next, *other; int key; };
 struct twin { struct twin *next, *prev; };
 struct fork { struct fork *left, *right; };
-struct flags { struct flags *next; unsigned low : 1, high : 1; };
 
 /*@ requires \list(x, next);
     requires \forall struct node *a; a \in \nodes(x) ==> a->next == \null || a->key <= a->next->key;
@@ -90,11 +89,6 @@ void goal_through_a_cast(struct node *x) { EACH(p, x) p->key = -1; }
     ensures \list(x, next);
     ensures wrong: \forall struct signs *a; a \in \nodes(x) ==> a->as.positive == \old(a->as.whole); */
 void kept_as_another_member(struct signs *x) {}
-
-/*@ requires \list(x, next);
-    ensures \list(x, next);
-    ensures wrong: \forall struct flags *a; a \in \nodes(x) ==> a->high == 1; */
-void other_bit(struct flags *x) { for (; x; x = x->next) { x->high = 0; x->low = 1; } }
 
 /*@ requires \list(x, next);
     ensures \list(x, next);

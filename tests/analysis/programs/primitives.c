@@ -1,4 +1,4 @@
-/* Each function calls the C library where its model uses a primitive. A `bad_` one has a fault. */
+/* Calls of the C library whose models use a primitive, and constants. A `bad_` function has a fault. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,3 +23,13 @@ void bad_highest(void) { assert(rand() != RAND_MAX); }
 
 void ok_compare(void) { char one[2] = {1, 2}, other[2] = {3, 4}; assert(memcmp(one, other, 2) != 0); }
 void bad_compare(void) { char one[2] = {1, 2}, other[3] = {3, 4, 5}; assert(memcmp(one, other, 3) != 0); }
+
+/* A `const` local may be written by its initialiser alone, also once a loop head has folded the state. */
+int __VERIFIER_nondet_int(void);
+struct pair { int first, second; };
+static void pause(void) { if (__VERIFIER_nondet_int()) abort(); while (__VERIFIER_nondet_int()) {} }
+static void set(const struct pair *pair) { ((struct pair *)pair)->first = 0; }
+
+void ok_constant(void) { const struct pair c = {1, 2}; struct pair v = c; pause(); set(&v); assert(c.first == 1); }
+void bad_constant(void) { struct pair v = {1, 2}; const struct pair c = {1, 2}; pause(); set(&v); set(&c); }
+void bad_constant_never_set(void) { const struct pair c; pause(); set(&c); }

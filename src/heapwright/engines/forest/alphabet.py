@@ -44,7 +44,8 @@ class Alphabet:
 
     def layout(self, type: Type | None, size: object, block: Block) -> Layout:
         """Blocks of no known type are told apart by their sizes."""
-        key = (type, size, block.storage, block.fill)
+        variable = None if block.origin is None else block.origin.target
+        key = (type, size, block.storage, block.fill, variable is not None and variable.is_constant)
         layout = self._layouts.get(key)
         if layout is None:
             layout = self._layouts[key] = Layout(self.selectors.kind(type or size), type, size, block)

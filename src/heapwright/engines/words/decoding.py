@@ -49,7 +49,9 @@ def decode(skeleton: Skeleton, boot: State) -> State:
     blocks = []
     for marker, marked in enumerate(skeleton.blocks):
         block = (
-            boot.blocks[marker].copy() if marked.storage == LITERAL else Block(marked.size, marked.storage)
+            boot.blocks[marker].copy()
+            if marked.storage == LITERAL
+            else Block(marked.size, marked.storage, marked.constant)
         )
         block.alive, block.fill, block.died = marked.alive, marked.fill, -1
         for key, encoded in marked.cells:

@@ -16,7 +16,7 @@ from typing import Final, NamedTuple
 
 from heapwright.analysis.stops import NotModelled
 from heapwright.engines.words.rewriting import END, Template
-from heapwright.forms.commands import HEAP
+from heapwright.forms.commands import HEAP, Command
 from heapwright.forms.flow import Flow
 from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.numeric.ranges import Span, Thresholds
@@ -57,6 +57,7 @@ class Marked(NamedTuple):
     cells: Cells  #: at `link`, what comes after the run
     link: int  #: the key of its selector, or -1 if it has no run
     order: Order  #: across the last pointer of the run
+    constant: Command | None = None  #: of a `const` local, the command that allocated it
 
 
 class Activation(NamedTuple):
@@ -210,9 +211,10 @@ class Encoder:
         if link >= 0:
             cells[link], order = self._spell_run(number, link)
         encoded = tuple([(key, self._value(cells[key], key)) for key in sorted(cells)])
-        return Marked(
-            block.storage, block.alive, _size(block) if block.alive else 0, block.fill, encoded, link, order
-        )
+        variable = block.origin and block.origin.target
+        constant = block.origin if variable and variable.is_constant else None
+        size = _size(block) if block.alive else 0
+        return Marked(block.storage, block.alive, size, block.fill, encoded, link, order, constant)
 
     def _spell_run(self, number: int, link: int) -> tuple[object, Order]:
         """Adds the run to the word. Returns what comes after it, and the order across its last pointer."""

@@ -99,6 +99,11 @@ class Memory:
         """After the initialiser, a constant can no more be written than a literal."""
         return self.rule("seal", "c@1 del:constant new:literal")
 
+    def guard_locals(self, is_open: bool) -> Term:
+        """A `const` local counts as a literal, but for the commands of its initialiser."""
+        marks = "del:literal new:constant" if is_open else "del:constant new:literal"
+        return self.rule("open_locals" if is_open else "close_locals", f"c@1 stack {marks}")
+
     def clear(self, block: str, size: str) -> Term:
         """Fills a whole block with zeros."""
         text = (

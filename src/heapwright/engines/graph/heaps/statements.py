@@ -158,6 +158,9 @@ class Statements:
             return fault(NotModelled(command.reason, command.position))
         if isinstance(command, Load):
             return self._load(function, command, onward(command.next))
+        if command.initialises:
+            rest = sequence(self.memory.guard_locals(False), onward(command.next))
+            return sequence(self.memory.guard_locals(True), self._effect(command, rest))
         return self._effect(command, onward(command.next))
 
     def _load(self, function: Function, command: Load, rest: Term) -> Term:
@@ -215,6 +218,8 @@ class Statements:
         if command.storage == ALLOCA or command.target is None:
             return self.machine.fault(NotModelled("`alloca` has no graph rule", command.position))
         marks = ["zeroed"] if command.zeroed else []
+        if command.target.is_constant:
+            marks.append("literal")
         marks += [HEAP] if command.storage == HEAP else ["root", command.storage]
         site = self._allocations.setdefault(command, len(self._allocations))
         new = sequence(self.values.evaluate(command.size, 0), self._sized(marks, site))

@@ -190,7 +190,8 @@ class Interpreter:
         pointer = self.evaluate(state, address)
         if isinstance(pointer, Pointer):
             cell, offset = state.cells[pointer.node], pointer.offset + offset
-            is_fixed = cell.storage == LITERAL or (cell.storage == CONSTANT and state.flow.function.is_called)
+            initialises = command.initialises if cell.depth >= 0 else not state.flow.function.is_called
+            is_fixed = cell.storage == LITERAL or (cell.storage == CONSTANT and not initialises)
             if not cell.is_dead and 0 <= offset <= cell.size - size and not (writes and is_fixed):
                 return pointer.node, offset
         raise Alarm("invalid-deref", command.position)
@@ -213,7 +214,8 @@ class Interpreter:
         if command.may_fail:
             yield self.assign(state.copy(), command.target, 0)
         depth = -1 if command.storage == HEAP else len(state.callers)
-        cell = Cell(command.storage, size, ((0, size, 0),) if command.zeroed else (), command.content, depth)
+        storage = CONSTANT if command.target and command.target.is_constant else command.storage
+        cell = Cell(storage, size, ((0, size, 0),) if command.zeroed else (), command.content, depth)
         ended = [command.target] if command.storage == STACK and command.target else []
         for case in self._release(state, ended):
             yield self.assign(case, command.target, self._memory.allocate(case, cell))

@@ -17,7 +17,7 @@ from heapwright.forms.types import Type
 
 # Kinds of storage, besides those of `Allocate`.
 LITERAL = "literal"
-CONSTANT = "constant"  #: only the initialiser writes it
+CONSTANT = "constant"  #: only its initialiser writes it
 GHOST = "ghost"  #: no memory: it holds the place of a variable's number in the order of keys
 LENT = "lent"  #: the caller's; as long as it is never freed, it is treated as a variable
 DEAD = "dead"
