@@ -134,6 +134,12 @@ def test_a_contract_in_a_header_under_isystem_counts(tmp_path):
     assert checked(tmp_path, text, flags=("-isystem", str(tmp_path))).verdict == "refuted"
 
 
+def test_a_step_of_the_library_that_vcgen_lacks_is_shown_at_its_call(tmp_path):
+    text = "#include <string.h>\n/*@ requires \\valid(s); */\nint f(char *s) { return strlen(s); }"
+    result = checked(tmp_path, text, engine="vcgen")
+    assert result.verdict == "unknown" and "input.c:3:" in result.reason
+
+
 def test_an_internal_error_in_vcgen_lets_the_other_engines_try(tmp_path, monkeypatch):
     monkeypatch.delenv("HEAPWRIGHT_DEBUG", raising=False)
     monkeypatch.setattr(Verifier, "function", lambda *_: 1 // 0)

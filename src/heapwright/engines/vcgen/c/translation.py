@@ -48,6 +48,7 @@ class Translation(LoopTranslator):
         self._budget = budget
         self._callers: list[Function] = []
         self._activations = 0
+        self._site = function.position  #: of the user's latest call, which the steps of a model count as
         self.activation = self.outermost = self._activate(function)
         self._translate()
 
@@ -156,7 +157,8 @@ class Translation(LoopTranslator):
                 self._unmodelled(command, str(stop))
 
     def _unmodelled(self, command: Command, reason: str) -> None:
-        self.check(terms.FALSE, Obligation(UNMODELLED, command.position, reason, "what is modelled"))
+        position = self._site if self.activation.function.is_model else command.position
+        self.check(terms.FALSE, Obligation(UNMODELLED, position, reason, "what is modelled"))
 
     def _go(self, index: int) -> None:
         self.activation.arrivals.setdefault(index, []).append(self.procedure.current)
@@ -232,6 +234,8 @@ class Translation(LoopTranslator):
 
     def _call(self, call: Call) -> None:
         callee = self.structure.callee(call)
+        if not self.activation.function.is_model:
+            self._site = call.position
         if callee is None or len(callee.parameters) != len(call.arguments):
             raise GaveUp(
                 "vcgen does not model a call through a pointer, or with a variable number of arguments"
