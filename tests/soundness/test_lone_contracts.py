@@ -85,6 +85,26 @@ CASES = {
         """/*@ requires n >= 0; */ void f(int n) {
         /*@ loop assigns i; */ for (int i = 0; i < n; i++) { int x = i; if (x) { x = 0; break; } } }""",
     ),
+    "standard input": (
+        "proved",
+        "#include <stdio.h>\n/*@ ensures -1 <= \\result < 256; */ int f(void) { return getchar(); }",
+    ),
+    "environment": (
+        "proved",
+        '#include <stdlib.h>\n/*@ requires \\true; */ int f(void) { return !getenv("A"); }',
+    ),
+    "handlers of exit": (
+        "proved",
+        "#include <stdlib.h>\n/*@ requires \\true; */ void f(int x) { quick_exit(x); }",
+    ),
+    "buffer of the library": (
+        "unknown",
+        "#include <time.h>\n/*@ assigns \\nothing; */ void f(void) { time_t t = 0; gmtime(&t); }",
+    ),
+    "stream after a callee with no body": (
+        "proved",
+        "#include <stdio.h>\n/*@ ensures \\true; */ void g(void); int main(void) { g(); return getchar(); }",
+    ),
     "bit-field": (
         "unknown",
         r"""struct s { unsigned a : 3; int b; };

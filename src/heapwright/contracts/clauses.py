@@ -256,7 +256,8 @@ class ProofObligations:
         for variable in (each for each in program.globals if each in used and each.text is None):
             may_change = variable in changed or variable in _survey(program)[1]
             may_change |= is_open and variable.is_external
-            (self.changing if may_change and not variable.is_constant else self.fixed).append(variable)
+            may_change &= not variable.is_constant and not variable.is_library_state
+            (self.changing if may_change else self.fixed).append(variable)
 
     def inner(self) -> list[Clause]:
         """Those that are checked before the function returns."""

@@ -137,7 +137,9 @@ def _given(obligations: ProofObligations, normaliser: Normaliser) -> tuple[list[
         type = _pointee(part.parts()[0].type) if (is_cell or is_shape(part)) and part.parts() else None
         if type is not None and type.size and (is_cell or not others):
             (cells if is_cell else others).append(Given(type, "", None, None, is_shape=not is_cell))
-    for variable in obligations.changing + [each for each in obligations.fixed if not each.is_constant]:
+    for variable in obligations.changing + [
+        each for each in obligations.fixed if not each.is_constant and not each.is_library_state
+    ]:
         address = logic.Static(variable, variable.type)
         others.append(Given(variable.content, f"&{variable.name}", address, None, variable=variable))
     return cells, others

@@ -69,6 +69,8 @@ class Global(Expression):
         self.alignment = 0  #: if it is known
         self.is_external = True  #: another file may name it
         self.is_users = False  #: a variable that the user's code defines, and not the C library
+        #: The C library's own record, as of a stream, which holds no arbitrary value. `optind` is none.
+        self.is_library_state = False
 
     def __repr__(self) -> str:
         return f"&{self.name}"

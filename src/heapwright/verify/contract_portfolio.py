@@ -26,6 +26,7 @@ from heapwright.verify.provers import PARTIAL_CORRECTNESS, InternalError, Prover
 if TYPE_CHECKING:
     from heapwright.engines.bounded.contracts.explanation import Story
 
+_FRESH_LIBRARY = "the C library, with its streams, is in the state in which a program starts"
 _SMALL_INPUT = 5  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
 _FIRST_PROOF = 200_000
@@ -210,7 +211,11 @@ class ContractPortfolio:
         variables = [
             each for each in self.obligations.fixed if self.obligations.has_contract and not each.is_constant
         ]
-        return tuple(f"`{variable.name}` keeps its initial value" for variable in variables)
+        claims = (
+            _FRESH_LIBRARY if each.is_library_state else f"`{each.name}` keeps its initial value"
+            for each in variables
+        )
+        return tuple(dict.fromkeys(claims))
 
     def _reproducer(self, story: Story) -> tuple[str, tuple[str, ...]]:
         program, options = self.task.program, self.task.options

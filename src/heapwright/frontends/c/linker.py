@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from heapwright.forms.commands import Stop
 from heapwright.forms.expressions import Expression, FunctionAddress, Global
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import ARRAY, BYTE, FUNCTION, NOTHING, Type
+from heapwright.forms.types import ARRAY, BYTE, FUNCTION, INTEGER, NOTHING, Type
 from heapwright.frontends.c import attributes, clang
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.models import MAY_OVERFLOW, Models
@@ -173,6 +173,8 @@ class Linker:
             variable = self._add(cursor.declaration, name_of(cursor), self.types.of(cursor), None)
             variable.is_constant = is_constant(cursor)
             variable.is_external, variable.is_users = is_external(cursor), not self.models.owns(unit)
+            is_plain = variable.is_constant or (variable.is_external and variable.content.kind == INTEGER)
+            variable.is_library_state = not variable.is_users and not is_plain
             variable.alignment = attributes.alignment(
                 unit, cursor, self.resolver.symbols(unit).attributes(cursor)
             )

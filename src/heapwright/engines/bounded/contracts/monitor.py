@@ -319,9 +319,13 @@ class Monitor:
         except (Beyond, Undefined) as reason:
             self.undecided[clause] = str(reason)
             return
+        statics = terms.machine.program.globals
         for number, old in (before.blocks or {}).items():
             new = state.blocks.get(number, old)
             if new is old or not new.alive:
+                continue
+            if number < len(statics) and statics[number].is_library_state:
+                self.undecided[clause] = "the C library changes its own state, which no `assigns` can list"
                 continue
             if new.fill != old.fill:
                 self.undecided[clause] = "a whole block is written at once"

@@ -42,7 +42,8 @@ class Inputs:
         self._arrays: list[_Array] = []
         self._parameters = [translation.outermost.registers.value(p) for p in self._function.parameters]
         for variable in translation.structure.statics_of(self._function):
-            if not variable.is_constant and self._function.name != translation.structure.program.entry:
+            is_given = variable.is_constant or variable.is_library_state
+            if not is_given and self._function.name != translation.structure.program.entry:
                 self._add_array(variable.name, static_address(variable.index).block, variable.content, 1, 1)
         for parameter, value in zip(self._function.parameters, self._parameters, strict=True):
             self._add(self._name_of(parameter.index), value, parameter.type, 0)

@@ -251,7 +251,10 @@ class Monitor:
     def _check_frame(
         self, frame: Frame, regions: list[memory.Region], old: State, new: State, part: str
     ) -> None:
-        earlier = self._moments.of(old).cells()
+        own = {each.index + 1 for each in self._structure.program.globals if each.is_library_state}
+        earlier = {
+            place: value for place, value in self._moments.of(old).cells().items() if place[0] not in own
+        }
         for (block, key), value in self._moments.of(new).cells().items():
             place = Pointer(block, concrete.key_offset(key))
             is_changed = (block, key) in earlier and plain(earlier[block, key]) != plain(value)

@@ -38,6 +38,8 @@ class Diagnosis:
             cause = f"no argument of `{undefined[0].name}` is seen to fall, so its definition is not used"
         elif self._translation.is_approximate:
             cause = "the function computes with values that are not modelled, such as floating point"
+        elif any(variable.is_library_state for variable in context.structure.statics_of(function)):
+            cause = "vcgen knows nothing of the state of the C library"
         elif not context.is_specified(function):
             cause = f"`{function.name}` has no contract; it may need a `requires`"
         elif failure.exhausted:
