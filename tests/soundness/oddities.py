@@ -101,7 +101,7 @@ do SUM($e); while (($e, 0));
 { unsigned char r; SUM(__builtin_add_overflow($e, $e * 2, &r)); SUM(r); SUM(__builtin_sub_overflow(r, $e, &r)); SUM(r); }
 { _Atomic int v = $e; v += $e; v++; int w = $k; SUM(__atomic_fetch_xor(&w, v, 5)); SUM(__sync_nand_and_fetch(&w, $e)); }
 { int v = $e & 1, w = $e & 1; SUM(__atomic_compare_exchange_n(&v, &w, $e, 0, 5, 5)); SUM(v + 2 * w); }
-{ int v = $e, w; __asm__ volatile("" : "=r"(w), "+r"(v) : "0"($e), "g"($e)); SUM(v + w); }
+{ int v = $e, w; __asm__ volatile("" : "=r"(w), "+r"(v) : "0"((int)$e), "g"($e)); SUM(v + w); }
 { struct pair a = paired($e), b = a; b.b[$e & 1]++; a = $e & 1 ? a : b; SUM(first(a) + a.a); }
 { struct { int a : 3; unsigned b : 13; _Bool c : 1; long d : 20; } s; s.b = $e * 99; s.a = $e; s.c = $e; s.d = -$e; s.a++; s.b -= 100; SUM(s.a + s.b + s.c + s.d); }
 { static struct { char n; short rest[]; } s = {$k, {$k, [3] = $k}}; SUM(s.n + s.rest[$n - 1]); }

@@ -4,6 +4,7 @@
 
 Each is checked twice: that no run ends with another checksum, and that a run reaches the end. A program is
 skipped if it runs for long, or if a verdict is not the expected one and GCC and Clang disagree too.
+So is one with a designator after an item too many, which C forbids and the two read differently.
 Seeds are taken until COUNT programs have been compared. The engine is `bounded` unless another is named.
 """
 
@@ -58,6 +59,8 @@ def outcome(generator, seed, folder, engine="bounded"):
         )
         faults = [finding for finding in result.findings if "*(int *)0" not in finding.message]
         if result.verdict != expected or faults:
+            if "an item too many" in result.reason:
+                return "skipped"
             if shutil.which("clang") and native_checksum("clang", path) != checksum:
                 return "skipped"
             cause = f"line {faults[0].position.line}: {faults[0].message}" if faults else result.reason

@@ -133,6 +133,22 @@ def test_an_assumption_is_listed_only_where_it_counts(tmp_path, word, used, unus
     assert listed == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("for (int i = 0;; i++) { if (ANY) i += 0; if (i > 2) abort(); }", "failed"),
+        (
+            "void f(void) { for (int i = 0;; i++) if (ANY, ANY ? i > 2 : i > 3) return; } @ f(); abort();",
+            "failed",
+        ),
+        ("for (;;) if (ANY) abort();", "proved"),
+        ("int on = ANY ? 1 : 0; for (;; on = !on) if (ANY) abort();", "proved"),
+    ],
+)
+def test_only_a_true_cycle_is_a_run_that_is_not_cut_off(tmp_path, text, verdict):
+    assert checked(tmp_path, text).verdict == verdict
+
+
 def test_an_optimiser_may_find_a_constant(tmp_path):
     text = "int x = 1; assert(!__builtin_constant_p(x));"
     assert [checked(tmp_path, text, flags=(flag,)).verdict for flag in ("-O0", "-O2")] == [

@@ -56,7 +56,8 @@ class Search(Symbolic):
         self.follows_overflow = self.keeps_fragments = True
         self.endings: list[Event | None] = []  #: the histories of the first runs that came to a proper end
         self.has_all_endings = True  #: none was left out of those, nor hidden by a merge
-        self.goes_on = False  #: some run never ends
+        self._seems_endless = False  #: a state has come again in a loop that has no end of its own
+        self._merged: dict[object, list[Event | None]] = {}  # by a state's history, those of its repeats
         self.stack_doubt = ""  #: why the stack may overflow, which no prover looks for
         self.has_dead_end = False  #: a run was cut off although all its allocations succeeded
         self._has_begun = False
@@ -72,6 +73,12 @@ class Search(Symbolic):
     def is_single_run(self) -> bool:
         """Whether the program has made no choice so far."""
         return len(self._queue) == 1 and self._queue[0][2].choices == 0
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether some run never ends. Two ways to one state make no cycle, which a whole search can tell."""
+        is_decided = self.is_exhausted and not self.endings
+        return self._seems_endless and (not is_decided or _has_cycle(self._merged))
 
     def spent(self) -> int:
         return UNLIMITED - self.budget.steps
@@ -146,12 +153,18 @@ class Search(Symbolic):
         state.has_lost = state.has_lost or (fingerprint.lost >= 0 and self.checks.cleanup)
         count = len(self._seen)
         history = self._seen.setdefault((fingerprint.key, state.has_lost), state.history)
-        if len(self._seen) == count and not self.goes_on:
-            self.has_all_endings = False
-            self.goes_on = is_in_endless_loop(state) or _chose_nothing(state.history, history)
+        if len(self._seen) == count:
+            self._note_merge(state, history)
         if seeks_repeats and len(self._seen) == count and _chose_nothing(state.history, history):
             raise Fault("nontermination", "a state repeats with no choice in between")
         return len(self._seen) > count
+
+    def _note_merge(self, state: State, earlier: object) -> None:
+        self.has_all_endings = False
+        if not self.endings:
+            self._merged.setdefault(earlier, []).append(state.history)
+        if not self._seems_endless:
+            self._seems_endless = is_in_endless_loop(state) or _chose_nothing(state.history, earlier)
 
     def is_possible(self, state: State) -> bool:
         if not self._is_exact:
@@ -360,6 +373,24 @@ def _stack_size(block: Block) -> int:
 
 def _command(state: State) -> Command:
     return state.frames[-1].flow.code[state.frames[-1].index]
+
+
+def _has_cycle(merged: dict[object, list[Event | None]]) -> bool:
+    """Goes backwards: from a history to the one before it, and to those that were merged into it."""
+    from graphlib import CycleError, TopologicalSorter
+
+    sources: dict[object, list[object]] = {}
+    waiting = list(merged)
+    for history in waiting:
+        if history not in sources:
+            sources[history] = [history.before] if isinstance(history, Event) else []
+            sources[history].extend(merged.get(history, []))
+            waiting += sources[history]
+    try:
+        TopologicalSorter(sources).prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def _chose_nothing(history: Event | None, earlier: object) -> bool:

@@ -155,10 +155,14 @@ class _Layout:
             self.give(part, items[0])
             return
         path: _Path = [(part, 0)]
+        has_excess = False
         for inner in items:
             if inner.form != internals.DESIGNATED:
-                self._put(path, inner)
+                has_excess |= not self._put(path, inner)
                 continue
+            if has_excess:  # GCC obeys the designator, and Clang does not even resolve it.
+                self._lowering.unmodelled("a designator after an item too many", inner)
+                return
             for path in self._paths([], part, self._steps(type, inner), inner):
                 self._put(path, inner.children[-1])
 
@@ -172,8 +176,8 @@ class _Layout:
             return True
         return item.kind != tree.INITIALISER_LIST and self._lowering.type_of(item) is type
 
-    def _put(self, path: _Path, item: Node) -> None:
-        """Gives the item to the next part, and moves the path on. An item too many is dropped."""
+    def _put(self, path: _Path, item: Node) -> bool:
+        """Gives the item to the next part, and moves the path on. False for an item too many."""
         while path:
             owner, index = path.pop()
             fields = owner.place.type.fields
@@ -185,8 +189,9 @@ class _Layout:
             path.append(_after(owner, index))
             if item.kind == tree.INITIALISER_LIST or self._takes_whole(part.place.type, item):
                 self.give(part, item)
-                return
+                return True
             path.append((part, 0))
+        return False
 
     def _member(self, owner: _Part, index: int, item: Node) -> _Part | None:
         place, type = owner.place, owner.place.type
