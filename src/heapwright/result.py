@@ -137,4 +137,5 @@ class GaveUp(Exception):
 
     def __init__(self, reason: str, position: Position | None = None) -> None:
         super().__init__(f"{position}: {reason}" if position else reason)
+        self.cause, self.place = reason, position
         self.is_placed = position is not None

@@ -154,6 +154,24 @@ def test_a_contract_in_a_header_under_isystem_counts(tmp_path):
     assert checked(tmp_path, text, flags=("-isystem", str(tmp_path))).verdict == "refuted"
 
 
+def test_an_annotation_that_is_not_modelled_costs_only_its_function_and_callers(tmp_path):
+    text = r"""/*@ requires \initialized(p); assigns \nothing; */ void missing(int *p);
+    /*@ ensures \true; */ void caller(void) { int x; missing(&x); }
+    /*@ ensures \true; */ void inside(int *p) { /*@ assert \initialized(p); */ }
+    /*@ ensures \result == 1; */ int other(void) { return 1; }"""
+    result = checked(tmp_path, text)
+    assert [part.name for part in result.functions if part.verdict != "unknown"] == ["other"]
+    assert result.verdict == "unknown" and "`\\initialized`" in result.reason
+
+
+def test_a_search_that_can_build_no_input_ends_by_itself(tmp_path):
+    text = r"""#include <string.h>
+    /*@ requires \valid(s + (0 .. n)) && s[n] == 0 && 0 <= n; */
+    size_t f(char *s, int n) { return strlen(s); }"""
+    result = checked(tmp_path, text)
+    assert result.verdict == "unknown" and "time limit" not in result.reason
+
+
 def test_a_step_of_the_library_that_vcgen_lacks_is_shown_at_its_call(tmp_path):
     text = "#include <string.h>\n/*@ requires \\valid(s); */\nint f(char *s) { return strlen(s); }"
     result = checked(tmp_path, text, engine="vcgen")

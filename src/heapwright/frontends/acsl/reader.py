@@ -6,7 +6,7 @@ from collections import ChainMap
 from collections.abc import Callable
 from functools import partial, reduce
 
-from heapwright.forms.commands import Annotation, Mark
+from heapwright.forms.commands import Annotation, Mark, Unmodelled
 from heapwright.forms.logic import Definition
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Contract, Loop, Specification
@@ -19,12 +19,27 @@ from heapwright.result import GaveUp
 
 
 def read(program: Program) -> Specification:
-    """Raises `Rejected` for a bad annotation, and `GaveUp` for ACSL that is not modelled."""
+    """Raises `Rejected` for a bad annotation, and `GaveUp` for a definition that is not modelled."""
     reader = _Reader(program)
     reader.read_theory()
     for key, function in program.functions.items():
-        reader.read_function(key, function)
+        try:
+            reader.read_function(key, function)
+        except GaveUp as stop:
+            if program.language != "c":
+                raise
+            _close(function, stop)
+            reader.specification.contracts |= (
+                {key: Contract(function.position)} if function.annotations else {}
+            )
     return reader.specification
+
+
+def _close(function: Function, stop: GaveUp) -> None:
+    """No run may enter a function whose annotations cannot be checked. The others are not affected."""
+    obstacle = Unmodelled(stop.cause)
+    obstacle.position = stop.place or function.position
+    function.code = [obstacle]
 
 
 class _Reader:

@@ -25,6 +25,7 @@ from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_of
 POOL = "pool"  #: in `State.derived`, the blocks that an open pointer may point to
 OFFERED = "offered"  #: the other addresses that each pointer so far could have become
 RESULT = "result"
+_STEPS_AN_ATTEMPT = 2
 _CHOICES_A_CELL = 4  # how much later than smaller heaps the search takes up one with another cell
 
 
@@ -81,6 +82,7 @@ class Producer(Footprints):
 
     def produce(self, terms: list[Term]) -> tuple[Cells, set[int]]:
         """The cells that the shapes take, and the other blocks that the terms rely on."""
+        self.machine.budget.spend(_STEPS_AN_ATTEMPT)  # A run that is dropped here has taken no other step.
         self._relied_on: set[int] = set()
         parts = [part for term in terms for part in logic.conjuncts(term)]
         parts.sort(key=_turn)

@@ -291,6 +291,7 @@ class Terms:
 
     def _range(self, lowest: object, highest: object) -> Iterator[object]:
         for count in range(_LARGEST_RANGE):
+            self.machine.budget.spend()
             number = self.machine.calculate(self.state, "+", lowest, count, _EXACT)
             if self.compare("<", highest, number):
                 return

@@ -29,6 +29,7 @@ from heapwright.forms.commands import (
     Return,
     Stop,
     Store,
+    Unmodelled,
 )
 from heapwright.forms.expressions import Expression, FunctionAddress, Global
 from heapwright.forms.flow import Flow, call_graph, expressions_of, reachable_functions
@@ -153,6 +154,8 @@ class Structure:
     def check_effects_known(self, callee: Function) -> None:
         """No contract says what is freed; and without `assigns`, the code must show what is written."""
         contract = self.specification.contracts[callee.name]
+        if callee.code and isinstance(callee.code[0], Unmodelled) and frames_of(contract) is None:
+            raise GaveUp(f"in `{callee.name}`, {callee.code[0].reason}")
         for each in [callee, *self.reached_from(callee)]:
             if any(isinstance(command, Free) for command in each.code):
                 raise GaveUp(f"`{callee.name}` may free memory, which vcgen does not model")
