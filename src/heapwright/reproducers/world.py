@@ -29,6 +29,8 @@ _VARIADIC = {
     4: "__sprintf_chk",
     5: "__snprintf_chk",
 }
+#: These take effect even if they fail.
+_CLOSERS = ("close", "fclose")
 _READERS = ("__is_vague", "read")
 _WORDS = [f"a{index}" for index in range(6)]
 _REAL_TYPES = {0: "long long", 4: "float", 8: "double"}
@@ -155,7 +157,7 @@ class Surroundings:
             complaint = f"heapwright_error({literal(self._fault.encode(errors='replace'))});"
             return complaint if is_guarded else f"{_real(call.name)}; {complaint}"
         if call.is_replayed:
-            return _replayed(call)
+            return f"{_real(call.name)}; " * (call.name in _CLOSERS) + _replayed(call)
         if call.is_empty:
             return f"return heapwright_empty({_real(call.name)});"
         if call in self._opened:

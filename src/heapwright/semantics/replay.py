@@ -21,6 +21,7 @@ UNUSUAL = "unusual "
 #: And the source of one that a model takes by a call.
 INPUT_FUNCTION = "__heapwright_input_"
 _REAL_MACRO = "__real_"  #: what the name of a model of a macro such as `signbit` starts with
+_RARE = (ORDER, INPUT_FUNCTION + "file_error", INPUT_FUNCTION + "failure")
 _LONGEST_TEXT = 1 << 24
 
 
@@ -74,8 +75,7 @@ class Replay(Interpreter):
         return [
             index
             for index, source in enumerate(self.sources)
-            if (source in (ORDER, INPUT_FUNCTION + "file_error") or source.startswith(UNUSUAL))
-            and self.inputs[index]
+            if (source in _RARE or source.startswith(UNUSUAL)) and self.inputs[index]
         ]
 
     def take(self, source: str, place: Position) -> int:

@@ -82,6 +82,12 @@ class Strings(Accessor):
         size = self.plus(state, self.given(state, 0, self.pin(state, most), False), 1)
         return self._pending(state, size, PENDING_TEXT, origin)
 
+    def may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
+        """Two calls of a function such as `strerror` may give one string. Each variable has its own."""
+        block, origin = state.blocks[one.block], state.blocks[other.block].origin
+        is_result = isinstance(origin, Intrinsic) and origin.operation == "text" and origin.source != "getenv"
+        return (is_result and block.origin is origin) or super().may_coincide(state, one, other)
+
     def new_byte(self, state: State, number: int, offset: int, signed: bool) -> object:
         type = CHAR if signed else BYTE
         return self.given(state, type.lowest, type.highest, True)

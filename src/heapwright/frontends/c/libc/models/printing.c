@@ -57,7 +57,7 @@ static int print_allocating(char **result, const char *format, Slots slots) {
 
 static void complain(const char *format, Slots slots) {
     if (format) __heapwright_format_check(format, slots);
-    __check_stream(stderr);
+    __write_unheeded(stderr);
 }
 
 BOTH_FORMS(int, printf, vprintf, (const char *format), print(stdout, format, slots))
@@ -92,7 +92,7 @@ void model_error(int status, int code, const char *format, ...) {
     va_list list;
     va_start(list, format);
     __heapwright_format_check(format, NEXT_SLOT(list));
-    __check_stream(stderr);
+    __write_unheeded(stderr);
     if (status) exit(status);
 }
 

@@ -80,6 +80,7 @@ static enum outcome choose_number(struct file *file, FILE *stream, struct direct
     int is_signed = directive->letter != 'u' || directive->size != 4;
     long long most = directive->size == 8 ? __LONG_LONG_MAX__ : is_signed ? MOST_INT : 2ll * MOST_INT + 1;
     long long number = __heapwright_between("file_number", is_signed ? -most - 1 : 0, most);
+    MAY_FAIL(); /* It also stands for a number that does not fit. */
     if (directive->letter == 'f') store_real(directive, number);
     else store(directive, number, is_signed);
     return MATCHED;
@@ -112,8 +113,9 @@ static enum outcome read_integer(struct source *source, struct directive *direct
     put_back(source, byte);
     if (!has_digit) return MISMATCH;
     /* A number that does not fit is undefined, and glibc's treatment of the largest ones is not modelled. */
-    if (is_huge || (directive->size < 8 && number > __LONG_MAX__ * 2ull + 1)) store(directive, __heapwright_any(), 1);
-    else store(directive, is_negative ? -(long long)number : (long long)number, letter == 'd' || letter == 'i');
+    if (is_huge || (directive->size < 8 && number > __LONG_MAX__ * 2ull + 1))
+        return __may_set_errno(ERANGE), store(directive, __heapwright_any(), 1), MATCHED;
+    store(directive, is_negative ? -(long long)number : (long long)number, letter == 'd' || letter == 'i');
     return MATCHED;
 }
 

@@ -80,7 +80,7 @@ int model_fflush(FILE *stream) {
 
 void model_perror(const char *text) {
     if (text) STRING(text);
-    __check_stream(stderr);
+    __write_unheeded(stderr);
 }
 
 void model_flockfile(FILE *stream) { __check_stream(stream); }
