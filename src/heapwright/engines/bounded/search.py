@@ -7,12 +7,12 @@ runs are the probes of `probes.py`.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import Final
 
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.probes import Probe
-from heapwright.engines.bounded.samples import Sampler
 from heapwright.engines.bounded.tables import runs_of
 from heapwright.forms.commands import ALLOCA, LARGEST_LOCAL, STACK, Allocate, Branch, Call, Command, Stop
 from heapwright.forms.expressions import Choice
@@ -51,7 +51,7 @@ class Search(Symbolic):
         self._met: set[Branch] = set()
         self._is_exact = False
         self._probe = Probe(program)
-        self._sampler = Sampler(confirmer, self.budget)
+        self._sample: Callable[[int], Counterexample | None] | None = None
         self._watch = RecursionWatch(program)
         self.follows_overflow = self.keeps_fragments = True
         self.endings: list[Event | None] = []  #: the histories of the first runs that came to a proper end
@@ -272,7 +272,11 @@ class Search(Symbolic):
     # Probes
 
     def probe(self, steps: int) -> None:
-        self.found = self.found or self._sampler.run(steps)
+        if self._sample is None:
+            from heapwright.engines.bounded.samples import Sampler
+
+            self._sample = Sampler(self.confirmer, self.budget).run
+        self.found = self.found or self._sample(steps)
         limit, probe = self.spent() + steps, self._probe
         is_exact, doubt = self._is_exact, self.doubt
         self._is_exact = False
