@@ -39,7 +39,9 @@ def doubling_cell(n: int) -> str:
 def doubling_walk(n: int) -> str:
     last = "static void f#(struct node *h) { for (; h; h = h->next) h->key = 1; }"
     link = "static void f#(struct node *h) { @(h); if (h) @(h->next); }"
-    return whole(f"struct node *h = NULL;\n{build('h')}f0(h); drop(h);", "int key;", DROP + chain(n, last, link))
+    return whole(
+        f"struct node *h = NULL;\n{build('h')}f0(h); drop(h);", "int key;", DROP + chain(n, last, link)
+    )
 
 
 def lazy_globals(n: int, loop: str = "") -> str:
@@ -68,7 +70,9 @@ static char *get#(void) {
 
 def lazy_pointers(n: int) -> str:
     use = "static int *g#; static void use#(void) { if (!g#) g# = malloc(sizeof(int)); if (g#) *g# = #; }"
-    return whole(f"while (ANY) {{ {each(n, 'if (ANY) use#();')} }} {each(n, 'free(g#);')}", before=each(n, use))
+    return whole(
+        f"while (ANY) {{ {each(n, 'if (ANY) use#();')} }} {each(n, 'free(g#);')}", before=each(n, use)
+    )
 
 
 def interleaved(n: int, head: str, locals: str = "", globals: str = "") -> str:

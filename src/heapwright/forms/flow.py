@@ -30,6 +30,14 @@ class Flow:
         if count:
             self._find_liveness(self._search())
 
+    def add_joins(self, stretch: int) -> None:
+        """Calls more commands joins, so that no more than so many others follow each other."""
+        distance = [0] * len(self.code)
+        for _, index in sorted([(rank, index) for index, rank in enumerate(self.rank)]):
+            self.is_join[index] = self.is_join[index] or distance[index] >= stretch
+            for successor in self.code[index].successors():
+                distance[successor] = 1 if self.is_join[index] else distance[index] + 1
+
     def live_during_call(self, index: int) -> int:
         call = self.code[index]
         live = self.live[call.next] if call.next >= 0 else 0
@@ -115,10 +123,10 @@ def _written(command: Command) -> int:
 
 def expressions_of(command: Command) -> list[Expression]:
     """All that the command reads, with their operands."""
-    return _with_operands(command.reads())
+    return with_operands(command.reads())
 
 
-def _with_operands(expressions: list[Expression]) -> list[Expression]:
+def with_operands(expressions: list[Expression]) -> list[Expression]:
     found = expressions.copy()
     for expression in found:
         found += expression.operands()
@@ -131,7 +139,7 @@ def changeable_globals(functions: list[Function]) -> set[Global]:
     for function in functions:
         for command in function.code:
             if isinstance(command, Bulk) and command.operation in ("copy", "move"):
-                parts += _with_operands(command.reads()[:1])
+                parts += with_operands(command.reads()[:1])
             elif not isinstance(command, Load):
                 parts += expressions_of(command)
     return {part for part in parts if isinstance(part, Global) and not part.is_constant}

@@ -229,6 +229,7 @@ class State:
         self.frames: list[Frame] = []
         self.blocks: dict[int, Block] = {}
         self.held: tuple[object, ...] = ()  #: roots that belong to no frame, such as a result
+        self.parts: dict[int, object] = {}  #: what an engine keeps apart from the blocks; never changed
         self.allocated = 0
         self.numbers = Numbers()
         self.derived: dict[object, object] = {}  #: answers that must be the same if asked again
@@ -250,6 +251,7 @@ class State:
             twin.frames[-1] = twin.frames[-1].copy()
         twin.blocks = self.blocks.copy()
         twin.held = self.held
+        twin.parts = self.parts
         twin.allocated = self.allocated
         twin.numbers = self.numbers.copy()
         twin.derived = self.derived.copy()

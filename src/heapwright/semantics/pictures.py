@@ -78,7 +78,9 @@ class Drawing:
     def picture(self, globals: int, changed: tuple[str, str] = ("", "")) -> Picture:
         """`changed` is the source of the edge to mark and, for a cell, the offset in it."""
         nodes, edges = [], []
-        waiting = [number for number in range(globals) if self.state.blocks[number].storage != LITERAL]
+        waiting = sorted(
+            n for n, block in self.state.blocks.items() if n < globals and block.storage != LITERAL
+        )
         for name, value, type in self.variables():
             if not isinstance(value, Pointer):
                 text = "NULL" if value == 0 and type.kind == POINTER else self.number(value)

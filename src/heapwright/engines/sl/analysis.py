@@ -23,7 +23,7 @@ from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.engines.sl.texts import TextMachine
 from heapwright.forms.commands import Branch, Call, Mark
 from heapwright.forms.expressions import Choice
-from heapwright.forms.flow import recursive_functions
+from heapwright.forms.flow import Flow, recursive_functions
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
@@ -32,10 +32,12 @@ from heapwright.semantics.memory import Frame, State
 
 #: A run that makes no choice is followed exactly through so many joins.
 _UNROLLED: Final = 300
-_MOST_BLOCKS: Final = 150
 _MOST_CUTPOINTS: Final = 6
 #: The case splits after which a run is folded at the next join, even outside a loop.
 _PATIENCE: Final = 3
+#: With more pointers than this that may each be NULL, it is folded after every split.
+_WIDE: Final = 12
+_LONGEST_STRETCH: Final = 8
 
 
 class Analysis(TextMachine):
@@ -43,8 +45,10 @@ class Analysis(TextMachine):
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
         super().__init__(program, budget, precision, orientation)
-        self.most_blocks = _MOST_BLOCKS  #: in a folded state, beside the globals
         self.whole = precision  #: `precision` is that of the state in hand
+        widest = max(precision.survey.most_variables, precision.survey.most_links)
+        self._is_wide = precision.keeps_apart or (widest > _WIDE and not precision.keeps_data)
+        self._punctuated: set[Function] = set()
         self.culprits: list[Function] = []  #: the stack of the run that stopped the analysis
         self.fixpoint: Fixpoint[SymbolicHeap] = Fixpoint(self)
         self.is_checking = False  #: in the separate pass, which may not change a summary
@@ -205,14 +209,19 @@ class Analysis(TextMachine):
     def _patience(self, frame: Frame, is_head: bool) -> int:
         if is_head:
             return 2 if frame.flow.function.is_model else 0
-        return 0 if self.precision.joins_flags else _PATIENCE
+        return 0 if self._is_wide else _PATIENCE
+
+    def flow(self, function: Function) -> Flow:
+        """In a wide state, even straight code such as `free(a); free(b);` doubles the cases at each step."""
+        flow = super().flow(function)
+        if self._is_wide and not function.is_model and function not in self._punctuated:
+            self._punctuated.add(function)
+            flow.add_joins(_LONGEST_STRETCH)
+        return flow
 
     def _arrive(self, state: State) -> None:
         heap = self.abstract(state)
-        if len(heap.order) > self.most_blocks + self.globals:
-            raise Unbounded(
-                "the heap here grows in a shape for which no predicate was found", self.position(state)
-            )
+        self.check_size(heap, state)
         self._arrivals.append(heap)
 
     def fail(self, state: State, cause: Exception) -> None:

@@ -16,9 +16,11 @@ from collections.abc import Iterable
 
 from heapwright.analysis.reach import Reach
 from heapwright.engines.sl.garbage import targets
-from heapwright.engines.sl.locality import BLURRED, OUT_OF_REACH
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.renaming import BLURRED
+from heapwright.engines.sl.symbolic_heap import as_part
+from heapwright.forms.commands import STATIC
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Mentions
 from heapwright.result import GaveUp
@@ -55,22 +57,34 @@ class Region:
                 self._waiting += mentions.globals
 
     def _visit(self, number: int) -> None:
-        machine, block = self._machine, self._state.blocks[number]
-        is_literal = number < machine.ghost and machine.program.globals[number].text is not None
-        if number in self._seen or is_literal or not block.alive:
+        machine, block = self._machine, self._state.blocks.get(number)
+        if number in self._seen or number in machine.unfolder.literals:
             return
         self._seen.add(number)
-        if block is OUT_OF_REACH or block.storage == FOREIGN:
+        group = machine.parts.group_of.get(number, -1)
+        if group in self._state.parts:
+            self._visit_part(group)
+        elif block is None or block.storage == FOREIGN:
             raise GaveUp("memory of its callers is given to code that is not followed")
-        if machine.is_writable(self._state, number):
-            self.blocks.add(number)
-            self.has_heap = self.has_heap or machine.collector.is_live(block)
-        if isinstance(block, Summary):
+        elif block.alive:
+            if machine.is_writable(self._state, number):
+                self.blocks.add(number)
             self._waiting += targets(block)
-            rules = [machine.book.rules[id] for id in block.grammar.rule_ids()]
-            self._follow([datum for rule in rules for _, datum in rule.content.data])
-        else:
-            self._follow(block.cells.values())
+            self._inspect(block)
+
+    def _visit_part(self, group: int) -> None:
+        self.blocks.update(self._machine.parts.members[group])
+        for case in as_part(self._state.parts[group]).cases:
+            for block in case.state(0).blocks.values():
+                self._inspect(block)
+
+    def _inspect(self, block: Block) -> None:
+        values = list(block.cells.values())
+        if isinstance(block, Summary):
+            rules = [self._machine.book.rules[id] for id in block.grammar.rule_ids()]
+            values = [datum for rule in rules for _, datum in rule.content.data]
+        self._follow([value for value in values if isinstance(value, FunctionAddress)])
+        self.has_heap = self.has_heap or self._machine.collector.is_live(block)
 
     def _must_join(self, number: int, block: Block) -> bool:
         """An argument of a predicate cannot be a number, and two given strings may be the same one."""
@@ -78,10 +92,14 @@ class Region:
             return False
         if isinstance(block, Summary):
             return not self.blocks.isdisjoint(block.arguments)
-        return block.storage == GIVEN and any(self._state.blocks[n].storage == GIVEN for n in self.blocks)
+        return block.storage == GIVEN and GIVEN in self._storages()
 
     def is_new(self) -> bool:
-        return any(self._state.blocks[number].storage != BLURRED for number in self.blocks)
+        return not self._storages() <= {BLURRED}
+
+    def _storages(self) -> set[str]:
+        blocks = self._state.blocks
+        return {blocks[number].storage if number in blocks else STATIC for number in self.blocks}
 
 
 def blur(machine: Machine, state: State, region: set[int]) -> None:
@@ -101,7 +119,7 @@ def blur(machine: Machine, state: State, region: set[int]) -> None:
             for key, value in list(block.cells.items()):
                 if isinstance(value, Pointer) and value.block in region:
                     state.writable(number).cells[key] = OPAQUE
-        elif number < machine.globals or number in held:
-            state.blocks[number] = Block(0, BLURRED)
         else:
             del state.blocks[number]
+    state.blocks.update({n: Block(0, BLURRED) for n in region if n < machine.globals or n in held})
+    state.parts = machine.parts.divide(state.parts, region)[1]

@@ -41,19 +41,6 @@ def forget_numbers(state: State, survey: Survey) -> None:
             block.fill = UNWRITTEN
 
 
-def loosen_flags(state: State, survey: Survey) -> None:
-    """Makes the constants in global flags numbers that can be joined, and related to what they guard."""
-    for number, key in survey.global_flags:
-        block = state.blocks[number]
-        value = block.cells.get(key)
-        if value is None and block.fill == 0 and not block.overlapping(key_offset(key), key_size(key)):
-            value = 0
-        if isinstance(value, Linear) and not value.computed:
-            state.writable(number).put(key, Linear(value.terms, value.constant, True))
-        elif isinstance(value, int):
-            state.writable(number).put(key, Linear((), value, True))
-
-
 def _is_outside(state: State, value: object, key: int) -> bool:
     """A number that is forgotten is taken to be within its type."""
     return isinstance(value, Linear) and has_overflowed(state.numbers, value, key)

@@ -7,6 +7,7 @@ from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
 from heapwright.engines.sl.extremes import BETWEEN
 from heapwright.engines.sl.predicates import Summary
 from heapwright.engines.sl.rules import Grammar, Rule
+from heapwright.engines.sl.symbolic_heap import as_part
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.types import POINTER
 from heapwright.numeric.linear import Linear, Terms
@@ -168,6 +169,9 @@ class Formula(Drawing):
                     for name, value in self.fields(number)
                 )
                 spatial.append(f"{self.name(number)} |-> {{{', '.join(fields)}}}")
+        for part in self.state.parts.values():
+            cases = [Formula(case.state(0), self._glossary).text() for case in as_part(part).cases]
+            spatial.append(f"({' or '.join(cases)})")
         values = [
             (name, "NULL" if value == 0 and type.kind == POINTER else self.number(value))
             for name, value, type in self.variables()

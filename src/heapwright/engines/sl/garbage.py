@@ -6,7 +6,7 @@ from __future__ import annotations
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.rules import is_real
 from heapwright.forms.commands import HEAP
-from heapwright.semantics.memory import Block, Pointer, State
+from heapwright.semantics.memory import LITERAL, Block, Pointer, State
 
 
 def targets(block: Block) -> list[int]:
@@ -36,10 +36,15 @@ def root_blocks(state: State) -> list[int]:
     return found
 
 
+def global_roots(state: State, globals: int) -> list[int]:
+    """The globals that the state holds. It holds a literal only while something points to that."""
+    return [number for number, block in state.blocks.items() if number < globals and block.storage != LITERAL]
+
+
 class Collector:
     def __init__(self, book: Predicates, globals: int) -> None:
         self._book = book
-        self._globals = list(range(globals))
+        self._globals = globals
         self.lost: list[Block] = []  #: the live blocks that the last collection may have lost
 
     def reach(self, blocks: dict[int, Block], roots: list[int], reached: set[int]) -> None:
@@ -82,7 +87,7 @@ class Collector:
                         dead.append((depth, index, value))
         blocks = state.blocks
         reached: set[int] = set()
-        self.reach(blocks, self._globals + root_blocks(state), reached)
+        self.reach(blocks, global_roots(state, self._globals) + root_blocks(state), reached)
         for depth, index, pointer in dead:
             if blocks[pointer.block].alive and (keeps_dead or pointer.block not in reached):
                 state.set_register(depth, index, pointer)

@@ -8,22 +8,17 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.engines.sl.garbage import closure, root_blocks, targets
+from heapwright.engines.sl.garbage import closure, global_roots, root_blocks, targets
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.renaming import Renaming
 from heapwright.engines.sl.rules import is_real, key_of_role
 from heapwright.forms.commands import HEAP, Load
 from heapwright.forms.expressions import Global
 from heapwright.forms.flow import call_graph, components, expressions_of
 from heapwright.forms.program import Program
-from heapwright.numeric.linear import Linear, Terms
+from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import FOREIGN, LITERAL, Block, Pointer, State, key_of
-
-#: Stands for a global that the callee does not mention.
-OUT_OF_REACH: Final = Block(0, LITERAL)
-#: The storage of a global or a cutpoint that is no longer followed. See `blurring.py`.
-BLURRED: Final = "blurred"
-
 
 #: Stands for a caller's block to which the callee's part points. Any access to it is an alarm.
 _FOREIGN: Final = Block(0, FOREIGN)
@@ -76,7 +71,9 @@ class Caller:
         machine.collect(state)
         self.rest, self.callee = state, state.copy()
         self.callee.frames, self.callee.held = [state.frames.pop()], ()
-        roots = [*footprint.globals, machine.ghost, *root_blocks(self.callee)]
+        self._globals = footprint.globals
+        held = [number for number in global_roots(state, machine.ghost) if number in footprint.globals]
+        roots = [*held, machine.ghost, *root_blocks(self.callee)]
         self._local, self._foreign = self._without_back_links(roots, footprint.links)
         if not self._are_held_outside():
             self._local, self._foreign = closure(state.blocks, roots), []
@@ -116,8 +113,14 @@ class Caller:
 
     def split(self) -> None:
         machine, rest, callee = self._machine, self.rest, self.callee
-        callee.blocks = dict.fromkeys(range(machine.globals), OUT_OF_REACH)
-        callee.blocks.update({number: rest.blocks.pop(number) for number in self._local})
+        # A contract may name any global. Its code names only those of the footprint.
+        callee.blocks = dict.fromkeys(
+            global_roots(rest, machine.globals) if machine.monitor else [], _FOREIGN
+        )
+        callee.parts, rest.parts = machine.parts.divide(rest.parts, self._globals)
+        for number in self._local:
+            is_shared = rest.blocks[number].storage == LITERAL
+            callee.blocks[number] = rest.blocks[number] if is_shared else rest.blocks.pop(number)
         callee.blocks.update(dict.fromkeys(self._foreign, _FOREIGN))
         callee.held = tuple([Pointer(number, 0) for number in self.cutpoints + self._foreign])
         callee.has_lost = False
@@ -130,6 +133,7 @@ class Caller:
         state = self.rest.copy()
         state.forks, state.has_arrived = 1, True
         state.has_lost = state.has_lost or exit.has_lost
+        state.parts = state.parts | exit.parts if exit.parts else state.parts
         renaming = Renaming(state, exit, self._machine.globals, self.cutpoints + self._foreign)
         count = len(self.cutpoints) + len(self._foreign)
         for index, argument in enumerate(self.arguments):
@@ -143,64 +147,3 @@ class Caller:
                 return None
         self._machine.resume(state, renaming.value(exit.held[-1]))
         return state
-
-
-class Renaming:
-    """Adds the blocks and constraints of `exit` to `state`, under new names."""
-
-    def __init__(self, state: State, exit: State, globals: int, cutpoints: list[int]) -> None:
-        self._shift = state.numbers.symbols
-        self._blocks = {
-            number: number if number < globals else state.allocated + number for number in exit.blocks
-        }
-        for index, number in enumerate(cutpoints):
-            held = exit.held[index]
-            assert isinstance(held, Pointer)
-            self._blocks[held.block] = number
-        state.allocated += exit.allocated
-        numbers = state.numbers
-        numbers.symbols += exit.numbers.symbols
-        numbers.bounds.update({symbol + self._shift: span for symbol, span in exit.numbers.bounds.items()})
-        numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
-        numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
-        for number, block in exit.blocks.items():
-            if block is OUT_OF_REACH:
-                continue
-            if block.storage in (FOREIGN, BLURRED):
-                # It is missing if it was foreign to the caller too, and went along as a cutpoint.
-                state.blocks.setdefault(self._blocks[number], block)
-            elif not isinstance(block, Summary):
-                state.blocks[self._blocks[number]] = self._cell(block)
-            elif block.root == number:
-                arguments = tuple([self._blocks[argument] for argument in block.arguments])
-                summary = Summary(
-                    block.grammar,
-                    self._blocks[number],
-                    arguments,
-                    [self.linear(self.value(c)) for c in block.counts],
-                )
-                summary.is_optional = block.is_optional
-                summary.presence = None if block.presence is None else self.linear(self.value(block.presence))
-                summary.enter(state.blocks)
-
-    def _cell(self, old: Block) -> Block:
-        block = old.copy()
-        if isinstance(old.size, Linear):
-            block.size = self.linear(self.value(old.size))
-        block.cells = {key: self.value(value) for key, value in old.cells.items()}
-        return block
-
-    def _terms(self, terms: Terms) -> Terms:
-        return tuple([(symbol + self._shift, factor) for symbol, factor in terms])
-
-    def linear(self, value: object) -> Linear:
-        assert isinstance(value, Linear)
-        return value
-
-    def value(self, value: object) -> object:
-        if isinstance(value, Linear):
-            return Linear(self._terms(value.terms), value.constant, value.computed)
-        if isinstance(value, Pointer):
-            index = None if value.index is None else self.linear(self.value(value.index))
-            return Pointer(self._blocks[value.block], value.offset, index, value.bounds)
-        return value

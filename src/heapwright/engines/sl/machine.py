@@ -5,19 +5,21 @@ from __future__ import annotations
 
 from typing import Final
 
+from heapwright.analysis.stops import Unbounded
 from heapwright.budget import Budget
 from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder, has_computed_size
-from heapwright.engines.sl.forgetting import forget_numbers, loosen_flags
+from heapwright.engines.sl.forgetting import forget_numbers
 from heapwright.engines.sl.garbage import Collector
+from heapwright.engines.sl.parts import Parts
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.survey import holds_pointer
-from heapwright.engines.sl.symbolic_heap import Canonical, SymbolicHeap
+from heapwright.engines.sl.symbolic_heap import Canonical, Part, SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
 from heapwright.forms.commands import STATIC, Access, Allocate
-from heapwright.forms.expressions import FunctionAddress, compute
+from heapwright.forms.expressions import Expression, FunctionAddress, Global, compute
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import BYTE, STRUCT, VOID, Type
 from heapwright.numeric.linear import Linear
@@ -26,6 +28,7 @@ from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible, where
 from heapwright.semantics.memory import (
     GIVEN,
+    LITERAL,
     NO_END,
     UNWRITTEN,
     Block,
@@ -39,6 +42,7 @@ from heapwright.semantics.symbolic import Symbolic, linear
 
 #: An index or a size with more values than this is not followed value by value.
 _MOST_CASES: Final = 300
+_MOST_BLOCKS: Final = 150
 _FEW_CASES: Final = 4
 _SMALL_ARRAY: Final = 32
 
@@ -50,12 +54,14 @@ class Machine(Symbolic):
         super().__init__(program, budget)
         self.precision = precision
         self.follows_overflow = True
+        self.most_blocks = _MOST_BLOCKS  #: in a folded state, beside the globals
         self.book = Predicates()
         ghost = self.ghost = self.globals  # One more global holds the extremes.
         self.globals += 1
         self.collector = Collector(self.book, self.globals)
         self.folder = Folder(self.book, precision, orientation, program.pointer_size, ghost)
         self.unfolder = Unfolder(self.book, precision, program, ghost)
+        self.parts = Parts(precision.survey.groups if precision.keeps_apart else [], self.globals)
 
     def use(self, precision: Precision) -> None:
         """It must agree with the first in what a state consists of."""
@@ -64,23 +70,50 @@ class Machine(Symbolic):
     def boot(self, function: Function | None = None) -> State:
         state = super().boot(function)
         state.add(Block(0, STATIC))
+        self.unfolder.literals.update(
+            {n: block for n, block in state.blocks.items() if block.storage == LITERAL}
+        )
         return state
+
+    def evaluate(self, state: State, expression: Expression) -> object:
+        if isinstance(expression, Global) and expression.index not in state.blocks:
+            if expression.text is None:
+                self._split(self.parts.cases(state, expression.index))
+            state.blocks[expression.index] = self.unfolder.literals[expression.index]
+        return super().evaluate(state, expression)
 
     def abstract(self, state: State) -> SymbolicHeap:
         self.collect(state)
         if not self.precision.keeps_constants:
             forget_numbers(state, self.precision.survey)
-        if self.precision.joins_flags:
-            loosen_flags(state, self.precision.survey)
         self.folder.fold(state)
         facts, work, self.book.work = len(state.numbers.facts), self.book.work, 0
         self.budget.spend(4 + 2 * len(state.blocks) + facts * (4 + facts // 16) + work)
+        if self.precision.keeps_apart:
+            self._keep_apart(state)
+        return self._canonical(state)
+
+    def _keep_apart(self, state: State) -> None:
+        parts: dict[int, object] = {}
+        for group, own in self.parts.split_off(state).items():
+            heap = self._canonical(own)
+            self.check_size(heap, state)
+            parts[group] = Part([heap.join(heap, self.book, self.precision, 0)])
+        state.parts = state.parts | parts if parts else state.parts
+        self.budget.spend(len(state.parts) // 32 + 4 * len(parts))
+
+    def check_size(self, heap: SymbolicHeap, state: State) -> None:
+        if heap.size() > self.most_blocks:
+            position = where(state) if state.frames else None
+            raise Unbounded("the heap here grows in a shape for which no predicate was found", position)
+
+    def _canonical(self, state: State) -> SymbolicHeap:
         return Canonical(
             state, self.globals, self.precision, self.unfolder.most_cells, self.program.pointer_size
         ).heap
 
     def _settle(self, state: State) -> None:
-        if (self.precision.counted or self.precision.joins_flags) and not self.unfolder.settle(state):
+        if self.precision.counted and not self.unfolder.settle(state):
             raise Infeasible
 
     def stop(self, state: State) -> None:

@@ -30,7 +30,7 @@ class Precision:
         exact_up_to: int = 0,
         ordered: list[int] | None = None,
         joins_variables: bool = False,
-        joins_flags: bool = False,
+        keeps_apart: bool = False,
     ) -> None:
         self.survey = survey
         self.keeps_constants = keeps_constants
@@ -48,7 +48,7 @@ class Precision:
         self.counted = sorted(survey.structs)[:MOST_COUNTED] if keeps_data and survey.computes else []
         self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
-        self.joins_flags = joins_flags  #: constants in globals, each perhaps with a predicate that it guards
+        self.keeps_apart = keeps_apart  #: groups of globals, which then bear no relation to anything else
 
         self.summarised: set[str] = set()  #: the functions that are not inlined, though they do not recur
         self.of_summaries: dict[str, Precision] = {}  #: for those of them that have one of their own
@@ -66,7 +66,7 @@ class Precision:
             exact_up_to=self.exact_up_to,
             ordered=whole.ordered,
             joins_variables=whole.joins_variables,
-            joins_flags=whole.joins_flags,
+            keeps_apart=whole.keeps_apart,
         )
         part.counted, part.summarised = whole.counted, whole.summarised
         return part
@@ -89,7 +89,10 @@ def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: boo
         )
 
     steps = [
-        (Precision(survey, joins_flags=True), len(survey.global_flags) > _MANY_FLAGS and not has_goals),
+        (
+            Precision(survey, keeps_apart=True, joins_variables=survey.most_variables > MANY_VARIABLES),
+            bool(survey.groups) and not has_goals,
+        ),
         (
             Precision(survey, keeps_constants=not has_many_flags, joins_variables=True),
             survey.most_variables > MANY_VARIABLES and not has_goals,

@@ -36,7 +36,6 @@ class Summary(Block):
         self.arguments = arguments
         self.counts = counts
         self.is_optional = False
-        self.presence: Linear | None = None  #: if kept: 1 where an optional one is there, and else 0
 
     def child(self) -> Child:
         return (self.root, self.arguments, self.grammar.signature)

@@ -87,7 +87,7 @@ class Join:
         self._find_equalities()
         if rounds < 60:
             self._bound_slots()
-        if rounds < 40 and not precision.joins_flags:
+        if rounds < 40:
             self._bound_differences(precision.relates_data)
         self._renormalise()
 

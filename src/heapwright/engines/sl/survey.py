@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import Final
 
+from heapwright.engines.sl.groups import independent_groups
 from heapwright.forms.commands import Access, Allocate, Assign, Call, Intrinsic, Load, Store
-from heapwright.forms.expressions import Binary, Constant, Expression, Global
+from heapwright.forms.expressions import Binary, Constant, Expression
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER, STRUCT, VOID, Type
@@ -19,6 +20,7 @@ from heapwright.semantics.memory import key_of
 MANY_VARIABLES: Final = 4
 #: A field that is given more constants than this holds data, and does not tell kinds of cells apart.
 _MANY_CONSTANTS: Final = 8
+_LARGEST_VARIABLE: Final = 4096
 _NO_STRINGS: Final = ("abstract", "between", "pin", "is_object", "dispose", "replace", "aligned")
 
 
@@ -30,7 +32,8 @@ class Survey:
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
         self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
         self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
-        self.global_flags: set[tuple[int, int]] = set()  #: the blocks and keys of those that are global
+        self.groups = independent_groups(program)  #: of globals, if there are many
+        self.most_links = 0  #: in one variable
         self._pointer_keys: dict[Type, list[int]] = {}
         self.has_strings = False  #: whether any is measured
         self.computes = False
@@ -68,8 +71,6 @@ class Survey:
                     if isinstance(command, Store):
                         place = (command.owner, key_of(command.offset, command.type))
                         stored.setdefault(place, set()).add(command.value.value)
-                        if isinstance(command.address, Global) and function.is_called:
-                            self.global_flags.add((command.address.index, place[1]))
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
                     self.loads[link] = self.loads.get(link, 0) + 1
@@ -78,6 +79,13 @@ class Survey:
                 for expression in expressions_of(command):
                     if isinstance(expression, Binary):
                         self._note(function, expression, constants)
+        allocations = [c for f in program.functions.values() for c in f.code if isinstance(c, Allocate)]
+        for content in [
+            *[variable.content for variable in program.globals],
+            *[c.content for c in allocations],
+        ]:
+            if content is not None and content.size <= _LARGEST_VARIABLE and holds_pointer(content):
+                self.most_links = max(self.most_links, len(self.pointer_keys(content)))
         #: The struct and key of each field that is given many constants.
         self.crowded = {place for place, values in stored.items() if len(values) > _MANY_CONSTANTS}
         #: Where a bound on a difference may come to rest.
@@ -101,7 +109,8 @@ class Survey:
         if operation.compares:
             if operation.left.type.kind != POINTER:
                 self.compares = True
-                constants.update([part.value for part in operation.operands() if isinstance(part, Constant)])
+                operands = [] if function.is_model else operation.operands()
+                constants.update([part.value for part in operands if isinstance(part, Constant)])
         elif operation.type.kind != POINTER:
             self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
             if operation.operator == "*":

@@ -13,7 +13,7 @@ from typing import Final, TypeAlias
 
 from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.folding import is_array, is_fill
-from heapwright.engines.sl.garbage import root_blocks, targets
+from heapwright.engines.sl.garbage import global_roots, root_blocks, targets
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import Predicates, Summary
 from heapwright.engines.sl.relations import Join, Slots
@@ -47,9 +47,11 @@ class Subtree:
 class SymbolicHeap:
     """`sample` is a state with this skeleton, and `order` lists its blocks as the skeleton numbers them."""
 
-    def __init__(self, sample: State, order: list[int], slots: Slots) -> None:
+    def __init__(self, sample: State, order: list[int], globals: int, slots: Slots) -> None:
         self.sample = sample
         self.order = order
+        self.globals = globals
+        self.parts: dict[int, object] = sample.parts  #: a `Part` for each group of globals that is kept apart
         self.slots = slots
         self.skeleton: Hashable = None
         self.rounds = 0  #: the joins so far that changed its numbers
@@ -59,6 +61,10 @@ class SymbolicHeap:
         self.cells: dict[int, dict[int, object]] = {}  #: each cell's values, as the skeleton has them
         self.registers: list[list[object]] = []  #: likewise for each frame, and last for `State.held`
 
+    def size(self) -> int:
+        """The blocks beside the globals."""
+        return len([number for number in self.order if number >= self.globals])
+
     def fits(self, other: SymbolicHeap) -> bool:
         """Whether the two, which have one skeleton, can be joined."""
         for field, subtree in other.subtrees.items():
@@ -67,7 +73,7 @@ class SymbolicHeap:
                 own.offset != subtree.offset or own.grammar.signature != subtree.grammar.signature
             ):
                 return False
-        return True
+        return self.parts is other.parts or self.parts.keys() == other.parts.keys()
 
     def includes(self, other: SymbolicHeap) -> bool:
         for node, grammar in self.grammars.items():
@@ -85,13 +91,26 @@ class SymbolicHeap:
         for field, subtree in self.subtrees.items():
             if not subtree.is_optional and field not in other.subtrees:
                 return False
-        return self.slots.includes(other.slots)
+        return self.slots.includes(other.slots) and self._includes_parts(other)
+
+    def _includes_parts(self, other: SymbolicHeap) -> bool:
+        if self.parts is other.parts:
+            return True
+        for group, part in self.parts.items():
+            theirs = other.parts.get(group)
+            if part is not theirs and (theirs is None or not as_part(part).includes(as_part(theirs))):
+                return False
+        return len(self.parts) == len(other.parts)
 
     def join(self, other: SymbolicHeap, book: Predicates, precision: Precision, rounds: int) -> SymbolicHeap:
         slots = self.slots
         if other is self or not slots.includes(other.slots):
             slots = Join(slots, other.slots, rounds, precision).slots
-        joined = SymbolicHeap(self.sample, self.order, slots)
+        joined = SymbolicHeap(self.sample, self.order, self.globals, slots)
+        joined.parts = self.parts.copy() if self.parts is not other.parts else self.parts
+        for group, part in other.parts.items() if self.parts is not other.parts else ():
+            if part is not self.parts[group]:
+                joined.parts[group] = as_part(self.parts[group]).join(as_part(part), book, precision)
         joined.skeleton, joined.cells, joined.registers = self.skeleton, self.cells, self.registers
         joined.rounds = rounds + (other is not self and slots is not self.slots)
         joined.grammars = {
@@ -109,10 +128,14 @@ class SymbolicHeap:
         sample, state = self.sample, State()
         state.numbers = self.slots.numbers.copy()
         state.has_lost, state.hides_pointer = sample.has_lost, sample.hides_pointer
-        state.allocated = len(self.order)
-        numbers = {old: new for new, old in enumerate(self.order)}
+        state.parts, state.allocated = self.parts, self.globals
+        names = []  # of the nodes. A global keeps its own.
+        for old in self.order:
+            names.append(old if old < self.globals else state.allocated)
+            state.allocated += old >= self.globals
+        numbers = dict(zip(self.order, names, strict=True))
         rows = [
-            [self._value(value, (-1 - depth, index)) for index, value in enumerate(row)]
+            [self._value(value, (-1 - depth, index), names) for index, value in enumerate(row)]
             for depth, row in enumerate(self.registers)
         ]
         state.held = tuple(rows[-1])
@@ -122,46 +145,77 @@ class SymbolicHeap:
             )
         for node, old in enumerate(self.order):
             block = sample.blocks[old]
-            if isinstance(block, Summary):
-                if block.root == old:
-                    arguments = tuple([numbers[n] for n in block.arguments])
-                    Summary(self.grammars[node], node, arguments, self._counts(node, dimensions)).enter(
-                        state.blocks
-                    )
-            else:
-                state.blocks[node] = block if block.storage == LITERAL else self._block(state, node, block)
+            if block.storage == LITERAL:
+                state.blocks[names[node]] = block
+            elif not isinstance(block, Summary):
+                state.blocks[names[node]] = self._block(state, node, block, names)
+            elif block.root == old:
+                arguments = tuple([numbers[n] for n in block.arguments])
+                counts = self._counts(node, dimensions)
+                Summary(self.grammars[node], names[node], arguments, counts).enter(state.blocks)
         for field, subtree in self.subtrees.items():
-            arguments = (field[0],) * len(subtree.grammar.signature)
+            arguments = tuple([names[field[0]] for _ in subtree.grammar.signature])
             summary = Summary(subtree.grammar, state.allocated, arguments, self._counts(field, dimensions))
             summary.is_optional = subtree.is_optional
-            summary.presence = self.slots.values.get(("presence", field)) if subtree.is_optional else None
             pointer = Pointer(state.add(summary), subtree.offset)
             if field[0] < 0:
                 rows[-1 - field[0]][field[1]] = pointer
             else:
-                state.blocks[field[0]].put(field[1], pointer)
+                state.blocks[names[field[0]]].put(field[1], pointer)
         return state
 
     def _counts(self, where: object, dimensions: int) -> list[Linear]:
         return [self.slots.value(("count", where, index)) for index in range(dimensions)]
 
-    def _block(self, state: State, node: int, sample: Block) -> Block:
+    def _block(self, state: State, node: int, sample: Block, names: list[int]) -> Block:
         size = self.slots.values.get(("size", node))
         block = Block(sample.size if size is None else size, sample.storage, sample.origin)
         block.alive, block.fill, block.died, block.owner = sample.alive, sample.fill, sample.died, state.token
         block.type = sample.type
         for key, value in self.cells[node].items():
-            block.put(key, self._value(value, (node, key)))
+            block.put(key, self._value(value, (node, key), names))
         return block
 
-    def _value(self, value: object, place: Field) -> object:
+    def _value(self, value: object, place: Field, names: list[int]) -> object:
         if isinstance(value, tuple):
             return (
-                Pointer(value[0], 0, self.slots.values[place], value[2])
+                Pointer(names[value[0]], 0, self.slots.values[place], value[2])
                 if value[1] is None
-                else Pointer(value[0], value[1], None, value[2])
+                else Pointer(names[value[0]], value[1], None, value[2])
             )
         return self.slots.values[place] if value is _SLOT or value is _COUNTER else value
+
+
+class Part:
+    """The cases in which some globals may be, whatever the rest of the state is. See `parts.py`."""
+
+    def __init__(self, cases: list[SymbolicHeap]) -> None:
+        self.cases = cases
+
+    def includes(self, other: Part) -> bool:
+        return all(self._covers(case) for case in other.cases)
+
+    def _covers(self, case: SymbolicHeap) -> bool:
+        return any(
+            own is case or (own.skeleton == case.skeleton and own.includes(case)) for own in self.cases
+        )
+
+    def join(self, other: Part, book: Predicates, precision: Precision) -> Part:
+        cases = self.cases.copy()
+        for new in [case for case in other.cases if not self._covers(case)]:
+            alike = [
+                index for index, old in enumerate(cases) if old.skeleton == new.skeleton and old.fits(new)
+            ]
+            if alike:
+                cases[alike[0]] = cases[alike[0]].join(new, book, precision, cases[alike[0]].rounds)
+            else:
+                cases.append(new)
+        return self if cases == self.cases else Part(cases)
+
+
+def as_part(value: object) -> Part:
+    assert isinstance(value, Part)
+    return value
 
 
 class Canonical:
@@ -175,11 +229,11 @@ class Canonical:
         self._most_cells = most_cells
         self._sizes = (0, (1 << 8 * pointer_size - 1) - 1)
         self._pointer_code = 2 * pointer_size
-        self._order = list(range(globals))
-        self._numbers = {number: number for number in self._order}
+        self._order = sorted(global_roots(state, globals))
+        self._numbers = {number: node for node, number in enumerate(self._order)}
         self._references: dict[int, int] = {}
         self._totals = [Linear((), 0, True) for _ in most_cells]
-        self.heap = SymbolicHeap(state, self._order, Slots(state.numbers))
+        self.heap = SymbolicHeap(state, self._order, globals, Slots(state.numbers))
         for number, block in state.blocks.items():
             if not isinstance(block, Summary) or block.root == number:
                 for target in targets(block):
@@ -191,6 +245,7 @@ class Canonical:
         while done < len(self._order):
             parts.append(self._read_node(done))
             done += 1
+        parts.append(tuple([(node, number) for node, number in enumerate(self._order) if number < globals]))
         self.heap.skeleton = tuple(parts)
         for index, total in enumerate(self._totals):
             self.heap.slots.add(("total", index), total, (0, most_cells[index]))
@@ -327,10 +382,6 @@ class Canonical:
             return False
         self.heap.subtrees[field] = Subtree(summary.grammar, pointer.offset, summary.is_optional)
         self._count(field, summary)
-        if self._precision.joins_flags:
-            unknown = summary.is_optional and summary.presence is None
-            presence = self._state.numbers.fresh(0, 1) if unknown else summary.presence or Linear((), 1)
-            self.heap.slots.add(("presence", field), Linear(presence.terms, presence.constant, True), (0, 1))
         return True
 
     def _count(self, where: object, summary: Summary) -> None:

@@ -19,8 +19,9 @@ from heapwright.analysis.stops import Unbounded
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.blurring import Region, blur
-from heapwright.engines.sl.locality import BLURRED, OUT_OF_REACH, Caller
+from heapwright.engines.sl.locality import Caller
 from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.renaming import BLURRED
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.summaries import summary_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
@@ -218,10 +219,7 @@ class TolerantAnalysis(Analysis):
         return super().intrinsic(state, command, values)
 
     def _require_tracked(self, state: State, address: object) -> None:
-        if isinstance(address, Pointer):
-            if state.blocks[address.block] is OUT_OF_REACH:
-                raise _Untracked
-        elif self._is_wild(state, address):
+        if self._is_wild(state, address):
             raise _Untracked
 
     def _is_wild(self, state: State, value: object) -> bool:
@@ -253,9 +251,10 @@ class TolerantAnalysis(Analysis):
             raise _Escape(region)
 
     def evaluate(self, state: State, expression: Expression) -> object:
+        value = super().evaluate(state, expression)
         if isinstance(expression, Global) and state.blocks[expression.index].storage == BLURRED:
             return self.unknown(state, (BLURRED, expression.index), self.size_type)
-        return super().evaluate(state, expression)
+        return value
 
     def as_number(self, state: State, value: object, type: Type) -> object:
         if isinstance(value, (Pointer, FunctionAddress)):

@@ -33,6 +33,7 @@ class Unfolder:
     def __init__(self, book: Predicates, precision: Precision, program: Program, ghost: int) -> None:
         self._book = book
         self._ghost = ghost
+        self.literals: dict[int, Block] = {}
         self._precision = precision
         #: Live blocks fit in the address space, and unless a property is checked they are fewer still.
         most = 1 << 64 if program.checks.is_competition else LONGEST_INPUT
@@ -50,7 +51,7 @@ class Unfolder:
         found = []
         for id in sorted(summary.grammar.first):
             case = state.copy()
-            if _assume_presence(case, summary, 1) and self._apply(case, summary, self._book.rules[id]):
+            if self._apply(case, summary, self._book.rules[id]):
                 found.append(case)
         if summary.is_optional:
             case = state.copy()
@@ -64,18 +65,12 @@ class Unfolder:
             return self._splits(state, summary, number)
         absent, present = state.copy(), state.copy()
         Summary(summary.grammar, number, summary.arguments, summary.counts).enter(present.blocks)
-        cases = [present] if _assume_presence(present, summary, 1) else []
-        return [*cases, absent] if self._remove(absent, summary) else cases
+        return [present, absent] if self._remove(absent, summary) else [present]
 
     def settle(self, state: State) -> bool:
         """Removes the optional predicates that are too small to be there. Gives False if none may be."""
         for summary in list(state.blocks.values()):
             if isinstance(summary, Summary) and summary.is_optional:
-                presence = summary.presence
-                if presence is not None and state.numbers.range(state.numbers.resolve(presence))[1] == 0:
-                    if not self._remove(state, summary):
-                        return False
-                    continue
                 for index, count in enumerate(summary.counts):
                     if (
                         state.numbers.range(state.numbers.resolve(count))[1]
@@ -96,7 +91,7 @@ class Unfolder:
             for index, value in enumerate(frame.registers):
                 if isinstance(value, Pointer) and value.block == summary.root:
                     state.set_register(depth, index, 0)
-        return _assume_presence(state, summary, 0) and self._share(state, summary.counts, [])
+        return self._share(state, summary.counts, [])
 
     def _splits(self, state: State, summary: Summary, number: int) -> list[State]:
         found = []
@@ -142,6 +137,8 @@ class Unfolder:
             value = between(state, self._ghost, key) if datum is BETWEEN else instance(state.numbers, datum)
             if value is None and datum is not None:
                 return False
+            if isinstance(value, Pointer):
+                state.blocks[value.block] = self.literals[value.block]
             cell.put(key, value)
         for key, variable, offset in rule.links:
             bounds = cell.cells.pop(ghost_key(LINK_BOUNDS, key), None) if key >= 0 else None
@@ -212,7 +209,3 @@ class Unfolder:
                         ):
                             return False
         return True
-
-
-def _assume_presence(state: State, summary: Summary, presence: int) -> bool:
-    return summary.presence is None or state.numbers.assume(summary.presence, presence, presence)

@@ -13,8 +13,8 @@ from typing import TypeAlias
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, ROLE, parent_key
 from heapwright.engines.sl.contracts.reading import Reader
 from heapwright.engines.sl.data import old_key
-from heapwright.engines.sl.locality import Renaming
 from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.renaming import Renaming
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE
 from heapwright.forms import separation
@@ -143,7 +143,7 @@ class Builder:
         alike = [index for index, known in enumerate(heaps) if known.skeleton == heap.skeleton]
         if any(heaps[index].includes(heap) for index in alike):
             return
-        if len(heap.order) > _LARGEST_PIECE + machine.globals:
+        if heap.size() > _LARGEST_PIECE:
             raise GaveUp("no predicate was found for the heaps of a shape's definition")
         index = next((index for index in alike if heaps[index].fits(heap)), len(heaps))
         if index == len(heaps):
@@ -217,7 +217,7 @@ def assemble(
         if not all(is_hole(state, ours) or is_hole(piece, theirs) for ours, theirs in shared):
             return None
         numbers = [
-            *range(machine.globals),
+            *(number for number in range(machine.globals) if number in state.blocks),
             *(ours.block for ours, theirs in shared if is_hole(piece, theirs)),
         ]
         kept = {number: state.blocks[number] for number in numbers}

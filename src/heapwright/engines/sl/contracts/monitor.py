@@ -17,6 +17,7 @@ from heapwright.engines.sl.contracts.matching import Goal as Sequent
 from heapwright.engines.sl.contracts.matching import Matcher
 from heapwright.engines.sl.contracts.production import Producer, give_away
 from heapwright.engines.sl.contracts.reading import Reader, Scope
+from heapwright.engines.sl.garbage import global_roots
 from heapwright.engines.sl.locality import footprints
 from heapwright.forms.commands import (
     STATIC,
@@ -277,7 +278,7 @@ class Monitor:
             self._stand_ins[callee] = Producer(self.reader, stand_in.ensures, self.grammar, False)
         producer = self._stand_ins[callee]
         olds = [path for path in dict.fromkeys(map(old_prefix, stand_in.ensures.paths())) if path.hops]
-        shared = [Pointer(variable.index, 0) for variable in self.task.program.globals]
+        shared = [Pointer(number, 0) for number in global_roots(state, self.analysis.ghost)]
         cases = self.reader.all_values(
             state.copy(), [_unaged(path) for path in (*olds, *stand_in.kept)], scope
         )

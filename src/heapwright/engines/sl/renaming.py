@@ -1,0 +1,73 @@
+# compiled: sl
+"""Puts two states that share no block side by side, as when a callee's part returns to its caller."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.engines.sl.predicates import Summary
+from heapwright.numeric.linear import Linear, Terms
+from heapwright.semantics.memory import FOREIGN, LITERAL, Block, Pointer, State
+
+#: The storage of a global or a cutpoint that is no longer followed. See `blurring.py`.
+BLURRED: Final = "blurred"
+
+
+class Renaming:
+    """Adds the blocks and constraints of `exit` to `state`, under new names."""
+
+    def __init__(self, state: State, exit: State, globals: int, cutpoints: list[int]) -> None:
+        self._shift = state.numbers.symbols
+        self._blocks = {
+            number: number if number < globals else state.allocated + number for number in exit.blocks
+        }
+        for index, number in enumerate(cutpoints):
+            held = exit.held[index]
+            assert isinstance(held, Pointer)
+            self._blocks[held.block] = number
+        state.allocated += exit.allocated
+        numbers = state.numbers
+        numbers.symbols += exit.numbers.symbols
+        numbers.bounds.update({symbol + self._shift: span for symbol, span in exit.numbers.bounds.items()})
+        numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
+        numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
+        for number, block in exit.blocks.items():
+            if block.storage == LITERAL:
+                state.blocks[self._blocks[number]] = block
+            elif block.storage in (FOREIGN, BLURRED):
+                # It is missing if it was foreign to the caller too, and went along as a cutpoint.
+                state.blocks.setdefault(self._blocks[number], block)
+            elif not isinstance(block, Summary):
+                state.blocks[self._blocks[number]] = self._cell(block)
+            elif block.root == number:
+                arguments = tuple([self._blocks[argument] for argument in block.arguments])
+                summary = Summary(
+                    block.grammar,
+                    self._blocks[number],
+                    arguments,
+                    [self.linear(self.value(c)) for c in block.counts],
+                )
+                summary.is_optional = block.is_optional
+                summary.enter(state.blocks)
+
+    def _cell(self, old: Block) -> Block:
+        block = old.copy()
+        if isinstance(old.size, Linear):
+            block.size = self.linear(self.value(old.size))
+        block.cells = {key: self.value(value) for key, value in old.cells.items()}
+        return block
+
+    def _terms(self, terms: Terms) -> Terms:
+        return tuple([(symbol + self._shift, factor) for symbol, factor in terms])
+
+    def linear(self, value: object) -> Linear:
+        assert isinstance(value, Linear)
+        return value
+
+    def value(self, value: object) -> object:
+        if isinstance(value, Linear):
+            return Linear(self._terms(value.terms), value.constant, value.computed)
+        if isinstance(value, Pointer):
+            index = None if value.index is None else self.linear(self.value(value.index))
+            return Pointer(self._blocks[value.block], value.offset, index, value.bounds)
+        return value
