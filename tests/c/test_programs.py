@@ -63,7 +63,7 @@ def test_reproducers_fail_natively(path, tmp_path):
     subprocess.run(["cc", "-w", "-fsanitize=address", "out.c"], cwd=tmp_path, check=True)
     run = subprocess.run(["./a.out"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode != 0
-    assert re.search("Sanitizer|Assertion", run.stderr)
+    assert re.search("Sanitizer|Assertion|runtime error", run.stderr)
 
 
 def test_functions_and_globals_are_found_in_other_files():

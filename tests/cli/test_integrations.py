@@ -37,7 +37,8 @@ def test_the_action_checks_and_writes_sarif(shell):
     env |= shell.environment | {"RUNNER_TEMP": "temp", "GITHUB_OUTPUT": "outputs"}
     assert subprocess.run(["bash", "-e", "-c", step["run"]], cwd=shell.folder, env=env).returncode == 1
     log = json.loads((shell.folder / "heapwright.sarif").read_text())
-    assert [result["ruleId"] for result in log["runs"][0]["results"]] == ["invalid-free", "unknown"]
+    rules = [result["ruleId"] for result in log["runs"][0]["results"]]
+    assert rules == ["invalid-free", "unknown", "unknown"]
     assert (shell.folder / "outputs").read_text() == "exit-code=1\n" and not (shell.folder / "x").exists()
 
 

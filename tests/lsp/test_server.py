@@ -169,8 +169,9 @@ async def test_viper_and_unknown(editor, shell):
     assert [fault.code for fault in await editor.diagnostics("a.vpr")] == ["assert.failed:assertion.false"]
     assert await editor.lenses("a.vpr") == ["proved: good", "failed: bad"]
     editor.open("open.c")
-    [gap] = await editor.diagnostics("open.c")
-    assert gap.severity == types.DiagnosticSeverity.Information and "elsewhere" in gap.message
+    gaps = await editor.diagnostics("open.c")
+    assert [gap.range.start.line for gap in gaps] == [0, 3]  # The input, and its open check.
+    assert all(g.severity == types.DiagnosticSeverity.Information and "elsewhere" in g.message for g in gaps)
     editor.client.text_document_did_close(types.DidCloseTextDocumentParams(editor.document("a.vpr")))
     assert await editor.diagnostics("a.vpr") == []
 

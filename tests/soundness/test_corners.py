@@ -103,7 +103,7 @@ def test_a_recursion_is_named_if_its_depth_grows_with_the_input(path, named):
 
 @pytest.mark.parametrize("path", ["LIST FREE"], indirect=True)
 def test_an_error_in_one_prover_lets_the_next_one_try(path, monkeypatch):
-    monkeypatch.setattr("heapwright.engines.sl.prover.Prover.run", lambda *_: 1 // 0)
+    monkeypatch.setattr("heapwright.engines.sl.prover._MainStrategy.prove", lambda *_: 1 // 0)
     result = check_here(str(path), Options(), Budget(600))
     assert (result.verdict, result.stats.engine) == ("proved", "forest")
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -54,7 +55,9 @@ def test_faults_are_told_and_reproduced(name, body, tmp_path):
     result = check(program(tmp_path, body), Options(reproducer="out.c", timeout=20))
     assert result.verdict == "refuted", result.reason
     assert body.split("// ")[1] in " ".join((result.findings[0].message, *result.findings[0].notes))
-    if name != "dead_buffer":  # Only the C library touches it, where no sanitizer looks.
+    if name == "warning_after_close":  # The complaint has no stream left to go to.
+        assert native_run(result, tmp_path).returncode == -signal.SIGABRT
+    elif name != "dead_buffer":  # Only the C library touches it, where no sanitizer looks.
         assert_fails(result, tmp_path)
 
 

@@ -125,6 +125,7 @@ def test_a_proof_is_none_while_every_run_seems_cut_off(tmp_path, end):
     ("word", "used", "unused"),
     [
         ("volatile", "volatile int v; @ return v;", "volatile int v = 0; return v;"),
+        ("labels", "void *p[] = {&&a, &&b}; goto *p[ANY & 1]; a: b:;", "void *p = &&a; goto *p; a:;"),
         ("__clang__", "#ifndef __clang__\nreach_error();\n#endif", ""),
     ],
 )

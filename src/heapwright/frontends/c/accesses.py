@@ -218,7 +218,7 @@ class AccessLowering(Ordering):
             return place.base
         self.check_indices(place, node)
         if place.type.is_aggregate:
-            self.emit(Bulk("move", [self.address(place), value, self.size(place.type.size)]), self.at(node))
+            self.emit(Bulk("copy", [self.address(place), value, self.size(place.type.size)]), self.at(node))
             return self.address(place)
         self._access(Store(place.base, place.offset, place.type, value), place, node)
         return value

@@ -9,7 +9,7 @@ import re
 from ctypes import c_void_p
 from typing import NamedTuple
 
-from heapwright.frontends.c import clang, printed, tree
+from heapwright.frontends.c import clang, internals, printed, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.printed import Attribute, attributes_on
 from heapwright.frontends.c.unit import Unit
@@ -169,6 +169,8 @@ def gaps_inside(unit: Unit, nodes: list[tree.Node]) -> list[Gap]:
             found += gaps_on(unit, node.cursor, attributes_on(node.cursor) if node.kind != tree.CAST else [])
         elif node.kind == tree.ASM and "section" in clang.assembly(node.cursor)[0]:
             found.append(Gap("assembly that fills another section", unit.position(node.cursor), True))
+        elif node.kind == tree.BLOCK and internals.changes_floating_point(node.cursor):
+            found.append(Gap("a pragma that changes floating point", unit.position(node.cursor)))
         elif node.kind == tree.ATTRIBUTED:
             found += [
                 Gap(f"the attribute `{name}`", unit.position(node.cursor)) for name in _assumptions(node)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapwright.forms.commands import LARGEST_LOCAL
 from heapwright.forms.expressions import Register
 from heapwright.forms.types import FLOAT, NOTHING
-from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.attributes import cleanup_of
 from heapwright.frontends.c.places import Place
 from heapwright.frontends.c.statements import StatementLowering
@@ -62,6 +62,9 @@ class FunctionLowering(StatementLowering):
         """What must be known before the first statement is lowered."""
         self._has_body = bool(clang.is_definition(nodes[0].cursor))
         self._huge = next(filter(self._is_huge, nodes), None) if self.linker.rules.stack else None
+        self.function_names = {
+            name for node in nodes if node.form == internals.PREDEFINED for name in node.children
+        }
         for node in nodes:
             if node.kind == tree.UNARY and node.operator == "&":
                 operand = node.children[0].bare()
@@ -75,6 +78,8 @@ class FunctionLowering(StatementLowering):
                 self.has_compound_literals = True
             elif node.kind == tree.LABEL_ADDRESS:
                 self.label_addresses[clang.referenced(node.children[0].cursor).statement] = node
+        if len(self.label_addresses) > 1:
+            self.linker.assume("labels whose addresses are taken do not share one")
 
     def _is_huge(self, node: Node) -> bool:
         is_local = node.kind == tree.VARIABLE and not clang.has_global_storage(node.cursor)

@@ -79,6 +79,11 @@ def chooses_first(cursor: Cursor) -> bool:
     return bool(_bits(cursor.statement, 19, 1))
 
 
+def changes_floating_point(block: Cursor) -> bool:
+    """Whether a pragma gives a block other rules for floating point than the code around it has."""
+    return bool(_bits(block.statement, 9, 1))
+
+
 def is_bit_cast(cursor: Cursor) -> bool:
     """Whether a conversion keeps the bytes, and not the value."""
     return _bits(cursor.statement, 19, 7) == _BIT_CAST

@@ -188,12 +188,13 @@ class Linker:
         variable = self.static_locals[cursor.declaration] = self.variable(Definition(unit, cursor))
         return variable
 
-    def literal(self, unit: Unit, text: bytes) -> Global:
-        """Compilers give equal literals of one file one address."""
-        if (unit, text) not in self._globals:
+    def literal(self, unit: Unit, text: bytes, is_function_name: bool = False) -> Global:
+        """Compilers give equal literals of one file one address. `__func__` may have that one, or its own."""
+        identity = unit, text, is_function_name
+        if identity not in self._globals:
             type = Type(ARRAY, f"char[{len(text)}]", len(text), False, BYTE)
-            self._add((unit, text), "a string literal", type, text)
-        return self._globals[unit, text]
+            self._add(identity, "a string literal", type, text)
+        return self._globals[identity]
 
     def anonymous(self, type: Type) -> Global:
         return self._add(object(), "a compound literal", type, None)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from heapwright.forms.expressions import Constant, Expression, Global, Register
 from heapwright.forms.types import ARRAY, INT, NOTHING, POINTER, Type
 from heapwright.frontends.builder import binary, cast, is_true, is_zero
@@ -23,6 +25,7 @@ def is_place(node: Node) -> bool:
 
 class LvalueLowering(ArithmeticLowering):
     variables: dict[int, Register | Global]  #: by the identity of the declaration
+    function_names: Container[Node] = ()  #: the literals that stand for `__func__` and its kin
 
     def value(self, node: Node) -> Expression:
         raise NotImplementedError
@@ -49,7 +52,7 @@ class LvalueLowering(ArithmeticLowering):
             return self._aligned(self._pointee(node.children[0]), node)
         if node.kind == tree.STRING_LITERAL:
             text, width = internals.string_bytes(node.cursor)
-            literal = self.linker.literal(self.unit, text + bytes(width))
+            literal = self.linker.literal(self.unit, text + bytes(width), node in self.function_names)
             return Place(literal.content, literal)
         if node.kind == tree.COMPOUND_LITERAL:
             return self.compound_literal(node)

@@ -90,12 +90,21 @@ class _Promises:
         return Effects(self._program)
 
     def check(self) -> None:
-        for name, promises in self._promised.items():
-            function, names = self._program.functions[name], {promise.name for promise in promises}
+        promised = {
+            self._program.functions[name]: {promise.name for promise in promises}
+            for name, promises in self._promised.items()
+        }
+        # Effects are read before any doubt is added, since a doubt counts as code that may do anything.
+        broken = [
+            (function, _broken(function, promise, how))
+            for function, names in promised.items()
+            for promise in sorted(names.intersection(_ABOUT_EFFECTS))
+            if function.code and (how := self._how_broken(function, promise))
+        ]
+        for function, names in promised.items():
             self._check_returns(function, names)
-            for promise in sorted(names.intersection(_ABOUT_EFFECTS)) if function.code else ():
-                if how := self._how_broken(function, promise):
-                    doubt_before(function, 0, _broken(function, promise, how))
+        for function, reason in broken:
+            doubt_before(function, 0, reason)
         functions = [self._program.initialiser, *self._program.functions.values()]
         for name in sorted({name for function in functions for name in self._check_calls(function)}):
             function = self._program.functions[name]
