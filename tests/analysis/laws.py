@@ -174,7 +174,7 @@ def _alike(attempt, generator, most=4):
 
 
 def _broken_among(domain, arrivals, tried):
-    states = list(arrivals)
+    states = [domain.widen(None, state) for state in arrivals]
     for first, new in product(arrivals, repeat=2):
         old = domain.widen(None, first)
         wide = domain.widen(old, new)

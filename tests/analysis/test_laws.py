@@ -1,6 +1,9 @@
 """Each domain obeys the laws of `laws.py`, and the laws catch a slip in its folding or its widening."""
 
+import os
 import runpy
+import subprocess
+import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -11,6 +14,7 @@ from heapwright.analysis.task import Task
 from heapwright.budget import Budget
 from heapwright.engines.graph.heaps.summaries import Summaries
 from heapwright.engines.hrg.exploration import Configurations
+from heapwright.engines.sl.machine import Machine
 from heapwright.engines.tvl.heap.blur import Blur
 from heapwright.engines.tvl.heap.schema import label
 from heapwright.engines.tvl.relations import members
@@ -23,6 +27,7 @@ LAWS = runpy.run_path(str(Path(__file__).with_name("laws.py")))
 ALL_KINDS = ("list", "tree", "doubly", "ring")
 #: For each engine: the heaps that it is given, the seeds of its programs, and the places of the precisions.
 ENGINES = {
+    "sl": (ALL_KINDS, range(16), (0, 1, -1)),
     "forest": (ALL_KINDS, range(16), (0, 1, 3)),
     "hrg": (ALL_KINDS, range(16), (0,)),
     "tvl": (ALL_KINDS, range(12), (1, 2)),
@@ -128,7 +133,24 @@ def slip_in_graph(patch):
     return lambda attempt: None
 
 
-def test_a_slip_in_folding_is_caught(case, monkeypatch):
+def lost_by_slip_in_sl(folder):
+    """Compiled methods cannot be replaced, so this runs in a process that has only the plain source."""
+    abstract = Machine.abstract
+    Machine.abstract = lambda self, state: nullify(state) or abstract(self, state)
+    program = LAWS["programs"](folder, ENGINES["sl"][1], ALL_KINDS)
+    return LAWS["lost_heaps"](partial(refinement_of, "sl"), program, (0,))[0]
+
+
+def test_a_slip_in_folding_is_caught(case, monkeypatch, tmp_path):
     engine, arguments = case
-    lost, _ = LAWS["lost_heaps"](*arguments, globals()[f"slip_in_{engine}"](monkeypatch))
+    if engine == "sl":
+        command, source = [sys.executable, __file__, tmp_path], Path(__file__).parents[2] / "src"
+        environment = os.environ | {"PYTHONPATH": str(source)}
+        lost = subprocess.run(command, env=environment, check=True, capture_output=True).stdout.split()
+    else:
+        lost, _ = LAWS["lost_heaps"](*arguments, globals()[f"slip_in_{engine}"](monkeypatch))
     assert lost
+
+
+if __name__ == "__main__":
+    print(*lost_by_slip_in_sl(Path(sys.argv[1])))

@@ -26,7 +26,7 @@ class Domain(Protocol[State]):
         """Only states with one key are compared or joined. A program must have finitely many."""
 
     def includes(self, big: State, small: State) -> bool:
-        """For two with one key: true only if `big` stands for all that `small` does."""
+        """For two with one key: true only if `big`, which `widen` gave, stands for all that `small` does."""
 
     def widen(self, old: State | None, new: State) -> State | None:
         """A state that includes both, and `old` itself if that does; or None to keep the two apart.

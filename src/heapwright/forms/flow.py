@@ -212,18 +212,17 @@ def recursive_functions(program: Program, with_pointers: bool = True) -> set[str
 def endless_functions(program: Program) -> set[Function]:
     """Those in which every way leads to a call of one of them, before it can return, stop or loop."""
     graph = call_graph(program, False)
-    functions = [function for function in program.functions.values() if function.code]
     may_stay = {function.name for function in program.functions.values() if _may_stay(function)}
-    candidates = {function.name for function in functions}
+    endless: set[str] = set()
     leaving: set[str] = set()
-    for names in components(graph):
+    for names in components(graph):  # Callees come first.
         if any(name in may_stay or not leaving.isdisjoint(graph[name]) for name in names):
             leaving.update(names)
-    while escaping := {
-        f.name for f in functions if f.name in candidates and _escapes(f, candidates, leaving)
-    }:
-        candidates -= escaping
-    return {program.functions[name] for name in candidates}
+        members = [program.functions[name] for name in names if name in program.functions]
+        endless.update(function.name for function in members if function.code)
+        while escaping := {f.name for f in members if f.name in endless and _escapes(f, endless, leaving)}:
+            endless -= escaping
+    return {program.functions[name] for name in endless}
 
 
 def _may_stay(function: Function) -> bool:

@@ -36,8 +36,10 @@ class Builder:
         self._code: list[Command] = []
         self._exits: list[tuple[Label, Label | None]] = []
         self._straight = False  # whether only the last command leads to `here`
+        self._newest = -1  # the number of commands when the last temporary was made
 
     def temporary(self, type: Type) -> Register:
+        self._newest = len(self._code)
         return self.function.register("", type)
 
     def emit(self, command: C, position: Position) -> C:
@@ -75,6 +77,9 @@ class Builder:
         producer = self.producer(value)
         if producer is not None and (value.type is target.type or target.type.kind == POINTER):
             producer.target = target
+            if value is self.function.registers[-1] and self._newest == len(self._code) - 1:
+                self.function.registers.pop()  # Nothing else names it, and each frame would carry it.
+                self._newest = -1
         else:
             self.emit(Assign(target, value), position)
 

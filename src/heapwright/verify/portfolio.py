@@ -22,6 +22,8 @@ _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
 #: The rounds after which the checks are judged one by one, and the steps of each pass of that.
 _AUDITS = {1: 30_000, 5: 300_000}
+#: A refuted program has its answer, so less is spent on the verdicts of its other checks.
+_AUDIT_AFTER_FAULT = 8_000
 _STEPS_FOR_EACH_COMMAND = 40
 
 
@@ -35,6 +37,9 @@ class Portfolio:
         self.audit: Audit | None = None  #: it has the verdict on each check, if `judges_checks` asks for that
         self.judges_checks = False
         self._errors: list[str] = []
+        own = [function for function in task.program.functions.values() if not function.is_model]
+        #: What a program needs for its size alone.
+        self._allowance = _STEPS_FOR_EACH_COMMAND * sum(len(function.code) for function in own)
         self._provers = Provers(task, budget)
 
     @property
@@ -48,7 +53,7 @@ class Portfolio:
             if result is not None and result.verdict in ("proved", "failed"):
                 result = self.examined(result)
             if self.audit is None and (result is None or result.verdict == "refuted"):
-                self._judge_checks(_AUDITS[1], 4 if result else 16)
+                self._judge_checks(*((_AUDIT_AFTER_FAULT, 4) if result else (_AUDITS[1], 16)))
         except OutOfTime as stop:
             self.reasons.append(str(stop))
             result = result if result is not None and result.verdict == "refuted" else None
@@ -162,7 +167,8 @@ class Portfolio:
         return Result("", "proved", stats=stats) if search.is_exhausted and not search.doubt else None
 
     def _prove(self, round: int) -> Result | None:
-        for name, answer in self._provers.turns(round, lambda rounds: _FIRST_PROOF << rounds):
+        first = max(_FIRST_PROOF, 2 * self._allowance)
+        for name, answer in self._provers.turns(round, lambda rounds: first << rounds):
             if isinstance(answer, Result):
                 return answer
             self.reasons.append(f"{name}: {answer}")

@@ -67,7 +67,7 @@ class Library:
         self._analysis = self._new_analysis(None)
         self._accepted: list[Use] = []
         self._builders: list[Use] = []
-        self._accidents: set[str] = set()
+        self._non_invariants: set[str] = set()
         self._is_verified = False
 
     def _new_analysis(self, earlier: LibraryAnalysis | None) -> LibraryAnalysis:
@@ -129,11 +129,11 @@ class Library:
                 search = self._screen(use)
                 if search.has_grown and not self.outcomes[use].faults:
                     self._builders.append(use)
-                    self._note_accidents(search)
+                    self._note_non_invariants(search)
 
-    def _note_accidents(self, search: ClientSearch) -> None:
+    def _note_non_invariants(self, search: ClientSearch) -> None:
         for state, number, header in search.samples:
-            self._accidents |= {
+            self._non_invariants |= {
                 fact for fact, holds in regularities(state, number, header).items() if not holds
             }
 
@@ -153,10 +153,12 @@ class Library:
         return search
 
     def _search(self, use: Use, steps: int, victims: tuple[Use, ...] = (), once: str = "") -> ClientSearch:
-        mates = [
-            mate for mate in (use.traversal.inner if use.traversal else []) if not self.outcomes[mate].faults
+        in_loop = [
+            inner
+            for inner in (use.traversal.inner if use.traversal else [])
+            if not self.outcomes[inner].faults
         ]
-        self._switch([use, *self._builders[: 1 if use.traversal else None], *mates, *victims])
+        self._switch([use, *self._builders[: 1 if use.traversal else None], *in_loop, *victims])
         search = ClientSearch(self.program, self.budget)
         search.confirmer.draws = self._options.pictures
         search.once = once
@@ -165,7 +167,7 @@ class Library:
         for counterexample, narrator in search.faults:
             if narrator.calls:
                 self._record(
-                    use, ClientFault(counterexample, narrator, self._headers(), text, self._accidents)
+                    use, ClientFault(counterexample, narrator, self._headers(), text, self._non_invariants)
                 )
         return search
 

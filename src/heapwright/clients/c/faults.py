@@ -17,9 +17,9 @@ class ClientFault:
         narrator: ClientNarrator,
         headers: list[Type],
         text: str,
-        accidents: set[str],
+        non_invariants: set[str],
     ) -> None:
-        """`accidents` are facts that sound containers break too."""
+        """`non_invariants` are facts that sound containers break too."""
         self.counterexample = counterexample
         self.text = text  #: the client, with the switches as they were
         self._narrator = narrator
@@ -30,10 +30,10 @@ class ClientFault:
         is_plain = finding.id == "leak" or any(counterexample.witness.failures)
         self.is_fickle = narrator.is_fickle
         self.is_certain = is_plain and not self.is_fickle
-        self._breaker, self.broken = self._find_breaker(headers, accidents)
+        self._breaker, self.broken = self._find_breaker(headers, non_invariants)
         self.culprit = self._breaker.function
 
-    def _find_breaker(self, headers: list[Type], accidents: set[str]) -> tuple[PublicCall, str]:
+    def _find_breaker(self, headers: list[Type], non_invariants: set[str]) -> tuple[PublicCall, str]:
         """The first call after which a fact that had always held is false, and stays so."""
         history: dict[tuple[int, str], list[tuple[int, bool]]] = {}
         for index, call in enumerate(self.calls if self.is_in_client else self.calls[:-1]):
@@ -46,7 +46,7 @@ class ClientFault:
         for (_, fact), values in history.items():
             held = [index for index, holds in values if holds]
             failed = [index for index, holds in values if not holds]
-            if held and failed and held[-1] < failed[0] and fact not in accidents:
+            if held and failed and held[-1] < failed[0] and fact not in non_invariants:
                 breaks.append((failed[0], fact))
         index, fact = min(breaks, default=(-1, ""))
         return self.calls[index], fact

@@ -38,8 +38,8 @@ class Gaps:
             return ""
         missed = self._missed_growers
         if not self._reached.issuperset(self._code([function])):
-            mates = [mate for use in uses if use.traversal for mate in use.traversal.inner]
-            missed = missed + [mate for mate in mates if mate in self._unsettled]
+            steps = [step for use in uses if use.traversal for step in use.traversal.inner]
+            missed = missed + [step for step in steps if step in self._unsettled]
         if missed and missed[0].function:
             return f"`{missed[0].function.name}`, on whose results it works, is not proved"
         own = [each for each in self._interface.reach(function) if each is function or not each.is_public]

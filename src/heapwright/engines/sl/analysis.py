@@ -18,7 +18,7 @@ from heapwright.budget import Budget
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
-from heapwright.engines.sl.summaries import FunctionSummary, summary_of
+from heapwright.engines.sl.summaries import Summary, summary_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.engines.sl.texts import TextMachine
 from heapwright.forms.commands import Branch, Call, Mark
@@ -54,8 +54,8 @@ class Analysis(TextMachine):
         self.is_checking = False  #: in the separate pass, which may not change a summary
         self.may_complete = False  #: some run may come to a proper end, or stay in an endless loop
         self.recursive = recursive_functions(program, False)
-        self.summaries: dict[Hashable, list[FunctionSummary]] = {}  #: by the skeleton of their start
-        self.unstarted: list[FunctionSummary] = []
+        self.summaries: dict[Hashable, list[Summary]] = {}  #: by the skeleton of their start
+        self.unstarted: list[Summary] = []
         self.make_starts: Callable[[], list[State]] | None = None  #: under a contract
         self._footprints: dict[str, Footprint] = {}
         self._starts: list[State] | None = None
@@ -68,7 +68,7 @@ class Analysis(TextMachine):
             self._starts = [self.boot()] if self.make_starts is None else self.make_starts()
         return [state.copy() for state in self._starts]
 
-    def all_summaries(self) -> list[FunctionSummary]:
+    def all_summaries(self) -> list[Summary]:
         return [summary for summaries in self.summaries.values() for summary in summaries]
 
     @property
@@ -264,7 +264,7 @@ class Analysis(TextMachine):
             self.pending += self.resumed(caller, exit)
         return False
 
-    def _summary(self, heap: SymbolicHeap) -> FunctionSummary:
+    def _summary(self, heap: SymbolicHeap) -> Summary:
         """One whose start includes the footprint. Each new start is wider than the last, so there are few."""
         summaries = self.summaries.setdefault(heap.skeleton, [])
         for summary in summaries:
@@ -273,7 +273,7 @@ class Analysis(TextMachine):
         if self.is_checking:
             raise NotInductive
         fitting = [summary.start for summary in summaries if summary.start.fits(heap)]
-        summaries.append(FunctionSummary(self._join(fitting[-1] if fitting else heap, heap)))
+        summaries.append(Summary(self._join(fitting[-1] if fitting else heap, heap)))
         self.unstarted.append(summaries[-1])
         return self._summary(heap)
 

@@ -17,7 +17,7 @@ from heapwright.analysis.task import Task
 from heapwright.budget import Budget
 from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.precision import Precision
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.strategy import MOST_NODES, Strategy, precisions_for_main
 from heapwright.engines.sl.survey import Survey
 from heapwright.engines.sl.tolerant import Exclusions, TolerantAnalysis
@@ -155,5 +155,5 @@ class Audit(Strategy):
 def _sizes(state: State) -> Counter[object]:
     """Of the live heap blocks that have a name. Those whose size is a symbol count as one size."""
     blocks = [block for block in state.blocks.values() if block.storage == HEAP and block.alive]
-    sizes = [block.grammar.size if isinstance(block, Summary) else block.size for block in blocks]
+    sizes = [block.grammar.size if isinstance(block, PredicateInstance) else block.size for block in blocks]
     return Counter(size if isinstance(size, int) else None for size in sizes)

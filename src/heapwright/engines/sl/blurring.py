@@ -17,7 +17,7 @@ from collections.abc import Iterable
 from heapwright.analysis.reach import Reach
 from heapwright.engines.sl.garbage import targets
 from heapwright.engines.sl.machine import Machine
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.renaming import BLURRED
 from heapwright.engines.sl.symbolic_heap import as_part
 from heapwright.forms.commands import STATIC
@@ -80,7 +80,7 @@ class Region:
 
     def _inspect(self, block: Block) -> None:
         values = list(block.cells.values())
-        if isinstance(block, Summary):
+        if isinstance(block, PredicateInstance):
             rules = [self._machine.book.rules[id] for id in block.grammar.rule_ids()]
             values = [datum for rule in rules for _, datum in rule.content.data]
         self._follow([value for value in values if isinstance(value, FunctionAddress)])
@@ -90,7 +90,7 @@ class Region:
         """An argument of a predicate cannot be a number, and two given strings may be the same one."""
         if number in self._seen:
             return False
-        if isinstance(block, Summary):
+        if isinstance(block, PredicateInstance):
             return not self.blocks.isdisjoint(block.arguments)
         return block.storage == GIVEN and GIVEN in self._storages()
 
@@ -108,7 +108,7 @@ def blur(machine: Machine, state: State, region: set[int]) -> None:
         for index, value in enumerate(frame.registers):
             if isinstance(value, Pointer) and value.block in region:
                 block = state.blocks[value.block]
-                lowest = 0 if isinstance(block, Summary) and block.is_optional else 1
+                lowest = 0 if isinstance(block, PredicateInstance) and block.is_optional else 1
                 state.set_register(depth, index, state.numbers.fresh(lowest, machine.size_type.highest))
         if not region.isdisjoint(frame.allocas):
             state.frames[depth] = state.frames[depth].copy()

@@ -90,7 +90,7 @@ def describe(numbers: Numbers, value: Linear, thresholds: list[int], limits: tup
     return None if (low, high) == limits and not holes else (low, high, holes, value.computed)
 
 
-def instance(numbers: Numbers, datum: object) -> object:
+def instantiate(numbers: Numbers, datum: object) -> object:
     """A value that the datum describes. A pair is a pointer into a string literal."""
     if not isinstance(datum, tuple):
         return datum

@@ -13,7 +13,7 @@ from heapwright.engines.sl.data import ANY_ORDER, EQUAL, describe, has_overflowe
 from heapwright.engines.sl.extremes import BETWEEN, include, is_unconstrained
 from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
-from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import (
     DEAD_HEAP,
     DEAD_STACK,
@@ -73,20 +73,20 @@ class Folder:
         loose = [
             number
             for number, block in state.blocks.items()
-            if not isinstance(block, Summary)
+            if not isinstance(block, PredicateInstance)
             and (number not in pinned or (is_lazy and _is_plain(state, block)))
         ]
         if self.precision.ordered and loose:
             self._label(state, pinned)
         for number in loose:
-            self._summarise(state, number, number in pinned)
+            self._instance_for(state, number, number in pinned)
         if len(state.blocks) > len(pinned):
             self._merge(state, pinned)
 
     def _pinned(self, state: State) -> list[int]:
         pinned = root_blocks(state)
         for number, block in state.blocks.items():
-            if isinstance(block, Summary):
+            if isinstance(block, PredicateInstance):
                 continue
             pointers = [value for value in block.cells.values() if isinstance(value, Pointer)]
             if block.storage != HEAP and block.alive:
@@ -109,7 +109,7 @@ class Folder:
 
     def _is_header(self, state: State, variable: Block, target: Block) -> bool:
         """Whether the numbers in a block that a variable in memory points to are worth keeping exactly."""
-        if isinstance(target, Summary):
+        if isinstance(target, PredicateInstance):
             return False
         counts = any(isinstance(value, Linear) and value.computed for value in target.cells.values())
         return counts or isinstance(target.size, Linear) or variable.size == self._pointer_size
@@ -193,7 +193,7 @@ class Folder:
         include(state, self._ghost, key, value)
         return BETWEEN
 
-    def _summarise(self, state: State, number: int, is_pinned: bool) -> None:
+    def _instance_for(self, state: State, number: int, is_pinned: bool) -> None:
         """The predicate of one cell. Optional predicates below it go in at once, as alternatives."""
         block = state.blocks[number]
         names = [number]
@@ -212,7 +212,7 @@ class Folder:
             offset = state.numbers.resolve(linear(value.distance())).constant
             if target.storage == LITERAL:
                 data.append((key, (value.block, offset)))
-            elif isinstance(target, Summary) and target.is_optional:
+            elif isinstance(target, PredicateInstance) and target.is_optional:
                 optional.append(((key, -1 - len(optional), offset), target.grammar))
                 counts = [count.plus(target.counts[index]) for index, count in enumerate(counts)]
                 del state.blocks[value.block]
@@ -238,7 +238,9 @@ class Folder:
         known = self._cells.get(about)
         if known is None:
             known = self._cells[about] = self._cell_grammar(contents, links, optional)
-        state.blocks[number] = Summary(known[0], number, tuple([names[name] for name in known[1]]), counts)
+        state.blocks[number] = PredicateInstance(
+            known[0], number, tuple([names[name] for name in known[1]]), counts
+        )
 
     def _cell_grammar(
         self, contents: list[Content], links: list[Link], optional: list[tuple[Link, Grammar]]
@@ -271,7 +273,7 @@ class Folder:
         for number in pinned:
             referrers[number].add(-1)
         for number, block in blocks.items():
-            if not isinstance(block, Summary) or block.root == number:
+            if not isinstance(block, PredicateInstance) or block.root == number:
                 for target in targets(block):
                     if blocks[target] is not block:
                         referrers[target].add(number)
@@ -284,7 +286,11 @@ class Folder:
         self, blocks: dict[int, Block], root: int, parents: dict[int, int], referrers: dict[int, set[int]]
     ) -> bool:
         guest, host = blocks[root], blocks[parents[root]]
-        if not isinstance(guest, Summary) or not isinstance(host, Summary) or guest is host:
+        if (
+            not isinstance(guest, PredicateInstance)
+            or not isinstance(host, PredicateInstance)
+            or guest is host
+        ):
             return False
         if root not in host.arguments or not is_real(host.grammar.signature[host.arguments.index(root)]):
             return False
@@ -312,7 +318,7 @@ class Folder:
 
 def has_computed_size(block: Block) -> bool:
     """Whether it is a live block of no known type, whose size is not written in the program."""
-    if isinstance(block, Summary) or not block.alive or block.type is not None:
+    if isinstance(block, PredicateInstance) or not block.alive or block.type is not None:
         return False
     return isinstance(block.size, Linear) or (
         isinstance(block.origin, Allocate) and not isinstance(block.origin.size, Constant)
@@ -343,12 +349,12 @@ def _part_dangling(state: State, pinned: list[int]) -> None:
     """Gives each holder its own copy of a dead block. Folded, any two such may be at one address."""
     dead = {number for number, block in state.blocks.items() if not block.alive and number not in pinned}
     for number, block in list(state.blocks.items()) if dead else []:
-        if isinstance(block, Summary):
+        if isinstance(block, PredicateInstance):
             if number == block.root and not dead.isdisjoint(block.arguments):
                 arguments = tuple(
                     [state.add(state.blocks[n].copy()) if n in dead else n for n in block.arguments]
                 )
-                Summary(block.grammar, number, arguments, block.counts).enter(state.blocks)
+                PredicateInstance(block.grammar, number, arguments, block.counts).enter(state.blocks)
             continue
         for key, value in list(block.cells.items()):
             if isinstance(value, Pointer) and value.block in dead:
@@ -359,7 +365,7 @@ def _part_dangling(state: State, pinned: list[int]) -> None:
 
 def _owner(blocks: dict[int, Block], number: int) -> int:
     block = blocks[number]
-    return block.root if isinstance(block, Summary) else number
+    return block.root if isinstance(block, PredicateInstance) else number
 
 
 def _key(cell: tuple[int, object]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
 from heapwright.engines.sl.extremes import BETWEEN
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rules import Grammar, Rule
 from heapwright.engines.sl.symbolic_heap import as_part
 from heapwright.forms.expressions import FunctionAddress
@@ -140,16 +140,16 @@ class Formula(Drawing):
         parts = [{1: "", -1: "-"}.get(k, f"{k}*") + name for name, (_, k) in zip(names, terms, strict=True)]
         return " + ".join(parts + [str(constant)] * (bool(constant) or not terms)).replace("+ -", "- ")
 
-    def _instance(self, summary: Summary) -> str:
-        arguments = ", ".join(map(self.name, (summary.root, *summary.arguments)))
-        text = f"{self._glossary.name(summary.grammar)}({arguments})"
-        counts = [self.number(count) for count in summary.counts if count.terms or count.constant]
+    def _instance(self, instance: PredicateInstance) -> str:
+        arguments = ", ".join(map(self.name, (instance.root, *instance.arguments)))
+        text = f"{self._glossary.name(instance.grammar)}({arguments})"
+        counts = [self.number(count) for count in instance.counts if count.terms or count.constant]
         text += f"[cells: {', '.join(counts)}]" if counts else ""
-        return f"({self.name(summary.root)} == NULL or {text})" if summary.is_optional else text
+        return f"({self.name(instance.root)} == NULL or {text})" if instance.is_optional else text
 
     def summary(self, number: int) -> tuple[Node, list[tuple[str, int]]] | None:
         block = self.state.blocks[number]
-        if not isinstance(block, Summary):
+        if not isinstance(block, PredicateInstance):
             return None
         if number != block.root:
             return Node(f"#{number}", self.name(number)), [("inside", block.root)]
@@ -159,7 +159,7 @@ class Formula(Drawing):
     def text(self) -> str:
         spatial = []
         for number, block in self.state.blocks.items():
-            if isinstance(block, Summary):
+            if isinstance(block, PredicateInstance):
                 spatial += [self._instance(block)] * (number == block.root)
             elif not block.alive:
                 spatial.append(f"freed({self.name(number)})")

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import is_real
 from heapwright.forms.commands import HEAP
 from heapwright.semantics.memory import LITERAL, Block, Pointer, State
@@ -11,7 +11,7 @@ from heapwright.semantics.memory import LITERAL, Block, Pointer, State
 
 def targets(block: Block) -> list[int]:
     """Every block that it names, by ghost pointers too."""
-    if isinstance(block, Summary):
+    if isinstance(block, PredicateInstance):
         return [block.root, *block.arguments]
     return [value.block for value in block.cells.values() if isinstance(value, Pointer)]
 
@@ -55,7 +55,7 @@ class Collector:
                 continue
             reached.add(number)
             block = blocks[number]
-            if not isinstance(block, Summary):
+            if not isinstance(block, PredicateInstance):
                 for key, value in block.cells.items():
                     if key >= 0 and isinstance(value, Pointer):
                         waiting.append(value.block)
@@ -67,7 +67,7 @@ class Collector:
                 waiting.append(block.root)
 
     def is_live(self, block: Block) -> bool:
-        if isinstance(block, Summary):
+        if isinstance(block, PredicateInstance):
             return bool(self._book.live_sizes(block.grammar))
         return block.alive and block.storage == HEAP
 

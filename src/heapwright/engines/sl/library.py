@@ -16,7 +16,7 @@ from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.locality import Caller
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation
-from heapwright.engines.sl.summaries import FunctionSummary
+from heapwright.engines.sl.summaries import Summary
 from heapwright.engines.sl.survey import Survey
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Allocate, Command
@@ -34,9 +34,9 @@ class Checkpoint:
     def __init__(self, analysis: LibraryAnalysis) -> None:
         self.heaps = analysis.entries()
         self.summaries = {skeleton: group.copy() for skeleton, group in analysis.summaries.items()}
-        self.details: list[
-            tuple[FunctionSummary, list[SymbolicHeap], list[tuple[Caller, list[SymbolicHeap]]]]
-        ] = [(summary, summary.exits.copy(), summary.callers.copy()) for summary in analysis.all_summaries()]
+        self.details: list[tuple[Summary, list[SymbolicHeap], list[tuple[Caller, list[SymbolicHeap]]]]] = [
+            (summary, summary.exits.copy(), summary.callers.copy()) for summary in analysis.all_summaries()
+        ]
         self.alarms = analysis.alarms.copy()
         self.reached = analysis.reached.copy()
 

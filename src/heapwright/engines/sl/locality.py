@@ -10,7 +10,7 @@ from typing import Final
 
 from heapwright.engines.sl.garbage import closure, global_roots, root_blocks, targets
 from heapwright.engines.sl.machine import Machine
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.renaming import Renaming
 from heapwright.engines.sl.rules import is_real, key_of_role
 from heapwright.forms.commands import HEAP, Load
@@ -55,7 +55,7 @@ def footprints(program: Program) -> dict[str, Footprint]:
 
 def _edges(block: Block) -> list[tuple[int, int]]:
     """The key and the target of each pointer that leaves it. A key below 0 must always be followed."""
-    if not isinstance(block, Summary):
+    if not isinstance(block, PredicateInstance):
         return [(key, value.block) for key, value in block.cells.items() if isinstance(value, Pointer)]
     signature = block.grammar.signature
     keys = [key_of_role(code) if is_real(code) and not code & 1 else -1 for code in signature]
@@ -106,7 +106,9 @@ class Caller:
         self._machine.collector.reach(blocks, root_blocks(self.rest), reached)
         for number in self._foreign:
             block = blocks[number]
-            may_be_dead = isinstance(block, Summary) and self._machine.book.may_start_dead(block.grammar)
+            may_be_dead = isinstance(block, PredicateInstance) and self._machine.book.may_start_dead(
+                block.grammar
+            )
             if number not in reached or not block.alive or block.storage != HEAP or may_be_dead:
                 return False
         return True

@@ -13,7 +13,7 @@ from heapwright.engines.sl.forgetting import forget_numbers
 from heapwright.engines.sl.garbage import Collector
 from heapwright.engines.sl.parts import Parts
 from heapwright.engines.sl.precision import Precision
-from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.survey import holds_pointer
 from heapwright.engines.sl.symbolic_heap import Canonical, Part, SymbolicHeap
@@ -132,7 +132,7 @@ class Machine(Symbolic):
     def _has_input(self, block: Block) -> bool:
         from heapwright.engines.sl.contracts.ghosts import ORIGIN
 
-        if not isinstance(block, Summary):
+        if not isinstance(block, PredicateInstance):
             return ORIGIN in block.cells
         return any(ORIGIN in dict(self.book.rules[id].content.data) for id in block.grammar.rule_ids())
 
@@ -162,7 +162,7 @@ class Machine(Symbolic):
     def expose(self, state: State, number: int) -> None:
         """Makes the block one that a register may point to."""
         block = state.blocks[number]
-        if isinstance(block, Summary):
+        if isinstance(block, PredicateInstance):
             if self.precision.keeps_data or (
                 number == block.root and self.book.may_start_dead(block.grammar)
             ):
@@ -171,7 +171,7 @@ class Machine(Symbolic):
                 self._split(self.unfolder.openings(state, block, number))
 
     def materialise(self, state: State, number: int) -> None:
-        if isinstance(state.blocks[number], Summary):
+        if isinstance(state.blocks[number], PredicateInstance):
             self._split(self.unfolder.cases(state, number))
 
     def _split(self, cases: list[State]) -> None:
@@ -395,7 +395,7 @@ class Machine(Symbolic):
         for value in state.blocks[source.block].cells.values():
             if isinstance(value, Pointer):
                 below = state.blocks[value.block]
-                if isinstance(below, Summary) and below.is_optional:
+                if isinstance(below, PredicateInstance) and below.is_optional:
                     self.materialise(state, value.block)
         super().copy(state, target, source, size)
         self._drop_labels(state, target.block, -1)
@@ -421,9 +421,9 @@ class Machine(Symbolic):
 
     def drop_labels_into(self, state: State, number: int) -> None:
         for holder, block in list(state.blocks.items()):
-            if isinstance(block, Summary):
+            if isinstance(block, PredicateInstance):
                 if holder == block.root and number in block.arguments:
-                    plain = Summary(
+                    plain = PredicateInstance(
                         self.book.without_outer_labels(block.grammar), holder, block.arguments, block.counts
                     )
                     plain.is_optional = block.is_optional

@@ -22,7 +22,7 @@ from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import Block
 
 
-class Summary(Block):
+class PredicateInstance(Block):
     """An instance of a predicate. A state lists it under its root and under each out argument.
 
     `counts` are its numbers of cells, for each size that is counted. An optional one may be absent:
@@ -56,7 +56,7 @@ class Predicates(Rulebook):
         self._live_sizes: dict[Grammar, set[object]] = {}
         self._unlabelled: dict[Grammar, Grammar] = {}
 
-    def plug(self, host: Summary, guest: Summary, visible: set[int]) -> Summary:
+    def plug(self, host: PredicateInstance, guest: PredicateInstance, visible: set[int]) -> PredicateInstance:
         """`host` has a real pointer to the guest's root. Of the blocks of both, `visible` keep a name."""
         names = list(dict.fromkeys([host.root, *host.arguments, *guest.arguments]))
         placed = (
@@ -73,7 +73,7 @@ class Predicates(Rulebook):
             grammar = Plugging(self, host.grammar, guest.grammar, placed).result(own, parameters)
             known = self._plugged[key] = (grammar, parameters)
         counts = [count.plus(guest.counts[index]) for index, count in enumerate(host.counts)]
-        return Summary(known[0], host.root, tuple([names[index] for index in known[1]]), counts)
+        return PredicateInstance(known[0], host.root, tuple([names[index] for index in known[1]]), counts)
 
     def splits(self, grammar: Grammar, parameter: int) -> list[Split]:
         known = self._splits.get((grammar, parameter))

@@ -20,7 +20,8 @@ from heapwright.result import GaveUp, Result
 class Prover:
     def __init__(self, task: Task) -> None:
         if task.annotations is None:
-            self.run = _MainStrategy(task, Survey(task.program)).prove
+            strategy = _MainStrategy(task, Survey(task.program))
+            self.refinement, self.run = strategy.refinement, strategy.prove
         else:
             from heapwright.engines.sl.contracts.prover import ContractStrategy
 
@@ -31,7 +32,7 @@ class _MainStrategy(Strategy):
     def __init__(self, task: Task, survey: Survey) -> None:
         super().__init__(task, survey)
         precisions = precisions_for_main(task, survey)
-        self._loop = Refinement(self, precisions)
+        self.refinement = Refinement(self, precisions)
         self._local = LocalRefinement(task.program, precisions)
 
     def after_stop(
@@ -42,7 +43,7 @@ class _MainStrategy(Strategy):
         return super().after_stop(precision, attempt, stop, waiting)
 
     def prove(self, budget: Budget) -> Result:
-        analysis = self._loop.run(budget).analysis
+        analysis = self.refinement.run(budget).analysis
         if self.task.program.checks.is_competition:
             return self.proof(analysis)
         if analysis.cut is not None and not analysis.may_complete:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.numeric.linear import Linear, Terms
 from heapwright.semantics.memory import FOREIGN, LITERAL, Block, Pointer, State
 
@@ -37,18 +37,18 @@ class Renaming:
             elif block.storage in (FOREIGN, BLURRED):
                 # It is missing if it was foreign to the caller too, and went along as a cutpoint.
                 state.blocks.setdefault(self._blocks[number], block)
-            elif not isinstance(block, Summary):
+            elif not isinstance(block, PredicateInstance):
                 state.blocks[self._blocks[number]] = self._cell(block)
             elif block.root == number:
                 arguments = tuple([self._blocks[argument] for argument in block.arguments])
-                summary = Summary(
+                instance = PredicateInstance(
                     block.grammar,
                     self._blocks[number],
                     arguments,
                     [self.linear(self.value(c)) for c in block.counts],
                 )
-                summary.is_optional = block.is_optional
-                summary.enter(state.blocks)
+                instance.is_optional = block.is_optional
+                instance.enter(state.blocks)
 
     def _cell(self, old: Block) -> Block:
         block = old.copy()

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rules import is_real, key_of_role
 from heapwright.semantics.memory import Block, Pointer
 
@@ -69,7 +69,7 @@ class Spanning:
 
     def _enter_backward(self, holder: int, target: int, is_pinned: bool) -> None:
         block = self._blocks[target]
-        root = block.root if isinstance(block, Summary) else target
+        root = block.root if isinstance(block, PredicateInstance) else target
         if root in self._seen:
             return
         self._seen.add(root)
@@ -81,12 +81,12 @@ class Spanning:
         self._visit(root)
 
     def _size(self, block: Block) -> object:
-        return block.grammar.size if isinstance(block, Summary) else block.size
+        return block.grammar.size if isinstance(block, PredicateInstance) else block.size
 
     def _links(self, block: Block) -> list[tuple[int, int]]:
         """The rank and the target of each real pointer that leaves it."""
         size = self._size(block)
-        if isinstance(block, Summary):
+        if isinstance(block, PredicateInstance):
             signature = block.grammar.signature
             return [
                 (self._orientation.rank(size, key_of_role(code)), block.arguments[i])
@@ -105,7 +105,7 @@ class Spanning:
             if target in self._seen:
                 continue
             other = self._blocks[target]
-            is_inside = isinstance(other, Summary) and other.root != target
+            is_inside = isinstance(other, PredicateInstance) and other.root != target
             if is_inside or (self._size(other) == self._size(block) and self._answers(other, block, rank)):
                 self._backward.append((number, target))
             else:

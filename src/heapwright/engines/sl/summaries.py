@@ -29,7 +29,7 @@ _TINY_FUNCTION: Final = 60
 _DEEPEST_INLINING: Final = 16
 
 
-class FunctionSummary:
+class Summary:
     """`start` is the footprint at the call. `places` lists its numbers, which each exit keeps as ghosts."""
 
     def __init__(self, start: SymbolicHeap) -> None:
@@ -53,10 +53,10 @@ class FunctionSummary:
         return self.callers
 
 
-def summary_of(state: State) -> FunctionSummary | None:
+def summary_of(state: State) -> Summary | None:
     """The one that this state helps to compute."""
     for value in state.held:
-        if isinstance(value, FunctionSummary):
+        if isinstance(value, Summary):
             return value
     return None
 

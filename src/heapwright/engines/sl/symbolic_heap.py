@@ -15,7 +15,7 @@ from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.folding import is_array, is_fill
 from heapwright.engines.sl.garbage import global_roots, root_blocks, targets
 from heapwright.engines.sl.precision import Precision
-from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.relations import Join, Slots
 from heapwright.engines.sl.rules import Grammar, includes
 from heapwright.engines.sl.unfolding import REUSABLE
@@ -147,17 +147,19 @@ class SymbolicHeap:
             block = sample.blocks[old]
             if block.storage == LITERAL:
                 state.blocks[names[node]] = block
-            elif not isinstance(block, Summary):
+            elif not isinstance(block, PredicateInstance):
                 state.blocks[names[node]] = self._block(state, node, block, names)
             elif block.root == old:
                 arguments = tuple([numbers[n] for n in block.arguments])
                 counts = self._counts(node, dimensions)
-                Summary(self.grammars[node], names[node], arguments, counts).enter(state.blocks)
+                PredicateInstance(self.grammars[node], names[node], arguments, counts).enter(state.blocks)
         for field, subtree in self.subtrees.items():
             arguments = tuple([names[field[0]] for _ in subtree.grammar.signature])
-            summary = Summary(subtree.grammar, state.allocated, arguments, self._counts(field, dimensions))
-            summary.is_optional = subtree.is_optional
-            pointer = Pointer(state.add(summary), subtree.offset)
+            instance = PredicateInstance(
+                subtree.grammar, state.allocated, arguments, self._counts(field, dimensions)
+            )
+            instance.is_optional = subtree.is_optional
+            pointer = Pointer(state.add(instance), subtree.offset)
             if field[0] < 0:
                 rows[-1 - field[0]][field[1]] = pointer
             else:
@@ -235,7 +237,7 @@ class Canonical:
         self._totals = [Linear((), 0, True) for _ in most_cells]
         self.heap = SymbolicHeap(state, self._order, globals, Slots(state.numbers))
         for number, block in state.blocks.items():
-            if not isinstance(block, Summary) or block.root == number:
+            if not isinstance(block, PredicateInstance) or block.root == number:
                 for target in targets(block):
                     self._references[target] = self._references.get(target, 0) + 1
         for number in root_blocks(state):
@@ -313,7 +315,7 @@ class Canonical:
     def _read_node(self, node: int) -> object:
         number = self._order[node]
         block = self._state.blocks[number]
-        if isinstance(block, Summary):
+        if isinstance(block, PredicateInstance):
             if number != block.root:
                 return self._number(block.root)
             self.heap.grammars[node] = block.grammar
@@ -362,30 +364,38 @@ class Canonical:
         return _SLOT
 
     def _is_subtree(self, field: Field, pointer: Pointer, holder: int) -> bool:
-        summary = self._state.blocks[pointer.block]
-        if not isinstance(summary, Summary) or summary.root != pointer.block or self._precision.is_finest:
+        instance = self._state.blocks[pointer.block]
+        if (
+            not isinstance(instance, PredicateInstance)
+            or instance.root != pointer.block
+            or self._precision.is_finest
+        ):
             return False
         # A predicate names its own root, so the holder's is the second reference.
         if self._references[pointer.block] != 2 or field[1] & 63 != self._pointer_code or field[1] < 0:
             return False
-        return summary.arguments in ((), (holder,)) and self._take_subtree(field, pointer, summary)
+        return instance.arguments in ((), (holder,)) and self._take_subtree(field, pointer, instance)
 
     def _is_whole_variable(self, field: Field, pointer: Pointer) -> bool:
-        summary = self._state.blocks[pointer.block]
-        if not self._precision.joins_variables or not isinstance(summary, Summary) or summary.arguments:
+        instance = self._state.blocks[pointer.block]
+        if (
+            not self._precision.joins_variables
+            or not isinstance(instance, PredicateInstance)
+            or instance.arguments
+        ):
             return False
         # A variable counts as two references.
-        return self._references[pointer.block] == 3 and self._take_subtree(field, pointer, summary)
+        return self._references[pointer.block] == 3 and self._take_subtree(field, pointer, instance)
 
-    def _take_subtree(self, field: Field, pointer: Pointer, summary: Summary) -> bool:
+    def _take_subtree(self, field: Field, pointer: Pointer, instance: PredicateInstance) -> bool:
         if pointer.index is not None or pointer.bounds is not None:
             return False
-        self.heap.subtrees[field] = Subtree(summary.grammar, pointer.offset, summary.is_optional)
-        self._count(field, summary)
+        self.heap.subtrees[field] = Subtree(instance.grammar, pointer.offset, instance.is_optional)
+        self._count(field, instance)
         return True
 
-    def _count(self, where: object, summary: Summary) -> None:
-        for index, count in enumerate(summary.counts):
+    def _count(self, where: object, instance: PredicateInstance) -> None:
+        for index, count in enumerate(instance.counts):
             self.heap.slots.add(
                 ("count", where, index),
                 Linear(count.terms, count.constant, True),

@@ -311,6 +311,8 @@ class TolerantAnalysis(Analysis):
         self._has_blurred_heap = True
         arguments = [self.evaluate(state, argument) for argument in command.arguments]
         self._blur(state, self._region(state, arguments, mentions))
+        if command.target is not None and command.target.type.kind == POINTER:
+            self.open.blurred(command)
         self.open_to_reuse(state)
         self._return_anything(state, command)
 

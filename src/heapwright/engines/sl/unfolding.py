@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.engines.sl.data import assume_order, instance, label_key
+from heapwright.engines.sl.data import assume_order, instantiate, label_key
 from heapwright.engines.sl.extremes import BETWEEN, between
 from heapwright.engines.sl.precision import Precision
-from heapwright.engines.sl.predicates import Predicates, Summary
+from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import DEAD_STACK, Grammar, Rule, provided_by
 from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
 from heapwright.forms.program import Program
@@ -41,66 +41,68 @@ class Unfolder:
 
     def cases(self, state: State, number: int) -> list[State]:
         """The state itself is left as it was. An optional predicate that is absent has no block."""
-        summary = state.blocks[number]
-        if not isinstance(summary, Summary):
+        instance = state.blocks[number]
+        if not isinstance(instance, PredicateInstance):
             return [state.copy()]
-        if number != summary.root:
+        if number != instance.root:
             return [
-                case for split in self._splits(state, summary, number) for case in self.cases(split, number)
+                case for split in self._splits(state, instance, number) for case in self.cases(split, number)
             ]
         found = []
-        for id in sorted(summary.grammar.first):
+        for id in sorted(instance.grammar.first):
             case = state.copy()
-            if self._apply(case, summary, self._book.rules[id]):
+            if self._apply(case, instance, self._book.rules[id]):
                 found.append(case)
-        if summary.is_optional:
+        if instance.is_optional:
             case = state.copy()
-            if self._remove(case, summary):
+            if self._remove(case, instance):
                 found.append(case)
         return found
 
-    def openings(self, state: State, summary: Summary, number: int) -> list[State]:
+    def openings(self, state: State, instance: PredicateInstance, number: int) -> list[State]:
         """The cases in which the block is absent, or is the root of a predicate that is there."""
-        if number != summary.root:
-            return self._splits(state, summary, number)
+        if number != instance.root:
+            return self._splits(state, instance, number)
         absent, present = state.copy(), state.copy()
-        Summary(summary.grammar, number, summary.arguments, summary.counts).enter(present.blocks)
-        return [present, absent] if self._remove(absent, summary) else [present]
+        PredicateInstance(instance.grammar, number, instance.arguments, instance.counts).enter(present.blocks)
+        return [present, absent] if self._remove(absent, instance) else [present]
 
     def settle(self, state: State) -> bool:
         """Removes the optional predicates that are too small to be there. Gives False if none may be."""
-        for summary in list(state.blocks.values()):
-            if isinstance(summary, Summary) and summary.is_optional:
-                for index, count in enumerate(summary.counts):
+        for instance in list(state.blocks.values()):
+            if isinstance(instance, PredicateInstance) and instance.is_optional:
+                for index, count in enumerate(instance.counts):
                     if (
                         state.numbers.range(state.numbers.resolve(count))[1]
-                        < self.bounds(summary.grammar, index)[0]
+                        < self.bounds(instance.grammar, index)[0]
                     ):
-                        if not self._remove(state, summary):
+                        if not self._remove(state, instance):
                             return False
                         break
         return True
 
-    def _remove(self, state: State, summary: Summary) -> bool:
-        del state.blocks[summary.root]
+    def _remove(self, state: State, instance: PredicateInstance) -> bool:
+        del state.blocks[instance.root]
         for number, block in list(state.blocks.items()):
             for key, value in list(block.cells.items()):
-                if isinstance(value, Pointer) and value.block == summary.root:
+                if isinstance(value, Pointer) and value.block == instance.root:
                     state.writable(number).cells[key] = 0
         for depth, frame in enumerate(state.frames if self._precision.joins_variables else []):
             for index, value in enumerate(frame.registers):
-                if isinstance(value, Pointer) and value.block == summary.root:
+                if isinstance(value, Pointer) and value.block == instance.root:
                     state.set_register(depth, index, 0)
-        return self._share(state, summary.counts, [])
+        return self._share(state, instance.counts, [])
 
-    def _splits(self, state: State, summary: Summary, number: int) -> list[State]:
+    def _splits(self, state: State, instance: PredicateInstance, number: int) -> list[State]:
         found = []
-        for split in self._book.splits(summary.grammar, summary.arguments.index(number) + 1):
+        for split in self._book.splits(instance.grammar, instance.arguments.index(number) + 1):
             case = state.copy()
-            names = dict(enumerate([summary.root, *summary.arguments]))
-            rest = Summary(split.rest, summary.root, self._named(case, names, split.rest_arguments), [])
-            part = Summary(split.part, number, self._named(case, names, split.part_arguments), [])
-            if self._share(case, summary.counts, [part, rest]):
+            names = dict(enumerate([instance.root, *instance.arguments]))
+            rest = PredicateInstance(
+                split.rest, instance.root, self._named(case, names, split.rest_arguments), []
+            )
+            part = PredicateInstance(split.part, number, self._named(case, names, split.part_arguments), [])
+            if self._share(case, instance.counts, [part, rest]):
                 rest.enter(case.blocks)
                 part.enter(case.blocks)
                 found.append(case)
@@ -113,28 +115,32 @@ class Unfolder:
                 state.allocated += 1
         return tuple([names[variable] for variable in variables])
 
-    def _apply(self, state: State, summary: Summary, rule: Rule) -> bool:
-        names = dict(enumerate([summary.root, *summary.arguments]))
+    def _apply(self, state: State, instance: PredicateInstance, rule: Rule) -> bool:
+        names = dict(enumerate([instance.root, *instance.arguments]))
         children = []
         for index, child in enumerate(rule.children):
             self._named(state, names, tuple(provided_by(child)))
-            grammar = self._book.child(summary.grammar, rule.id, index)
-            children.append(Summary(grammar, names[child[0]], self._named(state, names, child[1]), []))
+            grammar = self._book.child(instance.grammar, rule.id, index)
+            children.append(
+                PredicateInstance(grammar, names[child[0]], self._named(state, names, child[1]), [])
+            )
         content = rule.content
         own = [int(content.is_alive and content.size == size) for size in self._precision.counted]
         if not self._share(
-            state, [count.shifted(-own[i]) for i, count in enumerate(summary.counts)], children
+            state, [count.shifted(-own[i]) for i, count in enumerate(instance.counts)], children
         ):
             return False
         for part in children:
             part.enter(state.blocks)
-        size = instance(state.numbers, content.size)
+        size = instantiate(state.numbers, content.size)
         assert isinstance(size, (int, Linear))
-        cell = state.blocks[summary.root] = Block(size, STACK if size == DEAD_STACK else HEAP)
+        cell = state.blocks[instance.root] = Block(size, STACK if size == DEAD_STACK else HEAP)
         cell.owner, cell.alive, cell.fill, cell.died = state.token, content.is_alive, content.fill, REUSABLE
         cell.type = content.type
         for key, datum in content.data:
-            value = between(state, self._ghost, key) if datum is BETWEEN else instance(state.numbers, datum)
+            value = (
+                between(state, self._ghost, key) if datum is BETWEEN else instantiate(state.numbers, datum)
+            )
             if value is None and datum is not None:
                 return False
             if isinstance(value, Pointer):
@@ -148,18 +154,18 @@ class Unfolder:
         for one, other, order in content.orders:
             if not assume_order(
                 state.numbers,
-                self._number(state, summary.root, one),
-                self._number(state, summary.root, other),
+                self._number(state, instance.root, one),
+                self._number(state, instance.root, other),
                 order,
             ):
                 return False
-        return not self._precision.ordered or self._use_labels(state, summary.root)
+        return not self._precision.ordered or self._use_labels(state, instance.root)
 
     def bounds(self, grammar: Grammar, index: int) -> tuple[int, int]:
         size = self._precision.counted[index]
         return self._book.fewest(grammar, size), self._book.most(grammar, size, self.most_cells[index])
 
-    def _share(self, state: State, totals: list[Linear], parts: list[Summary]) -> bool:
+    def _share(self, state: State, totals: list[Linear], parts: list[PredicateInstance]) -> bool:
         """Divides the numbers of cells among the parts."""
         for index, total in enumerate(totals):
             ranges = [self.bounds(part.grammar, index) for part in parts]
@@ -196,7 +202,7 @@ class Unfolder:
                     continue
                 target = state.blocks[value.block]
                 for index, key in enumerate(
-                    self._precision.ordered if not isinstance(target, Summary) else []
+                    self._precision.ordered if not isinstance(target, PredicateInstance) else []
                 ):
                     order = block.cells.get(label_key(link, index))
                     if isinstance(order, int):

@@ -13,7 +13,7 @@ from typing import TypeAlias
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, ROLE, parent_key
 from heapwright.engines.sl.contracts.reading import Reader
 from heapwright.engines.sl.data import old_key
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.renaming import Renaming
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE
@@ -229,7 +229,7 @@ def assemble(
 
 def is_hole(state: State, value: object) -> bool:
     block = state.blocks[value.block] if isinstance(value, Pointer) else None
-    return block is not None and not isinstance(block, Summary) and block.storage == HOLE
+    return block is not None and not isinstance(block, PredicateInstance) and block.storage == HOLE
 
 
 def close_holes(state: State, kept: tuple[object, ...] = ()) -> None:

@@ -8,7 +8,7 @@ from heapwright.engines.sl.contracts.ghosts import ORIGIN, freed_key
 from heapwright.engines.sl.contracts.matching import Goal, Stuck, name_of
 from heapwright.engines.sl.contracts.production import origins
 from heapwright.engines.sl.contracts.reading import Reader, Scope
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rules import Grammar, Rule
 from heapwright.forms.commands import HEAP, STATIC
 from heapwright.forms.obligation import CELL, Claim, Entry, Path, Reach, Shape, Universal, paths_in
@@ -100,7 +100,7 @@ class Judge:
 
     def _pass(self, state: State, number: int, universal: Universal, scope: Scope) -> bool:
         block = state.blocks[number]
-        if not isinstance(block, Summary):
+        if not isinstance(block, PredicateInstance):
             if not block.alive or not _concerns(universal, block.size, block.type, block.cells.get(ORIGIN)):
                 return True
             return self._reader.holds(state, universal.body, {**scope, Path(CELL): Pointer(number, 0)})
@@ -129,7 +129,7 @@ class Judge:
             state.add(Block(universal.owner.size, HEAP)) for _ in range(len(rule.signature) + 1)
         ]
         counts = [state.numbers.fresh(0, most, True) for most in machine.unfolder.most_cells]
-        Summary(
+        PredicateInstance(
             machine.book.grammar(frozenset([rule.id]), grammar.edges), root, tuple(arguments), counts
         ).enter(state.blocks)
         cell = Pointer(root, 0)

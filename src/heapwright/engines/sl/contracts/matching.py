@@ -12,7 +12,7 @@ from functools import partial
 from typing import TypeAlias
 
 from heapwright.engines.sl.machine import Machine
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rules import Grammar, Rule, edge, provided_by
 from heapwright.forms import separation
 from heapwright.forms.separation import Definition, SymbolicHeap
@@ -46,7 +46,7 @@ def name_of(state: State, value: object) -> int:
         ) == (0, 0)
         return NIL if is_zero else VAGUE
     block = state.blocks[value.block]
-    is_live = block.alive and not (isinstance(block, Summary) and block.is_optional)
+    is_live = block.alive and not (isinstance(block, PredicateInstance) and block.is_optional)
     return value.block if is_live and not value.offset and value.index is None else VAGUE
 
 
@@ -65,11 +65,11 @@ class Matcher:
         """For each case, the blocks that the goals take, and whether they take all of them."""
         takers: dict[int, _Taker] = {}
         for number, block in state.blocks.items():
-            if not isinstance(block, Summary):
+            if not isinstance(block, PredicateInstance):
                 takers[number] = partial(self._take_cell, state, block)
             elif block.root == number:
                 names = tuple(name_of(state, Pointer(name, 0)) for name in (number, *block.arguments))
-                takers[number] = partial(self._take_summary, block.grammar, names)
+                takers[number] = partial(self._take_instance, block.grammar, names)
         return [
             (used, whole) for _, used, whole in self._expand(goals, takers, set(state.blocks), frozenset())
         ]
@@ -141,7 +141,7 @@ class Matcher:
             (tuple(self._unfolded(goal, block.size, partial(_field, block, partial(name_of, state)))), True)
         ]
 
-    def _take_summary(self, grammar: Grammar, names: tuple[int, ...], goal: Goal) -> list[Outcome]:
+    def _take_instance(self, grammar: Grammar, names: tuple[int, ...], goal: Goal) -> list[Outcome]:
         def solve(names: tuple[int, ...], goal: Goal) -> list[Outcome]:
             if (grammar, names, goal) not in self._known:
                 self._known[grammar, names, goal] = _Induction(self, grammar).solve(names, goal)

@@ -17,7 +17,7 @@ from heapwright.engines.sl.contracts.building import (
 )
 from heapwright.engines.sl.contracts.ghosts import ORIGIN, freed_key
 from heapwright.engines.sl.contracts.reading import Reader, Scope
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.forms.commands import HEAP, STATIC
 from heapwright.forms.obligation import (
     GLOBAL,
@@ -193,7 +193,7 @@ def give_away(reader: Reader, state: State, roots: list[object], kept: list[obje
 
 def origins(reader: Reader, block: Block) -> set[object]:
     """The shapes of the input that its live cells came from; None for any other cell."""
-    if not isinstance(block, Summary):
+    if not isinstance(block, PredicateInstance):
         return {block.cells.get(ORIGIN)} if block.alive else set()
     contents = [reader.machine.book.rules[id].content for id in block.grammar.rule_ids()]
     return {dict(content.data).get(ORIGIN) for content in contents if content.is_alive}

@@ -11,7 +11,7 @@ from heapwright.engines.sl.contracts.ghosts import ORIGIN, Ghosts, old_prefix, p
 from heapwright.engines.sl.contracts.matching import NIL, Matcher, Stuck, name_of
 from heapwright.engines.sl.data import old_key
 from heapwright.engines.sl.machine import Machine
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rules import is_real
 from heapwright.forms.expressions import OUTCOMES
 from heapwright.forms.obligation import GLOBAL, NUMBER, Compare, Entry, Hop, Length, Path, Within
@@ -33,14 +33,14 @@ class Reader:
 
     def cells(self, state: State, value: object) -> list[State]:
         """The cases in which the value points into no predicate."""
-        if isinstance(value, Pointer) and isinstance(state.blocks[value.block], Summary):
+        if isinstance(value, Pointer) and isinstance(state.blocks[value.block], PredicateInstance):
             self.machine.budget.spend(2)
             return self.machine.unfolder.cases(state, value.block)
         return [state]
 
     def without_options(self, state: State) -> list[State]:
         for number, block in state.blocks.items():
-            if isinstance(block, Summary) and block.is_optional:
+            if isinstance(block, PredicateInstance) and block.is_optional:
                 cases = self.machine.unfolder.openings(state, block, number)
                 return [certain for case in cases for certain in self.without_options(case)]
         return [state]
@@ -73,7 +73,7 @@ class Reader:
         for case in self.cells(state, value):
             held = self._field(case, value, hops[0])
             target = case.blocks[held.block] if isinstance(held, Pointer) else None
-            if isinstance(target, Summary) and target.is_optional:
+            if isinstance(target, PredicateInstance) and target.is_optional:
                 for opening in self.machine.unfolder.openings(case, target, target.root):
                     found += self._followed(opening, value, hops)
             else:
@@ -128,7 +128,7 @@ class Reader:
             return None
         total = Linear((), 0, True)
         for block in (state.blocks[number] for number in blocks):
-            if not isinstance(block, Summary):
+            if not isinstance(block, PredicateInstance):
                 total = total.shifted(1)
                 continue
             sizes, counted = self.machine.book.live_sizes(block.grammar), self.machine.precision.counted
@@ -219,7 +219,7 @@ class Reader:
             if number in reached:
                 continue
             reached.add(number)
-            if isinstance(block, Summary):
+            if isinstance(block, PredicateInstance):
                 codes = zip(block.arguments, block.grammar.signature, strict=True)
                 waiting += [block.root, *(name for name, code in codes if is_real(code) or code & 1)]
             else:

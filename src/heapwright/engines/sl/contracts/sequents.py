@@ -9,7 +9,7 @@ from heapwright.budget import OutOfSteps
 from heapwright.engines.sl.contracts.matching import NIL, VAGUE, Goal, name_of
 from heapwright.engines.sl.entailment.prover import Answer, Prover
 from heapwright.engines.sl.formulas import Formula, Glossary
-from heapwright.engines.sl.predicates import Summary
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rules import Grammar, Rule
 from heapwright.forms import separation
 from heapwright.forms.obligation import Annotations
@@ -40,11 +40,11 @@ class Entailment:
         cells, instances = [], []
         live = [n for n in state.blocks if n != self._analysis.ghost and name_of(state, Pointer(n, 0)) == n]
         for number, block in state.blocks.items():
-            if isinstance(block, Summary) and block.root == number:
+            if isinstance(block, PredicateInstance) and block.root == number:
                 instances.append(
                     Instance(self._define(block.grammar), tuple(map(name, (number, *block.arguments))))
                 )
-            elif number in live and not isinstance(block, Summary):
+            elif number in live and not isinstance(block, PredicateInstance):
                 values = {key: self._term(state, value, name) for key, value in block.cells.items()}
                 cells.append(self._cell(name(number), block, values))
         distinct = tuple(combinations([separation.NIL, *map(name, live)], 2))
