@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -82,11 +83,14 @@ def test_the_checksum_is_the_native_one(generator, seed, tmp_path):
 
 def main(generator, first, count, *engine):
     gc.set_threshold(*RARE_COLLECTIONS)
-    tally = Counter()
+    tally, worker = Counter(), ProcessPoolExecutor(1)
     with tempfile.TemporaryDirectory() as folder:
         while tally.total() - tally["skipped"] < count:
             seed = first + tally.total()
-            found = outcome(generator, seed, Path(folder), *engine)
+            try:
+                found = worker.submit(outcome, generator, seed, Path(folder), *engine).result()
+            except BrokenProcessPool:  # Clang itself can crash on a designator after an item too many.
+                found, worker = "crashed: the worker died", ProcessPoolExecutor(1)
             tally[found.split(":")[0]] += 1
             if ":" in found:
                 print(f"seed {seed}: {found}", flush=True)
