@@ -14,6 +14,12 @@ import pytest
 TESTS = Path(__file__).parent
 
 
+def heed_signals():
+    """Tests that run in the background or under nohup have these signals ignored, which a child would inherit."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Shell:
     """The folder starts with the small inputs of `cli/inputs`."""
 
@@ -34,8 +40,7 @@ class Shell:
 
     def start(self, *arguments, env=None, **more):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | more
-        # A shell that runs the tests in the background has Ctrl-C ignored, which a child would inherit.
-        streams.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        streams.setdefault("preexec_fn", heed_signals)
         command = [*self.command, *map(str, arguments)]
         self.started.append(
             subprocess.Popen(command, cwd=self.folder, env=self.environment | (env or {}), **streams)
