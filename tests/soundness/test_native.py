@@ -89,7 +89,7 @@ def main(generator, first, count, *engine):
             seed = first + tally.total()
             try:
                 found = worker.submit(outcome, generator, seed, Path(folder), *engine).result()
-            except BrokenProcessPool:  # Clang itself can crash on a designator after an item too many.
+            except BrokenProcessPool:  # Clang's own parser crashes on a few of these programs.
                 found, worker = "crashed: the worker died", ProcessPoolExecutor(1)
             tally[found.split(":")[0]] += 1
             if ":" in found:
