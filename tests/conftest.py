@@ -15,7 +15,7 @@ TESTS = Path(__file__).parent
 
 
 def heed_signals():
-    """Tests that run in the background or under nohup have these signals ignored, which a child would inherit."""
+    """A run in the background or under nohup has these signals ignored, which a child would inherit."""
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
 
