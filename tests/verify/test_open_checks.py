@@ -11,6 +11,7 @@ from heapwright.frontends.c.reader import read
 from heapwright.report import json_lines, text
 from heapwright.result import Result
 from heapwright.verify.checks import with_functions
+from heapwright.verify.provers import without_endless_recursion
 
 PROGRAM = Path(__file__).with_name("open_checks.c")
 LINES = PROGRAM.read_text().split("\n")
@@ -117,3 +118,111 @@ def test_the_text_shows_an_open_check_as_a_compiler_would():
 def test_an_engine_that_judges_no_single_check_proves_no_function():
     result = check(PROGRAM, Options(flags=("-DLEAK",), engine="bounded"))
     assert "proved" not in {part.verdict for part in result.functions}
+
+
+PRELUDE = """#include <stdlib.h>
+int __VERIFIER_nondet_int(void); void external(void *); void *made(void);
+#define ANY __VERIFIER_nondet_int()
+"""
+USE = "static int pair[2], place; static void use(void) { pair[place] = 1; }\n"
+
+
+def written(source, tmp_path):
+    path = tmp_path / "main.c"
+    path.write_text(PRELUDE + source)
+    return path
+
+
+FAULTY_PROGRAMS = {
+    "a leak that two precisions lay at different functions": """
+        static void *kept;
+        static void clear(void) { kept = 0; }
+        int main(void) { void *own = malloc(1); kept = own; clear(); }""",
+    "a leak of a list that is blurred when a summary returns": """
+        struct node { struct node *next; int *owner; };
+        static int owner;
+        static int hash(int *key, int n) { return n > 0 ? hash(key, n - 1) : (int)(long)key; }
+        int main(void) {
+            for (struct node *list = 0, *new; ANY ? 1 : (hash(&owner, ANY), 0); list = new) {
+                if (!(new = malloc(sizeof *new))) abort();
+                new->owner = &owner, new->next = list;
+            }
+        }""",
+    "a fault in the summary of a model": """
+        static int few[2];
+        static int third(const void *a, const void *b) { return 0; }
+        static int second(const void *a, const void *b) { qsort(few, 3, sizeof(int), third); exit(0); }
+        static int first(const void *a, const void *b) { int v[2]; qsort(v, 2, sizeof *v, second); return 0; }
+        int main(void) { int v[2]; qsort(v, 2, sizeof *v, first); }""",
+}
+
+
+@pytest.mark.parametrize("name", FAULTY_PROGRAMS)
+def test_no_fault_is_left_without_an_open_check(name, tmp_path):
+    assert "main" in unproved(audited(path=written(FAULTY_PROGRAMS[name], tmp_path)))
+
+
+FAULTY_USES = {
+    "after a pointer is copied byte by byte": USE
+    + """static struct { int *target; char rest[1000]; } from, to;
+        int main(void) {
+            int size = ANY;
+            if (size < 8 || size > sizeof to) return 0;
+            from.target = &place;
+            while (size--) ((char *)&to)[size] = ((char *)&from)[size];
+            *to.target = 5;
+            use();
+        }""",
+    "after a pointer into an element of argv": USE
+    + "int main(int count, char **texts) { place = 5; volatile char c = ((char *)texts)[1 + !ANY]; use(); }",
+    "of a _Bool that holds any byte": """
+        static int pair[2]; static _Bool flag;
+        static void use(void) { pair[flag] = 1; }
+        int main(void) { external(&flag); use(); }""",
+    "that loses a pointer in an array": """
+        static void *table[100];
+        static void use(int i) { table[i] = 0; }
+        int main(void) { int i = ANY; if (i >= 0 && i < 100) table[i] = made(), use(i); }""",
+    "that loses a pointer in a copy of unknown size": """
+        void *memcpy(void *, const void *, size_t);
+        static void *from[9], *to[9];
+        static void use(void) { to[0] = 0; }
+        int main(void) {
+            int size = ANY;
+            if (size < 8 || size > sizeof to) return 0;
+            from[0] = made(), memcpy(to, from, size), from[0] = 0, use();
+        }""",
+    "that loses a pointer and has other checks": """
+        static void *kept; static int pair[2], place;
+        static void use(void) { pair[place] = 1; kept = 0; }
+        int main(void) { kept = made(); use(); }""",
+    "that runs a faulty handler of the exit": """
+        static int pair[2], place = 5;
+        static void handler(void) { pair[place] = 1; }
+        void use(void) { exit(0); }
+        int main(void) { atexit(handler); use(); }""",
+}
+
+
+@pytest.mark.parametrize("name", FAULTY_USES)
+def test_a_faulty_function_is_not_proved(name, tmp_path):
+    assert "use" in unproved(audited(path=written(FAULTY_USES[name], tmp_path)))
+
+
+def test_what_an_endless_recursion_calls_is_not_proved(tmp_path):
+    source = """static void use(int *p) { *p = 1; }
+        static void again(int *p) { use(p); again(p); }
+        static void apart(int *p) { *p = 1; }
+        int main(void) { int own; apart(&own); if (ANY) again(0); }"""
+    program = read(str(written(source, tmp_path)), Options())
+    audit = Audit(without_endless_recursion(Task(program, program.functions["main"], Options())))
+    audit.run(Budget(600), 30_000)
+    parts = with_functions(program, Result("", "unknown"), audit.doubts).functions
+    assert {part.name for part in parts if part.verdict == "proved"} == {"apart"}
+
+
+@pytest.mark.parametrize(("access", "is_assumed"), [("*forged = 5", True), ("own = *forged", False)])
+def test_a_write_through_a_number_is_an_assumption(access, is_assumed, tmp_path):
+    source = f"{USE}int main(void) {{ int own, *forged = (int *)(long)ANY; {access}; use(); }}"
+    result = check(written(source, tmp_path), Options(engine="sl"))
+    assert any("guessed" in assumption for assumption in result.assumptions) == is_assumed

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from heapwright.analysis.reach import Reach
-from heapwright.forms.commands import Command
+from heapwright.forms.commands import Command, Load
 from heapwright.forms.program import Function, Program
 from heapwright.result import Position
 
@@ -31,6 +31,7 @@ class OpenChecks:
         self._program, self._reach = program, reach
         self.doubts: dict[Place, Doubt] = {}
         self.has_blurred = False  #: or has left out some code
+        self.trusts_numbers = False  #: memory may be changed through a pointer that is only a number
         self._since = ""
         self._whole: set[str] = set()
         self._tails: set[Command] = set()
@@ -47,6 +48,7 @@ class OpenChecks:
         self._add(function, command, Doubt(command.position, cause, reason, True))
 
     def untracked(self, function: Function, command: Command) -> None:
+        self.trusts_numbers = self.trusts_numbers or not isinstance(command, Load)
         if self._since:
             cause, message = "untracked", f"{{}} uses memory that is no longer followed, as {self._since}"
         else:
@@ -78,6 +80,9 @@ class OpenChecks:
             commands, others = self._reach.after(function, index)
             self._unchecked(function, commands, reason)
             self.all_in(others if function.is_called else self._reach.everything.functions, reason)
+
+    def everything(self, reason: str) -> None:
+        self.all_after(self._program.initialiser, 0, reason)
 
     def _unchecked(self, function: Function, commands: list[Command], reason: str) -> None:
         self.has_blurred, cause = True, "unchecked"

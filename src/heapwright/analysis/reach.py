@@ -66,6 +66,11 @@ class Reach:
             return commands, others
         return commands, self.of([*others, *self.addressed()]).functions
 
+    def calls_through_pointer(self, name: str) -> bool:
+        """Whether this function, or any that it mentions, does."""
+        codes = (self._program.functions[each].code for each in self.of([name]).functions)
+        return any(isinstance(c, Call) and _may_call_anything(c) for code in codes for c in code)
+
     def addressed(self) -> set[str]:
         """The functions whose address is taken."""
         functions = self._program.functions

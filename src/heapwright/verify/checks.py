@@ -64,6 +64,12 @@ def _callee(program: Program, command: Command) -> Function | None:
     return None
 
 
+def _stands_for_body(command: Command | None, function: Function) -> bool:
+    """The analysis sees a recursion without end as one fault, and not what its first levels do."""
+    is_overflow = isinstance(command, commands.Fail) and command.id == "stack-overflow"
+    return is_overflow and command not in function.code
+
+
 def _is_function(type: Type | None) -> bool:
     return type is not None and type.kind == FUNCTION
 
@@ -80,6 +86,7 @@ class _Ledger:
         self.program = program
         self._reach = Reach(program)
         self._addressed: set[str] | None = None
+        self._called_back: dict[str, set[str]] = {}
         reached = self._reach.of(roots).functions
         self.functions = {
             n: f for n, f in program.functions.items() if n in reached and f.code and not f.is_model
@@ -117,13 +124,20 @@ class _Ledger:
         check = _Check(self.functions[name].position, "leak")
         if command is not None:
             check = _Check(command.position, _kind(self.program, command))
-        if doubt.is_own or check in self.numbers or (command is None and not self.own[name]):
+        is_leak = command is None and (doubt.cause != "unchecked" or not self.own[name])
+        is_endless = _stands_for_body(command, self.functions[name])
+        if doubt.is_own or check in self.numbers or is_leak or is_endless:
             self.leave_open(name, check, doubt)
+        if is_endless:
+            for each in sorted(
+                {name, *self._reach.after(self.functions[name], 0)[1]} & self.functions.keys()
+            ):
+                self.doubt_all(each, f"not checked, as `{name}` recurses without end")
 
-    def doubt_all(self, name: str) -> None:
+    def doubt_all(self, name: str, why: str = "not proved, as the program is not") -> None:
         function = self.functions[name]
         for check in [*self.checks_in(function)] or [_Check(function.position, "leak")]:
-            text = ("leaks were" if check.kind == "leak" else "{} was") + " not proved, as the program is not"
+            text = ("leaks were " if check.kind == "leak" else "{} was ") + why
             self.leave_open(name, check, Doubt(check.position, "unproved", text, False))
 
     def owned(self) -> dict[str, int]:
@@ -160,10 +174,22 @@ class _Ledger:
             if callee is not None and callee.name in self.functions:
                 yield command, callee
             elif callee is None or any(_is_function(argument.type.target) for argument in command.arguments):
-                self._addressed = self._reach.addressed() if self._addressed is None else self._addressed
-                yield from (
-                    (command, self.functions[n]) for n in sorted(self._addressed) if n in self.functions
-                )
+                yield from ((command, self.functions[name]) for name in sorted(self._any_addressed()))
+            elif callee.is_model:
+                yield from ((command, self.functions[name]) for name in sorted(self._run_by(callee)))
+
+    def _any_addressed(self) -> set[str]:
+        if self._addressed is None:
+            self._addressed = self._reach.addressed() & self.functions.keys()
+        return self._addressed
+
+    def _run_by(self, model: Function) -> set[str]:
+        """The user's functions that a model runs unasked, as `exit` does destructors and handlers."""
+        if model.name not in self._called_back:
+            named = self.functions.keys() & self._reach.of([model.name]).functions
+            is_indirect = self._reach.calls_through_pointer(model.name)
+            self._called_back[model.name] = named | self._any_addressed() if is_indirect else named
+        return self._called_back[model.name]
 
     def _unproved(self, graph: dict[str, set[str]]) -> set[str]:
         unproved: set[str] = set()

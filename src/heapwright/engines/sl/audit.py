@@ -1,8 +1,11 @@
 """Finds which checks of a program are proved, when not all of them are.
 
 Each pass of the tolerant analysis shows, of some checks, that no run has its first fault there. So the passes
-add up, and a check stays open only if it is open in all. A pass that does not end is repeated without its
-cause: the structure that no predicate fits, or else the function that took the most states.
+add up, and a check stays open only if it is open in all. Leaks are the exception: two passes may lay one leak
+at different functions, so those that stay open all come from one pass.
+
+A pass that does not end is repeated without its cause: the structure that no predicate fits, or else the
+function that took the most states.
 """
 
 from __future__ import annotations
@@ -28,6 +31,7 @@ from heapwright.result import GaveUp
 from heapwright.semantics.memory import State
 
 _CONFINED = "code that is not followed touches only what it names or is handed"
+_UNFORGED = "a pointer that is read from input, or guessed, leads to no block that is followed"
 #: No finer precision helps against these, or they follow from another doubt.
 _FINAL_CAUSES = ("unmodelled", "no-body", "unchecked", "untracked")
 #: So many precisions in a row may prove no further check.
@@ -100,16 +104,14 @@ class Audit(Strategy):
         if attempt.analysis.unfinished:
             raise Restart
         found, earlier = attempt.analysis.open, self.doubts
-        if earlier is None:
-            self.doubts = found.doubts
-        else:
-            common = [place for place in earlier if place in found.doubts]
-            self.doubts = {p: max(found.doubts[p], earlier[p], key=lambda d: d.is_own) for p in common}
+        self.doubts = found.doubts if earlier is None else _left_open(earlier, found.doubts)
         has_gained = earlier is None or len(self.doubts) < len(earlier)
         if has_gained and precision.counted:
             self.assumptions[MOST_NODES] = None
         if has_gained and found.has_blurred:
             self.assumptions[_CONFINED] = None
+        if has_gained and found.trusts_numbers:
+            self.assumptions[_UNFORGED] = None
         self._is_first = False
         may_gain = any(doubt.cause not in _FINAL_CAUSES for doubt in self.doubts.values())
         self.is_final = not (may_gain or self._exclusions.skipped or self._exclusions.blurred)
@@ -150,6 +152,15 @@ class Audit(Strategy):
         sites = [command for command in commands if isinstance(command, Allocate) and command.storage == HEAP]
         exact: set[Command] = {c for c in sites if isinstance(c.size, Constant) and c.size.value == size}
         return exact or {site for site in sites if not isinstance(site.size, Constant)}
+
+
+def _left_open(earlier: dict[Place, Doubt], later: dict[Place, Doubt]) -> dict[Place, Doubt]:
+    leaks = min(([place for place in each if place[1] is None] for each in (earlier, later)), key=len)
+    common = [place for place in earlier if place[1] is not None and place in later]
+    return {
+        place: max((each[place] for each in (later, earlier) if place in each), key=lambda d: d.is_own)
+        for place in common + leaks
+    }
 
 
 def _sizes(state: State) -> Counter[object]:

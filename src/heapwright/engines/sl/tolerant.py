@@ -39,11 +39,11 @@ from heapwright.forms.commands import (
 )
 from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register
 from heapwright.forms.program import Function, Mentions, Program
-from heapwright.forms.types import POINTER, Type
+from heapwright.forms.types import BOOL, BYTE, POINTER, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
-from heapwright.semantics.memory import FOREIGN, OPAQUE, Frame, Pointer, State, key_of
+from heapwright.semantics.memory import FOREIGN, OPAQUE, UNWRITTEN, Frame, Pointer, State, key_of
 from heapwright.semantics.symbolic import beyond
 
 #: The primitives of the C library that change nothing, and those that only write numbers.
@@ -93,6 +93,7 @@ class TolerantAnalysis(Analysis):
         self.overgrown: State | None = None
         self._code, self._exclusions = reach, exclusions
         self._has_blurred_heap = False
+        self._has_unmarked_cells = False  # some pointer to blurred memory is in a cell that is not kept
         self._cause = ""  # of the last fault in an access
 
     # Alarms
@@ -117,6 +118,7 @@ class TolerantAnalysis(Analysis):
     def _note(self, state: State, cause: Exception) -> None:
         frame = _users_frame(state)
         if frame is None:
+            self._blame_callers(state)
             return
         function, command = frame.flow.function, _command(frame)
         if isinstance(cause, Fault):
@@ -126,6 +128,12 @@ class TolerantAnalysis(Analysis):
         else:
             self.open.unmodelled(function, command, str(cause))
         self._cause = ""
+
+    def _blame_callers(self, state: State) -> None:
+        """The summary of a model serves calls from anywhere, and does not know them."""
+        summary = summary_of(state)
+        if summary is not None and summary.function.is_model:
+            self.open.everything(f"a nested call of `{summary.function.name}` was not proved")
 
     def _give_up(self, state: State, cause: Exception) -> None:
         frame, summary = _users_frame(state), summary_of(state)
@@ -186,15 +194,17 @@ class TolerantAnalysis(Analysis):
             self._blur(state, self._region(state, values))
             if self._has_blurred_heap and not is_harmless and _may_overwrite_pointer(command):
                 self._may_leak(state)
-        elif isinstance(command, Access) and command.type.size >= self.size_type.size:
-            self._blur(state, self._region(state, [self.evaluate(state, command.address)]))
+        elif isinstance(command, Access):
+            address = self.evaluate(state, command.address)
+            if command.type.size >= self.size_type.size or _may_hold_address(state, address):
+                self._blur(state, self._region(state, [address]))
         self._return_anything(state, command)
 
     def _return_anything(self, state: State, command: Command) -> None:
-        """It may even be what a signed overflow yields."""
+        """It may even be what a signed overflow yields, or any byte that was stored in a `_Bool`."""
         result: object = None
         if command.target is not None:
-            type = command.target.type
+            type = BYTE if isinstance(command, Access) and command.type is BOOL else command.target.type
             low, high = beyond(type.size) if type.signed and type.size >= 4 else (type.lowest, type.highest)
             result = self.symbol(state, low, high, type.signed)
         self.resume(state, result)
@@ -231,13 +241,16 @@ class TolerantAnalysis(Analysis):
     def _region(self, state: State, values: list[object], mentions: Mentions | None = None) -> Region:
         region = Region(self, self._code, state).add(values, mentions)
         frame = _users_frame(state)
-        if frame is not None and region.functions:
-            self.open.all_in(region.functions, f"its address escapes at {_command(frame).position}")
+        if region.functions:
+            place = "in the library" if frame is None else f"at {_command(frame).position}"
+            self.open.all_in(region.functions, f"its address escapes {place}")
         return region
 
     def _blur(self, state: State, region: Region) -> None:
         frame = _users_frame(state)
-        if frame is not None and region.is_new():
+        if frame is None and region.is_new():
+            self._blame_callers(state)
+        elif frame is not None and region.is_new():
             self.open.blurred(_command(frame))
         if region.has_heap:
             self._has_blurred_heap = True
@@ -261,10 +274,19 @@ class TolerantAnalysis(Analysis):
             self._escape(state, [value])
         return super().as_number(state, value, type)
 
+    def operate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
+        """A pointer that cannot be represented is no fault yet, so the run must go on."""
+        try:
+            return super().operate(state, operator, left, right, type)
+        except Fault:
+            self._escape(state, [left, right])
+            raise GaveUp("this arithmetic on a pointer is not modelled") from None
+
     def blur(self, state: State, pointer: Pointer, size: object) -> None:
         if self.reaches_addresses(state, pointer, size):
             self._escape(state, list(state.blocks[pointer.block].cells.values()))
         self._watch_cells(state, pointer.block)
+        self._has_unmarked_cells = self._has_unmarked_cells or self._is_marked(state, pointer.block)
         super().blur(state, pointer, size)
 
     def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
@@ -310,6 +332,9 @@ class TolerantAnalysis(Analysis):
         self.open.all_in(mentions.functions if reason else frozenset(), reason)
         self._has_blurred_heap = True
         arguments = [self.evaluate(state, argument) for argument in command.arguments]
+        for argument, value in zip(command.arguments, arguments, strict=True):
+            if argument.type.kind == POINTER and self._is_wild(state, value):
+                self.open.trusts_numbers = True
         self._blur(state, self._region(state, arguments, mentions))
         if command.target is not None and command.target.type.kind == POINTER:
             self.open.blurred(command)
@@ -322,7 +347,8 @@ class TolerantAnalysis(Analysis):
         for state in states.copy():
             gone = [Pointer(number, 0) for number, block in state.blocks.items() if block.storage == BLURRED]
             try:
-                blur(self, state, self._region(state, [*gone]).blocks)
+                if gone:
+                    self._blur(state, self._region(state, [*gone]))
             except GaveUp as stop:
                 self.fail(state, stop)
                 states.remove(state)
@@ -344,7 +370,9 @@ class TolerantAnalysis(Analysis):
         if frame is not None and self.checks.leaks:
             self.open.leak(frame.flow.function, _command(frame), is_seen)
         elif is_seen:
-            self.open.all_after(self.program.initialiser, 0, "a block may be lost")
+            self.open.everything("a block may be lost")
+        elif self.checks.leaks:
+            self._blame_callers(state)
 
     def leave(self, state: State, result: object) -> bool:
         frame = state.frames[-1]
@@ -372,8 +400,13 @@ class TolerantAnalysis(Analysis):
             self._may_leak(state)
 
     def _watch_cells(self, state: State, number: int) -> None:
-        if self._has_blurred_heap and any(value is OPAQUE for value in state.blocks[number].cells.values()):
+        is_unknown = self._has_unmarked_cells and state.blocks[number].fill == UNWRITTEN
+        if (self._has_blurred_heap and is_unknown) or self._is_marked(state, number):
             self._may_leak(state)
+
+    def _is_marked(self, state: State, number: int) -> bool:
+        cells = state.blocks[number].cells
+        return self._has_blurred_heap and any(value is OPAQUE for value in cells.values())
 
     def enter(self, state: State, function: Function, arguments: list[object]) -> None:
         super().enter(state, function, arguments)
@@ -406,6 +439,8 @@ class TolerantAnalysis(Analysis):
         is_wild = isinstance(command, Store) and type.kind == POINTER and self._is_wild(state, value)
         if is_wild and position is not None:
             self.write(state, pointer.block, key_of(position + offset, type), OPAQUE)
+        elif is_wild:
+            self._has_unmarked_cells = True
 
     def free(self, state: State, number: int) -> None:
         self._watch_cells(state, number)
@@ -417,11 +452,22 @@ class TolerantAnalysis(Analysis):
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
         self._watch_cells(state, target.block)
+        if self._is_marked(state, source.block) and self.copies_vaguely(state, target, source, size):
+            self._has_unmarked_cells = True
         super().copy(state, target, source, size)
 
 
 def _command(frame: Frame) -> Command:
     return frame.flow.code[frame.index]
+
+
+def _may_hold_address(state: State, address: object) -> bool:
+    """Whether a narrow read there may give a piece of an address, which can be put together again."""
+    if not isinstance(address, Pointer):
+        return False
+    block = state.blocks[address.block]
+    values = block.cells.values()
+    return block.storage == FOREIGN or any(isinstance(each, (Pointer, FunctionAddress)) for each in values)
 
 
 def _may_overwrite_pointer(command: Command) -> bool:
