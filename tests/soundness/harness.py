@@ -1,6 +1,9 @@
-"""Compares the engines with native runs under AddressSanitizer, on random programs with calls and globals.
+"""Compares the engines with native runs under AddressSanitizer, on random programs.
 
-    python tests/soundness/harness.py FIRST_SEED COUNT [ENGINE ...]
+    python tests/soundness/harness.py [--buffers] FIRST_SEED COUNT [ENGINE ...]
+
+The programs are those of `programs.py`, with linked structures, calls and globals. With `--buffers` they are
+those of `buffers.py`, with strings, growing arrays and tables, and get no other engine unless it is named.
 
 Each program gets the search, `sl` with every call inlined and with every function summarised, and the verdict
 on each check. Of the other engines it gets one, in turn, or those that are named. A proof is wrong if a
@@ -8,10 +11,13 @@ native run fails or the search replays a fault. So is a proved check at which th
 where the fault is the work of a function that the proof was not shown. A refutation must fail natively.
 """
 
+import atexit
 import gc
 import os
 import re
+import resource
 import runpy
+import signal
 import subprocess
 import sys
 import tempfile
@@ -36,8 +42,6 @@ from heapwright.semantics.counterexample import Confirmer
 from heapwright.verify.checks import with_functions
 from heapwright.verify.provers import prover_for, without_endless_recursion
 
-PROGRAMS = runpy.run_path(str(Path(__file__).with_name("programs.py")))
-HEADERS, program = PROGRAMS["HEADERS"], PROGRAMS["program"]
 #: A step of `tvl` or `graph` takes longer, and their proofs need fewer.
 STEPS = {"sl": 30_000, "forest": 30_000, "tvl": 3_000, "hrg": 12_000, "graph": 6_000, "words": 15_000}
 SEARCH_STEPS = 3_000
@@ -45,6 +49,8 @@ AUDIT_STEPS = 8_000
 ENGINES = tuple(STEPS)
 WHOLE = Options(malloc_never_fails=True, flags=("-DWHOLE",))
 BATCH = 50
+#: No analysis that keeps to its steps comes near this.
+MOST_KILOBYTES = 3 << 19
 
 #: Runs each program in a process of its own: on the inputs given, or on many random ones. A run that goes on
 #: for long is cut short.
@@ -77,6 +83,26 @@ static void run(int (*subject)(void), const int *inputs) {
 """
 
 
+class Generator(NamedTuple):
+    """Where programs come from, and the engines that take turns on them beside `sl`."""
+
+    headers: str
+    program: object
+    others: tuple[str, ...]
+
+
+def generator_in(file, others):
+    names = runpy.run_path(str(Path(__file__).with_name(file)))
+    return Generator(names["HEADERS"], names["program"], others)
+
+
+LINKED, BUFFERS = generator_in("programs.py", ENGINES[1:]), generator_in("buffers.py", ())
+
+
+class Runaway(BaseException):
+    """It ends the whole run, since the memory does not come back."""
+
+
 class Native(NamedTuple):
     """A program that is still to be run. With a counterexample it must fail, and else `provers` are wrong."""
 
@@ -95,13 +121,13 @@ def run_natively(text, folder):
     return subprocess.run(command, env=environment, cwd=folder, capture_output=True, errors="replace").stderr
 
 
-def native_complaints(batch, folder):
+def native_complaints(batch, headers, folder):
     calls = []
     for each in batch:
         inputs = None if each.counterexample is None else each.counterexample.witness.inputs
         given = "NULL" if inputs is None else f"(int[]){{{', '.join(map(str, [len(inputs), *inputs]))}}}"
         calls.append(f"run(main_{each.seed}, {given});")
-    text = f"{HEADERS}{''.join(each.text for each in batch)}{DRIVER}int main(void) {{ {' '.join(calls)} }}"
+    text = f"{headers}{''.join(each.text for each in batch)}{DRIVER}int main(void) {{ {' '.join(calls)} }}"
     reports = run_natively(text, folder).split("\nNEXT\n")[:-1] if batch else []
     for each, report in zip(batch, reports, strict=True):
         if each.counterexample is None and re.search(r"Sanitizer: (?!stack-overflow)|Assertion", report):
@@ -124,8 +150,10 @@ def task_of(parsed, engine="sl"):
 
 
 def summarised(precisions, parsed):
+    """All but `order`, the comparison in `buffers.py`: `qsort` does not end if that is summarised."""
+    own = {name for name, function in parsed.functions.items() if not function.is_model}
     for precision in precisions:
-        precision.summarised = {name for name, function in parsed.functions.items() if not function.is_model}
+        precision.summarised = own - {"order"}
     return precisions
 
 
@@ -141,6 +169,12 @@ def proves(engine, parsed):
         return False
 
 
+def first_line_of_function(file, line):
+    """A function is on one line, or else has an indented body and a closing brace under it."""
+    before = Path(file).read_text().splitlines()[:line]
+    return max(number for number, text in enumerate(before, 1) if not text.startswith(("    ", "}")))
+
+
 def check_complaints(parsed, finding, with_summaries, tally):
     """The fault must be at an open check. A leak may be laid at a callee, which its callers then wait for."""
     audit = Audit(without_endless_recursion(task_of(parsed)))
@@ -152,27 +186,28 @@ def check_complaints(parsed, finding, with_summaries, tally):
         pass
     parts = with_functions(parsed, Result("", "unknown"), audit.doubts).functions
     tally["functions proved beside a fault"] += sum(part.verdict == "proved" for part in parts)
+    start = first_line_of_function(parsed.file, finding.position.line)
     for part in parts:
-        is_here = part.position.line == finding.position.line
+        is_here = part.position.line == start
         is_open = any(check.position == finding.position for check in part.open)
         if is_here and (part.verdict == "proved" or (finding.id.startswith("invalid") and not is_open)):
             yield f"the {finding.id} in `{part.name}` is at a proved check"
 
 
-def parse(seed, folder):
+def parse(generator, seed, folder):
     path = folder / "subject.c"
     for attempt in count():
-        path.write_text(HEADERS + program(seed, attempt))
+        path.write_text(generator.headers + generator.program(seed, attempt))
         try:
             return attempt, read(str(path), WHOLE._replace(reproducer="out.c"))
         except Rejected:
             continue
 
 
-def examine(seed, engines, folder, tally):
+def examine(generator, seed, engines, folder, tally):
     """What is wrong with the verdicts on one program, and the native run that is still due."""
-    attempt, parsed = parse(seed, folder)
-    text = program(seed, attempt, f"_{seed}")
+    attempt, parsed = parse(generator, seed, folder)
+    text = generator.program(seed, attempt, f"_{seed}")
     search = Search(parsed, Budget(60), Confirmer(parsed, Budget(60)))
     search.widen(SEARCH_STEPS)
     search.probe(SEARCH_STEPS)
@@ -188,29 +223,41 @@ def examine(seed, engines, folder, tally):
     return complaints, Native(seed, text, [], search.found, parsed)
 
 
-def complaints_on(seeds, named, folder, tally):
+def complaints_on(seeds, named, folder, tally, generator=LINKED):
     batch = []
     for seed in seeds:
-        engines = named or ["sl", "summaries", ENGINES[1 + seed % (len(ENGINES) - 1)]]
+        turn = [generator.others[seed % len(generator.others)]] if generator.others else []
+        engines = named or ["sl", "summaries", *turn]
         (folder / str(seed)).mkdir()
         try:
-            complaints, native = examine(seed, engines, folder / str(seed), tally)
+            complaints, native = examine(generator, seed, engines, folder / str(seed), tally)
+        except Runaway as error:
+            sys.exit(f"seed {seed}: {error}")
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             complaints, native = [f"crash at {place.filename}:{place.lineno}: {error!r}"], None
         yield from ((seed, complaint) for complaint in complaints)
         batch += [native] if native else []
-    yield from native_complaints(batch, folder)
+    yield from native_complaints(batch, generator.headers, folder)
 
 
-def main(first, total, named):
+def stop_a_runaway(*_):
+    """An analysis that escapes its budget would take all the memory of the machine."""
+    if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > MOST_KILOBYTES:
+        raise Runaway("the analysis outgrows its budget")
+
+
+def main(generator, first, total, named):
     sys.setrecursionlimit(20_000)
     gc.set_threshold(*RARE_COLLECTIONS)
+    signal.signal(signal.SIGPROF, stop_a_runaway)
+    signal.setitimer(signal.ITIMER_PROF, 0.5, 0.5)
+    atexit.register(signal.setitimer, signal.ITIMER_PROF, 0)
     tally = Counter()
     for start in range(first, first + total, BATCH):
         with tempfile.TemporaryDirectory() as folder:
             seeds = range(start, min(start + BATCH, first + total))
-            for seed, complaint in complaints_on(seeds, named, Path(folder), tally):
+            for seed, complaint in complaints_on(seeds, named, Path(folder), tally, generator):
                 tally["WRONG"] += 1
                 print(f"seed {seed}: {complaint}", flush=True)
     print(", ".join(f"{number} {what}" for what, number in sorted(tally.items())))
@@ -218,4 +265,6 @@ def main(first, total, named):
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]))
+    has_buffers = sys.argv[1] == "--buffers"
+    first, total, *named = sys.argv[1 + has_buffers :]
+    sys.exit(main(BUFFERS if has_buffers else LINKED, int(first), int(total), named))

@@ -20,6 +20,12 @@ def test_no_engine_disagrees_with_native_runs(first, tmp_path):
     assert complaints(range(first, first + 20), [], tmp_path) == []
 
 
+def test_no_verdict_on_buffers_disagrees_with_native_runs(tmp_path):
+    tally = Counter()
+    assert list(HARNESS["complaints_on"](range(24), [], tmp_path, tally, HARNESS["BUFFERS"])) == []
+    assert tally["refuted"] >= 8
+
+
 def test_a_planted_fault_is_caught(tmp_path, monkeypatch):
     """The planted fault: the prover no longer looks for leaks."""
 
