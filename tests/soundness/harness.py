@@ -32,6 +32,7 @@ from heapwright.analysis.task import Task
 from heapwright.budget import Budget
 from heapwright.engines.bounded.search import Search
 from heapwright.engines.sl.audit import Audit
+from heapwright.engines.sl.precision import for_arrays
 from heapwright.engines.sl.strategy import Strategy, precisions_for_main
 from heapwright.engines.sl.survey import Survey
 from heapwright.frontends.c.reader import read
@@ -40,7 +41,7 @@ from heapwright.reproducers.c import reproducer
 from heapwright.result import GaveUp, Rejected, Result
 from heapwright.semantics.counterexample import Confirmer
 from heapwright.verify.checks import with_functions
-from heapwright.verify.provers import prover_for, without_endless_recursion
+from heapwright.verify.provers import prover_for, recursion_assumptions, without_endless_recursion
 
 #: A step of `tvl` or `graph` takes longer, and their proofs need fewer.
 STEPS = {"sl": 30_000, "forest": 30_000, "tvl": 3_000, "hrg": 12_000, "graph": 6_000, "words": 15_000}
@@ -150,10 +151,9 @@ def task_of(parsed, engine="sl"):
 
 
 def summarised(precisions, parsed):
-    """All but `order`, the comparison in `buffers.py`: `qsort` does not end if that is summarised."""
     own = {name for name, function in parsed.functions.items() if not function.is_model}
     for precision in precisions:
-        precision.summarised = own - {"order"}
+        precision.summarised = own
     return precisions
 
 
@@ -162,7 +162,10 @@ def proves(engine, parsed):
         if engine == "summaries":
             task = without_endless_recursion(task_of(parsed))
             survey = Survey(task.program)
-            precisions = summarised(precisions_for_main(task, survey), task.program)
+            precisions = (
+                for_arrays(survey, set()) if survey.has_arrays() else precisions_for_main(task, survey)
+            )
+            summarised(precisions, task.program)
             return bool(Refinement(Strategy(task, survey), precisions).run(Budget(60, STEPS["sl"] // 2)))
         return prover_for(engine, task_of(parsed, engine)).run(Budget(60, STEPS[engine])).verdict == "proved"
     except GaveUp:
@@ -217,9 +220,14 @@ def examine(generator, seed, engines, folder, tally):
         provers += ["bounded"] * (search.is_exhausted and not search.doubt)
         return [], Native(seed, text, provers) if provers else None
     tally["refuted"] += 1
+    if search.found.finding.id == "stack-overflow" and recursion_assumptions(task_of(parsed)):
+        # A proof is of the runs that end, and names the recursion. The portfolio lets the search overrule it.
+        tally["endless recursions"] += 1
+        return [], Native(seed, text, [], search.found, parsed)
     shown = read(parsed.file, WHOLE._replace(flags=())) if "WHOLE" in text else parsed
     complaints = [f"{engine} proves a faulty program" for engine in provers]
-    complaints += check_complaints(shown, search.found.finding, seed % 3 == 0, tally)
+    if not search.found.finding.message.startswith("`kept"):  # Only the hidden body puts a block there.
+        complaints += check_complaints(shown, search.found.finding, seed % 3 == 0, tally)
     return complaints, Native(seed, text, [], search.found, parsed)
 
 

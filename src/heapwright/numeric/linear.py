@@ -60,7 +60,11 @@ def coefficient_of(terms: Terms, wanted: int) -> int:
     return 0
 
 
-def _scale_of(terms: Terms) -> int:
+def renamed(terms: Terms, shift: int) -> Terms:
+    return tuple([(symbol + shift, coefficient) for symbol, coefficient in terms])
+
+
+def scale_of(terms: Terms) -> int:
     """What to divide by, so that the first coefficient is positive and none has a common factor."""
     scale = abs(terms[0][1])
     if scale != 1:
@@ -69,7 +73,7 @@ def _scale_of(terms: Terms) -> int:
     return scale if terms[0][1] > 0 else -scale
 
 
-def _divided(terms: Terms, scale: int) -> Terms:
+def divided(terms: Terms, scale: int) -> Terms:
     return terms if scale == 1 else tuple([(symbol, coefficient // scale) for symbol, coefficient in terms])
 
 
@@ -89,12 +93,27 @@ class Numbers:
 
     def copy(self) -> Numbers:
         twin = Numbers()
+        self._copy_to(twin)
+        return twin
+
+    def _copy_to(self, twin: Numbers) -> None:
         twin.bounds = self.bounds.copy()
         twin.facts = self.facts.copy()
         twin.holes = self.holes.copy()
         twin.solved = self.solved.copy()
         twin.symbols = self.symbols
-        return twin
+
+    def absorb(self, other: Numbers) -> int:
+        """Adds the constraints of a store with no solved symbol. Gives what that has added to its names."""
+        shift = self.symbols
+        self.symbols += other.symbols
+        self.bounds.update({symbol + shift: span for symbol, span in other.bounds.items()})
+        self.facts.update({renamed(terms, shift): span for terms, span in other.facts.items()})
+        self.holes.update({(renamed(terms, shift), value) for terms, value in other.holes})
+        return shift
+
+    def note_guard(self, value: Linear) -> None:
+        """A test has found this number to be at most 0."""
 
     def fresh(self, low: int, high: int, computed: bool = False) -> Linear:
         self.symbols += 1
@@ -124,8 +143,8 @@ class Numbers:
     def _span(self, terms: Terms) -> tuple[int, int]:
         low, high = self._box(terms)
         if len(terms) == 2 and self.facts:
-            scale = _scale_of(terms)
-            known = self.facts.get(_divided(terms, scale))
+            scale = scale_of(terms)
+            known = self.facts.get(divided(terms, scale))
             if known is not None:
                 low = max(low, scale * (known[0] if scale > 0 else known[1]))
                 high = min(high, scale * (known[1] if scale > 0 else known[0]))
@@ -142,14 +161,18 @@ class Numbers:
         low, high = self._span(value.terms)
         return low + value.constant, high + value.constant
 
+    def range_against(self, value: Linear, least: int, most: int) -> tuple[int, int]:
+        """Like `range`, but it may be looser where it lies wholly within these bounds, or wholly outside."""
+        return self.range(value)
+
     def may_be_zero(self, value: Linear) -> bool:
-        low, high = self.range(value)
+        low, high = self.range_against(value, 0, 0)
         if low > 0 or high < 0 or not value.terms:
             return low == 0
-        scale = _scale_of(value.terms)
+        scale = scale_of(value.terms)
         if value.constant % scale:
             return False
-        return not self.holes or (_divided(value.terms, scale), -value.constant // scale) not in self.holes
+        return not self.holes or (divided(value.terms, scale), -value.constant // scale) not in self.holes
 
     def assume_nonzero(self, value: Linear) -> bool:
         """Like `assume`, gives False if nothing can satisfy the store any more."""
@@ -159,9 +182,9 @@ class Numbers:
         low, high = self.range(value)
         if low == 0 or high == 0:
             return self.assume(value, low + (low == 0), high - (high == 0))
-        scale = _scale_of(value.terms)
+        scale = scale_of(value.terms)
         if low < 0 < high and value.constant % scale == 0:
-            self.holes.add((_divided(value.terms, scale), -value.constant // scale))
+            self.holes.add((divided(value.terms, scale), -value.constant // scale))
         return True
 
     def assume(self, value: Linear, low: int, high: int, depth: int = _PROPAGATION_DEPTH) -> bool:
@@ -169,8 +192,8 @@ class Numbers:
         self._effort = 0 if depth == _PROPAGATION_DEPTH else self._effort + 1
         if not value.terms:
             return low <= value.constant <= high
-        scale = _scale_of(value.terms)
-        terms = _divided(value.terms, scale)
+        scale = scale_of(value.terms)
+        terms = divided(value.terms, scale)
         low, high = _quotients(low - value.constant, high - value.constant, scale)
         least, most = self._span(terms)
         low, high = max(low, least), min(high, most)
@@ -185,6 +208,9 @@ class Numbers:
                     return self._solve(symbol, rest.times(-coefficient))
         if low == least and high == most:
             return True
+        return self._record(terms, low, high, depth)
+
+    def _record(self, terms: Terms, low: int, high: int, depth: int) -> bool:
         if len(terms) == 1:
             self.bounds[terms[0][0]] = (low, high)
         else:
@@ -213,7 +239,17 @@ class Numbers:
         return True
 
     def _solve(self, symbol: int, value: Linear) -> bool:
-        low, high = self.bounds.pop(symbol)
+        bounds, holes = self._eliminate(symbol, value)
+        for terms, (low, high) in bounds:
+            if not self.assume(Linear(terms, 0), low, high, 2 if len(terms) == 1 else 1):
+                return False
+        return all(self.assume_nonzero(Linear(terms, -excluded)) for terms, excluded in holes)
+
+    def _eliminate(
+        self, symbol: int, value: Linear
+    ) -> tuple[list[tuple[Terms, tuple[int, int]]], list[tuple[Terms, int]]]:
+        """Takes out the bounds and the holes that mention the symbol, which are to be assumed again."""
+        own: Terms = ((symbol, 1),)
         self.solved[symbol] = value
         for other, known in self.solved.items():
             if coefficient_of(known.terms, symbol):
@@ -223,12 +259,7 @@ class Numbers:
         for terms, _ in facts:
             del self.facts[terms]
         self.holes.difference_update(holes)
-        if not self.assume(value, low, high, 2):
-            return False
-        for terms, (low, high) in facts:
-            if not self.assume(Linear(terms, 0), low, high, 1):
-                return False
-        return all(self.assume_nonzero(Linear(terms, -excluded)) for terms, excluded in holes)
+        return [(own, self.bounds.pop(symbol)), *facts], holes
 
     def restricted(self, kept: set[int]) -> Numbers:
         """Forgets all but these symbols, and those to which they are solved."""

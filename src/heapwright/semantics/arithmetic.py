@@ -223,7 +223,7 @@ class Evaluator:
 
     def operate(self, state: State, operator: str, left: object, right: object, type: Type) -> object:
         if isinstance(right, Pointer) and not isinstance(left, Pointer) and operator in ("+", "&", "|"):
-            left, right = right, left
+            return self.operate(state, operator, right, left, type)
         if (
             isinstance(left, Fragment)
             and left.start == 0

@@ -30,9 +30,10 @@ PENDING_TEXTS: Final = -3  #: pointers to such strings, and last NULL
 FOREIGN: Final = "foreign"  #: the storage of a heap block that an analysis leaves to a caller
 LITERAL: Final = "literal"  #: the storage of a string that may only be read
 GIVEN: Final = "given"  #: the storage of what comes from outside the program, such as `argv`
+ELEMENT: Final = "element"  #: the storage of one element of an array, which `sl` keeps as a block
 
 #: As the end of a range: wherever the block ends.
-NO_END: Final = 1 << 61
+NO_END: Final = 1 << 66
 
 
 class Bounds:
@@ -75,6 +76,9 @@ class Pointer:
             return Pointer(self.block, distance, None, self.bounds)
         return Pointer(self.block, 0, distance, self.bounds)
 
+    def moved(self, offset: int) -> Pointer:
+        return Pointer(self.block, self.offset + offset, self.index, self.bounds) if offset else self
+
     def within(self, bounds: Bounds | None) -> Pointer:
         return Pointer(self.block, self.offset, self.index, bounds)
 
@@ -98,7 +102,15 @@ FIRST_ZERO: Final = 5  #: the position of its first zero
 SOME_ZERO: Final = 6  #: the position of any zero from here on
 LAST_INDEX: Final = 7  #: where in an array of pending strings the program last read
 LAST_TEXT: Final = 8  #: and what it found
-_KINDS: Final = 16
+ROW: Final = 9  #: the type of the elements of the row that starts here; `sl/rows.py` has the next six too
+ROW_END: Final = 10
+START: Final = 11
+PART: Final = 12  #: the only ghost pointer that keeps its target from being a leak
+LEAST: Final = 13
+MOST: Final = 14
+BORROWED: Final = 15
+FACTOR: Final = 16  #: three in a row are two numbers and their product
+_KINDS: Final = 32
 _FAR: Final = 1 << 40
 
 

@@ -59,6 +59,7 @@ class Symbolic(Interpreter):
         super().__init__(program, budget)
         self.pending: list[State] = []
         self.follows_overflow = False  #: otherwise `Signed` wraps, and the caller has guarded it
+        self.notes_guards = False
 
     def note(self, state: State, kind: str, values: tuple[object, ...]) -> None:
         state.history = Event(state.history, kind, values)
@@ -203,8 +204,16 @@ class Symbolic(Interpreter):
             return compute(operator, left, right) == 1
         difference = state.numbers.resolve(linear(left).plus(linear(right), -1))
         if operator in ("==", "!="):
-            return self._is_zero(state, difference) == (operator == "==")
-        is_below = self._is_at_most(state, difference, -1 if operator in ("<", ">=") else 0)
+            is_zero = self._is_zero(state, difference)
+            if self.notes_guards and not is_zero and difference.terms:
+                is_below = state.numbers.range_against(difference, -INFINITY, 0)[1] < 0
+                state.numbers.note_guard((difference if is_below else difference.times(-1)).shifted(1))
+            return is_zero == (operator == "==")
+        limit = -1 if operator in ("<", ">=") else 0
+        is_below = self._is_at_most(state, difference, limit)
+        if self.notes_guards and difference.terms:
+            excess = difference.shifted(-limit)
+            state.numbers.note_guard(excess if is_below else excess.times(-1).shifted(1))
         return is_below == (operator in ("<", "<="))
 
     def _is_zero(self, state: State, value: Linear) -> bool:
@@ -220,7 +229,7 @@ class Symbolic(Interpreter):
         return True
 
     def _is_at_most(self, state: State, value: Linear, limit: int) -> bool:
-        low, high = state.numbers.range(value)
+        low, high = state.numbers.range_against(value, -INFINITY, limit)
         if high <= limit or low > limit:
             return high <= limit
         other = self.fork(state)
@@ -255,7 +264,7 @@ class Symbolic(Interpreter):
         exact = state.numbers.resolve(
             self._exact(state, operator, self.number(state, left), self.number(state, right))
         )
-        low, high = state.numbers.range(exact)
+        low, high = state.numbers.range_against(exact, type.lowest, type.highest)
         if type.lowest <= low and high <= type.highest:
             return exact if exact.terms else self.constant(exact.constant, True)
         is_split = not exact.terms or self.should_split(exact)
@@ -323,7 +332,7 @@ class Symbolic(Interpreter):
         value = self.number(state, number)
         if not value.terms:
             return self.constant(type.wrap(value.constant), value.computed)
-        low, high = state.numbers.range(value)
+        low, high = state.numbers.range_against(value, type.lowest, type.highest)
         if type.lowest <= low and high <= type.highest:
             return value
         period = type.highest - type.lowest + 1

@@ -15,12 +15,12 @@ from heapwright.analysis.inductive import Check, NotInductive
 from heapwright.analysis.stops import Unbounded
 from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
+from heapwright.engines.sl.arrays import ArrayMachine
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.summaries import Summary, summary_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
-from heapwright.engines.sl.texts import TextMachine
 from heapwright.forms.commands import Branch, Call, Mark
 from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import Flow, recursive_functions
@@ -37,10 +37,12 @@ _MOST_CUTPOINTS: Final = 6
 _PATIENCE: Final = 3
 #: With more pointers than this that may each be NULL, it is folded after every split.
 _WIDE: Final = 12
+#: Inside a model of the C library, where arrays are followed.
+_MODEL_PATIENCE: Final = 12
 _LONGEST_STRETCH: Final = 8
 
 
-class Analysis(TextMachine):
+class Analysis(ArrayMachine):
     def __init__(
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
@@ -130,6 +132,8 @@ class Analysis(TextMachine):
             state = self._instance(summary.start)
             state.held += (summary, *[summary.start.slots.values[place] for place in summary.places])
             self._run([state], [])
+        if self.whole.has_segments:  # A join of special cases may lose a face that the general one has.
+            self._arrivals.sort(key=_symbols, reverse=True)
         return self._arrivals
 
     def key(self, state: SymbolicHeap) -> Hashable:
@@ -153,6 +157,7 @@ class Analysis(TextMachine):
         return joined
 
     def _join(self, old: SymbolicHeap, new: SymbolicHeap) -> SymbolicHeap:
+        self.budget.spend(self.effort.take())
         self.budget.spend(10 + min(len(new.slots.values) ** 2, 30 * len(new.slots.values)))
         return old.join(new, self.book, self._precision_of(old.sample), old.rounds)
 
@@ -192,7 +197,10 @@ class Analysis(TextMachine):
                     joins += 1
                     is_head = frame.flow.is_head[frame.index]
                     patience = self._patience(frame, is_head)
-                    is_due = is_head and (joins > _UNROLLED or (bool(sources) and _is_open_loop(frame)))
+                    unrolled = (
+                        0 if self.whole.has_segments and not frame.flow.function.is_model else _UNROLLED
+                    )
+                    is_due = is_head and (joins > unrolled or (bool(sources) and _is_open_loop(frame)))
                     if is_due or state.forks > patience:
                         self.may_complete = self.may_complete or is_in_endless_loop(state)
                         self._arrive(state)
@@ -209,6 +217,8 @@ class Analysis(TextMachine):
     def _patience(self, frame: Frame, is_head: bool) -> int:
         if is_head:
             return 2 if frame.flow.function.is_model else 0
+        if self.whole.has_segments and frame.flow.function.is_model:
+            return _MODEL_PATIENCE
         return 0 if self._is_wide else _PATIENCE
 
     def flow(self, function: Function) -> Flow:
@@ -301,6 +311,10 @@ class Analysis(TextMachine):
         if self.checks.cleanup and summary_of(state) is not None:
             raise Fault("leak", "the callers' blocks are not known here")
         super().stop(state)
+
+
+def _symbols(heap: SymbolicHeap) -> int:
+    return len({symbol for value in heap.slots.values.values() for symbol, _ in value.terms})
 
 
 def _is_inner_join(frame: Frame) -> bool:

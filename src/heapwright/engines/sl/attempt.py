@@ -20,7 +20,15 @@ class Attempt(refinement.Attempt[SymbolicHeap]):
     def __init__(self, analysis: Analysis) -> None:
         super().__init__(analysis, analysis.budget)
         self.analysis, self.fixpoint = analysis, analysis.fixpoint
+        self.most_states = UNLIMITED
         self._refusals = 0
+
+    def is_cut_short(self) -> bool:
+        return len(self.invariant.disjuncts) > self.most_states
+
+    def after_step(self) -> None:
+        if self.is_cut_short():
+            raise Unbounded("the heap here takes many forms")
 
     def run(self, steps: int = UNLIMITED) -> None:
         try:

@@ -33,12 +33,12 @@ def include(state: State, ghost: int, key: int, value: Linear) -> None:
         new = (
             value
             if old is None
-            else _outer(state.numbers, linear(old).times(side), value.times(side)).times(side)
+            else greater_of(state.numbers, linear(old).times(side), value.times(side)).times(side)
         )
         state.writable(ghost).put(_place(key, side), Linear(new.terms, new.constant, True))
 
 
-def _outer(numbers: Numbers, one: Linear, other: Linear) -> Linear:
+def greater_of(numbers: Numbers, one: Linear, other: Linear) -> Linear:
     """The greater of the two, as far as bounds on differences can say it."""
     one, other = numbers.resolve(one), numbers.resolve(other)
     low, high = numbers.range(one.plus(other, -1))

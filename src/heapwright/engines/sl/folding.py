@@ -14,9 +14,11 @@ from heapwright.engines.sl.extremes import BETWEEN, include, is_unconstrained
 from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
+from heapwright.engines.sl.rows import has_rows
 from heapwright.engines.sl.rules import (
     DEAD_HEAP,
     DEAD_STACK,
+    IN_ARRAY,
     Child,
     Content,
     Edges,
@@ -32,8 +34,10 @@ from heapwright.engines.sl.spanning import Orientation, Spanning
 from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.expressions import Constant
+from heapwright.forms.types import Type
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import (
+    ELEMENT,
     FIRST_ZERO,
     LINK_BOUNDS,
     LITERAL,
@@ -52,6 +56,7 @@ from heapwright.semantics.symbolic import beyond, linear
 _MOST_LINKS: Final = 8
 _LARGEST_CELL: Final = 56
 _MOST_PARAMETERS: Final = 4
+_DEEPEST_CONTAINER: Final = 4
 
 
 class Folder:
@@ -66,7 +71,7 @@ class Folder:
         self._cells: dict[object, tuple[Grammar, tuple[int, ...]]] = {}
 
     def fold(self, state: State) -> None:
-        pinned = self._pinned(state)
+        pinned = self.pinned(state)
         self._orientation.learn(state.blocks)
         _part_dangling(state, pinned)
         is_lazy = not self.precision.keeps_data
@@ -83,23 +88,33 @@ class Folder:
         if len(state.blocks) > len(pinned):
             self._merge(state, pinned)
 
-    def _pinned(self, state: State) -> list[int]:
+    def pinned(self, state: State, with_rows: bool = True) -> list[int]:
         pinned = root_blocks(state)
         for number, block in state.blocks.items():
             if isinstance(block, PredicateInstance):
                 continue
             pointers = [value for value in block.cells.values() if isinstance(value, Pointer)]
-            if block.storage != HEAP and block.alive:
+            if self.precision.has_segments and with_rows and has_rows(block):
+                pinned += [number] + [
+                    v.block for k, v in block.cells.items() if k < 0 and isinstance(v, Pointer)
+                ]
+            if block.storage == ELEMENT and block.alive:
+                pinned.append(number)
+            elif block.storage != HEAP and block.alive:
                 pinned.append(number)
                 if self.precision.keeps_data:
                     pinned += [
                         p.block for p in pointers if self._is_header(state, block, state.blocks[p.block])
                     ]
-            elif len(pointers) > _MOST_LINKS:
+            elif len(pointers) > _MOST_LINKS and not has_rows(block):
                 pinned.append(number)
             for pointer in pointers:
                 if pointer.index is not None and state.numbers.resolve(pointer.index).terms:
                     pinned += [number, pointer.block]
+        if self.precision.has_segments:
+            for number in dict.fromkeys(pinned):
+                _pin_containers(state, [number], pinned)
+            return list(dict.fromkeys(pinned))
         for number in pinned.copy() if self.precision.keeps_data else []:
             # The size of an array must stay related to the numbers in its header.
             header = state.blocks[number]
@@ -166,6 +181,8 @@ class Folder:
                 if known_size.terms
                 else known_size.constant
             )
+        if block.storage == ELEMENT and isinstance(size, int):
+            size = IN_ARRAY - size
         known = tuple([order for order in orders if order[2] != ANY_ORDER])
         return self._book.content(
             Content(
@@ -200,9 +217,7 @@ class Folder:
         links: list[Link] = []
         data: list[tuple[int, object]] = []
         optional: list[tuple[Link, Grammar]] = []
-        counts = [
-            Linear((), int(block.alive and block.size == size), True) for size in self.precision.counted
-        ]
+        counts = [Linear((), 0, True) for _ in self.precision.counted]
         for key in sorted(block.cells):
             value = block.cells[key]
             if not isinstance(value, Pointer):
@@ -234,6 +249,10 @@ class Folder:
             contents.append(
                 self._content(state, block, site, sorted(data + nulls, key=_key) if nulls else data)
             )
+        counts = [
+            count.shifted(int(contents[0].size == self.precision.counted[i]))
+            for i, count in enumerate(counts)
+        ]
         about = (tuple(contents), tuple(links), tuple(optional))
         known = self._cells.get(about)
         if known is None:
@@ -241,6 +260,17 @@ class Folder:
         state.blocks[number] = PredicateInstance(
             known[0], number, tuple([names[name] for name in known[1]]), counts
         )
+
+    def closed(self, state: State, element: int) -> Grammar:
+        """Takes an element out of the state, with the closed predicates that it alone points to."""
+        self._instance_for(state, element, False)
+        host = state.blocks.pop(element)
+        assert isinstance(host, PredicateInstance)
+        for number in host.arguments:
+            guest = state.blocks.pop(number)
+            assert isinstance(guest, PredicateInstance)
+            host = self._book.plug(host, guest, set())
+        return host.grammar
 
     def _cell_grammar(
         self, contents: list[Content], links: list[Link], optional: list[tuple[Link, Grammar]]
@@ -314,6 +344,34 @@ class Folder:
             if parent == root:
                 parents[child] = host.root
         return True
+
+
+def _pin_containers(state: State, path: list[int], pinned: list[int]) -> None:
+    """The size of an array must stay related to the numbers in its header, and in the header's holder."""
+    holder = state.blocks[path[-1]]
+    if isinstance(holder, PredicateInstance) or holder.storage == ELEMENT or len(path) > _DEEPEST_CONTAINER:
+        return
+    for number in targets(holder):
+        block = state.blocks[number]
+        if isinstance(block, PredicateInstance) or not block.alive or block.storage != HEAP or number in path:
+            continue
+        if has_computed_size(block) if block.type is None else not _is_recursive(block.type):
+            is_chain = block.type is None and holder.type is None and holder.storage == HEAP
+            if not is_chain:
+                pinned.append(number)
+                _pin_containers(state, [*path, number], pinned)
+
+
+def _is_recursive(type: Type) -> bool:
+    seen, waiting = {type}, [type]
+    for each in waiting:
+        for part in [field.type for field in each.fields] + ([each.target] if each.target else []):
+            if part is type:
+                return True
+            if part not in seen:
+                seen.add(part)
+                waiting.append(part)
+    return False
 
 
 def has_computed_size(block: Block) -> bool:

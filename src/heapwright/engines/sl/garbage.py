@@ -6,7 +6,7 @@ from __future__ import annotations
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import is_real
 from heapwright.forms.commands import HEAP
-from heapwright.semantics.memory import LITERAL, Block, Pointer, State
+from heapwright.semantics.memory import LITERAL, PART, Block, Pointer, State, ghost_kind
 
 
 def targets(block: Block) -> list[int]:
@@ -57,7 +57,7 @@ class Collector:
             block = blocks[number]
             if not isinstance(block, PredicateInstance):
                 for key, value in block.cells.items():
-                    if key >= 0 and isinstance(value, Pointer):
+                    if isinstance(value, Pointer) and (key >= 0 or ghost_kind(key) == PART):
                         waiting.append(value.block)
             elif number == block.root:
                 for index, code in enumerate(block.grammar.signature):

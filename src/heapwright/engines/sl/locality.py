@@ -13,6 +13,7 @@ from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.renaming import Renaming
 from heapwright.engines.sl.rules import is_real, key_of_role
+from heapwright.engines.sl.texts import RECENT_READS
 from heapwright.forms.commands import HEAP, Load
 from heapwright.forms.expressions import Global
 from heapwright.forms.flow import call_graph, components, expressions_of
@@ -126,6 +127,7 @@ class Caller:
         callee.blocks.update(dict.fromkeys(self._foreign, _FOREIGN))
         callee.held = tuple([Pointer(number, 0) for number in self.cutpoints + self._foreign])
         callee.has_lost = False
+        rest.derived.pop(RECENT_READS, None)
         for number in self.cutpoints + list(range(machine.globals)) if machine.precision.ordered else []:
             machine.drop_labels_into(rest, number)
         machine.open_to_reuse(rest)
@@ -133,7 +135,9 @@ class Caller:
     def resume(self, exit: State) -> State | None:
         """Puts a final state of the callee back. It holds cutpoints, context, numbers at entry, result."""
         state = self.rest.copy()
-        state.forks, state.has_arrived = 1, True
+        # A loop of a model is folded only after several case splits, so there they must add up.
+        state.forks = 1 + (state.forks if state.frames[-1].flow.function.is_model else 0)
+        state.has_arrived = True
         state.has_lost = state.has_lost or exit.has_lost
         state.parts = state.parts | exit.parts if exit.parts else state.parts
         renaming = Renaming(state, exit, self._machine.globals, self.cutpoints + self._foreign)

@@ -21,8 +21,11 @@ from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
 from heapwright.forms.commands import STATIC, Access, Allocate
 from heapwright.forms.expressions import Expression, FunctionAddress, Global, compute
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import BYTE, STRUCT, VOID, Type
+from heapwright.forms.types import BOOL, BYTE, STRUCT, VOID, Type
+from heapwright.numeric.lattice import is_multiple
 from heapwright.numeric.linear import Linear
+from heapwright.numeric.polyhedra import Polyhedron
+from heapwright.numeric.simplex import Effort
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible, where
@@ -54,6 +57,8 @@ class Machine(Symbolic):
         super().__init__(program, budget)
         self.precision = precision
         self.follows_overflow = True
+        self.notes_guards = precision.has_segments
+        self.effort = Effort()
         self.most_blocks = _MOST_BLOCKS  #: in a folded state, beside the globals
         self.book = Predicates()
         ghost = self.ghost = self.globals  # One more global holds the extremes.
@@ -70,6 +75,8 @@ class Machine(Symbolic):
     def boot(self, function: Function | None = None) -> State:
         state = super().boot(function)
         state.add(Block(0, STATIC))
+        if self.precision.has_segments:
+            state.numbers = Polyhedron(self.effort)
         self.unfolder.literals.update(
             {n: block for n, block in state.blocks.items() if block.storage == LITERAL}
         )
@@ -86,12 +93,15 @@ class Machine(Symbolic):
         self.collect(state)
         if not self.precision.keeps_constants:
             forget_numbers(state, self.precision.survey)
-        self.folder.fold(state)
-        facts, work, self.book.work = len(state.numbers.facts), self.book.work, 0
+        self.fold(state)
+        facts, work, self.book.work = len(state.numbers.facts), self.book.work + self.effort.take(), 0
         self.budget.spend(4 + 2 * len(state.blocks) + facts * (4 + facts // 16) + work)
         if self.precision.keeps_apart:
             self._keep_apart(state)
         return self._canonical(state)
+
+    def fold(self, state: State) -> None:
+        self.folder.fold(state)
 
     def _keep_apart(self, state: State) -> None:
         parts: dict[int, object] = {}
@@ -226,7 +236,7 @@ class Machine(Symbolic):
         if (
             isinstance(result, Pointer)
             and type.target is not None
-            and self._is_table(state, result, type.target)
+            and self.is_table(state, result, type.target)
         ):
             return result.at(self.position_of(state, result))
         return result
@@ -266,6 +276,10 @@ class Machine(Symbolic):
             state, pointer, size
         )
 
+    def _is_walked(self, pointer: Pointer) -> bool:
+        """Whether a write here is likely to be one of many, whose cells would tell ever new states apart."""
+        return self.precision.has_segments and pointer.index is not None
+
     def _reach(self, state: State, pointer: Pointer, size: object) -> tuple[int, int]:
         """The bytes that an access may touch."""
         start = self.number(state, pointer.distance())
@@ -288,7 +302,8 @@ class Machine(Symbolic):
         self._drop_labels(state, pointer.block, -1)
         block = state.writable(pointer.block)
         low, high = self._reach(state, pointer, size)
-        if pointer.bounds is None and block.type is None and not _holds_addresses(block):
+        is_bare = pointer.bounds is None and block.type is None and not _holds_addresses(block)
+        if is_bare and not self.precision.has_segments:
             low, high = 0, NO_END
         if low > 0 or high < state.numbers.range(self.number(state, block.size))[1]:
             if block.fill == 0 and isinstance(block.size, int):
@@ -315,35 +330,64 @@ class Machine(Symbolic):
 
     def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
         block = state.blocks[pointer.block]
+        if self._is_walked(pointer) and not self.reaches_addresses(state, pointer.moved(offset), type.size):
+            return self._any_element(state, pointer.moved(offset), type)
         is_empty = pointer.index is not None and all(key < 0 for key in block.cells)
-        is_blank = is_empty and self._is_bulk_data(state, _moved(pointer, offset), type)
+        is_blank = is_empty and self._is_bulk_data(state, pointer.moved(offset), type)
         if is_blank or (
-            pointer.index is not None and self._is_vague(state, _moved(pointer, offset), type.size)
+            pointer.index is not None and self._is_vague(state, pointer.moved(offset), type.size)
         ):
             if block.fill == 0 and is_empty:
                 return 0
             return self.fresh(state, type)
         return super().load(state, pointer, offset, type)
 
+    def _any_element(self, state: State, pointer: Pointer, type: Type) -> object:
+        """Of an array of numbers, with no case split. In a table of constants it has their range."""
+        block, (low, high) = state.blocks[pointer.block], self._reach(state, pointer, type.size)
+        keys = block.overlapping(low, high - low)
+        if high - low == type.size and (keys or block.fill != UNWRITTEN):
+            return super().load(state, Pointer(pointer.block, low), 0, type)
+        values = [self.known(state, block.cells[key]) for key in keys]
+        numbers = [type.wrap(value) for value in values if value is not None]
+        is_full = len(keys) * type.size == high - low
+        is_aligned = is_multiple(self.number(state, pointer.distance()), type.size) and all(
+            key_size(key) == type.size and key_offset(key) % type.size == 0 for key in keys
+        )
+        if (
+            len(numbers) < len(keys)
+            or (keys and not is_aligned)
+            or not (is_full or block.fill == 0)
+            or type is BOOL
+        ):
+            return self.fresh(state, type)
+        numbers += [] if is_full and keys else [0]
+        return (
+            numbers[0]
+            if min(numbers) == max(numbers)
+            else self.symbol(state, min(numbers), max(numbers), False)
+        )
+
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         command = state.frames[-1].flow.code[state.frames[-1].index]
         self._learn_type(state, pointer, command.owner if isinstance(command, Access) else None)
-        if isinstance(value, (int, Linear)) and self._is_bulk_data(state, _moved(pointer, offset), type):
-            self.blur(state, _moved(pointer, offset), type.size)
+        if isinstance(value, (int, Linear)) and self._is_bulk_data(state, pointer.moved(offset), type):
+            self.blur(state, pointer.moved(offset), type.size)
         else:
             super().store(state, pointer, offset, type, value)
 
     def _is_bulk_data(self, state: State, pointer: Pointer, type: Type) -> bool:
         """Whether this is an element of an array of numbers that is not kept cell by cell."""
         block = state.blocks[pointer.block]
-        if pointer.index is None or self._is_table(state, pointer, type):
+        if pointer.index is None or self.is_table(state, pointer, type):
             return False
         is_large = has_computed_size(block) or (isinstance(block.size, int) and block.size > _SMALL_ARRAY)
-        if is_large and not self.precision.exact_up_to and not state.frames[-1].flow.function.is_model:
+        is_large = is_large and not self.precision.exact_up_to and not state.frames[-1].flow.function.is_model
+        if is_large or self.precision.has_segments:
             return not self.reaches_addresses(state, pointer, type.size)
         return self._is_vague(state, pointer, type.size)
 
-    def _is_table(self, state: State, pointer: Pointer, element: Type) -> bool:
+    def is_table(self, state: State, pointer: Pointer, element: Type) -> bool:
         """Whether this is an element of a small array of pointers, each of which is a case of its own."""
         is_payload = element.target is not None and element.target.kind == VOID
         if pointer.index is None or is_payload or not holds_pointer(element):
@@ -371,7 +415,8 @@ class Machine(Symbolic):
             self.blur(state, target.within(None), size)
             state.writable(target.block).fill = byte & 255
         elif (
-            self._is_vague(state, target, size)
+            (self._is_walked(target) and not self.reaches_addresses(state, target, size))
+            or self._is_vague(state, target, size)
             or self._cases(state, self.as_number(state, byte, BYTE)) > _FEW_CASES
         ):
             self.blur(state, target, size)
@@ -385,7 +430,11 @@ class Machine(Symbolic):
     def copies_vaguely(self, state: State, target: Pointer, source: Pointer, size: object) -> bool:
         if state.blocks[source.block].storage == GIVEN:
             return True
-        is_vague = self._is_vague(state, target, size) or self._is_vague(state, source, size)
+        is_vague = (
+            self._is_walked(target)
+            or self._is_vague(state, target, size)
+            or self._is_vague(state, source, size)
+        )
         return is_vague and not any(self.reaches_addresses(state, end, size) for end in (target, source))
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
@@ -433,12 +482,6 @@ class Machine(Symbolic):
                 target = block.cells.get(labelled_link(key)) if labelled_link(key) >= 0 else None
                 if isinstance(target, Pointer) and target.block == number:
                     del state.writable(holder).cells[key]
-
-
-def _moved(pointer: Pointer, offset: int) -> Pointer:
-    return (
-        Pointer(pointer.block, pointer.offset + offset, pointer.index, pointer.bounds) if offset else pointer
-    )
 
 
 def _holds_addresses(block: Block) -> bool:

@@ -31,6 +31,8 @@ class Precision:
         ordered: list[int] | None = None,
         joins_variables: bool = False,
         keeps_apart: bool = False,
+        has_segments: bool = False,
+        bounds_elements: bool = False,
     ) -> None:
         self.survey = survey
         self.keeps_constants = keeps_constants
@@ -46,6 +48,12 @@ class Precision:
         # These decide what a state consists of, so they are the same for every function.
         #: The sizes of the cells that are counted.
         self.counted = sorted(survey.structs)[:MOST_COUNTED] if keeps_data and survey.computes else []
+        self.has_segments = has_segments  #: arrays are rows of segments, and numbers are a polyhedron
+        self.bounds_elements = (
+            bounds_elements  #: arrays of numbers are rows too, with bounds for each segment
+        )
+        if has_segments and not bounds_elements:
+            self.counted = []
         self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
         self.keeps_apart = keeps_apart  #: groups of globals, which then bear no relation to anything else
@@ -67,9 +75,22 @@ class Precision:
             ordered=whole.ordered,
             joins_variables=whole.joins_variables,
             keeps_apart=whole.keeps_apart,
+            has_segments=whole.has_segments,
+            bounds_elements=whole.bounds_elements,
         )
         part.counted, part.summarised = whole.counted, whole.summarised
         return part
+
+
+def for_arrays(survey: Survey, summarised: set[str]) -> list[Precision]:
+    """Without the numbers in arrays, and with them."""
+    precisions = [
+        Precision(survey, keeps_data=True, has_segments=True),
+        Precision(survey, keeps_data=True, bounds_data=True, has_segments=True, bounds_elements=True),
+    ]
+    for precision in precisions:
+        precision.summarised = summarised
+    return precisions
 
 
 def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: bool = True) -> list[Precision]:

@@ -112,7 +112,7 @@ class Predicates(Rulebook):
         known = self._live_sizes.get(grammar)
         if known is None:
             contents = [self.rules[id].content for id in grammar.rule_ids()]
-            known = self._live_sizes[grammar] = {content.size for content in contents if content.is_alive}
+            known = self._live_sizes[grammar] = {c.size for c in contents if c.is_alive and not c.is_element}
         return known
 
     def most(self, grammar: Grammar, size: int, limit: int) -> int:

@@ -11,10 +11,13 @@ from heapwright.analysis.task import Alarm, Task, all_cut_off
 from heapwright.budget import Budget
 from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.local_precision import LocalRefinement
-from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.precision import Precision, for_arrays
 from heapwright.engines.sl.strategy import MOST_NODES, Strategy, precisions_for_main
 from heapwright.engines.sl.survey import Survey
 from heapwright.result import GaveUp, Result
+
+#: In a program with arrays, the cheapest precision gives way to the one for them beyond so many states.
+_FEW_STATES = 40
 
 
 class Prover:
@@ -32,14 +35,30 @@ class _MainStrategy(Strategy):
     def __init__(self, task: Task, survey: Survey) -> None:
         super().__init__(task, survey)
         precisions = precisions_for_main(task, survey)
-        self.refinement = Refinement(self, precisions)
         self._local = LocalRefinement(task.program, precisions)
+        self._for_arrays = for_arrays(survey, precisions[0].summarised) if survey.has_arrays() else []
+        self._hurried = precisions[0] if self._for_arrays else None
+        self.refinement = Refinement(self, [precisions[0], *self._for_arrays[:1], *precisions[1:]])
+
+    def attempt(self, precision: Precision, budget: Budget) -> Attempt:
+        attempt = super().attempt(precision, budget)
+        if precision is self._hurried:
+            attempt.most_states = _FEW_STATES + len(self.task.program.functions)
+        return attempt
 
     def after_stop(
         self, precision: Precision, attempt: Attempt, stop: GaveUp, waiting: list[Precision]
     ) -> list[Precision]:
+        """The precision for arrays keeps its turn, since any other may follow an array cell by cell."""
+        first = [each for each in waiting if each.has_segments]
+        rest = [each for each in waiting if not each.has_segments]
+        if attempt.is_cut_short():
+            self._hurried = None
+            return [*first, precision, *rest]
+        if isinstance(stop, Alarm) and precision in self._for_arrays[:1]:
+            return [*self._for_arrays[1:], *waiting]
         if isinstance(stop, Alarm) and (finer := self._local.finer(precision, attempt.analysis.culprits)):
-            return [finer, *waiting]
+            return [*first, finer, *rest]
         return super().after_stop(precision, attempt, stop, waiting)
 
     def prove(self, budget: Budget) -> Result:

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.sl.predicates import PredicateInstance
-from heapwright.numeric.linear import Linear, Terms
+from heapwright.numeric.linear import Linear, renamed
 from heapwright.semantics.memory import FOREIGN, LITERAL, Block, Pointer, State
 
 #: The storage of a global or a cutpoint that is no longer followed. See `blurring.py`.
@@ -17,7 +17,7 @@ class Renaming:
     """Adds the blocks and constraints of `exit` to `state`, under new names."""
 
     def __init__(self, state: State, exit: State, globals: int, cutpoints: list[int]) -> None:
-        self._shift = state.numbers.symbols
+        self._shift = state.numbers.absorb(exit.numbers)
         self._blocks = {
             number: number if number < globals else state.allocated + number for number in exit.blocks
         }
@@ -26,11 +26,6 @@ class Renaming:
             assert isinstance(held, Pointer)
             self._blocks[held.block] = number
         state.allocated += exit.allocated
-        numbers = state.numbers
-        numbers.symbols += exit.numbers.symbols
-        numbers.bounds.update({symbol + self._shift: span for symbol, span in exit.numbers.bounds.items()})
-        numbers.facts.update({self._terms(terms): span for terms, span in exit.numbers.facts.items()})
-        numbers.holes.update({(self._terms(terms), value) for terms, value in exit.numbers.holes})
         for number, block in exit.blocks.items():
             if block.storage == LITERAL:
                 state.blocks[self._blocks[number]] = block
@@ -57,16 +52,13 @@ class Renaming:
         block.cells = {key: self.value(value) for key, value in old.cells.items()}
         return block
 
-    def _terms(self, terms: Terms) -> Terms:
-        return tuple([(symbol + self._shift, factor) for symbol, factor in terms])
-
     def linear(self, value: object) -> Linear:
         assert isinstance(value, Linear)
         return value
 
     def value(self, value: object) -> object:
         if isinstance(value, Linear):
-            return Linear(self._terms(value.terms), value.constant, value.computed)
+            return Linear(renamed(value.terms, self._shift), value.constant, value.computed)
         if isinstance(value, Pointer):
             index = None if value.index is None else self.linear(self.value(value.index))
             return Pointer(self._blocks[value.block], value.offset, index, value.bounds)

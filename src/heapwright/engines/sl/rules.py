@@ -25,6 +25,8 @@ Signature: TypeAlias = tuple[int, ...]
 Link: TypeAlias = tuple[int, int, int]
 #: A root, arguments, and their signature.
 Child: TypeAlias = tuple[int, tuple[int, ...], Signature]
+#: Of an element of an array: the keys of its pointers to other blocks, or one of the three below.
+Shape: TypeAlias = frozenset[int]
 #: Successors, by `edge(rule, child)`.
 Edges: TypeAlias = dict[int, frozenset[int]]
 
@@ -32,6 +34,13 @@ GHOST_ROLES: Final = 1 << 56
 #: The sizes of blocks that have ended.
 DEAD_HEAP: Final = -1
 DEAD_STACK: Final = -2
+#: Less its stride, the size of an element of an array, which is no block of the program's.
+IN_ARRAY: Final = -3
+#: The datum of a pointer into the block that the element's segment has borrowed.
+LENT: Final = "lent"
+BLANK: Final[Shape] = frozenset([-1])
+ZEROED: Final[Shape] = frozenset([-2])
+_OTHER: Final[Shape] = frozenset([-3])
 _OFFSET_BITS: Final = 12
 _MOST_CHILDREN: Final = 64
 
@@ -78,6 +87,7 @@ class Content:
         self.site = site  #: where it was folded, if that is told apart
         self.data = data
         self.orders = orders  #: two keys, and how their numbers may compare
+        self.is_element = isinstance(size, int) and size <= IN_ARRAY
 
 
 class Rule:
@@ -95,6 +105,16 @@ class Rule:
         self.children = children
         self.signature = signature
 
+    def shape(self) -> Shape:
+        content = self.content
+        keys = [link[0] for link in self.links] + [key for key, datum in content.data if datum is LENT]
+        if keys:
+            return frozenset(keys)
+        known = [datum for _, datum in content.data if datum is not None]
+        if not known:
+            return ZEROED if content.fill == 0 and not content.data else BLANK
+        return ZEROED if all(datum == 0 for datum in known) else _OTHER
+
 
 class Grammar:
     """All of `first` have one signature, and `edges` holds just the rules that they reach."""
@@ -104,6 +124,7 @@ class Grammar:
         self.edges = edges
         self.signature = sample.signature
         self.size = sample.content.size
+        self.shapes: frozenset[Shape] = frozenset()  #: those of the first rules, if they are of elements
 
     def rule_ids(self) -> list[int]:
         found = set(self.first)
@@ -206,6 +227,8 @@ class Rulebook:
         grammar = self._grammars.get(key)
         if grammar is None:
             grammar = self._grammars[key] = Grammar(first, kept, self.rules[min(first)])
+            if self.rules[min(first)].content.is_element:
+                grammar.shapes = frozenset([self.rules[id].shape() for id in first])
         return grammar
 
     def union(self, one: Grammar, other: Grammar) -> Grammar:

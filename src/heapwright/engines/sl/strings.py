@@ -86,7 +86,7 @@ def span(state: State, value: Linear) -> tuple[int, int]:
 
 def at_most(state: State, left: Linear, right: Linear) -> bool:
     """Whether that is sure."""
-    return span(state, left.plus(right, -1))[1] <= 0
+    return state.numbers.range_against(state.numbers.resolve(left.plus(right, -1)), -INFINITY, 0)[1] <= 0
 
 
 def between(state: State, low: Linear, high: Linear) -> Linear:
@@ -108,7 +108,13 @@ def first_zero(state: State, number: int, fact: Terminated) -> Linear:
     return fact.first
 
 
-def written(state: State, number: int, start: Linear, size: Linear, content: int) -> None:
+def _is_spared(state: State, zero: Linear, start: Linear, size: Linear) -> bool:
+    if not size.terms and size.constant == 1:
+        return not state.numbers.may_be_zero(state.numbers.resolve(zero.plus(start, -1)))
+    return at_most(state, start.plus(size), zero) or at_most(state, zero.shifted(1), start)
+
+
+def written(state: State, number: int, start: Linear, size: Linear, content: int, is_exact: bool) -> None:
     """Brings the facts up to date with a write of at least one byte."""
     end = start.plus(size)
     for fact in facts_of(state.blocks[number]):
@@ -120,8 +126,7 @@ def written(state: State, number: int, start: Linear, size: Linear, content: int
         spared = [
             zero
             for zero in (some, first)
-            if zero is not None
-            and (content == ZEROS or at_most(state, end, zero) or at_most(state, zero.shifted(1), start))
+            if zero is not None and (content == ZEROS or _is_spared(state, zero, start, size))
         ]
         if not spared and content != ZEROS:
             _drop(state, number, fact.start)
@@ -129,6 +134,10 @@ def written(state: State, number: int, start: Linear, size: Linear, content: int
         if first is not None and not at_most(state, first.shifted(int(content != ZEROS)), start):
             if content == ZEROS and span(state, start)[0] >= fact.start and at_most(state, start, first):
                 first = start
+            elif content == ZEROS and is_exact and span(state, start)[0] >= fact.start:
+                earlier = first
+                first = between(state, linear(fact.start), start)
+                state.numbers.assume(earlier.plus(first, -1), 0, INFINITY)
             elif content != NO_ZEROS or not at_most(state, end, first):
                 first = None
         some = spared[0] if spared and spared[0] is not first else None

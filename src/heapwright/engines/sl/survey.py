@@ -9,11 +9,11 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.sl.groups import independent_groups
-from heapwright.forms.commands import Access, Allocate, Assign, Call, Intrinsic, Load, Store
-from heapwright.forms.expressions import Binary, Constant, Expression
+from heapwright.forms.commands import Access, Allocate, Assign, Call, Input, Intrinsic, Load, Store
+from heapwright.forms.expressions import Binary, Constant, Expression, Global
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import POINTER, STRUCT, VOID, Type
+from heapwright.forms.types import INTEGER, POINTER, STRUCT, VOID, Type
 from heapwright.semantics.memory import key_of
 
 #: With more variables than this that are NULL or a list of their own, it pays to join the two cases.
@@ -29,6 +29,9 @@ class Survey:
 
     def __init__(self, program: Program) -> None:
         self.indices: dict[Function, int] = {}  #: the registers that choose an element of an array
+        self.counters: dict[Function, int] = {}  #: those that are given the result of arithmetic
+        #: The struct and key of each such member, and for a global its index.
+        self.varying: set[object] = set()
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
         self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
         self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
@@ -36,15 +39,19 @@ class Survey:
         self.most_links = 0  #: in one variable
         self._pointer_keys: dict[Type, list[int]] = {}
         self.has_strings = False  #: whether any is measured
+        self._walks = False
         self.computes = False
         self.compares = False
+        self.multiplies = False  #: two numbers of which neither is a constant
         self.scales: set[int] = set()  #: sizes of elements
+        self.strides: set[int] = set()  #: those of the arrays that the user's code goes through
         self.steps = {0}
         self.most_variables = 0  #: that may be NULL, and are live at once
         constants = {0}
         stored: dict[tuple[Type | None, int], set[int]] = {}
         for function in program.functions.values():
             self.indices[function] = 0
+            self.counters[function] = 0 if function.is_model else _counters(function)
             self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
                 self.has_strings |= isinstance(command, Intrinsic) and command.operation not in _NO_STRINGS
@@ -71,6 +78,14 @@ class Survey:
                     if isinstance(command, Store):
                         place = (command.owner, key_of(command.offset, command.type))
                         stored.setdefault(place, set()).add(command.value.value)
+                if (
+                    isinstance(command, Store)
+                    and command.type.kind == INTEGER
+                    and _is_computed(command.value)
+                ):
+                    address = command.address
+                    key = key_of(command.offset, command.type)
+                    self.varying.add((address.index if isinstance(address, Global) else command.owner, key))
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
                     self.loads[link] = self.loads.get(link, 0) + 1
@@ -80,6 +95,7 @@ class Survey:
                     if isinstance(expression, Binary):
                         self._note(function, expression, constants)
         allocations = [c for f in program.functions.values() for c in f.code if isinstance(c, Allocate)]
+        self._computes_sizes = not all(isinstance(c.size, Constant) for c in allocations)
         for content in [
             *[variable.content for variable in program.globals],
             *[c.content for c in allocations],
@@ -92,12 +108,24 @@ class Survey:
         self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
         self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
 
+    def has_arrays(self) -> bool:
+        """Whether the program goes through any, or makes room for strings of many lengths."""
+        return self._walks or (self.has_strings and self._computes_sizes)
+
     def pointer_keys(self, type: Type) -> list[int]:
         if type not in self._pointer_keys:
             self._pointer_keys[type] = [
                 key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == POINTER
             ]
         return self._pointer_keys[type]
+
+    def number_keys(self, type: Type) -> list[int]:
+        """Of a whole number, or of those that are members of a struct."""
+        if not type.is_aggregate:
+            return [key_of(0, type)] if type.kind == INTEGER else []
+        return [
+            key_of(f.offset, f.type) for f in type.scalars() if f.type.kind == INTEGER and "[" not in f.name
+        ]
 
     def member_keys(self, type: Type) -> list[int]:
         """Of the scalars of a struct; of its arrays only those that hold pointers."""
@@ -106,6 +134,11 @@ class Survey:
         ]
 
     def _note(self, function: Function, operation: Binary, constants: set[int]) -> None:
+        element = operation.type.target
+        if element is not None and not function.is_model:
+            is_step = not isinstance(operation.right, Constant) or operation.left.type.target is element
+            self._walks = self._walks or is_step
+            self.strides.update([element.size] * (is_step and element.size > 1))
         if operation.compares:
             if operation.left.type.kind != POINTER:
                 self.compares = True
@@ -113,6 +146,8 @@ class Survey:
                 constants.update([part.value for part in operands if isinstance(part, Constant)])
         elif operation.type.kind != POINTER:
             self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
+            if operation.operator in ("*", "/") and not isinstance(operation.right, Constant):
+                self.multiplies |= operation.operator == "/" or not isinstance(operation.left, Constant)
             if operation.operator == "*":
                 self.scales.update(
                     [
@@ -129,6 +164,22 @@ class Survey:
                 return  # An array of payloads.
             offset: list[Expression] = [operation.right]
             self.indices[function] |= registers_in(offset)
+
+
+def _is_computed(value: Expression) -> bool:
+    return not isinstance(value, Constant) and not (isinstance(value, Binary) and value.compares)
+
+
+def _counters(function: Function) -> int:
+    found = 0
+    for command in function.code:
+        if command.target is not None and command.target.type.kind == INTEGER:
+            parts = expressions_of(command) if isinstance(command, Assign) else []
+            if isinstance(command, Input) or any(
+                isinstance(part, Binary) and not part.compares for part in parts
+            ):
+                found |= 1 << command.target.index
+    return found
 
 
 def _nullable_variables(function: Function) -> int:

@@ -12,8 +12,9 @@ from collections.abc import Hashable
 from typing import Final, TypeAlias
 
 from heapwright.engines.sl.data import has_overflowed
-from heapwright.engines.sl.folding import is_array, is_fill
+from heapwright.engines.sl.folding import has_computed_size, is_array, is_fill
 from heapwright.engines.sl.garbage import global_roots, root_blocks, targets
+from heapwright.engines.sl.hulls import HullJoin
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.relations import Join, Slots
@@ -30,6 +31,7 @@ Field: TypeAlias = tuple[int, int]
 
 _LARGEST_INDEX: Final = 64
 _LARGEST_OFFSET: Final = 1024
+_LARGEST_HEADER: Final = 128
 _ANY_NUMBER: Final = (-(1 << 128), 1 << 128)
 _SLOT: Final = "slot"
 _COUNTER: Final = "counter"
@@ -105,7 +107,11 @@ class SymbolicHeap:
     def join(self, other: SymbolicHeap, book: Predicates, precision: Precision, rounds: int) -> SymbolicHeap:
         slots = self.slots
         if other is self or not slots.includes(other.slots):
-            slots = Join(slots, other.slots, rounds, precision).slots
+            slots = (
+                HullJoin(slots, other.slots, sorted(precision.survey.strides)[:4]).slots
+                if precision.has_segments
+                else Join(slots, other.slots, rounds, precision).slots
+            )
         joined = SymbolicHeap(self.sample, self.order, self.globals, slots)
         joined.parts = self.parts.copy() if self.parts is not other.parts else self.parts
         for group, part in other.parts.items() if self.parts is not other.parts else ():
@@ -259,13 +265,17 @@ class Canonical:
         for depth, frame in enumerate(state.frames):
             function = frame.flow.function
             indices = self._precision.survey.indices.get(function, 0)
+            counters = self._precision.survey.counters.get(function, 0) if self._precision.has_segments else 0
             row: list[object] = [None] * len(frame.registers)
             for index, value in enumerate(frame.registers):
                 if isinstance(value, Pointer) and self._is_whole_variable((-1 - depth, index), value):
                     row[index] = 0
                 elif value is not None:
                     type = function.registers[index].type
-                    exact = _LARGEST_INDEX if indices >> index & 1 else self._precision.exact_up_to
+                    is_index = indices >> index & 1 and not self._precision.has_segments
+                    exact = _LARGEST_INDEX if is_index else self._precision.exact_up_to
+                    if isinstance(value, int) and counters >> index & 1:
+                        value = Linear((), value, True)
                     row[index] = self._value(value, (-1 - depth, index), (type.lowest, type.highest), exact)
             self.heap.registers.append(row)
             parts.append(
@@ -292,9 +302,10 @@ class Canonical:
             size = self._state.blocks[value.block].size
             index = Linear((), 0) if value.index is None else self._state.numbers.resolve(value.index)
             offset += index.constant
-            if not index.terms and abs(offset) <= (
-                _LARGEST_OFFSET if isinstance(size, int) else 0 if value.index else 16
-            ):
+            farthest = _LARGEST_OFFSET if isinstance(size, int) else 0 if value.index else 16
+            if self._precision.has_segments:
+                farthest = -1 if value.index else max(farthest, _LARGEST_HEADER)
+            if not index.terms and abs(offset) <= farthest:
                 return (self._number(value.block), offset, value.bounds)
             self.heap.slots.add(
                 place, Linear(index.terms, offset, True), (-self._sizes[1] - 1, self._sizes[1])
@@ -306,11 +317,11 @@ class Canonical:
         if not value.terms and (not value.computed or abs(value.constant) < exact_up_to):
             return value.constant
         if value.computed and limits[0] < 0 and limits is not _ANY_NUMBER:
-            low, high = self._state.numbers.range(value)
+            low, high = self._state.numbers.range_against(value, limits[0], limits[1])
             if low < limits[0] or high > limits[1]:  # It may be what an overflow yields.
                 limits = beyond((limits[1].bit_length() + 1) // 8)
         self.heap.slots.add(place, value, limits)
-        return _COUNTER if value.computed else _SLOT
+        return _COUNTER if value.computed or self._precision.has_segments else _SLOT
 
     def _read_node(self, node: int) -> object:
         number = self._order[node]
@@ -320,7 +331,8 @@ class Canonical:
                 return self._number(block.root)
             self.heap.grammars[node] = block.grammar
             self._count(node, block)
-            return (block.grammar.signature, tuple([self._number(argument) for argument in block.arguments]))
+            arguments = tuple([self._number(argument) for argument in block.arguments])
+            return (block.grammar.signature, arguments, block.grammar.shapes)
         if block.storage == LITERAL:
             return block.size
         cells = self.heap.cells[node] = {}
@@ -339,6 +351,8 @@ class Canonical:
                 and (value.computed or self._state.numbers.resolve(value).terms)
             ):
                 value = None
+            elif isinstance(value, int) and self._varies(number, block, key):
+                value = Linear((), value, True)
             value = self._value(
                 value, (node, key), key_range(key) if key >= 0 else _ANY_NUMBER, self._precision.exact_up_to
             )
@@ -350,10 +364,17 @@ class Canonical:
             )
         return (block.storage, self._size(node, block), block.fill, block.type, tuple(cells.items()))
 
+    def _varies(self, number: int, block: Block, key: int) -> bool:
+        if not self._precision.has_segments:
+            return False
+        varying = self._precision.survey.varying
+        return (number, key) in varying or (block.type is not None and (block.type, key) in varying)
+
     def _size(self, node: int, block: Block) -> object:
         size = block.size
         if isinstance(size, int):
-            if not (is_array(block) and self._precision.keeps_data):
+            is_varying = has_computed_size(block) if self._precision.has_segments else is_array(block)
+            if not (is_varying and self._precision.keeps_data):
                 return size
             size = Linear((), size)
         self.heap.slots.add(
@@ -409,7 +430,8 @@ class Canonical:
         numbers = slots.numbers
         for place, value in slots.values.items():
             low, high = slots.limits[place]
-            if not numbers.assume(value, low, high):
+            least, most = numbers.range_against(numbers.resolve(value), low, high)
+            if (least < low or most > high or least == most) and not numbers.assume(value, low, high):
                 raise Infeasible
         if numbers.solved:
             slots.values = {place: numbers.resolve(value) for place, value in slots.values.items()}

@@ -12,14 +12,15 @@ from typing import Final
 
 from heapwright.budget import Budget
 from heapwright.engines.sl import strings
-from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.sizes import SizeMachine
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.strings import ANYTHING, NO_ZEROS, ZEROS, Terminated, at_most, facts_of, span
 from heapwright.forms.commands import Command, Intrinsic, Store
 from heapwright.forms.flow import registers_in
 from heapwright.forms.program import Program
-from heapwright.forms.types import Type
+from heapwright.forms.types import BOOL, Type
+from heapwright.numeric.lattice import is_multiple
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
@@ -36,9 +37,13 @@ from heapwright.semantics.memory import (
     State,
     ghost_key,
     key_offset,
+    key_size,
 )
 from heapwright.semantics.symbolic import linear
 
+#: In `State.derived`: the numbers that were last read from arrays whose content is not kept.
+RECENT_READS: Final = "recent reads"
+_MOST_RECENT: Final = 6
 _LONGEST_SPELT: Final = 1024
 _LAST_KEPT: Final = 4
 _INSIDE_ELEMENT: Final = "{} may point into the middle of an element"
@@ -46,12 +51,31 @@ _WRITES_GIVEN: Final = "this write to the arguments or the environment is beyond
 _ONE: Final = Linear((), 1)
 
 
-class TextMachine(Machine):
+class Read:
+    def __init__(self, block: int, position: Linear, type: Type, value: Linear) -> None:
+        self.block = block
+        self.position = position
+        self.type = type
+        self.value = value
+
+
+def _recent_reads(state: State) -> list[Read]:
+    reads = state.derived.get(RECENT_READS)
+    return reads if isinstance(reads, list) else []
+
+
+def forget_reads(state: State, number: int) -> None:
+    if RECENT_READS in state.derived:
+        state.derived[RECENT_READS] = [read for read in _recent_reads(state) if read.block != number]
+
+
+class TextMachine(SizeMachine):
     def __init__(
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
         super().__init__(program, budget, precision, orientation)
         self._are_given_changed = False  # The separate pass repeats every step, and then knows this.
+        self._has_strings = precision.survey.has_strings or precision.has_segments
 
     # Given strings
 
@@ -86,7 +110,7 @@ class TextMachine(Machine):
             step = linear(result.distance()).plus(
                 linear(origin.distance() if isinstance(origin, Pointer) else 0), -1
             )
-            if not _is_multiple(step, self.size_type.size):
+            if not is_multiple(step, self.size_type.size):
                 raise Fault("invalid-deref", _INSIDE_ELEMENT)
             self._loosen_index(state)
         return result
@@ -132,23 +156,65 @@ class TextMachine(Machine):
 
     def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
         block = state.blocks[pointer.block]
+        if not self.precision.has_segments or (pointer.index is None and block.fill != PENDING_TEXT):
+            return self._read(state, pointer, offset, type)
+        position, reads = linear(pointer.distance()).shifted(offset), _recent_reads(state)
+        for read in reads:
+            if read.block == pointer.block and read.type.size == type.size:
+                gap = state.numbers.resolve(read.position.plus(position, -1))
+                if not gap.terms and not gap.constant and (read.type.signed == type.signed or type.size == 1):
+                    return (
+                        read.value
+                        if read.type.signed == type.signed
+                        else self.narrow(state, read.value, type)
+                    )
+        value = self._read(state, pointer, offset, type)
+        if isinstance(value, Linear) and type is not BOOL:
+            state.derived[RECENT_READS] = [Read(pointer.block, position, type, value), *reads[:_MOST_RECENT]]
+        return value
+
+    def _read(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
+        block = state.blocks[pointer.block]
         if block.storage == GIVEN:
             return self._given(state, pointer, offset, type)
-        if type.size != 1 or not self.precision.survey.has_strings:
+        if type.size != 1 or not self._has_strings:
             return super().load(state, pointer, offset, type)
         position = linear(pointer.distance()).shifted(offset)
-        for fact in facts_of(block):
-            if (
-                fact.first is not None
-                and span(state, position)[0] >= fact.start
-                and at_most(state, position, fact.first)
-            ):
-                if self.compare_numbers(state, "==", position, fact.first):
+        facts = [fact for fact in facts_of(block) if at_most(state, linear(fact.start), position)]
+        for first in self._first_zeros(state, pointer, position, facts):
+            if at_most(state, position, first):
+                if self.compare_numbers(state, "==", position, first):
                     return 0
                 value = super().load(state, pointer, offset, type)
                 self.require(state, "!=", value, 0)
                 return value
+        if self.precision.has_segments:
+            for zero in self._zeros(state, pointer, position, facts):
+                if at_most(state, position, zero) and self.compare_numbers(state, "==", position, zero):
+                    return 0
         return super().load(state, pointer, offset, type)
+
+    def _first_zeros(
+        self, state: State, pointer: Pointer, position: Linear, facts: list[Terminated]
+    ) -> list[Linear]:
+        """Those of the strings that start at the position, or before it."""
+        if not self.precision.has_segments:
+            return [fact.first for fact in facts if fact.first is not None]
+        found = [strings.first_zero(state, pointer.block, fact) for fact in facts]
+        if not facts and pointer.index is not None:
+            start = self._base(pointer)
+            length = self._spelt_length(state, pointer.at(start.constant))
+            found += [start.shifted(length)] if length >= 0 else []
+        return found
+
+    def _zeros(
+        self, state: State, pointer: Pointer, position: Linear, facts: list[Terminated]
+    ) -> list[Linear]:
+        found = [fact.some for fact in facts if fact.some is not None]
+        if not facts and pointer.index is not None:
+            zero = self._zero_behind(state, pointer, position, linear(0))
+            found += [] if zero is None else [zero]
+        return found
 
     def _spelt(self, state: State, block: Block, position: int) -> int | None:
         """The byte, if it is a constant."""
@@ -262,8 +328,9 @@ class TextMachine(Machine):
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         if state.blocks[pointer.block].storage == GIVEN:
             self._store_given(state, pointer, offset, value)
+            state.derived.pop(RECENT_READS, None)
             return
-        if not self.precision.survey.has_strings:
+        if not self._has_strings:
             super().store(state, pointer, offset, type, value)
             return
         position, content = linear(pointer.distance()).shifted(offset), ANYTHING
@@ -273,7 +340,8 @@ class TextMachine(Machine):
                 content = ZEROS
             elif type.size == 1 and not state.numbers.may_be_zero(number):
                 content = NO_ZEROS
-        zero = self._zero_behind(state, pointer, position, linear(type.size))
+        is_text = type.size == 1 or not self.precision.has_segments
+        zero = self._zero_behind(state, pointer, position, linear(type.size)) if is_text else None
         super().store(state, pointer, offset, type, value)
         self._wrote(state, pointer, position, linear(type.size), content, zero)
         if (
@@ -283,28 +351,40 @@ class TextMachine(Machine):
         ):
             self._note_zero(state, pointer, self._base(pointer), position, False)
 
-    def _zero_behind(self, state: State, pointer: Pointer, start: Linear, size: Linear) -> int:
+    def _zero_behind(self, state: State, pointer: Pointer, start: Linear, size: Linear) -> Linear | None:
         """A zero that a write of unknown extent spares, though the cell that says so may be forgotten."""
-        low, high = span(state, start.plus(size))
-        if low == high and pointer.index is None:
-            return -1
-        end = span(state, linear(state.blocks[pointer.block].size))[0]
-        if pointer.bounds is not None:
+        block = state.blocks[pointer.block]
+        is_inexact = pointer.index is not None or self.known(state, size) is None
+        if not is_inexact or (block.fill and not any(key >= 0 for key in block.cells)):
+            return None
+        high, last = span(state, start.plus(size))[1], linear(block.size).shifted(-1)
+        end = span(state, last)[0] + 1
+        if pointer.bounds is not None and pointer.bounds.high != NO_END:
             end = min(end, pointer.bounds.high)
-        return state.blocks[pointer.block].first_zero(high, end) if high < end else -1
+            last = linear(end - 1)
+        if self.precision.has_segments and block.fill == 0 and at_most(state, start.plus(size), last):
+            cells = [key_offset(key) + key_size(key) for key in block.cells if key >= 0]
+            if at_most(state, linear(max(cells, default=0)), last):
+                return last
+        zero = block.first_zero(high, end) if high < end else -1
+        return None if zero < 0 else linear(zero)
+
+    def wrote(self, state: State, pointer: Pointer, size: object) -> None:
+        self._wrote(state, pointer, linear(pointer.distance()), linear(size), ANYTHING, None)
 
     def _wrote(
-        self, state: State, pointer: Pointer, start: Linear, size: Linear, content: int, zero: int
+        self, state: State, pointer: Pointer, start: Linear, size: Linear, content: int, zero: Linear | None
     ) -> None:
-        strings.written(state, pointer.block, start, size, content)
-        if zero >= 0:
-            self._note_zero(state, pointer, self._base(pointer), linear(zero), False)
+        forget_reads(state, pointer.block)
+        strings.written(state, pointer.block, start, size, content, self.precision.has_segments)
+        if zero is not None:
+            self._note_zero(state, pointer, self._base(pointer), zero, False)
 
     def fill(self, state: State, target: Pointer, byte: object, size: object) -> None:
         start, length = linear(target.distance()), linear(size)
-        zero = self._zero_behind(state, target, start, length) if self.precision.survey.has_strings else -1
+        zero = self._zero_behind(state, target, start, length) if self._has_strings else None
         super().fill(state, target, byte, size)
-        if self.precision.survey.has_strings:
+        if self._has_strings:
             value = self.known(state, byte)
             content = ANYTHING if value is None else NO_ZEROS if value & 255 else ZEROS
             self._wrote(state, target, start, length, content, zero)
@@ -339,7 +419,7 @@ class TextMachine(Machine):
             self._note_zero(state, target, base, zero, False)
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
-        if not self.precision.survey.has_strings and state.blocks[source.block].storage != GIVEN:
+        if not self._has_strings and state.blocks[source.block].storage != GIVEN:
             super().copy(state, target, source, size)
             return
         start, origin, length = linear(target.distance()), linear(source.distance()), linear(size)
@@ -380,10 +460,6 @@ def _command(state: State) -> Command:
 
 def _is_in_texts(state: State, value: object) -> bool:
     return isinstance(value, Pointer) and state.blocks[value.block].fill == PENDING_TEXTS
-
-
-def _is_multiple(number: Linear, unit: int) -> bool:
-    return number.constant % unit == 0 and all(factor % unit == 0 for _, factor in number.terms)
 
 
 def _is_spelt(state: State, pointer: Pointer, offset: int) -> bool:

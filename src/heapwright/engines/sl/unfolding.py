@@ -9,11 +9,12 @@ from heapwright.engines.sl.data import assume_order, instantiate, label_key
 from heapwright.engines.sl.extremes import BETWEEN, between
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
-from heapwright.engines.sl.rules import DEAD_STACK, Grammar, Rule, provided_by
+from heapwright.engines.sl.rules import DEAD_STACK, IN_ARRAY, Grammar, Rule, provided_by
 from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
 from heapwright.forms.program import Program
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import (
+    ELEMENT,
     LINK_BOUNDS,
     UNWRITTEN,
     Block,
@@ -134,7 +135,10 @@ class Unfolder:
             part.enter(state.blocks)
         size = instantiate(state.numbers, content.size)
         assert isinstance(size, (int, Linear))
-        cell = state.blocks[instance.root] = Block(size, STACK if size == DEAD_STACK else HEAP)
+        cell = Block(size, STACK if size == DEAD_STACK else HEAP)
+        if content.is_element and isinstance(size, int):
+            cell = Block(IN_ARRAY - size, ELEMENT)
+        state.blocks[instance.root] = cell
         cell.owner, cell.alive, cell.fill, cell.died = state.token, content.is_alive, content.fill, REUSABLE
         cell.type = content.type
         for key, datum in content.data:
@@ -164,6 +168,14 @@ class Unfolder:
     def bounds(self, grammar: Grammar, index: int) -> tuple[int, int]:
         size = self._precision.counted[index]
         return self._book.fewest(grammar, size), self._book.most(grammar, size, self.most_cells[index])
+
+    def count_afresh(self, state: State, instance: PredicateInstance) -> None:
+        """For the predicate of a segment, whose cells are not counted."""
+        spans = [self.bounds(instance.grammar, index) for index in range(len(instance.counts))]
+        counts = [
+            state.numbers.fresh(low, high, True) if high else Linear((), 0, True) for low, high in spans
+        ]
+        PredicateInstance(instance.grammar, instance.root, (), counts).enter(state.blocks)
 
     def _share(self, state: State, totals: list[Linear], parts: list[PredicateInstance]) -> bool:
         """Divides the numbers of cells among the parts."""

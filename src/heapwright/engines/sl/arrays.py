@@ -1,0 +1,490 @@
+# compiled: sl
+"""The commands on arrays of any length. `rows.py` says how one is described.
+
+An access to a row goes to the block of one element, which is first taken out of its segment. A pointer into
+an array that lies inside an element points to that block too, which ends when its place in the row is
+overwritten. A copy of many elements moves what they own: the source no longer knows of it.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from heapwright.budget import Budget
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.predicates import PredicateInstance
+from heapwright.engines.sl.row_editing import RowEditor
+from heapwright.engines.sl.row_folding import WRITTEN_AT, RowFolder, all_rows, prune
+from heapwright.engines.sl.rows import Row, Segment, has_rows, is_element, rows_of
+from heapwright.engines.sl.rules import LENT
+from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.strings import at_most, between, span
+from heapwright.engines.sl.survey import holds_pointer
+from heapwright.engines.sl.texts import TextMachine, forget_reads
+from heapwright.forms.commands import Access, Intrinsic
+from heapwright.forms.expressions import Binary, Bounded, Constant, Expression, Register
+from heapwright.forms.program import Program
+from heapwright.forms.types import ARRAY, POINTER, Type
+from heapwright.numeric.lattice import is_multiple
+from heapwright.numeric.linear import Linear
+from heapwright.result import GaveUp
+from heapwright.semantics.interpreter import where
+from heapwright.semantics.memory import (
+    ELEMENT,
+    NO_END,
+    UNWRITTEN,
+    Pointer,
+    State,
+    key_offset,
+    key_range,
+    key_size,
+)
+from heapwright.semantics.symbolic import linear
+
+#: An array with no more elements than this is followed element by element.
+_FEW_ELEMENTS: Final = 4
+_LONGEST_STEP: Final = 4
+_LARGEST_HEADER: Final = 128
+_UNFOLLOWED: Final = "what happens to a pointer that may have come from an array is beyond the proof"
+
+
+class ArrayMachine(TextMachine):
+    def __init__(
+        self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
+    ) -> None:
+        super().__init__(program, budget, precision, orientation)
+        self._has_segments = precision.has_segments
+        self._row_folder = RowFolder(self.book, self.folder, len(precision.counted))
+        self._editor = RowEditor(self, self._row_folder)
+        self._writes = 0
+
+    def fold(self, state: State) -> None:
+        rows = all_rows(state) if self._has_segments else []
+        if rows:
+            prune(state, rows)
+            rows = self._without_loose_rows(state, rows)
+            self._row_folder.drop_stale(state, rows)
+            self._row_folder.measure(state, rows)
+            self.collect(state)
+        super().fold(state)
+        if rows:
+            rows = all_rows(state)
+            if self._row_folder.drop_stale(state, rows):
+                super().fold(state)
+                rows = all_rows(state)
+            self._row_folder.fold(state, rows)
+            self.collect(state)
+
+    def _without_loose_rows(self, state: State, rows: list[Row]) -> list[Row]:
+        """An array that no variable is near to, and that holds no pointer, is folded like any cell."""
+        pinned = self.folder.pinned(state, False)
+        kept = {row.number for row in rows if row.number in pinned or holds_pointer(row.element)}
+        for row in [row for row in rows if row.number not in kept]:
+            self._editor.discard(state, row, 0, len(row.segments) - 1)
+            row.erase(state)
+        return [row for row in rows if row.number in kept]
+
+    def _rows(self, state: State, number: int) -> list[Row]:
+        return rows_of(state, number) if self._has_segments and has_rows(state.blocks[number]) else []
+
+    # Addresses
+
+    def evaluate(self, state: State, expression: Expression) -> object:
+        if self._has_segments and isinstance(expression, Binary) and expression.type.kind == POINTER:
+            left, right = self.evaluate(state, expression.left), self.evaluate(state, expression.right)
+            if isinstance(left, Pointer) and not isinstance(right, Pointer) and expression.operator in "+-":
+                return self._stepped(state, expression, left, right)
+            return self.operate(state, expression.operator, left, right, expression.type)
+        return super().evaluate(state, expression)
+
+    def _stepped(self, state: State, step: Binary, start: Pointer, distance: object) -> object:
+        """A pointer that moves from element to element gets an `index`, even if that is a constant."""
+        element, whole = step.type.target, step.left.type.target
+        is_array = whole is not None and whole.kind == ARRAY and whole.target is element
+        if element is None or not element.size or state.frames[-1].flow.function.is_model:
+            return self.operate(state, step.operator, start, distance, step.type)
+        if is_array and whole is not None and whole.size:
+            start = self._inside_element(state, start, whole.size)
+        is_walk = not isinstance(step.right, Constant) or self._walks(state, step, element)
+        if is_walk:
+            self._prepare(state, start, element, whole.size if is_array and whole is not None else 0)
+            start = start.at(linear(start.distance()))
+        result = self.operate(state, step.operator, start, distance, step.type)
+        if isinstance(result, Pointer) and element.kind == ARRAY and _has_text(element):
+            return self._inside_element(state, result, element.size)
+        if isinstance(result, Pointer) and not is_walk and not isinstance(step.left, Register):
+            position, origin = self.known(state, result.distance()), self.known(state, start.distance())
+            if position is not None and origin is not None and position < origin:
+                return result.at(position)  # It is likely to be a header.
+        return result
+
+    def _walks(self, state: State, step: Binary, element: Type) -> bool:
+        """Whether a step of constant length is likely to be one of many, as in `p++`."""
+        frame = state.frames[-1]
+        command = frame.flow.code[frame.index]
+        if not isinstance(step.left, Register) or step.left.type.target is not element:
+            return False
+        if isinstance(command, Access) and command.address is step:
+            return False
+        is_short = isinstance(step.right, Constant) and abs(step.right.value) <= _LONGEST_STEP * element.size
+        is_kept = command.target is not None and command.target.type.target is element
+        return command.target is step.left or (is_short and (is_kept or not element.is_aggregate))
+
+    def _prepare(self, state: State, start: Pointer, element: Type, size: int) -> None:
+        """Lays out the array that begins here, if it needs a row. `size` is 0 where it is not known."""
+        if isinstance(state.blocks[start.block], PredicateInstance):
+            self.materialise(state, start.block)
+        base = start.offset if start.index is None else -1
+        if start.bounds is not None and not size:
+            base, size = (
+                start.bounds.low,
+                0 if start.bounds.high == NO_END else start.bounds.high - start.bounds.low,
+            )
+        block = state.blocks[start.block]
+        if not self._needs_row(element):
+            if 0 < base <= _LARGEST_HEADER and block.alive and self.is_writable(state, start.block):
+                self._editor.spell_fill(state, start.block, 0, base)
+            return
+        is_small = block.type is not None and 0 < (size or block.type.size) <= _FEW_ELEMENTS * element.size
+        if base >= 0 and not is_small:
+            runs_on = size <= element.size or (
+                block.type is None and base + size >= span(state, linear(block.size))[0]
+            )
+            self._editor.lay_out(state, start.block, base, NO_END if runs_on else base + size, element)
+
+    def _needs_row(self, element: Type) -> bool:
+        is_number = self.precision.bounds_elements and element.size > 1 and element.kind != ARRAY
+        return is_number or holds_pointer(element) or (element.is_aggregate and _has_text(element))
+
+    def is_table(self, state: State, pointer: Pointer, element: Type) -> bool:
+        return not self._rows(state, pointer.block) and super().is_table(state, pointer, element)
+
+    def _bound_to_array(self, state: State, pointer: Pointer, array: Bounded) -> Pointer:
+        return super()._bound_to_array(state, self._inside_element(state, pointer, array.size), array)
+
+    def _inside_element(self, state: State, pointer: Pointer, size: int) -> Pointer:
+        """For an array that lies inside one element of a row: the same address, in that element's block."""
+        position = state.numbers.resolve(linear(pointer.distance()))
+        for row in self._rows(state, pointer.block):
+            start = _element_at(row, position, size)
+            if start is not None and (size < row.stride or row.element.kind == ARRAY):
+                limits = [linear(state.blocks[pointer.block].size), linear(row.end)]
+                limits += [] if pointer.bounds is None else [linear(pointer.bounds.high)]
+                least = max(row.base, 0 if pointer.bounds is None else pointer.bounds.low)
+                is_whole = all(at_most(state, start.shifted(row.stride), limit) for limit in limits)
+                if is_whole and at_most(state, linear(least), start):
+                    return Pointer(self._open(state, row, start), position.constant - start.constant)
+        return pointer
+
+    def _may_be_same(self, state: State, one: object, other: object) -> None:
+        """The block of an element has the addresses of a part of its array."""
+        if isinstance(one, Pointer) and isinstance(other, Pointer) and one.block != other.block:
+            blocks = (state.blocks[one.block], state.blocks[other.block])
+            if any(
+                a.storage == ELEMENT and (has_rows(b) or not (a.alive and b.alive))
+                for a, b in (blocks, blocks[::-1])
+            ):
+                raise GaveUp(_UNFOLLOWED, where(state))
+
+    def may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
+        is_element = ELEMENT in (state.blocks[one.block].storage, state.blocks[other.block].storage)
+        return is_element or super().may_coincide(state, one, other)
+
+    def compare(self, state: State, operator: str, left: object, right: object) -> bool:
+        if self._has_segments:
+            self._may_be_same(state, left, right)
+        return super().compare(state, operator, left, right)
+
+    def overlaps(self, state: State, one: Pointer, other: Pointer, size: object) -> bool:
+        self._may_be_same(state, one, other)
+        return super().overlaps(state, one, other, size)
+
+    def intrinsic(self, state: State, command: Intrinsic, values: list[object]) -> object:
+        operation = command.operation
+        if self._has_segments and operation == "overlap":
+            self._may_be_same(state, values[0], values[2])
+        elif self._has_segments and operation in ("room", "shows_function"):
+            # These take a number for no pointer, and look at no row.
+            address = values[0]
+            if isinstance(address, Pointer):
+                block = self.cell(state, address.block)
+                if block.storage == ELEMENT or (operation != "room" and has_rows(block)):
+                    raise GaveUp(_UNFOLLOWED, where(state))
+            elif isinstance(address, Linear) and self.known(state, address) is None:
+                raise GaveUp(_UNFOLLOWED, where(state))
+        elif self._has_segments and operation == "replace" and isinstance(values[0], Pointer):
+            self._discard_rows(state, values[0].block)
+            forget_reads(state, values[0].block)
+        return super().intrinsic(state, command, values)
+
+    # One element
+
+    def _open(self, state: State, row: Row, start: Linear) -> int:
+        """The block of the element that starts here."""
+        segment = row.segments[self._editor.holding(state, row, start)]
+        part = state.blocks.get(segment.part)
+        if part is None:
+            segment.part = row.new_element(state, UNWRITTEN)
+            row.save(state)
+        elif isinstance(part, PredicateInstance):
+            self.unfolder.count_afresh(state, part)
+            self.materialise(state, segment.part)
+        if segment.least or segment.borrowed or LENT in state.blocks[segment.part].cells.values():
+            self._use_measures(state, segment)
+            segment.least, segment.most, segment.borrowed = {}, {}, {}
+            row.save(state)
+        return segment.part
+
+    def _use_measures(self, state: State, segment: Segment) -> None:
+        cells = state.blocks[segment.part].cells
+        for key, least in segment.least.items():
+            value = cells.get(key)
+            if isinstance(value, Pointer) and key not in segment.most:
+                self.require(state, ">=", self.cell(state, value.block).size, least)
+        for key, most in segment.most.items():
+            value = cells.get(key)
+            if (
+                key not in segment.borrowed
+                and value is None
+                and (key in cells or not _is_known(state, segment, key))
+            ):
+                low, high = key_range(key)
+                value = state.numbers.fresh(low, high, True)
+                state.writable(segment.part).put(key, value)
+            elif key in segment.borrowed and value is LENT:
+                value = between(state, segment.least[key], most)
+                state.writable(segment.part).put(key, Pointer(segment.borrowed[key], 0, value))
+            elif key in segment.borrowed:
+                continue
+            if isinstance(value, (int, Linear)):
+                self.require(state, ">=", value, segment.least[key])
+                self.require(state, "<=", value, most)
+        for key in [key for key, value in state.blocks[segment.part].cells.items() if value is LENT]:
+            state.writable(segment.part).cells[key] = None
+
+    def _touched(self, state: State, pointer: Pointer, size: object) -> list[Row]:
+        """The rows that the range has bytes of."""
+        start = linear(pointer.distance())
+        end = start.plus(linear(size))
+        return [
+            row
+            for row in self._rows(state, pointer.block)
+            if self.compare_numbers(state, ">", end, row.base)
+            and (row.end == NO_END or self.compare_numbers(state, "<", start, row.end))
+        ]
+
+    def _located(self, state: State, pointer: Pointer, size: object, is_write: bool) -> Pointer | None:
+        """The same address, in a block that has cells there. None if the range is no part of one element."""
+        rows = self._touched(state, pointer, size)
+        if not rows:
+            return pointer
+        position, length = state.numbers.resolve(linear(pointer.distance())), self.known(state, size)
+        start = None if length is None else _element_at(rows[0], position, length)
+        if start is None:
+            return None
+        number = self._open(state, rows[0], start)
+        if is_write:
+            self.wrote(state, pointer, size)
+            self._writes += 1
+            state.derived[WRITTEN_AT, number] = self._writes
+        return Pointer(number, position.constant - start.constant)
+
+    def _scalar(
+        self, state: State, pointer: Pointer, offset: int, type: Type, is_write: bool
+    ) -> Pointer | None:
+        """A walk along an array may meet it before any step has laid it out."""
+        frame = state.frames[-1]
+        command = frame.flow.code[frame.index]
+        if pointer.index is not None and isinstance(command, Access) and not frame.flow.function.is_model:
+            element, position = command.owner or type, state.numbers.resolve(linear(pointer.distance()))
+            block = state.blocks[pointer.block]
+            is_bare = block.type is None and not has_rows(block) and self._needs_row(element)
+            if is_bare and element.size and is_multiple(position, element.size):
+                self._editor.lay_out(state, pointer.block, 0, NO_END, element)
+        return self._located(state, pointer.moved(offset), type.size, is_write)
+
+    def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
+        if not self._has_segments:
+            return super().load(state, pointer, offset, type)
+        address = self._scalar(state, pointer, offset, type, False)
+        return self.fresh(state, type) if address is None else super().load(state, address, 0, type)
+
+    def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
+        address = self._scalar(state, pointer, offset, type, True) if self._has_segments else pointer
+        if address is None:
+            self.havoc(state, pointer.moved(offset), type.size)
+        elif address.block == pointer.block:
+            super().store(state, pointer, offset, type, value)
+        else:
+            super().store(state, address, 0, type, value)
+
+    # Ranges
+
+    def _covered(self, state: State, row: Row, pointer: Pointer, size: object) -> tuple[Linear, Linear]:
+        """The part of a range that lies in a row that it touches."""
+        start = state.numbers.resolve(linear(pointer.distance()))
+        end = state.numbers.resolve(start.plus(linear(size)))
+        if self.compare_numbers(state, "<", start, row.base):
+            start = linear(row.base)
+        if row.end != NO_END and self.compare_numbers(state, ">", end, row.end):
+            end = linear(row.end)
+        return start, end
+
+    def _overwrite_rows(self, state: State, pointer: Pointer, size: object, fill: int) -> None:
+        """An element that is only partly overwritten is forgotten. Doing this twice does no harm."""
+        editor = self._editor
+        for base in [row.base for row in self._touched(state, pointer, size)]:
+            row = next(row for row in rows_of(state, pointer.block) if row.base == base)
+            start, end = self._covered(state, row, pointer, size)
+            is_aligned = all(is_multiple(side.shifted(-base), row.stride) for side in (start, end))
+            ends = [self._rounded(state, row, start, False), self._rounded(state, row, end, True)]
+            first = editor.cut(state, row, ends[0])
+            last = editor.cut(state, row, ends[1], first)
+            editor.replace(
+                state,
+                row,
+                first,
+                last,
+                [editor.uniform(state, row, ends[0], fill if is_aligned else UNWRITTEN)],
+            )
+
+    def _rounded(self, state: State, row: Row, position: Linear, is_up: bool) -> Linear:
+        """The same each time that a case split has the command start again."""
+        about = (row.number, row.base, is_up)
+        known = self.recalled(state, about)
+        return known or self.remember(state, about, self._editor.rounded(state, row, position, is_up))
+
+    def havoc(self, state: State, target: Pointer, size: object) -> None:
+        address = self._located(state, target, size, True)
+        if address is None:
+            self._overwrite_rows(state, target, size, UNWRITTEN)
+        super().havoc(state, address or target, size)
+
+    def fill(self, state: State, target: Pointer, byte: object, size: object) -> None:
+        address = self._located(state, target, size, True)
+        if address is not None:
+            super().fill(state, address, byte, size)
+            return
+        value = self.known(state, byte)
+        pieces = self._beside_rows(state, target, size)
+        self._overwrite_rows(state, target, size, UNWRITTEN if value is None else value & 255)
+        self.wrote(state, target, size)
+        for offset, length in pieces:
+            super().fill(state, target.at(linear(target.distance()).plus(offset)), byte, length)
+
+    def _beside_rows(self, state: State, pointer: Pointer, size: object) -> list[tuple[Linear, Linear]]:
+        """The parts of a range that lie in no row: how far into the range each starts, and its length."""
+        origin = position = linear(pointer.distance())
+        found = []
+        for row in self._touched(state, pointer, size):
+            start, end = self._covered(state, row, pointer, size)
+            found.append((position.plus(origin, -1), start.plus(position, -1)))
+            position = end
+        found.append((position.plus(origin, -1), origin.plus(linear(size)).plus(position, -1)))
+        return [piece for piece in found if self.compare_numbers(state, ">", piece[1], 0)]
+
+    def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
+        origin = self._located(state, source, size, False)
+        address = None if origin is None else self._located(state, target, size, True)
+        if origin is not None and address is not None:
+            super().copy(state, address, origin, size)
+            return
+        rows = self._touched(state, source, size) or self._like_target(state, target, source, size)
+        pieces = self._beside_rows(state, source, size)
+        if not rows or (source.block == target.block and (pieces or len(rows) > 1)):
+            self.havoc(state, target, size)
+            return
+        shift = state.numbers.resolve(linear(target.distance()).plus(linear(source.distance()), -1))
+        for offset, length in pieces:
+            start = state.numbers.resolve(linear(source.distance()).plus(offset))
+            self.copy(state, target.at(start.plus(shift)), source.at(start), length)
+        for row in rows:
+            start, end = self._covered(state, row, source, size)
+            if not self._move(state, row, start, end, target.block, shift):
+                self.havoc(state, target.at(start.plus(shift)), end.plus(start, -1))
+        self.wrote(state, target, size)
+
+    def _like_target(self, state: State, target: Pointer, source: Pointer, size: object) -> list[Row]:
+        base = self.known(state, source.distance())
+        for row in self._touched(state, target, size)[:1]:
+            if base is not None and state.blocks[source.block].type is None:
+                self._editor.lay_out(state, source.block, base, NO_END, row.element)
+        return self._touched(state, source, size)
+
+    def _move(self, state: State, row: Row, start: Linear, end: Linear, number: int, shift: Linear) -> bool:
+        """Copies whole elements to a row of the block `number`. Gives False if there is no such row."""
+        editor, base, length = self._editor, row.base, end.plus(start, -1)
+        first = last = low = high = 0
+        if not all(is_multiple(side.shifted(-base), row.stride) for side in (start, end)):
+            return False
+        home = self._row_for(state, row, Pointer(number, 0, start.plus(shift)), length)
+        if home is None:
+            return False
+        count = -1
+        while count != len(row.segments) + len(home.segments):  # A cut may move the index of another.
+            count = len(row.segments) + len(home.segments)
+            row, first, last = self._cut_out(state, row.number, base, start, end)
+            home, low, high = self._cut_out(state, number, home.base, start.plus(shift), end.plus(shift))
+        home = row if (number, home.base) == (row.number, base) else home
+        moved = [editor.twin(state, s, s.start.plus(shift)) for s in row.segments[first:last]]
+        for segment in row.segments[first:last]:
+            part = state.blocks.get(segment.part)
+            if isinstance(part, PredicateInstance) and self.collector.is_live(part):
+                del state.blocks[segment.part]
+                segment.part, segment.least, segment.most, segment.borrowed = -1, {}, {}, {}
+        row.save(state)
+        for segment in [segment for segment in moved if is_element(state, segment)]:
+            self._writes += 1
+            state.derived[WRITTEN_AT, segment.part] = self._writes
+        editor.replace(state, home, low, high, moved)
+        return True
+
+    def _cut_out(
+        self, state: State, number: int, base: int, start: Linear, end: Linear
+    ) -> tuple[Row, int, int]:
+        row = next(row for row in rows_of(state, number) if row.base == base)
+        first = self._editor.cut(state, row, start)
+        return row, first, self._editor.cut(state, row, end, first)
+
+    def _row_for(self, state: State, like: Row, target: Pointer, length: Linear) -> Row | None:
+        start = state.numbers.resolve(linear(target.distance()))
+        if not self._touched(state, target, length):
+            is_member = state.blocks[target.block].type is not None or like.end != NO_END
+            end = self.known(state, start.plus(length)) if is_member else NO_END
+            base = start.constant % like.stride if start.terms else start.constant
+            self._editor.lay_out(state, target.block, base, NO_END if end is None else end, like.element)
+        for row in self._touched(state, target, length):
+            is_inside = at_most(state, linear(row.base), start) and at_most(
+                state, start.plus(length), linear(row.end)
+            )
+            if is_inside and row.stride == like.stride and is_multiple(start.shifted(-row.base), row.stride):
+                return row
+        return None
+
+    def free(self, state: State, number: int) -> None:
+        self._discard_rows(state, number)
+        super().free(state, number)
+
+    def _discard_rows(self, state: State, number: int) -> None:
+        for row in self._rows(state, number):
+            self._editor.discard(state, row, 0, len(row.segments) - 1)
+
+
+def _element_at(row: Row, position: Linear, size: int) -> Linear | None:
+    """The start of the one element that so many bytes from this position surely lie in."""
+    inside = (position.constant - row.base) % row.stride
+    start = position.shifted(-inside)
+    return (
+        start if inside + size <= row.stride and is_multiple(start.shifted(-row.base), row.stride) else None
+    )
+
+
+def _is_known(state: State, segment: Segment, key: int) -> bool:
+    block = state.blocks[segment.part]
+    return block.fill != UNWRITTEN or bool(block.overlapping(key_offset(key), key_size(key)))
+
+
+def _has_text(type: Type) -> bool:
+    if type.kind == ARRAY and type.target is not None:
+        return type.target.size == 1 or _has_text(type.target)
+    return any(_has_text(field.type) for field in type.fields)

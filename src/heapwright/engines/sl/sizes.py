@@ -1,0 +1,202 @@
+# compiled: sl
+"""The arithmetic of sizes that is not linear: quotients, roundings, and products of a count and a width.
+
+A quotient by a constant is exact: `(n + 2) / 3` is the `q` with `3 * q <= n + 2 < 3 * q + 3`. A product is a
+new symbol, which is compared with each known product that shares a factor. So `i < n` gives
+`i * s + s <= n * s`. A product outlasts folding, in ghost cells, while it is the size of a block or the value
+of a variable.
+"""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import Final
+
+from heapwright.engines.sl.machine import Machine
+from heapwright.forms.expressions import Expression, Register
+from heapwright.numeric.linear import INFINITY, Linear, scale_of
+from heapwright.semantics.memory import FACTOR, State, ghost_key, ghost_kind, ghost_place
+from heapwright.semantics.symbolic import linear
+
+_PRODUCTS: Final = "products"
+_MOST_PRODUCTS: Final = 8
+_MOST_PASSING: Final = 2
+_NEAR: Final = 1 << 16
+#: A remainder by more than this is only known to be less, and so adds no row to the tableau.
+_LARGEST_MODULUS: Final = 64
+_REGISTER_BITS: Final = 16
+
+
+class Product:
+    """`value` is `left * right`, and neither of these is negative."""
+
+    def __init__(self, left: Linear, right: Linear, value: Linear) -> None:
+        self.left = left
+        self.right = right
+        self.value = value
+
+
+class SizeMachine(Machine):
+    def evaluate(self, state: State, expression: Expression) -> object:
+        """A product must be noted even while one factor is still the constant that it began as."""
+        value = super().evaluate(state, expression)
+        if self.precision.has_segments and isinstance(value, int) and isinstance(expression, Register):
+            counters = self.precision.survey.counters.get(state.frames[-1].flow.function, 0)
+            return self.computed(value) if counters >> expression.index & 1 else value
+        return value
+
+    def _exact(self, state: State, operator: str, left: Linear, right: Linear) -> Linear:
+        numbers = state.numbers
+        is_scaled = operator == "*" and not (_varies(left) and _varies(right))
+        if not self.precision.has_segments or is_scaled or operator not in ("*", "/", "%", ">>", "&"):
+            return super()._exact(state, operator, left, right)
+        if not (_is_natural(state, left) and _is_natural(state, right)):
+            return super()._exact(state, operator, left, right)
+        if left.terms and not right.terms and operator != "*":
+            found = self._by_constant(state, operator, left, right.constant)
+            if found is not None:
+                return Linear(found.terms, found.constant, True)
+        result = super()._exact(state, operator, left, right)
+        if operator == "*":
+            self._learn(state, Product(left, right, result))
+        elif operator == "/" and right.terms and numbers.range(right)[0] > 0:
+            whole = self._exact(state, "*", result, right)
+            numbers.assume(left.plus(whole, -1), 0, INFINITY)
+            numbers.assume(whole.plus(right).plus(left, -1), 1, INFINITY)
+        return Linear(numbers.resolve(result).terms, numbers.resolve(result).constant, True)
+
+    def _by_constant(self, state: State, operator: str, value: Linear, constant: int) -> Linear | None:
+        if operator in ("/", ">>"):
+            divisor = constant if operator == "/" else 1 << min(constant, 64)
+            return self._quotient(state, value, divisor) if 0 < divisor < _NEAR else None
+        lowest = constant & -constant
+        top = constant + lowest
+        if (
+            operator == "&"
+            and 1 < lowest < _NEAR
+            and not top & top - 1
+            and state.numbers.range(value)[1] < top
+        ):
+            return self._quotient(state, value, lowest).times(lowest)
+        modulus = constant if operator == "%" else constant + 1
+        if 0 < modulus <= _LARGEST_MODULUS and (operator == "%" or not modulus & constant):
+            return state.numbers.resolve(value.plus(self._quotient(state, value, modulus), -modulus))
+        return None
+
+    def _quotient(self, state: State, value: Linear, divisor: int) -> Linear:
+        whole = Linear(tuple([(name, k // divisor) for name, k in value.terms if k % divisor == 0]), 0)
+        rest = value.plus(whole, -divisor)
+        low, high = state.numbers.range(rest)
+        if low // divisor == high // divisor:
+            return whole.shifted(low // divisor)
+        about = ("quotient", rest.terms, rest.constant, divisor)
+        if about not in state.derived:
+            part = state.derived[about] = self.symbol(state, low // divisor, high // divisor, True)
+            state.numbers.assume(rest.plus(part, -divisor), 0, divisor - 1)
+        return state.numbers.resolve(whole.plus(linear(state.derived[about])))
+
+    def should_split(self, value: Linear) -> bool:
+        return self.precision.has_segments or super().should_split(value)
+
+    # Products
+
+    def _products(self, state: State) -> list[Product]:
+        known = state.derived.get(_PRODUCTS)
+        found: list[Product] = known.copy() if isinstance(known, list) else []
+        for block in state.blocks.values():
+            for key in block.cells:
+                if key < 0 and ghost_kind(key) == FACTOR and ghost_place(key) % 3 == 0:
+                    parts = [linear(block.cells[ghost_key(FACTOR, ghost_place(key) + n)]) for n in range(3)]
+                    found.append(Product(parts[0], parts[1], parts[2]))
+        resolve = state.numbers.resolve
+        return [Product(resolve(each.left), resolve(each.right), resolve(each.value)) for each in found]
+
+    def _learn(self, state: State, new: Product) -> None:
+        known, numbers = self._products(state), state.numbers
+        for one, other in ((new.left, new.right), (new.right, new.left)):
+            _compare(state, new.value, Linear((), 0), one, other)
+            for old in known:
+                _relate(state, Product(one, other, new.value), old)
+                _relate(state, Product(one, other, new.value), Product(old.right, old.left, old.value))
+        recent = state.derived.get(_PRODUCTS)
+        value = Product(new.left, new.right, numbers.resolve(new.value))
+        state.derived[_PRODUCTS] = [value, *(recent[:_MOST_PRODUCTS] if isinstance(recent, list) else [])]
+
+    def fold(self, state: State) -> None:
+        if self.precision.has_segments and self.precision.survey.multiplies:
+            self._keep_products(state)
+        super().fold(state)
+
+    def _keep_products(self, state: State) -> None:
+        products = self._products(state)
+        state.derived[_PRODUCTS] = products
+        pinned = self.folder.pinned(state) if products else []
+        for number, block in list(state.blocks.items()):
+            for key in [key for key in block.cells if key < 0 and ghost_kind(key) == FACTOR]:
+                del state.writable(number).cells[key]
+            if number in pinned and block.alive and isinstance(block.size, Linear):
+                _keep(state, products, block.size, number, 0)
+        if state.frames and not state.frames[-1].flow.is_head[state.frames[-1].index]:
+            for place, product in enumerate(products[:_MOST_PASSING]):  # A test may be waiting for it.
+                _keep(state, [product], product.value, self.ghost, place)
+        for depth, frame in enumerate(state.frames, 1):
+            for index, value in enumerate(frame.registers):
+                if isinstance(value, Linear):
+                    _keep(state, products, value, self.ghost, (depth << _REGISTER_BITS) + index)
+
+
+def _keep(state: State, products: list[Product], value: Linear, holder: int, place: int) -> None:
+    """Stores a product of which the value is a multiple, but for a constant."""
+    terms = state.numbers.resolve(value).terms
+    for product in products if terms else []:
+        own = product.value.terms
+        if own and Linear(own, 0).times(scale_of(terms)).terms == Linear(terms, 0).times(scale_of(own)).terms:
+            for index, part in enumerate((product.left, product.right, product.value)):
+                key = ghost_key(FACTOR, 3 * place + index)
+                state.writable(holder).cells[key] = Linear(part.terms, part.constant, True)
+            return
+
+
+def _varies(number: Linear) -> bool:
+    return number.computed or bool(number.terms)
+
+
+def _is_natural(state: State, number: Linear) -> bool:
+    return state.numbers.range_against(number, 0, INFINITY)[0] >= 0
+
+
+def _content(number: Linear) -> int:
+    """The greatest common divisor of its coefficients and its constant."""
+    return gcd(scale_of(number.terms) if number.terms else 0, number.constant)
+
+
+def _relate(state: State, new: Product, old: Product) -> None:
+    """If the right factors are in proportion, the products compare as the left ones do."""
+    one, other = _content(new.right), _content(old.right)
+    gap = new.right.times(other).plus(old.right, -one)
+    if one and other and not gap.terms and not gap.constant:
+        for scale in {(1, 1), (max(_content(old.left), 1), 1), (1, max(_content(new.left), 1))}:
+            # Each side is now its left factor, scaled, times `unit`.
+            unit = new.right.times(other)
+            difference = new.left.times(scale[0]).plus(old.left, -scale[1])
+            _compare(
+                state, new.value.times(other * scale[0]), old.value.times(one * scale[1]), difference, unit
+            )
+    else:
+        numbers = state.numbers
+        spans = [
+            numbers.range(numbers.resolve(a.plus(b, -1)))
+            for a, b in ((new.left, old.left), (new.right, old.right))
+        ]
+        if max(spans[0][1], spans[1][1]) <= 0:
+            numbers.assume(old.value.plus(new.value, -1), 0, INFINITY)
+
+
+def _compare(state: State, one: Linear, other: Linear, difference: Linear, unit: Linear) -> None:
+    """Given that `one - other` is `difference * unit`."""
+    numbers = state.numbers
+    low, high = numbers.range(numbers.resolve(difference))
+    if abs(low) < _NEAR:
+        numbers.assume(one.plus(other, -1).plus(unit, -low), 0, INFINITY)
+    if abs(high) < _NEAR:
+        numbers.assume(one.plus(other, -1).plus(unit, -high), -INFINITY, 0)
