@@ -11,6 +11,7 @@ from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.memory import (
     ALIGNMENT,
+    FOREIGN,
     MISALIGNMENT,
     NO_END,
     PENDING_TEXTS,
@@ -109,6 +110,8 @@ class Intrinsics(Strings):
 
     def _on_block(self, state: State, operation: str, values: list[object]) -> object:
         pointer = values[0]
+        if isinstance(pointer, Pointer) and self.cell(state, pointer.block).storage == FOREIGN:
+            raise GaveUp("memory of its callers is given to code that is not followed")
         if operation == "shows_function":
             if isinstance(pointer, Pointer) and not self.cell(state, pointer.block).alive:
                 raise GaveUp("what a function without a body does with a dangling pointer is not modelled")
