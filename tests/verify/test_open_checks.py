@@ -201,12 +201,94 @@ FAULTY_USES = {
         static void handler(void) { pair[place] = 1; }
         void use(void) { exit(0); }
         int main(void) { atexit(handler); use(); }""",
+    "after a write through a constant pointer": USE
+    + "int *const handle = &place; int main(void) { *handle = 0; external(0); use(); }",
+    "after a write through a pointer that no run names": USE
+    + "int *handle = &place; int main(void) { external(0); use(); }",
+    "after a write through a chain that no run names": USE
+    + "static int *inner = &place; int **const handle = &inner; int main(void) { external(0); use(); }",
+    "after a call through a table that no run names": USE
+    + """static void set(int i) { place = i; } void (*const table[])(int) = {set};
+        int main(void) { external(0); use(); }""",
+    "in a constant table": """
+        static void use(int *p) { *p = 1; } void (*const table[])(int *) = {use};
+        int main(void) { int own; table[0](&own); external(0); }""",
+    "in a table that no run names": """
+        static void use(int *p) { *p = 1; } void (*table[])(int *) = {use};
+        int main(void) { int own; use(&own); external(0); }""",
+    "that loses a pointer in an integer": """
+        static long kept; static void use(void) { kept = 0; }
+        int main(void) { kept = (long)made(); use(); }""",
+    "that loses a tagged pointer in an argument": """
+        static void use(unsigned long tagged) {}
+        int main(void) { use((unsigned long)made() | 1); }""",
+    "that loses an integer whose block was handed on": """
+        static long kept; static void use(void) { kept = 0; }
+        int main(void) { kept = (long)malloc(4); external((void *)kept); use(); }""",
+    "that frees an integer that holds a pointer": """
+        static void use(long *box) { free(box); }
+        int main(void) { long *box = calloc(1, sizeof *box); if (box) *box = (long)made(), use(box); }""",
+    "that overwrites a pointer in a union": """
+        static union { void *pointer; int number; } kept; static void use(void) { kept.number = 0; }
+        int main(void) { kept.pointer = made(); use(); }""",
+    "that loses a pointer that was read from a union": """
+        static union { void *pointer; long number; } both; static long kept;
+        static void use(void) { kept = 0; }
+        int main(void) { both.pointer = made(); kept = both.number; both.pointer = 0; use(); }""",
 }
 
 
 @pytest.mark.parametrize("name", FAULTY_USES)
 def test_a_faulty_function_is_not_proved(name, tmp_path):
     assert "use" in unproved(audited(path=written(FAULTY_USES[name], tmp_path)))
+
+
+@pytest.mark.parametrize("number", ["ANY", "(long)made() & 7", "(char *)made() - (char *)made()"])
+def test_an_integer_that_holds_no_address_loses_nothing(number, tmp_path):
+    source = f"""static long kept; static void use(void) {{ kept = 0; }}
+        int main(void) {{ external(0); kept = {number}; use(); }}"""
+    assert unproved(audited(path=written(source, tmp_path))) == {"main"}
+
+
+def test_a_constant_that_points_elsewhere_costs_nothing(tmp_path):
+    source = f"{USE}static int other; int *const handle = &other; int main(void) {{ external(0); use(); }}"
+    assert unproved(audited(path=written(source, tmp_path))) == {"main"}
+
+
+@pytest.mark.parametrize(
+    ("held", "step"), [("0", "external(*link)"), ("handler", "look(*link)")], ids=["write", "function"]
+)
+def test_an_assumed_external_reaches_what_a_summary_leaves_to_its_caller(held, step, tmp_path):
+    source = f"""void look(const void *); struct cell {{ int place; void *other; struct cell *before; }};
+        static void handler(void) {{ abort(); }}
+        static void descend(void **link, int n) {{ if (n > 0) descend(link, n - 1); else {step}; }}
+        static void use(struct cell *cell) {{ int pair[2]; pair[cell->place] = 1; }}
+        int main(void) {{
+            struct cell *first = calloc(1, sizeof *first), *second = calloc(1, sizeof *second);
+            if (!first || !second) abort();
+            first->other = {held}, second->before = first;
+            descend((void **)&second->before, ANY), use(first), free(first), free(second);
+        }}"""
+    assert check(written(source, tmp_path), Options(engine="sl", assume_externals=True)).verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("external(0);", {"names no function"}),
+        ('__asm__("call elsewhere");', {"names no function"}),
+        ("((void (*)(void))(long)ANY)();", {"names no function"}),
+        ('external(stdout); puts("");', {"names no function", "closes"}),
+        ('external(0); puts(""); fclose(stdout);', {"names no function"}),
+        ('int own = *(int *)(long)ANY; puts("");', set()),
+    ],
+)
+def test_what_code_outside_is_taken_not_to_do_is_listed(steps, expected, tmp_path):
+    source = (
+        f"#include <stdio.h>\n{USE}static void hard(void) {{ {steps} }} int main(void) {{ use(), hard(); }}"
+    )
+    listed = " ".join(check(written(source, tmp_path), Options(engine="sl")).assumptions)
+    assert {part for part in ("names no function", "closes") if part in listed} == expected
 
 
 def test_what_an_endless_recursion_calls_is_not_proved(tmp_path):

@@ -32,6 +32,8 @@ class OpenChecks:
         self.doubts: dict[Place, Doubt] = {}
         self.has_blurred = False  #: or has left out some code
         self.trusts_numbers = False  #: memory may be changed through a pointer that is only a number
+        self.has_left_out = False  #: some code
+        self.has_run_outside = False  #: code that is no part of the program, or assembly
         self._since = ""
         self._whole: set[str] = set()
         self._tails: set[Command] = set()
@@ -85,7 +87,8 @@ class OpenChecks:
         self.all_after(self._program.initialiser, 0, reason)
 
     def _unchecked(self, function: Function, commands: list[Command], reason: str) -> None:
-        self.has_blurred, cause = True, "unchecked"
+        self.has_blurred, self.has_left_out, cause = True, True, "unchecked"
+        self.has_run_outside = self.has_run_outside or self._reach.directly(function).is_outside
         for command in commands:
             self._add(
                 function, command, Doubt(command.position, cause, f"{{}} was not checked: {reason}", False)

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from heapwright.forms.commands import Call, Command, Unmodelled
-from heapwright.forms.expressions import FunctionAddress, Global
+from heapwright.forms.commands import INLINED, Assign, Call, Command, Return, Store, Unmodelled
+from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Global
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function, Mentions, Program
+from heapwright.forms.types import INTEGER, POINTER
+
+_PAGE = 4096
 
 
 class Reach:
@@ -19,7 +22,7 @@ class Reach:
         self._program = program
         self._direct: dict[str, Mentions] = {}
         self._closures: dict[frozenset[str], Mentions] = {}
-        self.everything = Mentions(frozenset(program.functions), frozenset(range(len(program.globals))))
+        self.everything = Mentions(frozenset(program.functions), frozenset(range(len(program.globals))), True)
 
     def of(self, names: Iterable[str]) -> Mentions:
         """These functions, and all that they mention. They may be handed the addresses of others."""
@@ -31,22 +34,26 @@ class Reach:
                 waiting += direct.functions - functions
                 functions |= direct.functions
                 variables |= direct.globals
-            self._closures[roots] = Mentions(frozenset(functions), frozenset(variables))
+            is_outside = any(self._direct[name].is_outside for name in functions)
+            self._closures[roots] = Mentions(frozenset(functions), frozenset(variables), is_outside)
         return self._closures[roots]
 
     def outside(self) -> Mentions:
         """What a function that is no part of the program can reach."""
         own = self._program.outside or self.everything
         further = self.of(own.functions)
-        return Mentions(further.functions, own.globals | further.globals)
+        return Mentions(further.functions, own.globals | further.globals, True)
 
     def directly(self, function: Function) -> Mentions:
         if function.name not in self._direct:
-            functions, variables = _named(function.code)
+            functions, variables, is_outside = _named(function.code)
             if not function.code or any(isinstance(command, Unmodelled) for command in function.code):
                 more = function.mentions or self.everything
                 functions, variables = functions | more.functions, variables | more.globals
-            self._direct[function.name] = Mentions(functions & self.everything.functions, variables)
+                is_outside = more.is_outside
+            self._direct[function.name] = Mentions(
+                functions & self.everything.functions, variables, is_outside
+            )
         return self._direct[function.name]
 
     def after(self, function: Function, index: int) -> tuple[list[Command], frozenset[str]]:
@@ -71,6 +78,24 @@ class Reach:
         codes = (self._program.functions[each].code for each in self.of([name]).functions)
         return any(isinstance(c, Call) and _may_call_anything(c) for code in codes for c in code)
 
+    def writes_unchecked(self) -> bool:
+        """Whether output to a standard stream is a mere assignment, as no code here can make it a fault."""
+        values = (c.value for f in self._program.functions.values() for c in f.code if isinstance(c, Assign))
+        return any(isinstance(v, Constant) and v.value and v.type.name.startswith(INLINED) for v in values)
+
+    def keeps_address_in_integer(self) -> bool:
+        """Whether the user's code assigns, stores, passes or returns an integer that it made of a pointer."""
+        program = self._program
+        own = [f for f in (program.initialiser, *program.functions.values()) if not f.is_model]
+        keeping = (c for f in own for c in f.code if isinstance(c, (Assign, Store, Call, Return)))
+        kept = [part for command in keeping for part in command.reads() if part.type.kind == INTEGER]
+        for part in kept:
+            if part.type.kind == POINTER and not isinstance(part, Constant):
+                return True
+            if part.type.size >= program.pointer_size and _keeps_address(part):
+                kept += part.operands()
+        return False
+
     def addressed(self) -> set[str]:
         """The functions whose address is taken."""
         functions = self._program.functions
@@ -90,6 +115,17 @@ def _named(commands: list[Command]) -> Mentions:
         frozenset(part.name for part in parts if isinstance(part, FunctionAddress)),
         frozenset(part.index for part in parts if isinstance(part, Global)),
     )
+
+
+def _keeps_address(expression: Expression) -> bool:
+    """A tag may be set or cleared. A difference of pointers, a hash and the low bits are mere numbers."""
+    if not isinstance(expression, Binary):
+        return isinstance(expression, Cast)
+    if expression.operator == "&":
+        return not any(
+            isinstance(part, Constant) and 0 <= part.value < _PAGE for part in expression.operands()
+        )
+    return expression.operator in ("+", "-", "|", "^") and expression.right.type.kind != POINTER
 
 
 def _may_call_anything(command: Command) -> bool:

@@ -33,6 +33,7 @@ class Mentions(NamedTuple):
 
     functions: frozenset[str]
     globals: frozenset[int]
+    is_outside: bool = False  #: some of it is no part of the program, or is assembly
 
 
 class Function:

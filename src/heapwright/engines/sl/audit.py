@@ -32,6 +32,8 @@ from heapwright.semantics.memory import State
 
 _CONFINED = "code that is not followed touches only what it names or is handed"
 _UNFORGED = "a pointer that is read from input, or guessed, leads to no block that is followed"
+_UNNAMED = "a function without a body, or assembly, names no function of this program"
+_STREAMS = "code that is not followed neither closes nor replaces `stdout` or `stderr`"
 #: No finer precision helps against these, or they follow from another doubt.
 _FINAL_CAUSES = ("unmodelled", "no-body", "unchecked", "untracked")
 #: So many precisions in a row may prove no further check.
@@ -110,6 +112,10 @@ class Audit(Strategy):
             self.assumptions[MOST_NODES] = None
         if has_gained and found.has_blurred:
             self.assumptions[_CONFINED] = None
+        if has_gained and found.has_run_outside:
+            self.assumptions[_UNNAMED] = None
+        if has_gained and found.has_left_out and self._reach.writes_unchecked():
+            self.assumptions[_STREAMS] = None
         if has_gained and found.trusts_numbers:
             self.assumptions[_UNFORGED] = None
         self._is_first = False

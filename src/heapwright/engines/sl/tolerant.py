@@ -39,11 +39,11 @@ from heapwright.forms.commands import (
 )
 from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register
 from heapwright.forms.program import Function, Mentions, Program
-from heapwright.forms.types import BOOL, BYTE, POINTER, Type
+from heapwright.forms.types import BOOL, BYTE, INTEGER, POINTER, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
-from heapwright.semantics.memory import FOREIGN, OPAQUE, UNWRITTEN, Frame, Pointer, State, key_of
+from heapwright.semantics.memory import FOREIGN, OPAQUE, UNWRITTEN, Frame, Pointer, State, key_of, key_size
 from heapwright.semantics.symbolic import beyond
 
 #: The primitives of the C library that change nothing, and those that only write numbers.
@@ -94,6 +94,7 @@ class TolerantAnalysis(Analysis):
         self._code, self._exclusions = reach, exclusions
         self._has_blurred_heap = False
         self._has_unmarked_cells = False  # some pointer to blurred memory is in a cell that is not kept
+        self._has_integer_addresses = reach.keeps_address_in_integer()
         self._cause = ""  # of the last fault in an access
 
     # Alarms
@@ -192,13 +193,16 @@ class TolerantAnalysis(Analysis):
             is_harmless = isinstance(command, Intrinsic) and command.operation in _READING
             values = [] if is_harmless else [self.evaluate(state, part) for part in command.reads()]
             self._blur(state, self._region(state, values))
-            if self._has_blurred_heap and not is_harmless and _may_overwrite_pointer(command):
+            if self._has_blurred_heap and not is_harmless and self._may_overwrite_address(command):
                 self._may_leak(state)
         elif isinstance(command, Access):
             address = self.evaluate(state, command.address)
             if command.type.size >= self.size_type.size or _may_hold_address(state, address):
                 self._blur(state, self._region(state, [address]))
         self._return_anything(state, command)
+
+    def _may_overwrite_address(self, command: Command) -> bool:
+        return not isinstance(command, Store) or self._holds_addresses(command.type)
 
     def _return_anything(self, state: State, command: Command) -> None:
         """It may even be what a signed overflow yields, or any byte that was stored in a `_Bool`."""
@@ -330,6 +334,8 @@ class TolerantAnalysis(Analysis):
         With a `reason`, all that it may run is left open. Otherwise the runs that enter it see to that.
         """
         self.open.all_in(mentions.functions if reason else frozenset(), reason)
+        if mentions.is_outside:
+            self.open.has_run_outside = self.open.has_left_out = True
         self._has_blurred_heap = True
         arguments = [self.evaluate(state, argument) for argument in command.arguments]
         for argument, value in zip(command.arguments, arguments, strict=True):
@@ -387,9 +393,14 @@ class TolerantAnalysis(Analysis):
 
     # A function that handles a pointer to blurred memory may lose the last one. In a cell, it is `OPAQUE`.
 
+    def _holds_addresses(self, type: Type) -> bool:
+        """Wide integers count only in the few programs that put an address into one."""
+        is_wide = type.kind == INTEGER and type.size >= self.size_type.size
+        return type.kind == POINTER or (is_wide and self._has_integer_addresses)
+
     def _watch_registers(self, state: State, frame: Frame, mask: int) -> None:
         for register in frame.flow.function.registers:
-            if mask >> register.index & 1 and register.type.kind == POINTER and not register.in_memory:
+            if mask >> register.index & 1 and self._holds_addresses(register.type) and not register.in_memory:
                 value = frame.registers[register.index]
                 if value is None or self._is_wild(state, value):
                     self._may_leak(state)
@@ -406,7 +417,19 @@ class TolerantAnalysis(Analysis):
 
     def _is_marked(self, state: State, number: int) -> bool:
         cells = state.blocks[number].cells
-        return self._has_blurred_heap and any(value is OPAQUE for value in cells.values())
+        if not self._has_blurred_heap:
+            return False
+        wide = [v for k, v in cells.items() if k >= 0 and key_size(k) >= self.size_type.size]
+        is_in_integer = self._has_integer_addresses and any(self._is_wild(state, value) for value in wide)
+        return is_in_integer or any(value is OPAQUE for value in cells.values())
+
+    def _is_punned(self, state: State, pointer: Pointer, offset: int, type: Type) -> bool:
+        """Whether the access takes a marked pointer for something else."""
+        if type.kind == POINTER or not self._is_marked(state, pointer.block):
+            return False
+        block, position = state.blocks[pointer.block], self.known(state, pointer.distance())
+        keys = list(block.cells) if position is None else block.overlapping(position + offset, type.size)
+        return any(block.cells[key] is OPAQUE and key_size(key) == self.size_type.size for key in keys)
 
     def enter(self, state: State, function: Function, arguments: list[object]) -> None:
         super().enter(state, function, arguments)
@@ -417,12 +440,14 @@ class TolerantAnalysis(Analysis):
     def resume(self, state: State, result: object) -> None:
         frame = state.frames[-1]
         command = _command(frame)
-        is_pointer = command.target is not None and command.target.type.kind == POINTER
+        is_pointer = command.target is not None and self._holds_addresses(command.target.type)
         if self._has_blurred_heap and is_pointer and self._is_wild(state, result):
             self._may_leak(state)
         super().resume(state, result)
 
     def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
+        if self._is_punned(state, pointer, offset, type):
+            self._has_integer_addresses = self._has_unmarked_cells = True
         value = super().load(state, pointer, offset, type)
         position = self.known(state, pointer.distance())
         if type.kind == POINTER and position is not None and self._is_wild(state, value):
@@ -432,12 +457,12 @@ class TolerantAnalysis(Analysis):
         return value
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
-        if type.kind == POINTER:
+        if self._holds_addresses(type) or self._is_punned(state, pointer, offset, type):
             self._watch_cells(state, pointer.block)
         super().store(state, pointer, offset, type, value)
         command, position = _command(state.frames[-1]), self.known(state, pointer.distance())
-        is_wild = isinstance(command, Store) and type.kind == POINTER and self._is_wild(state, value)
-        if is_wild and position is not None:
+        is_wild = isinstance(command, Store) and self._holds_addresses(type) and self._is_wild(state, value)
+        if is_wild and position is not None and type.kind == POINTER:
             self.write(state, pointer.block, key_of(position + offset, type), OPAQUE)
         elif is_wild:
             self._has_unmarked_cells = True
@@ -468,10 +493,6 @@ def _may_hold_address(state: State, address: object) -> bool:
     block = state.blocks[address.block]
     values = block.cells.values()
     return block.storage == FOREIGN or any(isinstance(each, (Pointer, FunctionAddress)) for each in values)
-
-
-def _may_overwrite_pointer(command: Command) -> bool:
-    return not isinstance(command, Store) or command.type.kind == POINTER
 
 
 def _users_frame(state: State) -> Frame | None:
