@@ -10,7 +10,7 @@ from heapwright.engines.sl.audit import Audit
 from heapwright.frontends.c.reader import read
 from heapwright.report import json_lines, text
 from heapwright.result import Result
-from heapwright.verify.checks import with_functions
+from heapwright.verify.checks import spared_by, with_functions
 from heapwright.verify.provers import without_endless_recursion
 
 PROGRAM = Path(__file__).with_name("open_checks.c")
@@ -308,3 +308,20 @@ def test_a_write_through_a_number_is_an_assumption(access, is_assumed, tmp_path)
     source = f"{USE}int main(void) {{ int own, *forged = (int *)(long)ANY; {access}; use(); }}"
     result = check(written(source, tmp_path), Options(engine="sl"))
     assert any("guessed" in assumption for assumption in result.assumptions) == is_assumed
+
+
+def test_a_fault_spares_all_but_its_function_and_the_callers_of_that():
+    options = Options(flags=("-DLEAK",), engine="bounded")
+    spared = spared_by(read(str(PROGRAM), options), check(PROGRAM, options))
+    assert spared == {"push", "parity", "drop", "mark"}
+
+
+@pytest.mark.parametrize(("wanted", "is_refined"), [(None, True), ({"use"}, False)])
+def test_an_audit_ends_once_the_wanted_functions_are_proved(wanted, is_refined, tmp_path, monkeypatch):
+    program = read(str(written(f"{USE}int main(void) {{ use(); pair[ANY] = 1; }}", tmp_path)), Options())
+    audit, passes = Audit(Task(program, program.functions["main"], Options())), []
+    monkeypatch.setattr(audit, "attempt", lambda *given: passes.append(given) or Audit.attempt(audit, *given))
+    audit.wanted = wanted
+    audit.run(Budget(600), 30_000)
+    assert {name for name, _ in audit.doubts} == {"main"}
+    assert (len(passes) > 1) == is_refined

@@ -234,6 +234,12 @@ def with_functions(program: Program, result: Result, doubts: dict[Place, Doubt] 
     return result._replace(functions=tuple(parts[position] for position in sorted(parts)))
 
 
+def spared_by(program: Program, refutation: Result) -> set[str]:
+    """The functions that may still be proved: they neither have the fault nor call one that has."""
+    spared = {p.position for p in with_functions(program, refutation, {}).functions if p.verdict == "proved"}
+    return {name for name, function in program.functions.items() if function.position in spared}
+
+
 def _blame(ledger: _Ledger, result: Result) -> set[Position]:
     """The functions in which the findings lie. Each finding is an open check there too."""
     blamed = set()

@@ -69,6 +69,7 @@ class Audit(Strategy):
         self.assumptions: dict[str, None] = {}
         self.is_final = False  #: all that is open follows from code that is not modelled
         self.precisions = precisions_for_main(task, survey)
+        self.wanted: set[str] | None = None  #: if only these functions matter, it ends once they are proved
         self._reach = Reach(task.program)
         self._exclusions = Exclusions()
         self._allowance = self._idle = 0
@@ -121,7 +122,8 @@ class Audit(Strategy):
         self._is_first = False
         may_gain = any(doubt.cause not in _FINAL_CAUSES for doubt in self.doubts.values())
         self.is_final = not (may_gain or self._exclusions.skipped or self._exclusions.blurred)
-        return self._next(waiting, has_gained) if may_gain else []
+        is_done = self.wanted is not None and self.wanted.isdisjoint(name for name, _ in self.doubts)
+        return self._next(waiting, has_gained) if may_gain and not is_done else []
 
     def _next(self, waiting: list[Precision], has_gained: bool) -> list[Precision]:
         self._exclusions.unfinished = set()
