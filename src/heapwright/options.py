@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from heapwright.records import NamedTuple
 
 ENGINES = ("auto", "bounded", "sl", "hrg", "graph", "tvl", "forest", "words", "symex", "vcgen")
 

@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import mmap
 import os
-import pickle
 import resource
 import select
 import signal
+from _pickle import UnpicklingError, dump, load  # `pickle` adds a version in Python, which is slow to import.
 from _thread import allocate_lock
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, NamedTuple, NoReturn, TypeVar
+from typing import BinaryIO, NoReturn, TypeVar
+
+from heapwright.records import NamedTuple
 
 T = TypeVar("T")
 
@@ -40,6 +42,7 @@ _forking = allocate_lock()
 #: In a worker, memory that it shares with its parent: the path that `stack_blamed_on` names.
 _blamed: mmap.mmap | None = None
 _LONGEST_PATH = 4096
+_NEWEST_PROTOCOL = -1
 
 
 class _Worker:
@@ -155,8 +158,8 @@ def map_isolated(
                 item = worker.item
                 try:
                     with open(end, "rb", closefd=False) as answers:
-                        answer: T = pickle.load(answers)
-                except (EOFError, pickle.UnpicklingError):
+                        answer: T = load(answers)
+                except (EOFError, UnpicklingError):
                     yield item, retire(worker)
                     continue
                 if waiting and not (spoils and spoils(answer)):
@@ -221,6 +224,6 @@ def _serve(work: Callable[[int], T], seconds: float, orders: int, answers: Binar
         signal.setitimer(signal.ITIMER_REAL, seconds)
         answer = work(int.from_bytes(order))
         signal.setitimer(signal.ITIMER_REAL, 0)
-        pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
+        dump(answer, answers, _NEWEST_PROTOCOL)
         answers.flush()
     os._exit(0)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from heapwright.records import NamedTuple
 
 Verdict = Literal["proved", "explored", "refuted", "failed", "rejected", "unknown"]
 

@@ -6,11 +6,11 @@ A check is a command of a function. A function also has one for leaks, which sta
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from heapwright.analysis.reach import Reach
 from heapwright.forms.commands import Command, Load
 from heapwright.forms.program import Function, Program
+from heapwright.records import NamedTuple
 from heapwright.result import Position
 
 #: A function's name, and the command, or None for its leaks.

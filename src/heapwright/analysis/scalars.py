@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Final, NamedTuple
+from typing import Final
 
 from heapwright.forms.commands import Assign, Branch, Call, Return, Store
 from heapwright.forms.expressions import Cast, Constant, Expression
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Program
+from heapwright.records import NamedTuple
 
 #: For each comparison, the one that holds when it does not, and the one with its operands swapped.
 NEGATED: Final = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from heapwright.budget import Budget, OutOfSteps
 from heapwright.forms.program import Function, Program
 from heapwright.options import Options
+from heapwright.records import NamedTuple
 from heapwright.result import Finding, GaveUp, Position, Result
 
 if TYPE_CHECKING:

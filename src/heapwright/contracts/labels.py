@@ -7,7 +7,7 @@ order of every pointer into or out of that cell unknown, in summaries too.
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from heapwright.analysis.scalars import uncast
 from heapwright.forms.commands import Assign, Call, Fail, Load, Return
@@ -15,6 +15,7 @@ from heapwright.forms.expressions import Binary, Expression, FunctionAddress, Re
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Program
 from heapwright.forms.types import INTEGER, POINTER, Field, Type
+from heapwright.records import NamedTuple
 
 if TYPE_CHECKING:
     from heapwright.analysis.task import Task

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from heapwright.forms.program import Checks
 from heapwright.options import Options
+from heapwright.records import NamedTuple
 from heapwright.result import Position, Rejected
 from heapwright.syntax.source import read_text
 

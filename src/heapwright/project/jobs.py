@@ -7,12 +7,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from time import monotonic
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from heapwright.budget import Budget, OutOfTime
 from heapwright.options import RARE_COLLECTIONS, Options
 from heapwright.processes import Death, cores, map_isolated
 from heapwright.project.languages import language_of
+from heapwright.records import NamedTuple
 from heapwright.result import Finding, GaveUp, Position, Rejected, Result, Stats
 from heapwright.syntax.source import load_program
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
+from heapwright.records import NamedTuple
 from heapwright.result import Position, Rejected
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from heapwright.options import ENGINES, Options
 from heapwright.project.paths import shortest
+from heapwright.records import NamedTuple
 from heapwright.result import Position, Rejected
 
 NAME = "heapwright.toml"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+from _json import encode_basestring_ascii
 
 from heapwright.result import Part, Position, Result
 
@@ -14,7 +14,19 @@ _PRIVATE = frozenset(("artefacts", "sources", "space", "checks", "open", "is_in_
 def render(result: Result, cached: bool = False) -> str:
     data = as_data(result)
     assert isinstance(data, dict)
-    return json.dumps(data | {"cached": True} if cached else data)
+    return _encoded(data | {"cached": True} if cached else data)
+
+
+def _encoded(data: object) -> str:
+    """As `json.dumps`, whose import takes longer than the search of a small program."""
+    if isinstance(data, str):
+        return encode_basestring_ascii(data)
+    if isinstance(data, dict):
+        return "{" + ", ".join([f"{_encoded(key)}: {_encoded(value)}" for key, value in data.items()]) + "}"
+    if isinstance(data, list):
+        return "[" + ", ".join(map(_encoded, data)) + "]"
+    assert data is None or isinstance(data, int | float)
+    return "null" if data is None else repr(data).lower()
 
 
 def as_data(value: object) -> object:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from heapwright.forms.types import Type
 from heapwright.numeric.linear import Linear, Numbers
+from heapwright.records import NamedTuple
 from heapwright.semantics import symbolic
 from heapwright.semantics.memory import Event
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from heapwright.records import NamedTuple
 
 _LONGEST_QUOTE = 48
 _MOST_SHOWN = 6

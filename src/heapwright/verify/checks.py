@@ -8,7 +8,6 @@ that it calls. Its call of any other function is one check, which is proved only
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from heapwright.analysis.open_checks import Doubt, Place
 from heapwright.analysis.reach import Reach
@@ -18,6 +17,7 @@ from heapwright.forms.expressions import FunctionAddress, Global, Register
 from heapwright.forms.flow import components
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import FUNCTION, POINTER, Type
+from heapwright.records import NamedTuple
 from heapwright.result import OpenCheck, Part, Position, Result, Verdict, worst
 from heapwright.syntax.source import Quoter
 

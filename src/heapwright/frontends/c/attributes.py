@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 from ctypes import c_void_p
-from typing import NamedTuple
 
 from heapwright.frontends.c import clang, internals, printed, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.printed import Attribute, attributes_on
 from heapwright.frontends.c.unit import Unit
+from heapwright.records import NamedTuple
 from heapwright.result import Position, Rejected
 
 #: They only steer warnings, optimisation or tools.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from heapwright.forms.commands import ALLOCA, Allocate, Assign, Call, Input, Release, Return, Unmodelled
 from heapwright.forms.expressions import Constant, FunctionAddress
 from heapwright.forms.program import Function
@@ -18,6 +16,7 @@ from heapwright.frontends.c.statements import StatementLowering
 from heapwright.frontends.c.symbols import Definition
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
+from heapwright.records import NamedTuple
 
 _NO_PRIORITY = 65535
 _ARGUMENTS = ("__heapwright_argc", "__heapwright_argv", "__heapwright_envp")

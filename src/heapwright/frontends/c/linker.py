@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Stop
 from heapwright.forms.expressions import Expression, FunctionAddress, Global
@@ -22,6 +22,7 @@ from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit, compiler_flags
 from heapwright.frontends.rules import Rules
 from heapwright.options import Options
+from heapwright.records import NamedTuple
 from heapwright.result import Position
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ register, and an assignment to what its own right side modifies.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
 from heapwright.forms.commands import Call, Command, Store, Unmodelled
 from heapwright.forms.expressions import ORDER, Binary, Cast, Choice, Constant, Expression, Global, Register
@@ -17,6 +17,7 @@ from heapwright.forms.program import Function
 from heapwright.forms.types import INT, INTEGER, Type
 from heapwright.frontends.builder import Builder, C, Label, binary
 from heapwright.frontends.c.places import Place
+from heapwright.records import NamedTuple
 from heapwright.result import Position
 
 T = TypeVar("T")

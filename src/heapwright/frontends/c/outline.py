@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from heapwright.records import NamedTuple
 
 #: The C library calls these too, so a user's definition matters even where the program never names it.
 INTERPOSED = ("malloc", "calloc", "realloc", "free")

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import re
 from ctypes import POINTER, byref, c_int, c_uint, c_uint16, c_void_p, string_at
-from typing import NamedTuple
 
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.clang import Cursor, Location, Range, String, Token
+from heapwright.records import NamedTuple
 
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|[\w$]+|::|\S""")
 _KEYWORDS = {"asm": "asm", "_Alignas": "aligned", "alignas": "aligned", "_Noreturn": "noreturn"}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from heapwright.frontends.c import clang, models, tree
 from heapwright.frontends.c.attributes import Gap
@@ -23,6 +22,7 @@ from heapwright.frontends.c.symbols import (
 )
 from heapwright.frontends.c.unit import Unit, compiler_flags
 from heapwright.options import Options
+from heapwright.records import NamedTuple
 from heapwright.result import GaveUp, Position, Rejected
 
 _REDIRECTIONS = ("__isoc99_", "__isoc23_", "__xpg_", "__posix_", "__")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from heapwright.forms.commands import Bulk, Call, Release, Store, Unmodelled
 from heapwright.forms.expressions import Expression, Register
 from heapwright.forms.program import Function
@@ -17,6 +15,7 @@ from heapwright.frontends.c.printed import attributes_on
 from heapwright.frontends.c.symbols import is_constant
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.unit import Unit
+from heapwright.records import NamedTuple
 from heapwright.result import Position
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ctypes import c_int
 from functools import cached_property
 from itertools import pairwise, takewhile
-from typing import Final, NamedTuple
+from typing import Final
 
 from heapwright.frontends.c import attributes, clang, printed, tree
 from heapwright.frontends.c.attributes import Gap
@@ -13,6 +13,7 @@ from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.outline import Outline
 from heapwright.frontends.c.printed import Attribute
 from heapwright.frontends.c.unit import Unit
+from heapwright.records import NamedTuple
 from heapwright.result import Position
 
 # Bindings. Of the last three, a later one replaces an earlier one.

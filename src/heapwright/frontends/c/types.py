@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import re
 from functools import cache
-from typing import NamedTuple
 
 from heapwright.forms.types import (
     ARRAY,
@@ -26,6 +25,7 @@ from heapwright.forms.types import (
 )
 from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.clang import ClangType, Cursor
+from heapwright.records import NamedTuple
 
 # Type kinds.
 _INVALID, _UNEXPOSED, _VOID, _BOOL, _FIRST_SIGNED, _LAST_SIGNED, _LONG_DOUBLE, _NULLPTR = (
