@@ -9,6 +9,7 @@ from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.search import Search
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.semantics.counterexample import Confirmer, Counterexample
+from heapwright.verify.checks import spared_by
 from heapwright.verify.provers import InternalError, Provers, recursion_assumptions, without_endless_recursion
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ _LONGEST_SEARCH = 30_000_000
 #: The rounds after which the checks are judged one by one, and the steps of each pass of that.
 _AUDITS = {1: 30_000, 5: 300_000}
 #: A refuted program has its answer, so less is spent on the verdicts of its other checks.
-_AUDIT_AFTER_FAULT = 8_000
+_AUDIT_AFTER_FAULT = 4_000
 _STEPS_FOR_EACH_COMMAND = 40
 
 
@@ -52,8 +53,12 @@ class Portfolio:
             result = self._together() if self.task.options.engine in ("auto", "bounded") else self._alone()
             if result is not None and result.verdict in ("proved", "failed"):
                 result = self.examined(result)
-            if self.audit is None and (result is None or result.verdict == "refuted"):
-                self._judge_checks(*((_AUDIT_AFTER_FAULT, 4) if result else (_AUDITS[1], 16)))
+            if self.audit is None and result is None:
+                self._judge_checks(_AUDITS[1], 16)
+            elif self.audit is None and result is not None and result.verdict == "refuted":
+                spared = spared_by(self.task.program, result) if self.judges_checks else None
+                if spared:
+                    self._judge_checks(_AUDIT_AFTER_FAULT, 4, spared)
         except OutOfTime as stop:
             self.reasons.append(str(stop))
             result = result if result is not None and result.verdict == "refuted" else None
@@ -177,7 +182,7 @@ class Portfolio:
             break
         return None
 
-    def _judge_checks(self, steps: int, passes: int) -> None:
+    def _judge_checks(self, steps: int, passes: int, wanted: set[str] | None = None) -> None:
         program = self.task.program
         if not self.judges_checks or program.checks.is_competition:
             return
@@ -186,6 +191,7 @@ class Portfolio:
         steps += _STEPS_FOR_EACH_COMMAND * sum(len(function.code) for function in program.functions.values())
         try:
             self.audit = self.audit or Audit(without_endless_recursion(self.task))
+            self.audit.wanted = wanted
             self.audit.run(self.budget.share(steps * passes), steps)
         except OutOfTime:
             raise
