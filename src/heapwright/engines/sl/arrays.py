@@ -11,10 +11,12 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget
+from heapwright.engines.sl.extents import Extents, has_extents, measured_blocks, restore
+from heapwright.engines.sl.folding import has_computed_size
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.row_editing import RowEditor
-from heapwright.engines.sl.row_folding import WRITTEN_AT, RowFolder, all_rows, prune
+from heapwright.engines.sl.row_folding import LEAST_SIZE, WRITTEN_AT, RowFolder, all_rows, holders_of, prune
 from heapwright.engines.sl.rows import Row, Segment, has_rows, is_element, rows_of
 from heapwright.engines.sl.rules import LENT
 from heapwright.engines.sl.spanning import Orientation
@@ -28,11 +30,13 @@ from heapwright.forms.types import ARRAY, POINTER, Type
 from heapwright.numeric.lattice import is_multiple
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
-from heapwright.semantics.interpreter import where
+from heapwright.semantics.interpreter import Infeasible, where
 from heapwright.semantics.memory import (
     ELEMENT,
     NO_END,
     UNWRITTEN,
+    Block,
+    Bounds,
     Pointer,
     State,
     key_offset,
@@ -56,6 +60,7 @@ class ArrayMachine(TextMachine):
         self._has_segments = precision.has_segments
         self._row_folder = RowFolder(self.book, self.folder, len(precision.counted))
         self._editor = RowEditor(self, self._row_folder)
+        self._extents = Extents(precision.survey)
         self._writes = 0
 
     def fold(self, state: State) -> None:
@@ -64,7 +69,11 @@ class ArrayMachine(TextMachine):
             prune(state, rows)
             rows = self._without_loose_rows(state, rows)
             self._row_folder.drop_stale(state, rows)
-            self._row_folder.measure(state, rows)
+        if self._has_segments:
+            holders = holders_of(state)
+            self._note_extents(state, holders)
+            self._row_folder.measure(state, rows, holders)
+        if rows:
             self.collect(state)
         super().fold(state)
         if rows:
@@ -74,6 +83,21 @@ class ArrayMachine(TextMachine):
                 rows = all_rows(state)
             self._row_folder.fold(state, rows)
             self.collect(state)
+
+    def _note_extents(self, state: State, holders: dict[int, int]) -> None:
+        if any(has_computed_size(block) for block in state.blocks.values()):
+            pinned = self.folder.pinned(state)
+            for number, block in list(state.blocks.items()):
+                if number not in pinned or (block.storage == ELEMENT and holders[number] == 1):
+                    self._extents.note(state, number, holders)
+
+    def materialise(self, state: State, number: int) -> None:
+        super().materialise(state, number)
+        if self._has_segments and has_extents(state.blocks[number]):
+            for owned in measured_blocks(state.blocks[number]):
+                self.materialise(state, owned)
+            if not restore(state, number):
+                raise Infeasible
 
     def _without_loose_rows(self, state: State, rows: list[Row]) -> list[Row]:
         """An array that no variable is near to, and that holds no pointer, is folded like any cell."""
@@ -105,9 +129,13 @@ class ArrayMachine(TextMachine):
             return self.operate(state, step.operator, start, distance, step.type)
         if is_array and whole is not None and whole.size:
             start = self._inside_element(state, start, whole.size)
+        command = state.frames[-1].flow.code[state.frames[-1].index]
         is_walk = not isinstance(step.right, Constant) or self._walks(state, step, element)
         if is_walk:
             self._prepare(state, start, element, whole.size if is_array and whole is not None else 0)
+            is_member = is_array and start.index is None and start.bounds is None and start.offset > 0
+            if is_member and element.size == 1 and isinstance(command, Access) and command.address is step:
+                start = start.within(Bounds(start.offset, NO_END, None))  # A string in it starts there.
             start = start.at(linear(start.distance()))
         result = self.operate(state, step.operator, start, distance, step.type)
         if isinstance(result, Pointer) and element.kind == ARRAY and _has_text(element):
@@ -228,7 +256,7 @@ class ArrayMachine(TextMachine):
             row.save(state)
         elif isinstance(part, PredicateInstance):
             self.unfolder.count_afresh(state, part)
-            self.materialise(state, segment.part)
+        self.materialise(state, segment.part)
         if segment.least or segment.borrowed or LENT in state.blocks[segment.part].cells.values():
             self._use_measures(state, segment)
             segment.least, segment.most, segment.borrowed = {}, {}, {}
@@ -241,6 +269,7 @@ class ArrayMachine(TextMachine):
             value = cells.get(key)
             if isinstance(value, Pointer) and key not in segment.most:
                 self.require(state, ">=", self.cell(state, value.block).size, least)
+                state.derived[LEAST_SIZE, value.block] = least
         for key, most in segment.most.items():
             value = cells.get(key)
             if (
@@ -370,7 +399,11 @@ class ArrayMachine(TextMachine):
         self._overwrite_rows(state, target, size, UNWRITTEN if value is None else value & 255)
         self.wrote(state, target, size)
         for offset, length in pieces:
-            super().fill(state, target.at(linear(target.distance()).plus(offset)), byte, length)
+            super().fill(state, self._at(state, target, linear(target.distance()).plus(offset)), byte, length)
+
+    def _at(self, state: State, pointer: Pointer, position: Linear) -> Pointer:
+        known = self.known(state, position) if pointer.index is None else None
+        return pointer.at(position if known is None else known)
 
     def _beside_rows(self, state: State, pointer: Pointer, size: object) -> list[tuple[Linear, Linear]]:
         """The parts of a range that lie in no row: how far into the range each starts, and its length."""
@@ -384,7 +417,9 @@ class ArrayMachine(TextMachine):
         return [piece for piece in found if self.compare_numbers(state, ">", piece[1], 0)]
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
-        origin = self._located(state, source, size, False)
+        is_new_home = has_computed_size(state.blocks[target.block]) and not self._rows(state, target.block)
+        is_moved = is_new_home and bool(self._touched(state, source, size))
+        origin = None if is_moved else self._located(state, source, size, False)
         address = None if origin is None else self._located(state, target, size, True)
         if origin is not None and address is not None:
             super().copy(state, address, origin, size)
@@ -397,7 +432,9 @@ class ArrayMachine(TextMachine):
         shift = state.numbers.resolve(linear(target.distance()).plus(linear(source.distance()), -1))
         for offset, length in pieces:
             start = state.numbers.resolve(linear(source.distance()).plus(offset))
-            self.copy(state, target.at(start.plus(shift)), source.at(start), length)
+            self.copy(
+                state, self._at(state, target, start.plus(shift)), self._at(state, source, start), length
+            )
         for row in rows:
             start, end = self._covered(state, row, source, size)
             if not self._move(state, row, start, end, target.block, shift):
@@ -429,8 +466,11 @@ class ArrayMachine(TextMachine):
         moved = [editor.twin(state, s, s.start.plus(shift)) for s in row.segments[first:last]]
         for segment in row.segments[first:last]:
             part = state.blocks.get(segment.part)
-            if isinstance(part, PredicateInstance) and self.collector.is_live(part):
-                del state.blocks[segment.part]
+            if part is not None and self._is_sole_owner(part, segment):
+                if isinstance(part, PredicateInstance):
+                    del state.blocks[segment.part]
+                else:
+                    state.end(segment.part)
                 segment.part, segment.least, segment.most, segment.borrowed = -1, {}, {}, {}
         row.save(state)
         for segment in [segment for segment in moved if is_element(state, segment)]:
@@ -438,6 +478,12 @@ class ArrayMachine(TextMachine):
             state.derived[WRITTEN_AT, segment.part] = self._writes
         editor.replace(state, home, low, high, moved)
         return True
+
+    def _is_sole_owner(self, part: Block, segment: Segment) -> bool:
+        """Whether what is known of the elements rests on nothing else pointing to what they own."""
+        if isinstance(part, PredicateInstance):
+            return self.collector.is_live(part)
+        return has_extents(part) or segment.least.keys() != segment.most.keys()
 
     def _cut_out(
         self, state: State, number: int, base: int, start: Linear, end: Linear

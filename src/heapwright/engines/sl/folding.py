@@ -9,7 +9,15 @@ from __future__ import annotations
 
 from typing import Final
 
-from heapwright.engines.sl.data import ANY_ORDER, EQUAL, describe, has_overflowed, label_key, order_of
+from heapwright.engines.sl.data import (
+    ANY_ORDER,
+    EQUAL,
+    describe,
+    has_overflowed,
+    label_key,
+    order_of,
+    outward,
+)
 from heapwright.engines.sl.extremes import BETWEEN, include, is_unconstrained
 from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.precision import Precision
@@ -35,7 +43,7 @@ from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.expressions import Constant
 from heapwright.forms.types import Type
-from heapwright.numeric.linear import Linear
+from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.semantics.memory import (
     ELEMENT,
     FIRST_ZERO,
@@ -56,6 +64,7 @@ from heapwright.semantics.symbolic import beyond, linear
 _MOST_LINKS: Final = 8
 _LARGEST_CELL: Final = 56
 _MOST_PARAMETERS: Final = 4
+_SMALL_SIZE: Final = 1 << 16
 _DEEPEST_CONTAINER: Final = 4
 
 
@@ -173,7 +182,12 @@ class Folder:
             if value.terms and later.terms
         ]
         size: object = block.size
-        if isinstance(size, Linear):
+        if precision.has_segments and has_computed_size(block):
+            low, high = state.numbers.range(state.numbers.resolve(linear(size)))
+            least = outward(low, low, precision.survey.sizes, (0, INFINITY))[0]
+            most = outward(high, high, precision.survey.thresholds, (0, 1 << 8 * self._pointer_size - 1))[1]
+            size = (least, most if high > _SMALL_SIZE else max(most, _SMALL_SIZE), (), True)
+        elif isinstance(size, Linear):
             known_size = state.numbers.resolve(size)
             limits = (-1, 1 << 8 * self._pointer_size - 1)
             size = (

@@ -120,20 +120,28 @@ class HullJoin:
 
     def _find_orders(self, strides: list[int]) -> None:
         sums: dict[Terms, Linear] = {(): _ZERO}
+        in_bytes: dict[Terms, Linear] = {}
         for place, value in self.slots.values.items():
-            low, high = self.slots.limits[place]
-            is_bytes = (low < 0 and high >= 1 << 31) or (isinstance(place, tuple) and place[0] == "size")
-            for stride in [1, *(strides if is_bytes else [])] if 0 < len(value.terms) <= 2 else []:
-                if scale_of(value.terms) % stride == 0:
-                    terms = divided(value.terms, stride)
-                    sums.setdefault(terms, Linear(terms, value.constant // stride))
+            if 0 < len(value.terms) <= 2:
+                low, high = self.slots.limits[place]
+                is_bytes = (low < 0 and high >= 1 << 31) or (isinstance(place, tuple) and place[0] == "size")
+                sums.setdefault(value.terms, value)
+                if is_bytes:
+                    in_bytes.setdefault(value.terms, value)
         for one in sums.values():
             for other in sums.values():
-                gap = one.plus(other, -1)
-                if 0 < len(gap.terms) <= 3:
-                    scale = abs(scale_of(gap.terms))
-                    marks = self._orders.setdefault(unit(gap.terms), [])
-                    marks += [(bound - gap.constant) // scale for bound in (-1, 0, 1)]
+                self._add_order(one.plus(other, -1), 1)
+        for stride in strides:
+            for one in in_bytes.values():
+                for other in [other for other in sums.values() if other.terms and other is not one]:
+                    self._add_order(one.plus(other, -stride), stride)
+                    self._add_order(other.times(stride).plus(one, -1), stride)
+
+    def _add_order(self, gap: Linear, step: int) -> None:
+        if 0 < len(gap.terms) <= 3:
+            scale = abs(scale_of(gap.terms))
+            marks = self._orders.setdefault(unit(gap.terms), [])
+            marks += [(bound - gap.constant) // scale for bound in (-step, 0, step)]
 
     def _measure(self, own: list[Terms], offered: list[Terms]) -> None:
         """Of a direction that old has no face in, the new side may only offer what holds of both."""

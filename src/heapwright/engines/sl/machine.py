@@ -435,12 +435,28 @@ class Machine(Symbolic):
             or self._is_vague(state, target, size)
             or self._is_vague(state, source, size)
         )
-        return is_vague and not any(self.reaches_addresses(state, end, size) for end in (target, source))
+        header = self._header(state, target, source, size) if is_vague else 0
+        rest = self.minus(state, size, header) if header else size
+        return is_vague and not any(
+            self.reaches_addresses(state, end.moved(header), rest) for end in (target, source)
+        )
+
+    def _header(self, state: State, target: Pointer, source: Pointer, size: object) -> int:
+        """Of a copy of unknown size: so many bytes are surely in it, and hold more than characters."""
+        if not self.precision.has_segments or target.index or source.index or target.block == source.block:
+            return 0
+        least = state.numbers.range(self.number(state, size))[0]
+        keys = state.blocks[source.block].overlapping(source.offset, least)
+        ends = [key_offset(key) + key_size(key) - source.offset for key in keys if key_size(key) > 1]
+        return max([end for end in ends if end <= least], default=0)
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
         if self.copies_vaguely(state, target, source, size):
+            header = self._header(state, target, source, size)
             self.blur(state, target, size)
-            return
+            if not header:
+                return
+            size = header
         for value in state.blocks[source.block].cells.values():
             if isinstance(value, Pointer):
                 below = state.blocks[value.block]

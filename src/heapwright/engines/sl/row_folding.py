@@ -27,15 +27,18 @@ from heapwright.engines.sl.rows import (
 from heapwright.engines.sl.rules import BLANK, LENT, ZEROED, Grammar, Shape
 from heapwright.engines.sl.strings import at_most, facts_of
 from heapwright.forms.commands import HEAP
+from heapwright.forms.types import INTEGER
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.interpreter import where
 from heapwright.semantics.memory import (
     ELEMENT,
+    EXTENT,
     LITERAL,
     UNWRITTEN,
     Block,
     Pointer,
     State,
+    ghost_kind,
     key_offset,
     key_range,
     key_size,
@@ -44,7 +47,10 @@ from heapwright.semantics.symbolic import linear
 
 #: With an element's number, the key in `State.derived` of when it was last written.
 WRITTEN_AT: Final = "written at"
+#: Likewise with any block's: the bound that its segment had on its size.
+LEAST_SIZE: Final = "least size"
 _MOST_KEPT: Final = 7
+_MOST_REGISTERS: Final = 1 << 16
 _MOST_OPEN: Final = 6
 _NOTHING_KNOWN: Final[frozenset[Shape]] = frozenset([BLANK])
 
@@ -68,9 +74,9 @@ class RowFolder:
 
     # Before the heap is folded
 
-    def measure(self, state: State, rows: list[Row]) -> None:
+    def measure(self, state: State, rows: list[Row], holders: dict[int, int]) -> None:
         """Notes in each open element's segment what folding would lose."""
-        held, holders = _held_directly(state), _holders(state)
+        held = _held_directly(state)
         for row in rows:
             for segment in row.segments:
                 if is_element(state, segment) and segment.part not in held:
@@ -83,8 +89,8 @@ class RowFolder:
         precision = self._folder.precision
         for key in precision.survey.number_keys(row.element) if precision.bounds_elements else []:
             value = block.cells.get(key)
-            if block.fill == 0 and not block.overlapping(key_offset(key), key_size(key)):
-                value = 0
+            if block.fill >= 0 and not block.overlapping(key_offset(key), key_size(key)):
+                value = int.from_bytes(bytes([block.fill]) * key_size(key), "little", signed=bool(key & 1))
             if isinstance(value, (int, Linear)) and key < MEASURED_KEYS:
                 number = state.numbers.resolve(linear(value))
                 low, high = state.numbers.range(number)
@@ -99,11 +105,12 @@ class RowFolder:
                 continue
             target = state.blocks[value.block]
             if not target.alive:
-                state.writable(segment.part).cells[key] = None
+                _forget(state, segment.part, key)
             elif not 0 <= key < MEASURED_KEYS:
                 continue
             elif value.bounds is None and _is_borrowed(state, row, value):
-                state.writable(segment.part).cells[key] = LENT
+                _forget(state, segment.part, key)
+                state.blocks[segment.part].cells[key] = LENT
                 segment.borrowed[key] = value.block
                 segment.least[key] = segment.most[key] = linear(value.distance())
             elif (
@@ -111,7 +118,8 @@ class RowFolder:
                 and holders[value.block] == 1
                 and _is_sized_from_outside(state, target)
             ):
-                segment.least[key] = linear(target.size)
+                size, old = linear(target.size), state.derived.get((LEAST_SIZE, value.block))
+                segment.least[key] = old if isinstance(old, Linear) and at_most(state, old, size) else size
 
     # After it
 
@@ -123,12 +131,12 @@ class RowFolder:
         for number in elements:
             for key, value in list(state.blocks[number].cells.items()):
                 if isinstance(value, Pointer) and _has_other_holder(state, number, value.block):
-                    state.writable(number).cells[key] = None
+                    _forget(state, number, key)
                     has_dropped = True
         return has_dropped
 
     def fold(self, state: State, rows: list[Row]) -> None:
-        holders = _holders(state)
+        holders = holders_of(state)
         for row in rows:
             for segment in row.segments:
                 if is_element(state, segment) and _is_closed(state, segment.part, holders):
@@ -139,6 +147,7 @@ class RowFolder:
             self._merge(state, row)
             for index, segment in enumerate(row.segments[1:]):
                 state.numbers.note_guard(row.segments[index].start.plus(segment.start, -1))
+                segment.mark = _mark(state, row, segment.start)
             row.save(state)
 
     def _close(self, state: State, segment: Segment) -> None:
@@ -172,7 +181,7 @@ class RowFolder:
         pairs = [index for index in pairs if index < len(segments) - 2]  # The last one stays blank.
         for index in pairs:
             one, other = segments[index], segments[index + 1]
-            is_repeated = kinds.count(kinds[index]) + kinds.count(kinds[index + 1]) > 2
+            is_repeated = kinds[:-1].count(kinds[index]) + kinds[:-1].count(kinds[index + 1]) > 2
             if not _is_telling(state, one, other, is_repeated):
                 if other not in marks:
                     marks[other] = _is_marked(state, row, other.start)
@@ -275,20 +284,57 @@ def _is_telling(state: State, one: Segment, other: Segment, is_repeated: bool) -
     return False
 
 
+def _positions(state: State, row: Row) -> list[tuple[int, Linear]]:
+    """Where each number or pointer would stand in the row, and a name for it that does not vary."""
+    named: list[tuple[int, object]] = []
+    for block in state.blocks.values():
+        if block.storage not in (LITERAL, ELEMENT):
+            named += [(2 * key, value) for key, value in block.cells.items() if key >= 0 and value != 0]
+    named.sort(key=_name)
+    for depth, frame in enumerate(state.frames):
+        for register in frame.flow.function.registers:
+            value = frame.registers[register.index]
+            if value is not None and (isinstance(value, Pointer) or register.type.kind == INTEGER):
+                number = linear(value) if isinstance(value, int) else value
+                named.append((2 * (_MOST_REGISTERS * depth + register.index) + 1, number))
+    found = []
+    for name, value in named:
+        if isinstance(value, Pointer) and value.block == row.number and value.index is not None:
+            found.append((name, linear(value.distance())))
+        elif isinstance(value, Linear):
+            found.append((name, value.times(row.stride).shifted(row.base)))
+    return found
+
+
+def _name(named: tuple[int, object]) -> int:
+    return named[0]
+
+
 def _is_marked(state: State, row: Row, bound: Linear) -> bool:
     """Whether an index, or a pointer into the array, stands at the bound or one element before it."""
-    for value in _values(state):
-        if isinstance(value, Pointer) and value.block == row.number and value.index is not None:
-            position = linear(value.distance())
-        elif isinstance(value, Linear):
-            position = value.times(row.stride).shifted(row.base)
-        else:
-            continue
-        gap = state.numbers.resolve(bound.plus(position, -1))
-        low, high = state.numbers.range_against(gap, 0, row.stride)
+    for _, position in _positions(state, row):
+        low, high = state.numbers.range_against(
+            state.numbers.resolve(bound.plus(position, -1)), 0, row.stride
+        )
         if low >= 0 and high <= row.stride:
             return True
     return False
+
+
+def _mark(state: State, row: Row, bound: Linear) -> int:
+    """A row that ends at `kept` and one that ends at `count` must not be joined: neither would be known."""
+    for name, position in _positions(state, row):
+        gap = state.numbers.resolve(bound.plus(position, -1))
+        if not gap.terms and not gap.constant:
+            return name
+    return -1
+
+
+def _forget(state: State, element: int, key: int) -> None:
+    cells = state.writable(element).cells
+    for ghost in [ghost for ghost in cells if ghost_kind(ghost) == EXTENT]:
+        del cells[ghost]
+    cells[key] = None
 
 
 def _is_borrowed(state: State, row: Row, pointer: Pointer) -> bool:
@@ -356,7 +402,7 @@ def _held_directly(state: State) -> set[int]:
     return held
 
 
-def _holders(state: State) -> dict[int, int]:
+def holders_of(state: State) -> dict[int, int]:
     """How many pointers there are to each block."""
     counts: dict[int, int] = {}
     named = root_blocks(state)

@@ -24,6 +24,7 @@ from heapwright.semantics.memory import (
     BORROWED,
     ELEMENT,
     LEAST,
+    MARK,
     MOST,
     PART,
     ROW,
@@ -55,6 +56,7 @@ class Segment:
     def __init__(self, start: Linear, part: int) -> None:
         self.start = start
         self.part = part
+        self.mark = -1  #: the variable that its start follows, which tells states apart
         self.least: dict[int, Linear] = {}
         self.most: dict[int, Linear] = {}
         self.borrowed: dict[int, int] = {}
@@ -86,7 +88,7 @@ class Row:
         block.cells = {
             key: value
             for key, value in block.cells.items()
-            if not ROW <= ghost_kind(key) <= BORROWED or ghost_place(key) >> _BASE_SHIFT != self.base
+            if not ROW <= ghost_kind(key) <= MARK or ghost_place(key) >> _BASE_SHIFT != self.base
         }
 
     def save(self, state: State) -> None:
@@ -97,6 +99,8 @@ class Row:
             place = first + (index << _KEY_BITS)
             if index:
                 cells[ghost_key(START, place)] = _varying(segment.start)
+            if segment.mark >= 0:
+                cells[ghost_key(MARK, place)] = segment.mark
             if segment.part >= 0:
                 cells[ghost_key(PART, place)] = Pointer(segment.part, 0)
             for key, bound in segment.least.items():

@@ -12,9 +12,11 @@ from __future__ import annotations
 from math import gcd
 from typing import Final
 
+from heapwright.engines.sl.folding import has_computed_size
 from heapwright.engines.sl.machine import Machine
-from heapwright.forms.expressions import Expression, Register
+from heapwright.forms.expressions import Binary, Constant, Expression, Signed
 from heapwright.numeric.linear import INFINITY, Linear, scale_of
+from heapwright.numeric.projection import unit
 from heapwright.semantics.memory import FACTOR, State, ghost_key, ghost_kind, ghost_place
 from heapwright.semantics.symbolic import linear
 
@@ -39,11 +41,20 @@ class Product:
 class SizeMachine(Machine):
     def evaluate(self, state: State, expression: Expression) -> object:
         """A product must be noted even while one factor is still the constant that it began as."""
-        value = super().evaluate(state, expression)
-        if self.precision.has_segments and isinstance(value, int) and isinstance(expression, Register):
-            counters = self.precision.survey.counters.get(state.frames[-1].flow.function, 0)
-            return self.computed(value) if counters >> expression.index & 1 else value
-        return value
+        if (
+            not self.precision.has_segments
+            or not isinstance(expression, Binary)
+            or expression.operator != "*"
+        ):
+            return super().evaluate(state, expression)
+        factors = [
+            self.as_number(state, self.evaluate(state, f), expression.type) for f in expression.operands()
+        ]
+        if not any(isinstance(factor, Constant) for factor in expression.operands()):
+            factors = [self.computed(factor) if isinstance(factor, int) else factor for factor in factors]
+        if isinstance(expression, Signed):
+            return self.signed(state, "*", factors[0], factors[1], expression.type)
+        return self.operate(state, "*", factors[0], factors[1], expression.type)
 
     def _exact(self, state: State, operator: str, left: Linear, right: Linear) -> Linear:
         numbers = state.numbers
@@ -59,6 +70,8 @@ class SizeMachine(Machine):
         result = super()._exact(state, operator, left, right)
         if operator == "*":
             self._learn(state, Product(left, right, result))
+        elif operator in ("%", "&"):
+            numbers.note_guard(result.plus(right, -1).shifted(int(operator == "%")))
         elif operator == "/" and right.terms and numbers.range(right)[0] > 0:
             whole = self._exact(state, "*", result, right)
             numbers.assume(left.plus(whole, -1), 0, INFINITY)
@@ -80,7 +93,9 @@ class SizeMachine(Machine):
             return self._quotient(state, value, lowest).times(lowest)
         modulus = constant if operator == "%" else constant + 1
         if 0 < modulus <= _LARGEST_MODULUS and (operator == "%" or not modulus & constant):
-            return state.numbers.resolve(value.plus(self._quotient(state, value, modulus), -modulus))
+            rest = state.numbers.resolve(value.plus(self._quotient(state, value, modulus), -modulus))
+            state.numbers.note_guard(rest.shifted(1 - modulus))
+            return rest
         return None
 
     def _quotient(self, state: State, value: Linear, divisor: int) -> Linear:
@@ -102,12 +117,13 @@ class SizeMachine(Machine):
 
     def _products(self, state: State) -> list[Product]:
         known = state.derived.get(_PRODUCTS)
-        found: list[Product] = known.copy() if isinstance(known, list) else []
+        found: list[Product] = []
         for block in state.blocks.values():
             for key in block.cells:
                 if key < 0 and ghost_kind(key) == FACTOR and ghost_place(key) % 3 == 0:
                     parts = [linear(block.cells[ghost_key(FACTOR, ghost_place(key) + n)]) for n in range(3)]
                     found.append(Product(parts[0], parts[1], parts[2]))
+        found += known if isinstance(known, list) else []
         resolve = state.numbers.resolve
         return [Product(resolve(each.left), resolve(each.right), resolve(each.value)) for each in found]
 
@@ -128,16 +144,18 @@ class SizeMachine(Machine):
         super().fold(state)
 
     def _keep_products(self, state: State) -> None:
-        products = self._products(state)
+        products, recent = self._products(state), state.derived.get(_PRODUCTS)
+        count = len(products) - (len(recent) if isinstance(recent, list) else 0)
+        passing = (products[count:] + products[:count])[:_MOST_PASSING]
         state.derived[_PRODUCTS] = products
         pinned = self.folder.pinned(state) if products else []
         for number, block in list(state.blocks.items()):
             for key in [key for key in block.cells if key < 0 and ghost_kind(key) == FACTOR]:
                 del state.writable(number).cells[key]
-            if number in pinned and block.alive and isinstance(block.size, Linear):
-                _keep(state, products, block.size, number, 0)
+            if number in pinned and has_computed_size(block):
+                _keep(state, products, linear(block.size), number, 0)
         if state.frames and not state.frames[-1].flow.is_head[state.frames[-1].index]:
-            for place, product in enumerate(products[:_MOST_PASSING]):  # A test may be waiting for it.
+            for place, product in enumerate(passing):  # A test may be waiting for it.
                 _keep(state, [product], product.value, self.ghost, place)
         for depth, frame in enumerate(state.frames, 1):
             for index, value in enumerate(frame.registers):
@@ -146,15 +164,22 @@ class SizeMachine(Machine):
 
 
 def _keep(state: State, products: list[Product], value: Linear, holder: int, place: int) -> None:
-    """Stores a product of which the value is a multiple, but for a constant."""
-    terms = state.numbers.resolve(value).terms
-    for product in products if terms else []:
-        own = product.value.terms
-        if own and Linear(own, 0).times(scale_of(terms)).terms == Linear(terms, 0).times(scale_of(own)).terms:
-            for index, part in enumerate((product.left, product.right, product.value)):
-                key = ghost_key(FACTOR, 3 * place + index)
-                state.writable(holder).cells[key] = Linear(part.terms, part.constant, True)
-            return
+    """Stores a product that is the value, or else one of which it is a multiple, but for a constant."""
+    value = state.numbers.resolve(value)
+    fitting = [p for p in products if p.value.terms == value.terms and (value.terms or place == 0)]
+    fitting = [p for p in fitting if value.terms or _is_factor(p.value.constant, value.constant)]
+    for product in products if value.terms else []:
+        if product.value.terms and unit(product.value.terms) == unit(value.terms):
+            fitting.append(product)
+    for product in fitting[:1]:
+        for index, part in enumerate((product.left, product.right, product.value)):
+            state.writable(holder).cells[ghost_key(FACTOR, 3 * place + index)] = Linear(
+                part.terms, part.constant, True
+            )
+
+
+def _is_factor(part: int, whole: int) -> bool:
+    return part > 0 and whole % part == 0
 
 
 def _varies(number: Linear) -> bool:
@@ -176,11 +201,11 @@ def _relate(state: State, new: Product, old: Product) -> None:
     gap = new.right.times(other).plus(old.right, -one)
     if one and other and not gap.terms and not gap.constant:
         for scale in {(1, 1), (max(_content(old.left), 1), 1), (1, max(_content(new.left), 1))}:
-            # Each side is now its left factor, scaled, times `unit`.
-            unit = new.right.times(other)
+            # Each side is now its left factor, scaled, times `common`.
+            common = new.right.times(other)
             difference = new.left.times(scale[0]).plus(old.left, -scale[1])
             _compare(
-                state, new.value.times(other * scale[0]), old.value.times(one * scale[1]), difference, unit
+                state, new.value.times(other * scale[0]), old.value.times(one * scale[1]), difference, common
             )
     else:
         numbers = state.numbers
@@ -192,11 +217,11 @@ def _relate(state: State, new: Product, old: Product) -> None:
             numbers.assume(old.value.plus(new.value, -1), 0, INFINITY)
 
 
-def _compare(state: State, one: Linear, other: Linear, difference: Linear, unit: Linear) -> None:
-    """Given that `one - other` is `difference * unit`."""
+def _compare(state: State, one: Linear, other: Linear, difference: Linear, factor: Linear) -> None:
+    """Given that `one - other` is `difference * factor`."""
     numbers = state.numbers
     low, high = numbers.range(numbers.resolve(difference))
     if abs(low) < _NEAR:
-        numbers.assume(one.plus(other, -1).plus(unit, -low), 0, INFINITY)
+        numbers.assume(one.plus(other, -1).plus(factor, -low), 0, INFINITY)
     if abs(high) < _NEAR:
-        numbers.assume(one.plus(other, -1).plus(unit, -high), -INFINITY, 0)
+        numbers.assume(one.plus(other, -1).plus(factor, -high), -INFINITY, 0)

@@ -121,7 +121,7 @@ def written(state: State, number: int, start: Linear, size: Linear, content: int
         if at_most(state, end, linear(fact.start)) or span(state, start)[0] >= fact.limit:
             continue
         first, some = fact.first, fact.some
-        if first is None and some is None and content != ZEROS:
+        if first is None and (is_exact or (some is None and content != ZEROS)):
             first = first_zero(state, number, fact)
         spared = [
             zero

@@ -45,6 +45,7 @@ class Survey:
         self.multiplies = False  #: two numbers of which neither is a constant
         self.scales: set[int] = set()  #: sizes of elements
         self.strides: set[int] = set()  #: those of the arrays that the user's code goes through
+        self.headers = {0}  #: the sizes of structs, and the offsets of their last members
         self.steps = {0}
         self.most_variables = 0  #: that may be NULL, and are live at once
         constants = {0}
@@ -62,6 +63,8 @@ class Survey:
                     if isinstance(command, Allocate)
                     else None
                 )
+                if type is not None and type.kind == STRUCT and type.fields and not function.is_model:
+                    self.headers.update([type.size, type.fields[-1].offset])
                 if (
                     type is not None
                     and type.kind == STRUCT
@@ -107,6 +110,8 @@ class Survey:
         #: Where a bound on a difference may come to rest.
         self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
         self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
+        #: Where the least size of a block that is folded may come to rest.
+        self.sizes = sorted({size + more for size in self.headers | self.strides for more in (0, 1)})
 
     def has_arrays(self) -> bool:
         """Whether the program goes through any, or makes room for strings of many lengths."""
