@@ -132,7 +132,7 @@ class Numbers:
                     result = Linear(combine(rest, known.terms, coefficient), constant, value.computed)
         return result
 
-    def _box(self, terms: Terms) -> tuple[int, int]:
+    def box(self, terms: Terms) -> tuple[int, int]:
         low = high = 0
         for symbol, coefficient in terms:
             least, most = self.bounds[symbol]
@@ -141,7 +141,7 @@ class Numbers:
         return low, high
 
     def _span(self, terms: Terms) -> tuple[int, int]:
-        low, high = self._box(terms)
+        low, high = self.box(terms)
         if len(terms) == 2 and self.facts:
             scale = scale_of(terms)
             known = self.facts.get(divided(terms, scale))
@@ -152,7 +152,7 @@ class Numbers:
             for fact, (least, most) in self.facts.items():
                 factor = coefficient_of(terms, fact[0][0]) // fact[0][1]
                 if factor and coefficient_of(terms, fact[1][0]):
-                    below, above = self._box(combine(terms, fact, -factor))
+                    below, above = self.box(combine(terms, fact, -factor))
                     low = max(low, below + factor * (least if factor > 0 else most))
                     high = min(high, above + factor * (most if factor > 0 else least))
         return low, high
@@ -222,7 +222,7 @@ class Numbers:
         consequences: list[tuple[Terms, int, int]] = []
         if len(terms) > 1:
             for symbol, coefficient in terms:
-                below, above = self._box(combine(terms, ((symbol, 1),), -coefficient))
+                below, above = self.box(combine(terms, ((symbol, 1),), -coefficient))
                 consequences.append((((symbol, coefficient),), low - above, high - below))
         for fact, (least, most) in self.facts.items():
             for symbol, coefficient in terms:

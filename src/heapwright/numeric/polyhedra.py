@@ -51,17 +51,17 @@ class Polyhedron(Numbers):
         if most is None:
             tableau = self._built()
             related = tuple([term for term in unit if term[0] in tableau.lows])
-            most = self._box(combine(unit, related, -1))[1] + (tableau.maximum(related) if related else 0)
+            most = self.box(combine(unit, related, -1))[1] + (tableau.maximum(related) if related else 0)
             self._maxima[unit] = most
         return scale * most
 
     def _span(self, terms: Terms) -> tuple[int, int]:
         if not self.facts:
-            return self._box(terms)
+            return self.box(terms)
         return -self.maximum(combine((), terms, -1)), self.maximum(terms)
 
     def range_against(self, value: Linear, least: int, most: int) -> tuple[int, int]:
-        low, high = self._box(value.terms)
+        low, high = self.box(value.terms)
         low, high = low + value.constant, high + value.constant
         if low > most or high < least:
             return low, high
@@ -82,6 +82,9 @@ class Polyhedron(Numbers):
         return self._record(combine((), terms, -1), -most, INFINITY, 0)
 
     def _record(self, terms: Terms, low: int, high: int, depth: int) -> bool:
+        if depth and len(terms) > 1:  # An end that follows from the rest would be taken for a face.
+            least, most = self._span(terms)
+            low, high = -INFINITY if low == least else low, INFINITY if high == most else high
         is_related = len(terms) > 1 or terms[0][0] in self._built().lows
         is_possible = not is_related or self._constrain(self._own(), terms, low, high)
         self._maxima = {}

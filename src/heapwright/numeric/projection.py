@@ -29,7 +29,8 @@ class Shadow:
         for symbol, span in store.bounds.items():
             self._add_faces(((symbol, 1),), span)
         for terms, span in store.facts.items():
-            self._add_faces(terms, span)
+            low, high = store.box(terms)
+            self._add_faces(terms, (span[0] if span[0] > low else FAR, span[1] if span[1] < high else FAR))
         guards = {(guard.terms, guard.constant): guard for guard in store.guards}
         self._guards = [self._own(store.resolve(guard)) for guard in list(guards.values())[-_MOST_GUARDS:]]
         self._substitute([self._own(n).plus(Linear(((i, -1),), 0)) for i, n in enumerate(numbers, 1)])

@@ -1,10 +1,10 @@
 # compiled: sl
 """How the numbers in a cell bound the arrays that it owns, while the cell is folded.
 
-A list of `struct { size_t length; char *text; }` is of no use unless each `text` has `length` bytes. So before
-a cell is folded it is given ghost cells, each of which says that an extent is at least `stride * member + gap`.
-The extent is the cell's own size, the size of a block that it alone points to, another member, or 0. They are
-turned back into constraints before the program next touches the cell, so nothing can outdate them.
+A list of `struct { size_t length; char *text; }` is of no use unless each `text` has `length` bytes. So a
+cell that is folded gets ghost cells, each of which says that an extent is at least `stride * member + gap`.
+The extent is the cell's own size, the size of a block that it alone points to, another member, or 0. They
+become constraints again before the program next touches the cell, so nothing can outdate them.
 """
 
 from __future__ import annotations

@@ -64,7 +64,6 @@ from heapwright.semantics.symbolic import beyond, linear
 _MOST_LINKS: Final = 8
 _LARGEST_CELL: Final = 56
 _MOST_PARAMETERS: Final = 4
-_SMALL_SIZE: Final = 1 << 16
 _DEEPEST_CONTAINER: Final = 4
 
 
@@ -184,9 +183,9 @@ class Folder:
         size: object = block.size
         if precision.has_segments and has_computed_size(block):
             low, high = state.numbers.range(state.numbers.resolve(linear(size)))
-            least = outward(low, low, precision.survey.sizes, (0, INFINITY))[0]
-            most = outward(high, high, precision.survey.thresholds, (0, 1 << 8 * self._pointer_size - 1))[1]
-            size = (least, most if high > _SMALL_SIZE else max(most, _SMALL_SIZE), (), True)
+            least = outward(low, low, precision.survey.least_sizes, (0, INFINITY))[0]
+            most = outward(high, high, precision.survey.most_sizes, (0, 1 << 8 * self._pointer_size - 1))[1]
+            size = (least, most, (), True)
         elif isinstance(size, Linear):
             known_size = state.numbers.resolve(size)
             limits = (-1, 1 << 8 * self._pointer_size - 1)

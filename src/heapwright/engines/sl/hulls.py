@@ -78,6 +78,13 @@ class _Side:
         value = image(direction, self.symbols)
         return self.store.maximum(value.terms) + value.constant
 
+    def is_related(self, direction: Terms) -> bool:
+        """Whether it reaches less far than the bounds on each symbol alone would allow."""
+        most = self.reach(direction)
+        return most < FAR and most < sum(
+            [abs(k) * self.reach(((s, 1 if k > 0 else -1),)) for s, k in direction]
+        )
+
 
 class HullJoin:
     """`strides` are the sizes of elements, which make a number of bytes comparable with an index."""
@@ -155,12 +162,20 @@ class HullJoin:
                 self._keep(direction, False)
         # A face that moves may have hidden others.
         moving = {s for direction, move in self._moves.items() if move > 0 for s, _ in direction}
-        hidden = [d for d in self._orders if any(s in moving for s, _ in d)]
+        hidden = [d for d in self._orders if d not in self._bounds and any(s in moving for s, _ in d)]
+        hidden = [d for d in hidden if self._is_evident(d)]
         for direction in [d for d in dict.fromkeys([*self._landmarks, *hidden]) if d not in self._bounds]:
             marks = self._marks(direction, self._old.reach(direction))
             marks = [mark for mark in marks if mark >= self._new.reach(direction)]
             if marks and min(marks) < FAR:
                 self._bounds[direction] = min(marks)
+
+    def _is_evident(self, direction: Terms) -> bool:
+        """Whether an order is more than chance. Between constants it must be tight."""
+        if self._old.is_related(direction) or self._new.is_related(direction):
+            return True
+        most = max(self._old.reach(direction), self._new.reach(direction))
+        return not self.slots.age and most in self._orders[direction]
 
     def _marks(self, direction: Terms, least: int) -> list[int]:
         marks = self._landmarks.get(direction, []) + self._orders.get(direction, [])
@@ -178,7 +193,7 @@ class HullJoin:
     def _widened(self, direction: Terms, old: int, new: int) -> int:
         growth = self.slots.growth[direction] = self.slots.growth.get(direction, 0) + 1
         marks = self._marks(direction, new)
-        if growth > _MOST_GROWTH:
+        if growth > (_MOST_GROWTH if direction in self._limits or direction in self._landmarks else 1):
             return INFINITY
         if marks:
             return min(marks)

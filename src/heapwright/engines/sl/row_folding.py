@@ -113,13 +113,12 @@ class RowFolder:
                 state.blocks[segment.part].cells[key] = LENT
                 segment.borrowed[key] = value.block
                 segment.least[key] = segment.most[key] = linear(value.distance())
-            elif (
-                has_computed_size(target)
-                and holders[value.block] == 1
-                and _is_sized_from_outside(state, target)
-            ):
+            elif has_computed_size(target) and holders[value.block] == 1:
                 size, old = linear(target.size), state.derived.get((LEAST_SIZE, value.block))
-                segment.least[key] = old if isinstance(old, Linear) and at_most(state, old, size) else size
+                if isinstance(old, Linear) and at_most(state, old, size):
+                    segment.least[key] = old
+                elif _is_sized_from_outside(state, target):
+                    segment.least[key] = size
 
     # After it
 
@@ -151,6 +150,14 @@ class RowFolder:
             row.save(state)
 
     def _close(self, state: State, segment: Segment) -> None:
+        block = state.writable(segment.part)
+        if (
+            sum([key_size(key) for key in block.cells if key >= 0]) == block.size
+        ):  # The fill is then no matter.
+            is_zero = all(
+                isinstance(value, int) and not value for key, value in block.cells.items() if key >= 0
+            )
+            block.fill = 0 if is_zero else UNWRITTEN
         grammar = self._folder.closed(state, segment.part)
         segment.part = self.predicate(state, grammar)
 
@@ -184,7 +191,9 @@ class RowFolder:
             is_repeated = kinds[:-1].count(kinds[index]) + kinds[:-1].count(kinds[index + 1]) > 2
             if not _is_telling(state, one, other, is_repeated):
                 if other not in marks:
-                    marks[other] = _is_marked(state, row, other.start)
+                    marks[other] = _is_marked(
+                        state, row, other.start, self._folder.precision.survey.looks_behind
+                    )
                 if not marks[other]:
                     return index
         return pairs[0] if pairs and len(segments) > _MOST_KEPT else -1
@@ -310,13 +319,13 @@ def _name(named: tuple[int, object]) -> int:
     return named[0]
 
 
-def _is_marked(state: State, row: Row, bound: Linear) -> bool:
-    """Whether an index, or a pointer into the array, stands at the bound or one element before it."""
+def _is_marked(state: State, row: Row, bound: Linear, looks_behind: bool) -> bool:
+    """Whether an index, or a pointer into the array, stands at the bound or one element off."""
+    least = -row.stride if looks_behind else 0
     for _, position in _positions(state, row):
-        low, high = state.numbers.range_against(
-            state.numbers.resolve(bound.plus(position, -1)), 0, row.stride
-        )
-        if low >= 0 and high <= row.stride:
+        gap = state.numbers.resolve(bound.plus(position, -1))
+        low, high = state.numbers.range_against(gap, least, row.stride)
+        if low >= least and high <= row.stride:
             return True
     return False
 

@@ -9,6 +9,7 @@ of a variable.
 
 from __future__ import annotations
 
+from itertools import permutations
 from math import gcd
 from typing import Final
 
@@ -23,6 +24,7 @@ from heapwright.semantics.symbolic import linear
 _PRODUCTS: Final = "products"
 _MOST_PRODUCTS: Final = 8
 _MOST_PASSING: Final = 2
+_MOST_SHARING: Final = 4
 _NEAR: Final = 1 << 16
 #: A remainder by more than this is only known to be less, and so adds no row to the tableau.
 _LARGEST_MODULUS: Final = 64
@@ -36,6 +38,9 @@ class Product:
         self.left = left
         self.right = right
         self.value = value
+
+    def orders(self) -> list[tuple[Linear, Linear]]:
+        return [(self.left, self.right), (self.right, self.left)]
 
 
 class SizeMachine(Machine):
@@ -129,11 +134,14 @@ class SizeMachine(Machine):
 
     def _learn(self, state: State, new: Product) -> None:
         known, numbers = self._products(state), state.numbers
-        for one, other in ((new.left, new.right), (new.right, new.left)):
+        for one, other in new.orders():
             _compare(state, new.value, Linear((), 0), one, other)
             for old in known:
                 _relate(state, Product(one, other, new.value), old)
                 _relate(state, Product(one, other, new.value), Product(old.right, old.left, old.value))
+            sharing = [(a, old.value) for old in known for a, b in old.orders() if _is_same(b, other)]
+            for (first, part), (second, whole) in permutations(sharing[-_MOST_SHARING:], 2):
+                _compare(state, new.value.plus(part), whole, one.plus(first).plus(second, -1), other)
         recent = state.derived.get(_PRODUCTS)
         value = Product(new.left, new.right, numbers.resolve(new.value))
         state.derived[_PRODUCTS] = [value, *(recent[:_MOST_PRODUCTS] if isinstance(recent, list) else [])]
@@ -145,8 +153,7 @@ class SizeMachine(Machine):
 
     def _keep_products(self, state: State) -> None:
         products, recent = self._products(state), state.derived.get(_PRODUCTS)
-        count = len(products) - (len(recent) if isinstance(recent, list) else 0)
-        passing = (products[count:] + products[:count])[:_MOST_PASSING]
+        passing = recent[:_MOST_PASSING] if isinstance(recent, list) and self.precision.survey.divides else []
         state.derived[_PRODUCTS] = products
         pinned = self.folder.pinned(state) if products else []
         for number, block in list(state.blocks.items()):
@@ -156,7 +163,7 @@ class SizeMachine(Machine):
                 _keep(state, products, linear(block.size), number, 0)
         if state.frames and not state.frames[-1].flow.is_head[state.frames[-1].index]:
             for place, product in enumerate(passing):  # A test may be waiting for it.
-                _keep(state, [product], product.value, self.ghost, place)
+                _store(state, product, self.ghost, place)
         for depth, frame in enumerate(state.frames, 1):
             for index, value in enumerate(frame.registers):
                 if isinstance(value, Linear):
@@ -171,15 +178,23 @@ def _keep(state: State, products: list[Product], value: Linear, holder: int, pla
     for product in products if value.terms else []:
         if product.value.terms and unit(product.value.terms) == unit(value.terms):
             fitting.append(product)
-    for product in fitting[:1]:
-        for index, part in enumerate((product.left, product.right, product.value)):
-            state.writable(holder).cells[ghost_key(FACTOR, 3 * place + index)] = Linear(
-                part.terms, part.constant, True
-            )
+    if fitting:
+        _store(state, fitting[0], holder, place)
+
+
+def _store(state: State, product: Product, holder: int, place: int) -> None:
+    for index, part in enumerate((product.left, product.right, product.value)):
+        state.writable(holder).cells[ghost_key(FACTOR, 3 * place + index)] = Linear(
+            part.terms, part.constant, True
+        )
 
 
 def _is_factor(part: int, whole: int) -> bool:
     return part > 0 and whole % part == 0
+
+
+def _is_same(one: Linear, other: Linear) -> bool:
+    return one.terms == other.terms and one.constant == other.constant
 
 
 def _varies(number: Linear) -> bool:

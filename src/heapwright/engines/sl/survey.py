@@ -9,7 +9,18 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.sl.groups import independent_groups
-from heapwright.forms.commands import Access, Allocate, Assign, Call, Input, Intrinsic, Load, Store
+from heapwright.forms.commands import (
+    HEAP,
+    LONGEST_INPUT,
+    Access,
+    Allocate,
+    Assign,
+    Call,
+    Input,
+    Intrinsic,
+    Load,
+    Store,
+)
 from heapwright.forms.expressions import Binary, Constant, Expression, Global
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
@@ -20,6 +31,7 @@ from heapwright.semantics.memory import key_of
 MANY_VARIABLES: Final = 4
 #: A field that is given more constants than this holds data, and does not tell kinds of cells apart.
 _MANY_CONSTANTS: Final = 8
+_SMALLEST_BUFFER: Final = 16
 _LARGEST_VARIABLE: Final = 4096
 _NO_STRINGS: Final = ("abstract", "between", "pin", "is_object", "dispose", "replace", "aligned")
 
@@ -43,6 +55,8 @@ class Survey:
         self.computes = False
         self.compares = False
         self.multiplies = False  #: two numbers of which neither is a constant
+        self.divides = False  #: by a number that is no constant
+        self.looks_behind = False  #: as in `a[i - 1]`
         self.scales: set[int] = set()  #: sizes of elements
         self.strides: set[int] = set()  #: those of the arrays that the user's code goes through
         self.headers = {0}  #: the sizes of structs, and the offsets of their last members
@@ -110,8 +124,11 @@ class Survey:
         #: Where a bound on a difference may come to rest.
         self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
         self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})
-        #: Where the least size of a block that is folded may come to rest.
-        self.sizes = sorted({size + more for size in self.headers | self.strides for more in (0, 1)})
+        fixed = [c.size.value for c in allocations if isinstance(c.size, Constant) and c.storage != HEAP]
+        fixed += [variable.content.size for variable in program.globals if variable.text is None]
+        #: Where the bounds on a size that is computed come to rest, when its block is folded.
+        self.least_sizes = sorted({1, *self.headers})
+        self.most_sizes = sorted({size for size in fixed if size >= _SMALLEST_BUFFER} | {2 * LONGEST_INPUT})
 
     def has_arrays(self) -> bool:
         """Whether the program goes through any, or makes room for strings of many lengths."""
@@ -143,6 +160,7 @@ class Survey:
         if element is not None and not function.is_model:
             is_step = not isinstance(operation.right, Constant) or operation.left.type.target is element
             self._walks = self._walks or is_step
+            self.looks_behind |= holds_pointer(element) and _subtracts(operation)
             self.strides.update([element.size] * (is_step and element.size > 1))
         if operation.compares:
             if operation.left.type.kind != POINTER:
@@ -152,6 +170,7 @@ class Survey:
         elif operation.type.kind != POINTER:
             self.computes = self.computes or (operation.operator in ("+", "-") and not function.is_model)
             if operation.operator in ("*", "/") and not isinstance(operation.right, Constant):
+                self.divides |= operation.operator == "/"
                 self.multiplies |= operation.operator == "/" or not isinstance(operation.left, Constant)
             if operation.operator == "*":
                 self.scales.update(
@@ -169,6 +188,13 @@ class Survey:
                 return  # An array of payloads.
             offset: list[Expression] = [operation.right]
             self.indices[function] |= registers_in(offset)
+
+
+def _subtracts(expression: Expression) -> bool:
+    if isinstance(expression, Binary) and isinstance(expression.right, Constant):
+        if expression.operator == "-" or (expression.operator == "+" and expression.right.value < 0):
+            return True
+    return any(_subtracts(operand) for operand in expression.operands())
 
 
 def _is_computed(value: Expression) -> bool:

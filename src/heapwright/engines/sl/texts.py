@@ -12,6 +12,7 @@ from typing import Final
 
 from heapwright.budget import Budget
 from heapwright.engines.sl import strings
+from heapwright.engines.sl.folding import has_computed_size
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.sizes import SizeMachine
 from heapwright.engines.sl.spanning import Orientation
@@ -21,7 +22,7 @@ from heapwright.forms.flow import registers_in
 from heapwright.forms.program import Program
 from heapwright.forms.types import BOOL, Type
 from heapwright.numeric.lattice import is_multiple
-from heapwright.numeric.linear import Linear
+from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import where
@@ -29,9 +30,11 @@ from heapwright.semantics.memory import (
     GIVEN,
     LAST_INDEX,
     LAST_TEXT,
+    LITERAL,
     NO_END,
     PENDING_TEXT,
     PENDING_TEXTS,
+    UNWRITTEN,
     Block,
     Pointer,
     State,
@@ -76,6 +79,45 @@ class TextMachine(SizeMachine):
         super().__init__(program, budget, precision, orientation)
         self._are_given_changed = False  # The separate pass repeats every step, and then knows this.
         self._has_strings = precision.survey.has_strings or precision.has_segments
+
+    def fold(self, state: State) -> None:
+        if self.precision.has_segments:
+            for number, block in list(state.blocks.items()):
+                if block.cells and block.storage not in (GIVEN, LITERAL) and self.is_writable(state, number):
+                    self._unspell(state, number)
+        super().fold(state)
+
+    def _unspell(self, state: State, number: int) -> None:
+        """Of a string that changes, only where it ends is kept, and always in the same form."""
+        block = state.blocks[number]
+        facts, keys = facts_of(block), [key for key in block.cells if key >= 0]
+        is_text = block.type is None and all(key_size(key) == 1 for key in keys)
+        if not facts and keys and is_text and has_computed_size(block):
+            zero = block.first_zero(0, span(state, linear(block.size))[0])
+            length = self._spelt_length(state, Pointer(number, 0))
+            facts = (
+                []
+                if zero < 0
+                else [Terminated(0, NO_END, None if length < 0 else linear(length), linear(zero))]
+            )
+        elif not facts:
+            return
+        for fact in facts:
+            excess = (fact.some or fact.first or linear(fact.start)).shifted(1).plus(linear(block.size), -1)
+            state.numbers.assume(excess, -INFINITY, 0)
+            state.numbers.note_guard(excess)
+            if fact.first is not None or fact.some is not None:
+                first = strings.first_zero(state, number, fact)
+                strings.keep(state, number, Terminated(fact.start, fact.limit, first, fact.some or first))
+        starts = [0] if is_text else [fact.start for fact in facts if fact.start and fact.limit == NO_END]
+        letters = [
+            key for key in keys if key_size(key) == 1 and any(key_offset(key) >= start for start in starts)
+        ]
+        for key in letters if block.type is None else []:
+            if block.fill == UNWRITTEN:
+                del state.writable(number).cells[key]
+            else:
+                state.writable(number).cells[key] = None
 
     # Given strings
 

@@ -12,16 +12,19 @@ from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import DEAD_STACK, IN_ARRAY, Grammar, Rule, provided_by
 from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
 from heapwright.forms.program import Program
-from heapwright.numeric.linear import Linear
+from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.semantics.memory import (
     ELEMENT,
     LINK_BOUNDS,
+    TERMINATED,
     UNWRITTEN,
     Block,
     Bounds,
     Pointer,
     State,
     ghost_key,
+    ghost_kind,
+    ghost_place,
     key_range,
 )
 from heapwright.semantics.symbolic import linear
@@ -149,6 +152,8 @@ class Unfolder:
                 return False
             if isinstance(value, Pointer):
                 state.blocks[value.block] = self.literals[value.block]
+            if ghost_kind(key) == TERMINATED and isinstance(size, Linear):  # The zero lies in the block.
+                state.numbers.assume(size, ghost_place(key) + 1, INFINITY)
             cell.put(key, value)
         for key, variable, offset in rule.links:
             bounds = cell.cells.pop(ghost_key(LINK_BOUNDS, key), None) if key >= 0 else None
