@@ -112,6 +112,8 @@ BORROWED: Final = 15
 MARK: Final = 16
 EXTENT: Final = 17  #: see `sl/extents.py`
 FACTOR: Final = 18  #: three in a row are two numbers and their product
+TALLY: Final = 19  #: see `sl/tallies.py`, also for the next
+UNMARKED: Final = 20
 _KINDS: Final = 32
 _FAR: Final = 1 << 40
 

@@ -15,12 +15,12 @@ from heapwright.analysis.inductive import Check, NotInductive
 from heapwright.analysis.stops import Unbounded
 from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
-from heapwright.engines.sl.arrays import ArrayMachine
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.summaries import Summary, summary_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
+from heapwright.engines.sl.tallies import TallyMachine
 from heapwright.forms.commands import Branch, Call, Mark
 from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import Flow, recursive_functions
@@ -42,7 +42,7 @@ _MODEL_PATIENCE: Final = 12
 _LONGEST_STRETCH: Final = 8
 
 
-class Analysis(ArrayMachine):
+class Analysis(TallyMachine):
     def __init__(
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
@@ -263,6 +263,7 @@ class Analysis(ArrayMachine):
             )
         for number in caller.cutpoints:
             self.expose(state, number)
+            self.lend(caller.rest, number)
         caller.split()
         heap = self.abstract(caller.callee)
         summary = self._summary(heap)

@@ -204,6 +204,33 @@ class ArrayMachine(TextMachine):
                     return Pointer(self._open(state, row, start), position.constant - start.constant)
         return pointer
 
+    def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
+        pointer = super().checked(state, address, offset, size, verb)
+        if verb == "writes":
+            self.lend(state, pointer.block)
+        return pointer
+
+    def lend(self, state: State, number: int) -> None:
+        """If this is an element, it may be changed without a write to its array."""
+        for row in all_rows(state) if state.blocks[number].storage == ELEMENT else []:
+            for segment in [segment for segment in row.segments if segment.part == number]:
+                self.wrote(state, Pointer(row.number, 0, segment.start), row.stride)
+
+    def length(self, state: State, address: object, most: object) -> object:
+        is_inside = self._has_segments and isinstance(address, Pointer)
+        return super().length(state, self._text_in(state, address) if is_inside else address, most)
+
+    def write_string(self, state: State, target: Pointer, length: object) -> None:
+        inside = self._text_in(state, target)
+        if inside is not target and at_most(state, linear(length).shifted(inside.offset + 1), linear(state.blocks[inside.block].size)):
+            self.lend(state, inside.block)
+            target = inside
+        super().write_string(state, target, length)
+
+    def _text_in(self, state: State, address: object) -> Pointer:
+        assert isinstance(address, Pointer)
+        return address if address.bounds is not None else self._inside_element(state, address, 1)
+
     def _may_be_same(self, state: State, one: object, other: object) -> None:
         """The block of an element has the addresses of a part of its array."""
         if isinstance(one, Pointer) and isinstance(other, Pointer) and one.block != other.block:

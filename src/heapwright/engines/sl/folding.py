@@ -50,6 +50,8 @@ from heapwright.semantics.memory import (
     LINK_BOUNDS,
     LITERAL,
     SOME_ZERO,
+    TALLY,
+    UNMARKED,
     UNWRITTEN,
     Block,
     Pointer,
@@ -165,7 +167,7 @@ class Folder:
         described: list[tuple[int, object]] = []
         numbers: list[tuple[int, Linear]] = []
         for key, value in data:
-            if ghost_kind(key) in (FIRST_ZERO, SOME_ZERO):
+            if ghost_kind(key) in (FIRST_ZERO, SOME_ZERO, TALLY, UNMARKED):
                 continue
             datum = self._datum(state, key, value) if isinstance(value, Linear) else value
             if not precision.classifies_data and (block.type, key) in precision.survey.crowded:

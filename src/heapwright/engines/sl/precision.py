@@ -54,6 +54,8 @@ class Precision:
         )
         if has_segments and not bounds_elements:
             self.counted = []
+        self.letters: list[int] = []  #: the characters that are counted in each string
+        self.counts_marks = False  #: the elements of an array that still hold one value are counted
         self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
         self.keeps_apart = keeps_apart  #: groups of globals, which then bear no relation to anything else
@@ -78,16 +80,20 @@ class Precision:
             has_segments=whole.has_segments,
             bounds_elements=whole.bounds_elements,
         )
+        part.letters, part.counts_marks = whole.letters, whole.counts_marks
         part.counted, part.summarised = whole.counted, whole.summarised
         return part
 
 
 def for_arrays(survey: Survey, summarised: set[str]) -> list[Precision]:
-    """Without the numbers in arrays, and with them."""
-    precisions = [
-        Precision(survey, keeps_data=True, has_segments=True),
-        Precision(survey, keeps_data=True, bounds_data=True, has_segments=True, bounds_elements=True),
+    """The first keeps no content of arrays of numbers. The others count it or bound it."""
+    plain, tallying = [Precision(survey, keeps_data=True, has_segments=True) for _ in range(2)]
+    bounding, marking = [
+        Precision(survey, keeps_data=True, bounds_data=True, has_segments=True, bounds_elements=True)
+        for _ in range(2)
     ]
+    tallying.letters, marking.counts_marks = survey.letters, True
+    precisions = [plain, *[tallying] * bool(survey.letters), bounding, marking]
     for precision in precisions:
         precision.summarised = summarised
     return precisions

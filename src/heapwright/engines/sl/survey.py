@@ -21,7 +21,7 @@ from heapwright.forms.commands import (
     Load,
     Store,
 )
-from heapwright.forms.expressions import Binary, Constant, Expression, Global
+from heapwright.forms.expressions import Binary, Cast, Constant, Expression, Global
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import INTEGER, POINTER, STRUCT, VOID, Type
@@ -32,6 +32,7 @@ MANY_VARIABLES: Final = 4
 #: A field that is given more constants than this holds data, and does not tell kinds of cells apart.
 _MANY_CONSTANTS: Final = 8
 _SMALLEST_BUFFER: Final = 16
+_MOST_LETTERS: Final = 4
 _LARGEST_VARIABLE: Final = 4096
 _NO_STRINGS: Final = ("abstract", "between", "pin", "is_object", "dispose", "replace", "aligned")
 
@@ -119,6 +120,7 @@ class Survey:
         ]:
             if content is not None and content.size <= _LARGEST_VARIABLE and holds_pointer(content):
                 self.most_links = max(self.most_links, len(self.pointer_keys(content)))
+        self.letters = _letters(program)  #: the characters that strings are searched for most often
         #: The struct and key of each field that is given many constants.
         self.crowded = {place for place, values in stored.items() if len(values) > _MANY_CONSTANTS}
         #: Where a bound on a difference may come to rest.
@@ -190,9 +192,29 @@ class Survey:
             self.indices[function] |= registers_in(offset)
 
 
+def _letters(program: Program) -> list[int]:
+    found: list[int] = []
+    for function in [function for function in program.functions.values() if not function.is_model]:
+        for command in function.code:
+            for part in expressions_of(command):
+                if isinstance(part, Binary) and part.operator in ("==", "!=") and isinstance(part.right, Constant):
+                    operand = part.left.operand if isinstance(part.left, Cast) else part.left
+                    found += [part.right.value] * (operand.type.size == 1 or part.right.value >= ord(" "))
+            if isinstance(command, Call) and len(command.arguments) == 2:
+                text, wanted = command.arguments[0].type.target, command.arguments[1]
+                wanted = wanted.operand if isinstance(wanted, Cast) else wanted
+                if text is not None and text.size == 1 and isinstance(wanted, Constant):
+                    found.append(wanted.value)
+                elif isinstance(wanted, Global) and wanted.text is not None and len(wanted.text) == 2:
+                    found.append(wanted.text[0])
+    letters = [letter for letter in dict.fromkeys(found) if 0 < letter < 128]
+    return sorted(letters, key=found.count, reverse=True)[:_MOST_LETTERS]
+
+
 def _subtracts(expression: Expression) -> bool:
     if isinstance(expression, Binary) and isinstance(expression.right, Constant):
-        if expression.operator == "-" or (expression.operator == "+" and expression.right.value < 0):
+        step = {"+": 1, "-": -1}.get(expression.operator, 0) * expression.right.value
+        if step < 0:
             return True
     return any(_subtracts(operand) for operand in expression.operands())
 

@@ -77,7 +77,7 @@ class TextMachine(SizeMachine):
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
         super().__init__(program, budget, precision, orientation)
-        self._are_given_changed = False  # The separate pass repeats every step, and then knows this.
+        self.are_given_changed = False  # The separate pass repeats every step, and then knows this.
         self._has_strings = precision.survey.has_strings or precision.has_segments
 
     def fold(self, state: State) -> None:
@@ -127,7 +127,7 @@ class TextMachine(SizeMachine):
         if verb == "writes" and block.storage == GIVEN:
             if block.fill != PENDING_TEXT or size != 1 or not isinstance(_command(state), Store):
                 raise GaveUp(_WRITES_GIVEN, where(state))
-            self._are_given_changed = True
+            self.are_given_changed = True
         return pointer
 
     def _store_given(self, state: State, pointer: Pointer, offset: int, value: object) -> None:
@@ -176,7 +176,7 @@ class TextMachine(SizeMachine):
         if self.compare_numbers(state, "==", position.shifted(width), block.size):
             return 0
         if width == 1:
-            return self.given(state, type.lowest, type.highest, not self._are_given_changed)
+            return self.given(state, type.lowest, type.highest, not self.are_given_changed)
         self.require(state, "<=", position.shifted(2 * width), block.size)  # Both are multiples of the width.
         is_kept = pointer.index is None and position.constant <= _LAST_KEPT * width
         place = position.constant + 1 if is_kept else 0
@@ -252,11 +252,15 @@ class TextMachine(SizeMachine):
     def _zeros(
         self, state: State, pointer: Pointer, position: Linear, facts: list[Terminated]
     ) -> list[Linear]:
-        found = [fact.some for fact in facts if fact.some is not None]
+        found = self.known_zeros(state, pointer.block) + [fact.some for fact in facts if fact.some is not None]
         if not facts and pointer.index is not None:
             zero = self._zero_behind(state, pointer, position, linear(0))
             found += [] if zero is None else [zero]
         return found
+
+    def known_zeros(self, state: State, number: int) -> list[Linear]:
+        """Beside those of the block's strings."""
+        return []
 
     def _spelt(self, state: State, block: Block, position: int) -> int | None:
         """The byte, if it is a constant."""
@@ -323,7 +327,7 @@ class TextMachine(SizeMachine):
         block, position = state.blocks[text.block], linear(text.distance())
         if block.fill == PENDING_TEXT:
             last = linear(block.size).shifted(-1)
-            return strings.between(state, position, last) if self._are_given_changed else last
+            return strings.between(state, position, last) if self.are_given_changed else last
         (low, high), zero = span(state, position), None
         for fact in facts_of(block):
             if low >= fact.start:
@@ -332,6 +336,8 @@ class TextMachine(SizeMachine):
                     return first
                 if fact.some is not None and at_most(state, position, fact.some):
                     zero = fact.some
+        for near in self.known_zeros(state, text.block):
+            zero = near if at_most(state, position, near) else zero
         if zero is None:
             found = block.first_zero(high, span(state, linear(block.size))[0])
             if found < 0:
@@ -483,7 +489,7 @@ class TextMachine(SizeMachine):
         found: list[tuple[int, Linear, bool]] = []
         low, high = span(state, origin)
         if block.fill == PENDING_TEXT:
-            found.append((0, linear(block.size).shifted(-1), not self._are_given_changed))
+            found.append((0, linear(block.size).shifted(-1), not self.are_given_changed))
         elif not is_exact and (spelt := self._spelt_length(state, source)) >= 0:
             found.append((0, origin.shifted(spelt), True))
         for fact in facts_of(block):

@@ -48,11 +48,13 @@ void __heapwright_assumes(const char *assumption);
 size_t __heapwright_length(const char *text, size_t most);
 /* Has the faults of `length`, but makes no case split on the length of a string that is known to end. */
 void __heapwright_terminated(const char *text, size_t most);
-/* 1 in the prover, else 0. */
+/* 1 in the prover, or 2 if it counts the characters of strings; else 0. */
 int __heapwright_abstract(void);
 /* 1 in the prover unless it knows each byte of the string, else 0. */
 int __heapwright_vague(const char *text);
 int __heapwright_vague_bytes(const void *start, size_t size);
+/* Tells a prover that counts characters that this one is not in the range. */
+void __heapwright_lacks(const char *start, const char *end, int character);
 /* Writes `length` bytes that are not modelled and not zero, and then a zero. */
 void __heapwright_string(char *to, size_t length);
 

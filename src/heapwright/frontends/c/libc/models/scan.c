@@ -1,15 +1,26 @@
 /* Finds characters in strings, and cuts strings into tokens. */
 #include "model.h"
 
+#define IS_COUNTING (__heapwright_abstract() > 1)
+
 /* For second faces: NULL, or any byte before the terminator. */
 static const char *any_character(const char *text) {
     const char *end = text + strlen(text), *found = __heapwright_somewhere(text, end);
     return found < end ? found : NULL;
 }
 
+/* For second faces: the first place that has this character, or else the terminator. */
+static const char *first_place(const char *text, char wanted) {
+    const char *end = text + strlen(text), *found = __heapwright_somewhere(text, end);
+    __heapwright_lacks(text, found, wanted);
+    __VERIFIER_assume(*found == (found < end ? wanted : 0));
+    return found;
+}
+
 const char *model_strchr(const char *text, int wanted) {
     STRING(text);
     if (!(char)wanted) return text + strlen(text);
+    if (IS_COUNTING && __heapwright_vague(text)) return text = first_place(text, wanted), *text ? text : NULL;
     if (__heapwright_vague(text) || is_vague_byte(wanted)) return any_character(text);
     for (; *text; text++)
         if (*text == (char)wanted) return text;
@@ -22,7 +33,8 @@ const char *model_strchrnul(const char *text, int wanted) {
 }
 
 const char *model_strrchr(const char *text, int wanted) {
-    if (!(char)wanted || __heapwright_vague(text) || is_vague_byte(wanted)) return model_strchr(text, wanted);
+    if (!(char)wanted) return model_strchr(text, wanted);
+    if (__heapwright_vague(text) || is_vague_byte(wanted)) return any_character(text);
     for (size_t at = strlen(text); at > 0; at--)
         if (text[at - 1] == (char)wanted) return text + at - 1;
     return NULL;
@@ -44,7 +56,18 @@ static const char *first(const char *text, const char *set, int is_member) {
     return NULL;
 }
 
+/* For second faces: the end of the run of this character with which the string begins. */
+static const char *run_end(const char *text, char repeated) {
+    const char *last = text + strlen(text);
+    if (*text != repeated) return text;
+    const char *end = __heapwright_somewhere(text + 1, last);
+    __VERIFIER_assume(*end != repeated);
+    return end;
+}
+
 static size_t span(const char *text, const char *set, int of_members) {
+    if (IS_COUNTING && __heapwright_vague(text) && !__heapwright_vague(set) && strlen(set) == 1)
+        return (of_members ? run_end(text, *set) : first_place(text, *set)) - text;
     if (__heapwright_vague(text)) return STRING(set), SOMEWHERE_IN(text) - text;
     const char *end = first(text, set, !of_members);
     return end ? (size_t)(end - text) : strlen(text);
