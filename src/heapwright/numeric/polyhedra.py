@@ -55,6 +55,16 @@ class Polyhedron(Numbers):
             self._maxima[unit] = most
         return scale * most
 
+    def groups(self) -> dict[int, int]:
+        """For each symbol of the facts, a bit for every one that a chain of facts links it with."""
+        masks: list[int] = []
+        for terms in self.facts:
+            mask = sum([1 << symbol for symbol, _ in terms])
+            masks = [old for old in masks if not old & mask] + [
+                mask | sum([old for old in masks if old & mask])
+            ]
+        return {symbol: mask for mask in masks for symbol in self.bounds if mask >> symbol & 1}
+
     def _span(self, terms: Terms) -> tuple[int, int]:
         if not self.facts:
             return self.box(terms)

@@ -222,7 +222,9 @@ class ArrayMachine(TextMachine):
 
     def write_string(self, state: State, target: Pointer, length: object) -> None:
         inside = self._text_in(state, target)
-        if inside is not target and at_most(state, linear(length).shifted(inside.offset + 1), linear(state.blocks[inside.block].size)):
+        if inside is not target and at_most(
+            state, linear(length).shifted(inside.offset + 1), linear(state.blocks[inside.block].size)
+        ):
             self.lend(state, inside.block)
             target = inside
         super().write_string(state, target, length)

@@ -54,7 +54,9 @@ class Hull(Slots):
                 return False
         for terms, most in self.faces.items():
             if store.range_against(image(terms, symbols), -INFINITY, most)[1] > most:
-                return False
+                # A join rounds the parts of a sum one by one, and so may have found a tighter bound.
+                if len(terms) == 1 or _Side(other, self.places, self.grid).reach(terms) > most:
+                    return False
         return not any(
             store.may_be_zero(image(terms, symbols).shifted(-hole)) for terms, hole in self.numbers.holes
         )
@@ -73,17 +75,38 @@ class _Side:
         symbols = grid.symbols_at([slots.value(place) for place in places])
         assert symbols is not None
         self.symbols = symbols
+        self._reaches: dict[Terms, int] = {}
+        linked = self.store.groups()
+        self._groups = [0] * len(symbols)  # For each, the store's symbols that it may depend on.
+        for index, value in enumerate(symbols):
+            for symbol, _ in value.terms:
+                self._groups[index] |= linked.get(symbol, 1 << symbol)
 
     def reach(self, direction: Terms) -> int:
-        value = image(direction, self.symbols)
-        return self.store.maximum(value.terms) + value.constant
+        most = self._reaches.get(direction)
+        if most is None:
+            if self._are_apart(direction):
+                most = self._box(direction)
+            else:
+                value = image(direction, self.symbols)
+                most = self.store.maximum(value.terms) + value.constant
+            self._reaches[direction] = most
+        return most
+
+    def _are_apart(self, direction: Terms) -> bool:
+        seen = 0
+        for symbol, _ in direction:
+            if seen & self._groups[symbol - 1]:
+                return False
+            seen |= self._groups[symbol - 1]
+        return len(direction) > 1
+
+    def _box(self, direction: Terms) -> int:
+        return sum([abs(k) * self.reach(((symbol, 1 if k > 0 else -1),)) for symbol, k in direction])
 
     def is_related(self, direction: Terms) -> bool:
         """Whether it reaches less far than the bounds on each symbol alone would allow."""
-        most = self.reach(direction)
-        return most < FAR and most < sum(
-            [abs(k) * self.reach(((s, 1 if k > 0 else -1),)) for s, k in direction]
-        )
+        return self.reach(direction) < min(FAR, self._box(direction))
 
 
 class HullJoin:

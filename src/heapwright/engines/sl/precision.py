@@ -52,9 +52,8 @@ class Precision:
         self.bounds_elements = (
             bounds_elements  #: arrays of numbers are rows too, with bounds for each segment
         )
-        if has_segments and not bounds_elements:
-            self.counted = []
-        self.letters: list[int] = []  #: the characters that are counted in each string
+        self.letters: list[int] = []  #: the characters that are told apart at the cursor of a string
+        self.tallied: list[int] = []  #: those of them that are counted
         self.counts_marks = False  #: the elements of an array that still hold one value are counted
         self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
@@ -80,23 +79,41 @@ class Precision:
             has_segments=whole.has_segments,
             bounds_elements=whole.bounds_elements,
         )
-        part.letters, part.counts_marks = whole.letters, whole.counts_marks
+        part.letters, part.tallied, part.counts_marks = whole.letters, whole.tallied, whole.counts_marks
         part.counted, part.summarised = whole.counted, whole.summarised
         return part
 
 
 def for_arrays(survey: Survey, summarised: set[str]) -> list[Precision]:
-    """The first keeps no content of arrays of numbers. The others count it or bound it."""
-    plain, tallying = [Precision(survey, keeps_data=True, has_segments=True) for _ in range(2)]
-    bounding, marking = [
-        Precision(survey, keeps_data=True, bounds_data=True, has_segments=True, bounds_elements=True)
-        for _ in range(2)
+    """The first knows nothing of the numbers in arrays and lists. Each of the others adds one thing."""
+
+    def make(bounds: bool = False) -> Precision:
+        precision = Precision(
+            survey, keeps_data=True, bounds_data=bounds, has_segments=True, bounds_elements=bounds
+        )
+        precision.summarised, precision.counted = summarised, []
+        return precision
+
+    plain, reading, tallying, counting, bounding, marking = (
+        make(),
+        make(),
+        make(),
+        make(),
+        make(True),
+        make(True),
+    )
+    reading.letters = tallying.letters = tallying.tallied = survey.letters
+    counting.counted = sorted(survey.structs)[:MOST_COUNTED]
+    marking.counts_marks = True
+    steps = [
+        (plain, True),
+        (reading, bool(survey.letters)),
+        (tallying, bool(survey.letters)),
+        (bounding, True),
+        (counting, bool(survey.loads)),
+        (marking, True),
     ]
-    tallying.letters, marking.counts_marks = survey.letters, True
-    precisions = [plain, *[tallying] * bool(survey.letters), bounding, marking]
-    for precision in precisions:
-        precision.summarised = summarised
-    return precisions
+    return [precision for precision, is_useful in steps if is_useful]
 
 
 def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: bool = True) -> list[Precision]:

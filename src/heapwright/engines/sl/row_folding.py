@@ -25,19 +25,21 @@ from heapwright.engines.sl.rows import (
     rows_of,
 )
 from heapwright.engines.sl.rules import BLANK, LENT, ZEROED, Grammar, Shape
-from heapwright.engines.sl.strings import at_most, facts_of
+from heapwright.engines.sl.strings import at_most, facts_of, span
+from heapwright.engines.sl.survey import Survey
 from heapwright.forms.commands import HEAP
-from heapwright.forms.types import INTEGER
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.interpreter import where
 from heapwright.semantics.memory import (
     ELEMENT,
     EXTENT,
     LITERAL,
+    UNMARKED,
     UNWRITTEN,
     Block,
     Pointer,
     State,
+    ghost_key,
     ghost_kind,
     key_offset,
     key_range,
@@ -96,7 +98,10 @@ class RowFolder:
                 low, high = state.numbers.range(number)
                 if key_range(key)[0] <= low and high <= key_range(key)[1]:
                     segment.least[key] = segment.most[key] = number
-                    if key in block.cells and (number.terms or number.computed or block.type is None):
+                    if not row.element.is_aggregate:
+                        block = state.writable(segment.part)
+                        block.cells, block.fill = {}, UNWRITTEN
+                    elif key in block.cells and (number.terms or number.computed):
                         state.writable(segment.part).cells[key] = None
 
     def _measure_pointers(self, state: State, row: Row, segment: Segment, holders: dict[int, int]) -> None:
@@ -146,7 +151,10 @@ class RowFolder:
             self._merge(state, row)
             for index, segment in enumerate(row.segments[1:]):
                 state.numbers.note_guard(row.segments[index].start.plus(segment.start, -1))
-                segment.mark = _mark(state, row, segment.start)
+            if len(row.segments) > 1:
+                row.segments[-1].mark = _mark(
+                    state, row, row.segments[-1].start, self._folder.precision.survey
+                )
             row.save(state)
 
     def _close(self, state: State, segment: Segment) -> None:
@@ -179,7 +187,7 @@ class RowFolder:
             for index in range(len(segments) - 1)
             if not is_element(state, segments[index]) and not is_element(state, segments[index + 1])
         ]
-        kinds = [None if is_element(state, s) else _kind(state, s) for s in segments]
+        kinds = [None if is_element(state, s) else self._kind(state, row, s) for s in segments]
         for index in pairs:
             if kinds[index] == kinds[index + 1] and (segments[index].part < 0) == (
                 segments[index + 1].part < 0
@@ -191,12 +199,23 @@ class RowFolder:
             is_repeated = kinds[:-1].count(kinds[index]) + kinds[:-1].count(kinds[index + 1]) > 2
             if not _is_telling(state, one, other, is_repeated):
                 if other not in marks:
-                    marks[other] = _is_marked(
-                        state, row, other.start, self._folder.precision.survey.looks_behind
-                    )
+                    marks[other] = _is_marked(state, row, other.start, self._folder.precision.survey)
                 if not marks[other]:
                     return index
         return pairs[0] if pairs and len(segments) > _MOST_KEPT else -1
+
+    def _kind(self, state: State, row: Row, segment: Segment) -> object:
+        """Elements that are all -1 stay apart until the program begins to mark them."""
+        is_blank = False
+        for key, most in segment.most.items() if self._folder.precision.counts_marks else ():
+            is_begun = state.blocks[row.number].cells.get(ghost_key(UNMARKED, key)) == -1
+            is_blank = not is_begun and span(state, most) == span(state, segment.least[key]) == (-1, -1)
+        return (
+            _shapes(state, segment),
+            frozenset(segment.most),
+            frozenset(segment.borrowed.items()),
+            is_blank,
+        )
 
     def _merged(self, state: State, row: Row, one: Segment, other: Segment) -> Segment:
         shapes = _shapes(state, one) | _shapes(state, other)
@@ -257,10 +276,6 @@ def _shapes(state: State, segment: Segment) -> frozenset[Shape]:
     return _NOTHING_KNOWN if segment.part < 0 else _grammar(state, segment).shapes
 
 
-def _kind(state: State, segment: Segment) -> object:
-    return (_shapes(state, segment), frozenset(segment.most), frozenset(segment.borrowed.items()))
-
-
 def _has_pointers(shapes: frozenset[Shape]) -> bool:
     return any(min(shape) >= 0 for shape in shapes)
 
@@ -293,17 +308,21 @@ def _is_telling(state: State, one: Segment, other: Segment, is_repeated: bool) -
     return False
 
 
-def _positions(state: State, row: Row) -> list[tuple[int, Linear]]:
+def _positions(state: State, row: Row, survey: Survey) -> list[tuple[int, Linear]]:
     """Where each number or pointer would stand in the row, and a name for it that does not vary."""
     named: list[tuple[int, object]] = []
     for block in state.blocks.values():
-        if block.storage not in (LITERAL, ELEMENT):
-            named += [(2 * key, value) for key, value in block.cells.items() if key >= 0 and value != 0]
+        for key, value in block.cells.items() if block.storage not in (LITERAL, ELEMENT) else ():
+            if key in survey.counter_keys or (key >= 0 and isinstance(value, Pointer)):
+                named.append((2 * key, value))
     named.sort(key=_name)
     for depth, frame in enumerate(state.frames):
+        indices = survey.subscripts.get(frame.flow.function, 0)
+        if frame is state.frames[-1] and frame.flow.function in survey.readers and _holds_lists(row):
+            continue
         for register in frame.flow.function.registers:
             value = frame.registers[register.index]
-            if value is not None and (isinstance(value, Pointer) or register.type.kind == INTEGER):
+            if value is not None and (isinstance(value, Pointer) or indices >> register.index & 1):
                 number = linear(value) if isinstance(value, int) else value
                 named.append((2 * (_MOST_REGISTERS * depth + register.index) + 1, number))
     found = []
@@ -315,14 +334,19 @@ def _positions(state: State, row: Row) -> list[tuple[int, Linear]]:
     return found
 
 
+def _holds_lists(row: Row) -> bool:
+    target = row.element.target
+    return target is not None and any(field.type.target is target for field in target.fields)
+
+
 def _name(named: tuple[int, object]) -> int:
     return named[0]
 
 
-def _is_marked(state: State, row: Row, bound: Linear, looks_behind: bool) -> bool:
+def _is_marked(state: State, row: Row, bound: Linear, survey: Survey) -> bool:
     """Whether an index, or a pointer into the array, stands at the bound or one element off."""
-    least = -row.stride if looks_behind else 0
-    for _, position in _positions(state, row):
+    least = -row.stride if survey.looks_behind else 0
+    for _, position in _positions(state, row, survey):
         gap = state.numbers.resolve(bound.plus(position, -1))
         low, high = state.numbers.range_against(gap, least, row.stride)
         if low >= least and high <= row.stride:
@@ -330,9 +354,9 @@ def _is_marked(state: State, row: Row, bound: Linear, looks_behind: bool) -> boo
     return False
 
 
-def _mark(state: State, row: Row, bound: Linear) -> int:
+def _mark(state: State, row: Row, bound: Linear, survey: Survey) -> int:
     """A row that ends at `kept` and one that ends at `count` must not be joined: neither would be known."""
-    for name, position in _positions(state, row):
+    for name, position in _positions(state, row, survey):
         gap = state.numbers.resolve(bound.plus(position, -1))
         if not gap.terms and not gap.constant:
             return name

@@ -16,15 +16,16 @@ from heapwright.forms.commands import (
     Allocate,
     Assign,
     Call,
+    Free,
     Input,
     Intrinsic,
     Load,
     Store,
 )
-from heapwright.forms.expressions import Binary, Cast, Constant, Expression, Global
+from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Global
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import INTEGER, POINTER, STRUCT, VOID, Type
+from heapwright.forms.types import ARRAY, INTEGER, POINTER, STRUCT, VOID, Type
 from heapwright.semantics.memory import key_of
 
 #: With more variables than this that are NULL or a list of their own, it pays to join the two cases.
@@ -42,9 +43,15 @@ class Survey:
 
     def __init__(self, program: Program) -> None:
         self.indices: dict[Function, int] = {}  #: the registers that choose an element of an array
+        self.subscripts: dict[
+            Function, int
+        ] = {}  #: those that may go into any index, or be compared with one
         self.counters: dict[Function, int] = {}  #: those that are given the result of arithmetic
         #: The struct and key of each such member, and for a global its index.
         self.varying: set[object] = set()
+        self.counter_keys: set[int] = set()  #: their keys, and those of such numbers that are not in arrays
+        #: The functions of the user's that store no pointer, free no node, and call no other.
+        self.readers = {each for each in program.functions.values() if _only_reads(program, each)}
         self.structs: dict[int, Type] = {}  #: by size, those that hold pointers
         self.loads: dict[tuple[object, int], int] = {}  #: of each link, by the size of its struct and its key
         self.flags: set[object] = set()  #: the variables and fields to which a number is assigned
@@ -67,6 +74,7 @@ class Survey:
         stored: dict[tuple[Type | None, int], set[int]] = {}
         for function in program.functions.values():
             self.indices[function] = 0
+            self.subscripts[function] = 0 if function.is_model else _subscripts(function)
             self.counters[function] = 0 if function.is_model else _counters(function)
             self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
@@ -103,6 +111,8 @@ class Survey:
                 ):
                     address = command.address
                     key = key_of(command.offset, command.type)
+                    is_counter = not function.is_model and (command.owner or not isinstance(address, Binary))
+                    self.counter_keys.update([key] if is_counter else [])
                     self.varying.add((address.index if isinstance(address, Global) else command.owner, key))
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
@@ -197,11 +207,16 @@ def _letters(program: Program) -> list[int]:
     for function in [function for function in program.functions.values() if not function.is_model]:
         for command in function.code:
             for part in expressions_of(command):
-                if isinstance(part, Binary) and part.operator in ("==", "!=") and isinstance(part.right, Constant):
+                if (
+                    isinstance(part, Binary)
+                    and part.operator in ("==", "!=")
+                    and isinstance(part.right, Constant)
+                ):
                     operand = part.left.operand if isinstance(part.left, Cast) else part.left
                     found += [part.right.value] * (operand.type.size == 1 or part.right.value >= ord(" "))
             if isinstance(command, Call) and len(command.arguments) == 2:
                 text, wanted = command.arguments[0].type.target, command.arguments[1]
+                text = text.target if text is not None and text.kind == ARRAY else text
                 wanted = wanted.operand if isinstance(wanted, Cast) else wanted
                 if text is not None and text.size == 1 and isinstance(wanted, Constant):
                     found.append(wanted.value)
@@ -221,6 +236,43 @@ def _subtracts(expression: Expression) -> bool:
 
 def _is_computed(value: Expression) -> bool:
     return not isinstance(value, Constant) and not (isinstance(value, Binary) and value.compares)
+
+
+def _only_reads(program: Program, function: Function) -> bool:
+    for command in function.code:
+        if isinstance(command, Call):
+            callee = command.callee
+            if not isinstance(callee, FunctionAddress) or not program.functions[callee.name].is_model:
+                return False
+        elif (isinstance(command, Store) and command.type.kind == POINTER) or (isinstance(command, Free) and _owns_lists(command.pointer.type)):
+            return False
+    return True
+
+
+def _owns_lists(type: Type) -> bool:
+    return type.target is not None and (type.target.kind == VOID or holds_pointer(type.target))
+
+
+def _subscripts(function: Function) -> int:
+    """Those that are stored or passed on count too."""
+    found = 0
+    groups: list[int] = []
+    for command in function.code:
+        for part in expressions_of(command):
+            if isinstance(part, Binary) and part.type.kind == POINTER:
+                found |= registers_in([part.right])
+            elif isinstance(part, Binary) and part.compares:
+                groups.append(registers_in([part]))
+        if isinstance(command, Assign) and command.target is not None:
+            groups.append(registers_in([command.value, command.target]))
+        elif isinstance(command, (Call, Store)):
+            found |= registers_in(command.reads())
+    for _ in range(2):
+        for group in groups:
+            found |= group if group & found else 0
+    return found & registers_in(
+        [register for register in function.registers if register.type.kind == INTEGER]
+    )
 
 
 def _counters(function: Function) -> int:

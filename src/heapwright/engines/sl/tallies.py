@@ -50,7 +50,9 @@ _NEXT_KEY: Final = 64
 class Tally:
     """Of the bytes before `end`. `ahead` counts those after the cursor; `totals` is empty after a write."""
 
-    def __init__(self, cursor: Linear, end: Linear, byte: int, ahead: list[Linear], totals: list[Linear]) -> None:
+    def __init__(
+        self, cursor: Linear, end: Linear, byte: int, ahead: list[Linear], totals: list[Linear]
+    ) -> None:
         self.cursor = cursor
         self.end = end
         self.byte = byte
@@ -81,40 +83,52 @@ class TallyMachine(ArrayMachine):
         byte = block.cells.get(ghost_key(TALLY, _BYTE))
         if not isinstance(byte, int) or (block.fill == PENDING_TEXT and self.are_given_changed):
             return None
-        places = range(_COUNTS + 2 * len(self.precision.letters))
+        places = range(_COUNTS + 2 * len(self.precision.tallied))
         cells = [block.cells.get(ghost_key(TALLY, place)) for place in places if place != _BYTE]
         found = [state.numbers.resolve(cell) for cell in cells if isinstance(cell, Linear)]
-        count = len(self.precision.letters)
+        count = len(self.precision.tallied)
         return Tally(found[0], found[1], byte, found[2 : 2 + count], found[2 + count :])
 
     def _save(self, state: State, number: int, tally: Tally | None) -> None:
         block = state.writable(number)
         block.cells = {key: value for key, value in block.cells.items() if ghost_kind(key) != TALLY}
         if tally is not None:
-            for place, value in enumerate([tally.cursor, tally.end, tally.cursor, *tally.ahead, *tally.totals]):
+            for place, value in enumerate(
+                [tally.cursor, tally.end, tally.cursor, *tally.ahead, *tally.totals]
+            ):
                 block.cells[ghost_key(TALLY, place)] = Linear(value.terms, value.constant, True)
             block.cells[ghost_key(TALLY, _BYTE)] = tally.byte
 
     def _tally_for(self, state: State, number: int, position: Linear) -> Tally | None:
-        """One whose cursor is not past the position. A read of the first byte starts a new pass."""
+        """One whose cursor is not past the position. After a pass, a read of the first byte starts the next."""
         tally, is_start = self._tally(state, number), not position.terms and not position.constant
         if is_start and (tally is None or not at_most(state, tally.cursor, position)):
-            if tally is None or not tally.totals:
-                return self._begin(state, number) if tally is None or at_most(state, tally.end, tally.cursor) else None
+            if tally is not None and not at_most(state, tally.end, tally.cursor):
+                return None
+            if tally is None or len(tally.totals) < len(tally.ahead):
+                return self._begin(state, number)
             tally = Tally(linear(-1), tally.end, _UNKNOWN, tally.totals.copy(), tally.totals)
-        is_within = tally is not None and at_most(state, tally.cursor, position) and at_most(state, position, tally.end)
+        is_within = (
+            tally is not None
+            and at_most(state, tally.cursor, position)
+            and at_most(state, position, tally.end)
+        )
         return tally if is_within else None
 
     def _begin(self, state: State, number: int) -> Tally | None:
         block = state.blocks[number]
-        end = linear(block.size).shifted(-1) if block.fill == PENDING_TEXT and not self.are_given_changed else None
+        end = (
+            linear(block.size).shifted(-1)
+            if block.fill == PENDING_TEXT and not self.are_given_changed
+            else None
+        )
         for fact in facts_of(block):
             if fact.start == 0:
                 end = strings.first_zero(state, number, fact)
                 strings.keep(state, number, Terminated(0, fact.limit, end, end))
         if end is None:
             return None
-        totals = [between(state, linear(0), end) for _ in self.precision.letters]
+        totals = [between(state, linear(0), end) for _ in self.precision.tallied]
         tally = Tally(linear(-1), end, _UNKNOWN, totals.copy(), totals)
         self._save(state, number, tally)
         return tally
@@ -131,8 +145,9 @@ class TallyMachine(ArrayMachine):
             byte = 0 if tally.byte == 0 else byte
         else:
             self._skip(state, tally, position, -1)
-            if byte > 0 and not is_end:
-                tally.ahead[letters.index(byte)] = tally.ahead[letters.index(byte)].shifted(-1)
+            tallied = enumerate([] if is_end else self.precision.tallied)
+            for index in [index for index, letter in tallied if letter == byte]:
+                tally.ahead[index] = tally.ahead[index].shifted(-1)
         tally.cursor, tally.byte = position, byte
         self._fit(state, tally, linear(0) if is_end else tally.end.plus(position, -1).shifted(-1))
         self._save(state, number, tally)
@@ -141,7 +156,7 @@ class TallyMachine(ArrayMachine):
         """Moves the cursor to just before the position, over bytes of which none is `absent`."""
         passed = state.numbers.resolve(position.plus(tally.cursor, -1).shifted(-1))
         if not at_most(state, passed, linear(0)):
-            for index, letter in enumerate(self.precision.letters):
+            for index, letter in enumerate(self.precision.tallied):
                 if letter != absent:
                     tally.ahead[index] = tally.ahead[index].plus(between(state, linear(0), passed), -1)
             tally.cursor, tally.byte = position.shifted(-1), _UNKNOWN
@@ -196,8 +211,7 @@ class TallyMachine(ArrayMachine):
 
     def fold(self, state: State) -> None:
         """The byte at a cursor tells states apart, so it is kept only while the program may read it again."""
-        is_head = bool(state.frames) and state.frames[-1].flow.is_head[state.frames[-1].index]
-        for number in list(state.blocks) if self.precision.letters and is_head else []:
+        for number in list(state.blocks) if self.precision.letters else []:
             tally = self._tally(state, number)
             if tally is not None and tally.byte and not _stands_at(state, number, tally.cursor):
                 tally.byte = _UNKNOWN
@@ -223,7 +237,10 @@ class TallyMachine(ArrayMachine):
         old = self.known(state, self.load(state, pointer, offset, type))
         new = self.number(state, value)
         low, high = state.numbers.range(new)
-        choices = [*([unmarked] if unmarked else []), *([] if old is None else [(old, linear(block.size))])]
+        choices = [
+            *([unmarked] if unmarked else []),
+            *([(old, linear(block.size))] if old is not None and (old < 0 or not new.terms) else []),
+        ]
         choices = [each for each in choices if not state.numbers.may_be_zero(new.shifted(-each[0]))]
         super().store(state, pointer, offset, type, value)
         if choices and type.lowest <= low and high <= type.highest:
@@ -248,12 +265,12 @@ def _unmarked(block: Block, type: Type) -> tuple[int, Linear] | None:
 
 
 def _stands_at(state: State, number: int, position: Linear) -> bool:
-    for frame in state.frames:
-        for value in frame.registers:
-            is_inside = isinstance(value, Pointer) and value.block == number
-            place = value.distance() if isinstance(value, Pointer) and is_inside else value
-            if isinstance(place, (int, Linear)) and (is_inside or isinstance(place, Linear)):
-                gap = state.numbers.resolve(position.plus(linear(place), -1))
-                if not gap.terms and not gap.constant:
-                    return True
+    """Whether a pointer does, or an index, or the sum of the two."""
+    values = [value for frame in state.frames for value in frame.registers]
+    starts = [linear(v.distance()) for v in values if isinstance(v, Pointer) and v.block == number]
+    indices = [value for value in values if isinstance(value, Linear)]
+    for place in [*starts, *indices, *[start.plus(index) for start in starts for index in indices]]:
+        gap = state.numbers.resolve(position.plus(place, -1))
+        if not gap.terms and not gap.constant:
+            return True
     return False

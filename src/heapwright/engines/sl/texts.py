@@ -252,7 +252,9 @@ class TextMachine(SizeMachine):
     def _zeros(
         self, state: State, pointer: Pointer, position: Linear, facts: list[Terminated]
     ) -> list[Linear]:
-        found = self.known_zeros(state, pointer.block) + [fact.some for fact in facts if fact.some is not None]
+        found = self.known_zeros(state, pointer.block) + [
+            fact.some for fact in facts if fact.some is not None
+        ]
         if not facts and pointer.index is not None:
             zero = self._zero_behind(state, pointer, position, linear(0))
             found += [] if zero is None else [zero]
