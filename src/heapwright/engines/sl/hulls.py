@@ -53,10 +53,12 @@ class Hull(Slots):
             if store.range(gap) != (0, 0):
                 return False
         for terms, most in self.faces.items():
-            if store.range_against(image(terms, symbols), -INFINITY, most)[1] > most:
-                # A join rounds the parts of a sum one by one, and so may have found a tighter bound.
-                if len(terms) == 1 or _Side(other, self.places, self.grid).reach(terms) > most:
-                    return False
+            is_evident = store.range_against(image(terms, symbols), -INFINITY, most)[1] <= most
+            # A join rounds the parts of a sum one by one, and so may have found a tighter bound.
+            if not is_evident and (
+                len(terms) == 1 or _Side(other, self.places, self.grid).reach(terms) > most
+            ):
+                return False
         return not any(
             store.may_be_zero(image(terms, symbols).shifted(-hole)) for terms, hole in self.numbers.holes
         )

@@ -239,14 +239,12 @@ def _is_computed(value: Expression) -> bool:
 
 
 def _only_reads(program: Program, function: Function) -> bool:
-    for command in function.code:
-        if isinstance(command, Call):
-            callee = command.callee
-            if not isinstance(callee, FunctionAddress) or not program.functions[callee.name].is_model:
-                return False
-        elif (isinstance(command, Store) and command.type.kind == POINTER) or (isinstance(command, Free) and _owns_lists(command.pointer.type)):
-            return False
-    return True
+    callees = [command.callee for command in function.code if isinstance(command, Call)]
+    return (
+        all(isinstance(each, FunctionAddress) and program.functions[each.name].is_model for each in callees)
+        and not any(isinstance(c, Store) and c.type.kind == POINTER for c in function.code)
+        and not any(isinstance(c, Free) and _owns_lists(c.pointer.type) for c in function.code)
+    )
 
 
 def _owns_lists(type: Type) -> bool:

@@ -100,7 +100,7 @@ class TallyMachine(ArrayMachine):
             block.cells[ghost_key(TALLY, _BYTE)] = tally.byte
 
     def _tally_for(self, state: State, number: int, position: Linear) -> Tally | None:
-        """One whose cursor is not past the position. After a pass, a read of the first byte starts the next."""
+        """One whose cursor is not past the position. After a pass, the first byte starts the next."""
         tally, is_start = self._tally(state, number), not position.terms and not position.constant
         if is_start and (tally is None or not at_most(state, tally.cursor, position)):
             if tally is not None and not at_most(state, tally.end, tally.cursor):
@@ -144,7 +144,7 @@ class TallyMachine(ArrayMachine):
                 raise Infeasible
             byte = 0 if tally.byte == 0 else byte
         else:
-            self._skip(state, tally, position, -1)
+            self._advance_cursor(state, tally, position, -1)
             tallied = enumerate([] if is_end else self.precision.tallied)
             for index in [index for index, letter in tallied if letter == byte]:
                 tally.ahead[index] = tally.ahead[index].shifted(-1)
@@ -152,7 +152,7 @@ class TallyMachine(ArrayMachine):
         self._fit(state, tally, linear(0) if is_end else tally.end.plus(position, -1).shifted(-1))
         self._save(state, number, tally)
 
-    def _skip(self, state: State, tally: Tally, position: Linear, absent: int) -> None:
+    def _advance_cursor(self, state: State, tally: Tally, position: Linear, absent: int) -> None:
         """Moves the cursor to just before the position, over bytes of which none is `absent`."""
         passed = state.numbers.resolve(position.plus(tally.cursor, -1).shifted(-1))
         if not at_most(state, passed, linear(0)):
@@ -178,11 +178,12 @@ class TallyMachine(ArrayMachine):
             first, last = state.numbers.resolve(linear(start.distance())), linear(end.distance())
             tally = self._tally_for(state, start.block, first)
             is_reached = tally is not None and at_most(state, first, tally.cursor.shifted(1))
-            if tally is not None and absent is not None and is_reached and at_most(state, last, tally.end):
-                if self.compare_numbers(state, ">", last, tally.cursor):
-                    self._skip(state, tally, last, absent)
-                    self._fit(state, tally, tally.end.plus(last, -1))
-                    self._save(state, start.block, tally)
+            if tally is None or absent is None or not is_reached or not at_most(state, last, tally.end):
+                return None
+            if self.compare_numbers(state, ">", last, tally.cursor):
+                self._advance_cursor(state, tally, last, absent)
+                self._fit(state, tally, tally.end.plus(last, -1))
+                self._save(state, start.block, tally)
         return None
 
     def known_zeros(self, state: State, number: int) -> list[Linear]:
@@ -222,9 +223,9 @@ class TallyMachine(ArrayMachine):
 
     def _see_mark(self, state: State, number: int, position: Linear, type: Type, value: object) -> None:
         unmarked = _unmarked(state.blocks[number], type)
-        if unmarked is not None and is_multiple(position, type.size):
-            if self.compare_numbers(state, "==", value, unmarked[0]):
-                self.require(state, ">=", unmarked[1], type.size)
+        is_element = is_multiple(position, type.size)
+        if unmarked is not None and is_element and self.compare_numbers(state, "==", value, unmarked[0]):
+            self.require(state, ">=", unmarked[1], type.size)
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         block, position = state.blocks[pointer.block], linear(pointer.distance()).shifted(offset)
