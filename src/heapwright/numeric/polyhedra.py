@@ -17,6 +17,7 @@ class Polyhedron(Numbers):
         self.effort = effort
         #: Numbers that tests found to be at most 0. They say where a bound that grows may come to rest.
         self.guards: tuple[Linear, ...] = ()
+        self.inherited = 0  #: so many of them, at the front, come from before the last join
         self._tableau: Tableau | None = None  # It knows the symbols of the facts, and is built on demand.
         self._is_shared = False
         self._maxima: dict[Terms, int] = {}
@@ -24,7 +25,7 @@ class Polyhedron(Numbers):
     def copy(self) -> Numbers:
         twin = Polyhedron(self.effort)
         self._copy_to(twin)
-        twin.guards, twin._maxima = self.guards, self._maxima
+        twin.guards, twin.inherited, twin._maxima = self.guards, self.inherited, self._maxima
         twin._tableau = self._built() if self.facts else self._tableau
         twin._is_shared = self._is_shared = True
         return twin

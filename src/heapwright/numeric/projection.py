@@ -17,7 +17,7 @@ FAR: Final = 1 << 24
 _MOST_SUMS: Final = 16
 _MOST_TERMS: Final = 5
 _LARGEST_FACTOR: Final = 4096
-_MOST_GUARDS: Final = 64
+_MOST_GUARDS: Final = 48
 
 
 class Shadow:
@@ -31,15 +31,21 @@ class Shadow:
         for terms, span in store.facts.items():
             low, high = store.box(terms)
             self._add_faces(terms, (span[0] if span[0] > low else FAR, span[1] if span[1] < high else FAR))
-        guards = {(guard.terms, guard.constant): guard for guard in store.guards}
-        self._guards = [self._own(store.resolve(guard)) for guard in list(guards.values())[-_MOST_GUARDS:]]
+        recent = list(
+            {(guard.terms, guard.constant): guard for guard in store.guards[store.inherited :]}.values()
+        )
+        guards = [*store.guards[: store.inherited], *recent[-_MOST_GUARDS:]]
+        self._guards = [self._own(store.resolve(guard)) for guard in guards]
         self._substitute([self._own(n).plus(Linear(((i, -1),), 0)) for i, n in enumerate(numbers, 1)])
         #: For a direction, the bounds that tests have put on it.
         self.landmarks: dict[Terms, list[int]] = {}
-        for guard in self._guards:
+        self.inherited: dict[Terms, list[int]] = {}  #: likewise for the tests before the last join
+        for index, guard in enumerate(self._guards):
             if guard.terms and guard.terms[-1][0] <= self._shift and is_simple(guard.terms):
                 scale = abs(scale_of(guard.terms))
-                self.landmarks.setdefault(divided(guard.terms, scale), []).append(-guard.constant // scale)
+                (self.inherited if index < store.inherited else self.landmarks).setdefault(
+                    divided(guard.terms, scale), []
+                ).append(-guard.constant // scale)
         self._faces += [
             g for g in self._guards if g.terms and g.terms[-1][0] > self._shift and abs(g.constant) < FAR
         ]

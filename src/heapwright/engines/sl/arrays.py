@@ -33,6 +33,7 @@ from heapwright.result import GaveUp
 from heapwright.semantics.interpreter import Infeasible, where
 from heapwright.semantics.memory import (
     ELEMENT,
+    FOREIGN,
     NO_END,
     UNWRITTEN,
     Block,
@@ -244,8 +245,10 @@ class ArrayMachine(TextMachine):
                 raise GaveUp(_UNFOLLOWED, where(state))
 
     def may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
-        is_element = ELEMENT in (state.blocks[one.block].storage, state.blocks[other.block].storage)
-        return is_element or super().may_coincide(state, one, other)
+        storages = (state.blocks[one.block].storage, state.blocks[other.block].storage)
+        if ELEMENT not in storages:
+            return super().may_coincide(state, one, other)
+        return FOREIGN in storages or not (_is_inside(state, one) and _is_inside(state, other))
 
     def compare(self, state: State, operator: str, left: object, right: object) -> bool:
         if self._has_segments:
@@ -552,6 +555,11 @@ def _element_at(row: Row, position: Linear, size: int) -> Linear | None:
     return (
         start if inside + size <= row.stride and is_multiple(start.shifted(-row.base), row.stride) else None
     )
+
+
+def _is_inside(state: State, pointer: Pointer) -> bool:
+    position, size = linear(pointer.distance()), linear(state.blocks[pointer.block].size)
+    return at_most(state, linear(0), position) and at_most(state, position.shifted(1), size)
 
 
 def _is_known(state: State, segment: Segment, key: int) -> bool:

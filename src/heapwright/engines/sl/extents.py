@@ -82,6 +82,18 @@ def has_extents(block: Block) -> bool:
     return False
 
 
+def extents_in(data: tuple[tuple[int, object], ...]) -> list[tuple[int | None, int, int, int]]:
+    """To be shown: the key of each source, or None for the cell's size; the member; the stride; the gap."""
+    found: list[tuple[int | None, int, int, int]] = []
+    for ghost, code in data:
+        source, key = divmod(ghost_place(ghost), _KEYS)
+        if ghost_kind(ghost) == EXTENT and source != _NOTHING and isinstance(code, int):
+            found.append(
+                (None if source == _OWN_SIZE else source, key, code // _LARGEST_GAP, code % _LARGEST_GAP)
+            )
+    return found
+
+
 def measured_blocks(block: Block) -> list[int]:
     """Those that must be materialised before `restore`."""
     sources = [block.cells.get(ghost_place(key) // _KEYS) for key in _ghosts(block)]

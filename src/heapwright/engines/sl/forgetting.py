@@ -4,10 +4,12 @@
 from __future__ import annotations
 
 from heapwright.engines.sl.data import has_overflowed
+from heapwright.engines.sl.extremes import is_unconstrained
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.types import POINTER
 from heapwright.numeric.linear import Linear
-from heapwright.semantics.memory import UNWRITTEN, State, ghost_kind, key_of, key_offset, key_size
+from heapwright.semantics.memory import UNWRITTEN, Pointer, State, ghost_kind, key_of, key_offset, key_size
 
 
 def forget_numbers(state: State, survey: Survey) -> None:
@@ -39,6 +41,44 @@ def forget_numbers(state: State, survey: Survey) -> None:
                 or _is_outside(state, value, key)
             }
             block.fill = UNWRITTEN
+
+
+def forget_idle(state: State) -> None:
+    """Of variables in memory: what is never read again, and numbers of which nothing is known anyway."""
+    pointers: dict[int, int] = {}
+    symbols = [symbol for terms in state.numbers.facts for symbol, _ in terms]
+    values = [*state.held, *[value for frame in state.frames for value in frame.registers]]
+    for block in state.blocks.values():
+        values += [block.size, *block.cells.values()]
+        values += (
+            [Pointer(number, 0) for number in block.arguments] if isinstance(block, PredicateInstance) else []
+        )
+    for value in values:
+        if isinstance(value, Pointer):
+            pointers[value.block] = pointers.get(value.block, 0) + 1
+        number = value.index if isinstance(value, Pointer) else value
+        if isinstance(number, Linear):
+            symbols += [symbol for symbol, _ in state.numbers.resolve(number).terms]
+    for frame in state.frames:
+        is_calling = frame is not state.frames[-1]
+        live = frame.flow.live_during_call(frame.index) if is_calling else frame.flow.live[frame.index]
+        for index, value in enumerate(frame.registers):
+            if frame.flow.in_memory >> index & 1 and isinstance(value, Pointer):
+                is_dead = not live >> index & 1 and pointers[value.block] == 1
+                _forget_in(state, value.block, is_dead, symbols)
+
+
+def _forget_in(state: State, number: int, is_dead: bool, symbols: list[int]) -> None:
+    cells = state.blocks[number].cells
+    if is_dead and not any(isinstance(value, Pointer) for value in cells.values()):
+        block = state.writable(number)
+        block.cells, block.fill = {}, UNWRITTEN
+        return
+    for key, value in list(cells.items()) if state.blocks[number].fill == UNWRITTEN else ():
+        if key >= 0 and isinstance(value, Linear):
+            value = state.numbers.resolve(value)
+            if is_unconstrained(state.numbers, value, key) and symbols.count(value.terms[0][0]) == 1:
+                del state.writable(number).cells[key]
 
 
 def _is_outside(state: State, value: object, key: int) -> bool:

@@ -4,16 +4,32 @@ from __future__ import annotations
 
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
+from heapwright.engines.sl.extents import extents_in
 from heapwright.engines.sl.extremes import BETWEEN
 from heapwright.engines.sl.predicates import PredicateInstance
-from heapwright.engines.sl.rules import Grammar, Rule
+from heapwright.engines.sl.rows import Row, is_element, rows_of
+from heapwright.engines.sl.rules import LENT, ZEROED, Grammar, Rule
+from heapwright.engines.sl.strings import facts_of
 from heapwright.engines.sl.symbolic_heap import as_part
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.types import POINTER
-from heapwright.numeric.linear import Linear, Terms
+from heapwright.numeric.lattice import is_multiple
+from heapwright.numeric.linear import Linear, Terms, divided
 from heapwright.result import Invariant, Node, Position
-from heapwright.semantics.memory import LITERAL, Pointer, State, key_offset
+from heapwright.semantics.memory import (
+    LITERAL,
+    PENDING_TEXT,
+    TERMINATED,
+    Block,
+    Pointer,
+    State,
+    ghost_key,
+    ghost_kind,
+    ghost_place,
+    key_offset,
+)
 from heapwright.semantics.pictures import Drawing, field_at
+from heapwright.semantics.symbolic import linear
 
 _ORDERS = {
     LESS: "<",
@@ -39,6 +55,10 @@ class Glossary:
             rules = [self.analysis.book.rules[id] for id in grammar.rule_ids()]
             own = [len(rule.children) for rule in rules]
             kind = "cell" if max(own) == 0 else "list" if max(own) == 1 else "tree"
+            if grammar.shapes:
+                kind = "element"
+            elif not max(own) and all(_is_string(rule) for rule in rules):
+                kind = "string"
             self._names[grammar] = f"{kind}{len(self._names) + 1}"
         return self._names[grammar]
 
@@ -65,8 +85,10 @@ class Glossary:
             for key, name, offset in rule.links
         }
         fields |= {key: _datum(datum, key, rule) for key, datum in content.data}
-        cell = ", ".join(f"{_field(rule, key)}: {fields[key]}" for key in sorted(fields) if key >= 0)
-        parts = [f"x |-> {{{cell}}}"]
+        shown = [f"{_field(rule, key)}: {fields[key]}" for key in sorted(fields) if key >= 0]
+        shown += [_string_at(ghost_place(key), "_") for key in fields if ghost_kind(key) == TERMINATED]
+        is_null = content.is_element and content.fill == 0 and not shown
+        parts = [f"x |-> {{{'zeros' if is_null else ', '.join(shown)}}}"]
         for index, (root, arguments, _) in enumerate(rule.children):
             name = self.name(self.analysis.book.child(grammar, rule.id, index))
             parts.append(f"{name}({', '.join(_variable(n, count) for n in (root, *arguments))})")
@@ -77,7 +99,27 @@ class Glossary:
             if (link := labelled_link(key)) >= 0 and isinstance(order, int):
                 field = _field(rule, self.analysis.precision.ordered[-2 - key - 8 * link])
                 facts.append(f"x->{field} {_ORDERS[order]} x->{_field(rule, link)}->{field}")
+        for source, key, stride, gap in extents_in(content.data):
+            extent = fields[source] if source in dict(link[:2] for link in rule.links) else ""
+            name = (
+                "size(x)" if source is None else f"size({extent})" if extent else f"x->{_field(rule, source)}"
+            )
+            facts.append(
+                f"{name} >= {f'{stride}*' * (stride > 1)}x->{_field(rule, key)}{f' + {gap}' * (gap > 0)}"
+            )
         return " && ".join([" * ".join(parts), *facts])
+
+
+def _is_zeroed(block: Block) -> bool:
+    return isinstance(block, PredicateInstance) and block.grammar.shapes == {ZEROED}
+
+
+def _is_string(rule: Rule) -> bool:
+    return rule.content.type is None and ghost_key(TERMINATED) in dict(rule.content.data)
+
+
+def _string_at(start: int, length: str) -> str:
+    return f"strlen{f'(+{start})' * (start > 0)}: {length}"
 
 
 def _variable(number: int, parameters: int) -> str:
@@ -86,7 +128,13 @@ def _variable(number: int, parameters: int) -> str:
 
 def _field(rule: Rule, key: int) -> str:
     field = field_at(rule.content.type, key_offset(key))
-    return field.name if field else f"+{key_offset(key)}"
+    return (
+        field.name
+        if field
+        else "*"
+        if rule.content.is_element and not key_offset(key)
+        else f"+{key_offset(key)}"
+    )
 
 
 def _datum(datum: object, key: int, rule: Rule) -> str:
@@ -100,6 +148,8 @@ def _datum(datum: object, key: int, rule: Rule) -> str:
         if isinstance(datum, FunctionAddress)
         else "within its extremes"
         if datum is BETWEEN
+        else "into the block that its segment names"
+        if datum is LENT
         else "_"
     )
 
@@ -114,7 +164,7 @@ class Formula(Drawing):
         self._blocks = {variable.index: f"&{variable.name}" for variable in self._program.globals}
         self._symbols: dict[int, str] = {}
         for name, value, _ in reversed(self.variables()):
-            if isinstance(value, Pointer) and not value.offset:
+            if isinstance(value, Pointer) and not value.offset and value.index is None:
                 self._blocks.setdefault(value.block, name)
             elif (
                 isinstance(value, Linear)
@@ -122,12 +172,82 @@ class Formula(Drawing):
                 and (value.terms[0][1], value.constant) == (1, 0)
             ):
                 self._symbols.setdefault(value.terms[0][0], name)
+        for number, block in state.blocks.items() if glossary.analysis.precision.has_segments else ():
+            for key, value in block.cells.items() if number in self._blocks else ():
+                if (
+                    key >= 0
+                    and isinstance(value, Linear)
+                    and not value.constant
+                    and [k for _, k in value.terms] == [1]
+                ):
+                    self._symbols.setdefault(value.terms[0][0], self._place(number, key_offset(key)))
+
+    def _place(self, number: int, offset: int) -> str:
+        """As C would name it."""
+        name, field = self._blocks[number], field_at(self.type_of(number), offset)
+        if name.startswith("&"):
+            return name[1:] + (f".{field.name}" if field else f"[+{offset}]" * (offset > 0))
+        return f"{name}->{field.name}" if field else f"*({name}+{offset})"
+
+    def fields(self, number: int) -> list[tuple[str, object]]:
+        """With the size of an array, where its strings end, and its segments."""
+        block, found = self.state.blocks[number], super().fields(number)
+        if not self._glossary.analysis.precision.has_segments:
+            return found
+        if number in self._blocks:  # A number that is called after its cell needs no other mention.
+            own = [self._place(number, key_offset(key)) for key in block.cells if key >= 0]
+            found = [field for field in found if field[1] not in own]
+        if block.fill == PENDING_TEXT:
+            found.append(("strlen", self.number(linear(block.size).shifted(-1))))
+        elif isinstance(block.size, Linear):
+            found.insert(0, ("bytes", self.number(block.size)))
+        for fact in facts_of(block):
+            name, _, length = _string_at(
+                fact.start, self.number(fact.first and fact.first.shifted(-fact.start))
+            ).partition(": ")
+            found.append((name, length))
+        for row in rows_of(self.state, number):
+            found += self._segments(row)
+        return found
+
+    def _segments(self, row: Row) -> list[tuple[str, object]]:
+        found: list[tuple[str, object]] = []
+        prefix = f"+{row.base}" * (row.base > 0)
+        starts = [self._index(row, segment.start) for segment in row.segments]
+        for segment, start, end in zip(row.segments, starts, starts[1:], strict=False):
+            name = f"{prefix}[{start}]" if is_element(self.state, segment) else f"{prefix}[{start} .. {end})"
+            if segment.part < 0:
+                found.append((name, "_"))
+            elif _is_zeroed(self.state.blocks[segment.part]):
+                found.append((name, "NULL" if row.element.kind == POINTER else "zeros"))
+            elif row.element.is_aggregate or segment.borrowed or not segment.most:
+                found.append((name, Pointer(segment.part, 0)))
+            for key, least in segment.least.items():
+                field = field_at(row.element, key_offset(key))
+                member, low = name + (f".{field.name}" if field else ""), self.number(least)
+                if key not in segment.most:
+                    found.append((f"size({member})", f"at least {low}"))
+                else:
+                    block = f"{self.name(segment.borrowed[key])} + " if key in segment.borrowed else ""
+                    found.append((member, f"from {block}{low} to {block}{self.number(segment.most[key])}"))
+        return found
+
+    def _index(self, row: Row, position: Linear) -> str:
+        offset = position.shifted(-row.base)
+        if not is_multiple(offset, row.stride):
+            return f"({self.number(offset)})/{row.stride}"
+        return self._sum(divided(offset.terms, row.stride), offset.constant // row.stride)
 
     def name(self, number: int) -> str:
         return self._blocks.setdefault(number, f"_{number - self._glossary.analysis.globals + 1}")
 
     def number(self, value: object) -> str:
         if isinstance(value, Pointer):
+            block = self.state.blocks[value.block]
+            if isinstance(block, PredicateInstance) and block.grammar.shapes:
+                return self._instance(block)
+            if value.index is not None and self._glossary.analysis.precision.has_segments:
+                return f"{self.name(value.block)} + {self.number(value.distance())}"
             return (
                 self.name(value.block)
                 + (f"{value.offset:+}" if value.offset else "")
@@ -141,6 +261,8 @@ class Formula(Drawing):
         return " + ".join(parts + [str(constant)] * (bool(constant) or not terms)).replace("+ -", "- ")
 
     def _instance(self, instance: PredicateInstance) -> str:
+        if instance.grammar.shapes:
+            return f"each {self._glossary.name(instance.grammar)}"
         arguments = ", ".join(map(self.name, (instance.root, *instance.arguments)))
         text = f"{self._glossary.name(instance.grammar)}({arguments})"
         counts = [self.number(count) for count in instance.counts if count.terms or count.constant]
@@ -158,12 +280,15 @@ class Formula(Drawing):
 
     def text(self) -> str:
         spatial = []
+        hidden = {variable.index for variable in self._program.globals if variable.is_library_state}
         for number, block in self.state.blocks.items():
             if isinstance(block, PredicateInstance):
-                spatial += [self._instance(block)] * (number == block.root)
+                spatial += [self._instance(block)] * (number == block.root and not block.grammar.shapes)
             elif not block.alive:
                 spatial.append(f"freed({self.name(number)})")
-            elif block.storage != LITERAL and number != self._glossary.analysis.ghost:
+            elif (
+                block.storage != LITERAL and number != self._glossary.analysis.ghost and number not in hidden
+            ):
                 fields = (
                     f"{name}: {value if isinstance(value, str) else self.number(value)}"
                     for name, value in self.fields(number)
@@ -185,10 +310,19 @@ class Formula(Drawing):
         found = []
         for terms, (low, high) in spans.items():
             if all(symbol in self._symbols for symbol, _ in terms) and min(-low, high) < _FAR:
-                found.append(
-                    f"{low} <= " * (low > -_FAR) + self._sum(terms, 0) + f" <= {high}" * (high < _FAR)
-                )
+                found += self._comparisons(terms, low, high)
         return found
+
+    def _comparisons(self, terms: Terms, low: int, high: int) -> list[str]:
+        plus, minus = [tuple((symbol, sign * k) for symbol, k in terms if sign * k > 0) for sign in (1, -1)]
+        if not minus:
+            return [f"{low} <= " * (low > -_FAR) + self._sum(terms, 0) + f" <= {high}" * (high < _FAR)]
+        sides = [(minus, plus, -low), (plus, minus, high)]
+        return [
+            f"{self._sum(left, max(-gap - 1, 0))} {'<' if gap < 0 else '<='} {self._sum(right, max(gap, 0))}"
+            for left, right, gap in sides
+            if gap < _FAR
+        ]
 
 
 def invariants(

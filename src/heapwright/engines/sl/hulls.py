@@ -9,11 +9,12 @@ has made, after Simon and King, or else is given up.
 
 from __future__ import annotations
 
+from itertools import permutations
 from typing import Final
 
 from heapwright.engines.sl.relations import Slots
 from heapwright.numeric.lattice import Grid, image, spanning
-from heapwright.numeric.linear import INFINITY, Linear, Terms, combine, divided, scale_of
+from heapwright.numeric.linear import INFINITY, Linear, Terms, coefficient_of, combine, divided, scale_of
 from heapwright.numeric.polyhedra import Polyhedron
 from heapwright.numeric.projection import FAR, Shadow, unit
 
@@ -21,6 +22,9 @@ from heapwright.numeric.projection import FAR, Shadow, unit
 _OPEN_JOINS: Final = 8
 #: A bound that has grown so often on one grid is given up.
 _MOST_GROWTH: Final = 5
+#: Outside the head of a loop, so many joins may come before any bound is widened.
+_EXACT_JOINS: Final = 24
+_MOST_INHERITED: Final = 3
 _MOST_SUMS: Final = 12
 _MOST_PASSED: Final = 24
 _WIDEST_GAP: Final = 8
@@ -114,7 +118,7 @@ class _Side:
 class HullJoin:
     """`strides` are the sizes of elements, which make a number of bytes comparable with an index."""
 
-    def __init__(self, old: Slots, new: Slots, strides: list[int]) -> None:
+    def __init__(self, old: Slots, new: Slots, strides: list[int], widens: bool) -> None:
         limits = old.limits.copy()
         for place, (low, high) in new.limits.items():
             least, most = limits.get(place, (low, high))
@@ -137,7 +141,12 @@ class HullJoin:
             own = list(old.faces)
         else:
             own = self._survey(self._old)
-        offered = [] if new is old or hull.age >= _OPEN_JOINS else self._survey(self._new)
+        offered = (
+            []
+            if new is old or hull.age >= (_OPEN_JOINS if widens else _EXACT_JOINS)
+            else self._survey(self._new)
+        )
+        self._is_exact = not hull.age or (not widens and hull.age < _EXACT_JOINS)
         self._find_orders(strides)
         self._measure([*own, *self._limits], offered)
         self._bound()
@@ -148,6 +157,10 @@ class HullJoin:
         shadow = Shadow(side.store, side.symbols)
         for direction, landmarks in shadow.landmarks.items():
             self._landmarks[direction] = sorted({*landmarks, *self._landmarks.get(direction, [])})
+        # One that has come round the loop has been moved along by it, and would give way at each turn.
+        for direction, landmarks in shadow.inherited.items():
+            if not self._landmarks.get(direction) and self.slots.growth.get(direction, 0) < _MOST_INHERITED:
+                self._landmarks[direction] = sorted(set(landmarks))
         return shadow.directions
 
     def _find_orders(self, strides: list[int]) -> None:
@@ -170,30 +183,43 @@ class HullJoin:
                     self._add_order(other.times(stride).plus(one, -1), stride)
 
     def _add_order(self, gap: Linear, step: int) -> None:
-        if 0 < len(gap.terms) <= 3:
+        if 0 < len(gap.terms) <= 4:
             scale = abs(scale_of(gap.terms))
             marks = self._orders.setdefault(unit(gap.terms), [])
             marks += [(bound - gap.constant) // scale for bound in (-step, 0, step)]
 
     def _measure(self, own: list[Terms], offered: list[Terms]) -> None:
         """Of a direction that old has no face in, the new side may only offer what holds of both."""
-        is_exact = not self.slots.age
         for direction in dict.fromkeys(own):
             self._keep(direction, True)
         for direction in [d for d in dict.fromkeys(offered) if d not in self._bounds]:
-            self._keep(direction, is_exact)
+            self._keep(direction, self._is_exact)
         if self.slots.age < _TURNING_JOINS:
             for direction in [d for d in _turned(self._moves) if d not in self._bounds]:
                 self._keep(direction, False)
         # A face that moves may have hidden others.
         moving = {s for direction, move in self._moves.items() if move > 0 for s, _ in direction}
+        self._add_paces(moving)
+        tested = [direction for direction, landmarks in self._landmarks.items() if landmarks]
         hidden = [d for d in self._orders if d not in self._bounds and any(s in moving for s, _ in d)]
         hidden = [d for d in hidden if self._is_evident(d)]
-        for direction in [d for d in dict.fromkeys([*self._landmarks, *hidden]) if d not in self._bounds]:
+        for direction in [d for d in dict.fromkeys([*tested, *hidden]) if d not in self._bounds]:
             marks = self._marks(direction, self._old.reach(direction))
             marks = [mark for mark in marks if mark >= self._new.reach(direction)]
             if marks and min(marks) < FAR:
                 self._bounds[direction] = min(marks)
+
+    def _add_paces(self, moving: set[int]) -> None:
+        """Of `out <= 2 * n` and `i <= n`, where `n` stands still, a loop is likely to keep `out <= 2 * i`."""
+        tests = [Linear(d, -marks[0]) for d, marks in self._landmarks.items() if 1 < len(d) <= 3 and marks]
+        tests = [test for test in tests if any(symbol in moving and k > 0 for symbol, k in test.terms)]
+        for one, other in permutations(tests[:_MOST_SUMS], 2):
+            for symbol, factor in one.terms:
+                shared = coefficient_of(other.terms, symbol)
+                if factor < 0 and shared == -1:
+                    pace = one.plus(other, factor)
+                    if factor < -1 or len(pace.terms) > 2:
+                        self._add_order(pace, -factor)
 
     def _is_evident(self, direction: Terms) -> bool:
         """Whether an order is more than chance. Between constants it must be tight."""
@@ -213,15 +239,24 @@ class HullJoin:
         if new <= old:
             self._bounds[direction] = old
         elif may_grow:
-            self._bounds[direction] = self._widened(direction, old, new) if self.slots.age else new
+            self._bounds[direction] = new if self._is_exact else self._widened(direction, old, new)
 
     def _widened(self, direction: Terms, old: int, new: int) -> int:
         growth = self.slots.growth[direction] = self.slots.growth.get(direction, 0) + 1
         marks = self._marks(direction, new)
-        if growth > (_MOST_GROWTH if direction in self._limits or direction in self._landmarks else 1):
+        most = (
+            2 * _MOST_GROWTH
+            if direction in self._landmarks
+            else _MOST_GROWTH
+            if direction in self._limits
+            else 1
+        )
+        if growth > most:
             return INFINITY
         if marks:
-            return min(marks)
+            # The first turns of a loop run on constants, and so hide a test that may be one tighter.
+            is_early = len(direction) == 1 and self.slots.age == 1 and min(marks) > new + 1
+            return min(marks) - is_early
         if direction in self._limits:  # A point says nothing of the tests on its way.
             is_point = not image(direction, self._new.symbols).terms
             return new if is_point or (new - old > _LONGEST_CREEP and growth < 3) else INFINITY
@@ -245,6 +280,7 @@ class HullJoin:
                 hull.landmarks[direction] = kept
         guards = [Linear(d, -each) for d, landmarks in hull.landmarks.items() for each in landmarks]
         self._store.guards = tuple(sorted(guards, key=_length)[:_MOST_PASSED])
+        self._store.inherited = len(self._store.guards)
 
     def _type_limits(self) -> dict[Terms, int]:
         found: dict[Terms, int] = {}

@@ -9,7 +9,7 @@ from heapwright.analysis.stops import Unbounded
 from heapwright.budget import Budget
 from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder, has_computed_size
-from heapwright.engines.sl.forgetting import forget_numbers
+from heapwright.engines.sl.forgetting import forget_idle, forget_numbers
 from heapwright.engines.sl.garbage import Collector
 from heapwright.engines.sl.parts import Parts
 from heapwright.engines.sl.precision import Precision
@@ -93,6 +93,8 @@ class Machine(Symbolic):
         self.collect(state)
         if not self.precision.keeps_constants:
             forget_numbers(state, self.precision.survey)
+        if self.precision.has_segments:
+            forget_idle(state)
         self.fold(state)
         facts, work, self.book.work = len(state.numbers.facts), self.book.work + self.effort.take(), 0
         self.budget.spend(4 + 2 * len(state.blocks) + facts * (4 + facts // 16) + work)

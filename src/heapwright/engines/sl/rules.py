@@ -18,6 +18,7 @@ from typing import Final, TypeAlias
 
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
+from heapwright.semantics.memory import TERMINATED, ghost_kind
 
 #: For each parameter, twice its role, plus 1 if it is out. The role is the least link that points to it.
 Signature: TypeAlias = tuple[int, ...]
@@ -25,7 +26,7 @@ Signature: TypeAlias = tuple[int, ...]
 Link: TypeAlias = tuple[int, int, int]
 #: A root, arguments, and their signature.
 Child: TypeAlias = tuple[int, tuple[int, ...], Signature]
-#: Of an element of an array: the keys of its pointers to other blocks, or one of the three below.
+#: Of an element of an array: the keys of its pointers and its strings, or one of the three below.
 Shape: TypeAlias = frozenset[int]
 #: Successors, by `edge(rule, child)`.
 Edges: TypeAlias = dict[int, frozenset[int]]
@@ -109,7 +110,7 @@ class Rule:
         content = self.content
         keys = [link[0] for link in self.links] + [key for key, datum in content.data if datum is LENT]
         if keys:
-            return frozenset(keys)
+            return frozenset(keys + [-key for key, _ in content.data if ghost_kind(key) == TERMINATED])
         known = [datum for _, datum in content.data if datum is not None]
         if not known:
             return ZEROED if content.fill == 0 and not content.data else BLANK

@@ -18,7 +18,7 @@ from heapwright.engines.sl.machine import Machine
 from heapwright.forms.expressions import Binary, Constant, Expression, Signed
 from heapwright.numeric.linear import INFINITY, Linear, scale_of
 from heapwright.numeric.projection import unit
-from heapwright.semantics.memory import FACTOR, State, ghost_key, ghost_kind, ghost_place
+from heapwright.semantics.memory import FACTOR, GIVEN, Pointer, State, ghost_key, ghost_kind, ghost_place
 from heapwright.semantics.symbolic import linear
 
 _PRODUCTS: Final = "products"
@@ -115,6 +115,14 @@ class SizeMachine(Machine):
             state.numbers.assume(rest.plus(part, -divisor), 0, divisor - 1)
         return state.numbers.resolve(whole.plus(linear(state.derived[about])))
 
+    def _may_wrap(self, state: State, pointer: Pointer) -> bool:
+        """No bound comes to rest at this test."""
+        self.notes_guards = False
+        try:
+            return super()._may_wrap(state, pointer)
+        finally:
+            self.notes_guards = self.precision.has_segments
+
     def should_split(self, value: Linear) -> bool:
         return self.precision.has_segments or super().should_split(value)
 
@@ -157,9 +165,11 @@ class SizeMachine(Machine):
         state.derived[_PRODUCTS] = products
         pinned = self.folder.pinned(state) if products else []
         for number, block in list(state.blocks.items()):
-            for key in [key for key in block.cells if key < 0 and ghost_kind(key) == FACTOR]:
-                del state.writable(number).cells[key]
-            if number in pinned and has_computed_size(block):
+            keys = [key for key in block.cells if key < 0 and ghost_kind(key) == FACTOR]
+            if number == self.ghost or number not in pinned:
+                for key in keys:
+                    del state.writable(number).cells[key]
+            elif not keys and has_computed_size(block) and block.storage != GIVEN:
                 _keep(state, products, linear(block.size), number, 0)
         if state.frames and not state.frames[-1].flow.is_head[state.frames[-1].index]:
             for place, product in enumerate(passing):  # A test may be waiting for it.
@@ -167,7 +177,13 @@ class SizeMachine(Machine):
         for depth, frame in enumerate(state.frames, 1):
             for index, value in enumerate(frame.registers):
                 if isinstance(value, Linear):
-                    _keep(state, products, value, self.ghost, (depth << _REGISTER_BITS) + index)
+                    _keep(
+                        state,
+                        [each for each in products if each.left.terms and each.right.terms],
+                        value,
+                        self.ghost,
+                        (depth << _REGISTER_BITS) + index,
+                    )
 
 
 def _keep(state: State, products: list[Product], value: Linear, holder: int, place: int) -> None:

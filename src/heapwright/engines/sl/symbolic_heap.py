@@ -105,10 +105,13 @@ class SymbolicHeap:
         return len(self.parts) == len(other.parts)
 
     def join(self, other: SymbolicHeap, book: Predicates, precision: Precision, rounds: int) -> SymbolicHeap:
-        slots = self.slots
+        slots, frames = self.slots, self.sample.frames
+        is_between_heads = (
+            bool(frames) and frames[-1].index > 0 and not frames[-1].flow.is_head[frames[-1].index]
+        )
         if other is self or not slots.includes(other.slots):
             slots = (
-                HullJoin(slots, other.slots, sorted(precision.survey.strides)[:4]).slots
+                HullJoin(slots, other.slots, sorted(precision.survey.strides)[:4], not is_between_heads).slots
                 if precision.has_segments
                 else Join(slots, other.slots, rounds, precision).slots
             )
