@@ -197,9 +197,8 @@ class Analysis(TallyMachine):
                     joins += 1
                     is_head = frame.flow.is_head[frame.index]
                     patience = self._patience(frame, is_head)
-                    unrolled = (
-                        0 if self.whole.has_segments and not frame.flow.function.is_model else _UNROLLED
-                    )
+                    is_exact = not self.whole.has_segments or frame.flow.function in self.whole.survey.exact
+                    unrolled = _UNROLLED if is_exact else 0
                     is_due = is_head and (joins > unrolled or (bool(sources) and _is_open_loop(frame)))
                     if is_due or state.forks > patience:
                         self.may_complete = self.may_complete or is_in_endless_loop(state)
@@ -217,7 +216,7 @@ class Analysis(TallyMachine):
     def _patience(self, frame: Frame, is_head: bool) -> int:
         if is_head:
             return 2 if frame.flow.function.is_model else 0
-        if self.whole.has_segments and frame.flow.function.is_model:
+        if self.whole.has_segments and frame.flow.function in self.whole.survey.exact:
             return _MODEL_PATIENCE
         return 0 if self._is_wide else _PATIENCE
 

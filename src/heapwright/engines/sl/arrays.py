@@ -126,7 +126,7 @@ class ArrayMachine(TextMachine):
         """A pointer that moves from element to element gets an `index`, even if that is a constant."""
         element, whole = step.type.target, step.left.type.target
         is_array = whole is not None and whole.kind == ARRAY and whole.target is element
-        if element is None or not element.size or state.frames[-1].flow.function.is_model:
+        if element is None or not element.size or state.frames[-1].flow.function in self.precision.survey.exact:
             return self.operate(state, step.operator, start, distance, step.type)
         if is_array and whole is not None and whole.size:
             start = self._inside_element(state, start, whole.size)
@@ -356,7 +356,7 @@ class ArrayMachine(TextMachine):
         """A walk along an array may meet it before any step has laid it out."""
         frame = state.frames[-1]
         command = frame.flow.code[frame.index]
-        if pointer.index is not None and isinstance(command, Access) and not frame.flow.function.is_model:
+        if pointer.index is not None and isinstance(command, Access) and frame.flow.function not in self.precision.survey.exact:
             element, position = command.owner or type, state.numbers.resolve(linear(pointer.distance()))
             block = state.blocks[pointer.block]
             is_bare = block.type is None and not has_rows(block) and self._needs_row(element)

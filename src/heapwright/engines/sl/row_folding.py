@@ -28,6 +28,7 @@ from heapwright.engines.sl.rules import BLANK, LENT, ZEROED, Grammar, Shape
 from heapwright.engines.sl.strings import at_most, facts_of, span
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.commands import HEAP
+from heapwright.numeric.lattice import is_multiple
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.interpreter import where
 from heapwright.semantics.memory import (
@@ -176,8 +177,27 @@ class RowFolder:
                 segment.part = -1
         marks: dict[Segment, bool] = {}
         while (index := self._next_merge(state, row, marks)) >= 0:
+            index = self._spare(state, row, index)
             row.segments[index] = self._merged(state, row, row.segments[index], row.segments.pop(index + 1))
             marks = {s: is_marked for s, is_marked in marks.items() if s in row.segments}
+
+    def _spare(self, state: State, row: Row, index: int) -> int:
+        """Of two that are to merge, cuts off what the counter of a loop has yet to reach. Gives the first."""
+        segments, survey = row.segments, self._folder.precision.survey
+        if self._kind(state, row, segments[index]) == self._kind(state, row, segments[index + 1]):
+            return index
+        whole = _shapes(state, segments[index]) | _shapes(state, segments[index + 1])
+        for place in (index + 1, index) if len(segments) <= _MOST_KEPT else ():
+            segment = segments[place]
+            if segment.part >= 0 and _shapes(state, segment) != whole:
+                start, end = segment.start, segments[place + 1].start
+                for position in _counted_positions(state, row, survey):
+                    is_inside = at_most(state, start, position) and at_most(state, position, end)
+                    if is_inside and not at_most(state, end, position) and not at_most(state, position, start):
+                        twin = segment.like(position, self.predicate(state, _grammar(state, segment)))
+                        segments.insert(place + 1, twin)
+                        return index + (place == index)
+        return index
 
     def _next_merge(self, state: State, row: Row, marks: dict[Segment, bool]) -> int:
         """The first of two segments that should merge, or -1."""
@@ -332,6 +352,20 @@ def _positions(state: State, row: Row, survey: Survey) -> list[tuple[int, Linear
         elif isinstance(value, Linear):
             found.append((name, value.times(row.stride).shifted(row.base)))
     return found
+
+
+def _counted_positions(state: State, row: Row, survey: Survey) -> list[Linear]:
+    """Those of the variables that count, or walk along the array."""
+    found = []
+    for frame in state.frames:
+        counters = survey.counters.get(frame.flow.function, 0) & survey.subscripts.get(frame.flow.function, 0)
+        for index, value in enumerate(frame.registers):
+            if isinstance(value, Pointer) and value.block == row.number and value.index is not None:
+                found.append(linear(value.distance()))
+            elif isinstance(value, Linear) and counters >> index & 1:
+                found.append(value.times(row.stride).shifted(row.base))
+    positions = [state.numbers.resolve(position) for position in found]
+    return [position for position in positions if is_multiple(position.shifted(-row.base), row.stride)]
 
 
 def _holds_lists(row: Row) -> bool:

@@ -70,12 +70,14 @@ class Survey:
         self.headers = {0}  #: the sizes of structs, and the offsets of their last members
         self.steps = {0}
         self.most_variables = 0  #: that may be NULL, and are live at once
+        #: The models whose loops run on known strings, and so are followed turn by turn.
+        self.exact = {each for each in program.functions.values() if each.is_model and program.language == "c"}
         constants = {0}
         stored: dict[tuple[Type | None, int], set[int]] = {}
         for function in program.functions.values():
             self.indices[function] = 0
-            self.subscripts[function] = 0 if function.is_model else _subscripts(function)
-            self.counters[function] = 0 if function.is_model else _counters(function)
+            self.subscripts[function] = 0 if function in self.exact else _subscripts(function)
+            self.counters[function] = 0 if function in self.exact else _counters(function)
             self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
                 self.has_strings |= isinstance(command, Intrinsic) and command.operation not in _NO_STRINGS
@@ -111,7 +113,7 @@ class Survey:
                 ):
                     address = command.address
                     key = key_of(command.offset, command.type)
-                    is_counter = not function.is_model and (command.owner or not isinstance(address, Binary))
+                    is_counter = function not in self.exact and (command.owner or not isinstance(address, Binary))
                     self.counter_keys.update([key] if is_counter else [])
                     self.varying.add((address.index if isinstance(address, Global) else command.owner, key))
                 if isinstance(command, Load) and type is not None and command.type.target is type:
@@ -169,7 +171,7 @@ class Survey:
 
     def _note(self, function: Function, operation: Binary, constants: set[int]) -> None:
         element = operation.type.target
-        if element is not None and not function.is_model:
+        if element is not None and function not in self.exact:
             is_step = not isinstance(operation.right, Constant) or operation.left.type.target is element
             self._walks = self._walks or is_step
             self.looks_behind |= holds_pointer(element) and _subtracts(operation)
