@@ -114,6 +114,7 @@ EXTENT: Final = 17  #: see `sl/extents.py`
 FACTOR: Final = 18  #: three in a row are two numbers and their product
 TALLY: Final = 19  #: see `sl/tallies.py`, also for the next
 UNMARKED: Final = 20
+PACKED: Final = 21  #: like `ROW`, while the block is folded
 _KINDS: Final = 32
 _FAR: Final = 1 << 40
 

@@ -11,12 +11,22 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget
-from heapwright.engines.sl.extents import Extents, has_extents, measured_blocks, restore
+from heapwright.engines.sl.extents import Extents, has_extents, measured_blocks, note_count, restore
 from heapwright.engines.sl.folding import has_computed_size
+from heapwright.engines.sl.garbage import targets
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.row_editing import RowEditor
-from heapwright.engines.sl.row_folding import LEAST_SIZE, WRITTEN_AT, RowFolder, all_rows, holders_of, prune
+from heapwright.engines.sl.row_folding import (
+    LEAST_SIZE,
+    WRITTEN_AT,
+    RowFolder,
+    all_rows,
+    check_open_elements,
+    holders_of,
+    prune,
+)
+from heapwright.engines.sl.row_packing import can_pack, count_of, pack, unpack
 from heapwright.engines.sl.rows import Row, Segment, has_rows, is_element, rows_of
 from heapwright.engines.sl.rules import LENT
 from heapwright.engines.sl.spanning import Orientation
@@ -53,6 +63,14 @@ _LARGEST_HEADER: Final = 128
 _UNFOLLOWED: Final = "what happens to a pointer that may have come from an array is beyond the proof"
 
 
+class Rounding:
+    def __init__(self, base: int, stride: int, is_up: bool, position: Linear) -> None:
+        self.base = base
+        self.stride = stride
+        self.is_up = is_up
+        self.position = position
+
+
 class ArrayMachine(TextMachine):
     def __init__(
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
@@ -83,7 +101,27 @@ class ArrayMachine(TextMachine):
                 super().fold(state)
                 rows = all_rows(state)
             self._row_folder.fold(state, rows)
+            while self._pack(state, rows):
+                super().fold(state)
+                rows = all_rows(state)
+                self._row_folder.fold(state, rows)
+            check_open_elements(state, rows)
             self.collect(state)
+
+    def _pack(self, state: State, rows: list[Row]) -> bool:
+        """Readies the innermost arrays of owners to be folded, and tells whether there were any."""
+        loose = [] if self.precision.counted else self._row_folder.loose_rows(state, rows)
+        loose = [row for row in loose if can_pack(state, row)]
+        for row in loose:
+            pack(state, row)
+        if loose:
+            self._note_extents(state, holders_of(state))
+        for row in loose:
+            count = count_of(row)
+            for number, block in list(state.blocks.items()) if count is not None else []:
+                if count is not None and (number == row.number or row.number in targets(block)):
+                    note_count(state, number, row.number, count)
+        return bool(loose)
 
     def _note_extents(self, state: State, holders: dict[int, int]) -> None:
         if any(has_computed_size(block) for block in state.blocks.values()):
@@ -94,6 +132,8 @@ class ArrayMachine(TextMachine):
 
     def materialise(self, state: State, number: int) -> None:
         super().materialise(state, number)
+        if self._has_segments:
+            unpack(state, number)
         if self._has_segments and has_extents(state.blocks[number]):
             for owned in measured_blocks(state.blocks[number]):
                 self.materialise(state, owned)
@@ -126,7 +166,11 @@ class ArrayMachine(TextMachine):
         """A pointer that moves from element to element gets an `index`, even if that is a constant."""
         element, whole = step.type.target, step.left.type.target
         is_array = whole is not None and whole.kind == ARRAY and whole.target is element
-        if element is None or not element.size or state.frames[-1].flow.function in self.precision.survey.exact:
+        if (
+            element is None
+            or not element.size
+            or state.frames[-1].flow.function in self.precision.survey.exact
+        ):
             return self.operate(state, step.operator, start, distance, step.type)
         if is_array and whole is not None and whole.size:
             start = self._inside_element(state, start, whole.size)
@@ -161,8 +205,7 @@ class ArrayMachine(TextMachine):
 
     def _prepare(self, state: State, start: Pointer, element: Type, size: int) -> None:
         """Lays out the array that begins here, if it needs a row. `size` is 0 where it is not known."""
-        if isinstance(state.blocks[start.block], PredicateInstance):
-            self.materialise(state, start.block)
+        self.materialise(state, start.block)
         base = start.offset if start.index is None else -1
         if start.bounds is not None and not size:
             base, size = (
@@ -356,7 +399,11 @@ class ArrayMachine(TextMachine):
         """A walk along an array may meet it before any step has laid it out."""
         frame = state.frames[-1]
         command = frame.flow.code[frame.index]
-        if pointer.index is not None and isinstance(command, Access) and frame.flow.function not in self.precision.survey.exact:
+        if (
+            pointer.index is not None
+            and isinstance(command, Access)
+            and frame.flow.function not in self.precision.survey.exact
+        ):
             element, position = command.owner or type, state.numbers.resolve(linear(pointer.distance()))
             block = state.blocks[pointer.block]
             is_bare = block.type is None and not has_rows(block) and self._needs_row(element)
@@ -411,9 +458,17 @@ class ArrayMachine(TextMachine):
 
     def _rounded(self, state: State, row: Row, position: Linear, is_up: bool) -> Linear:
         """The same each time that a case split has the command start again."""
-        about = (row.number, row.base, is_up)
-        known = self.recalled(state, about)
-        return known or self.remember(state, about, self._editor.rounded(state, row, position, is_up))
+        for about, number in (state.scratch or {}).items():
+            if isinstance(about, Rounding) and (about.base, about.stride, about.is_up) == (
+                row.base,
+                row.stride,
+                is_up,
+            ):
+                gap = state.numbers.resolve(about.position.plus(position, -1))
+                if not gap.terms and not gap.constant:
+                    return state.numbers.resolve(number)
+        rounding = Rounding(row.base, row.stride, is_up, position)
+        return self.remember(state, rounding, self._editor.rounded(state, row, position, is_up))
 
     def havoc(self, state: State, target: Pointer, size: object) -> None:
         address = self._located(state, target, size, True)
@@ -469,6 +524,12 @@ class ArrayMachine(TextMachine):
             )
         for row in rows:
             start, end = self._covered(state, row, source, size)
+            if source.block != target.block and not is_multiple(end.shifted(-row.base), row.stride):
+                whole = self._rounded(state, row, end, False)
+                if self.compare_numbers(state, ">", whole, start):
+                    if self.compare_numbers(state, ">", end, whole):
+                        self.havoc(state, target.at(whole.plus(shift)), end.plus(whole, -1))
+                    end = whole
             if not self._move(state, row, start, end, target.block, shift):
                 self.havoc(state, target.at(start.plus(shift)), end.plus(start, -1))
         self.wrote(state, target, size)

@@ -3,8 +3,8 @@
 
 A list of `struct { size_t length; char *text; }` is of no use unless each `text` has `length` bytes. So a
 cell that is folded gets ghost cells, each of which says that an extent is at least `stride * member + gap`.
-The extent is the cell's own size, the size of a block that it alone points to, another member, or 0. They
-become constraints again before the program next touches the cell, so nothing can outdate them.
+The extent is the cell's own size, the size of a block that it alone points to, another member, or 0. Others say
+that a member counts the elements of an array that is packed. All become constraints again before the program next touches the cell, so nothing can outdate them.
 """
 
 from __future__ import annotations
@@ -12,6 +12,9 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.sl.folding import has_computed_size
+from heapwright.engines.sl.row_packing import count_of
+from heapwright.engines.sl.rows import rows_of
+from heapwright.engines.sl.strings import span
 from heapwright.engines.sl.survey import Survey
 from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.semantics.memory import (
@@ -75,6 +78,20 @@ class Extents:
         return False
 
 
+def note_count(state: State, number: int, array: int, count: Linear) -> None:
+    """Notes the members that equal the count of an array's elements. The array is the cell, or is its own."""
+    cells = state.blocks[number].cells
+    links = [key for key, value in cells.items() if isinstance(value, Pointer) and value.block == array]
+    for source in [_OWN_SIZE] if array == number else [key for key in links if 0 <= key < _KEYS]:
+        for key, member in list(cells.items()):
+            if (
+                0 <= key < _KEYS
+                and isinstance(member, Linear)
+                and span(state, member.plus(count, -1)) == (0, 0)
+            ):
+                _put(state, number, _KEYS + source, key, 0, 0)
+
+
 def has_extents(block: Block) -> bool:
     for key in block.cells:  # noqa: SIM110
         if key < 0 and ghost_kind(key) == EXTENT:
@@ -87,7 +104,7 @@ def extents_in(data: tuple[tuple[int, object], ...]) -> list[tuple[int | None, i
     found: list[tuple[int | None, int, int, int]] = []
     for ghost, code in data:
         source, key = divmod(ghost_place(ghost), _KEYS)
-        if ghost_kind(ghost) == EXTENT and source != _NOTHING and isinstance(code, int):
+        if ghost_kind(ghost) == EXTENT and source != _NOTHING and source < _KEYS and isinstance(code, int):
             found.append(
                 (None if source == _OWN_SIZE else source, key, code // _LARGEST_GAP, code % _LARGEST_GAP)
             )
@@ -96,7 +113,7 @@ def extents_in(data: tuple[tuple[int, object], ...]) -> list[tuple[int | None, i
 
 def measured_blocks(block: Block) -> list[int]:
     """Those that must be materialised before `restore`."""
-    sources = [block.cells.get(ghost_place(key) // _KEYS) for key in _ghosts(block)]
+    sources = [block.cells.get(ghost_place(key) // _KEYS % _KEYS) for key in _ghosts(block)]
     return [source.block for source in sources if isinstance(source, Pointer)]
 
 
@@ -108,7 +125,15 @@ def restore(state: State, number: int) -> bool:
         assert isinstance(code, int)
         source, key = divmod(ghost_place(ghost), _KEYS)
         stride, gap = divmod(code, _LARGEST_GAP)
-        holder = block.cells.get(source)
+        holder = block.cells.get(source % _KEYS)
+        if source >= _KEYS:
+            rows = rows_of(state, holder.block if isinstance(holder, Pointer) else number)
+            count = count_of(rows[0]) if len(rows) == 1 else None
+            if count is not None and not state.numbers.assume(
+                count.plus(_member(state, block, key), -1), 0, 0
+            ):
+                return False
+            continue
         if source in (_OWN_SIZE, _NOTHING):
             extent = linear(block.size if source == _OWN_SIZE else 0)
         elif isinstance(holder, Pointer):

@@ -108,6 +108,12 @@ class Folder:
                 pinned += [number] + [
                     v.block for k, v in block.cells.items() if k < 0 and isinstance(v, Pointer)
                 ]
+            elif (
+                self.precision.has_segments
+                and with_rows
+                and any(has_rows(state.blocks[p.block]) for p in pointers)
+            ):
+                pinned.append(number)  # Its members may count the elements.
             if block.storage == ELEMENT and block.alive:
                 pinned.append(number)
             elif block.storage != HEAP and block.alive:

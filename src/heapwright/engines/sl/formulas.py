@@ -7,6 +7,7 @@ from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
 from heapwright.engines.sl.extents import extents_in
 from heapwright.engines.sl.extremes import BETWEEN
 from heapwright.engines.sl.predicates import PredicateInstance
+from heapwright.engines.sl.row_packing import ELEMENTS
 from heapwright.engines.sl.rows import Row, is_element, rows_of
 from heapwright.engines.sl.rules import LENT, ZEROED, Grammar, Rule
 from heapwright.engines.sl.strings import facts_of
@@ -85,7 +86,11 @@ class Glossary:
             for key, name, offset in rule.links
         }
         fields |= {key: _datum(datum, key, rule) for key, datum in content.data}
-        shown = [f"{_field(rule, key)}: {fields[key]}" for key in sorted(fields) if key >= 0]
+        shown = [
+            f"{'each' if key == ELEMENTS else _field(rule, key)}: {fields[key]}"
+            for key in sorted(fields)
+            if key >= 0
+        ]
         shown += [_string_at(ghost_place(key), "_") for key in fields if ghost_kind(key) == TERMINATED]
         is_null = content.is_element and content.fill == 0 and not shown
         parts = [f"x |-> {{{'zeros' if is_null else ', '.join(shown)}}}"]

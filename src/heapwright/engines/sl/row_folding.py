@@ -146,9 +146,6 @@ class RowFolder:
             for segment in row.segments:
                 if is_element(state, segment) and _is_closed(state, segment.part, holders):
                     self._close(state, segment)
-            if len([segment for segment in row.segments if is_element(state, segment)]) > _MOST_OPEN:
-                reason = "the elements of an array share what they point to, in a way that no predicate fits"
-                raise Unbounded(reason, where(state) if state.frames else None)
             self._merge(state, row)
             for index, segment in enumerate(row.segments[1:]):
                 state.numbers.note_guard(row.segments[index].start.plus(segment.start, -1))
@@ -157,6 +154,25 @@ class RowFolder:
                     state, row, row.segments[-1].start, self._folder.precision.survey
                 )
             row.save(state)
+
+    def loose_rows(self, state: State, rows: list[Row]) -> list[Row]:
+        """Those of arrays that have one holder, and that no variable points or counts towards."""
+        pinned, holders = self._folder.pinned(state, False), holders_of(state)
+        arrays = [row.number for row in rows]
+        loose = [
+            r for r in rows if r.number not in pinned and holders[r.number] == arrays.count(r.number) == 1
+        ]
+        current: list[int] = []
+        for row in rows if loose else []:
+            starts = [
+                state.numbers.resolve(p) for _, p in _positions(state, row, self._folder.precision.survey)
+            ]
+            elements = [segment for segment in row.segments if is_element(state, segment)]
+            current += [
+                s.part for s in elements if any(span(state, s.start.plus(p, -1)) == (0, 0) for p in starts)
+            ]
+        near = closure(state.blocks, current)
+        return [row for row in loose if row.number not in near]
 
     def _close(self, state: State, segment: Segment) -> None:
         block = state.writable(segment.part)
@@ -193,7 +209,11 @@ class RowFolder:
                 start, end = segment.start, segments[place + 1].start
                 for position in _counted_positions(state, row, survey):
                     is_inside = at_most(state, start, position) and at_most(state, position, end)
-                    if is_inside and not at_most(state, end, position) and not at_most(state, position, start):
+                    if (
+                        is_inside
+                        and not at_most(state, end, position)
+                        and not at_most(state, position, start)
+                    ):
                         twin = segment.like(position, self.predicate(state, _grammar(state, segment)))
                         segments.insert(place + 1, twin)
                         return index + (place == index)
@@ -266,6 +286,13 @@ class RowFolder:
             merged.most[key] = greater_of(numbers, first.most[key], last.most[key])
         if key in first.borrowed:
             merged.borrowed[key] = first.borrowed[key]
+
+
+def check_open_elements(state: State, rows: list[Row]) -> None:
+    for row in rows:
+        if len([segment for segment in row.segments if is_element(state, segment)]) > _MOST_OPEN:
+            reason = "the elements of an array share what they point to, in a way that no predicate fits"
+            raise Unbounded(reason, where(state) if state.frames else None)
 
 
 def all_rows(state: State) -> list[Row]:
@@ -430,7 +457,11 @@ def _is_sized_from_outside(state: State, block: Block) -> bool:
 def _values(state: State) -> list[object]:
     values = [value for frame in state.frames for value in frame.registers]
     for block in state.blocks.values():
-        values += [value for key, value in block.cells.items() if key >= 0 and block.storage != LITERAL]
+        values += [
+            value
+            for key, value in block.cells.items()
+            if key >= 0 and block.storage not in (LITERAL, ELEMENT)
+        ]
     return values
 
 

@@ -71,7 +71,9 @@ class Survey:
         self.steps = {0}
         self.most_variables = 0  #: that may be NULL, and are live at once
         #: The models whose loops run on known strings, and so are followed turn by turn.
-        self.exact = {each for each in program.functions.values() if each.is_model and program.language == "c"}
+        self.exact = {
+            each for each in program.functions.values() if each.is_model and program.language == "c"
+        }
         constants = {0}
         stored: dict[tuple[Type | None, int], set[int]] = {}
         for function in program.functions.values():
@@ -113,7 +115,9 @@ class Survey:
                 ):
                     address = command.address
                     key = key_of(command.offset, command.type)
-                    is_counter = function not in self.exact and (command.owner or not isinstance(address, Binary))
+                    is_counter = function not in self.exact and (
+                        command.owner or not isinstance(address, Binary)
+                    )
                     self.counter_keys.update([key] if is_counter else [])
                     self.varying.add((address.index if isinstance(address, Global) else command.owner, key))
                 if isinstance(command, Load) and type is not None and command.type.target is type:
