@@ -167,7 +167,8 @@ def proves(engine, parsed):
             )
             summarised(precisions, task.program)
             return bool(Refinement(Strategy(task, survey), precisions).run(Budget(60, STEPS["sl"] // 2)))
-        return prover_for(engine, task_of(parsed, engine)).run(Budget(60, STEPS[engine])).verdict == "proved"
+        steps = STEPS[engine] * (2 if engine == "sl" and Survey(parsed).has_arrays() else 1)
+        return prover_for(engine, task_of(parsed, engine)).run(Budget(60, steps)).verdict == "proved"
     except GaveUp:
         return False
 

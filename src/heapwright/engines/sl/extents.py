@@ -3,8 +3,9 @@
 
 A list of `struct { size_t length; char *text; }` is of no use unless each `text` has `length` bytes. So a
 cell that is folded gets ghost cells, each of which says that an extent is at least `stride * member + gap`.
-The extent is the cell's own size, the size of a block that it alone points to, another member, or 0. Others say
-that a member counts the elements of an array that is packed. All become constraints again before the program next touches the cell, so nothing can outdate them.
+The extent is the cell's own size, the size of a block that it alone points to, another member, or 0. Others
+say that a member counts the elements of an array that is packed. All become constraints again before the
+program next touches the cell, so nothing can outdate them.
 """
 
 from __future__ import annotations

@@ -24,6 +24,7 @@ from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rows import has_rows
 from heapwright.engines.sl.rules import (
+    DEAD_ELEMENT,
     DEAD_HEAP,
     DEAD_STACK,
     IN_ARRAY,
@@ -63,6 +64,7 @@ from heapwright.semantics.memory import (
 )
 from heapwright.semantics.symbolic import beyond, linear
 
+_ENDED: Final = {HEAP: DEAD_HEAP, ELEMENT: DEAD_ELEMENT}
 _MOST_LINKS: Final = 8
 _LARGEST_CELL: Final = 56
 _MOST_PARAMETERS: Final = 4
@@ -207,7 +209,7 @@ class Folder:
         known = tuple([order for order in orders if order[2] != ANY_ORDER])
         return self._book.content(
             Content(
-                size if block.alive else DEAD_HEAP if block.storage == HEAP else DEAD_STACK,
+                size if block.alive else _ENDED.get(block.storage, DEAD_STACK),
                 block.type,
                 block.alive,
                 block.fill,

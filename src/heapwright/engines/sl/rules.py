@@ -35,8 +35,9 @@ GHOST_ROLES: Final = 1 << 56
 #: The sizes of blocks that have ended.
 DEAD_HEAP: Final = -1
 DEAD_STACK: Final = -2
+DEAD_ELEMENT: Final = -3  #: its address may still lie in a live array
 #: Less its stride, the size of an element of an array, which is no block of the program's.
-IN_ARRAY: Final = -3
+IN_ARRAY: Final = -4
 #: The datum of a pointer into the block that the element's segment has borrowed.
 LENT: Final = "lent"
 BLANK: Final[Shape] = frozenset([-1])
@@ -113,7 +114,7 @@ class Rule:
             return frozenset(keys + [-key for key, _ in content.data if ghost_kind(key) == TERMINATED])
         known = [datum for _, datum in content.data if datum is not None]
         if not known:
-            return ZEROED if content.fill == 0 and not content.data else BLANK
+            return BLANK if content.fill else _OTHER if content.data else ZEROED
         return ZEROED if all(datum == 0 for datum in known) else _OTHER
 
 

@@ -9,7 +9,7 @@ from heapwright.engines.sl.data import assume_order, instantiate, label_key
 from heapwright.engines.sl.extremes import BETWEEN, between
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
-from heapwright.engines.sl.rules import DEAD_STACK, IN_ARRAY, Grammar, Rule, provided_by
+from heapwright.engines.sl.rules import DEAD_ELEMENT, DEAD_STACK, IN_ARRAY, Grammar, Rule, provided_by
 from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
 from heapwright.forms.program import Program
 from heapwright.numeric.linear import INFINITY, Linear
@@ -138,7 +138,7 @@ class Unfolder:
             part.enter(state.blocks)
         size = instantiate(state.numbers, content.size)
         assert isinstance(size, (int, Linear))
-        cell = Block(size, STACK if size == DEAD_STACK else HEAP)
+        cell = Block(size, STACK if size == DEAD_STACK else ELEMENT if size == DEAD_ELEMENT else HEAP)
         if content.is_element and isinstance(size, int):
             cell = Block(IN_ARRAY - size, ELEMENT)
         state.blocks[instance.root] = cell
