@@ -37,7 +37,10 @@ class _MainStrategy(Strategy):
         precisions = precisions_for_main(task, survey)
         self._local = LocalRefinement(task.program, precisions)
         self._for_arrays = for_arrays(survey, precisions[0].summarised) if survey.has_arrays() else []
-        self._hurried = precisions[0] if self._for_arrays else None
+        is_wide = (
+            precisions[0].keeps_apart or precisions[0].joins_variables
+        )  # Those for arrays would multiply.
+        self._hurried = precisions[0] if self._for_arrays and not is_wide else None
         self.refinement = Refinement(self, [precisions[0], *self._for_arrays[:1], *precisions[1:]])
 
     def attempt(self, precision: Precision, budget: Budget) -> Attempt:
