@@ -43,7 +43,7 @@ def proofs_with_segments(task):
 
 @pytest.mark.parametrize("path", CORRECT, ids=lambda path: path.stem)
 def test_a_correct_program_is_proved(path):
-    assert check(path, engine="sl", timeout=300).verdict == "proved"
+    assert check(path, Options(engine="sl", timeout=300)).verdict == "proved"
 
 
 @pytest.mark.parametrize("path", CORRECT, ids=lambda path: path.stem)
@@ -87,7 +87,7 @@ def test_an_array_of_the_size_of_a_counted_struct_loses_no_run(tmp_path):
 
 
 def test_an_invariant_shows_segments_and_strings():
-    result = check(TESTS.parent / "examples" / "c" / "lines.c", show_invariants=True, timeout=300)
+    result = check(TESTS.parent / "examples" / "c" / "lines.c", Options(show_invariants=True, timeout=300))
     assert any("[0 .. count): each element1}" in case for case in result.invariants[0].cases)
     assert any("string" in line and "x |-> {*: e1}" in line for line in result.notes)
 
@@ -112,4 +112,4 @@ def test_an_array_of_java_grows_by_copying(tmp_path, start, verdict):
             while (count > 0) items[--count].value = 1;
         }}
     }}""")
-    assert check(path, timeout=300).verdict == verdict
+    assert check(path, Options(timeout=300)).verdict == verdict
