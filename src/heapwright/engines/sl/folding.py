@@ -378,7 +378,11 @@ def _pin_containers(state: State, path: list[int], pinned: list[int]) -> None:
         block = state.blocks[number]
         if isinstance(block, PredicateInstance) or not block.alive or block.storage != HEAP or number in path:
             continue
-        if has_computed_size(block) if block.type is None else not _is_recursive(block.type):
+        if (
+            has_computed_size(block) or has_rows(block)
+            if block.type is None
+            else not _is_recursive(block.type)
+        ):
             is_chain = block.type is None and holder.type is None and holder.storage == HEAP
             if not is_chain:
                 pinned.append(number)

@@ -15,6 +15,7 @@ from heapwright.forms.commands import (
     Access,
     Allocate,
     Assign,
+    Bulk,
     Call,
     Free,
     Input,
@@ -60,6 +61,7 @@ class Survey:
         self._pointer_keys: dict[Type, list[int]] = {}
         self.has_strings = False  #: whether any is measured
         self._walks = False
+        self._has_ranges = False  # that the user's code fills or copies, and whose size is computed
         self.computes = False
         self.compares = False
         self.multiplies = False  #: two numbers of which neither is a constant
@@ -82,6 +84,8 @@ class Survey:
             self.counters[function] = 0 if function in self.exact else _counters(function)
             self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
+                if isinstance(command, Bulk) and not function.is_model:
+                    self._has_ranges |= not isinstance(command.arguments[-1], Constant)
                 self.has_strings |= isinstance(command, Intrinsic) and command.operation not in _NO_STRINGS
                 type = (
                     command.owner
@@ -149,8 +153,8 @@ class Survey:
         self.most_sizes = sorted({size for size in fixed if size >= _SMALLEST_BUFFER} | {2 * LONGEST_INPUT})
 
     def has_arrays(self) -> bool:
-        """Whether the program goes through any, or makes room for strings of many lengths."""
-        return self._walks or (self.has_strings and self._computes_sizes)
+        """Whether the program goes through any, or makes room for strings or ranges of many lengths."""
+        return self._walks or ((self.has_strings or self._has_ranges) and self._computes_sizes)
 
     def pointer_keys(self, type: Type) -> list[int]:
         if type not in self._pointer_keys:
