@@ -48,6 +48,7 @@ class Function:
         self.code: list[Command] = []
         self.annotations: list[Annotation] = []  #: its contract, from the definition or a prototype
         self.is_public = True  #: defined in the input itself, and not static
+        self.is_linked = False  #: defined by another file of the command, which has a result of its own
         self.is_offered = False  #: defined in another file, and declared in a header of the input
         self.is_called = True  #: all but the initialiser are
         self.catches_overflow = False  #: it runs where Java code catches a stack overflow

@@ -252,7 +252,7 @@ class Numbers:
         own: Terms = ((symbol, 1),)
         self.solved[symbol] = value
         for other, known in self.solved.items():
-            if coefficient_of(known.terms, symbol):
+            if known.terms and coefficient_of(known.terms, symbol):
                 self.solved[other] = self.resolve(known)
         facts = [(terms, span) for terms, span in self.facts.items() if coefficient_of(terms, symbol)]
         holes = [hole for hole in self.holes if coefficient_of(hole[0], symbol)]

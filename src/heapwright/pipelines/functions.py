@@ -132,10 +132,13 @@ def _chosen_functions(program: Program, specification: Specification, options: O
     return [
         function
         for function in defined
-        if function.name in specification.contracts
-        or specification.invariants_of(function)
-        or function.name == program.entry
-        or (is_library and function.is_public)
+        if not (is_library and function.is_linked)
+        and (
+            function.name in specification.contracts
+            or specification.invariants_of(function)
+            or function.name == program.entry
+            or (is_library and function.is_public)
+        )
     ]
 
 

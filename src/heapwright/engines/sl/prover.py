@@ -40,7 +40,7 @@ class _MainStrategy(Strategy):
         is_wide = (
             precisions[0].keeps_apart or precisions[0].joins_variables
         )  # Those for arrays would multiply.
-        self._hurried = precisions[0] if self._for_arrays and not is_wide else None
+        self._hurried = precisions[0] if survey.goes_through_arrays() and not is_wide else None
         self.refinement = Refinement(self, [precisions[0], *self._for_arrays[:1], *precisions[1:]])
 
     def attempt(self, precision: Precision, budget: Budget) -> Attempt:

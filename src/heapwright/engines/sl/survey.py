@@ -154,7 +154,11 @@ class Survey:
 
     def has_arrays(self) -> bool:
         """Whether the program goes through any, or makes room for strings or ranges of many lengths."""
-        return self._walks or ((self.has_strings or self._has_ranges) and self._computes_sizes)
+        return self.goes_through_arrays() or (self._has_ranges and self._computes_sizes)
+
+    def goes_through_arrays(self) -> bool:
+        """One element at a time, which an analysis without segments follows cell by cell."""
+        return self._walks or (self.has_strings and self._computes_sizes)
 
     def pointer_keys(self, type: Type) -> list[int]:
         if type not in self._pointer_keys:

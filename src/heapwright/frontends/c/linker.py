@@ -140,6 +140,7 @@ class Linker:
                 name, unit.name_position(cursor), result
             )
             function.is_model, function.is_static = is_model, not is_external(cursor)
+            function.is_linked = has_body and unit is not self.primary and not is_model
             function.is_public = (
                 has_body and function.position.file == self.primary.path and is_external(cursor)
             )
