@@ -49,6 +49,7 @@ class Options(NamedTuple):
     emit: str = ""  #: a language into which the input is translated
     output: str = ""  #: where `emit` and `explore` write
     show_invariants: bool = False
+    show_contracts: bool = False
     show_proof: bool = False
     pictures: bool = False  #: draw traces and invariants
 

@@ -95,6 +95,8 @@ class Part(NamedTuple):
     checks: int | None = None  #: of a function in C or Java, and of the static functions that it calls
     open: tuple[OpenCheck, ...] = ()
     is_in_program: bool = False  #: it was checked on the runs of a `main`, and not by itself
+    requires: str = ""  #: of a library's function: the precondition under which it is proved
+    relies_on: tuple[str, ...] = ()  #: the functions that are not proved, and that its proof trusts
 
 
 class Stats(NamedTuple):

@@ -16,6 +16,7 @@ _SWITCHES = {
     "--assume-shapes": "accept the contracts that are guessed from types",
     "--strict-api": "every fault that a client of a library can cause refutes it",
     "--show-invariants": "print the loop invariants that were found",
+    "--show-contracts": "print what each function of a library was found to need and to give",
     "--show-proof": "print the separation logic proof, or where it stuck",
 }
 _SETTINGS = {

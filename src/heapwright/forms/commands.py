@@ -24,6 +24,8 @@ LIBRARY: Final = "library"  #: the C library's own, such as a stream: it never l
 
 #: No string, input, or count of nodes passes this, unless a property says otherwise.
 LONGEST_INPUT: Final = 1 << 29
+#: In a library, no allocation of more bytes than this succeeds, so that a capacity can double in an `int`.
+ELEMENTS_LIMIT: Final = 1 << 29
 #: A larger local, variable-length array or `alloca` overflows the stack.
 LARGEST_LOCAL: Final = 8 << 20
 

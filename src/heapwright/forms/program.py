@@ -47,12 +47,15 @@ class Function:
         self.registers: list[Register] = []
         self.code: list[Command] = []
         self.annotations: list[Annotation] = []  #: its contract, from the definition or a prototype
-        self.is_public = True  #: defined in the input itself, and not static
+        self.of_clients: list[Annotation] = []  #: in its place, one that has only `requires client`
+        self.is_public = True  #: defined in the input itself, and not static unless that is a header
         self.is_linked = False  #: defined by another file of the command, which has a result of its own
         self.is_offered = False  #: defined in another file, and declared in a header of the input
         self.is_called = True  #: all but the initialiser are
         self.catches_overflow = False  #: it runs where Java code catches a stack overflow
         self.is_model = False  #: our own model of a library function; its steps count as the call's
+        self.is_variadic = False  #: its last parameter leads to the further arguments
+        self.read_only = 0  #: a bit for each parameter that points to `const`
         self.is_static = False  #: no other file can call it
         #: If it has no body, or an `Unmodelled` command. None then means that it may name anything.
         self.mentions: Mentions | None = None

@@ -56,6 +56,7 @@ class Loop:
 class Specification:
     def __init__(self) -> None:
         self.contracts: dict[str, Contract] = {}  #: by the function's key in `Program.functions`
+        self.of_clients: dict[str, list[Clause]] = {}  #: the contracts that have only `requires client`
         self.loops: dict[Mark, Loop] = {}
         self.assertions: dict[Mark, list[Clause]] = {}
         self.definitions: list[Definition] = []
@@ -81,6 +82,13 @@ class Specification:
         contract = self.contracts.get(function.name)
         clauses = (contract.clauses() if contract else []) + self.invariants_of(function)
         return mentions_shape([clause.term for clause in clauses])
+
+
+def parameter_names(function: Function) -> list[str]:
+    """One that lives in memory arrives in an unnamed register, which follows its variable."""
+    before = [function.registers[max(parameter.index - 1, 0)] for parameter in function.parameters]
+    pairs = zip(function.parameters, before, strict=True)
+    return [parameter.name or variable.name * variable.in_memory for parameter, variable in pairs]
 
 
 def struct_parameters(function: Function) -> list[Register]:

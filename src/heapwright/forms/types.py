@@ -31,6 +31,8 @@ class Type:
         self.signed = signed
         self.target = target
         self.fields: list[Field] = []
+        self._is_recursive: bool | None = None
+        self.read_only = 0  #: of a function, a bit for each parameter that points to `const`
         self.precision = 0  #: of floating point, the bits of the significand; a value is its bit pattern
         bits = 8 * size if kind in (INTEGER, POINTER, FLOAT) else 0
         self.lowest: int = -(1 << (bits - 1)) if signed else 0
@@ -47,6 +49,23 @@ class Type:
         if self.lowest <= number <= self.highest:
             return number
         return (number - self.lowest) % (self.highest - self.lowest + 1) + self.lowest
+
+    def reaches(self, goal: Type) -> bool:
+        """By one pointer, element or member, or more."""
+        seen, waiting = {self}, [self]
+        for each in waiting:
+            for part in [field.type for field in each.fields] + ([each.target] if each.target else []):
+                if part is goal:
+                    return True
+                if part not in seen and part.kind != FUNCTION:
+                    seen.add(part)
+                    waiting.append(part)
+        return False
+
+    def reaches_itself(self) -> bool:
+        if self._is_recursive is None:
+            self._is_recursive = self.reaches(self)
+        return self._is_recursive
 
     def scalars(self) -> list[Field]:
         """Every scalar inside, named by its path, such as `link.next` or `children[0]`."""

@@ -166,7 +166,7 @@ def _library(
     options: Options,
     budget: Budget,
 ) -> Result | None:
-    """The functions without a contract, if the library has constructors."""
+    """The functions without a contract, against their clients."""
     obligations = [
         ProofObligations(program, specification, function) for function in functions if function.is_public
     ]
@@ -174,9 +174,9 @@ def _library(
     is_library = program.entry not in program.functions and not options.entry and program.language == "c"
     if not (plain and is_library) or options.engine not in ("auto", "sl", "bounded"):
         return None
-    from heapwright.clients.c.check import check_library
+    from heapwright.clients.check import check_library
 
-    return check_library(program, plain, options, budget)
+    return check_library(program, specification, plain, options, budget)
 
 
 def _check_library_function(program: Program, function: Function, options: Options, budget: Budget) -> Result:

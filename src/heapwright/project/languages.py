@@ -38,12 +38,14 @@ def by_extension(path: str) -> Language | None:
 
 
 def reads_c(path: str, override: str) -> bool:
-    return (override or getattr(by_extension(path), "name", "")) in ("c", "task")
+    name = "c" if path.endswith(".h") else getattr(by_extension(path), "name", "")
+    return (override or name) in ("c", "task")
 
 
 def language_of(path: str, override: str) -> Language:
+    """A header is an input only where it is named, so it is not among the extensions of C."""
     named = (language for language in LANGUAGES if language.name == override)
-    language = next(named, None) if override else by_extension(path)
+    language = next(named, None) if override else LANGUAGES[0] if path.endswith(".h") else by_extension(path)
     if language is None:
         names = ", ".join(language.name for language in LANGUAGES)
         raise Rejected(Position(path), f"cannot tell the language; give --language, one of: {names}", "usage")

@@ -89,7 +89,10 @@ class Confirmer:
 
     def told(self, run: Replay, most_steps: int) -> Counterexample | None:
         """Of a concrete run that has met a fault."""
-        found = self._fault(run.used(), most_steps, self.budget)
+        return self.replayed(run.used(), most_steps)
+
+    def replayed(self, witness: Witness, most_steps: int) -> Counterexample | None:
+        found = self._fault(witness, most_steps, self.budget)
         return None if found is None else self._simplified(found, most_steps, False)
 
     def _simplified(self, found: _Faulty, most_steps: int, shrink: bool) -> Counterexample | None:

@@ -41,7 +41,7 @@ def _kind(program: Program, command: Command) -> str:
         return command.id
     if isinstance(command, Call):
         callee = _callee(program, command)
-        return "" if callee is not None and _is_inner(callee) else "call"
+        return "" if callee is not None and is_inner(callee) else "call"
     if isinstance(command, commands.Bulk | commands.Intrinsic | commands.Unmodelled):
         return "call"
     if isinstance(command, Access) and program.checks.memory and not _is_in_variable(command):
@@ -74,7 +74,7 @@ def _is_function(type: Type | None) -> bool:
     return type is not None and type.kind == FUNCTION
 
 
-def _is_inner(function: Function) -> bool:
+def is_inner(function: Function) -> bool:
     """Whether its checks count as its callers'. A contract stands in for the body."""
     return function.is_static and bool(function.code) and not function.is_model and not function.annotations
 
@@ -257,13 +257,52 @@ def _blame(ledger: _Ledger, result: Result) -> set[Position]:
     return blamed
 
 
+class Tally:
+    """For the functions of a library, each of which has doubts of its own."""
+
+    def __init__(self, program: Program, names: list[str]) -> None:
+        self._ledger = _Ledger(program, names)
+        self._owned = self._ledger.owned()
+        self._checks = list(self._ledger.numbers)
+
+    def _own(self, name: str) -> list[_Check]:
+        mask = self._owned.get(name, 0)
+        return [self._checks[number] for number in range(mask.bit_length()) if mask >> number & 1]
+
+    def all_open(self, part: Part) -> Part:
+        message = f"not proved, as `{part.name}` is not"
+        own = self._own(part.name) or [_Check(part.position, "leak")]
+        return part._replace(checks=len(own), open=tuple(sorted(OpenCheck(c.position, "unproved", message) for c in own)))
+
+    def with_open(self, part: Part, doubts: dict[Place, Doubt]) -> Part:
+        """A doubt in a callee that has checks of its own is one in each call that may lead there."""
+        ledger, own = self._ledger, set(self._own(part.name))
+        found: dict[_Check, Doubt] = {}
+        for (name, command), doubt in doubts.items():
+            function = ledger.program.functions[name]
+            check = _Check(function.position, "leak")
+            if command is not None:
+                check = _Check(command.position, _kind(ledger.program, command))
+            if name != part.name and not (is_inner(function) and ledger.own.get(name, 0) & self._owned[part.name]):
+                found |= {call: doubt._replace(position=call.position) for call in own if doubt.is_own and call.kind == "call" and call not in found}
+            elif (doubt.is_own or check in own) and (doubt.is_own or check not in found):
+                found[check] = doubt
+        if doubts and not found:
+            found[_Check(part.position, "leak")] = next(iter(doubts.values()))
+        open = [
+            OpenCheck(each.position, each.cause, each.message.replace("{}", ledger.quoter.quoted(each.position), 1), _HINTS.get(each.cause, ""))
+            for each in found.values()
+        ]
+        return part._replace(checks=len(own | found.keys()), open=tuple(sorted(open)))
+
+
 def with_counts(program: Program, result: Result) -> Result:
     """For functions that were each checked by themselves, and so have all their checks proved, or none."""
-    ledger = _Ledger(program, [part.name for part in result.functions])
+    ledger = _Ledger(program, [part.name for part in result.functions if part.checks is None])
     owned, parts = ledger.owned(), []
     checks = list(ledger.numbers)
     for part in result.functions:
-        if part.name in owned:
+        if part.name in owned and part.checks is None:
             own = [check for number, check in enumerate(checks) if owned[part.name] >> number & 1]
             message = f"not proved, as `{part.name}` is not"
             open = [OpenCheck(check.position, "unproved", message) for check in own if not _is_safe(part)]

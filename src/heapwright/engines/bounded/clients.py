@@ -1,141 +1,116 @@
 # compiled: heap
-"""The search over a library's clients, in order of their number of public calls."""
+"""Runs one call of a library on plain numbers, from a state that earlier calls have left."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from heapwright.budget import Budget
-from heapwright.engines.bounded.search import Search
-from heapwright.forms.commands import Load
+from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.forms.commands import Allocate, Branch, Call, Command, Free, Input
+from heapwright.forms.expressions import Register
+from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import Type
+from heapwright.forms.types import BOOL, POINTER
+from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
-from heapwright.semantics.counterexample import Confirmer, Counterexample
 from heapwright.semantics.interpreter import Infeasible, where
-from heapwright.semantics.memory import Pointer, State
-from heapwright.semantics.narration import Narrator
-from heapwright.semantics.witness import Witness, events_of
+from heapwright.semantics.memory import Frame, Pointer, State
+from heapwright.semantics.replay import Replay
+from heapwright.semantics.witness import Witness
 
-_MOST_SAMPLES: Final = 50
-_CALL: Final = "call"
-_COST_OF_A_CALL: Final = 4
+_LONGEST_CALL: Final = 20_000
 
 
-def is_public_call(state: State, function: Function, client: str) -> bool:
-    """Whether the client, whose functions stand in the file `client`, is about to enter the library."""
-    frames = state.frames
-    return bool(frames) and frames[-1].flow.function.position.file == client != function.position.file
+class CallReplay(Replay):
+    """Afterwards there are `outputs`, or a `fault`, or neither if the run could not be followed to its end.
 
+    The allocation with the number `failing` fails. A callback gives one answer for the same arguments: it
+    orders them, or with `equates` it says whether they are equal.
+    """
 
-def _called(state: State) -> list[object]:
-    return [event.values[0] for event in events_of(state.history) if event.kind == _CALL]
+    def __init__(self, program: Program, budget: Budget, client: set[Function], flows: dict[Function, Flow]) -> None:
+        super().__init__(program, budget, Witness())
+        self._client, self._flows = client, flows
+        self.failing = -1
+        self.equates = False
+        self.outputs: list[object] | None = None
+        self.fault: Fault | None = None
+        self.place = Position("")
+        self.handed: set[int] = set()  #: the blocks that callbacks were given
+        self.reached: set[Command] = set()
+        self.outcomes: set[tuple[Branch, bool]] = set()
 
+    def perform(self, state: State, driver: Function, arguments: list[object]) -> None:
+        self.state = state
+        registers: list[object] = [None] * len(driver.registers)
+        registers[: len(arguments)] = arguments
+        state.frames.insert(0, Frame(Flow(driver), 0, registers))
+        try:
+            while self.steps < _LONGEST_CALL:
+                frame = state.frames[-1]
+                self.reached.add(frame.flow.code[frame.index])
+                self.steps += 1
+                if not self.step(state):
+                    break
+        except Fault as fault:
+            self.fault, self.place = fault, where(state)
+        except (OutOfTime, OutOfSteps):
+            raise
+        except (GaveUp, Infeasible):
+            pass
+        self.budget.spend(self.steps)
 
-class PublicCall:
-    def __init__(self, function: Function, arguments: list[object], step: int) -> None:
-        self.function = function
-        self.arguments = arguments
-        self.step = step  #: its place in the trace
-        self.after: State | None = None
-        self.zeros: list[str] = []  #: the fields of its parameters that it found to be 0
-
-
-class ClientNarrator(Narrator):
-    def __init__(self, program: Program, budget: Budget, witness: Witness) -> None:
-        super().__init__(program, budget, witness)
-        self.calls: list[PublicCall] = []
-        self.is_fickle = False  #: a callback gave two answers for the same arguments
-        self._depth = -1
-        self._question: tuple[object, ...] = ()
-        self._answers: dict[tuple[object, ...], object] = {}
-
-    def enter(self, state: State, function: Function, arguments: list[object]) -> None:
-        if self._depth >= 0 and function.position.file == self.program.file:
-            self._question = (
-                function,
-                *((a.block, a.offset) if isinstance(a, Pointer) else a for a in arguments),
-            )
-        if self._depth < 0 and function.is_called and is_public_call(state, function, self.program.file):
-            self.calls.append(PublicCall(function, arguments, len(self.trace)))
-            self._depth = len(state.frames)
-        super().enter(state, function, arguments)
-
-    def resume(self, state: State, result: object) -> None:
-        super().resume(state, result)
-        if self._question and isinstance(result, int):
-            self.is_fickle |= self._answers.setdefault(self._question, result) != result
-        self._question = ()
-        if len(state.frames) == self._depth:
-            self.calls[-1].after = state.copy()
-            self._depth = -1
-
-    def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
-        value = super().load(state, pointer, offset, type)
-        command = state.frames[-1].flow.code[state.frames[-1].index]
-        if self._depth >= 0 and isinstance(value, int) and value == 0 and isinstance(command, Load):
-            call = self.calls[-1]
-            for index, parameter in enumerate(call.function.parameters):
-                argument = call.arguments[index]
-                if isinstance(argument, Pointer) and argument.block == pointer.block:
-                    place = f"{parameter.name}->{command.field}" if command.field else f"*{parameter.name}"
-                    call.zeros.append(place + (" != 0" if type.target is None else " != \\null"))
-        return value
-
-
-class ClientConfirmer(Confirmer):
-    def __init__(self, program: Program, budget: Budget) -> None:
-        super().__init__(program, budget)
-        self.narrators: list[ClientNarrator] = []
-
-    def narrator(self, witness: Witness) -> Narrator:
-        self.narrators.append(ClientNarrator(self.program, self.budget, witness))
-        return self.narrators[-1]
-
-
-class ClientSearch(Search):
-    """Goes on after a fault. Keeps one for each place and set of functions that were called."""
-
-    def __init__(self, program: Program, budget: Budget) -> None:
-        self._confirmer = ClientConfirmer(program, budget)
-        super().__init__(program, budget, self._confirmer)
-        self.faults: list[tuple[Counterexample, ClientNarrator]] = []
-        self.samples: list[tuple[State, int, Type]] = []  #: finished containers: the header and its type
-        self.once = ""  #: a function that a client calls at most once
-        self.has_grown = False  #: one of them has had several nodes
-        self._kinds: set[object] = set()
-
-    def fork(self, state: State) -> State:
-        if state.frames[-1].flow.function.position.file == self.program.file:
-            state.depth -= 1  # Choosing a call costs nothing, and making it does.
-        return super().fork(state)
+    def call(self, state: State, command: Call) -> bool:
+        if len(state.frames) == 1 and not self.callee(state, command).code:
+            self.outputs = [self.evaluate(state, argument) for argument in command.arguments]
+            state.frames = []
+            return False
+        return super().call(state, command)
 
     def enter(self, state: State, function: Function, arguments: list[object]) -> None:
-        if is_public_call(state, function, self.program.file):
-            if function.name == self.once and function in _called(state):
-                raise Infeasible
-            state.depth += _COST_OF_A_CALL
-            self.note(state, _CALL, (function,))
-        elif function.position.file == self.program.file:
-            state.depth += 1
+        if function in self._client and not any(isinstance(each, (Call, Free)) for each in function.code):
+            self.handed.update([argument.block for argument in arguments if isinstance(argument, Pointer)])
         super().enter(state, function, arguments)
 
-    def leave(self, state: State, result: object) -> bool:
-        function = state.frames[-1].flow.function
-        header = function.result.target
-        if function.position.file == self.program.file and header is not None and isinstance(result, Pointer):
-            self.has_grown = self.has_grown or len(state.live_heap()) > 3 or state.depth > 4 * _COST_OF_A_CALL
-            if len(self.samples) < _MOST_SAMPLES:
-                self.samples.append((state.copy(), result.block, header))
-        return super().leave(state, result)
+    def test(self, state: State, command: Branch) -> bool:
+        taken = super().test(state, command)
+        if command.position.file and not state.frames[-1].flow.function.is_model:
+            self.outcomes.add((command, taken))
+        return taken
 
-    def examine(self, state: State, fault: Fault) -> None:
-        called = _called(state)
-        kind = (fault.id, where(state), frozenset(called[:-1]), tuple(called[-1:]))
-        if kind not in self._kinds:
-            self._kinds.add(kind)
-            super().examine(state, fault)
-            self.budget.spend(500)
-            if self.found is not None:
-                self.faults.append((self.found, self._confirmer.narrators[-1]))
-                self.found = None
+    def allocation_fails(self, state: State, command: Allocate) -> bool:
+        self.failures.append(int(len(self.failures) == self.failing))
+        return self.failures[-1] == 1
+
+    def input(self, state: State, command: Input, target: Register) -> object:
+        frame = state.frames[-1]
+        if frame.flow.function not in self._client:
+            return super().input(state, command, target)
+        keys = [self._key(state, frame.registers[each.index]) for each in frame.flow.function.parameters]
+        is_result = target.type is frame.flow.function.result
+        answer = keys[0] if keys else 0
+        if target.type.kind == POINTER:
+            answer = answer if is_result and answer > 4096 and isinstance(frame.registers[0], int) else 0
+        elif not is_result:
+            answer = 9
+        elif len(keys) > 1 and _are_alike(frame.flow.function):
+            is_equality = self.equates or target.type is BOOL
+            answer = int(keys[0] == keys[1]) if is_equality else (keys[0] > keys[1]) - (keys[0] < keys[1])
+        else:
+            answer = answer >> 4 if answer > 4096 else answer
+            answer = answer & 1 if target.type is BOOL or (self.equates and target.type.signed) else answer
+        self.sources.append(command.source)
+        self.inputs.append(target.type.wrap(answer))
+        return self.inputs[-1]
+
+    def _key(self, state: State, value: object) -> int:
+        """What a callback may tell its argument by: a number, or the first bytes that a pointer leads to."""
+        if not isinstance(value, Pointer):
+            return value if isinstance(value, int) else 0
+        block = state.blocks[value.block]
+        first = [block.cells[key] for key in sorted(block.overlapping(value.offset, 1))]
+        return sum([cell for cell in first if isinstance(cell, int)])
+
+
+def _are_alike(callback: Function) -> bool:
+    return callback.parameters[0].type.kind == callback.parameters[1].type.kind

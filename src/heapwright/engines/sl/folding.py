@@ -43,7 +43,6 @@ from heapwright.engines.sl.spanning import Orientation, Spanning
 from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.expressions import Constant
-from heapwright.forms.types import Type
 from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.semantics.memory import (
     ELEMENT,
@@ -381,24 +380,12 @@ def _pin_containers(state: State, path: list[int], pinned: list[int]) -> None:
         if (
             has_computed_size(block) or has_rows(block)
             if block.type is None
-            else not _is_recursive(block.type)
+            else not block.type.reaches_itself()
         ):
             is_chain = block.type is None and holder.type is None and holder.storage == HEAP
             if not is_chain:
                 pinned.append(number)
                 _pin_containers(state, [*path, number], pinned)
-
-
-def _is_recursive(type: Type) -> bool:
-    seen, waiting = {type}, [type]
-    for each in waiting:
-        for part in [field.type for field in each.fields] + ([each.target] if each.target else []):
-            if part is type:
-                return True
-            if part not in seen:
-                seen.add(part)
-                waiting.append(part)
-    return False
 
 
 def has_computed_size(block: Block) -> bool:

@@ -11,9 +11,12 @@ from heapwright.engines.sl.row_packing import ELEMENTS
 from heapwright.engines.sl.rows import Row, is_element, rows_of
 from heapwright.engines.sl.rules import LENT, ZEROED, Grammar, Rule
 from heapwright.engines.sl.strings import facts_of
-from heapwright.engines.sl.symbolic_heap import as_part
+from heapwright.engines.sl.symbolic_heap import SymbolicHeap, as_part
+from heapwright.forms.commands import Return
 from heapwright.forms.expressions import FunctionAddress
-from heapwright.forms.types import POINTER
+from heapwright.forms.flow import Flow
+from heapwright.forms.program import Function
+from heapwright.forms.types import NOTHING, POINTER, Type
 from heapwright.numeric.lattice import is_multiple
 from heapwright.numeric.linear import Linear, Terms, divided
 from heapwright.result import Invariant, Node, Position
@@ -22,6 +25,7 @@ from heapwright.semantics.memory import (
     PENDING_TEXT,
     TERMINATED,
     Block,
+    Frame,
     Pointer,
     State,
     ghost_key,
@@ -352,23 +356,20 @@ def invariants(
     return found, tuple(glossary.definitions())
 
 
-def container_invariants(
-    analysis: Analysis, file: str, with_pictures: bool
+def object_invariants(
+    analysis: Analysis, cases: list[tuple[object, SymbolicHeap]], position: Position, with_pictures: bool
 ) -> tuple[tuple[Invariant, ...], tuple[str, ...]]:
-    """For a library: what holds of a container, called `self`, between the calls of its client."""
-    glossary = Glossary(analysis)
-    formulas = []
-    for heap in analysis.entries():
-        for frame in heap.sample.frames[-1:]:
-            flow = frame.flow
-            if (
-                flow.function.position.file == analysis.program.file
-                and flow.is_head[frame.index]
-                and not any(flow.is_head[: frame.index])
-            ):
-                formulas.append(Formula(heap.state(len(analysis.precision.counted)), glossary))
+    """For a library: what holds between calls of an object of each type, called `self`, and of the globals."""
+    glossary, formulas = Glossary(analysis), []
+    for content, heap in cases:
+        state, holder = heap.state(len(analysis.precision.counted)), Function("", position, NOTHING)
+        if isinstance(content, Type):
+            holder.register("self", Type(POINTER, "", analysis.size_type.size, False, content))
+        holder.code = [Return(holder.registers[0] if holder.registers else None)]
+        state.frames, state.held = [Frame(Flow(holder), 0, list(state.held))], ()
+        formulas.append(Formula(state, glossary))
     pictures = tuple(
         formula.picture(analysis.ghost) for formula in formulas[: _MOST_PICTURES * with_pictures]
     )
-    cases = tuple(dict.fromkeys(formula.text() for formula in formulas))
-    return (Invariant(Position(file), cases, pictures),), tuple(glossary.definitions())
+    texts = tuple(dict.fromkeys(formula.text() for formula in formulas))
+    return (Invariant(position, texts, pictures),), tuple(glossary.definitions())

@@ -85,6 +85,10 @@ class _Reader:
             _run(parser, partial(parser.contract, contracts[-1]))
         if contracts:
             self.specification.contracts[key] = reduce(conjoined, contracts)
+        for parser in self._parsers(function.of_clients, function):
+            contract = Contract(parser.token.position)
+            _run(parser, partial(parser.contract, contract))
+            self.specification.of_clients.setdefault(key, []).extend(contract.default.requires)
         behaviors = {behavior.name for contract in contracts for behavior in contract.behaviors}
         marks = [command for command in function.code if isinstance(command, Mark)]
         labels = ["Pre", "Here", "LoopEntry", "LoopCurrent", *(mark.label for mark in marks if mark.label)]

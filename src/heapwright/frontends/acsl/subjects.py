@@ -35,6 +35,13 @@ def speaks_of_shapes(contract: list[Token], definitions: set[str]) -> bool:
     return "temporal" in starts or _uses(words, definitions)
 
 
+def is_for_clients(contract: list[Token]) -> bool:
+    """Whether each of its clauses is a `requires client`."""
+    words = [token.text for token in contract if token.kind != "end"]
+    starts = [index for index, before in enumerate([";", *words[:-1]]) if before == ";"]
+    return bool(words) and all(words[index : index + 3] == ["requires", "client", ":"] for index in starts)
+
+
 def _defined_name(item: list[str]) -> str:
     return next((name for name, after in pairwise(item) if after in ("(", "{", "=", ";")), "")
 

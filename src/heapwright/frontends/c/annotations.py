@@ -14,7 +14,7 @@ from heapwright.forms.commands import Annotation
 from heapwright.forms.expressions import Global, Register
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import INTEGER, Type
-from heapwright.frontends.acsl.subjects import shape_definitions, speaks_of_shapes
+from heapwright.frontends.acsl.subjects import is_for_clients, shape_definitions, speaks_of_shapes
 from heapwright.frontends.acsl.tokens import scan
 from heapwright.frontends.c import clang, printed, tree
 from heapwright.frontends.c.clang import Cursor
@@ -35,6 +35,7 @@ class Annotations:
 
     def __init__(self, unit: Unit) -> None:
         self.contracts: dict[str, list[Annotation]] = {}
+        self.of_clients: dict[str, list[Annotation]] = {}  #: those that have only `requires client`
         self.inner: dict[str, list[Annotation]] = {}
         self.outer: list[Annotation] = []
         self.macros = Macros(unit)
@@ -63,6 +64,9 @@ class Annotations:
             if found:
                 self._sort(found, declarations.get(handle, []))
         self._refuse_renamed()
+        for name, contract in list(self.contracts.items()):
+            if all(is_for_clients(scan(part)) for part in contract):
+                self.of_clients[name] = self.contracts.pop(name)
 
     def _refuse_renamed(self) -> None:
         """A contract is found by the name of its function, and these prototypes stand for another."""
@@ -119,7 +123,7 @@ class Annotations:
         """Adds what this unit says of `name`. The function has its parameters, and may be of another unit."""
         arriving = function.parameters[function.result.is_aggregate :]
         previous = None
-        for comment in self.contracts.get(name, []):
+        for comment in self.contracts.get(name) or self.of_clients.get(name, []):
             carrier = self._carriers[comment]
             written = clang.parameters(carrier)
             if len(written) > len(arriving):
@@ -129,7 +133,7 @@ class Annotations:
             registers = {cursor.declaration: value for cursor, value in zip(written, arriving, strict=False)}
             annotation = self.resolved(comment, visible, registers)
             annotation.starts_contract, previous = carrier is not previous, carrier
-            _add_once(function.annotations, annotation)
+            _add_once(function.annotations if name in self.contracts else function.of_clients, annotation)
 
     def resolved(
         self, comment: Annotation, visible: Mapping[str, Cursor], variables: Mapping[int, Register | Global]

@@ -26,6 +26,8 @@ class FunctionLowering(StatementLowering):
         if function.result.is_aggregate:
             self.result_space = function.register("", self.types.pointer_to(function.result))
             function.parameters.append(self.result_space)
+        function.read_only = signature.read_only << len(function.parameters)
+        function.is_variadic = signature in self.types.named_parameters
         self._parameters = []
         written = {part.identity: part for part in nodes[0].children}
         passed = self.types.parameters(signature)
@@ -41,7 +43,7 @@ class FunctionLowering(StatementLowering):
                 arriving = function.register("", variable.type if type.is_aggregate else type)
             self._parameters.append((node, variable, arriving))
             function.parameters.append(arriving)
-        if signature in self.types.named_parameters:
+        if function.is_variadic:
             self.slots = function.register("", self.types.pointer_to(NOTHING))
             function.parameters.append(self.slots)
 

@@ -141,9 +141,8 @@ class Linker:
             )
             function.is_model, function.is_static = is_model, not is_external(cursor)
             function.is_linked = has_body and unit is not self.primary and not is_model
-            function.is_public = (
-                has_body and function.position.file == self.primary.path and is_external(cursor)
-            )
+            is_visible = is_external(cursor) or self.primary.path.endswith(".h")
+            function.is_public = has_body and function.position.file == self.primary.path and is_visible
             while function.name in self.program.functions or (
                 unit is not self.primary and function.name in self.primary.functions
             ):

@@ -79,7 +79,7 @@ def _add_roots(linker: Linker, is_input: bool) -> None:
         names += [name for name in notes.contracts if name in unit.functions] if notes else []
     for name in names:
         linker.function(name, Definition(unit, unit.functions[name]), False, _is_entry(linker, name))
-    if entry not in unit.functions and not notes and options.link:
+    if entry not in unit.functions and not (notes and (notes.contracts or notes.outer)) and options.link:
         for declaration in linker.resolver.symbols(unit).offered():
             found = linker.resolver.resolve(unit, declaration)
             if found.definition is not None and not found.problem:
@@ -134,6 +134,9 @@ def _attach_contracts(linker: Linker) -> None:
     for pending in linker.linked:
         for notes in linker.contracts_of(pending.name, pending.definition):
             notes.attach_contract(pending.name, pending.function)
+        own = None if pending.function.is_model else linker.annotations(pending.definition.unit)
+        if own is not None and pending.name in own.of_clients:
+            own.attach_contract(pending.name, pending.function)
 
 
 def _tree(definition: Definition) -> list[Node]:

@@ -166,6 +166,9 @@ class Types:
         function = Type(FUNCTION, name, 0, False, self.convert(clang.result_type(plain)))
         if plain.kind == _PROTOTYPE:
             self._prototypes[function] = plain
+            for index in range(clang.parameter_count(plain)):
+                pointee = clang.pointee_type(clang.parameter_type(plain, index))
+                function.read_only |= (pointee.kind != _INVALID and clang.is_const(pointee) != 0) << index
             if clang.is_variadic(plain):
                 self.named_parameters[function] = clang.parameter_count(plain)
         return function

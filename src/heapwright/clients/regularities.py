@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from heapwright.forms.types import INTEGER, POINTER, Field, Type
+from heapwright.forms.types import FUNCTION, INTEGER, POINTER, Field, Type
 from heapwright.semantics.memory import Pointer, State, key_of
+
+_LARGEST_HEADER = 256
 
 
 def _value(state: State, number: int, field: Field) -> object:
@@ -22,17 +24,35 @@ def _cells(state: State, starts: list[object], links: list[Field]) -> list[int]:
     return found
 
 
-def regularities(state: State, number: int, header: Type) -> dict[str, bool]:
-    """Which hold of the header in this block. A fact about nodes that are not there is left out."""
+def regularities(state: State, pointer: Pointer, header: Type) -> dict[str, bool]:
+    """Which hold of the header at this address. A fact about nodes that are not there is left out."""
+    if pointer.offset or header.size > _LARGEST_HEADER:
+        return {}
+    number, fields = pointer.block, header.scalars() if header.is_aggregate else [Field("the head", 0, header)]
+    return _of_arrays(state, number, fields) | _of_nodes(state, number, fields)
+
+
+def _of_arrays(state: State, number: int, fields: list[Field]) -> dict[str, bool]:
+    facts = {}
+    counts = [(field, _value(state, number, field)) for field in fields if field.type.kind == INTEGER]
+    for field in fields:
+        element, array = field.type.target, _value(state, number, field)
+        if element is not None and element.kind != FUNCTION and not element.reaches_itself():
+            size = state.blocks[array[0]].size if isinstance(array, tuple) else 0
+            for count, value in counts:
+                if isinstance(value, int) and isinstance(size, int) and value:
+                    facts[f"{field.name} has room for {count.name} elements"] = 0 <= value * (element.size or 1) <= size
+    return facts
+
+
+def _of_nodes(state: State, number: int, fields: list[Field]) -> dict[str, bool]:
     facts: dict[str, bool] = {}
-    fields = header.scalars()
     for node in dict.fromkeys(field.type.target for field in fields if field.type.kind == POINTER):
         links = [link for link in node.scalars() if link.type.target is node] if node else []
         entries = {f.name: _value(state, number, f) for f in fields if links and f.type.target is node}
         cells = _cells(state, list(entries.values()), links)
         if not entries:
             continue
-        facts["every node is allocated"] = all(state.blocks[cell].alive for cell in cells)
         facts[f"{' and '.join(entries)} are NULL only together"] = (
             len({entry == 0 for entry in entries.values()}) == 1
         )

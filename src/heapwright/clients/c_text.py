@@ -1,0 +1,182 @@
+"""A client with fixed arguments as C, for a reader and for a reproducer. Nothing here is parsed again."""
+
+from __future__ import annotations
+
+import struct
+from itertools import groupby
+
+from heapwright.clients.callbacks import ANSWER
+from heapwright.clients.library import Library
+from heapwright.clients.roles import Begun, Callback, End, Memory, Number, Record, Role, Text
+from heapwright.clients.worlds import Step, Variable
+from heapwright.forms.commands import Allocate, Call, Free, Load, Store
+from heapwright.forms.expressions import FunctionAddress
+from heapwright.forms.program import Function
+from heapwright.forms.specification import struct_parameters
+from heapwright.forms.types import FLOAT, INTEGER, POINTER, VOID, Type
+from heapwright.reproducers.world import literal
+
+_LONGEST_SHOWN = 40
+_MOST_SHOWN = 12
+_HELPERS = f"""long long {ANSWER}(void);
+/* A block of no bytes is the end of another, since a sanitizer would give it one. */
+static void *client_bytes(const char *bytes, unsigned long size) {{
+    char *block = __builtin_malloc(size + !size);
+    return size ? __builtin_memcpy(block, bytes, size) : block + 1;
+}}"""
+
+
+def _name(variable: Variable) -> str:
+    return f"v{variable.step + 1}" + (f"_{variable.output}" if variable.output else "")
+
+
+def _spelt(type: Type) -> str:
+    """As a type that any compiler takes for it in a call."""
+    return "void *" if type.kind == POINTER else type.name if type.kind != INTEGER else f"__typeof__({type.name})"
+
+
+def _number(value: int, type: Type) -> str:
+    if type.kind == FLOAT:
+        form = {4: "<f", 8: "<d"}.get(type.size)
+        return repr(struct.unpack(form, value.to_bytes(type.size, "little"))[0]) if form else "0"
+    if value < -(1 << 31):
+        return f"({value + 1}LL - 1)"
+    return f"{value}ULL" if value >= 1 << 63 else str(value)
+
+
+class ClientText:
+    def __init__(self, library: Library, steps: tuple[Step, ...]) -> None:
+        self._library, self._steps = library, steps
+        self._lines: list[str] = []
+        self._variables: list[str] = []
+        self._callbacks: dict[str, None] = {}
+        self.calls: list[str] = []  #: one line for each step
+        for number, step in enumerate(steps):
+            self._add(number, step)
+
+    def summary(self) -> str:
+        """The calls, with repeats of one function counted."""
+        parts = []
+        for _, group in groupby(zip(self._steps, self.calls, strict=True), lambda each: (each[0].operation, each[0].failing)):
+            calls = [call for _, call in group]
+            parts += calls if len(calls) < 4 else [calls[0], f"{len(calls) - 1} more such calls"]
+        return "; ".join(parts if len(parts) <= _MOST_SHOWN else [*parts[:4], "...", *parts[-6:]])
+
+    def program(self) -> str:
+        callbacks = [self._callback(self._library.callbacks.functions[name]) for name in self._callbacks]
+        variables = [f"static void *volatile {', *volatile '.join(self._variables)};"] * bool(self._variables)
+        body = "".join(f"    {line}\n" for line in self._lines)
+        return "\n".join([_HELPERS, *callbacks, *variables, f"int main(void) {{\n{body}    return 0;\n}}\n"])
+
+    def _add(self, number: int, step: Step) -> None:
+        operation, function, lines = step.operation, step.operation.function, self._lines
+        names = [_name(Variable(number, index)) for index in range(len(step.outputs))]
+        self._variables += [name for name, each in zip(names, step.outputs, strict=True) if each.register.type.kind == POINTER]
+        places: dict[Role, list[str]] = {}
+        for name, output in zip(names, step.outputs, strict=True):
+            if output.role is not None and output.field is None:
+                places.setdefault(output.role, []).append(name)
+        lines += [f"{_name(variable)} = 0;" for variable in step.stale]
+        values = [self._argument(step, role, places) for role in operation.roles]
+        shown = [self._shown(step, role, places) for role in operation.roles]
+        if operation.pattern:
+            typed = [f"(({role.type.name}){value})" if not index else value for index, (role, value) in enumerate(zip(operation.roles, values, strict=True))]
+            call, told = operation.pattern.format(*typed), operation.pattern.format(*shown)
+        else:
+            for index, parameter in enumerate(function.parameters):
+                if parameter in struct_parameters(function) or (not index and function.result.is_aggregate):
+                    values[index] = f"*({parameter.type.name}){values[index]}"
+            first = int(function.result.is_aggregate)
+            call, told = (f"{f'{each[0]} = ' * first if first else ''}{function.name}({', '.join(each[first:])})" for each in (values, shown))
+        if function.result.kind == POINTER:
+            is_used = any(Variable(number, 0) in later.arguments.values() for later in self._steps)
+            call, told = f"{names[0]} = (void *){call}", f"{names[0]} = " * is_used + told
+        lines.append(f"{call};")
+        self.calls.append(told + (f", in which allocation {step.failing + 1} fails" if any(step.failures) else ""))
+        for name, output in zip(names, step.outputs, strict=True):
+            if output.field is not None and isinstance(output.role, Record) and output.role in places:
+                lines.append(f"{name} = (void *){self._place(output.role, places[output.role][-1], output.field)};")
+        lines += [f"(void)*(volatile char *){names[step.dangling]};"] if step.dangling >= 0 else []
+        lines += [f"{_name(variable)} = 0;" for variable in step.dropped]
+
+    def _place(self, role: Record, block: str, field: str) -> str:
+        content = role.content
+        if not content.is_aggregate:
+            return f"*({_spelt(content)} *){block}"
+        return f"(*(__typeof__({content.name}) *){block}){'' if field.startswith('[') else '.'}{field}"
+
+    def _argument(self, step: Step, role: Role, places: dict[Role, list[str]]) -> str:
+        argument, lines = step.arguments[role], self._lines
+        if isinstance(argument, Variable):
+            return _name(argument)
+        if argument is None or not isinstance(role, Memory | Callback | End):
+            number = _number(argument if isinstance(argument, int) else 0, role.type)
+            return number if isinstance(role, Number) else f"(void *){int(number):#x}"
+        if isinstance(role, Callback):
+            self._callbacks |= {role.address.name: None} if role.address.name in self._library.callbacks.functions else {}
+            return f"(void *){role.address.name.rstrip(chr(39))}"
+        if isinstance(role, End):
+            start = step.operation.roles[role.start]
+            content = step.arguments[start]
+            return f"(void *)((char *){places[start][-1]} + {len(content)})" if isinstance(content, bytes) else "0"
+        block = places[role][-1]
+        if isinstance(argument, tuple):
+            lines.append(f"{block} = __builtin_calloc({len(argument) + 1}, sizeof(char *));")
+            for index, (name, text) in enumerate(zip(places[role], argument, strict=False)):
+                lines.append(f"((char **){block})[{index}] = {name} = client_bytes({literal(text)}, {len(text) + 1});")
+        elif isinstance(argument, bytes):
+            lines.append(f"{block} = client_bytes({literal(argument)}, {len(argument) + isinstance(role, Text)});")
+        elif isinstance(role, Record | Begun):
+            fields = [(field, self._argument(step, inner, places)) for field, inner in role.fields] if isinstance(role, Record) else []
+            listed = {field.offset for field, _ in fields}
+            fields += [(field, "0") for field in role.outputs if field.offset not in listed] if isinstance(role, Record) else []
+            lines.append(f"{block} = __builtin_malloc({role.content.size});")
+            if isinstance(role, Record):
+                lines += [f"{self._place(role, block, field.name)} = {value};" for field, value in fields]
+        return block
+
+    def _shown(self, step: Step, role: Role, places: dict[Role, list[str]]) -> str:
+        argument = step.arguments[role]
+        if argument is None:
+            return "NULL"
+        if isinstance(argument, Variable):
+            return _name(argument)
+        if isinstance(argument, bytes):
+            text = literal(argument[:_LONGEST_SHOWN]).replace('"\n"', "")
+            return text + f"... ({len(argument)} bytes)" * (len(argument) > _LONGEST_SHOWN)
+        if isinstance(argument, tuple):
+            return "{" + ", ".join(literal(text[:_LONGEST_SHOWN]) for text in argument) + "}"
+        if isinstance(role, Callback):
+            return role.hook
+        if isinstance(role, Record):
+            outputs = [Variable(self._steps.index(step), n) for n, o in enumerate(step.outputs) if o.role is role and o.content]
+            fields = [f"{f'.{field.name} = ' * bool(field.name)}{self._shown(step, inner, places)}" for field, inner in role.fields]
+            return f"&{_name(outputs[0])}" if outputs and not fields else "&{" + ", ".join(fields) + "}"
+        if isinstance(role, Begun | End):
+            return places[role][-1] if role in places else "the end"
+        return _number(argument, role.type) if isinstance(role, Number) else f"{argument:#x}"
+
+    def _callback(self, function: Function) -> str:
+        """It does what the commands of the heap program do."""
+        names = {parameter: f"a{index}" for index, parameter in enumerate(function.parameters)}
+        head = ", ".join(f"{_spelt(parameter.type)} {name}" for parameter, name in names.items()) or "void"
+        result, lines = function.result, []
+        is_answered = result.kind != VOID and not result.is_aggregate
+        for command in function.code:
+            if isinstance(command, Load | Store):
+                pointer = names[command.address]  # type: ignore[index]
+                place = f"*(volatile {_spelt(command.type)} *){pointer}" if command.type.kind != POINTER else f"*(void **){pointer}"
+                value = f" = ({_spelt(command.type)}){ANSWER}()" if isinstance(command, Store) else ""
+                lines.append(f"if ({pointer}) (void)({place}{value});")
+            elif isinstance(command, Free):
+                lines.append(f"free({names[command.pointer]});")  # type: ignore[index]
+            elif isinstance(command, Call) and isinstance(command.callee, FunctionAddress):
+                lines.append(f"{'return ' * is_answered}{command.callee.name.rstrip(chr(39))}({', '.join(names.values())});")
+                is_answered = False
+            elif isinstance(command, Allocate):
+                numbers = [name for parameter, name in names.items() if parameter.type.kind == INTEGER] or ["0"]
+                lines.append(f"return calloc({', '.join(numbers)});" if command.zeroed else f"return malloc({numbers[-1]});")
+                is_answered = False
+        lines += [f"return ({_spelt(result)}){ANSWER}();"] * is_answered
+        declarations = "void *malloc(__SIZE_TYPE__), *calloc(__SIZE_TYPE__, __SIZE_TYPE__), free(void *);\n" * ("callback" not in function.name)
+        return f"{declarations}static {_spelt(result)} {function.name}({head}) {{ {' '.join(lines)} }}"

@@ -1,0 +1,213 @@
+"""Checks a library: a short search, the proof under any preconditions that it suggests, and a longer search."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from time import monotonic
+
+from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
+from heapwright.clients.calls import Driver
+from heapwright.clients.findings import Evidence
+from heapwright.clients.library import Library
+from heapwright.clients.preconditions import Precondition, guesses
+from heapwright.clients.proof import Proof
+from heapwright.clients.roles import Begun, Operation, Unusable
+from heapwright.clients.search import Search
+from heapwright.clients.usage import Does, Origin, Slot
+from heapwright.clients.verdicts import Verdicts
+from heapwright.engines.sl.precision import Precision, for_arrays
+from heapwright.engines.sl.spanning import Orientation, Reoriented
+from heapwright.engines.sl.survey import Survey
+from heapwright.forms.program import Function, Program
+from heapwright.forms.specification import Specification
+from heapwright.forms.types import ARRAY, Type
+from heapwright.options import Options
+from heapwright.result import GaveUp, Result
+
+#: The steps of a search for each operation, the rounds, and the calls without news after which a round moves on.
+_SHORT_SEARCH = (15_000, 5, 3)
+_LONG_SEARCH = (60_000, 12, 8)
+#: The steps of one run of the proof, at first and then for those that need more.
+_PROOF_STEPS = (60_000, 400_000)
+_REFINEMENTS = 3
+DEBUG = os.environ.get("DBG")
+
+
+def check_library(
+    program: Program, specification: Specification, functions: list[Function], options: Options, budget: Budget
+) -> Result | None:
+    """The verdicts on these functions, but for those whose arguments' shapes can only be guessed."""
+    library = Library(program, not options.malloc_never_fails)
+    functions = [function for function in functions if function not in library.guessed]
+    if not functions:
+        return None
+    check = _Check(library, specification, functions, options, budget)
+    with suppress(OutOfTime):
+        check.settle()
+    return Verdicts(library, check.evidence, options, budget).result(functions)
+
+
+class _Check:
+    def __init__(
+        self, library: Library, specification: Specification, functions: list[Function], options: Options, budget: Budget
+    ) -> None:
+        self._library, self._options, self._budget = library, options, budget
+        self._drivers: dict[Operation, Driver] = {}
+        for operation in library.operations.copy():
+            operation.requires = [clause.term for clause in specification.of_clients.get(operation.name, ())]
+            try:
+                self._drivers[operation] = self._driver(operation)
+            except Unusable as cause:
+                library.operations.remove(operation)
+                library.unusable[operation.function] = str(cause)
+        self._operations = sorted(library.operations, key=self._rank)
+        self._own = [operation for operation in self._operations if operation.function in functions]
+        self._search = Search(library, budget.share(UNLIMITED))
+        self._stated = {operation: operation.requires for operation in self._operations}
+        self._guesses: dict[Operation, list[Precondition]] = {}
+        self.evidence = Evidence(self._search, options.strict_api)
+
+    def _driver(self, operation: Operation) -> Driver:
+        return Driver(operation, self._library.size_type, self._library.interface.objects, operation.requires)
+
+    def _rank(self, operation: Operation) -> tuple[object, ...]:
+        """What builds comes before what is tried on its results, and simple before complex."""
+        library, held = self._library, operation.held()
+        summary = library.interface.habits.summary(operation.function)
+        makes = operation.result is not None or any(isinstance(role, Begun) for role in operation.roles)
+        is_plain = all(role.content in library.interface.allocated | library.interface.heads for role in held)
+        grows = summary.allocates or any(role.is_linked for role in held)
+        return (bool(held), not operation.writes, not grows, len(held) > 1, not is_plain, makes, library.size(operation))
+
+    def _share(self, part: float) -> Budget:
+        """Of the time that is left."""
+        share = self._budget.share(UNLIMITED)
+        share.deadline -= self._budget.seconds_left() * (1 - part)
+        return share
+
+    def settle(self) -> None:
+        t = monotonic()
+        self._look(self._operations, _SHORT_SEARCH, 0.15)
+        self._guess(0.1)
+        if DEBUG: print("search", monotonic() - t, {o: str(g[0]) for o, g in self._guesses.items() if g})
+        if self._options.engine != "bounded":
+            self._prove(0.85)
+        known = (set(self._search.blame.breakers), dict(self._guesses))
+        self._look([each for each in self._operations if not self.evidence.is_settled(each)], _LONG_SEARCH, 0.5)
+        self._guess(0.3)
+        if DEBUG: print("search", monotonic() - t, {o: str(g[0]) for o, g in self._guesses.items() if g})
+        if self._options.engine != "bounded" and known != (self._search.blame.breakers, self._guesses):
+            self._prove(0.8)
+
+    # The search
+
+    def _look(self, operations: list[Operation], effort: tuple[int, int, int], part: float) -> None:
+        steps, rounds, tries = effort
+        budget = self._search.stage.budget
+        budget.steps, budget.deadline = steps * (len(operations) + 4), self._share(part).deadline
+        with suppress(OutOfSteps, OutOfTime):
+            for _ in range(rounds if operations else 0):
+                self._search.round(operations, tries)
+
+    def _guess(self, part: float) -> None:
+        """Each guess is searched under, and a fault that remains makes for a better one."""
+        search, share = self._search, self._share(part)
+        for _ in range(_REFINEMENTS):
+            changed = []
+            for operation in [each for each in self._own if self.evidence.needs_precondition(each)]:
+                bad = search.blame.bad_calls[operation]
+                known = self._guesses.get(operation)
+                if known and not any(all(atom.holds(call) for atom in known[0].atoms) for call in bad):
+                    continue
+                found = guesses(self._library, operation, search.returned[operation], bad)
+                if found or known:
+                    self._guesses[operation] = found
+                    self._require(operation, found[0] if found else None)
+                    changed += [operation] * bool(found)
+            if changed and share.seconds_left():
+                self._look(changed, (20_000, 3, 10), part / _REFINEMENTS)
+
+    def _require(self, operation: Operation, guess: Precondition | None) -> None:
+        operation.requires = self._stated[operation] + (guess.terms if guess else [])
+        self._drivers[operation] = self._driver(operation)
+
+    # The proof
+
+    def _precisions(self, survey: Survey) -> list[Precision]:
+        """With segments first, if objects hold arrays."""
+        # Small constants are mostly status codes, at each of which a count would pause.
+        survey.thresholds = [threshold for threshold in survey.thresholds if not 1 < threshold < 7]
+        linked = Precision(survey, keeps_data=True)
+        arrays = [each for each in for_arrays(survey, set()) if not each.bounds_data and not each.tallied]
+        objects = self._library.interface.objects
+        if not survey.has_arrays() and not survey.has_strings:
+            return [linked]
+        if any(map(self._has_array, objects)) or not any(content.reaches_itself() for content in self._contents(objects)):
+            return [*arrays, linked]
+        return [linked, *reversed(arrays)]
+
+    def _contents(self, objects: set[Type]) -> list[Type]:
+        found = list(objects)
+        for type in found:
+            found += [part for part in (*(f.type for f in type.fields), type.target) if part and part not in found]
+        return found
+
+    def _has_array(self, content: Type) -> bool:
+        habits = self._library.interface.habits
+        uses = (habits.field(Origin(Slot(content, field.offset))) for field in content.fields)
+        return any(field.type.kind == ARRAY for field in content.fields) or any(Does.INDEXES in use.does for use in uses)
+
+    def _prove(self, part: float) -> None:
+        share = self._share(part)
+        program = self._library.program_with([driver.function for driver in self._drivers.values()], "")
+        survey = Survey(program)
+        orientation, precisions = Orientation(survey.loads), self._precisions(survey)
+        proofs: dict[Precision, Proof] = {}
+        turns = [(precision, steps) for steps in _PROOF_STEPS for precision in precisions]
+        for number, (precision, steps) in enumerate(turns):
+            wanted = [each for each in self._own if not self.evidence.is_settled(each)]
+            if number >= len(precisions):
+                wanted = wanted if precision in proofs and proofs[precision].is_spent else []
+            if not wanted or not share.seconds_left():
+                continue
+            own = share.share(UNLIMITED)
+            own.deadline -= share.seconds_left() * (0 if number + 1 == len(turns) else 0.3)
+            t = monotonic()
+            while True:
+                try:
+                    if precision not in proofs:
+                        proof = Proof(self._library, program, self._drivers, precision, orientation, own)
+                        proof.suspects = self._search.blame.breakers
+                        proof.begin()
+                        proofs[precision] = proof
+                    self._prove_at(proofs[precision], wanted, steps, own)
+                except Reoriented:
+                    proofs.clear()
+                    continue
+                except GaveUp as stop:
+                    self.evidence.obstacle = stop.cause
+                break
+            if DEBUG: print("proof", precision.has_segments, precision.counted, precision.letters, steps, f"{monotonic() - t:.2f}s", sum(map(self.evidence.is_settled, self._own)), "of", len(self._own))
+
+    def _prove_at(self, proof: Proof, wanted: list[Operation], steps: int, share: Budget) -> None:
+        """A third of the time is kept for the verdicts."""
+        needs_objects = any(each.held() or each.groups or each.result or each.writes for each in wanted)
+        builders = [each for each in self._operations if (each.writes or each.result or not each.held()) and needs_objects]
+        proof.budget = share.share(UNLIMITED)
+        proof.budget.deadline -= share.seconds_left() / 3
+        with suppress(OutOfTime):
+            proof.search(builders, steps)
+        proof.budget = share
+        verdicts = {each: proof.verdict(each, steps) for each in sorted({*builders, *wanted}, key=proof.cost)}
+        for operation in wanted:
+            for guess in self._guesses.get(operation, [])[1:] if not verdicts[operation].is_proof else []:
+                self._require(operation, guess)
+                if (verdict := proof.verdict(operation, steps)).is_proof:
+                    verdicts[operation], self._guesses[operation] = verdict, [guess]
+                    break
+            else:
+                if not verdicts[operation].is_proof and len(self._guesses.get(operation, [])) > 1:
+                    self._require(operation, self._guesses[operation][0])
+        required = {each: found[0] for each, found in self._guesses.items() if found}
+        self.evidence.add(self._library, proof, verdicts, wanted, required)

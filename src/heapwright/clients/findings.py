@@ -1,0 +1,111 @@
+"""What the search and the proofs have shown of each operation, and whether a proof says enough to count."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heapwright.analysis.open_checks import Doubt, Place
+from heapwright.clients.blame import ClientFault
+from heapwright.clients.library import Library
+from heapwright.clients.preconditions import Precondition
+from heapwright.clients.proof import Proof, Verdict
+from heapwright.clients.roles import Operation
+from heapwright.clients.search import Search
+from heapwright.forms.commands import Access, Bulk, Call, Command, Free
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    proof: Proof
+    requires: Precondition | None
+    relies_on: tuple[str, ...]  #: the functions that are not proved, and may change what it works on
+    doubts: dict[Place, Doubt]
+    reason: str  #: why it is not proved, if that is more than its open checks
+
+    @property
+    def is_proof(self) -> bool:
+        return not self.doubts and not self.reason
+
+
+class Evidence:
+    def __init__(self, search: Search, is_strict: bool) -> None:
+        self._is_strict = is_strict
+        self.search = search
+        self.judgements: dict[Operation, Judgement] = {}
+        self.obstacle = ""  #: why a proof did not begin
+
+    def faults(self, operation: Operation) -> list[ClientFault]:
+        return [fault for fault in self.search.faults if fault.operation is operation]
+
+    def is_refuted(self, operation: Operation) -> bool:
+        return any(fault.is_certain or self._is_strict for fault in self.faults(operation))
+
+    def needs_precondition(self, operation: Operation) -> bool:
+        return bool(self.faults(operation)) and not self.is_refuted(operation)
+
+    def is_proved(self, operation: Operation) -> bool:
+        """Under its precondition, if it has one. No faulty call that is known may meet that."""
+        judgement = self.judgements.get(operation)
+        if judgement is None or not judgement.is_proof or self.is_refuted(operation):
+            return False
+        atoms = judgement.requires.atoms if judgement.requires else ()
+        calls = self.search.blame.bad_calls.get(operation, [])
+        return not any(all(atom.holds(call) for atom in atoms) for call in calls)
+
+    def is_settled(self, operation: Operation) -> bool:
+        return self.is_refuted(operation) or self.is_proved(operation)
+
+    def add(
+        self,
+        library: Library,
+        proof: Proof,
+        verdicts: dict[Operation, Verdict],
+        wanted: list[Operation],
+        required: dict[Operation, Precondition],
+    ) -> None:
+        """Keeps for each operation the judgement with the fewest open checks."""
+        reached = set[Command]().union(*(verdict.reached for verdict in verdicts.values()))
+        builders = {each: verdict for each, verdict in verdicts.items() if each.writes or each.result}
+        for operation in wanted:
+            verdict = verdicts[operation]
+            near = {each: found for each, found in builders.items() if each is not operation and library.may_affect(each, operation)}
+            unproved = [each.name for each, found in near.items() if not found.is_proof and not each.pattern]
+            unproved += [function.name for function in library.unusable if operation.held() or operation.groups]
+            missing = [each for each, found in near.items() if found.obstacle or not found.is_closed]
+            missing = [each for each in missing if proof.left_out.get(each, ("", False))[1] is False]
+            doubts = verdict.doubts | self._gaps(library, operation, verdict, reached, missing, operation in required)
+            reason = verdict.obstacle if verdict.is_partial or not doubts else ""
+            if not verdict.reached:
+                reason = reason or "no client reaches it"
+            elif not verdict.is_closed and not reason:
+                reason = proof.left_out.get(operation, ("no invariant was found in time for the states that it builds",))[0]
+            new = Judgement(verdict, proof, required.get(operation), tuple(sorted(unproved)), doubts, reason)
+            old = self.judgements.get(operation)
+            if old is None or old.is_proof or _rank(new) < _rank(old):
+                self.judgements[operation] = new
+
+    def _gaps(
+        self,
+        library: Library,
+        operation: Operation,
+        verdict: Verdict,
+        reached: set[Command],
+        missing: list[Operation],
+        is_narrowed: bool,
+    ) -> dict[Place, Doubt]:
+        """The checks that the proof does not reach, though some client does, or may after a call that is left out."""
+        gaps: dict[Place, Doubt] = {}
+        seen = set() if is_narrowed else self.search.reached[operation] - verdict.reached
+        for function in library.functions_of(operation) if seen or missing else []:
+            covered = verdict.reached if function is operation.function and not is_narrowed else reached
+            for command in function.code:
+                is_unreached = bool(missing) and command not in covered and isinstance(command, Access | Bulk | Call | Free)
+                if command in seen or is_unreached:
+                    after = f"`{missing[0].name}`, which" if missing else "a call that"
+                    message = f"{{}} is reached, if at all, only after {after} is not proved"
+                    gaps[function.name, command] = Doubt(command.position, "unchecked", message, command in seen and not gaps)
+        return gaps
+
+
+def _rank(judgement: Judgement) -> tuple[bool, bool, int]:
+    return (not judgement.is_proof, judgement.verdict.is_partial or not judgement.verdict.reached, len(judgement.doubts))

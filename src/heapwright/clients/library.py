@@ -1,0 +1,67 @@
+"""A library together with all that its clients may do."""
+
+from __future__ import annotations
+
+from heapwright.clients.callbacks import CLIENT, Callbacks
+from heapwright.clients.calls import HAND_BACK
+from heapwright.clients.interface import Interface
+from heapwright.clients.operations import Operations
+from heapwright.clients.roles import Begun, Held, Operation, Record
+from heapwright.forms.commands import Allocate, Branch, Call, Command, Return
+from heapwright.forms.expressions import Constant, FunctionAddress
+from heapwright.forms.flow import call_graph, reachable_functions
+from heapwright.forms.program import Function, Program
+from heapwright.forms.types import NOTHING, POINTER, Type
+
+
+class Library:
+    def __init__(self, program: Program, malloc_fails: bool) -> None:
+        self.program = program
+        self.interface = Interface(program)
+        self.callbacks = Callbacks(program, self.interface.habits, malloc_fails)
+        found = Operations(self.interface, self.callbacks)
+        self.operations, self.unusable, self.guessed = found.all, found.unusable, found.guessed
+        self.size_type = self.callbacks.size_type
+        self.pointer_type = Type(POINTER, "void *", program.pointer_size, False, NOTHING)
+        self._calls = call_graph(program, False)
+        self._reached: dict[Operation, list[Function]] = {}
+        self.idle = Function("<idle client>", CLIENT, NOTHING)  #: it hands back at once
+        self.idle.code = [Call(None, FunctionAddress(HAND_BACK, NOTHING), []), Return(None)]
+        self.idle.code[0].next = 1
+
+    def program_with(self, functions: list[Function], entry: str) -> Program:
+        program = self.program.started_at(entry)
+        program.functions = self.program.functions | self.callbacks.functions | {f.name: f for f in functions}
+        program.functions[HAND_BACK] = Function(HAND_BACK, CLIENT, NOTHING)
+        if not any(self.interface.habits.summary(each.function).allocates for each in self.operations):
+            program.checks = program.checks._replace(leaks=False)  # All memory is the client's.
+        return program
+
+    def functions_of(self, operation: Operation) -> list[Function]:
+        """It, and the user's functions that it calls by name."""
+        if operation not in self._reached:
+            names = [operation.name, *sorted(reachable_functions(self._calls, operation.name))] if not operation.pattern else []
+            functions = (self.program.functions.get(name) for name in dict.fromkeys(names))
+            self._reached[operation] = [function for function in functions if function and not function.is_model]
+        return self._reached[operation]
+
+    def size(self, operation: Operation) -> int:
+        return sum(len(function.code) for function in self.functions_of(operation))
+
+    def compared(self, operation: Operation) -> set[int]:
+        """The constants in its tests."""
+        tests = (command for function in self.functions_of(operation) for command in function.code if isinstance(command, Branch))
+        return {part.value for test in tests for part in test.condition.operands() if isinstance(part, Constant)}
+
+    def may_affect(self, builder: Operation, operation: Operation) -> bool:
+        """Whether the one may build or change what the other is given."""
+        built = [role.content for role in builder.all_roles() if isinstance(role, Held | Begun)]
+        built += [f.type.target for r in builder.roles if isinstance(r, Record) for f in r.outputs if f.type.target]
+        built += [builder.result] if builder.result else []
+        given = [role.content for role in operation.held()]
+        is_related = any(one is other or one.reaches(other) or other.reaches(one) for one in built for other in given)
+        changed = self.interface.habits.summary(builder.function).changes
+        return is_related or any(variable in changed for group in operation.groups for variable in group)
+
+    def is_clients(self, allocation: Command | None) -> bool:
+        return isinstance(allocation, Allocate) and allocation.target is not None and allocation.target.name == "argument"

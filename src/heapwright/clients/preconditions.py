@@ -1,0 +1,166 @@
+"""Guesses what a function requires: a few comparisons that no faulty call meets, and most others do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from heapwright.clients.library import Library
+from heapwright.clients.roles import Held, Operation, Record, Role, members
+from heapwright.clients.usage import Origin, mask_of
+from heapwright.clients.worlds import Step, Variable, World, read
+from heapwright.forms import logic
+from heapwright.forms.expressions import compute
+from heapwright.forms.logic import NUMBER, TRUTH, Literal, Term
+from heapwright.forms.specification import parameter_names, struct_parameters
+from heapwright.forms.types import ARRAY, INTEGER, POINTER, Field, Type
+
+Call = tuple[World, Step]
+_MOST_QUANTITIES = 14
+_MOST_ATOMS = 4
+_CANDIDATES = 4
+
+
+class Quantity(NamedTuple):
+    """A parameter, a field that one leads to, or a constant. It has no value behind NULL."""
+
+    text: str
+    term: Term
+    value: Callable[[Call], int | None]
+    depth: int = 0
+
+
+class Atom(NamedTuple):
+    left: Quantity
+    operator: str
+    right: Quantity
+
+    def holds(self, call: Call) -> bool:
+        left, right = self.left.value(call), self.right.value(call)
+        return left is None or right is None or compute(self.operator, left, right) == 1
+
+    @property
+    def term(self) -> Term:
+        return logic.Operation(self.operator, [self.left.term, self.right.term], TRUTH)
+
+
+class Precondition(NamedTuple):
+    atoms: tuple[Atom, ...]
+
+    @property
+    def terms(self) -> list[Term]:
+        return [atom.term for atom in self.atoms]
+
+    def __str__(self) -> str:
+        """`i >= 0 && i < n` is written as a chain."""
+        signs = {atom.left.text: atom for atom in self.atoms if (atom.operator, atom.right.text) == (">=", "0")}
+        parts = []
+        for left, operator, right in self.atoms:
+            is_chain = operator in ("<", "<=") and signs.pop(left.text, None) is not None
+            parts += [f"{'0 <= ' * is_chain}{left.text} {operator} {right.text}"] * (operator != ">=")
+        return " && ".join([f"{text} >= 0" for text in signs] + parts)
+
+
+def _constant(number: int, type: Type = NUMBER) -> Quantity:
+    return Quantity("\\null" if type.kind == POINTER else str(number), Literal(number, type), lambda _: number)
+
+
+def _sum(one: Quantity, other: Quantity) -> Quantity:
+    def value(call: Call) -> int | None:
+        left, right = one.value(call), other.value(call)
+        return None if left is None or right is None else left + right
+
+    return Quantity(f"{one.text} + {other.text}", logic.Operation("+", [one.term, other.term], NUMBER), value)
+
+
+def _reader(role: Role, fields: list[Field]) -> Callable[[Call], int | None]:
+    def value(call: Call) -> int | None:
+        (world, step), current, path = call, role, fields
+        while path and isinstance(current, Record) and step.arguments[current] is not None:
+            inner = next((each for field, each in current.fields if field.offset == path[0].offset), None)
+            if inner is None:
+                return None
+            current, path = inner, path[1:]
+        argument = step.arguments[current]
+        found: object = world.values.get(argument) if isinstance(argument, Variable) else argument or 0
+        for field in path:
+            found = read(world.state, found, field.offset, field.type)
+        return found if isinstance(found, int) or found is None else 1
+
+    return value
+
+
+def _quantities(library: Library, operation: Operation) -> list[Quantity]:
+    """Of fields, only those that the function reads."""
+    summary, found = library.interface.habits.summary(operation.function), []
+    function = operation.function
+    for index, (parameter, name) in enumerate(zip(function.parameters, parameter_names(function), strict=True)):
+        role, root = operation.roles[index], logic.Local(parameter)
+        waiting: list[tuple[str, Term, Type, list[Field]]] = [(name, root, role.type, [])]
+        waiting *= bool(name) and parameter not in struct_parameters(function)
+        for text, term, type, path in waiting:
+            if type.kind in (INTEGER, POINTER):
+                found.append(Quantity(text, term, _reader(role, path), len(path)))
+            content = role.content if not path and isinstance(role, Held | Record) else type.target if path else None
+            use = summary.uses.get(Origin(index, tuple(field.offset for field in path)))
+            for field in members(content) if content and use and len(path) < 2 and content is type.target else []:
+                if content and use and use.read & mask_of(field.offset, 1) and not field.is_bit_field and "[" not in field.name:
+                    address = logic.Member(term, content, field, type) if field.name else term
+                    name = f"{text}->{field.name}" if field.name else f"*{text}" if not path else ""
+                    waiting += [(name, logic.Read(address, field.type), field.type, [*path, field])] * bool(name and text[0] != "*")
+    return sorted(found, key=lambda quantity: quantity.depth)[:_MOST_QUANTITIES]
+
+
+def _lengths(operation: Operation) -> list[int]:
+    """Of the arrays in its objects."""
+    contents = [role.content for role in operation.all_roles() if isinstance(role, Held | Record)]
+    arrays = [field.type for content in contents for field in content.fields if field.type.kind == ARRAY]
+    return [array.size // array.target.size for array in arrays if array.target and array.target.size and array.size]
+
+
+def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iterator[Atom]:
+    """The plainest come first."""
+    quantities = _quantities(library, operation)
+    numbers = [each for each in quantities if each.term.type.kind == INTEGER]
+    given = [each for each in numbers if not each.depth]
+    yield from (Atom(each, ">=", _constant(0)) for each in given if each.term.type.signed)
+    for operator in ("<", "<="):
+        yield from (Atom(one, operator, other) for one, other in permutations(numbers, 2) if one.depth <= other.depth)
+    yield from (Atom(each, ">", _constant(0)) for each in numbers)
+    pointers = [each for each in quantities if each.term.type.kind == POINTER]
+    yield from (Atom(each, "!=", _constant(0, each.term.type)) for each in pointers)
+    yield from (Atom(each, "!=", _constant(0)) for each in given if each.term.type.signed)
+    limits = [*_lengths(operation), *constants]
+    for operator in ("<", "<="):
+        yield from (Atom(each, operator, _constant(limit)) for each in numbers for limit in limits)
+    for one, other in combinations(numbers, 2):
+        yield from (Atom(_sum(one, other), "<=", limit) for limit in numbers if not one.depth and limit not in (one, other))
+
+
+def guesses(library: Library, operation: Operation, good: list[Call], bad: list[Call]) -> list[Precondition]:
+    """The one that admits the most good calls comes first, but one with a number that may be chance last."""
+    widths = [8 * role.type.size for role in operation.numbers().values()]
+    constants = sorted({*library.compared(operation), *widths})[:8]
+    odd = {str(each) for each in constants if each > 1 and each not in _lengths(operation)}
+    scored: dict[tuple[int, int], Atom] = {}
+    everything = (1 << len(good)) - 1
+    for atom in _atoms(library, operation, [each for each in constants if each > 1]):
+        excluded = sum(1 << n for n, call in enumerate(bad) if not atom.holds(call))
+        admitted = sum(1 << n for n, call in enumerate(good) if atom.holds(call)) if excluded else 0
+        if admitted and 3 * admitted.bit_count() >= len(good) // 2:
+            alike = sum(1 for key in scored if key[:2] == (excluded, admitted))
+            scored |= {(excluded, admitted, alike): atom} if alike < 3 else {}  # type: ignore[dict-item]
+    ranked = sorted(scored.items(), key=lambda each: (each[1].right.text in odd, -each[0][1].bit_count(), -each[0][0].bit_count()))[:24]
+    order, found = {atom: index for index, atom in enumerate(scored.values())}, []
+    for count in range(1, _MOST_ATOMS + 1):
+        for chosen in combinations(ranked[: 24 if count < 3 else 12], count):
+            excluded, admitted = 0, everything
+            for key, _ in chosen:
+                excluded, admitted = excluded | key[0], admitted & key[1]
+            atoms = tuple(sorted((atom for _, atom in chosen), key=order.__getitem__))
+            is_redundant = any(set(other) < set(atoms) for *_, other in found)
+            if excluded == (1 << len(bad)) - 1 and admitted and not is_redundant:
+                is_odd = any(atom.right.text in odd for atom in atoms)
+                found.append((is_odd, -admitted.bit_count(), count, sum(map(order.__getitem__, atoms)), atoms))
+    return [Precondition(each[-1]) for each in sorted(found, key=lambda each: each[:4])[:_CANDIDATES]]

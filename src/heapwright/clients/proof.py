@@ -1,0 +1,389 @@
+"""Finds one invariant for each kind of object, and proves each operation on it.
+
+An invariant is the least set of folded states that the operations lead back into. An operation is run once on
+each case, so the work is linear in the number of functions. One that would spoil an invariant for the others
+is left out of it: it is not proved, and the others say that they rely on it.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from itertools import product
+from time import monotonic
+from typing import NamedTuple
+
+from heapwright.analysis.open_checks import Doubt, Place
+from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.clients.calls import Driver
+from heapwright.clients.library import Library
+from heapwright.clients.ownership import Bundle, Kind, Outcome, Passed, is_live, settle
+from heapwright.clients.roles import Group, Held, Operation
+from heapwright.engines.sl.garbage import closure
+from heapwright.engines.sl.library import Exit, LibraryAnalysis, Run
+from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.spanning import Orientation
+from heapwright.engines.sl.symbolic_heap import SymbolicHeap
+from heapwright.forms.commands import Command
+from heapwright.forms.program import Program
+from heapwright.result import GaveUp
+from heapwright.semantics.interpreter import Infeasible
+from heapwright.semantics.memory import FOREIGN, Pointer, State
+from heapwright.verify.checks import is_inner
+
+_MOST_CASES = 48
+_MOST_COMBINATIONS = 400
+_MOST_ROUNDS = 40
+#: So many new alarms in other functions speak against a state that looks ordinary.
+_MANY_VICTIMS = 3
+_WITNESSES = 5
+DEBUG = os.environ.get("DBG")
+
+
+class Case(NamedTuple):
+    kind: Kind
+    heap: SymbolicHeap
+
+
+class Source(NamedTuple):
+    """Where an argument comes from: the head of a case, or a part of what another argument comes from."""
+
+    case: Case | None
+    other: Held | None = None
+    owner: int = -1
+
+
+class Product(NamedTuple):
+    case: Case
+    is_suspect: bool  #: it has a dangling pointer, or an allocation has failed
+
+
+class Trial:
+    """One operation, run on one combination of cases."""
+
+    def __init__(self, run: Run) -> None:
+        self.doubts, self.reached = run.open.doubts, run.reached
+        self.obstacle, self.is_spent = run.obstacle, run.is_spent
+        self.products: list[Product] = []
+        self.outcomes: list[tuple[Outcome, bool]] = []  #: each with whether an allocation has failed
+        self.steps = 0
+
+
+class Verdict:
+    """Of one operation, on the whole invariant."""
+
+    def __init__(self) -> None:
+        self.doubts: dict[Place, Doubt] = {}
+        self.reached: set[Command] = set()
+        self.outcomes: list[tuple[Outcome, bool]] = []
+        self.obstacle = ""
+        self.is_partial = False  #: it was not run on all cases
+        self.is_closed = True  #: all that it builds is in the invariant
+        self.steps = 0
+
+    @property
+    def is_proof(self) -> bool:
+        return self.is_closed and not self.doubts and not self.obstacle
+
+
+class _Overgrown(Exception):
+    pass
+
+
+class Proof:
+    def __init__(
+        self, library: Library, program: Program, drivers: dict[Operation, Driver], precision: Precision,
+        orientation: Orientation, budget: Budget,
+    ) -> None:
+        self._library, self._drivers, self.budget = library, drivers, budget
+        self.is_spent = False  #: some run has used up its steps
+        inner = set(filter(is_inner, library.program.functions.values()))
+        self.analysis = LibraryAnalysis(program, budget.share(0), precision, orientation, inner)
+        self.analysis.sizing = set(library.interface.habits.sizing_conversions())
+        self.invariants: dict[Kind, list[SymbolicHeap]] = {}
+        self.suspects: set[Operation] = set()  #: the search has seen these break an invariant
+        self.left_out: dict[Operation, tuple[str, bool]] = {}  #: why some results are not taken, and if only suspect ones
+        self._trials: dict[tuple[object, ...], Trial] = {}
+        self._covered: set[Product] = set()
+        self._growers: list[Operation] = []
+        self._alarms: dict[Operation, set[object]] = {}  # on the invariant as it was when each last ran
+        self._costs: dict[Operation, int] = {}
+        self._wanted = {role.content for operation in drivers for role in operation.held()}
+        self._base = State()
+        self._steps = 0
+
+    # Runs
+
+    def begin(self) -> None:
+        analysis = self.analysis
+        analysis.budget.steps = 1_000_000
+        run = analysis.run(analysis.boot(self._library.idle), analysis.program.initialiser)
+        if len(run.exits) != 1 or run.open.doubts:
+            raise GaveUp(run.obstacle or "the initial values of the globals were not found")
+        self._base = run.exits[0].state
+        for group in self._library.interface.groups:
+            self._cover(Case(Kind(group), analysis.extract(self._base, [], [each.index for each in group])))
+
+    def _sources(self, roles: list[Held], chosen: dict[Held, Source]) -> Iterator[dict[Held, Source]]:
+        """A node or an iterator brings along the container that it belongs to."""
+        role = next((each for each in roles if each not in chosen), None)
+        if role is None:
+            yield chosen
+            return
+        if role.is_optional:
+            yield from self._sources(roles, chosen | {role: Source(None)})
+        for twin in role.twins:
+            if twin in chosen and chosen[twin].case is not None:
+                yield from self._sources(roles, chosen | {role: Source(None, twin)})
+        for kind, heaps in self.invariants.items():
+            bound = {o: kind.owners.index(o.content) for o in role.containers if o.content in kind.owners}
+            if kind.suits(role) and not any(other in chosen for other in bound):
+                for heap in heaps:
+                    case = {role: Source(Case(kind, heap))}
+                    for absent in product(*([False, True][: 1 + other.is_optional] for other in bound)):
+                        owners = {o: Source(None, None if no else role, bound[o]) for o, no in zip(bound, absent)}
+                        yield from self._sources(roles, chosen | case | owners)
+
+    def _combinations(self, operation: Operation) -> Iterator[tuple[dict[Held, Source], tuple[Case, ...]]]:
+        roles = sorted(operation.held(), key=lambda role: not self._may_belong(role))
+        for sources in self._sources(roles, {}):
+            cases = [source.case for source in sources.values() if source.case is not None]
+            inside = [owner for case in cases for owner in case.kind.owners if isinstance(owner, tuple)]
+            if len(inside) > len(set(inside)):
+                raise GaveUp("two of its arguments may be in one global structure")
+            groups = [group for group in self._groups(operation, cases) if group not in inside]
+            for heaps in product(*(self.invariants[Kind(group)] for group in groups)):
+                yield sources, tuple(map(Case, map(Kind, groups), heaps))
+
+    def _may_belong(self, role: Held) -> bool:
+        kinds = (kind for kind in self.invariants if kind.content is role.content)
+        return any(other.content in kind.owners for kind in kinds for other in role.containers)
+
+    def _groups(self, operation: Operation, cases: list[Case]) -> list[Group]:
+        """Those that it mentions, and those that its objects point to."""
+        groups, heaps = list(operation.groups), [case.heap for case in cases]
+        heaps += [heap for group in groups for heap in self.invariants[Kind(group)]]
+        for heap in heaps:
+            for group in self._library.interface.groups:
+                if group not in groups and any(variable.index in heap.sample.blocks for variable in group):
+                    groups.append(group)
+                    heaps += self.invariants[Kind(group)]
+        return groups
+
+    def _trials_of(self, operation: Operation) -> Iterator[Trial]:
+        """It stops after one that has used up its steps."""
+        for count, (sources, globals) in enumerate(self._combinations(operation)):
+            if count == _MOST_COMBINATIONS:
+                raise GaveUp("its arguments may be in too many states")
+            key = (operation, self._drivers[operation], *sources.items(), globals)
+            trial = self._trials.get(key)
+            if trial is None or (trial.is_spent and trial.steps < self._steps):
+                trial = self._trials[key] = self._try(operation, sources, globals)
+            yield trial
+            if trial.is_spent:
+                self.is_spent = True
+                return
+
+    def _try(self, operation: Operation, sources: dict[Held, Source], globals: tuple[Case, ...]) -> Trial:
+        analysis, driver = self.analysis, self._drivers[operation]
+        analysis.budget.steps, analysis.budget.deadline = self._steps, self.budget.deadline
+        state = self._start(operation, [*globals, *(each.case for each in sources.values() if each.case)])
+        for case in globals:
+            analysis.combine(state, case.heap)
+        bundles: dict[Held, Bundle] = {}
+        for role, (case, other, owner) in sources.items():
+            if case is not None:
+                held = iter(analysis.combine(state, case.heap))
+                parts = (case.kind.content, *case.kind.owners)
+                bundles[role] = Bundle(case.kind, tuple(None if isinstance(p, tuple) else _pointer(next(held)) for p in parts))
+            elif other is not None:
+                whole = bundles[other]
+                bundles[role] = whole if owner < 0 else Bundle(Kind(role.content), (whole.values[owner + 1],))
+        state.held = tuple(value for bundle in bundles.values() for value in bundle.values if value is not None)
+        analysis.enter(state, driver.function, [bundles[r].values[0] if r in bundles else 0 for r in operation.held()])
+        run = analysis.run(state, operation.function)
+        trial = Trial(run)
+        groups = [case.kind.content for case in globals if isinstance(case.kind.content, tuple)]
+        analysis.budget.steps = max(analysis.budget.steps, 0) + self._steps // 4
+        try:
+            for exit in run.exits:
+                self._harvest(trial, operation, exit, bundles, groups)
+        except OutOfTime:
+            raise
+        except GaveUp as stop:
+            trial.obstacle = trial.obstacle or stop.cause
+            trial.is_spent |= isinstance(stop, OutOfSteps)
+        trial.steps = self._steps if trial.is_spent else self._steps * 5 // 4 - analysis.budget.steps
+        return trial
+
+    def _start(self, operation: Operation, cases: list[Case]) -> State:
+        """With only the globals that the call may reach."""
+        state, base = self._base.copy(), self._base.blocks
+        roots = [each.index for each in self._library.interface.mentioned.get(operation.name, ())]
+        roots += [n for case in cases for n, block in case.heap.sample.blocks.items() if block.storage == FOREIGN]
+        replaced = {n for case in cases for n, block in case.heap.sample.blocks.items() if block.storage != FOREIGN}
+        roots = [n for n in roots if n in base and n not in replaced]
+        state.blocks = {number: base[number] for number in closure(base, [self.analysis.ghost, *roots])}
+        state.held = ()
+        return state
+
+    def _harvest(
+        self, trial: Trial, operation: Operation, exit: Exit, bundles: dict[Held, Bundle], groups: list[Group]
+    ) -> None:
+        state, values, analysis = exit.state, iter(exit.values), self.analysis
+        passed = [
+            Passed(role, Bundle(kind, tuple(value and _pointer(next(values)) for value in old)))
+            for role, (kind, old) in bundles.items()
+        ]
+        outputs = list(zip(self._drivers[operation].outputs, values, strict=True))
+        result = analysis.known(state, outputs[0][1])
+        begun = [state.blocks[v.block] for o, v in outputs if o.content and o.role and isinstance(v, Pointer)]
+        is_set = any(block.cells or block.fill == 0 or not block.alive or block.storage != "static" for block in begun)
+        is_built = result is None or not operation.has_failed(result, exit.has_failed or not is_set)
+        for output, value in outputs:
+            is_returned = output.role is None or (output.field is not None and is_built and not exit.has_failed)
+            if is_returned and isinstance(value, Pointer) and not is_live(state.blocks[value.block]):
+                message = "it was not ruled out that it returns a pointer to memory whose lifetime has ended"
+                trial.doubts[operation.name, None] = Doubt(operation.function.position, "dangling", message, True)
+                return
+            if is_returned and output.content and not isinstance(value, Pointer) and analysis.known(state, value) != 0:
+                trial.obstacle = trial.obstacle or "what it returns was not shown to be an object"
+        new = [(o.content, value) for o, value in outputs if o.content and (is_built or o.role is None)]
+        outcome = settle(state, analysis.globals, groups, passed, new)
+        trial.outcomes.append((outcome, exit.has_failed))
+        if outcome.is_entangled:
+            trial.obstacle = trial.obstacle or "it may leave two objects that share memory, which is not followed"
+            return
+        for kind, held in outcome.bundles:
+            is_kept = operation.writes or Bundle(kind, held) in outcome.new or isinstance(kind.content, tuple)
+            if is_kept and (kind.content in self._wanted or isinstance(kind.content, tuple)):
+                parts = [part for part in (kind.content, *kind.owners) if isinstance(part, tuple)]
+                try:
+                    heap = analysis.extract(state, [v for v in held if v], [g.index for part in parts for g in part])
+                except Infeasible:
+                    return
+                is_suspect = exit.has_failed or outcome.dangles or operation in self.suspects
+                trial.products.append(Product(Case(kind, heap), is_suspect))
+        outcome.bundles = [Bundle(kind, ()) for kind, _ in outcome.bundles]
+
+    # The invariants
+
+    def _includes(self, product: Product) -> bool:
+        if product not in self._covered:
+            kind, heap = product.case
+            if not any(old.skeleton == heap.skeleton and old.includes(heap) for old in self.invariants.get(kind, ())):
+                return False
+            self._covered.add(product)
+        return True
+
+    def _cover(self, case: Case) -> None:
+        self.analysis.budget.steps = 1 << 40
+        heaps = self.invariants[case.kind] = self.invariants.get(case.kind, []).copy()
+        for index, old in enumerate(heaps):
+            if old.skeleton == case.heap.skeleton and (joined := self.analysis.widen(old, case.heap)):
+                heaps[index] = joined
+                return
+        if len(heaps) == _MOST_CASES:
+            raise _Overgrown
+        heaps.append(self.analysis.widen(None, case.heap) or case.heap)
+
+    def _visit(self, operation: Operation) -> list[Product]:
+        """Notes its alarms on the present invariant, and gives what it adds to that."""
+        alarms: set[object] = set()
+        products, cost = [], 0
+        try:
+            for trial in self._trials_of(operation):
+                alarms.update(place if place[1] else operation for place, doubt in trial.doubts.items() if doubt.is_own)
+                alarms.update([operation] * bool(trial.obstacle))
+                products += [product for product in trial.products if not self._includes(product)]
+                cost += trial.steps
+                if cost > 4 * self._steps:
+                    raise GaveUp("too costly")
+        except OutOfTime:
+            raise
+        except GaveUp:
+            alarms.add(operation)
+        self._alarms[operation], self._costs[operation] = alarms, cost
+        return products
+
+    def _admit(self, operation: Operation, takes_suspects: bool) -> bool:
+        """Whether the invariant has grown."""
+        products = [each for each in self._visit(operation) if takes_suspects or not each.is_suspect]
+        if not products or not self._may_grow(operation, takes_suspects):
+            return False
+        saved = (self.invariants.copy(), self._covered.copy(), self._growers.copy(), self._alarms.copy())
+        t = monotonic()
+        try:
+            objection = self._grow(operation, products, takes_suspects, saved[3])
+        except _Overgrown:
+            objection = "no invariant was found for the states that it builds"
+        except OutOfTime:
+            self.invariants, self._covered, self._growers, self._alarms = saved
+            raise
+        if DEBUG:
+            print(f"  admit {operation} s={takes_suspects} {monotonic() - t:.2f}s", {f"{k.content}{'<' * k.is_lent}{list(k.owners) or ''}"[-40:]: len(v) for k, v in self.invariants.items()}, objection)
+        if objection:
+            self.invariants, self._covered, self._growers, self._alarms = saved
+            self.left_out[operation] = (objection, takes_suspects)
+        return not objection
+
+    def _may_grow(self, operation: Operation, by_suspects: bool) -> bool:
+        return operation not in self.left_out or (self.left_out[operation][1] and not by_suspects)
+
+    def cost(self, operation: Operation) -> int:
+        return self._costs.get(operation, 1000)
+
+    def _grow(
+        self, operation: Operation, products: list[Product], is_suspect: bool, known: dict[Operation, set[object]]
+    ) -> str:
+        """Takes the products in, with all that follows from them. Gives the reason if that does harm."""
+        self._growers += [] if operation in self._growers else [operation]
+        witnesses = sorted((each for each in known if not known[each] and each.held()), key=self._costs.__getitem__)
+        if not is_suspect:
+            witnesses = [each for each in witnesses if each.writes][:_WITNESSES]
+        for _ in range(_MOST_ROUNDS):
+            for product in products:
+                if not self._includes(product):
+                    self._cover(product.case)
+            victims: dict[object, Operation] = {}
+            products = []
+            for each in [*self._growers, *witnesses]:
+                found = [product for product in self._visit(each) if not product.is_suspect or (is_suspect and each is operation)]
+                if is_suspect or (each is not operation and not known.get(each, True)):
+                    victims |= dict.fromkeys(self._alarms[each] - known.get(each, set()), each)
+                if len(victims) >= (1 if is_suspect else _MANY_VICTIMS):
+                    return f"it may leave an object in a state on which `{each.name}` was not proved"
+                if found and each in self._growers and (each is operation or self._may_grow(each, False)):
+                    products = found
+                    break
+            if not products:
+                return ""
+        raise _Overgrown
+
+    def search(self, operations: list[Operation], steps: int) -> None:
+        """Each run gets so many steps."""
+        self._steps, self.is_spent = steps, False
+        for takes_suspects in (False, True):
+            while [each for each in operations if self._admit(each, False) or (takes_suspects and self._admit(each, True))]:
+                pass
+
+    def verdict(self, operation: Operation, steps: int) -> Verdict:
+        self._steps, verdict = steps, Verdict()
+        try:
+            for trial in self._trials_of(operation):
+                verdict.doubts |= {p: d for p, d in trial.doubts.items() if d.is_own or p not in verdict.doubts}
+                verdict.reached |= trial.reached
+                verdict.outcomes += trial.outcomes
+                verdict.obstacle = verdict.obstacle or trial.obstacle
+                verdict.is_closed &= all(map(self._includes, trial.products))
+                verdict.steps += trial.steps
+                if verdict.steps > 4 * steps:
+                    raise GaveUp("its analysis did not end within its share of the work")
+        except GaveUp as stop:
+            verdict.obstacle, verdict.is_partial = stop.cause, True
+        return verdict
+
+
+def _pointer(value: object) -> Pointer:
+    assert isinstance(value, Pointer)
+    return value

@@ -1,0 +1,98 @@
+"""A faulty client as findings. It is first run again as one program, by the replay that confirms every fault."""
+
+from __future__ import annotations
+
+from heapwright.analysis.open_checks import Place
+from heapwright.budget import Budget
+from heapwright.clients.blame import ClientFault
+from heapwright.clients.c_text import ClientText
+from heapwright.clients.library import Library
+from heapwright.clients.worlds import script
+from heapwright.forms.program import Program
+from heapwright.options import Options
+from heapwright.result import Finding, GaveUp, Step
+from heapwright.semantics.counterexample import Confirmer, Counterexample
+
+_LONGEST_RUN = 2_000_000
+_SECONDS = 2.0
+
+
+class Report:
+    def __init__(
+        self, library: Library, fault: ClientFault, program: Program, counterexample: Counterexample, options: Options
+    ) -> None:
+        self._library, self._fault, self._program, self._options = library, fault, program, options
+        self._text = ClientText(library, fault.world.steps)
+        self.finding = self._told(counterexample.finding)
+        self._counterexample = counterexample._replace(finding=self.finding)
+
+    @staticmethod
+    def of(library: Library, fault: ClientFault, options: Options) -> Report | None:
+        program = script(library, fault.world.steps)
+        confirmer = Confirmer(program, Budget(_SECONDS))
+        confirmer.draws = options.pictures
+        try:
+            counterexample = confirmer.replayed(fault.world.witness(), _LONGEST_RUN)
+        except GaveUp:
+            return None
+        return None if counterexample is None else Report(library, fault, program, counterexample, options)
+
+    def _told(self, finding: Finding) -> Finding:
+        """The trace has each call of the client, and all that the last one did."""
+        steps = self._fault.world.steps
+        last = steps[-1].operation.function
+        starts = [index for index, step in enumerate(finding.trace) if not step.position.file]
+        inside = [step for step in finding.trace[self._last_call(finding, starts) :] if step.position.file]
+        pictures = [step.picture for step in finding.trace if step.picture]
+        calls = [
+            Step(step.operation.function.position if not step.operation.pattern else last.position, line)
+            for step, line in zip(steps, self._text.calls, strict=True)
+        ]
+        calls[-1] = calls[-1]._replace(picture=inside[0].picture if inside else next(reversed(pictures), None))
+        facts = [note for note in finding.notes[:1] if not note.startswith("smallest")]
+        finding = finding._replace(trace=(*calls, *inside), notes=(*facts, f"client: {self._text.summary()}"))
+        if finding.position.file:
+            return finding
+        message = f"`{last.name}` loses the last pointer to a block"
+        if steps[-1].dangling >= 0:
+            message = f"`{last.name}` returns a pointer to memory whose lifetime has ended"
+        elif finding.id != "leak":
+            message = f"`{last.name}` hands a callback a pointer that it cannot use"
+        return finding._replace(position=last.position, message=message)
+
+    def _last_call(self, finding: Finding, starts: list[int]) -> int:
+        name = self._fault.world.steps[-1].operation.name
+        return max((index for index in starts if finding.trace[index].text.startswith(f"{name}(")), default=0)
+
+    @property
+    def place(self) -> Place:
+        """The check at which the function that is to blame has its fault."""
+        operation, position = self._fault.operation, self.finding.position
+        functions = [] if self._fault.is_indirect or self.finding.id == "leak" else self._library.functions_of(operation)
+        places = ((f.name, command) for f in functions for command in f.code if command.position == position)
+        return next(places, (operation.name, None))
+
+    def _breach(self) -> str:
+        fault = self._fault
+        when = "after a failed allocation, " * (fault.world.steps[fault.culprit].failing >= 0)
+        what = f"breaks the invariant: {fault.broken}" if fault.broken else "leaves an object broken"
+        return f"{when}`{fault.operation.name}` {what}; `{fault.world.steps[-1].operation.name}` trips over that"
+
+    def findings(self) -> list[Finding]:
+        if not self._fault.is_indirect:
+            return [self.finding]
+        position = self._fault.operation.function.position
+        return [Finding("invariant", position, self._breach(), fault=self.finding.id), self.finding]
+
+    def as_misuse(self, requires: str) -> Finding:
+        finding, name = self.finding, self._fault.operation.name
+        need = f"`{name}` needs a precondition"
+        notes = (f"it is proved under /*@ requires client: {requires}; */",) if requires else ()
+        cause = f"{self._breach()}, and " if self._fault.is_indirect else ""
+        message = f"{need}: {cause}{finding.message}"
+        return finding._replace(id="needs-precondition", message=message, notes=(*finding.notes, *notes), fault=finding.id)
+
+    def reproducer(self) -> str:
+        from heapwright.reproducers.c import reproducer
+
+        return reproducer(self._program, self._counterexample, self._options, self._text.program())[0]

@@ -1,0 +1,160 @@
+"""What a legitimate client passes for each parameter, as data. `interface.py` assigns the roles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from heapwright.clients.usage import Extent, Origin
+from heapwright.forms.expressions import FunctionAddress, Global
+from heapwright.forms.logic import Term
+from heapwright.forms.program import Function
+from heapwright.forms.types import Field, Type
+
+#: Globals that change together, and so have one invariant.
+Group = tuple[Global, ...]
+
+
+@dataclass(eq=False)
+class Role:
+    type: Type
+    is_optional: bool = field(default=False, kw_only=True)  #: it may be NULL
+
+
+@dataclass(eq=False)
+class Number(Role):
+    origin: Origin
+    low: int
+    high: int
+
+
+@dataclass(eq=False)
+class Payload(Role):
+    """A pointer that the library never reads through."""
+
+
+@dataclass(eq=False)
+class Callback(Role):
+    address: FunctionAddress
+    hook: str  #: `allocator`, `deallocator`, or just `callback`
+
+
+@dataclass(eq=False)
+class Memory(Role):
+    """A block of the client's. If it `is_given_up`, it comes from `malloc`, and the library may free it."""
+
+    is_given_up: bool = field(default=False, kw_only=True)
+
+
+@dataclass(eq=False)
+class Text(Memory):
+    is_written: bool
+    least: Extent | None = None  #: its length
+
+
+@dataclass(eq=False)
+class Buffer(Memory):
+    """Of this `extent`, or else of `size` bytes. With neither, the size is any that an `End` marks."""
+
+    extent: Extent | None
+    size: int = 0
+    is_written: bool = False
+
+
+@dataclass(eq=False)
+class End(Role):
+    start: int  #: the parameter that is the buffer
+
+
+@dataclass(eq=False)
+class Texts(Memory):
+    """An array of strings, with a NULL behind the last."""
+
+    count: Origin | None
+
+
+@dataclass(eq=False)
+class Record(Memory):
+    """One `content`. The fields that are not listed are left unset."""
+
+    content: Type
+    fields: list[tuple[Field, Role]]
+    outputs: list[Field] = field(default_factory=list)  #: where the call may leave an object
+
+
+@dataclass(eq=False)
+class Begun(Memory):
+    """Room for an object, which the call begins."""
+
+    content: Type
+
+
+@dataclass(eq=False)
+class Held(Role):
+    """An object of the library, in any state that clients can build."""
+
+    content: Type
+    is_freed: bool = False
+    is_linked: bool = False  #: into another object, which then owns it
+    is_member: bool = False  #: of another argument, or of whatever it is linked to
+    is_ended: bool = False  #: if the call frees all that it owns, since it sets none of its pointers
+    is_replaced: bool = False  #: by what the call returns, if that reaches it
+    containers: list[Held] = field(default_factory=list)  #: the arguments to which it may belong
+    twins: list[Held] = field(default_factory=list)  #: those with which it is compared, so that they may be one
+
+
+class Operation:
+    """One thing that a client can do: a public function, or what it may do itself with a visible field."""
+
+    def __init__(self, function: Function, roles: list[Role]) -> None:
+        self.function = function
+        self.name = function.name
+        self.roles = roles
+        self.result: Type | None = None  #: the kind of object that it may return
+        self.writes = False  #: to an object or a global
+        self.groups: list[Group] = []  #: that it mentions
+        self.requires: list[Term] = []
+        self.pattern = ""  #: as C, with `{0}` for the first argument, if it is no call
+        #: What it returns when it has built all that it should, and when it has not.
+        self.successes: set[int] = set()
+        self.failures: set[int] = set()
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def has_failed(self, result: int, is_evident: bool) -> bool:
+        """Whether a client takes the result for a failure. `is_evident` if the call could not build its object."""
+        return bool(self.successes) and result not in self.successes and (is_evident or result in self.failures)
+
+    def all_roles(self) -> list[Role]:
+        found = list(self.roles)
+        for role in found:
+            found += [inner for _, inner in role.fields] if isinstance(role, Record) else []
+        return found
+
+    def held(self) -> list[Held]:
+        return [role for role in self.all_roles() if isinstance(role, Held)]
+
+    def numbers(self) -> dict[Origin, Number]:
+        return {role.origin: role for role in self.all_roles() if isinstance(role, Number)}
+
+    def fields_to(self, origin: Origin) -> list[Field] | None:
+        """Those that are loaded on the way from a parameter, if the types say so."""
+        assert isinstance(origin.root, int)
+        role, found = self.roles[origin.root], []
+        content = role.content if isinstance(role, Held | Record) else None
+        for offset in origin.path:
+            inner = next((each for each in members(content) if each.offset == offset), None) if content else None
+            if inner is None:
+                return None
+            found.append(inner)
+            content = inner.type.target
+        return found
+
+
+def members(type: Type) -> list[Field]:
+    """The scalars in it, or itself."""
+    return type.scalars() if type.is_aggregate else [Field("", 0, type)]
+
+
+class Unusable(Exception):
+    """No client can be built for this function. The message says why."""
