@@ -15,8 +15,8 @@ from heapwright.semantics.access import Fault
 
 _MOST_RUNS = 150
 _MOST_FAULTS = 3  #: of one kind and place, in one function
-#: A fact is taken for an invariant if it has held of so many objects in ten.
-_USUAL = 7
+#: A fact is taken for an invariant if so many calls in ten that change an object have kept it.
+_USUAL = 8
 
 
 class ClientFault(NamedTuple):
@@ -44,6 +44,8 @@ class Blame:
         self.breakers: set[Operation] = set()
         #: The calls that had a fault of their own, and those that broke an object, each with the world before.
         self.bad_calls: dict[Operation, list[tuple[World, Step]]] = {}
+        self._attempts: list[tuple[Attempt, bool]] = []  # each shortened, and whether it is no misuse
+        self._repeats: list[tuple[World, Step]] = []  # further calls that have met a known fault
         self._seen: Counter[object] = Counter()
         self._held: Counter[tuple[Type, str]] = Counter()
         self._observed: Counter[tuple[Type, str]] = Counter()
@@ -55,15 +57,17 @@ class Blame:
             facts = self._facts[world] = {}
             for kind, (variable, *_) in world.holdings[-3:]:
                 if variable is not None and isinstance(kind.content, Type) and not kind.owners:
-                    found = regularities(world.state, world.values[variable], kind.content)
+                    found = regularities(world.state, world.values[variable], kind.content, self._library.interface.habits)
                     facts |= {(variable, kind.content, fact): holds for fact, holds in found.items()}
         return self._facts[world]
 
     def observe(self, world: World) -> None:
         if world.steps[-1].operation.writes and len(self._facts) < 2000 and not self.is_tainted(world):
-            for (_, content, fact), holds in self._facts_of(world).items():
-                self._observed[content, fact] += 1
-                self._held[content, fact] += holds
+            before = self._facts_of(world.before) if world.before else {}
+            for fact, holds in self._facts_of(world).items():
+                if before.get(fact):
+                    self._observed[fact[1:]] += 1
+                    self._held[fact[1:]] += holds
 
     def is_tainted(self, world: World) -> bool:
         """Whether its objects may have been broken."""
@@ -88,10 +92,30 @@ class Blame:
         self._seen[key] += 1
         known = (each for each in self.faults if (each.operation, each.place) == (step.operation, attempt.place))
         is_own = any(not each.is_indirect and not history and each.world.steps[-1].failing < 0 for each in known)
-        if is_own and step.failing < 0 and len(calls := self.bad_calls.setdefault(step.operation, [])) < 40:
+        if is_own and step.failing < 0 and len(calls := self.bad_calls.setdefault(step.operation, [])) < 60:
             calls.append((world.before, step))
+            self._repeats.append((world.before, step))
         if self._seen[key] <= _MOST_FAULTS and not (self._seen[key] > 1 and any(f.is_certain and f.place == attempt.place and f.world.steps[-1].operation is step.operation for f in self.faults)):
-            self._record(self._shortened(attempt))
+            short = self._shortened(attempt)
+            self._attempts.append((short, self._is_certain(short)))
+            self._record(*self._attempts[-1])
+
+    def review(self) -> None:
+        """Lays the blame again, now that more is known of what usually holds."""
+        self.faults.clear()
+        self.breakers.clear()
+        self.bad_calls, self._broken = {}, set()
+        for attempt, is_certain in self._attempts:
+            self._record(attempt, is_certain)
+        for world, step in self._repeats:
+            if step.operation in self.bad_calls and not self.is_spoilt(world):
+                self.bad_calls[step.operation].append((world, step))
+
+    def _is_certain(self, attempt: Attempt) -> bool:
+        world, fault = attempt.world, attempt.fault
+        assert world is not None and fault is not None
+        has_failure = any(step.failing >= 0 for step in world.steps)
+        return (fault.id == "leak" or has_failure or self._is_in_content(attempt)) and not _is_doubtful(world)
 
     def _run(self, first: World, steps: list[Step | None]) -> Attempt:
         """None stands for a step that is left out. The run ends early if a step cannot be taken."""
@@ -143,12 +167,10 @@ class Blame:
                     pass
         return attempt
 
-    def _record(self, attempt: Attempt) -> None:
+    def _record(self, attempt: Attempt, is_certain: bool) -> None:
         world, fault = attempt.world, attempt.fault
         assert world is not None and fault is not None
         culprit, broken = self._culprit(world, fault)
-        has_failure = any(step.failing >= 0 for step in world.steps)
-        is_certain = (fault.id == "leak" or has_failure or self._is_in_content(attempt)) and not _is_doubtful(world)
         found = ClientFault(world, fault, attempt.place, culprit, broken, is_certain)
         step = world.steps[culprit]
         if found.is_indirect:
@@ -174,15 +196,11 @@ class Blame:
         if worlds and worlds[-1].dangles and fault.block >= 0 and not worlds[-1].state.blocks.get(fault.block, _ALIVE).alive:
             whole = [number for number, each in enumerate(worlds) if not each.dangles]
             return whole[-1] + 1 if whole else 0, "no pointer in it dangles"
-        if breaks and not self._trips_anyway(world):
+        if breaks:
             number, fact = min(breaks, key=lambda each: (each[0], each[1][2]))
             self._broken.add(fact[1:])
             return number, fact[2]
         return last, ""
-
-    def _trips_anyway(self, world: World) -> bool:
-        operation = world.steps[-1].operation
-        return any(each.operation is operation and not each.is_indirect for each in self.faults)
 
     def _is_in_content(self, attempt: Attempt) -> bool:
         """Whether the call gets through with other bytes in its strings, and was given room for what it writes."""

@@ -12,7 +12,7 @@ from heapwright.clients.findings import Evidence
 from heapwright.clients.library import Library
 from heapwright.clients.preconditions import Precondition, guesses
 from heapwright.clients.proof import Proof
-from heapwright.clients.roles import Begun, Operation, Unusable
+from heapwright.clients.roles import Begun, Operation, Text, Unusable
 from heapwright.clients.search import Search
 from heapwright.clients.usage import Does, Origin, Slot
 from heapwright.clients.verdicts import Verdicts
@@ -21,7 +21,7 @@ from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
-from heapwright.forms.types import ARRAY, Type
+from heapwright.forms.types import ARRAY, NOTHING, Type
 from heapwright.options import Options
 from heapwright.result import GaveUp, Result
 
@@ -134,18 +134,25 @@ class _Check:
 
     # The proof
 
-    def _precisions(self, survey: Survey) -> list[Precision]:
-        """With segments first, if objects hold arrays."""
+    def _methods(self, survey: Survey) -> list[tuple[Precision, bool]]:
+        """Each precision, and whether it cuts links. One with segments comes first if objects hold arrays."""
         # Small constants are mostly status codes, at each of which a count would pause.
         survey.thresholds = [threshold for threshold in survey.thresholds if not 1 < threshold < 7]
-        linked = Precision(survey, keeps_data=True)
+        interface, linked = self._library.interface, Precision(survey, keeps_data=True)
         arrays = [each for each in for_arrays(survey, set()) if not each.bounds_data and not each.tallied]
-        objects = self._library.interface.objects
+        cutting = for_arrays(survey, set())[0]
+        roles = [role for each in self._operations for role in each.all_roles()]
+        has_texts = any(isinstance(role, Text) and role.type.target is NOTHING for role in roles)
+        for precision in (*arrays, cutting):
+            precision.has_plain_payloads = not has_texts and not interface.habits.keeps_addresses_in_void_arrays()
+        is_linked = any(content.reaches_itself() for content in self._contents(interface.objects))
         if not survey.has_arrays() and not survey.has_strings:
-            return [linked]
-        if any(map(self._has_array, objects)) or not any(content.reaches_itself() for content in self._contents(objects)):
-            return [*arrays, linked]
-        return [linked, *reversed(arrays)]
+            order = [linked]
+        elif any(map(self._has_array, interface.objects)) or not is_linked:
+            order = [*arrays, linked] if not is_linked else arrays
+        else:
+            order = [linked, *reversed(arrays)]
+        return [(order[0], False), *[(cutting, True)] * is_linked, *((each, False) for each in order[1:])]
 
     def _contents(self, objects: set[Type]) -> list[Type]:
         found = list(objects)
@@ -162,7 +169,7 @@ class _Check:
         share = self._share(part)
         program = self._library.program_with([driver.function for driver in self._drivers.values()], "")
         survey = Survey(program)
-        orientation, precisions = Orientation(survey.loads), self._precisions(survey)
+        orientation, precisions = Orientation(survey.loads), dict(self._methods(survey))
         proofs: dict[Precision, Proof] = {}
         turns = [(precision, steps) for steps in _PROOF_STEPS for precision in precisions]
         for number, (precision, steps) in enumerate(turns):
@@ -177,7 +184,7 @@ class _Check:
             while True:
                 try:
                     if precision not in proofs:
-                        proof = Proof(self._library, program, self._drivers, precision, orientation, own)
+                        proof = Proof(self._library, program, self._drivers, precision, orientation, own, precisions[precision])
                         proof.suspects = self._search.blame.breakers
                         proof.begin()
                         proofs[precision] = proof
@@ -188,7 +195,7 @@ class _Check:
                 except GaveUp as stop:
                     self.evidence.obstacle = stop.cause
                 break
-            if DEBUG: print("proof", precision.has_segments, precision.counted, precision.letters, steps, f"{monotonic() - t:.2f}s", sum(map(self.evidence.is_settled, self._own)), "of", len(self._own))
+            if DEBUG: print("proof", "cut" * precisions[precision], precision.has_segments, precision.counted, precision.letters, steps, f"{monotonic() - t:.2f}s", sum(map(self.evidence.is_settled, self._own)), "of", len(self._own))
 
     def _prove_at(self, proof: Proof, wanted: list[Operation], steps: int, share: Budget) -> None:
         """A third of the time is kept for the verdicts."""
@@ -197,7 +204,7 @@ class _Check:
         proof.budget = share.share(UNLIMITED)
         proof.budget.deadline -= share.seconds_left() / 3
         with suppress(OutOfTime):
-            proof.search(builders, steps)
+            proof.search(builders, [each for each in self._own if each not in builders], steps)
         proof.budget = share
         verdicts = {each: proof.verdict(each, steps) for each in sorted({*builders, *wanted}, key=proof.cost)}
         for operation in wanted:

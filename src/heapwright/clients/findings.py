@@ -71,12 +71,15 @@ class Evidence:
             near = {each: found for each, found in builders.items() if each is not operation and library.may_affect(each, operation)}
             unproved = [each.name for each, found in near.items() if not found.is_proof and not each.pattern]
             unproved += [function.name for function in library.unusable if operation.held() or operation.groups]
-            missing = [each for each, found in near.items() if found.obstacle or not found.is_closed]
+            takes_handle = any(kind.owners and kind.suits(role) for kind in self.search.kinds() for role in operation.held())
+            missing = [each for each, found in near.items() if found.obstacle or not found.is_closed or (takes_handle and not found.has_all_handles)]
             missing = [each for each in missing if proof.left_out.get(each, ("", False))[1] is False]
             doubts = verdict.doubts | self._gaps(library, operation, verdict, reached, missing, operation in required)
             reason = verdict.obstacle if verdict.is_partial or not doubts else ""
             if not verdict.reached:
                 reason = reason or "no client reaches it"
+            elif not verdict.given.issuperset(operation.held()):
+                reason = reason or "no client was found that comes by each of its arguments"
             elif not verdict.is_closed and not reason:
                 reason = proof.left_out.get(operation, ("no invariant was found in time for the states that it builds",))[0]
             new = Judgement(verdict, proof, required.get(operation), tuple(sorted(unproved)), doubts, reason)

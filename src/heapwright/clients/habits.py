@@ -5,12 +5,23 @@ from __future__ import annotations
 from typing import Literal
 
 from heapwright.clients.provenance import FRESH, Provenance, Shared
-from heapwright.clients.usage import ACCESSES, INHERITED, RETURNED, Does, Extent, Origin, Summary, Use, merged
+from heapwright.clients.usage import (
+    ACCESSES,
+    INHERITED,
+    RETURNED,
+    Does,
+    Extent,
+    Origin,
+    Slot,
+    Summary,
+    Use,
+    merged,
+)
 from heapwright.forms.commands import Calculate, Call
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import Flow, call_graph, components
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import POINTER, VOID, Type
+from heapwright.forms.types import POINTER, VOID, Field, Type
 
 Hook = Literal["allocator", "deallocator", "callback"]
 _MOST_ROUNDS = 4
@@ -66,6 +77,19 @@ class Habits:
         """Whether the library stores anything there but constants."""
         uses = [self._shared.uses, *(summary.uses for summary in self._shared.summaries.values())]
         return any(slot in use.flows for each in uses for use in each.values())
+
+    def varies(self, slot: Origin) -> bool:
+        """Whether a number in this field is ever anything but a constant."""
+        return slot in self._shared.computed
+
+    def keeps_addresses_in_void_arrays(self) -> bool:
+        return self._shared.has_void_arrays
+
+    def may_measure(self, struct: Type, count: Field, array: Field) -> bool:
+        """Whether the number limits an index into the array, or sizes an allocation."""
+        number, use = Origin(Slot(struct, count.offset), (), True), self.field(Origin(Slot(struct, array.offset)))
+        is_size = Does.SIZES in self.field(number).does or any(number in each.numbers for each in use.extents)
+        return Does.INDEXES in use.does and is_size
 
     def calls(self, type: Type) -> list[Call]:
         """Through pointers of this type."""

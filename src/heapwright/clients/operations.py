@@ -74,6 +74,9 @@ class Operations:
             step = self._step("memset({0}, 0, sizeof *{0})", NOTHING, [self._begun(pointer, content)])
             size = Constant(content.size, INT)
             _finish(step, Bulk("fill", [step.function.parameters[0], Constant(0, INT), size]), None)
+        takers = (role for each in self.all for role in each.held() if role.is_freed and not role.is_member)
+        if content in interface.heads and any(role.content is content.target for role in takers):
+            self._add_taking(content)
         for field in members(content) if content.size <= 1024 and content not in interface.fronted else []:
             place = f"{{0}}->{field.name}" if field.name else "*{0}"
             if (node := struct_at(field.type)) in self._wanted and node and self._is_plain(content, field):
@@ -86,6 +89,14 @@ class Operations:
                 step = self._step(f"{place} = {{1}}", NOTHING, [Held(pointer, content), role])
                 step.writes, (holder, value) = True, step.function.parameters
                 _finish(step, Store(holder, field.offset, field.type, value), None)
+
+    def _add_taking(self, head: Type) -> None:
+        """The client takes a whole list out of its variable, in order to give that up."""
+        step = self._step("({{ void *first = *{0}; *{0} = 0; first; }})", head, [Held(self._pointer_to(head), head)])
+        [variable], first = step.function.parameters, step.function.register("", head)
+        step.result, step.writes = head.target, True
+        step.function.code = [Load(first, variable, 0, head), Store(variable, 0, head, Constant(0, head)), Return(first)]
+        step.function.code[0].next, step.function.code[1].next = 1, 2
 
     def _add_global_accessors(self, group: tuple) -> None:
         """A client may hold any node of a list that a global heads, since it was once handed each."""

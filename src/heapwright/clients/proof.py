@@ -9,23 +9,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from itertools import product
+from contextlib import suppress
+from itertools import accumulate, product
 from time import monotonic
 from typing import NamedTuple
 
 from heapwright.analysis.open_checks import Doubt, Place
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.clients.calls import Driver
+from heapwright.clients.cuts import Cutter
 from heapwright.clients.library import Library
+from heapwright.clients.normal_form import NormalForm
 from heapwright.clients.ownership import Bundle, Kind, Outcome, Passed, is_live, settle
 from heapwright.clients.roles import Group, Held, Operation
+from heapwright.contracts.clauses import may_write
 from heapwright.engines.sl.garbage import closure
 from heapwright.engines.sl.library import Exit, LibraryAnalysis, Run
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
-from heapwright.forms.commands import Command
+from heapwright.forms.commands import Allocate, Bulk, Command, Free, Intrinsic, Store
 from heapwright.forms.program import Program
+from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import FOREIGN, Pointer, State
@@ -36,7 +41,10 @@ _MOST_COMBINATIONS = 400
 _MOST_ROUNDS = 40
 #: So many new alarms in other functions speak against a state that looks ordinary.
 _MANY_VICTIMS = 3
-_WITNESSES = 5
+#: The steps that are spent on finding them.
+_WITNESS_STEPS = 25_000
+#: The case splits before paths are joined outside a loop. A run that was too costly gets fewer.
+_PATIENCE = 9
 DEBUG = os.environ.get("DBG")
 
 
@@ -56,16 +64,18 @@ class Source(NamedTuple):
 class Product(NamedTuple):
     case: Case
     is_suspect: bool  #: it has a dangling pointer, or an allocation has failed
+    is_handle: bool  #: it is only a new way into an object
 
 
 class Trial:
     """One operation, run on one combination of cases."""
 
     def __init__(self, run: Run) -> None:
-        self.doubts, self.reached = run.open.doubts, run.reached
+        self.doubts, self.reached, self.alarms = run.open.doubts.copy(), run.reached, run.alarms.copy()
         self.obstacle, self.is_spent = run.obstacle, run.is_spent
         self.products: list[Product] = []
         self.outcomes: list[tuple[Outcome, bool]] = []  #: each with whether an allocation has failed
+        self.given: set[Held] = set()  #: the arguments that were not NULL
         self.steps = 0
 
 
@@ -79,6 +89,8 @@ class Verdict:
         self.obstacle = ""
         self.is_partial = False  #: it was not run on all cases
         self.is_closed = True  #: all that it builds is in the invariant
+        self.has_all_handles = True  #: and so are the nodes and iterators that it gives
+        self.given: set[Held] = set()
         self.steps = 0
 
     @property
@@ -93,7 +105,7 @@ class _Overgrown(Exception):
 class Proof:
     def __init__(
         self, library: Library, program: Program, drivers: dict[Operation, Driver], precision: Precision,
-        orientation: Orientation, budget: Budget,
+        orientation: Orientation, budget: Budget, cuts: bool,
     ) -> None:
         self._library, self._drivers, self.budget = library, drivers, budget
         self.is_spent = False  #: some run has used up its steps
@@ -101,6 +113,9 @@ class Proof:
         self.analysis = LibraryAnalysis(program, budget.share(0), precision, orientation, inner)
         self.analysis.sizing = set(library.interface.habits.sizing_conversions())
         self.invariants: dict[Kind, list[SymbolicHeap]] = {}
+        self._form = NormalForm(library.interface.habits, precision.has_plain_payloads)
+        self.cutter = Cutter(library, self._form, lambda node: self.invariants.get(Kind(node), [])) if cuts else None
+        self.analysis.cutter = self.cutter
         self.suspects: set[Operation] = set()  #: the search has seen these break an invariant
         self.left_out: dict[Operation, tuple[str, bool]] = {}  #: why some results are not taken, and if only suspect ones
         self._trials: dict[tuple[object, ...], Trial] = {}
@@ -122,7 +137,17 @@ class Proof:
             raise GaveUp(run.obstacle or "the initial values of the globals were not found")
         self._base = run.exits[0].state
         for group in self._library.interface.groups:
-            self._cover(Case(Kind(group), analysis.extract(self._base, [], [each.index for each in group])))
+            self._cover(self._folded(Kind(group), analysis.extract(self._base, [], [each.index for each in group])))
+
+    def _folded(self, kind: Kind, state: State) -> Case:
+        self._form.apply(state)
+        heap = self.analysis.abstract(state)
+        self.analysis.check_size(heap, state)
+        return Case(kind, heap)
+
+    def _suits(self, kind: Kind, role: Held) -> bool:
+        is_cut = self.cutter is not None and role.content.reaches_itself()
+        return kind == Kind(role.content) if is_cut else kind.suits(role)
 
     def _sources(self, roles: list[Held], chosen: dict[Held, Source]) -> Iterator[dict[Held, Source]]:
         """A node or an iterator brings along the container that it belongs to."""
@@ -137,7 +162,7 @@ class Proof:
                 yield from self._sources(roles, chosen | {role: Source(None, twin)})
         for kind, heaps in self.invariants.items():
             bound = {o: kind.owners.index(o.content) for o in role.containers if o.content in kind.owners}
-            if kind.suits(role) and not any(other in chosen for other in bound):
+            if self._suits(kind, role) and not any(other in chosen for other in bound):
                 for heap in heaps:
                     case = {role: Source(Case(kind, heap))}
                     for absent in product(*([False, True][: 1 + other.is_optional] for other in bound)):
@@ -175,7 +200,7 @@ class Proof:
         for count, (sources, globals) in enumerate(self._combinations(operation)):
             if count == _MOST_COMBINATIONS:
                 raise GaveUp("its arguments may be in too many states")
-            key = (operation, self._drivers[operation], *sources.items(), globals)
+            key = (operation, self._drivers[operation], *sources.items(), globals, self._nodes())
             trial = self._trials.get(key)
             if trial is None or (trial.is_spent and trial.steps < self._steps):
                 trial = self._trials[key] = self._try(operation, sources, globals)
@@ -184,9 +209,15 @@ class Proof:
                 self.is_spent = True
                 return
 
+    def _nodes(self) -> tuple[SymbolicHeap, ...]:
+        """The cases that a token stands for."""
+        kinds = [kind for kind in self.invariants if self.cutter and isinstance(kind.content, Type)]
+        return tuple(heap for kind in kinds if kind.content.reaches_itself() for heap in self.invariants[kind])
+
     def _try(self, operation: Operation, sources: dict[Held, Source], globals: tuple[Case, ...]) -> Trial:
         analysis, driver = self.analysis, self._drivers[operation]
         analysis.budget.steps, analysis.budget.deadline = self._steps, self.budget.deadline
+        analysis.patience = _PATIENCE if self._steps < 100_000 else _PATIENCE // 3
         state = self._start(operation, [*globals, *(each.case for each in sources.values() if each.case)])
         for case in globals:
             analysis.combine(state, case.heap)
@@ -201,13 +232,20 @@ class Proof:
                 bundles[role] = whole if owner < 0 else Bundle(Kind(role.content), (whole.values[owner + 1],))
         state.held = tuple(value for bundle in bundles.values() for value in bundle.values if value is not None)
         analysis.enter(state, driver.function, [bundles[r].values[0] if r in bundles else 0 for r in operation.held()])
+        if self.cutter is not None:
+            self.cutter.pieces, self.cutter.changes = [], set()
         run = analysis.run(state, operation.function)
+        self._weigh_changes(run, operation)
         trial = Trial(run)
+        trial.given = set(bundles)
         groups = [case.kind.content for case in globals if isinstance(case.kind.content, tuple)]
         analysis.budget.steps = max(analysis.budget.steps, 0) + self._steps // 4
         try:
             for exit in run.exits:
                 self._harvest(trial, operation, exit, bundles, groups)
+            for node, piece in self.cutter.pieces if self.cutter else []:
+                with suppress(Infeasible):
+                    trial.products.append(Product(self._folded(Kind(node), piece), False, False))
         except OutOfTime:
             raise
         except GaveUp as stop:
@@ -215,6 +253,21 @@ class Proof:
             trial.is_spent |= isinstance(stop, OutOfSteps)
         trial.steps = self._steps if trial.is_spent else self._steps * 5 // 4 - analysis.budget.steps
         return trial
+
+    def _weigh_changes(self, run: Run, operation: Operation) -> None:
+        """A call that neither allocates nor changes a link loses nothing. With cuts, one that does is open."""
+        changes = [command for command in run.reached if command.position.file and _may_lose(command)]
+        if not (self.cutter.changes if self.cutter else changes) and not run.obstacle:
+            doubt = run.open.doubts.get((operation.name, None))
+            if doubt is not None and doubt.cause == "leak":
+                del run.open.doubts[operation.name, None]
+        for frames in self.cutter.changes if self.cutter else ():
+            reason = "no predicate was found for the structure that it changes"
+            for function, index in frames:
+                if function.position.file and not function.is_model:
+                    run.open.all_after(function, index, reason)
+            if frames[0][0].position.file:  # It is in a summary, which does not know its callers.
+                run.open.all_after(operation.function, 0, reason)
 
     def _start(self, operation: Operation, cases: list[Case]) -> State:
         """With only the globals that the call may reach."""
@@ -249,6 +302,8 @@ class Proof:
             if is_returned and output.content and not isinstance(value, Pointer) and analysis.known(state, value) != 0:
                 trial.obstacle = trial.obstacle or "what it returns was not shown to be an object"
         new = [(o.content, value) for o, value in outputs if o.content and (is_built or o.role is None)]
+        if self.cutter is not None:
+            self.cutter.cut(analysis, state, True)
         outcome = settle(state, analysis.globals, groups, passed, new)
         trial.outcomes.append((outcome, exit.has_failed))
         if outcome.is_entangled:
@@ -259,11 +314,12 @@ class Proof:
             if is_kept and (kind.content in self._wanted or isinstance(kind.content, tuple)):
                 parts = [part for part in (kind.content, *kind.owners) if isinstance(part, tuple)]
                 try:
-                    heap = analysis.extract(state, [v for v in held if v], [g.index for part in parts for g in part])
+                    part = analysis.extract(state, [v for v in held if v], [g.index for each in parts for g in each])
+                    case = self._folded(kind, part)
                 except Infeasible:
                     return
-                is_suspect = exit.has_failed or outcome.dangles or operation in self.suspects
-                trial.products.append(Product(Case(kind, heap), is_suspect))
+                is_suspect = self.cutter is None and (exit.has_failed or outcome.dangles or operation in self.suspects)
+                trial.products.append(Product(case, is_suspect, bool(kind.owners) and Bundle(kind, held) in outcome.new))
         outcome.bundles = [Bundle(kind, ()) for kind, _ in outcome.bundles]
 
     # The invariants
@@ -293,8 +349,9 @@ class Proof:
         products, cost = [], 0
         try:
             for trial in self._trials_of(operation):
-                alarms.update(place if place[1] else operation for place, doubt in trial.doubts.items() if doubt.is_own)
-                alarms.update([operation] * bool(trial.obstacle))
+                alarms |= trial.alarms
+                is_open = trial.obstacle or (trial.doubts and not trial.alarms and self.cutter is None)
+                alarms.update([operation] * bool(is_open))
                 products += [product for product in trial.products if not self._includes(product)]
                 cost += trial.steps
                 if cost > 4 * self._steps:
@@ -340,7 +397,8 @@ class Proof:
         self._growers += [] if operation in self._growers else [operation]
         witnesses = sorted((each for each in known if not known[each] and each.held()), key=self._costs.__getitem__)
         if not is_suspect:
-            witnesses = [each for each in witnesses if each.writes][:_WITNESSES]
+            costs = accumulate(map(self.cost, witnesses))
+            witnesses = [each for each, cost in zip(witnesses, costs) if cost < _WITNESS_STEPS and not self.cutter]
         for _ in range(_MOST_ROUNDS):
             for product in products:
                 if not self._includes(product):
@@ -349,7 +407,7 @@ class Proof:
             products = []
             for each in [*self._growers, *witnesses]:
                 found = [product for product in self._visit(each) if not product.is_suspect or (is_suspect and each is operation)]
-                if is_suspect or (each is not operation and not known.get(each, True)):
+                if is_suspect or (each is not operation and not known.get(each, True) and self.cutter is None):
                     victims |= dict.fromkeys(self._alarms[each] - known.get(each, set()), each)
                 if len(victims) >= (1 if is_suspect else _MANY_VICTIMS):
                     return f"it may leave an object in a state on which `{each.name}` was not proved"
@@ -360,12 +418,20 @@ class Proof:
                 return ""
         raise _Overgrown
 
-    def search(self, operations: list[Operation], steps: int) -> None:
-        """Each run gets so many steps."""
+    def search(self, operations: list[Operation], readers: list[Operation], steps: int) -> None:
+        """Each run gets so many steps. The `readers` add nothing, but show what a suspect state would spoil."""
         self._steps, self.is_spent = steps, False
+        simple = min(sum(not each.held() for each in operations) + 2, len(operations) - 1)
         for takes_suspects in (False, True):
-            while [each for each in operations if self._admit(each, False) or (takes_suspects and self._admit(each, True))]:
-                pass
+            has_grown = True
+            while has_grown:
+                has_grown = False
+                for number, each in enumerate(operations):
+                    if self._admit(each, False) or (takes_suspects and self._admit(each, True)):
+                        has_grown = True
+                    if number == simple or (takes_suspects and not number):
+                        for reader in readers if self.cutter is None else []:
+                            self._visit(reader)
 
     def verdict(self, operation: Operation, steps: int) -> Verdict:
         self._steps, verdict = steps, Verdict()
@@ -375,13 +441,22 @@ class Proof:
                 verdict.reached |= trial.reached
                 verdict.outcomes += trial.outcomes
                 verdict.obstacle = verdict.obstacle or trial.obstacle
-                verdict.is_closed &= all(map(self._includes, trial.products))
+                verdict.given |= trial.given
+                verdict.is_closed &= all(self._includes(each) for each in trial.products if not each.is_handle)
+                verdict.has_all_handles &= all(self._includes(each) for each in trial.products if each.is_handle)
                 verdict.steps += trial.steps
                 if verdict.steps > 4 * steps:
                     raise GaveUp("its analysis did not end within its share of the work")
         except GaveUp as stop:
             verdict.obstacle, verdict.is_partial = stop.cause, True
+        verdict.is_partial |= self.is_spent and "share of the work" in verdict.obstacle
         return verdict
+
+
+def _may_lose(command: Command) -> bool:
+    if isinstance(command, Store):
+        return command.type.kind == POINTER or command.owner is None
+    return isinstance(command, Free | Allocate) or (isinstance(command, Bulk | Intrinsic) and may_write(command))
 
 
 def _pointer(value: object) -> Pointer:

@@ -25,7 +25,7 @@ from heapwright.forms.commands import Access, Branch, Bulk, Call, Command, Intri
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Global, Register
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
-from heapwright.forms.types import FLOAT, POINTER, Type
+from heapwright.forms.types import FLOAT, NOTHING, POINTER, Type
 
 _LONGEST_PATH = 2
 _MOST_ORIGINS = 24
@@ -57,6 +57,8 @@ class Shared:
         self.uses: dict[Origin, Use] = {}  #: of fields, function addresses and conversions from floats
         self.calls: dict[Type, list[Call]] = {}  #: through pointers, by the type of the pointer
         self.handed: dict[Origin, list[tuple[Value, Type]]] = {}  #: the arguments of those calls
+        self.computed: set[Origin] = set()  #: the fields that are given more than constants
+        self.has_void_arrays = False  #: some array of `void *` is given a pointer of another type, or new memory
         self.targets: dict[Origin, list[str]] = {}  #: the functions that a field may hold
 
 
@@ -313,7 +315,12 @@ class Provenance:
                 self._use(origin).structs.add(command.owner)
         if not isinstance(command, commands.Store):
             return self._loaded(address, command.type.kind != POINTER, slots)
-        self._store(address, self._value(command.value), slots, command.owner)
+        value = self._value(command.value)
+        self._store(address, value, slots, command.owner)
+        self._shared.computed.update(slots if not isinstance(command.value, Constant) else [])
+        if command.type.target is NOTHING and any(shift is None for _, shift in _pointers(address)):
+            is_typed = command.value.type.target not in (NOTHING, None) or any(each == FRESH for each, _ in value)
+            self._shared.has_void_arrays |= is_typed and not self._function.is_model
         return _NONE
 
     def _touch(self, address: Value, size: int, does: Does) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heapwright.clients.habits import Habits
 from heapwright.forms.types import FUNCTION, INTEGER, POINTER, Field, Type
 from heapwright.semantics.memory import Pointer, State, key_of
 
@@ -24,23 +25,23 @@ def _cells(state: State, starts: list[object], links: list[Field]) -> list[int]:
     return found
 
 
-def regularities(state: State, pointer: Pointer, header: Type) -> dict[str, bool]:
+def regularities(state: State, pointer: Pointer, header: Type, habits: Habits) -> dict[str, bool]:
     """Which hold of the header at this address. A fact about nodes that are not there is left out."""
     if pointer.offset or header.size > _LARGEST_HEADER:
         return {}
     number, fields = pointer.block, header.scalars() if header.is_aggregate else [Field("the head", 0, header)]
-    return _of_arrays(state, number, fields) | _of_nodes(state, number, fields)
+    return _of_arrays(state, number, header, habits) | _of_nodes(state, number, fields)
 
 
-def _of_arrays(state: State, number: int, fields: list[Field]) -> dict[str, bool]:
-    facts = {}
+def _of_arrays(state: State, number: int, header: Type, habits: Habits) -> dict[str, bool]:
+    facts, fields = {}, header.scalars()
     counts = [(field, _value(state, number, field)) for field in fields if field.type.kind == INTEGER]
     for field in fields:
         element, array = field.type.target, _value(state, number, field)
         if element is not None and element.kind != FUNCTION and not element.reaches_itself():
             size = state.blocks[array[0]].size if isinstance(array, tuple) else 0
             for count, value in counts:
-                if isinstance(value, int) and isinstance(size, int) and value:
+                if isinstance(value, int) and isinstance(size, int) and habits.may_measure(header, count, field):
                     facts[f"{field.name} has room for {count.name} elements"] = 0 <= value * (element.size or 1) <= size
     return facts
 

@@ -9,6 +9,7 @@ from random import Random
 
 from heapwright.budget import Budget
 from heapwright.clients.blame import Blame, ClientFault
+from heapwright.clients.interface import struct_at
 from heapwright.clients.library import Library
 from heapwright.clients.ownership import Kind, Outcome, reach
 from heapwright.clients.roles import Buffer, Held, Operation, Role, Text, members
@@ -24,7 +25,7 @@ from heapwright.clients.worlds import (
     renumbered,
 )
 from heapwright.forms.commands import Branch, Command
-from heapwright.forms.types import INTEGER
+from heapwright.forms.types import INTEGER, Type
 from heapwright.semantics.memory import Pointer
 
 _MOST_WORLDS = 60  #: of one kind
@@ -58,6 +59,9 @@ class Search:
     def faults(self) -> list[ClientFault]:
         return self.blame.faults
 
+    def kinds(self) -> list[Kind]:
+        return list(self._pool)
+
     def round(self, operations: list[Operation], tries: int) -> None:
         """An operation is tried until so many calls in a row have shown nothing new."""
         for operation in operations if self._firsts else []:
@@ -68,6 +72,7 @@ class Search:
             if operation.writes and operation.held() and not operation.pattern:
                 self._repeat(operation, _REPEATS[self._round % len(_REPEATS)])
         self._round += 1
+        self.blame.review()
 
     def _try(self, operation: Operation) -> bool:
         novel, random = self._novel[operation], self._random
@@ -264,7 +269,11 @@ def _shapes(world: World, globals: int) -> list[object]:
         values = [world.values[each] for each in variables if each is not None]
         blocks = reach(world.state, [value.block for value in values], globals)
         is_whole = all(world.state.blocks[number].alive for number in blocks)
-        found.append((kind, _coarse(len(blocks)), is_whole, *(_cells(world, value.block) for value in values)))
+        heads = [value.block for value in values]
+        for field in kind.content.fields if isinstance(kind.content, Type) and not kind.owners else []:
+            inner, part = struct_at(field.type), read(world.state, values[0], field.offset, field.type)
+            heads += [part.block] if inner and not inner.reaches_itself() and isinstance(part, Pointer) else []
+        found.append((kind, _coarse(len(blocks)), is_whole, *(_cells(world, number) for number in heads)))
     return found
 
 

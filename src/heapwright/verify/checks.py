@@ -279,6 +279,8 @@ class Tally:
         ledger, own = self._ledger, set(self._own(part.name))
         found: dict[_Check, Doubt] = {}
         for (name, command), doubt in doubts.items():
+            if name not in ledger.program.functions:
+                continue  # It is the client's.
             function = ledger.program.functions[name]
             check = _Check(function.position, "leak")
             if command is not None:

@@ -50,6 +50,7 @@ class Analysis(TallyMachine):
         self.whole = precision  #: `precision` is that of the state in hand
         widest = max(precision.survey.most_variables, precision.survey.most_links)
         self._is_wide = precision.keeps_apart or (widest > _WIDE and not precision.keeps_data)
+        self.patience = _PATIENCE
         self._punctuated: set[Function] = set()
         self.culprits: list[Function] = []  #: the stack of the run that stopped the analysis
         self.fixpoint: Fixpoint[SymbolicHeap] = Fixpoint(self)
@@ -218,7 +219,7 @@ class Analysis(TallyMachine):
             return 2 if frame.flow.function.is_model else 0
         if self.whole.has_segments and frame.flow.function in self.whole.survey.exact:
             return _MODEL_PATIENCE
-        return 0 if self._is_wide else _PATIENCE
+        return 0 if self._is_wide else self.patience
 
     def flow(self, function: Function) -> Flow:
         """In a wide state, even straight code such as `free(a); free(b);` doubles the cases at each step."""

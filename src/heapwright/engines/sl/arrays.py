@@ -36,7 +36,7 @@ from heapwright.engines.sl.texts import TextMachine, forget_reads
 from heapwright.forms.commands import Access, Intrinsic
 from heapwright.forms.expressions import Binary, Bounded, Constant, Expression, Register
 from heapwright.forms.program import Program
-from heapwright.forms.types import ARRAY, POINTER, Type
+from heapwright.forms.types import ARRAY, NOTHING, POINTER, Type
 from heapwright.numeric.lattice import is_multiple
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
@@ -225,6 +225,8 @@ class ArrayMachine(TextMachine):
             self._editor.lay_out(state, start.block, base, NO_END if runs_on else base + size, element)
 
     def _needs_row(self, element: Type) -> bool:
+        if self.precision.has_plain_payloads and element.kind == POINTER and element.target is NOTHING:
+            return False
         is_number = self.precision.bounds_elements and element.size > 1 and element.kind != ARRAY
         return is_number or holds_pointer(element) or (element.is_aggregate and _has_text(element))
 

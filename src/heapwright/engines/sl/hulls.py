@@ -116,9 +116,13 @@ class _Side:
 
 
 class HullJoin:
-    """`strides` are the sizes of elements, which make a number of bytes comparable with an index."""
+    """`strides` are the sizes of elements, which make a number of bytes comparable with an index.
 
-    def __init__(self, old: Slots, new: Slots, strides: list[int], widens: bool) -> None:
+    Of an object between the calls of a library, every order between two numbers is kept for as long as it holds.
+    """
+
+    def __init__(self, old: Slots, new: Slots, strides: list[int], widens: bool, is_object: bool) -> None:
+        self._is_object = is_object
         limits = old.limits.copy()
         for place, (low, high) in new.limits.items():
             least, most = limits.get(place, (low, high))
@@ -203,6 +207,7 @@ class HullJoin:
         tested = [direction for direction, landmarks in self._landmarks.items() if landmarks]
         hidden = [d for d in self._orders if d not in self._bounds and any(s in moving for s, _ in d)]
         hidden = [d for d in hidden if self._is_evident(d)]
+        hidden = list(self._orders) if self._is_object else hidden
         for direction in [d for d in dict.fromkeys([*tested, *hidden]) if d not in self._bounds]:
             marks = self._marks(direction, self._old.reach(direction))
             marks = [mark for mark in marks if mark >= self._new.reach(direction)]
@@ -251,13 +256,13 @@ class HullJoin:
             if direction in self._limits
             else 1
         )
-        if growth > most:
+        if growth > most and not (self._is_object and marks):
             return INFINITY
         if marks:
             # The first turns of a loop run on constants, and so hide a test that may be one tighter.
             is_early = len(direction) == 1 and self.slots.age == 1 and min(marks) > new + 1
             return min(marks) - is_early
-        if direction in self._limits:  # A point says nothing of the tests on its way.
+        if direction in self._limits and not self._is_object:  # A point says nothing of the tests on its way.
             is_point = not image(direction, self._new.symbols).terms
             return new if is_point or (new - old > _LONGEST_CREEP and growth < 3) else INFINITY
         return new if growth == 1 and abs(new) <= 2 else INFINITY

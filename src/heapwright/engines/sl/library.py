@@ -7,7 +7,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, Protocol
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
@@ -29,16 +29,19 @@ from heapwright.forms.commands import (
     LONGEST_INPUT,
     STATIC,
     Allocate,
+    Assign,
     Calculate,
     Call,
     Command,
     Free,
     Intrinsic,
+    Mark,
+    Release,
 )
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import NOTHING, Type
-from heapwright.result import GaveUp
+from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import (
@@ -64,6 +67,16 @@ _MOST_CHECKS: Final = 3
 _NULL_PAGE: Final = 4096
 
 
+class Cutter(Protocol):
+    def before_fold(self, analysis: LibraryAnalysis, state: State) -> None: ...
+
+    def before_step(self, analysis: LibraryAnalysis, state: State, command: Command) -> None: ...
+
+    def loaded(
+        self, analysis: LibraryAnalysis, state: State, cell: Pointer, type: Type, token: FunctionAddress
+    ) -> object: ...
+
+
 class Exit:
     """A state in which the call has returned, and what the client holds there."""
 
@@ -78,6 +91,7 @@ class Run:
         self.open = open
         self.exits: list[Exit] = []
         self.reached: set[Command] = set()
+        self.alarms: set[Position] = set()  #: where they are, in whichever function
         self.obstacle = ""  #: why some exits may be missing
         self.is_spent = False  #: it has used up its steps
 
@@ -94,13 +108,15 @@ class LibraryAnalysis(Analysis):
         inner: set[Function],
     ) -> None:
         super().__init__(program, budget, precision, orientation)
-        self.most_blocks = _MOST_BLOCKS
+        self.most_blocks, precision.joins_objects = _MOST_BLOCKS, True
         self.unfolder.most_cells = [min(most, LONGEST_INPUT) for most in self.unfolder.most_cells]
         self.sizing: set[Command] = set()  #: the conversions from floating point that size an allocation
         self._inner = inner
         self._code = Reach(program)
         self._run_so_far = Run(OpenChecks(program, self._code))
         self._subject = program.initialiser
+        #: May give a cell, or a pointer that is read from one, another form. See `clients/cuts.py`.
+        self.cutter: Cutter | None = None
         self._text = Intrinsic(None, "text", [], "client")
 
     # Objects
@@ -112,7 +128,7 @@ class LibraryAnalysis(Analysis):
         renaming = Renaming(state, part, self.globals, [])
         return [renaming.value(value) for value in part.held]
 
-    def extract(self, state: State, held: list[Pointer], globals: list[int]) -> SymbolicHeap:
+    def extract(self, state: State, held: list[Pointer], globals: list[int]) -> State:
         """What these reach. Any other global stays behind, and only its address is kept."""
         part = state.copy()
         part.frames, part.held, part.derived, part.scratch = [], tuple(held), {}, None
@@ -126,15 +142,15 @@ class LibraryAnalysis(Analysis):
                 waiting += targets(part.blocks[number])
         for number in globals:
             self._forget_texts(part, number)
-        heap = self.abstract(part)
-        self.check_size(heap, part)
-        return heap
+        return part
 
     def fold(self, state: State) -> None:
         for number, block in list(state.blocks.items()):
             is_node = block.storage == HEAP and (block.type is None or block.type.reaches_itself())
             if is_node or block.storage == ELEMENT:
                 self._forget_texts(state, number)
+        if self.cutter is not None:
+            self.cutter.before_fold(self, state)
         if len(state.blocks) > 1:
             self.collect(state)
         super().fold(state)
@@ -146,10 +162,19 @@ class LibraryAnalysis(Analysis):
                 if at_most(state, linear(0), position) and at_most(state, position.shifted(1), size):
                     state.writable(number).cells[key] = ANY_TEXT
 
+    def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
+        value = super().load(state, pointer, offset, type)
+        if self.cutter is not None and isinstance(value, FunctionAddress) and value.type is NOTHING:
+            return self.cutter.loaded(self, state, pointer.moved(offset), type, value)
+        return value
+
     def loaded(self, state: State, value: object) -> object:
         if value is ANY_TEXT:
             return self.new_text(state, self._text, "", LONGEST_INPUT - 1)
         return super().loaded(state, value)
+
+    def may_coincide(self, state: State, one: Pointer, other: Pointer) -> bool:
+        return super().may_coincide(state, one, other) or self.cutter is not None
 
     # One call
 
@@ -186,7 +211,10 @@ class LibraryAnalysis(Analysis):
 
     def step(self, state: State) -> bool:
         frame = state.frames[-1]
-        self._run_so_far.reached.add(frame.flow.code[frame.index])
+        command = frame.flow.code[frame.index]
+        self._run_so_far.reached.add(command)
+        if self.cutter is not None and not isinstance(command, (Assign, Mark, Release)):
+            self.cutter.before_step(self, state, command)
         return super().step(state)
 
     def call(self, state: State, command: Call) -> bool:
@@ -258,6 +286,7 @@ class LibraryAnalysis(Analysis):
         if isinstance(cause, (OutOfTime, OutOfSteps)):
             raise cause
         run, frame = self._run_so_far, self._blamed(state)
+        run.alarms.add(self.position(state))
         reason = cause.cause if isinstance(cause, GaveUp) else f"a possible {_id(cause)} was not ruled out"
         if frame is None:
             run.obstacle = run.obstacle or reason

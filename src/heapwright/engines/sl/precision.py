@@ -59,6 +59,9 @@ class Precision:
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
         self.keeps_apart = keeps_apart  #: groups of globals, which then bear no relation to anything else
 
+        self.joins_objects = False  #: a state without frames is an object of a library
+        self.has_plain_payloads = False  #: an array of `void *` holds numbers, and needs no row
+
         self.summarised: set[str] = set()  #: the functions that are not inlined, though they do not recur
         self.of_summaries: dict[str, Precision] = {}  #: for those of them that have one of their own
 

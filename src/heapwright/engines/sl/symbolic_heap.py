@@ -110,8 +110,9 @@ class SymbolicHeap:
             bool(frames) and frames[-1].index > 0 and not frames[-1].flow.is_head[frames[-1].index]
         )
         if other is self or not slots.includes(other.slots):
+            strides, is_object = sorted(precision.survey.strides)[:4], precision.joins_objects and not frames
             slots = (
-                HullJoin(slots, other.slots, sorted(precision.survey.strides)[:4], not is_between_heads).slots
+                HullJoin(slots, other.slots, strides, not is_between_heads, is_object).slots
                 if precision.has_segments
                 else Join(slots, other.slots, rounds, precision).slots
             )
