@@ -213,6 +213,7 @@ class ArrayMachine(TextMachine):
                 0 if start.bounds.high == NO_END else start.bounds.high - start.bounds.low,
             )
         block = state.blocks[start.block]
+        size = size or _array_size(block.type, base)
         if not self._needs_row(element):
             if 0 < base <= _LARGEST_HEADER and block.alive and self.is_writable(state, start.block):
                 self._editor.spell_fill(state, start.block, 0, base)
@@ -618,6 +619,12 @@ def _element_at(row: Row, position: Linear, size: int) -> Linear | None:
     return (
         start if inside + size <= row.stride and is_multiple(start.shifted(-row.base), row.stride) else None
     )
+
+
+def _array_size(struct: Type | None, offset: int) -> int:
+    """Of the member that starts there, unless that is the last. 0 if there is none."""
+    fields = [] if struct is None else struct.fields[:-1]
+    return sum([field.type.size for field in fields if field.offset == offset and field.type.kind == ARRAY][:1])
 
 
 def _is_inside(state: State, pointer: Pointer) -> bool:
