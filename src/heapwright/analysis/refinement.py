@@ -45,6 +45,10 @@ class Attempt(Generic[State]):
     def invariant(self) -> Invariant[State]:
         return self.fixpoint.invariant
 
+    def advance(self) -> bool:
+        """One step of the search for the invariant. Gives False once the worklist is empty."""
+        return self.fixpoint.step()
+
     def after_step(self) -> None:
         """May raise `Unbounded`."""
 
@@ -73,7 +77,7 @@ class Attempt(Generic[State]):
 
     def _step(self) -> bool:
         if self.check is None:
-            if self.fixpoint.step():
+            if self.advance():
                 self.after_step()
                 return True
             self.before_check()

@@ -5,13 +5,15 @@ from __future__ import annotations
 from heapwright.analysis import refinement
 from heapwright.analysis.inductive import NotInductive
 from heapwright.analysis.stops import Restart, Unbounded
-from heapwright.budget import UNLIMITED
+from heapwright.budget import UNLIMITED, OutOfSteps
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.spanning import Reoriented
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.result import GaveUp
 
 _MOST_CHECKS = 4
+#: What the successors of one disjunct may cost. By then they take some hundreds of megabytes.
+LONGEST_STEP = 1_000_000
 
 
 class Attempt(refinement.Attempt[SymbolicHeap]):
@@ -25,6 +27,19 @@ class Attempt(refinement.Attempt[SymbolicHeap]):
 
     def is_cut_short(self) -> bool:
         return len(self.invariant.disjuncts) > self.most_states
+
+    def advance(self) -> bool:
+        """The budget cannot pause a step, in which indices that are followed value by value may multiply."""
+        reserve = self.budget.steps - LONGEST_STEP
+        if reserve <= 0:
+            return super().advance()
+        self.budget.steps -= reserve
+        try:
+            return super().advance()
+        except OutOfSteps:
+            raise Unbounded("one pass through the code here splits into too many cases") from None
+        finally:
+            self.budget.steps += reserve - self.analysis.book.take_work()
 
     def after_step(self) -> None:
         if self.is_cut_short():

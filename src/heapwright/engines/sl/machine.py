@@ -96,7 +96,7 @@ class Machine(Symbolic):
         if self.precision.has_segments:
             forget_idle(state)
         self.fold(state)
-        facts, work, self.book.work = len(state.numbers.facts), self.book.work + self.effort.take(), 0
+        facts, work = len(state.numbers.facts), self.book.take_work() + self.effort.take()
         self.budget.spend(4 + 2 * len(state.blocks) + facts * (4 + facts // 16) + work)
         if self.precision.keeps_apart:
             self._keep_apart(state)

@@ -16,6 +16,7 @@ from __future__ import annotations
 
 from typing import Final, TypeAlias
 
+from heapwright.analysis.stops import Unbounded
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
 from heapwright.semantics.memory import TERMINATED, ghost_kind
@@ -45,6 +46,8 @@ ZEROED: Final[Shape] = frozenset([-2])
 _OTHER: Final[Shape] = frozenset([-3])
 _OFFSET_BITS: Final = 12
 _MOST_CHILDREN: Final = 64
+#: Work is charged when a state is folded, and thousands of joins may come between two folds.
+_MOST_UNCHARGED: Final = 500_000
 
 
 def role_of(key: int, offset: int) -> int:
@@ -150,11 +153,16 @@ class Rulebook:
     def __init__(self) -> None:
         self.rules: list[Rule] = []
         self.work = 0  #: in steps, since it was last charged to a budget
+        self._most_work = _MOST_UNCHARGED
         self._contents: dict[object, Content] = {}
         self._rules: dict[object, Rule] = {}
         self._grammars: dict[object, Grammar] = {}
         self._unions: dict[tuple[Grammar, Grammar], Grammar] = {}
         self._children: dict[tuple[Grammar, int], Grammar] = {}
+
+    def take_work(self) -> int:
+        work, self.work, self._most_work = self.work, 0, _MOST_UNCHARGED
+        return work
 
     def content(self, new: Content) -> Content:
         key = (new.size, new.type, new.is_alive, new.fill, new.site, new.data, new.orders)
@@ -226,6 +234,9 @@ class Rulebook:
                         waiting.append(successor)
         key = (first, frozenset(kept.items()))
         self.work += len(kept) // 2
+        if self.work > self._most_work:
+            self._most_work += _MOST_UNCHARGED  # The book may serve another run before the next charge.
+            raise Unbounded("the predicates here grow too large")
         grammar = self._grammars.get(key)
         if grammar is None:
             grammar = self._grammars[key] = Grammar(first, kept, self.rules[min(first)])
