@@ -8,7 +8,8 @@ those of `buffers.py`, with strings, growing arrays and tables, and get no other
 Each program gets the search, `sl` with every call inlined and with every function summarised, and the verdict
 on each check. Of the other engines it gets one, in turn, or those that are named. A proof is wrong if a
 native run fails or the search replays a fault. So is a proved check at which the search replays one, even
-where the fault is the work of a function that the proof was not shown. A refutation must fail natively.
+where the fault is the work of a function that the proof was not shown. A refutation must fail natively,
+unless it needs the C library to do what its specification allows and glibc does not. Those are counted.
 """
 
 import atexit
@@ -122,7 +123,7 @@ def run_natively(text, folder):
     return subprocess.run(command, env=environment, cwd=folder, capture_output=True, errors="replace").stderr
 
 
-def native_complaints(batch, headers, folder):
+def native_complaints(batch, headers, folder, tally):
     calls = []
     for each in batch:
         inputs = None if each.counterexample is None else each.counterexample.witness.inputs
@@ -138,12 +139,17 @@ def native_complaints(batch, headers, folder):
         elif each.counterexample is not None and (each.seed % BATCH == 0 or not _has_failed(report)):
             # Only the reproducer also chooses what unwritten memory holds, and which addresses are reused.
             report = run_natively(reproducer(each.parsed, each.counterexample, WHOLE)[0], folder)
-            yield from [] if _has_failed(report) else [(each.seed, "false alarm")]
+            if _has_failed(report):
+                continue
+            if each.counterexample.world.liberties:
+                tally["refutations that need another C library"] += 1
+            else:
+                yield each.seed, "false alarm"
 
 
 def _has_failed(report):
     """After a leak the run goes on, and may overflow the stack before the leak is reported."""
-    return bool(re.search("Sanitizer|Assertion", report))
+    return bool(re.search("Sanitizer|Assertion|runtime error", report))
 
 
 def task_of(parsed, engine="sl"):
@@ -247,7 +253,7 @@ def complaints_on(seeds, named, folder, tally, generator=LINKED):
             complaints, native = [f"crash at {place.filename}:{place.lineno}: {error!r}"], None
         yield from ((seed, complaint) for complaint in complaints)
         batch += [native] if native else []
-    yield from native_complaints(batch, generator.headers, folder)
+    yield from native_complaints(batch, generator.headers, folder, tally)
 
 
 def stop_a_runaway(*_):

@@ -13,6 +13,7 @@ import shlex
 from heapwright.forms.commands import OUTSIDE_ARRAY
 from heapwright.forms.linkage import LinkedFile
 from heapwright.forms.program import Program
+from heapwright.forms.types import ARRAY, Type
 from heapwright.options import Options
 from heapwright.reproducers.world import WRAPPER, Surroundings, literal, native_text, number
 from heapwright.semantics.counterexample import Counterexample
@@ -29,6 +30,9 @@ _STATIC = ("atexit", "at_quick_exit", "pthread_atfork", "stat", "fstat", "lstat"
 #: The flags that make a program what it is, and those of them whose value may be the next word.
 _MEANINGFUL = ("-D", "-U", "-I", "-i", "-f", "-m", "-std=", "-ansi", "-pthread", "-nostdinc", "--sysroot=")
 _SEPARATE = ("-D", "-U", "-I", "-include", "-imacros", "-iquote", "-isystem", "-idirafter", "-isysroot")
+#: Without this flag GCC takes every array at the end of a struct for a flexible one. Clang does not know it.
+_STRICT = "-fsanitize=bounds-strict"
+_IF_KNOWN = "$($HEAPWRIGHT_CC {0} -E -xc /dev/null >/dev/null 2>&1 && echo {0})"
 
 _INPUTS = """static long long heapwright_input(void) {{
     static const unsigned long long inputs[] = {{{inputs}0}};
@@ -63,6 +67,19 @@ def reproducer(
 
 def _is_inner(counterexample: Counterexample) -> bool:
     return counterexample.finding.message.endswith(OUTSIDE_ARRAY.format(""))
+
+
+def _has_struct_hack(program: Program) -> bool:
+    """Whether it points to a struct that ends in an array of one element, which may rightly be overrun."""
+    functions = (function for function in program.functions.values() if not function.is_model)
+    targets = {register.type.target for function in functions for register in function.registers}
+    return any(_ends_in_one_element(type) for type in targets if type is not None and type.fields)
+
+
+def _ends_in_one_element(type: Type) -> bool:
+    if type.fields:
+        return _ends_in_one_element(type.fields[-1].type)
+    return type.kind == ARRAY and type.target is not None and type.size == type.target.size
 
 
 def _caveats(program: Program, counterexample: Counterexample) -> list[str]:
@@ -172,6 +189,8 @@ class _Reproducer:
         compiler = "$HEAPWRIGHT_CC -g -w -fsanitize=address" + "".join(
             f" {f}" for f in flags[0] if f == "-m32"
         )
+        if _is_inner(self._counterexample) and not _has_struct_hack(self._program):
+            compiler += " " + _IF_KNOWN.format(_STRICT)
         commands = [f"cd {shlex.quote(os.getcwd())}"]
         for stage, own in enumerate([[], *([*each, *checks] for each in flags)]):
             if stage and not _can_be_named(path := self._files[stage - 1].path):
