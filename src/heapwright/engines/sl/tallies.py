@@ -14,7 +14,7 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.sl import strings
-from heapwright.engines.sl.arrays import ArrayMachine
+from heapwright.engines.sl.array_ranges import RangeMachine
 from heapwright.engines.sl.strings import ZEROS, Terminated, at_most, between, facts_of
 from heapwright.forms.commands import Intrinsic
 from heapwright.forms.types import BOOL, INTEGER, Type
@@ -60,7 +60,7 @@ class Tally:
         self.totals = totals
 
 
-class TallyMachine(ArrayMachine):
+class TallyMachine(RangeMachine):
     def load(self, state: State, pointer: Pointer, offset: int, type: Type) -> object:
         is_letter = bool(self.precision.letters) and type.size == 1 and type is not BOOL
         if not is_letter and ghost_key(UNMARKED, key_of(0, type)) not in state.blocks[pointer.block].cells:
