@@ -1,4 +1,4 @@
-"""Reads a faulty client: shortens it, finds the call to blame, and decides whether that can be misuse."""
+"""Collects the faulty clients, and finds in each the call to blame: the one that broke what others keep."""
 
 from __future__ import annotations
 
@@ -6,17 +6,21 @@ from collections import Counter
 from typing import NamedTuple
 
 from heapwright.clients.library import Library
-from heapwright.clients.regularities import regularities
-from heapwright.clients.roles import Buffer, Held, Number, Operation, Role, Text
-from heapwright.clients.worlds import Attempt, Stage, Step, Variable, World, renumbered
+from heapwright.clients.misuse import is_certain
+from heapwright.clients.regularities import Fact, Reading, regularities
+from heapwright.clients.roles import Operation
+from heapwright.clients.shortening import Shortening
+from heapwright.clients.worlds import Attempt, Stage, Step, Variable, World
 from heapwright.forms.types import Type
 from heapwright.result import Position
 from heapwright.semantics.access import Fault
 
-_MOST_RUNS = 150
 _MOST_FAULTS = 3  #: of one kind and place, in one function
+_MOST_CALLS = 60
+_MOST_OBSERVED = 3000
 #: A fact is taken for an invariant if so many calls in ten that change an object have kept it.
 _USUAL = 8
+_LEAST_EVIDENCE = 3
 
 
 class ClientFault(NamedTuple):
@@ -36,38 +40,57 @@ class ClientFault(NamedTuple):
         return self.culprit + 1 < len(self.world.steps)
 
 
+class _Record:
+    """How one fact has fared."""
+
+    def __init__(self) -> None:
+        self.kept = self.changes = 0
+        self.growers: Counter[Operation] = Counter()  #: they have added a node to others, and kept it
+        self.breakers: set[Operation] = set()
+
+    def is_invariant(self, is_of_array: bool) -> bool:
+        """What the commonest way of adding a node may break is none."""
+        if self.kept < _LEAST_EVIDENCE or 10 * self.kept < _USUAL * self.changes:
+            return False
+        commonest = self.growers.most_common(1)
+        return is_of_array or any(count >= _LEAST_EVIDENCE and each not in self.breakers for each, count in commonest)
+
+
 class Blame:
     def __init__(self, library: Library, stage: Stage) -> None:
         self._library, self._stage = library, stage
         self.faults: list[ClientFault] = []
         self.careless: set[Operation] = set()  #: they break an object when an allocation fails
-        self.breakers: set[Operation] = set()
+        self.breakers: set[Operation] = set()  #: they do so otherwise
         #: The calls that had a fault of their own, and those that broke an object, each with the world before.
         self.bad_calls: dict[Operation, list[tuple[World, Step]]] = {}
         self._attempts: list[tuple[Attempt, bool]] = []  # each shortened, and whether it is no misuse
         self._repeats: list[tuple[World, Step]] = []  # further calls that have met a known fault
         self._seen: Counter[object] = Counter()
-        self._held: Counter[tuple[Type, str]] = Counter()
-        self._observed: Counter[tuple[Type, str]] = Counter()
-        self._broken: set[tuple[Type, str]] = set()
-        self._facts: dict[World, dict[tuple[object, Type, str], bool]] = {}
+        self._records: dict[Fact, _Record] = {}
+        self._broken: set[Fact] = set()
+        self._readings: dict[World, dict[tuple[Variable, Fact], Reading]] = {}
 
-    def _facts_of(self, world: World) -> dict[tuple[object, Type, str], bool]:
-        if world not in self._facts:
-            facts = self._facts[world] = {}
+    def _read(self, world: World) -> dict[tuple[Variable, Fact], Reading]:
+        if world not in self._readings:
+            readings = self._readings[world] = {}
             for kind, (variable, *_) in world.holdings[-3:]:
-                if variable is not None and isinstance(kind.content, Type) and not kind.owners:
-                    found = regularities(world.state, world.values[variable], kind.content, self._library.interface.habits)
-                    facts |= {(variable, kind.content, fact): holds for fact, holds in found.items()}
-        return self._facts[world]
+                if variable and isinstance(kind.content, Type) and not kind.owners and not world.values[variable].offset:
+                    block, habits = world.values[variable].block, self._library.interface.habits
+                    found = regularities(world.state, block, kind.content, habits)
+                    readings |= {(variable, fact): reading for fact, reading in found.items()}
+        return self._readings[world]
 
     def observe(self, world: World) -> None:
-        if world.steps[-1].operation.writes and len(self._facts) < 2000 and not self.is_tainted(world):
-            before = self._facts_of(world.before) if world.before else {}
-            for fact, holds in self._facts_of(world).items():
-                if before.get(fact):
-                    self._observed[fact[1:]] += 1
-                    self._held[fact[1:]] += holds
+        operation = world.steps[-1].operation
+        if world.before and operation.writes and len(self._readings) < _MOST_OBSERVED and not self.is_tainted(world):
+            earlier = self._read(world.before)
+            for place, now in self._read(world).items():
+                if place in earlier and earlier[place].holds:
+                    record = self._records.setdefault(place[1], _Record())
+                    record.changes, record.kept = record.changes + 1, record.kept + now.holds
+                    record.growers[operation] += now.holds and now.nodes > max(earlier[place].nodes, 1)
+                    record.breakers.update([] if now.holds else [operation])
 
     def is_tainted(self, world: World) -> bool:
         """Whether its objects may have been broken."""
@@ -79,197 +102,75 @@ class Blame:
             return True
         if not any(step.operation in self.breakers for step in world.steps):
             return False
-        return world.dangles or any(not holds and fact[1:] in self._broken for fact, holds in self._facts_of(world).items())
+        readings = self._read(world).items()
+        return world.dangles or any(not reading.holds and fact in self._broken for (_, fact), reading in readings)
 
     def examine(self, attempt: Attempt) -> None:
         world, fault = attempt.world, attempt.fault
         assert world is not None and fault is not None and world.before is not None
         if "invalid pointer" in fault.message or self.is_spoilt(world.before):
             return  # The library has taken a payload for an address; or the cause is known.
-        step, earlier = world.steps[-1], world.steps[:-1]
-        history = frozenset(each.operation for each in earlier if each.failing >= 0)
-        key = (fault.id, attempt.place, step.operation, step.failing >= 0, history, world.before.dangles)
+        step = world.steps[-1]
+        failed = frozenset(each.operation for each in world.steps if each.failing >= 0)
+        known = [each for each in self.faults if (each.world.steps[-1].operation, each.place) == (step.operation, attempt.place)]
+        if not failed and any(not each.is_indirect and each.world.steps[-1].failing < 0 for each in known):
+            calls = self.bad_calls[step.operation]
+            self._repeats += [(world.before, step)] * (len(calls) < _MOST_CALLS)
+            calls += [(world.before, step)] * (len(calls) < _MOST_CALLS)
+        key = (fault.id, attempt.place, step.operation, failed, world.before.dangles)
         self._seen[key] += 1
-        known = (each for each in self.faults if (each.operation, each.place) == (step.operation, attempt.place))
-        is_own = any(not each.is_indirect and not history and each.world.steps[-1].failing < 0 for each in known)
-        if is_own and step.failing < 0 and len(calls := self.bad_calls.setdefault(step.operation, [])) < 60:
-            calls.append((world.before, step))
-            self._repeats.append((world.before, step))
-        if self._seen[key] <= _MOST_FAULTS and not (self._seen[key] > 1 and any(f.is_certain and f.place == attempt.place and f.world.steps[-1].operation is step.operation for f in self.faults)):
-            short = self._shortened(attempt)
-            self._attempts.append((short, self._is_certain(short)))
-            self._record(*self._attempts[-1])
+        if self._seen[key] <= (1 if any(each.is_certain for each in known) else _MOST_FAULTS):
+            short = Shortening(self._stage, attempt).attempt
+            self._attempts.append((short, is_certain(self._library, self._stage, short)))
+            self._add(*self._attempts[-1])
 
     def review(self) -> None:
         """Lays the blame again, now that more is known of what usually holds."""
-        self.faults.clear()
-        self.breakers.clear()
-        self.bad_calls, self._broken = {}, set()
-        for attempt, is_certain in self._attempts:
-            self._record(attempt, is_certain)
+        self.faults, self.breakers, self.bad_calls, self._broken = [], set(), {}, set()
+        for attempt, certain in self._attempts:
+            self._add(attempt, certain)
         for world, step in self._repeats:
             if step.operation in self.bad_calls and not self.is_spoilt(world):
                 self.bad_calls[step.operation].append((world, step))
 
-    def _is_certain(self, attempt: Attempt) -> bool:
+    def _add(self, attempt: Attempt, certain: bool) -> None:
         world, fault = attempt.world, attempt.fault
         assert world is not None and fault is not None
-        has_failure = any(step.failing >= 0 for step in world.steps)
-        return (fault.id == "leak" or has_failure or self._is_in_content(attempt)) and not _is_doubtful(world)
-
-    def _run(self, first: World, steps: list[Step | None]) -> Attempt:
-        """None stands for a step that is left out. The run ends early if a step cannot be taken."""
-        numbers: dict[int, int] = {}
-        attempt = Attempt(first)
-        for number, step in enumerate(steps):
-            moved = None if step is None else renumbered(step, numbers)
-            if moved is None and number + 1 < len(steps):
-                continue
-            if moved is None or attempt.world is None or attempt.fault is not None:
-                return Attempt(None)
-            numbers[number] = len(numbers)
-            attempt = self._stage.attempt(attempt.world, moved)
-        return attempt
-
-    def _shortened(self, attempt: Attempt) -> Attempt:
-        world, fault = attempt.world, attempt.fault
-        assert world is not None and fault is not None
-        first, runs = _first(world), 0
-
-        def improve(steps: list[Step | None]) -> bool:
-            nonlocal attempt, runs
-            runs += len(steps)
-            other = self._run(first, steps) if runs < _MOST_RUNS * 8 else Attempt(None)
-            if other.fault is None or (other.fault.id, other.place) != (fault.id, attempt.place):
-                return False
-            attempt = other
-            return True
-
-        def current() -> list[Step | None]:
-            return list(attempt.world.steps) if attempt.world else []
-
-        for number in reversed(range(len(world.steps))):
-            if (step := current()[number]) and step.failing >= 0:
-                improve([*current()[:number], step._replace(failing=-1), *current()[number + 1 :]])
-        length = max(len(world.steps) // 2, 1)
-        while length:
-            end = len(current()) - 1
-            while end > 0:
-                start = max(end - length, 0)
-                improve([*current()[:start], *[None] * (end - start), *current()[end:]])
-                end = min(start, len(current()) - 1)
-            length //= 2
-        for number in reversed(range(len(current()))):
-            for role in list(step.arguments) if (step := current()[number]) else []:
-                while (step := current()[number]) and any(
-                    improve([*current()[:number], each, *current()[number + 1 :]]) for each in _simpler(step, role)
-                ):
-                    pass
-        return attempt
-
-    def _record(self, attempt: Attempt, is_certain: bool) -> None:
-        world, fault = attempt.world, attempt.fault
-        assert world is not None and fault is not None
-        culprit, broken = self._culprit(world, fault)
-        found = ClientFault(world, fault, attempt.place, culprit, broken, is_certain)
-        step = world.steps[culprit]
+        found = ClientFault(world, fault, attempt.place, *self._culprit(world, fault), certain)
+        step = world.steps[found.culprit]
         if found.is_indirect:
             (self.careless if step.failing >= 0 else self.breakers).add(step.operation)
-        before = next(each for each in _history(world) if len(each.steps) == culprit)
-        self.bad_calls.setdefault(step.operation, []).append((before, step))
-        if not any((f.operation, f.fault.id, f.place, f.is_certain) == (step.operation, fault.id, attempt.place, is_certain) for f in self.faults):
+        self.bad_calls.setdefault(step.operation, []).append((world.history()[found.culprit], step))
+        alike = (each for each in self.faults if (each.operation, each.place) == (step.operation, attempt.place))
+        if not any((each.fault.id, each.is_certain) == (fault.id, certain) for each in alike):
             self.faults.append(found)
 
     def _culprit(self, world: World, fault: Fault) -> tuple[int, str]:
-        """The call after which something that had held is false, and stays so."""
-        last, worlds = len(world.steps) - 1, _history(world)[1:-1]
-        breaks: list[tuple[int, tuple[object, Type, str]]] = []
-        for fact, holds in self._facts_of(worlds[-1]).items() if worlds else ():
-            held = [number for number, each in enumerate(worlds) if self._facts_of(each).get(fact, True)]
-            is_usual = 10 * self._held[fact[1:]] >= _USUAL * self._observed[fact[1:]] and self._held[fact[1:]] > 3
-            if not holds and is_usual:
-                breaks.append((held[-1] + 1 if held else 0, fact))
-        failed = [number for number, step in enumerate(world.steps) if step.failing >= 0]
-        if failed:
-            facts = [fact[2] for number, fact in breaks if number == failed[0]]
-            return failed[0], facts[0] if facts else ""
-        if worlds and worlds[-1].dangles and fault.block >= 0 and not worlds[-1].state.blocks.get(fault.block, _ALIVE).alive:
+        """The call whose allocation has failed; or that after which something is false, and stays so."""
+        worlds = world.history()[1:-1]
+        breaks = self._breaks(world, worlds, fault)
+        failed = next((number for number, step in enumerate(world.steps) if step.failing >= 0), None)
+        if failed is not None:
+            return failed, next((fact.text for number, fact in breaks if number == failed), "")
+        block = worlds[-1].state.blocks.get(fault.block) if worlds else None
+        if block is not None and not block.alive and worlds[-1].dangles:
             whole = [number for number, each in enumerate(worlds) if not each.dangles]
             return whole[-1] + 1 if whole else 0, "no pointer in it dangles"
-        if breaks:
-            number, fact = min(breaks, key=lambda each: (each[0], each[1][2]))
-            self._broken.add(fact[1:])
-            return number, fact[2]
-        return last, ""
+        if not breaks:
+            return len(worlds), ""
+        number, fact = min(breaks, key=lambda each: (each[0], each[1].text))
+        self._broken.add(fact)
+        return number, fact.text
 
-    def _is_in_content(self, attempt: Attempt) -> bool:
-        """Whether the call gets through with other bytes in its strings, and was given room for what it writes."""
-        world, fault = attempt.world, attempt.fault
-        assert world is not None and fault is not None and world.before is not None
-        step = world.steps[-1]
-        block = world.state.blocks.get(fault.block)
-        if fault.id == "assertion" or (block and self._library.is_clients(block.origin) and "writes" in fault.message):
-            return False
-        has_choices = any(isinstance(role, Number) and not _is_extent(step.operation, role) for role in step.arguments)
-        if None in step.arguments.values() or step.operation.held() and has_choices:
-            return False
-        for role, content in step.arguments.items():
-            if isinstance(role, Text | Buffer) and isinstance(content, bytes):
-                others = [byte * len(content) for byte in (b"a", b"1", b" ")]
-                others += [b"a", b"1"] if isinstance(role, Text) and not has_choices else []
-                for other in [each for each in others if each != content]:
-                    again = self._stage.attempt(world.before, Step(step.operation, step.arguments | {role: other}))
-                    if again.world is not None and again.fault is None:
-                        return True
-        return False
-
-
-class _Alive:
-    alive = True
-
-
-_ALIVE = _Alive()
-
-
-def _is_extent(operation: Operation, number: Number) -> bool:
-    extents = (role.extent for role in operation.all_roles() if isinstance(role, Buffer))
-    return any(extent is not None and number.origin in extent.numbers for extent in extents)
-
-
-def _is_doubtful(world: World) -> bool:
-    """Whether the client has taken a liberty that the rules allow, but that few libraries mean to."""
-    for before, step in zip(_history(world), world.steps, strict=False):
-        for role, argument in step.arguments.items():
-            if isinstance(role, Held) and isinstance(argument, Variable):
-                source = world.steps[argument.step].operation
-                is_walked = bool(source.pattern) and source.result is not None
-                is_placed = any(other.content is not role.content for other in role.containers)
-                is_shared = any(each.variables[0] == argument and each.kind.owners and not each.kind.is_lent for each in before.holdings)
-                is_loose = is_walked or bool(role.containers) or (is_shared and role.content.reaches_itself())
-                if is_loose and step.operation.writes and not is_placed:
-                    return True
-    return False
-
-
-def _simpler(step: Step, role: Role) -> list[Step]:
-    value = step.arguments[role]
-    options: list[object] = []
-    if isinstance(value, bytes) and isinstance(role, Text):
-        cuts = [n for n in dict.fromkeys((len(value) // 2, len(value) // 8, 1)) if 0 < n <= len(value)]
-        options = [part for cut in cuts for part in (value[:-cut], value[cut:])]
-        options += [value[:n] + value[n + 1 :] for n in range(1, len(value) - 1)] if len(value) < 12 else []
-    elif isinstance(role, Number) and isinstance(value, int) and role.type.precision == 0:
-        options = [n for n in (1, value // 2) if role.low <= n <= role.high and 0 < abs(n) < abs(value)]
-    return [step._replace(arguments=step.arguments | {role: each}) for each in options]  # type: ignore[dict-item]
-
-
-def _history(world: World) -> list[World]:
-    """From the first on."""
-    worlds = [world]
-    while worlds[-1].before is not None:
-        worlds.append(worlds[-1].before)
-    return worlds[::-1]
-
-
-def _first(world: World) -> World:
-    return _history(world)[0]
+    def _breaks(self, world: World, worlds: list[World], fault: Fault) -> list[tuple[int, Fact]]:
+        """Only of facts that have to do with the block of the fault."""
+        block, breaks = world.state.blocks.get(fault.block), []
+        is_clients = block is not None and self._library.is_clients(block.origin)
+        for place, reading in self._read(worlds[-1]).items() if worlds and not is_clients else ():
+            record, is_of_array = self._records.get(place[1]), reading.array is not None
+            if not reading.holds and record and record.is_invariant(is_of_array):
+                held = [n for n, each in enumerate(worlds) if self._read(each).get(place, Reading(True)).holds]
+                is_outside = "outside" in fault.message or (reading.array == -1 and "null" in fault.message)
+                if is_outside == is_of_array:
+                    breaks.append((held[-1] + 1 if held else 0, place[1]))
+        return breaks

@@ -36,18 +36,21 @@ class Callbacks:
         self.functions: dict[str, Function] = {}  #: these, and the other functions of the client
         self.hooks: dict[str, str] = {}  #: of each callback
         self._addresses: dict[tuple[Type, str], FunctionAddress] = {}
-        self._compares_functions = any(map(_compares_functions, program.functions.values()))
+        #: The functions that may tell one callback from another.
+        self.comparers = set(filter(_compares_functions, program.functions.values()))
+        self.wrapped: dict[FunctionAddress, str] = {}  #: the function of the C library that a hook only calls
 
     def role(self, type: Type, origin: Origin, use: Use, returned: Use) -> Callback:
         """A client's allocator is as good as the library's own, unless the code tells them apart."""
         hook = self._habits.hook(origin, use, returned, type)
         defaults = [each for each in self._habits.defaults(origin, use) if self._program.functions[each.name].is_model]
-        if hook != "callback" and defaults and not self._compares_functions:
+        if hook != "callback" and defaults and not self.comparers:
             return Callback(type, defaults[0], hook)
         if (type, hook) not in self._addresses:
             name = f"client_{hook}_{len(self._addresses) + 1}"
             self.functions[name], self.hooks[name] = self._build(name, type, hook, defaults), hook
             self._addresses[type, hook] = FunctionAddress(name, type)
+            self.wrapped |= {self._addresses[type, hook]: each.name for each in defaults[:1] if hook != "callback"}
         return Callback(type, self._addresses[type, hook], hook)
 
     def _build(self, name: str, type: Type, hook: str, defaults: list[FunctionAddress]) -> Function:

@@ -52,6 +52,7 @@ class Output(NamedTuple):
     content: Type | None  #: the kind of object that it is, if it is one
     role: Role | None  #: None for the result
     field: str | None = None  #: of the role's record, if it was read from there
+    is_returned: bool = False  #: that field is only written
 
 
 class CallBuilder:
@@ -97,7 +98,7 @@ class CallBuilder:
     def collect(self) -> None:
         """Reads the pointers that the call may have left in the client's records."""
         builder = self.builder
-        for record, _, role, _ in self.outputs.copy():
+        for record, _, role, _, _ in self.outputs.copy():
             for field in role.outputs if isinstance(role, Record) and not role.is_given_up else []:
                 value, present, absent = builder.function.register("out", field.type), Label(), Label()
                 builder.assign(value, Constant(0, field.type), CLIENT)
@@ -105,9 +106,9 @@ class CallBuilder:
                 builder.place(present)
                 builder.emit(Load(value, record, field.offset, field.type), CLIENT)
                 builder.place(absent)
-                content = field.type.target
+                content, is_returned = field.type.target, all(each.offset != field.offset for each, _ in role.fields)
                 is_object = content in self._objects and content is not None and content.is_aggregate
-                self.outputs.append(Output(value, content if is_object else None, role, field.name))
+                self.outputs.append(Output(value, content if is_object else None, role, field.name, is_returned))
 
 
 class Driver(CallBuilder):
@@ -160,6 +161,10 @@ class Driver(CallBuilder):
         size: Expression = Constant(0, self.size_type)
         if isinstance(role, Record | Begun):
             size = Constant(role.content.size, self.size_type)
+        elif isinstance(role, Text) and role.is_written and role.extent is not None:
+            size = self._measure(role.extent)
+            self._limit(size, 1, size.type.highest)
+            size = binary("-", size, Constant(1, size.type), size.type)
         elif isinstance(role, Buffer) and role.extent is not None:
             size = self._measure(role.extent)
         elif isinstance(role, Buffer) and role.size:
@@ -171,8 +176,8 @@ class Driver(CallBuilder):
             self._limit(size, 0, LONGEST_INPUT - 1)
             if isinstance(role, Buffer) and (element := (role.type.target or NOTHING).size) > 1:
                 size = binary("*", size, Constant(element, self.size_type), self.size_type)
-            if isinstance(role, Text) and role.least is not None:
-                self.builder.guard(Binary("<", size, self._measure(role.least), INT), Stop("assume"), CLIENT)
+            if isinstance(role, Text) and role.extent is not None:
+                self.builder.guard(Binary("<", size, self._measure(role.extent), INT), Stop("assume"), CLIENT)
         self._sizes[role] = size
         return size
 
@@ -209,6 +214,13 @@ class Driver(CallBuilder):
         builder.place(done)
         return count
 
+    def _length(self, text: Text, most: Expression) -> Expression:
+        if not text.is_written or text.extent is None:
+            return most
+        length = self.builder.temporary(self.size_type)
+        self.builder.emit(Intrinsic(length, "between", [Constant(0, self.size_type), most]), CLIENT)
+        return length
+
     def _make(self, role: Role, value: Register, size: Expression) -> None:
         builder, longest = self.builder, Constant(LONGEST_INPUT - 1, self.size_type)
         if isinstance(role, Callback):
@@ -224,10 +236,10 @@ class Driver(CallBuilder):
             room = binary("+", size, Constant(int(isinstance(role, Text)), self.size_type), self.size_type)
             self.allocate(role, value, room, HEAP if role.is_given_up else STATIC)
             if isinstance(role, Text):
-                builder.emit(Intrinsic(None, "string", [value, size]), CLIENT)
+                builder.emit(Intrinsic(None, "string", [value, self._length(role, size)]), CLIENT)
             elif isinstance(role, Record):
                 self.fill(role, value)
 
 
 def _is_plain(text: Text) -> bool:
-    return not text.is_written and not text.is_given_up and text.least is None
+    return not text.is_written and not text.is_given_up and text.extent is None

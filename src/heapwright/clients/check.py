@@ -10,18 +10,16 @@ from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.clients.calls import Driver
 from heapwright.clients.findings import Evidence
 from heapwright.clients.library import Library
+from heapwright.clients.methods import Method, methods
 from heapwright.clients.preconditions import Precondition, guesses
 from heapwright.clients.proof import Proof
-from heapwright.clients.roles import Begun, Operation, Text, Unusable
+from heapwright.clients.roles import Begun, Operation, Unusable
 from heapwright.clients.search import Search
-from heapwright.clients.usage import Does, Origin, Slot
 from heapwright.clients.verdicts import Verdicts
-from heapwright.engines.sl.precision import Precision, for_arrays
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
-from heapwright.forms.types import ARRAY, NOTHING, Type
 from heapwright.options import Options
 from heapwright.result import GaveUp, Result
 
@@ -29,8 +27,10 @@ from heapwright.result import GaveUp, Result
 _SHORT_SEARCH = (15_000, 5, 3)
 _LONG_SEARCH = (60_000, 12, 8)
 #: The steps of one run of the proof, at first and then for those that need more.
-_PROOF_STEPS = (60_000, 400_000)
+_PROOF_STEPS = (20_000, 100_000, 500_000)
 _REFINEMENTS = 3
+#: In commands. A parser or a printer is tried after all the small functions.
+_LARGE = 700
 DEBUG = os.environ.get("DBG")
 
 
@@ -66,6 +66,10 @@ class _Check:
         self._search = Search(library, budget.share(UNLIMITED))
         self._stated = {operation: operation.requires for operation in self._operations}
         self._guesses: dict[Operation, list[Precondition]] = {}
+        self._program, self._orientation = library.program, Orientation({})
+        self._methods: list[Method] | None = None
+        self._proofs: dict[Method, Proof] = {}
+        self._suspects: set[Operation] = set()
         self.evidence = Evidence(self._search, options.strict_api)
 
     def _driver(self, operation: Operation) -> Driver:
@@ -78,7 +82,7 @@ class _Check:
         makes = operation.result is not None or any(isinstance(role, Begun) for role in operation.roles)
         is_plain = all(role.content in library.interface.allocated | library.interface.heads for role in held)
         grows = summary.allocates or any(role.is_linked for role in held)
-        return (bool(held), not operation.writes, not grows, len(held) > 1, not is_plain, makes, library.size(operation))
+        return (library.size(operation) > _LARGE, bool(held), not operation.writes, not grows, len(held) > 1, not is_plain, makes, library.size(operation))
 
     def _share(self, part: float) -> Budget:
         """Of the time that is left."""
@@ -134,77 +138,55 @@ class _Check:
 
     # The proof
 
-    def _methods(self, survey: Survey) -> list[tuple[Precision, bool]]:
-        """Each precision, and whether it cuts links. One with segments comes first if objects hold arrays."""
-        # Small constants are mostly status codes, at each of which a count would pause.
-        survey.thresholds = [threshold for threshold in survey.thresholds if not 1 < threshold < 7]
-        interface, linked = self._library.interface, Precision(survey, keeps_data=True)
-        arrays = [each for each in for_arrays(survey, set()) if not each.bounds_data and not each.tallied]
-        cutting = for_arrays(survey, set())[0]
-        roles = [role for each in self._operations for role in each.all_roles()]
-        has_texts = any(isinstance(role, Text) and role.type.target is NOTHING for role in roles)
-        for precision in (*arrays, cutting):
-            precision.has_plain_payloads = not has_texts and not interface.habits.keeps_addresses_in_void_arrays()
-        is_linked = any(content.reaches_itself() for content in self._contents(interface.objects))
-        if not survey.has_arrays() and not survey.has_strings:
-            order = [linked]
-        elif any(map(self._has_array, interface.objects)) or not is_linked:
-            order = [*arrays, linked] if not is_linked else arrays
-        else:
-            order = [linked, *reversed(arrays)]
-        return [(order[0], False), *[(cutting, True)] * is_linked, *((each, False) for each in order[1:])]
-
-    def _contents(self, objects: set[Type]) -> list[Type]:
-        found = list(objects)
-        for type in found:
-            found += [part for part in (*(f.type for f in type.fields), type.target) if part and part not in found]
-        return found
-
-    def _has_array(self, content: Type) -> bool:
-        habits = self._library.interface.habits
-        uses = (habits.field(Origin(Slot(content, field.offset))) for field in content.fields)
-        return any(field.type.kind == ARRAY for field in content.fields) or any(Does.INDEXES in use.does for use in uses)
-
     def _prove(self, part: float) -> None:
-        share = self._share(part)
-        program = self._library.program_with([driver.function for driver in self._drivers.values()], "")
-        survey = Survey(program)
-        orientation, precisions = Orientation(survey.loads), dict(self._methods(survey))
-        proofs: dict[Precision, Proof] = {}
-        turns = [(precision, steps) for steps in _PROOF_STEPS for precision in precisions]
-        for number, (precision, steps) in enumerate(turns):
+        """Each method in turn, and then again with more steps for the operations that have used theirs up."""
+        share, breakers = self._share(part), set(self._search.blame.breakers)
+        if self._methods is None or not breakers <= self._suspects:
+            self._program = self._library.program_with([driver.function for driver in self._drivers.values()], "")
+            survey = Survey(self._program)
+            self._methods, self._orientation = methods(self._library, survey), Orientation(survey.loads)
+            self._proofs, self._suspects = {}, breakers
+        turns = [(method, steps) for steps in _PROOF_STEPS for method in self._methods]
+        for number, (method, steps) in enumerate(turns):
             wanted = [each for each in self._own if not self.evidence.is_settled(each)]
-            if number >= len(precisions):
-                wanted = wanted if precision in proofs and proofs[precision].is_spent else []
-            if not wanted or not share.seconds_left():
+            earlier = self._proofs.get(method)
+            if method.cuts:
+                wanted = [each for each in wanted if not each.writes or not self.evidence.is_judged(each)]
+            if earlier is not None and number >= len(self._methods) and not earlier.spent:
                 continue
-            own = share.share(UNLIMITED)
-            own.deadline -= share.seconds_left() * (0 if number + 1 == len(turns) else 0.3)
-            t = monotonic()
-            while True:
-                try:
-                    if precision not in proofs:
-                        proof = Proof(self._library, program, self._drivers, precision, orientation, own, precisions[precision])
-                        proof.suspects = self._search.blame.breakers
-                        proof.begin()
-                        proofs[precision] = proof
-                    self._prove_at(proofs[precision], wanted, steps, own)
-                except Reoriented:
-                    proofs.clear()
-                    continue
-                except GaveUp as stop:
-                    self.evidence.obstacle = stop.cause
-                break
-            if DEBUG: print("proof", "cut" * precisions[precision], precision.has_segments, precision.counted, precision.letters, steps, f"{monotonic() - t:.2f}s", sum(map(self.evidence.is_settled, self._own)), "of", len(self._own))
+            if earlier is None and number >= 2 and not any(map(self.evidence.is_judged, wanted)):
+                continue
+            if wanted and share.seconds_left():
+                own = share.share(UNLIMITED)
+                own.deadline -= share.seconds_left() * (0 if len(self._methods) == 1 else 0.45)
+                t = monotonic()
+                self._take_turn(method, wanted, steps, own)
+                if DEBUG: print("proof", "cut" * method.cuts, method.precision.has_segments, method.precision.counted, method.precision.letters, steps, f"{monotonic() - t:.2f}s", sum(map(self.evidence.is_settled, self._own)), "of", len(self._own))
+
+    def _take_turn(self, method: Method, wanted: list[Operation], steps: int, share: Budget) -> None:
+        try:
+            if method not in self._proofs:
+                proof = Proof(self._library, self._program, self._drivers, method, self._orientation, share)
+                proof.suspects = self._suspects
+                proof.begin()
+                self._proofs[method] = proof
+            self._prove_at(self._proofs[method], wanted, steps, share)
+        except Reoriented:
+            self._proofs.clear()
+            self._take_turn(method, wanted, steps, share)
+        except GaveUp as stop:
+            self.evidence.obstacle = stop.cause
 
     def _prove_at(self, proof: Proof, wanted: list[Operation], steps: int, share: Budget) -> None:
         """A third of the time is kept for the verdicts."""
         needs_objects = any(each.held() or each.groups or each.result or each.writes for each in wanted)
         builders = [each for each in self._operations if (each.writes or each.result or not each.held()) and needs_objects]
+        first = next(iter(self._proofs.values()))
+        hopeless = set() if proof is first or proof.cutter is not None else first.spent
         proof.budget = share.share(UNLIMITED)
         proof.budget.deadline -= share.seconds_left() / 3
         with suppress(OutOfTime):
-            proof.search(builders, [each for each in self._own if each not in builders], steps)
+            proof.search(builders, [each for each in self._own if each not in builders], steps, hopeless)
         proof.budget = share
         verdicts = {each: proof.verdict(each, steps) for each in sorted({*builders, *wanted}, key=proof.cost)}
         for operation in wanted:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from heapwright.clients.interface import is_bytes
 from heapwright.clients.library import Library
 from heapwright.clients.normal_form import NormalForm
 from heapwright.clients.usage import Does, Origin, Slot
@@ -117,7 +118,7 @@ class Cutter:
                 continue
             elif target.is_aggregate and target.reaches_itself():
                 self._weaken_link(state, block, (struct, key), self._token(target, False), self._token(target, True))
-            elif target.size == 1 and struct.reaches_itself() and not self._is_array(struct, field):
+            elif target.size < 2 and struct.reaches_itself() and self._is_string(struct, field):
                 block.cells[key] = ANY_TEXT if _is_text(state, value) else value
                 self._weaken_link(state, block, (struct, key), ANY_TEXT, _OPTIONAL_TEXT)
             elif target is NOTHING and isinstance(value, int | Linear) and block.fill == UNWRITTEN:
@@ -133,6 +134,11 @@ class Cutter:
             self._nullable.add(place)
         if value is sure or value is optional or (isinstance(value, int) and value == 0):
             block.cells[place[1]] = optional if place in self._nullable else sure
+
+    def _is_string(self, struct: Type, field: Field) -> bool:
+        does = self._habits.field(Origin(Slot(struct, field.offset))).does
+        is_read = field.type.target is not NOTHING or Does.READS in does
+        return is_read and is_bytes(field.type) and not self._is_array(struct, field)
 
     def _is_array(self, struct: Type, field: Field) -> bool:
         use = self._habits.field(Origin(Slot(struct, field.offset)))

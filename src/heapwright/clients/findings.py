@@ -52,6 +52,11 @@ class Evidence:
         calls = self.search.blame.bad_calls.get(operation, [])
         return not any(all(atom.holds(call) for atom in atoms) for call in calls)
 
+    def is_judged(self, operation: Operation) -> bool:
+        """Whether some proof has run it on every case."""
+        judgement = self.judgements.get(operation)
+        return judgement is not None and not judgement.verdict.is_partial and bool(judgement.verdict.reached)
+
     def is_settled(self, operation: Operation) -> bool:
         return self.is_refuted(operation) or self.is_proved(operation)
 

@@ -21,7 +21,7 @@ from heapwright.forms.commands import Calculate, Call
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import Flow, call_graph, components
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import POINTER, VOID, Field, Type
+from heapwright.forms.types import FUNCTION, POINTER, VOID, Field, Type
 
 Hook = Literal["allocator", "deallocator", "callback"]
 _MOST_ROUNDS = 4
@@ -90,6 +90,16 @@ class Habits:
         number, use = Origin(Slot(struct, count.offset), (), True), self.field(Origin(Slot(struct, array.offset)))
         is_size = Does.SIZES in self.field(number).does or any(number in each.numbers for each in use.extents)
         return Does.INDEXES in use.does and is_size
+
+    def has_product(self, struct: Type) -> bool:
+        """Whether it may have an array of bytes whose size is a count times the size of an element."""
+        inner = [struct, *(field.type.target for field in struct.fields if field.type.target)]
+        pointers = ((each, field) for each in inner for field in each.fields if field.type.target)
+        return any(
+            field.type.target.size < 2 and field.type.target.kind != FUNCTION and not each.reaches_itself() and Does.INDEXES in self.field(Origin(Slot(each, field.offset))).does
+            for each, field in pointers
+            if field.type.target is not None
+        )
 
     def calls(self, type: Type) -> list[Call]:
         """Through pointers of this type."""

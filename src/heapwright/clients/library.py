@@ -14,6 +14,9 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.types import NOTHING, POINTER, Type
 
 
+_SMALL = 100  # commands
+
+
 class Library:
     def __init__(self, program: Program, malloc_fails: bool) -> None:
         self.program = program
@@ -47,6 +50,11 @@ class Library:
 
     def size(self, operation: Operation) -> int:
         return sum(len(function.code) for function in self.functions_of(operation))
+
+    def does_most_of(self, operation: Operation, other: Operation) -> bool:
+        """Whether it calls nearly all the code that the other does."""
+        shared = set(self.functions_of(operation)).intersection(self.functions_of(other))
+        return 10 * sum(len(function.code) for function in shared) > 8 * max(self.size(other), _SMALL)
 
     def compared(self, operation: Operation) -> set[int]:
         """The constants in its tests."""

@@ -5,24 +5,45 @@ A header from `calloc` and one from `malloc` become alike, and so do a capacity 
 
 from __future__ import annotations
 
+from functools import reduce
+
 from heapwright.clients.habits import Habits
 from heapwright.clients.usage import Does, Origin, Slot
+from heapwright.engines.sl.library import LibraryAnalysis
 from heapwright.engines.sl.predicates import PredicateInstance
-from heapwright.engines.sl.rows import has_rows
+from heapwright.engines.sl.rows import has_rows, rows_of
 from heapwright.engines.sl.survey import holds_pointer
 from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.types import FLOAT, INTEGER, POINTER, VOID, Field, Type
 from heapwright.numeric.linear import Linear
-from heapwright.semantics.memory import UNWRITTEN, Block, Pointer, State, key_of
+from heapwright.semantics.memory import (
+    FACTOR,
+    FIRST_ZERO,
+    SOME_ZERO,
+    TERMINATED,
+    UNWRITTEN,
+    Block,
+    Pointer,
+    State,
+    ghost_kind,
+    key_of,
+)
 from heapwright.semantics.symbolic import linear
 
 _LARGEST_HEADER = 512
+_OF_BYTES = (FACTOR, TERMINATED, FIRST_ZERO, SOME_ZERO)
+
+
+def LAY(a, state, number, element):
+    if a.precision.has_segments and a._needs_row(element) and not has_rows(state.blocks[number]):
+        a._editor.lay_out(state, number, 0, 1 << 66, element)
 
 
 class NormalForm:
-    def __init__(self, habits: Habits, has_plain_payloads: bool) -> None:
-        self._habits, self._has_plain_payloads = habits, has_plain_payloads
+    def __init__(self, habits: Habits, analysis: LibraryAnalysis) -> None:
+        self._habits, self._analysis = habits, analysis
+        self._has_plain_payloads = analysis.precision.has_plain_payloads
         self._fields: dict[Type, list[tuple[Field, int, bool]]] = {}
 
     def fields(self, struct: Type) -> list[tuple[Field, int, bool]]:
@@ -41,6 +62,24 @@ class NormalForm:
             struct = None if isinstance(block, PredicateInstance) or not block.alive else block.type
             if struct is not None and struct.size <= _LARGEST_HEADER and not struct.reaches_itself():
                 self.loosen(state, state.writable(number), struct)
+
+    def merge_buckets(self, state: State) -> None:
+        """In a folded state: it does not matter which buckets of a table have chains."""
+        for number in [number for number, block in state.blocks.items() if has_rows(block)]:
+            for row in rows_of(state, number):
+                node, parts = row.element.target, [state.blocks.get(each.part) for each in row.segments[:-1]]
+                folded = [part for part in parts if isinstance(part, PredicateInstance) and not part.arguments]
+                is_plain = not any(each.least or each.most or each.borrowed for each in row.segments)
+                is_table = node is not None and any(field.type.target is node for field in node.fields)
+                if is_table and is_plain and folded and len(folded) == len(parts) and not folded[0].counts:
+                    for part in folded:
+                        del state.blocks[part.root]
+                    grammar = reduce(self._analysis.book.union, [part.grammar for part in folded])
+                    PredicateInstance(grammar, folded[0].root, (), []).enter(state.blocks)
+                    row.segments = [row.segments[0], row.segments[-1]]
+                for segment in row.segments:
+                    segment.mark = -1
+                row.save(state)
 
     def loosen(self, state: State, block: Block, struct: Type) -> None:
         fields = self.fields(struct)
@@ -75,3 +114,7 @@ class NormalForm:
         if (is_payload or not holds_pointer(element)) and not has_pointers and not has_rows(block):
             array = state.writable(number)
             array.cells, array.fill = {}, UNWRITTEN
+        elif is_indexed:
+            array = state.writable(number)
+            array.cells = {key: value for key, value in array.cells.items() if ghost_kind(key) not in _OF_BYTES}
+            LAY(self._analysis, state, number, element)

@@ -173,6 +173,8 @@ class _Assignment:
         self._limit_extents(operation)
         for role in operation.held():
             self._relate(role, operation)
+        for role in operation.held():
+            role.containers = [other for other in role.containers if not other.is_linked]
 
     def _use(self, origin: Origin) -> Use:
         return self._summary.uses.get(origin) or Use()
@@ -243,6 +245,17 @@ class _Assignment:
             type = next((field.type for field in fields if field.offset == offset), NOTHING)
         return type.kind == INTEGER
 
+    def _stated_room(self, origin: Origin) -> Extent | None:
+        """Of an output: the number that comes next, if the code checks it by `<` or `>`, or limits anything by it."""
+        parameters = self._function.parameters
+        after = origin.root + 1 if isinstance(origin.root, int) and not origin.path else len(parameters)
+        if after >= len(parameters) or parameters[after].type.kind != INTEGER or parameters[after].type.size < 4:
+            return None
+        number = Origin(after, (), True)
+        does = self._use(number).does
+        does |= merged(map(self._habits.field, self._habits.downstream(self._use(number)))).does
+        return Extent(frozenset({number}), 1, False, False) if Does.LIMITS in does else None
+
     def _has_end(self, origin: Origin, use: Use) -> bool:
         parameters = self._function.parameters
         for other in sorted(use.compared, key=repr) if not origin.path and isinstance(origin.root, int) else ():
@@ -255,6 +268,7 @@ class _Assignment:
 
     def _bytes(self, type: Type, origin: Origin, own: Use, use: Use, extent: Extent | None) -> Role:
         is_written, is_void = Does.WRITES in use.does, (type.target or type).kind == VOID
+        extent = extent or (self._stated_room(origin) if is_written and Does.INDEXES in use.does else None)
         if Does.MEASURES in use.does:
             return Text(type, is_written, extent if extent and not any(n.path for n in extent.numbers) else None)
         if self._has_end(origin, use):
@@ -325,7 +339,7 @@ class _Assignment:
         """No buffer has a negative size, but code that tests for one is given it."""
         numbers = operation.numbers()
         for role in operation.all_roles():
-            extent = role.extent if isinstance(role, Buffer) else role.least if isinstance(role, Text) else None
+            extent = role.extent if isinstance(role, Buffer | Text) else None
             counts = [role.count] if isinstance(role, Texts) and role.count else extent.numbers if extent else ()
             for origin in counts:
                 if number := numbers.get(origin):

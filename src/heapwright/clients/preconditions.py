@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import NamedTuple
 
 from heapwright.clients.library import Library
 from heapwright.clients.roles import Held, Operation, Record, Role, members
-from heapwright.clients.usage import Origin, mask_of
+from heapwright.clients.search import GoodCall
+from heapwright.clients.usage import Does, Origin, Slot, Summary, mask_of
 from heapwright.clients.worlds import Step, Variable, World, read
 from heapwright.forms import logic
 from heapwright.forms.expressions import compute
@@ -29,6 +30,7 @@ class Quantity(NamedTuple):
     term: Term
     value: Callable[[Call], int | None]
     depth: int = 0
+    does: Does = Does.NOTHING  #: what the library does with it
 
 
 class Atom(NamedTuple):
@@ -97,19 +99,25 @@ def _quantities(library: Library, operation: Operation) -> list[Quantity]:
     function = operation.function
     for index, (parameter, name) in enumerate(zip(function.parameters, parameter_names(function), strict=True)):
         role, root = operation.roles[index], logic.Local(parameter)
-        waiting: list[tuple[str, Term, Type, list[Field]]] = [(name, root, role.type, [])]
+        waiting: list[tuple[str, Term, Type, list[Field], Type | None]] = [(name, root, role.type, [], None)]
         waiting *= bool(name) and parameter not in struct_parameters(function)
-        for text, term, type, path in waiting:
+        for text, term, type, path, owner in waiting:
             if type.kind in (INTEGER, POINTER):
-                found.append(Quantity(text, term, _reader(role, path), len(path)))
+                found.append(Quantity(text, term, _reader(role, path), len(path), _does(library, summary, index, path, owner)))
             content = role.content if not path and isinstance(role, Held | Record) else type.target if path else None
             use = summary.uses.get(Origin(index, tuple(field.offset for field in path)))
             for field in members(content) if content and use and len(path) < 2 and content is type.target else []:
                 if content and use and use.read & mask_of(field.offset, 1) and not field.is_bit_field and "[" not in field.name:
                     address = logic.Member(term, content, field, type) if field.name else term
                     name = f"{text}->{field.name}" if field.name else f"*{text}" if not path else ""
-                    waiting += [(name, logic.Read(address, field.type), field.type, [*path, field])] * bool(name and text[0] != "*")
+                    waiting += [(name, logic.Read(address, field.type), field.type, [*path, field], content)] * bool(name and text[0] != "*")
     return sorted(found, key=lambda quantity: quantity.depth)[:_MOST_QUANTITIES]
+
+
+def _does(library: Library, summary: Summary, parameter: int, path: list[Field], owner: Type | None) -> Does:
+    own = summary.use(parameter, *(field.offset for field in path), is_number=True)
+    habits = library.interface.habits
+    return own.does | habits.field(Origin(Slot(owner, path[-1].offset), (), True)).does if path else own.does
 
 
 def _lengths(operation: Operation) -> list[int]:
@@ -125,8 +133,11 @@ def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iter
     numbers = [each for each in quantities if each.term.type.kind == INTEGER]
     given = [each for each in numbers if not each.depth]
     yield from (Atom(each, ">=", _constant(0)) for each in given if each.term.type.signed)
+    sizes = [each for each in numbers if each.does & (Does.SIZES | Does.LIMITS)]
+    indices = [each for each in numbers if each.does & (Does.INDEXES | Does.LIMITS) or not each.depth]
     for operator in ("<", "<="):
-        yield from (Atom(one, operator, other) for one, other in permutations(numbers, 2) if one.depth <= other.depth)
+        pairs = ((one, other) for one in indices for other in sizes if one is not other and one.depth <= other.depth)
+        yield from (Atom(one, operator, other) for one, other in pairs)
     yield from (Atom(each, ">", _constant(0)) for each in numbers)
     pointers = [each for each in quantities if each.term.type.kind == POINTER]
     yield from (Atom(each, "!=", _constant(0, each.term.type)) for each in pointers)
@@ -134,11 +145,20 @@ def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iter
     limits = [*_lengths(operation), *constants]
     for operator in ("<", "<="):
         yield from (Atom(each, operator, _constant(limit)) for each in numbers for limit in limits)
-    for one, other in combinations(numbers, 2):
-        yield from (Atom(_sum(one, other), "<=", limit) for limit in numbers if not one.depth and limit not in (one, other))
+    for one, other in combinations(indices, 2):
+        yield from (Atom(_sum(one, other), "<=", limit) for limit in sizes if not one.depth and limit not in (one, other))
 
 
-def guesses(library: Library, operation: Operation, good: list[Call], bad: list[Call]) -> list[Precondition]:
+def _is_natural(atoms: tuple[Atom, ...], good: list[GoodCall], admitted: int) -> bool:
+    """It pins nothing down, and leaves most of what good calls do."""
+    pairs = {(atom.left.text, atom.right.text) for atom in atoms}
+    kept = frozenset().union(*(call.branches for number, call in enumerate(good) if admitted >> number & 1))
+    whole = kept.union(*(call.branches for call in good))
+    is_wide = 4 * admitted.bit_count() >= len(good) and 4 * len(kept) >= 3 * len(whole)
+    return admitted > 0 and is_wide and not any((right, left) in pairs for left, right in pairs)
+
+
+def guesses(library: Library, operation: Operation, good: list[GoodCall], bad: list[Call]) -> list[Precondition]:
     """The one that admits the most good calls comes first, but one with a number that may be chance last."""
     widths = [8 * role.type.size for role in operation.numbers().values()]
     constants = sorted({*library.compared(operation), *widths})[:8]
@@ -147,7 +167,7 @@ def guesses(library: Library, operation: Operation, good: list[Call], bad: list[
     everything = (1 << len(good)) - 1
     for atom in _atoms(library, operation, [each for each in constants if each > 1]):
         excluded = sum(1 << n for n, call in enumerate(bad) if not atom.holds(call))
-        admitted = sum(1 << n for n, call in enumerate(good) if atom.holds(call)) if excluded else 0
+        admitted = sum(1 << n for n, call in enumerate(good) if atom.holds(call[:2])) if excluded else 0
         if admitted and 3 * admitted.bit_count() >= len(good) // 2:
             alike = sum(1 for key in scored if key[:2] == (excluded, admitted))
             scored |= {(excluded, admitted, alike): atom} if alike < 3 else {}  # type: ignore[dict-item]
@@ -160,7 +180,7 @@ def guesses(library: Library, operation: Operation, good: list[Call], bad: list[
                 excluded, admitted = excluded | key[0], admitted & key[1]
             atoms = tuple(sorted((atom for _, atom in chosen), key=order.__getitem__))
             is_redundant = any(set(other) < set(atoms) for *_, other in found)
-            if excluded == (1 << len(bad)) - 1 and admitted and not is_redundant:
+            if excluded == (1 << len(bad)) - 1 and not is_redundant and _is_natural(atoms, good, admitted):
                 is_odd = any(atom.right.text in odd for atom in atoms)
                 found.append((is_odd, -admitted.bit_count(), count, sum(map(order.__getitem__, atoms)), atoms))
     return [Precondition(each[-1]) for each in sorted(found, key=lambda each: each[:4])[:_CANDIDATES]]

@@ -19,16 +19,18 @@ from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.clients.calls import Driver
 from heapwright.clients.cuts import Cutter
 from heapwright.clients.library import Library
+from heapwright.clients.methods import Method
 from heapwright.clients.normal_form import NormalForm
 from heapwright.clients.ownership import Bundle, Kind, Outcome, Passed, is_live, settle
 from heapwright.clients.roles import Group, Held, Operation
 from heapwright.contracts.clauses import may_write
 from heapwright.engines.sl.garbage import closure
 from heapwright.engines.sl.library import Exit, LibraryAnalysis, Run
-from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.rows import has_rows
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import Allocate, Bulk, Command, Free, Intrinsic, Store
+from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
@@ -39,6 +41,10 @@ from heapwright.verify.checks import is_inner
 _MOST_CASES = 48
 _MOST_COMBINATIONS = 400
 _MOST_ROUNDS = 40
+#: In the steps of one run: what all runs of an operation may cost, and all that follows from what it builds.
+_RUNS, _GROWTH = 3, 12
+_TOO_COSTLY = "its analysis did not end within its share of the work"
+_NO_INVARIANT = "no invariant was found for the states that it builds"
 #: So many new alarms in other functions speak against a state that looks ordinary.
 _MANY_VICTIMS = 3
 #: The steps that are spent on finding them.
@@ -74,7 +80,7 @@ class Trial:
         self.doubts, self.reached, self.alarms = run.open.doubts.copy(), run.reached, run.alarms.copy()
         self.obstacle, self.is_spent = run.obstacle, run.is_spent
         self.products: list[Product] = []
-        self.outcomes: list[tuple[Outcome, bool]] = []  #: each with whether an allocation has failed
+        self.outcomes: list[Outcome] = []
         self.given: set[Held] = set()  #: the arguments that were not NULL
         self.steps = 0
 
@@ -85,7 +91,7 @@ class Verdict:
     def __init__(self) -> None:
         self.doubts: dict[Place, Doubt] = {}
         self.reached: set[Command] = set()
-        self.outcomes: list[tuple[Outcome, bool]] = []
+        self.outcomes: list[Outcome] = []
         self.obstacle = ""
         self.is_partial = False  #: it was not run on all cases
         self.is_closed = True  #: all that it builds is in the invariant
@@ -104,16 +110,20 @@ class _Overgrown(Exception):
 
 class Proof:
     def __init__(
-        self, library: Library, program: Program, drivers: dict[Operation, Driver], precision: Precision,
-        orientation: Orientation, budget: Budget, cuts: bool,
+        self, library: Library, program: Program, drivers: dict[Operation, Driver], method: Method,
+        orientation: Orientation, budget: Budget,
     ) -> None:
+        precision, cuts = method
         self._library, self._drivers, self.budget = library, drivers, budget
-        self.is_spent = False  #: some run has used up its steps
+        self.spent: set[Operation] = set()  #: those that have used up their steps
+        self._costly: list[Operation] = []  # in a single run
+        self._work = 0
         inner = set(filter(is_inner, library.program.functions.values()))
         self.analysis = LibraryAnalysis(program, budget.share(0), precision, orientation, inner)
         self.analysis.sizing = set(library.interface.habits.sizing_conversions())
         self.invariants: dict[Kind, list[SymbolicHeap]] = {}
-        self._form = NormalForm(library.interface.habits, precision.has_plain_payloads)
+        self._has_products = any(map(library.interface.habits.has_product, library.interface.objects))
+        self._form = NormalForm(library.interface.habits, self.analysis)
         self.cutter = Cutter(library, self._form, lambda node: self.invariants.get(Kind(node), [])) if cuts else None
         self.analysis.cutter = self.cutter
         self.suspects: set[Operation] = set()  #: the search has seen these break an invariant
@@ -142,6 +152,9 @@ class Proof:
     def _folded(self, kind: Kind, state: State) -> Case:
         self._form.apply(state)
         heap = self.analysis.abstract(state)
+        if any(map(has_rows, state.blocks.values())):
+            self._form.merge_buckets(state)
+            heap = self.analysis._canonical(state)
         self.analysis.check_size(heap, state)
         return Case(kind, heap)
 
@@ -177,8 +190,23 @@ class Proof:
             if len(inside) > len(set(inside)):
                 raise GaveUp("two of its arguments may be in one global structure")
             groups = [group for group in self._groups(operation, cases) if group not in inside]
-            for heaps in product(*(self.invariants[Kind(group)] for group in groups)):
+            for heaps in product(*(self._settings(operation, group) for group in groups)):
                 yield sources, tuple(map(Case, map(Kind, groups), heaps))
+
+    def _settings(self, operation: Operation, group: Group) -> list[SymbolicHeap]:
+        """Cases that differ only in which of two like allocators they name are one, to code that just calls it."""
+        library, heaps = self._library, self.invariants[Kind(group)]
+        changes = library.interface.habits.summary(operation.function).changes
+        if not changes.isdisjoint(group) or not library.callbacks.comparers.isdisjoint(library.functions_of(operation)):
+            return heaps
+
+        def plain(part: object) -> object:
+            if isinstance(part, FunctionAddress):
+                return library.callbacks.wrapped.get(part, part.name)
+            return tuple(map(plain, part)) if isinstance(part, tuple) else part
+
+        has_details = (bool(heap.slots.values or heap.grammars or heap.subtrees) for heap in heaps)
+        return list({heap if has else plain(heap.skeleton): heap for heap, has in zip(heaps, has_details)}.values())
 
     def _may_belong(self, role: Held) -> bool:
         kinds = (kind for kind in self.invariants if kind.content is role.content)
@@ -196,18 +224,25 @@ class Proof:
         return groups
 
     def _trials_of(self, operation: Operation) -> Iterator[Trial]:
-        """It stops after one that has used up its steps."""
+        """An operation that has used up its steps is not run again until it is given more."""
+        cost = 0
         for count, (sources, globals) in enumerate(self._combinations(operation)):
             if count == _MOST_COMBINATIONS:
                 raise GaveUp("its arguments may be in too many states")
             key = (operation, self._drivers[operation], *sources.items(), globals, self._nodes())
             trial = self._trials.get(key)
             if trial is None or (trial.is_spent and trial.steps < self._steps):
+                if operation in self.spent or any(self._library.does_most_of(operation, each) for each in self._costly):
+                    self.spent.add(operation)
+                    raise GaveUp(_TOO_COSTLY)
                 trial = self._trials[key] = self._try(operation, sources, globals)
+                self._work += trial.steps
             yield trial
-            if trial.is_spent:
-                self.is_spent = True
-                return
+            cost += trial.steps
+            if trial.is_spent or cost > _RUNS * self._steps:
+                self.spent.add(operation)
+                self._costly += [operation] * (trial.is_spent and operation not in self._costly)
+                raise GaveUp(_TOO_COSTLY)
 
     def _nodes(self) -> tuple[SymbolicHeap, ...]:
         """The cases that a token stands for."""
@@ -217,7 +252,7 @@ class Proof:
     def _try(self, operation: Operation, sources: dict[Held, Source], globals: tuple[Case, ...]) -> Trial:
         analysis, driver = self.analysis, self._drivers[operation]
         analysis.budget.steps, analysis.budget.deadline = self._steps, self.budget.deadline
-        analysis.patience = _PATIENCE if self._steps < 100_000 else _PATIENCE // 3
+        analysis.patience = _PATIENCE if self._steps < 200_000 else _PATIENCE // 3
         state = self._start(operation, [*globals, *(each.case for each in sources.values() if each.case)])
         for case in globals:
             analysis.combine(state, case.heap)
@@ -294,7 +329,7 @@ class Proof:
         is_set = any(block.cells or block.fill == 0 or not block.alive or block.storage != "static" for block in begun)
         is_built = result is None or not operation.has_failed(result, exit.has_failed or not is_set)
         for output, value in outputs:
-            is_returned = output.role is None or (output.field is not None and is_built and not exit.has_failed)
+            is_returned = output.role is None or (output.is_returned and is_built and not exit.has_failed)
             if is_returned and isinstance(value, Pointer) and not is_live(state.blocks[value.block]):
                 message = "it was not ruled out that it returns a pointer to memory whose lifetime has ended"
                 trial.doubts[operation.name, None] = Doubt(operation.function.position, "dangling", message, True)
@@ -305,7 +340,7 @@ class Proof:
         if self.cutter is not None:
             self.cutter.cut(analysis, state, True)
         outcome = settle(state, analysis.globals, groups, passed, new)
-        trial.outcomes.append((outcome, exit.has_failed))
+        trial.outcomes.append(outcome)
         if outcome.is_entangled:
             trial.obstacle = trial.obstacle or "it may leave two objects that share memory, which is not followed"
             return
@@ -315,12 +350,12 @@ class Proof:
                 parts = [part for part in (kind.content, *kind.owners) if isinstance(part, tuple)]
                 try:
                     part = analysis.extract(state, [v for v in held if v], [g.index for each in parts for g in each])
+                    part.derived = state.derived.copy() if self._has_products else {}
                     case = self._folded(kind, part)
                 except Infeasible:
                     return
                 is_suspect = self.cutter is None and (exit.has_failed or outcome.dangles or operation in self.suspects)
                 trial.products.append(Product(case, is_suspect, bool(kind.owners) and Bundle(kind, held) in outcome.new))
-        outcome.bundles = [Bundle(kind, ()) for kind, _ in outcome.bundles]
 
     # The invariants
 
@@ -354,8 +389,6 @@ class Proof:
                 alarms.update([operation] * bool(is_open))
                 products += [product for product in trial.products if not self._includes(product)]
                 cost += trial.steps
-                if cost > 4 * self._steps:
-                    raise GaveUp("too costly")
         except OutOfTime:
             raise
         except GaveUp:
@@ -373,7 +406,7 @@ class Proof:
         try:
             objection = self._grow(operation, products, takes_suspects, saved[3])
         except _Overgrown:
-            objection = "no invariant was found for the states that it builds"
+            objection = _NO_INVARIANT
         except OutOfTime:
             self.invariants, self._covered, self._growers, self._alarms = saved
             raise
@@ -399,7 +432,11 @@ class Proof:
         if not is_suspect:
             costs = accumulate(map(self.cost, witnesses))
             witnesses = [each for each, cost in zip(witnesses, costs) if cost < _WITNESS_STEPS and not self.cutter]
+        limit = self._work + _GROWTH * self._steps
         for _ in range(_MOST_ROUNDS):
+            if self._work > limit:
+                self.spent.add(operation)
+                break
             for product in products:
                 if not self._includes(product):
                     self._cover(product.case)
@@ -418,9 +455,11 @@ class Proof:
                 return ""
         raise _Overgrown
 
-    def search(self, operations: list[Operation], readers: list[Operation], steps: int) -> None:
+    def search(self, operations: list[Operation], readers: list[Operation], steps: int, hopeless: set[Operation]) -> None:
         """Each run gets so many steps. The `readers` add nothing, but show what a suspect state would spoil."""
-        self._steps, self.is_spent = steps, False
+        self._steps = steps
+        self.left_out = {each: why for each, why in self.left_out.items() if why[0] != _NO_INVARIANT}
+        self.spent, self._costly = set(hopeless), []
         simple = min(sum(not each.held() for each in operations) + 2, len(operations) - 1)
         for takes_suspects in (False, True):
             has_grown = True
@@ -445,11 +484,8 @@ class Proof:
                 verdict.is_closed &= all(self._includes(each) for each in trial.products if not each.is_handle)
                 verdict.has_all_handles &= all(self._includes(each) for each in trial.products if each.is_handle)
                 verdict.steps += trial.steps
-                if verdict.steps > 4 * steps:
-                    raise GaveUp("its analysis did not end within its share of the work")
         except GaveUp as stop:
             verdict.obstacle, verdict.is_partial = stop.cause, True
-        verdict.is_partial |= self.is_spent and "share of the work" in verdict.obstacle
         return verdict
 
 

@@ -220,7 +220,8 @@ class Provenance:
 
     def _compare(self, test: Binary, left: Value, right: Value) -> None:
         if test.operator not in ("==", "!="):
-            self._note(_numbers(left | right), Does.ORDERS)
+            is_limit = not any(isinstance(part, Constant) for part in test.operands())
+            self._note(_numbers(left | right), Does.ORDERS | Does.LIMITS if is_limit else Does.ORDERS)
         self._comparisons.add((left, right))
         for one, other in ((left, right), (right, left)) if test.left.type.kind == POINTER else ():
             for origin, _ in _pointers(one):
@@ -330,6 +331,7 @@ class Provenance:
             if shift is None:
                 use.does |= Does.INDEXES
                 self._indices.setdefault(origin, set()).update(_numbers(address))
+                self._note(_numbers(address), Does.INDEXES)
             elif shift < 0:
                 use.does |= Does.PRECEDES
             else:
@@ -426,6 +428,7 @@ class Provenance:
         """The range at the address has this size; or as a callee has it, that `extent` of these numbers."""
         if (_NO_LIMIT, 1) in size and len(size) == 1:
             self._note(_pointers(address), Does.MEASURES)
+        self._note(_numbers(address | size), Does.INDEXES)
         for origin, shift in _pointers(address):
             if shift is None:
                 self._indices.setdefault(origin, set()).update(_numbers(address))

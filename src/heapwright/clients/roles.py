@@ -48,7 +48,7 @@ class Memory(Role):
 @dataclass(eq=False)
 class Text(Memory):
     is_written: bool
-    least: Extent | None = None  #: its length
+    extent: Extent | None = None  #: its least length; or if it is written, the room in which it lies
 
 
 @dataclass(eq=False)

@@ -6,6 +6,7 @@ Each allocation of a call that did something new is then made to fail, one at a 
 from __future__ import annotations
 
 from random import Random
+from typing import NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.clients.blame import Blame, ClientFault
@@ -35,6 +36,12 @@ _MOST_FAILURES = 3  #: at each end of a call's allocations
 _MOST_CALLS = 60
 
 
+class GoodCall(NamedTuple):
+    before: World
+    step: Step
+    branches: frozenset[tuple[Branch, bool]]
+
+
 class Search:
     def __init__(self, library: Library, budget: Budget) -> None:
         self._library, self._random = library, Random(0)
@@ -50,8 +57,7 @@ class Search:
         self._novel: dict[Operation, list[tuple[World, Step]]] = {each: [] for each in library.operations}
         #: By calls in worlds where nothing had gone wrong.
         self.reached: dict[Operation, set[Command]] = {each: set() for each in library.operations}
-        #: Some calls that have returned, each with the world before it.
-        self.returned: dict[Operation, list[tuple[World, Step]]] = {each: [] for each in library.operations}
+        self.returned: dict[Operation, list[GoodCall]] = {each: [] for each in library.operations}
         self.outcomes: dict[Operation, list[Outcome]] = {each: [] for each in library.operations}
         self._round = 0
 
@@ -196,8 +202,8 @@ class Search:
             self.blame.examine(attempt)
             after = None
         elif after is not None and attempt.outcome is not None:
-            if step.failing < 0 and (is_novel or len(self.returned[operation]) < _MOST_CALLS):
-                self.returned[operation].append((world, after.steps[-1]))
+            if step.failing < 0 and not self.blame.is_tainted(after) and (is_novel or len(self.returned[operation]) < _MOST_CALLS):
+                self.returned[operation].append(GoodCall(world, after.steps[-1], frozenset(replay.outcomes)))
             self.outcomes[operation] += [attempt.outcome] * is_novel
             self.blame.observe(after)
             is_kept = self._keep(after, is_novel and step.failing < 0)

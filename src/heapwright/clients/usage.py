@@ -44,13 +44,14 @@ class Does(Flag):
     NOTHING = 0
     READS = auto()
     WRITES = auto()
-    INDEXES = auto()  #: at an offset that is no constant
+    INDEXES = auto()  #: at an offset that is no constant; or of a number, it goes into such an offset
     PRECEDES = auto()  #: at a negative one
     MEASURES = auto()  #: as a string, with no limit
     FREES = auto()
     CALLS = auto()
     SIZES = auto()  #: an allocation
     ORDERS = auto()  #: by `<` or `>`
+    LIMITS = auto()  #: by `<` or `>`, something that is no constant
     TESTS = auto()  #: for NULL or for a sign, other than in an `assert`
     DELEGATES = auto()  #: to a function that tests it
     TRUSTS = auto()  #: uses it, where no callee has tested it

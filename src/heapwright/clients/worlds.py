@@ -83,6 +83,13 @@ class World:
     def bundle(self, holding: Holding) -> Bundle:
         return Bundle(holding.kind, tuple(each and self.values[each] for each in holding.variables))
 
+    def history(self) -> list[World]:
+        """From the first on."""
+        worlds = [self]
+        while (earlier := worlds[-1].before) is not None:
+            worlds.append(earlier)
+        return worlds[::-1]
+
     def witness(self) -> Witness:
         inputs = tuple(number for step in self.steps for number in step.inputs)
         return Witness(inputs, tuple(number for step in self.steps for number in step.failures))
@@ -212,13 +219,10 @@ class Stage:
                 if count > 64:
                     return None
             elif isinstance(value, bytes) and isinstance(role, Buffer | Text):
-                extent = role.extent if isinstance(role, Buffer) else role.least
-                size = self._size(world, step, extent) if extent else len(value)
-                size = max(size, len(value)) if isinstance(role, Text) else role.size or size
-                if size > _LARGEST_BUFFER:
+                size = self._size(world, step, role.extent) if role.extent else len(value)
+                if size > _LARGEST_BUFFER or (isinstance(role, Text) and role.is_written and role.extent and not size):
                     return None
-                element = (role.type.target or NOTHING).size or 1
-                arguments[role] = value.ljust(size, b"a" if element == 1 else b"\0")[: size - size % (1 if extent else element)]
+                arguments[role] = _resized(role, value, size)
         return Step(step.operation, arguments, step.failing)
 
     def attempt(self, world: World, planned: Step) -> Attempt:
@@ -257,9 +261,15 @@ class Stage:
             elif argument is not None:
                 return None
         for role, holding in passed.items():
-            for other in role.containers:
-                is_bound = other.content in holding.kind.owners and other in passed
-                if is_bound and passed[other].variables[0] not in holding.variables[1:]:
+            is_reference = holding.kind.owners and not holding.kind.is_lent and role.content.reaches_itself()
+            if is_reference and step.operation.writes and not role.is_freed:
+                return None  # What it points to is another object's.
+            for other, its in passed.items():
+                is_bound = other in role.containers and other.content in holding.kind.owners
+                is_inside = its.variables[0] in holding.variables[1:]
+                is_shared = not set(filter(None, its.variables)).isdisjoint(holding.variables)
+                is_related = other is role or other in role.containers or role in other.containers or other in role.twins
+                if (is_bound and not is_inside) or (is_shared and not is_related):
                     return None
         return passed
 
@@ -285,7 +295,7 @@ class Stage:
         is_built = self._is_built(state, step, values)
         for (_, index), value in made.items():
             output = step.outputs[index]
-            is_returned = output.role is None or (output.field is not None and is_built and not has_failed)
+            is_returned = output.role is None or (output.is_returned and is_built and not has_failed)
             if is_returned and not state.blocks[value.block].alive:
                 world.steps = (*earlier, step._replace(dangling=index))
                 fault = Fault("invalid-deref", "dangling result", value.block)
@@ -340,6 +350,15 @@ class Stage:
                 dropped.append(variable)
                 del world.values[variable]
         return tuple(dropped)
+
+
+def _resized(role: Buffer | Text, content: bytes, size: int) -> bytes:
+    """A string is given its last zero later."""
+    if isinstance(role, Text):
+        is_room = role.is_written and role.extent is not None
+        return content.ljust(size - 1, b"\0")[: size - 1] if is_room else content.ljust(size, b"a")
+    element, size = (role.type.target or NOTHING).size or 1, role.size or size
+    return content.ljust(size, b"a" if element == 1 else b"\0")[: size if role.extent else size - size % element]
 
 
 def _places(holding: Holding) -> list[object]:

@@ -19,6 +19,7 @@ from heapwright.engines.sl.garbage import targets
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.renaming import Renaming
+from heapwright.engines.sl.rows import has_rows
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.strings import at_most
 from heapwright.engines.sl.summaries import summary_of
@@ -48,6 +49,7 @@ from heapwright.semantics.memory import (
     ELEMENT,
     FOREIGN,
     LITERAL,
+    NO_END,
     PENDING_TEXT,
     WRITTEN,
     Block,
@@ -131,7 +133,7 @@ class LibraryAnalysis(Analysis):
     def extract(self, state: State, held: list[Pointer], globals: list[int]) -> State:
         """What these reach. Any other global stays behind, and only its address is kept."""
         part = state.copy()
-        part.frames, part.held, part.derived, part.scratch = [], tuple(held), {}, None
+        part.frames, part.held, part.scratch = [], tuple(held), None
         part.blocks = {self.ghost: Block(0, STATIC)}
         waiting = globals + [pointer.block for pointer in held]
         for number in waiting:
@@ -143,6 +145,11 @@ class LibraryAnalysis(Analysis):
         for number in globals:
             self._forget_texts(part, number)
         return part
+
+    def lay_out(self, state: State, number: int, element: Type) -> None:
+        """Makes the whole block a row, if its elements call for one."""
+        if self.precision.has_segments and self._needs_row(element) and not has_rows(state.blocks[number]):
+            self._editor.lay_out(state, number, 0, NO_END, element)
 
     def fold(self, state: State) -> None:
         for number, block in list(state.blocks.items()):

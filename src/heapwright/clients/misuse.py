@@ -1,0 +1,74 @@
+"""Decides whether a client's fault is the library's for certain, or may be misuse."""
+
+from __future__ import annotations
+
+from heapwright.clients.library import Library
+from heapwright.clients.roles import Buffer, Held, Number, Operation, Text
+from heapwright.clients.worlds import Attempt, Stage, Step, Variable, World
+from heapwright.semantics.access import Fault
+
+
+def is_certain(library: Library, stage: Stage, attempt: Attempt) -> bool:
+    """A leak is; so is a fault after a failed allocation, and one that lies in what a string holds."""
+    world, fault = attempt.world, attempt.fault
+    assert world is not None and fault is not None
+    pairs = zip(world.history(), world.steps, strict=False)
+    if any(_takes_liberty(library, before, step) for before, step in pairs):
+        return False
+    has_failure = any(step.failing >= 0 for step in world.steps)
+    return fault.id == "leak" or has_failure or _is_in_content(library, stage, attempt, world, fault)
+
+
+def _takes_liberty(library: Library, before: World, step: Step) -> bool:
+    """One that the rules allow, but that few libraries mean to."""
+    for role, argument in step.arguments.items() if step.operation.writes else ():
+        if isinstance(role, Held) and isinstance(argument, Variable):
+            kind = next(each.kind for each in before.holdings if each.variables[0] == argument)
+            source = before.steps[argument.step].operation
+            is_walked = bool(source.pattern) and source.result is not None and kind.is_lent
+            is_placed = any(other.content is not role.content for other in role.containers)
+            if (is_walked or role.containers) and kind.is_lent and not is_placed:
+                return True  # Nothing says that the node is one that this function is for.
+            if kind.owners and not kind.is_lent and _is_misplaced(library, before, step, argument, role):
+                return True
+    return False
+
+
+def _is_misplaced(library: Library, before: World, step: Step, iterator: Variable, role: Held) -> bool:
+    """Whether it changes a container through an iterator that has not just moved."""
+
+    def restructures(operation: Operation) -> bool:
+        summary = library.interface.habits.summary(operation.function)
+        return summary.allocates or summary.frees
+
+    if role.is_freed or not restructures(step.operation):
+        return False
+    uses = [each.operation for each in before.steps if iterator in each.arguments.values()]
+    return not uses or restructures(uses[-1])
+
+
+def _is_in_content(library: Library, stage: Stage, attempt: Attempt, world: World, fault: Fault) -> bool:
+    """Whether the call gets through with other bytes in its strings, and was given room for what it writes."""
+    step, block = world.steps[-1], world.state.blocks.get(fault.block)
+    is_clients = block is not None and library.is_clients(block.origin)
+    if fault.id == "assertion" or world.before is None or (is_clients and "writes" in fault.message):
+        return False
+    has_choices = any(isinstance(role, Number) and not _is_extent(step.operation, role) for role in step.arguments)
+    if not is_clients and (None in step.arguments.values() or (step.operation.held() and has_choices)):
+        return False
+    for role, content in step.arguments.items():
+        if isinstance(role, Text | Buffer) and isinstance(content, bytes):
+            others = [byte * len(content) for byte in (b"a", b"1", b" ")]
+            others += [b"a", b"1"] if isinstance(role, Text) and not has_choices else []
+            for other in [each for each in others if each != content]:
+                again = stage.attempt(world.before, Step(step.operation, step.arguments | {role: other}))
+                if again.world is not None and again.fault is None and again.replay is not None:
+                    has_passed = any(command.position == attempt.place for command in again.replay.reached)
+                    if has_passed or is_clients or not step.operation.held():
+                        return True
+    return False
+
+
+def _is_extent(operation: Operation, number: Number) -> bool:
+    extents = (role.extent for role in operation.all_roles() if isinstance(role, Buffer | Text))
+    return any(extent is not None and number.origin in extent.numbers for extent in extents)
