@@ -19,9 +19,10 @@ from heapwright.reproducers.world import literal
 _LONGEST_SHOWN = 40
 _MOST_SHOWN = 12
 _HELPERS = f"""long long {ANSWER}(void);
+void *malloc(__SIZE_TYPE__), *calloc(__SIZE_TYPE__, __SIZE_TYPE__), free(void *);
 /* A block of no bytes is the end of another, since a sanitizer would give it one. */
 static void *client_bytes(const char *bytes, unsigned long size) {{
-    char *block = __builtin_malloc(size + !size);
+    char *block = malloc(size + !size);
     return size ? __builtin_memcpy(block, bytes, size) : block + 1;
 }}"""
 
@@ -62,10 +63,12 @@ class ClientText:
             parts += calls if len(calls) < 4 else [calls[0], f"{len(calls) - 1} more such calls"]
         return "; ".join(parts if len(parts) <= _MOST_SHOWN else [*parts[:4], "...", *parts[-6:]])
 
-    def program(self) -> str:
+    def program(self, is_asked: bool) -> str:
+        """If some callback `is_asked`, the rest of the reproducer defines what it answers."""
         callbacks = [self._callback(self._library.callbacks.functions[name]) for name in self._callbacks]
         variables = [f"static void *volatile {', *volatile '.join(self._variables)};"] * bool(self._variables)
         body = "".join(f"    {line}\n" for line in self._lines)
+        callbacks += [f"long long {ANSWER}(void) {{ return 0; }}"] * (bool(callbacks) and not is_asked)
         return "\n".join([_HELPERS, *callbacks, *variables, f"int main(void) {{\n{body}    return 0;\n}}\n"])
 
     def _add(self, number: int, step: Step) -> None:
@@ -121,7 +124,8 @@ class ClientText:
             return f"(void *)((char *){places[start][-1]} + {len(content)})" if isinstance(content, bytes) else "0"
         block = places[role][-1]
         if isinstance(argument, tuple):
-            lines.append(f"{block} = __builtin_calloc({len(argument) + 1}, sizeof(char *));")
+            lines.append(f"{block} = malloc({len(argument) + 1} * sizeof(char *));")
+            lines.append(f"((char **){block})[{len(argument)}] = 0;")
             for index, (name, text) in enumerate(zip(places[role], argument, strict=False)):
                 lines.append(f"((char **){block})[{index}] = {name} = client_bytes({literal(text)}, {len(text) + 1});")
         elif isinstance(argument, bytes):
@@ -130,7 +134,7 @@ class ClientText:
             fields = [(field, self._argument(step, inner, places)) for field, inner in role.fields] if isinstance(role, Record) else []
             listed = {field.offset for field, _ in fields}
             fields += [(field, "0") for field in role.outputs if field.offset not in listed] if isinstance(role, Record) else []
-            lines.append(f"{block} = __builtin_malloc({role.content.size});")
+            lines.append(f"{block} = malloc({role.content.size});")
             if isinstance(role, Record):
                 lines += [f"{self._place(role, block, field.name)} = {value};" for field, value in fields]
         return block
@@ -178,5 +182,4 @@ class ClientText:
                 lines.append(f"return calloc({', '.join(numbers)});" if command.zeroed else f"return malloc({numbers[-1]});")
                 is_answered = False
         lines += [f"return ({_spelt(result)}){ANSWER}();"] * is_answered
-        declarations = "void *malloc(__SIZE_TYPE__), *calloc(__SIZE_TYPE__, __SIZE_TYPE__), free(void *);\n" * ("callback" not in function.name)
-        return f"{declarations}static {_spelt(result)} {function.name}({head}) {{ {' '.join(lines)} }}"
+        return f"static {_spelt(result)} {function.name}({head}) {{ {' '.join(lines)} }}"

@@ -98,7 +98,7 @@ class _Check:
         if self._options.engine != "bounded":
             self._prove(0.85)
         known = (set(self._search.blame.breakers), dict(self._guesses))
-        self._look([each for each in self._operations if not self.evidence.is_settled(each)], _LONG_SEARCH, 0.5)
+        self._look([each for each in self._operations if self.evidence.is_doubtful(each)], _LONG_SEARCH, 0.5)
         self._guess(0.3)
         if DEBUG: print("search", monotonic() - t, {o: str(g[0]) for o, g in self._guesses.items() if g})
         if self._options.engine != "bounded" and known != (self._search.blame.breakers, self._guesses):

@@ -19,6 +19,7 @@ class Judgement(NamedTuple):
     proof: Proof
     requires: Precondition | None
     relies_on: tuple[str, ...]  #: the functions that are not proved, and may change what it works on
+    missing: list[Operation]  #: those of them of whose results some were left out
     doubts: dict[Place, Doubt]
     reason: str  #: why it is not proved, if that is more than its open checks
 
@@ -32,6 +33,7 @@ class Evidence:
         self._is_strict = is_strict
         self.search = search
         self.judgements: dict[Operation, Judgement] = {}
+        self._all: dict[Operation, list[Judgement]] = {}  # the latest of each proof
         self.obstacle = ""  #: why a proof did not begin
 
     def faults(self, operation: Operation) -> list[ClientFault]:
@@ -56,6 +58,10 @@ class Evidence:
         """Whether some proof has run it on every case."""
         judgement = self.judgements.get(operation)
         return judgement is not None and not judgement.verdict.is_partial and bool(judgement.verdict.reached)
+
+    def is_doubtful(self, operation: Operation) -> bool:
+        """Whether a longer search may still find a fault."""
+        return not self.is_settled(operation) or (self.is_proved(operation) and bool(self.judgements[operation].missing))
 
     def is_settled(self, operation: Operation) -> bool:
         return self.is_refuted(operation) or self.is_proved(operation)
@@ -87,10 +93,13 @@ class Evidence:
                 reason = reason or "no client was found that comes by each of its arguments"
             elif not verdict.is_closed and not reason:
                 reason = proof.left_out.get(operation, ("no invariant was found in time for the states that it builds",))[0]
-            new = Judgement(verdict, proof, required.get(operation), tuple(sorted(unproved)), doubts, reason)
+            new = Judgement(verdict, proof, required.get(operation), tuple(sorted(unproved)), missing, doubts, reason)
             old = self.judgements.get(operation)
-            if old is None or old.is_proof or _rank(new) < _rank(old):
-                self.judgements[operation] = new
+            earlier = self._all[operation] = [each for each in self._all.get(operation, []) if each.proof is not proof]
+            earlier += [old] if old is not None and old.proof is proof and verdict.is_partial and not old.is_proof else []
+            earlier.append(new)
+            standing = [each for each in earlier if not any(_overrules(other, each) for other in earlier)]
+            self.judgements[operation] = min(reversed(standing or earlier), key=_rank)
 
     def _gaps(
         self,
@@ -113,6 +122,13 @@ class Evidence:
                     message = f"{{}} is reached, if at all, only after {after} is not proved"
                     gaps[function.name, command] = Doubt(command.position, "unchecked", message, command in seen and not gaps)
         return gaps
+
+
+def _overrules(one: Judgement, other: Judgement) -> bool:
+    """An alarm counts against a proof that has left out states which the alarm's own invariant has."""
+    has_alarm = bool(one.verdict.alarms) and one.requires == other.requires and one.proof.cutter is None
+    is_better = any(each.writes and each not in one.missing for each in other.missing)
+    return other.is_proof and has_alarm and is_better and other.proof.cutter is None
 
 
 def _rank(judgement: Judgement) -> tuple[bool, bool, int]:

@@ -33,7 +33,7 @@ from heapwright.forms.commands import Allocate, Bulk, Command, Free, Intrinsic, 
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Program
 from heapwright.forms.types import POINTER, Type
-from heapwright.result import GaveUp
+from heapwright.result import GaveUp, Position
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import FOREIGN, Pointer, State
 from heapwright.verify.checks import is_inner
@@ -81,6 +81,7 @@ class Trial:
         self.obstacle, self.is_spent = run.obstacle, run.is_spent
         self.products: list[Product] = []
         self.outcomes: list[Outcome] = []
+        self.is_of_stray = False
         self.given: set[Held] = set()  #: the arguments that were not NULL
         self.steps = 0
 
@@ -95,6 +96,7 @@ class Verdict:
         self.obstacle = ""
         self.is_partial = False  #: it was not run on all cases
         self.is_closed = True  #: all that it builds is in the invariant
+        self.alarms: set[Position] = set()
         self.has_all_handles = True  #: and so are the nodes and iterators that it gives
         self.given: set[Held] = set()
         self.steps = 0
@@ -117,6 +119,9 @@ class Proof:
         self._library, self._drivers, self.budget = library, drivers, budget
         self.spent: set[Operation] = set()  #: those that have used up their steps
         self._costly: list[Operation] = []  # in a single run
+        #: Of what an operation without any alarm has built, some cases that the invariant could not take in.
+        self._strays: dict[Operation, list[Case]] = {}
+        self._has_strays = False  # among the cases that are run
         self._work = 0
         inner = set(filter(is_inner, library.program.functions.values()))
         self.analysis = LibraryAnalysis(program, budget.share(0), precision, orientation, inner)
@@ -173,7 +178,8 @@ class Proof:
         for twin in role.twins:
             if twin in chosen and chosen[twin].case is not None:
                 yield from self._sources(roles, chosen | {role: Source(None, twin)})
-        for kind, heaps in self.invariants.items():
+        strays = [(kind, [heap]) for each in self._strays.values() for kind, heap in each if self._has_strays]
+        for kind, heaps in [*self.invariants.items(), *strays]:
             bound = {o: kind.owners.index(o.content) for o in role.containers if o.content in kind.owners}
             if self._suits(kind, role) and not any(other in chosen for other in bound):
                 for heap in heaps:
@@ -237,6 +243,8 @@ class Proof:
                     raise GaveUp(_TOO_COSTLY)
                 trial = self._trials[key] = self._try(operation, sources, globals)
                 self._work += trial.steps
+            cases = (source.case for source in sources.values() if source.case)
+            trial.is_of_stray = any(heap not in self.invariants.get(kind, ()) for kind, heap in cases)
             yield trial
             cost += trial.steps
             if trial.is_spent or cost > _RUNS * self._steps:
@@ -407,6 +415,8 @@ class Proof:
             objection = self._grow(operation, products, takes_suspects, saved[3])
         except _Overgrown:
             objection = _NO_INVARIANT
+            kinds = [kind for kind, heaps in self.invariants.items() if heaps is not saved[0].get(kind)]
+            products += [Product(Case(kind, self.invariants[kind][-1]), False, False) for kind in kinds]
         except OutOfTime:
             self.invariants, self._covered, self._growers, self._alarms = saved
             raise
@@ -415,6 +425,8 @@ class Proof:
         if objection:
             self.invariants, self._covered, self._growers, self._alarms = saved
             self.left_out[operation] = (objection, takes_suspects)
+            is_real = not takes_suspects and not self._alarms[operation] and not self.cutter
+            self._strays[operation] = [each.case for each in dict.fromkeys((products[0], products[-1]))] * is_real
         return not objection
 
     def _may_grow(self, operation: Operation, by_suspects: bool) -> bool:
@@ -457,8 +469,8 @@ class Proof:
 
     def search(self, operations: list[Operation], readers: list[Operation], steps: int, hopeless: set[Operation]) -> None:
         """Each run gets so many steps. The `readers` add nothing, but show what a suspect state would spoil."""
-        self._steps = steps
-        self.left_out = {each: why for each, why in self.left_out.items() if why[0] != _NO_INVARIANT}
+        self._steps, self._has_strays, self._strays = steps, False, {}
+        self.left_out = {each: why for each, why in self.left_out.items() if why[1]}
         self.spent, self._costly = set(hopeless), []
         simple = min(sum(not each.held() for each in operations) + 2, len(operations) - 1)
         for takes_suspects in (False, True):
@@ -473,16 +485,19 @@ class Proof:
                             self._visit(reader)
 
     def verdict(self, operation: Operation, steps: int) -> Verdict:
-        self._steps, verdict = steps, Verdict()
+        """It is also run on the strays, though it need not lead back from those."""
+        self._steps, self._has_strays, verdict = steps, True, Verdict()
         try:
             for trial in self._trials_of(operation):
                 verdict.doubts |= {p: d for p, d in trial.doubts.items() if d.is_own or p not in verdict.doubts}
                 verdict.reached |= trial.reached
                 verdict.outcomes += trial.outcomes
                 verdict.obstacle = verdict.obstacle or trial.obstacle
+                verdict.alarms |= trial.alarms
                 verdict.given |= trial.given
-                verdict.is_closed &= all(self._includes(each) for each in trial.products if not each.is_handle)
-                verdict.has_all_handles &= all(self._includes(each) for each in trial.products if each.is_handle)
+                products = [] if trial.is_of_stray else trial.products
+                verdict.is_closed &= all(self._includes(each) for each in products if not each.is_handle)
+                verdict.has_all_handles &= all(self._includes(each) for each in products if each.is_handle)
                 verdict.steps += trial.steps
         except GaveUp as stop:
             verdict.obstacle, verdict.is_partial = stop.cause, True

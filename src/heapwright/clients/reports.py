@@ -6,6 +6,7 @@ from heapwright.analysis.open_checks import Place
 from heapwright.budget import Budget
 from heapwright.clients.blame import ClientFault
 from heapwright.clients.c_text import ClientText
+from heapwright.clients.callbacks import ANSWER
 from heapwright.clients.library import Library
 from heapwright.clients.worlds import script
 from heapwright.forms.program import Program
@@ -95,4 +96,5 @@ class Report:
     def reproducer(self) -> str:
         from heapwright.reproducers.c import reproducer
 
-        return reproducer(self._program, self._counterexample, self._options, self._text.program())[0]
+        text = self._text.program(ANSWER in self._counterexample.sources)
+        return reproducer(self._program, self._counterexample, self._options, text)[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapwright.analysis.open_checks import Doubt, Place
 from heapwright.budget import Budget
 from heapwright.clients.blame import ClientFault
-from heapwright.clients.findings import Evidence
+from heapwright.clients.findings import Evidence, Judgement
 from heapwright.clients.library import Library
 from heapwright.clients.reports import Report
 from heapwright.clients.roles import Begun, Callback, Operation
@@ -22,6 +22,7 @@ class Verdicts:
     def __init__(self, library: Library, evidence: Evidence, options: Options, budget: Budget) -> None:
         self._library, self._evidence, self._options = library, evidence, options
         self._operations = {operation.function: operation for operation in library.operations}
+        self._proved = {each.name for each in library.operations if evidence.is_proved(each)}
         self._reports: list[Report] = []
         self._findings: list[Finding] = []
 
@@ -68,14 +69,12 @@ class Verdicts:
         if judgement is not None and is_proved:
             verdict = "unknown" if requires else "proved"
             reason = f"proved if `{requires}`" if requires else ""
-            return tally.with_open(Part(function.name, verdict, function.position, reason, requires=requires, relies_on=judgement.relies_on), {})
+            return tally.with_open(Part(function.name, verdict, function.position, reason, requires=requires, relies_on=self._unproved(judgement)), {})
         if reports:
             part = part._replace(verdict="refuted") if certain else part._replace(reason="it needs a precondition, and none was proved to be enough")
         if judgement is None or judgement.verdict.is_partial or not judgement.verdict.reached:
             reason = judgement.reason if judgement else evidence.obstacle or "no proof was reached; a larger --timeout may help"
             return tally.all_open(part._replace(reason=part.reason or reason * (part.verdict == "unknown")))
-        if judgement.requires is not None:  # The checks that only this excludes are open too.
-            doubts |= {place: doubt for fault in faults for place, doubt in self._doubt_of(fault).items()}
         if judgement.reason:
             doubts[function.name, None] = Doubt(function.position, "invariant", judgement.reason, True)
         part = tally.with_open(part, judgement.doubts | doubts)
@@ -83,8 +82,8 @@ class Verdicts:
         reason = judgement.reason or (f"{first.position}: {first.cause}" if first else "some checks are open")
         return part._replace(reason=part.reason or ("" if part.verdict == "refuted" else reason))
 
-    def _doubt_of(self, fault: ClientFault) -> dict[Place, Doubt]:
-        return {}
+    def _unproved(self, judgement: Judgement) -> tuple[str, ...]:
+        return tuple(name for name in judgement.relies_on if name not in self._proved)
 
     def _report(self, faults: list[ClientFault], most: int) -> list[Report]:
         """The shortest of each cause that a second run confirms."""
@@ -99,7 +98,7 @@ class Verdicts:
     def _assumptions(self, proved: list[Operation]) -> tuple[str, ...]:
         judgements, interface = [self._evidence.judgements[each] for each in proved], self._library.interface
         roles = [role for each in self._library.operations for role in each.all_roles()]
-        relied = sorted({name for judgement in judgements for name in judgement.relies_on})
+        relied = sorted({name for judgement in judgements for name in self._unproved(judgement)})
         zeroed = sorted({role.content.name for role in roles if isinstance(role, Begun) and role.content in interface.zeroed})
         allocates = any(interface.habits.summary(each.function).allocates for each in proved)
         claims = {

@@ -173,6 +173,8 @@ class _Reproducer:
             return ["-finstrument-functions"]
         if finding.message.endswith(" overlap"):
             return ["-fno-builtin"]
+        if " is given a null pointer" in finding.message:
+            return ["-fsanitize=nonnull-attribute", "-fno-sanitize-recover=all"]
         if finding.id == "arithmetic":
             return [
                 "-fsanitize=signed-integer-overflow,shift,float-cast-overflow,integer-divide-by-zero",
