@@ -30,7 +30,15 @@ EXAMPLES = """examples:
 exit codes:
   as for check, by the most that the engines show together; 4 if two of them contradict each other
 """
-_FOR_ONE_ENGINE = ("reproducer", "witness", "emit", "output", "show_invariants", "show_contracts", "show_proof")
+_FOR_ONE_ENGINE = (
+    "reproducer",
+    "witness",
+    "emit",
+    "output",
+    "show_invariants",
+    "show_contracts",
+    "show_proof",
+)
 
 
 def parser() -> ArgumentParser:

@@ -53,7 +53,9 @@ class _Record:
         if self.kept < _LEAST_EVIDENCE or 10 * self.kept < _USUAL * self.changes:
             return False
         commonest = self.growers.most_common(1)
-        return is_of_array or any(count >= _LEAST_EVIDENCE and each not in self.breakers for each, count in commonest)
+        return is_of_array or any(
+            count >= _LEAST_EVIDENCE and each not in self.breakers for each, count in commonest
+        )
 
 
 class Blame:
@@ -62,7 +64,7 @@ class Blame:
         self.faults: list[ClientFault] = []
         self.careless: set[Operation] = set()  #: they break an object when an allocation fails
         self.breakers: set[Operation] = set()  #: they do so otherwise
-        #: The calls that had a fault of their own, and those that broke an object, each with the world before.
+        #: The calls that had a fault of their own, and those that broke an object, with the world before.
         self.bad_calls: dict[Operation, list[tuple[World, Step]]] = {}
         self._attempts: list[tuple[Attempt, bool]] = []  # each shortened, and whether it is no misuse
         self._repeats: list[tuple[World, Step]] = []  # further calls that have met a known fault
@@ -75,7 +77,12 @@ class Blame:
         if world not in self._readings:
             readings = self._readings[world] = {}
             for kind, (variable, *_) in world.holdings[-3:]:
-                if variable and isinstance(kind.content, Type) and not kind.owners and not world.values[variable].offset:
+                if (
+                    variable
+                    and isinstance(kind.content, Type)
+                    and not kind.owners
+                    and not world.values[variable].offset
+                ):
                     block, habits = world.values[variable].block, self._library.interface.habits
                     found = regularities(world.state, block, kind.content, habits)
                     readings |= {(variable, fact): reading for fact, reading in found.items()}
@@ -83,7 +90,12 @@ class Blame:
 
     def observe(self, world: World) -> None:
         operation = world.steps[-1].operation
-        if world.before and operation.writes and len(self._readings) < _MOST_OBSERVED and not self.is_tainted(world):
+        if (
+            world.before
+            and operation.writes
+            and len(self._readings) < _MOST_OBSERVED
+            and not self.is_tainted(world)
+        ):
             earlier = self._read(world.before)
             for place, now in self._read(world).items():
                 if place in earlier and earlier[place].holds:
@@ -103,7 +115,9 @@ class Blame:
         if not any(step.operation in self.breakers for step in world.steps):
             return False
         readings = self._read(world).items()
-        return world.dangles or any(not reading.holds and fact in self._broken for (_, fact), reading in readings)
+        return world.dangles or any(
+            not reading.holds and fact in self._broken for (_, fact), reading in readings
+        )
 
     def examine(self, attempt: Attempt) -> None:
         world, fault = attempt.world, attempt.fault
@@ -112,7 +126,11 @@ class Blame:
             return  # The library has taken a payload for an address; or the cause is known.
         step = world.steps[-1]
         failed = frozenset(each.operation for each in world.steps if each.failing >= 0)
-        known = [each for each in self.faults if (each.world.steps[-1].operation, each.place) == (step.operation, attempt.place)]
+        known = [
+            each
+            for each in self.faults
+            if (each.world.steps[-1].operation, each.place) == (step.operation, attempt.place)
+        ]
         if not failed and any(not each.is_indirect and each.world.steps[-1].failing < 0 for each in known):
             calls = self.bad_calls[step.operation]
             self._repeats += [(world.before, step)] * (len(calls) < _MOST_CALLS)
@@ -141,7 +159,9 @@ class Blame:
         if found.is_indirect:
             (self.careless if step.failing >= 0 else self.breakers).add(step.operation)
         self.bad_calls.setdefault(step.operation, []).append((world.history()[found.culprit], step))
-        alike = (each for each in self.faults if (each.operation, each.place) == (step.operation, attempt.place))
+        alike = (
+            each for each in self.faults if (each.operation, each.place) == (step.operation, attempt.place)
+        )
         if not any((each.fault.id, each.is_certain) == (fault.id, certain) for each in alike):
             self.faults.append(found)
 
@@ -169,7 +189,9 @@ class Blame:
         for place, reading in self._read(worlds[-1]).items() if worlds and not is_clients else ():
             record, is_of_array = self._records.get(place[1]), reading.array is not None
             if not reading.holds and record and record.is_invariant(is_of_array):
-                held = [n for n, each in enumerate(worlds) if self._read(each).get(place, Reading(True)).holds]
+                held = [
+                    n for n, each in enumerate(worlds) if self._read(each).get(place, Reading(True)).holds
+                ]
                 is_outside = "outside" in fault.message or (reading.array == -1 and "null" in fault.message)
                 if is_outside == is_of_array:
                     breaks.append((held[-1] + 1 if held else 0, place[1]))

@@ -33,7 +33,13 @@ def _name(variable: Variable) -> str:
 
 def _spelt(type: Type) -> str:
     """As a type that any compiler takes for it in a call."""
-    return "void *" if type.kind == POINTER else type.name if type.kind != INTEGER else f"__typeof__({type.name})"
+    return (
+        "void *"
+        if type.kind == POINTER
+        else type.name
+        if type.kind != INTEGER
+        else f"__typeof__({type.name})"
+    )
 
 
 def _number(value: int, type: Type) -> str:
@@ -58,7 +64,9 @@ class ClientText:
     def summary(self) -> str:
         """The calls, with repeats of one function counted."""
         parts = []
-        for _, group in groupby(zip(self._steps, self.calls, strict=True), lambda each: (each[0].operation, each[0].failing)):
+        for _, group in groupby(
+            zip(self._steps, self.calls, strict=True), lambda each: (each[0].operation, each[0].failing)
+        ):
             calls = [call for _, call in group]
             parts += calls if len(calls) < 4 else [calls[0], f"{len(calls) - 1} more such calls"]
         return "; ".join(parts if len(parts) <= _MOST_SHOWN else [*parts[:4], "...", *parts[-6:]])
@@ -74,7 +82,9 @@ class ClientText:
     def _add(self, number: int, step: Step) -> None:
         operation, function, lines = step.operation, step.operation.function, self._lines
         names = [_name(Variable(number, index)) for index in range(len(step.outputs))]
-        self._variables += [name for name, each in zip(names, step.outputs, strict=True) if each.register.type.kind == POINTER]
+        self._variables += [
+            name for name, each in zip(names, step.outputs, strict=True) if each.register.type.kind == POINTER
+        ]
         places: dict[Role, list[str]] = {}
         for name, output in zip(names, step.outputs, strict=True):
             if output.role is not None and output.field is None:
@@ -83,22 +93,32 @@ class ClientText:
         values = [self._argument(step, role, places) for role in operation.roles]
         shown = [self._shown(step, role, places) for role in operation.roles]
         if operation.pattern:
-            typed = [f"(({role.type.name}){value})" if not index else value for index, (role, value) in enumerate(zip(operation.roles, values, strict=True))]
+            typed = [
+                f"(({role.type.name}){value})" if not index else value
+                for index, (role, value) in enumerate(zip(operation.roles, values, strict=True))
+            ]
             call, told = operation.pattern.format(*typed), operation.pattern.format(*shown)
         else:
             for index, parameter in enumerate(function.parameters):
                 if parameter in struct_parameters(function) or (not index and function.result.is_aggregate):
                     values[index] = f"*({parameter.type.name}){values[index]}"
             first = int(function.result.is_aggregate)
-            call, told = (f"{f'{each[0]} = ' * first if first else ''}{function.name}({', '.join(each[first:])})" for each in (values, shown))
+            call, told = (
+                f"{f'{each[0]} = ' * first if first else ''}{function.name}({', '.join(each[first:])})"
+                for each in (values, shown)
+            )
         if function.result.kind == POINTER:
             is_used = any(Variable(number, 0) in later.arguments.values() for later in self._steps)
             call, told = f"{names[0]} = (void *){call}", f"{names[0]} = " * is_used + told
         lines.append(f"{call};")
-        self.calls.append(told + (f", in which allocation {step.failing + 1} fails" if any(step.failures) else ""))
+        self.calls.append(
+            told + (f", in which allocation {step.failing + 1} fails" if any(step.failures) else "")
+        )
         for name, output in zip(names, step.outputs, strict=True):
             if output.field is not None and isinstance(output.role, Record) and output.role in places:
-                lines.append(f"{name} = (void *){self._place(output.role, places[output.role][-1], output.field)};")
+                lines.append(
+                    f"{name} = (void *){self._place(output.role, places[output.role][-1], output.field)};"
+                )
         lines += [f"(void)*(volatile char *){names[step.dangling]};"] if step.dangling >= 0 else []
         lines += [f"{_name(variable)} = 0;" for variable in step.dropped]
 
@@ -116,24 +136,42 @@ class ClientText:
             number = _number(argument if isinstance(argument, int) else 0, role.type)
             return number if isinstance(role, Number) else f"(void *){int(number):#x}"
         if isinstance(role, Callback):
-            self._callbacks |= {role.address.name: None} if role.address.name in self._library.callbacks.functions else {}
+            self._callbacks |= (
+                {role.address.name: None} if role.address.name in self._library.callbacks.functions else {}
+            )
             return f"(void *){role.address.name.rstrip(chr(39))}"
         if isinstance(role, End):
             start = step.operation.roles[role.start]
             content = step.arguments[start]
-            return f"(void *)((char *){places[start][-1]} + {len(content)})" if isinstance(content, bytes) else "0"
+            return (
+                f"(void *)((char *){places[start][-1]} + {len(content)})"
+                if isinstance(content, bytes)
+                else "0"
+            )
         block = places[role][-1]
         if isinstance(argument, tuple):
             lines.append(f"{block} = malloc({len(argument) + 1} * sizeof(char *));")
             lines.append(f"((char **){block})[{len(argument)}] = 0;")
             for index, (name, text) in enumerate(zip(places[role], argument, strict=False)):
-                lines.append(f"((char **){block})[{index}] = {name} = client_bytes({literal(text)}, {len(text) + 1});")
+                lines.append(
+                    f"((char **){block})[{index}] = {name} = client_bytes({literal(text)}, {len(text) + 1});"
+                )
         elif isinstance(argument, bytes):
-            lines.append(f"{block} = client_bytes({literal(argument)}, {len(argument) + isinstance(role, Text)});")
+            lines.append(
+                f"{block} = client_bytes({literal(argument)}, {len(argument) + isinstance(role, Text)});"
+            )
         elif isinstance(role, Record | Begun):
-            fields = [(field, self._argument(step, inner, places)) for field, inner in role.fields] if isinstance(role, Record) else []
+            fields = (
+                [(field, self._argument(step, inner, places)) for field, inner in role.fields]
+                if isinstance(role, Record)
+                else []
+            )
             listed = {field.offset for field, _ in fields}
-            fields += [(field, "0") for field in role.outputs if field.offset not in listed] if isinstance(role, Record) else []
+            fields += (
+                [(field, "0") for field in role.outputs if field.offset not in listed]
+                if isinstance(role, Record)
+                else []
+            )
             lines.append(f"{block} = malloc({role.content.size});")
             if isinstance(role, Record):
                 lines += [f"{self._place(role, block, field.name)} = {value};" for field, value in fields]
@@ -153,8 +191,15 @@ class ClientText:
         if isinstance(role, Callback):
             return role.hook
         if isinstance(role, Record):
-            outputs = [Variable(self._steps.index(step), n) for n, o in enumerate(step.outputs) if o.role is role and o.content]
-            fields = [f"{f'.{field.name} = ' * bool(field.name)}{self._shown(step, inner, places)}" for field, inner in role.fields]
+            outputs = [
+                Variable(self._steps.index(step), n)
+                for n, o in enumerate(step.outputs)
+                if o.role is role and o.content
+            ]
+            fields = [
+                f"{f'.{field.name} = ' * bool(field.name)}{self._shown(step, inner, places)}"
+                for field, inner in role.fields
+            ]
             return f"&{_name(outputs[0])}" if outputs and not fields else "&{" + ", ".join(fields) + "}"
         if isinstance(role, Begun | End):
             return places[role][-1] if role in places else "the end"
@@ -169,17 +214,30 @@ class ClientText:
         for command in function.code:
             if isinstance(command, Load | Store):
                 pointer = names[command.address]  # type: ignore[index]
-                place = f"*(volatile {_spelt(command.type)} *){pointer}" if command.type.kind != POINTER else f"*(void **){pointer}"
+                place = (
+                    f"*(volatile {_spelt(command.type)} *){pointer}"
+                    if command.type.kind != POINTER
+                    else f"*(void **){pointer}"
+                )
                 value = f" = ({_spelt(command.type)}){ANSWER}()" if isinstance(command, Store) else ""
                 lines.append(f"if ({pointer}) (void)({place}{value});")
             elif isinstance(command, Free):
                 lines.append(f"free({names[command.pointer]});")  # type: ignore[index]
             elif isinstance(command, Call) and isinstance(command.callee, FunctionAddress):
-                lines.append(f"{'return ' * is_answered}{command.callee.name.rstrip(chr(39))}({', '.join(names.values())});")
+                lines.append(
+                    "return " * is_answered
+                    + f"{command.callee.name.rstrip(chr(39))}({', '.join(names.values())});"
+                )
                 is_answered = False
             elif isinstance(command, Allocate):
-                numbers = [name for parameter, name in names.items() if parameter.type.kind == INTEGER] or ["0"]
-                lines.append(f"return calloc({', '.join(numbers)});" if command.zeroed else f"return malloc({numbers[-1]});")
+                numbers = [name for parameter, name in names.items() if parameter.type.kind == INTEGER] or [
+                    "0"
+                ]
+                lines.append(
+                    f"return calloc({', '.join(numbers)});"
+                    if command.zeroed
+                    else f"return malloc({numbers[-1]});"
+                )
                 is_answered = False
         lines += [f"return ({_spelt(result)}){ANSWER}();"] * is_answered
         return f"static {_spelt(result)} {function.name}({head}) {{ {' '.join(lines)} }}"

@@ -43,14 +43,17 @@ class Callbacks:
     def role(self, type: Type, origin: Origin, use: Use, returned: Use) -> Callback:
         """A client's allocator is as good as the library's own, unless the code tells them apart."""
         hook = self._habits.hook(origin, use, returned, type)
-        defaults = [each for each in self._habits.defaults(origin, use) if self._program.functions[each.name].is_model]
+        defaults = [
+            each for each in self._habits.defaults(origin, use) if self._program.functions[each.name].is_model
+        ]
         if hook != "callback" and defaults and not self.comparers:
             return Callback(type, defaults[0], hook)
         if (type, hook) not in self._addresses:
             name = f"client_{hook}_{len(self._addresses) + 1}"
             self.functions[name], self.hooks[name] = self._build(name, type, hook, defaults), hook
             self._addresses[type, hook] = FunctionAddress(name, type)
-            self.wrapped |= {self._addresses[type, hook]: each.name for each in defaults[:1] if hook != "callback"}
+            if defaults and hook != "callback":
+                self.wrapped[self._addresses[type, hook]] = defaults[0].name
         return Callback(type, self._addresses[type, hook], hook)
 
     def _build(self, name: str, type: Type, hook: str, defaults: list[FunctionAddress]) -> Function:
@@ -83,11 +86,15 @@ class Callbacks:
 
     def _allocate(self, builder: Builder) -> Register:
         """Two numbers are those of `calloc`."""
-        numbers = [cast(each, self.size_type) for each in builder.function.parameters if each.type.kind == INTEGER]
+        numbers = [
+            cast(each, self.size_type) for each in builder.function.parameters if each.type.kind == INTEGER
+        ]
         is_product = len(numbers) == len(builder.function.parameters) == 2
         size: Expression = Constant(0, self.size_type)
         for number in numbers:
-            size = binary("*", size, number, self.size_type) if is_product and number is numbers[1] else number
+            size = (
+                binary("*", size, number, self.size_type) if is_product and number is numbers[1] else number
+            )
         result = builder.temporary(builder.function.result)
         command = builder.emit(Allocate(result, size, HEAP, None), CLIENT)
         command.may_fail, command.zeroed = self._malloc_fails, is_product

@@ -92,7 +92,9 @@ class CallBuilder:
         has_result = function.result.kind != VOID and not function.result.is_aggregate
         result = builder.function.register("result", function.result if has_result else INT)
         builder.assign(result, Constant(0, result.type), CLIENT)
-        builder.emit(Call(result if has_result else None, FunctionAddress(function.name, NOTHING), arguments), CLIENT)
+        builder.emit(
+            Call(result if has_result else None, FunctionAddress(function.name, NOTHING), arguments), CLIENT
+        )
         self.outputs.insert(0, Output(result, operation.result, None))
 
     def collect(self) -> None:
@@ -106,15 +108,21 @@ class CallBuilder:
                 builder.place(present)
                 builder.emit(Load(value, record, field.offset, field.type), CLIENT)
                 builder.place(absent)
-                content, is_returned = field.type.target, all(each.offset != field.offset for each, _ in role.fields)
+                content = field.type.target
+                given = role.fields if isinstance(role, Record) else []
+                is_returned = all(each.offset != field.offset for each, _ in given)
                 is_object = content in self._objects and content is not None and content.is_aggregate
-                self.outputs.append(Output(value, content if is_object else None, role, field.name, is_returned))
+                self.outputs.append(
+                    Output(value, content if is_object else None, role, field.name, is_returned)
+                )
 
 
 class Driver(CallBuilder):
     """A function that takes the objects of an operation, and calls it with any other arguments."""
 
-    def __init__(self, operation: Operation, size_type: Type, objects: set[Type], requires: list[Term]) -> None:
+    def __init__(
+        self, operation: Operation, size_type: Type, objects: set[Type], requires: list[Term]
+    ) -> None:
         self.function = Function(f"<client of {operation.name}>", CLIENT, NOTHING)
         super().__init__(Builder(self.function), operation, size_type, objects)
         self._numbers = operation.numbers()
@@ -136,7 +144,9 @@ class Driver(CallBuilder):
         value = builder.function.register("argument", role.type)
         if isinstance(role, Number | Payload):
             builder.emit(Input(value, ""), CLIENT)
-            self._limit(value, *((role.low, role.high) if isinstance(role, Number) else (0, role.type.highest)))
+            self._limit(
+                value, *((role.low, role.high) if isinstance(role, Number) else (0, role.type.highest))
+            )
             return value
         inner = [each for _, each in role.fields] if isinstance(role, Record) else []
         for each in [*inner, *([self.operation.roles[role.start]] if isinstance(role, End) else [])]:
@@ -154,7 +164,9 @@ class Driver(CallBuilder):
     def _limit(self, value: Expression, low: int, high: int) -> None:
         for operator, bound, limit in (("<", low, value.type.lowest), (">", high, value.type.highest)):
             if bound != limit:
-                self.builder.guard(Binary(operator, value, Constant(bound, value.type), INT), Stop("assume"), CLIENT)
+                self.builder.guard(
+                    Binary(operator, value, Constant(bound, value.type), INT), Stop("assume"), CLIENT
+                )
 
     def _size(self, role: Role) -> Expression:
         """In bytes; or of a string, its length."""
@@ -185,9 +197,15 @@ class Driver(CallBuilder):
         total: Expression | None = None
         for origin in sorted(extent.numbers):
             count = self._count(origin)
-            total = count if total is None else binary("*" if extent.is_product else "+", total, count, count.type)
+            total = (
+                count
+                if total is None
+                else binary("*" if extent.is_product else "+", total, count, count.type)
+            )
         assert total is not None
-        size = self.builder.snapshot(binary("*", total, Constant(extent.scale, total.type), total.type), CLIENT)
+        size = self.builder.snapshot(
+            binary("*", total, Constant(extent.scale, total.type), total.type), CLIENT
+        )
         self._limit(size, 0, LONGEST_INPUT * min(extent.scale, 1 << 4))
         return size
 

@@ -1,14 +1,12 @@
-"""Checks a library: a short search, the proof under any preconditions that it suggests, and a longer search."""
+"""Checks a library: a short search, the proof under the preconditions that it suggests, a longer search."""
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
-from time import monotonic
 
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.clients.calls import Driver
-from heapwright.clients.findings import Evidence
+from heapwright.clients.evidence import Evidence
 from heapwright.clients.library import Library
 from heapwright.clients.methods import Method, methods
 from heapwright.clients.preconditions import Precondition, guesses
@@ -23,34 +21,46 @@ from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import GaveUp, Result
 
-#: The steps of a search for each operation, the rounds, and the calls without news after which a round moves on.
+#: The steps of a search for each operation, the rounds, and the calls without news that end a round.
 _SHORT_SEARCH = (15_000, 5, 3)
 _LONG_SEARCH = (60_000, 12, 8)
 #: The steps of one run of the proof, at first and then for those that need more.
 _PROOF_STEPS = (20_000, 100_000, 500_000)
 _REFINEMENTS = 3
+#: The part of the time that is kept for the findings.
+_FOR_REPORTS = 0.05
 #: In commands. A parser or a printer is tried after all the small functions.
 _LARGE = 700
-DEBUG = os.environ.get("DBG")
 
 
 def check_library(
-    program: Program, specification: Specification, functions: list[Function], options: Options, budget: Budget
+    program: Program,
+    specification: Specification,
+    functions: list[Function],
+    options: Options,
+    budget: Budget,
 ) -> Result | None:
     """The verdicts on these functions, but for those whose arguments' shapes can only be guessed."""
     library = Library(program, not options.malloc_never_fails)
     functions = [function for function in functions if function not in library.guessed]
     if not functions:
         return None
-    check = _Check(library, specification, functions, options, budget)
+    share = budget.share(UNLIMITED)
+    share.deadline -= budget.seconds_left() * _FOR_REPORTS
+    check = _Check(library, specification, functions, options, share)
     with suppress(OutOfTime):
         check.settle()
-    return Verdicts(library, check.evidence, options, budget).result(functions)
+    return Verdicts(library, check.evidence, options).result(functions)
 
 
 class _Check:
     def __init__(
-        self, library: Library, specification: Specification, functions: list[Function], options: Options, budget: Budget
+        self,
+        library: Library,
+        specification: Specification,
+        functions: list[Function],
+        options: Options,
+        budget: Budget,
     ) -> None:
         self._library, self._options, self._budget = library, options, budget
         self._drivers: dict[Operation, Driver] = {}
@@ -82,7 +92,16 @@ class _Check:
         makes = operation.result is not None or any(isinstance(role, Begun) for role in operation.roles)
         is_plain = all(role.content in library.interface.allocated | library.interface.heads for role in held)
         grows = summary.allocates or any(role.is_linked for role in held)
-        return (library.size(operation) > _LARGE, bool(held), not operation.writes, not grows, len(held) > 1, not is_plain, makes, library.size(operation))
+        return (
+            library.size(operation) > _LARGE,
+            bool(held),
+            not operation.writes,
+            not grows,
+            len(held) > 1,
+            not is_plain,
+            makes,
+            library.size(operation),
+        )
 
     def _share(self, part: float) -> Budget:
         """Of the time that is left."""
@@ -91,16 +110,13 @@ class _Check:
         return share
 
     def settle(self) -> None:
-        t = monotonic()
         self._look(self._operations, _SHORT_SEARCH, 0.15)
         self._guess(0.1)
-        if DEBUG: print("search", monotonic() - t, {o: str(g[0]) for o, g in self._guesses.items() if g})
         if self._options.engine != "bounded":
             self._prove(0.85)
         known = (set(self._search.blame.breakers), dict(self._guesses))
         self._look([each for each in self._operations if self.evidence.is_doubtful(each)], _LONG_SEARCH, 0.5)
         self._guess(0.3)
-        if DEBUG: print("search", monotonic() - t, {o: str(g[0]) for o, g in self._guesses.items() if g})
         if self._options.engine != "bounded" and known != (self._search.blame.breakers, self._guesses):
             self._prove(0.8)
 
@@ -142,7 +158,9 @@ class _Check:
         """Each method in turn, and then again with more steps for the operations that have used theirs up."""
         share, breakers = self._share(part), set(self._search.blame.breakers)
         if self._methods is None or not breakers <= self._suspects:
-            self._program = self._library.program_with([driver.function for driver in self._drivers.values()], "")
+            self._program = self._library.program_with(
+                [driver.function for driver in self._drivers.values()], ""
+            )
             survey = Survey(self._program)
             self._methods, self._orientation = methods(self._library, survey), Orientation(survey.loads)
             self._proofs, self._suspects = {}, breakers
@@ -159,17 +177,20 @@ class _Check:
             if wanted and share.seconds_left():
                 own = share.share(UNLIMITED)
                 own.deadline -= share.seconds_left() * (0 if len(self._methods) == 1 else 0.45)
-                t = monotonic()
                 self._take_turn(method, wanted, steps, own)
-                if DEBUG: print("proof", "cut" * method.cuts, method.precision.has_segments, method.precision.counted, method.precision.letters, steps, f"{monotonic() - t:.2f}s", sum(map(self.evidence.is_settled, self._own)), "of", len(self._own))
 
     def _take_turn(self, method: Method, wanted: list[Operation], steps: int, share: Budget) -> None:
         try:
             if method not in self._proofs:
-                proof = Proof(self._library, self._program, self._drivers, method, self._orientation, share)
-                proof.suspects = self._suspects
-                proof.begin()
-                self._proofs[method] = proof
+                self._proofs[method] = Proof(
+                    self._library,
+                    self._program,
+                    self._drivers,
+                    method,
+                    self._orientation,
+                    share,
+                    self._suspects,
+                )
             self._prove_at(self._proofs[method], wanted, steps, share)
         except Reoriented:
             self._proofs.clear()
@@ -180,9 +201,13 @@ class _Check:
     def _prove_at(self, proof: Proof, wanted: list[Operation], steps: int, share: Budget) -> None:
         """A third of the time is kept for the verdicts."""
         needs_objects = any(each.held() or each.groups or each.result or each.writes for each in wanted)
-        builders = [each for each in self._operations if (each.writes or each.result or not each.held()) and needs_objects]
+        builders = [
+            each
+            for each in self._operations
+            if (each.writes or each.result or not each.held()) and needs_objects
+        ]
         first = next(iter(self._proofs.values()))
-        hopeless = set() if proof is first or proof.cutter is not None else first.spent
+        hopeless = set() if proof is first or proof.cuts else first.spent
         proof.budget = share.share(UNLIMITED)
         proof.budget.deadline -= share.seconds_left() / 3
         with suppress(OutOfTime):
@@ -199,4 +224,5 @@ class _Check:
                 if not verdicts[operation].is_proof and len(self._guesses.get(operation, [])) > 1:
                     self._require(operation, self._guesses[operation][0])
         required = {each: found[0] for each, found in self._guesses.items() if found}
-        self.evidence.add(self._library, proof, verdicts, wanted, required)
+        refuted = [each for each in self._own if each in verdicts and self.evidence.is_refuted(each)]
+        self.evidence.add(self._library, proof, verdicts, wanted + refuted, required)

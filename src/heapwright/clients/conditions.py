@@ -16,7 +16,7 @@ _EXACT = Type(INTEGER, "integer", 24, True)
 
 
 def assume(builder: Builder, terms: list[Term], arguments: dict[Register, Expression]) -> None:
-    """A term that would read through NULL says nothing, as it stands for a check that the code makes itself."""
+    """A term that would read through NULL says nothing: it stands for a check that the code makes."""
     for term in terms:
         holds, fails = Label(), Label()
         _Condition(builder, arguments, holds).test(term, holds, fails)
@@ -41,7 +41,9 @@ class _Condition:
                 builder.place(onward)
             self.test(parts[-1], yes, no)
         elif operator in COMPARISONS:
-            builder.branch(binary(operator, self._value(parts[0]), self._value(parts[1]), INT), yes, no, CLIENT)
+            builder.branch(
+                binary(operator, self._value(parts[0]), self._value(parts[1]), INT), yes, no, CLIENT
+            )
         else:
             builder.branch(is_true(self._value(term)), yes, no, CLIENT)
 

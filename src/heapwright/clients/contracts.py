@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from heapwright.clients.findings import Evidence
+from heapwright.clients.evidence import Evidence
 from heapwright.clients.library import Library
 from heapwright.clients.ownership import Kind, Outcome
 from heapwright.clients.provenance import FRESH
-from heapwright.clients.roles import Begun, Buffer, Callback, Held, Memory, Operation, Record, Role, Text, Texts
+from heapwright.clients.roles import (
+    Begun,
+    Buffer,
+    Callback,
+    Held,
+    Memory,
+    Operation,
+    Record,
+    Role,
+    Text,
+    Texts,
+)
 from heapwright.clients.usage import Extent, Origin
 from heapwright.forms.specification import parameter_names
 from heapwright.forms.types import POINTER
@@ -25,7 +36,9 @@ class _Contract:
         judgement = evidence.judgements.get(operation) if evidence.is_proved(operation) else None
         self._is_proved = judgement is not None
         self._requires = str(judgement.requires) if judgement and judgement.requires else ""
-        self._outcomes: list[Outcome] = judgement.verdict.outcomes if judgement else evidence.search.outcomes[operation]
+        self._outcomes: list[Outcome] = (
+            judgement.verdict.outcomes if judgement else evidence.search.outcomes[operation]
+        )
 
     def lines(self) -> Iterator[str]:
         plain, clauses = [], []
@@ -36,7 +49,8 @@ class _Contract:
         plain += filter(None, [self._result(), f"it needs {self._requires}" * bool(self._requires)])
         clauses += [f"requires client: {self._requires};"] * bool(self._requires)
         clauses += ["allocates \\result;"] * self._returns_own()
-        yield f"{self._operation.name}{'' if self._is_proved else ' (not proved; as its code and its runs suggest)'}:"
+        remark = "" if self._is_proved else " (not proved; as its code and its runs suggest)"
+        yield f"{self._operation.name}{remark}:"
         yield from (f"    {line}" for line in plain or ["it takes any arguments"])
         yield from [f"    /*@ {' '.join(clauses)} */"] * bool(clauses)
 
@@ -53,29 +67,51 @@ class _Contract:
         return total if extent.scale == 1 else f"{extent.scale} * {f'({total})' if is_sum else total}"
 
     def _size(self, role: Buffer | Text) -> str:
-        return self._bytes(role.extent) if role.extent else str(role.size) if isinstance(role, Buffer) and role.size else ""
+        return (
+            self._bytes(role.extent)
+            if role.extent
+            else str(role.size)
+            if isinstance(role, Buffer) and role.size
+            else ""
+        )
 
     def _facts(self, role: Role) -> list[str]:
-        facts = [self._nature(role) + (", or NULL" if role.is_optional else ", never NULL")] if self._nature(role) else []
+        facts = (
+            [self._nature(role) + (", or NULL" if role.is_optional else ", never NULL")]
+            if self._nature(role)
+            else []
+        )
         if isinstance(role, Memory) and role.is_given_up and not isinstance(role, Begun):
             facts.append("comes from `malloc`, and the library may free it")
         for held in [role, *(inner for _, inner in role.fields)] if isinstance(role, Record) else [role]:
             for fate, cases in (("is released", "freed"), ("then belongs to another object", "taken")):
                 count = sum(held in getattr(outcome, cases) for outcome in self._outcomes)
-                facts += [fate + " on some paths" * (count < len(self._outcomes) - role.is_optional)] * bool(count)
+                facts += [fate + " on some paths" * (count < len(self._outcomes) - role.is_optional)] * bool(
+                    count
+                )
         return facts
 
     def _nature(self, role: Role) -> str:
         if isinstance(role, Held):
-            holders = [self._names[n] for n, other in enumerate(self._operation.roles) if other in role.containers]
-            return f"is a member of `{holders[0]}`" if role.is_member and holders else f"is a `{role.content}` of the library"
+            holders = [
+                self._names[n] for n, other in enumerate(self._operation.roles) if other in role.containers
+            ]
+            return (
+                f"is a member of `{holders[0]}`"
+                if role.is_member and holders
+                else f"is a `{role.content}` of the library"
+            )
         if isinstance(role, Begun):
             return f"is room for a `{role.content}`, which this begins"
         if isinstance(role, Text):
-            size = f" {'in' if role.is_written else 'of at least'} {self._size(role)} bytes" * bool(role.extent)
+            size = f" {'in' if role.is_written else 'of at least'} {self._size(role)} bytes" * bool(
+                role.extent
+            )
             return f"is a {'writable ' * role.is_written}string{size}"
         if isinstance(role, Buffer):
-            return f"is a buffer of {self._size(role)} bytes" if self._size(role) else "is the start of a buffer"
+            return (
+                f"is a buffer of {self._size(role)} bytes" if self._size(role) else "is the start of a buffer"
+            )
         if isinstance(role, Texts):
             return f"is an array of {self._count(role.count) + ' ' if role.count else ''}strings"
         if isinstance(role, Record):
@@ -87,21 +123,34 @@ class _Contract:
     def _clauses(self, name: str, role: Role) -> list[str]:
         claim = f"\\valid({name})" if isinstance(role, Held | Begun | Record) else ""
         if isinstance(role, Buffer) and self._size(role):
-            claim = f"\\valid{'' if role.is_written else '_read'}((char *){name} + (0 .. {self._size(role)} - 1))"
+            claim = (
+                f"\\valid{'' if role.is_written else '_read'}((char *){name} + (0 .. {self._size(role)} - 1))"
+            )
         elif isinstance(role, Text):
             claim = f"valid_{'' if role.is_written else 'read_'}string({name})"
         elif isinstance(role, Callback):
             claim = f"\\valid_function({name})"
         absent = f"{name} == \\null || " * role.is_optional
-        is_freed = any(role in outcome.freed for outcome in self._outcomes) and isinstance(role, Held) and role.is_freed
+        is_freed = (
+            any(role in outcome.freed for outcome in self._outcomes)
+            and isinstance(role, Held)
+            and role.is_freed
+        )
         return [f"requires {absent}{claim};"] * bool(claim) + [f"frees {name};"] * is_freed
 
     def _returns_own(self) -> bool:
         operation = self._operation
         summary = self._library.interface.habits.summary(operation.function)
         if operation.result is None:
-            return operation.function.result.kind == POINTER and (FRESH, 0) in summary.result and not summary.stores
-        return any(kind.content is operation.result and not kind.is_lent for kind in self._new_kinds()) and summary.allocates
+            return (
+                operation.function.result.kind == POINTER
+                and (FRESH, 0) in summary.result
+                and not summary.stores
+            )
+        return (
+            any(kind.content is operation.result and not kind.is_lent for kind in self._new_kinds())
+            and summary.allocates
+        )
 
     def _new_kinds(self) -> list[Kind]:
         return [bundle.kind for outcome in self._outcomes for bundle in outcome.new]
@@ -115,4 +164,8 @@ class _Contract:
             return "the result is the caller's to release"
         outputs = [n for n, role in enumerate(operation.roles) if isinstance(role, Record) and role.outputs]
         is_built = outputs and any(not kind.is_lent for kind in self._new_kinds())
-        return f"what it leaves in `*{self._names[outputs[0]]}` is the caller's to release" if outputs and is_built else ""
+        return (
+            f"what it leaves in `*{self._names[outputs[0]]}` is the caller's to release"
+            if outputs and is_built
+            else ""
+        )

@@ -1,4 +1,4 @@
-"""What a whole library does with each parameter and field: the summaries, closed over what is stored where."""
+"""What a library does with each parameter and field: the summaries, closed over what is stored where."""
 
 from __future__ import annotations
 
@@ -87,7 +87,10 @@ class Habits:
 
     def may_measure(self, struct: Type, count: Field, array: Field) -> bool:
         """Whether the number limits an index into the array, or sizes an allocation."""
-        number, use = Origin(Slot(struct, count.offset), (), True), self.field(Origin(Slot(struct, array.offset)))
+        number, use = (
+            Origin(Slot(struct, count.offset), (), True),
+            self.field(Origin(Slot(struct, array.offset))),
+        )
         is_size = Does.SIZES in self.field(number).does or any(number in each.numbers for each in use.extents)
         return Does.INDEXES in use.does and is_size
 
@@ -96,7 +99,10 @@ class Habits:
         inner = [struct, *(field.type.target for field in struct.fields if field.type.target)]
         pointers = ((each, field) for each in inner for field in each.fields if field.type.target)
         return any(
-            field.type.target.size < 2 and field.type.target.kind != FUNCTION and not each.reaches_itself() and Does.INDEXES in self.field(Origin(Slot(each, field.offset))).does
+            field.type.target.size < 2
+            and field.type.target.kind != FUNCTION
+            and not each.reaches_itself()
+            and Does.INDEXES in self.field(Origin(Slot(each, field.offset))).does
             for each, field in pointers
             if field.type.target is not None
         )
@@ -131,7 +137,9 @@ class Habits:
         """One whose result is written through allocates. Its partner is handed what the library allocates."""
         defaults = [self._shared.summaries.get(each.name) or Summary() for each in self.defaults(origin, use)]
         slots = [origin, *self.downstream(use)]
-        results = merged([returned, *(self.field(Origin(root, (*path, RETURNED))) for root, path, _ in slots)])
+        results = merged(
+            [returned, *(self.field(Origin(root, (*path, RETURNED))) for root, path, _ in slots)]
+        )
         result = (type.target or type).target or type
         if result.kind == POINTER:
             is_written = Does.WRITES in results.does | self.later(results).does
@@ -140,7 +148,9 @@ class Habits:
         if any(Does.FREES in each.does for summary in defaults for each in summary.uses.values()):
             return "deallocator"
         handed = [each for slot in slots for each, _ in self._shared.handed.get(slot, ())]
-        is_partner = any(self._is_from_hook(source) for value in handed for source, shift in value if shift == 0)
+        is_partner = any(
+            self._is_from_hook(source) for value in handed for source, shift in value if shift == 0
+        )
         return "deallocator" if result.kind == VOID and is_partner else "callback"
 
     def _is_from_hook(self, source: Origin) -> bool:
@@ -155,7 +165,9 @@ class Habits:
     def orders_answers(self) -> bool:
         """Whether the result of any callback is compared by `<` or `>`."""
         uses = [self._shared.uses, *(summary.uses for summary in self._shared.summaries.values())]
-        return any(o.path[-1:] == (RETURNED,) and Does.ORDERS in u.does for each in uses for o, u in each.items())
+        return any(
+            o.path[-1:] == (RETURNED,) and Does.ORDERS in u.does for each in uses for o, u in each.items()
+        )
 
     def sizing_conversions(self) -> set[Calculate]:
         """From floating point, whose results size an allocation."""

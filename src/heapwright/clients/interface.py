@@ -53,6 +53,7 @@ class Interface:
             parameter.type.target
             for function in self.functions
             for parameter, use in self._parameters(function)
+            if parameter.type.target is not None
             if is_bytes(parameter.type) and self.has_header(use)
         }
         self.results = {function: self._result(function) for function in self.functions}
@@ -107,9 +108,17 @@ class Interface:
             return struct_at(result)
         for origin, shift in summary.result if result.target in self.fronted else ():
             is_passed_on = origin.is_given and not origin.path and shift == 0
-            if (origin == FRESH and shift != 0) or (is_passed_on and self.has_header(summary.uses.get(origin) or Use())):
+            if (origin == FRESH and shift != 0) or (
+                is_passed_on and self.has_header(summary.uses.get(origin) or Use())
+            ):
                 return result.target
-        casts = {s for f in self.functions for p, use in self._parameters(f) if p.type is result for s in use.structs}
+        casts = {
+            s
+            for f in self.functions
+            for p, use in self._parameters(f)
+            if p.type is result
+            for s in use.structs
+        }
         found = [struct for type in summary.result_types if (struct := struct_at(type)) in casts]
         return found[0] if len(set(found)) == 1 and (FRESH, 0) in summary.result else None
 
@@ -134,6 +143,7 @@ class Interface:
             parameter.type.target
             for function in self.functions
             for parameter, use in self._parameters(function)
+            if parameter.type.target is not None
             if (node := struct_at(parameter.type.target)) and node.reaches(node) and use.read and use.written
             if not any(node in self._made(f) and not self._takes_other(f, node) for f in self.functions)
         }
@@ -168,7 +178,9 @@ class Interface:
         return Does.KEEPS in use.does and struct in self.allocated
 
     def _has_pointers(self, struct: Type) -> bool:
-        return any(field.type.kind == POINTER and self._is_followed(struct, field) for field in struct.scalars())
+        return any(
+            field.type.kind == POINTER and self._is_followed(struct, field) for field in struct.scalars()
+        )
 
     def _is_followed(self, struct: Type, field: Field) -> bool:
         use = self.habits.field(Origin(Slot(struct, field.offset)))
@@ -178,7 +190,9 @@ class Interface:
     def _essence(self, struct: Type) -> int:
         """The pointers that the code follows; or if there are none, all fields."""
         fields = struct.scalars()
-        return mask_of_fields([f for f in fields if f.type.kind == POINTER and self._is_followed(struct, f)] or fields)
+        return mask_of_fields(
+            [f for f in fields if f.type.kind == POINTER and self._is_followed(struct, f)] or fields
+        )
 
     def _is_settings(self, struct: Type) -> bool:
         """Only its beginners write to it, it leads to no memory, and all who read it build something else."""
@@ -188,8 +202,12 @@ class Interface:
             for index, (parameter, use) in enumerate(self._parameters(function))
             if struct_at(parameter.type) is struct and (function, index) not in self.beginners
         ]
-        is_plain = not any(struct_at(field.type) or self._is_freed(struct, field) for field in struct.scalars())
-        return is_plain and all(not use.written and self._builds_other(function, struct) for function, use in readers)
+        is_plain = not any(
+            struct_at(field.type) or self._is_freed(struct, field) for field in struct.scalars()
+        )
+        return is_plain and all(
+            not use.written and self._builds_other(function, struct) for function, use in readers
+        )
 
     def _builds_other(self, function: Function, struct: Type) -> bool:
         begun = {other for (beginner, _), other in self.beginners.items() if beginner is function}
@@ -221,7 +239,12 @@ class Interface:
         graph, found = call_graph(self.program), dict[str, set[Global]]()
         for names in components(graph):
             functions = [self.program.functions[name] for name in names if name in self.program.functions]
-            parts = (part for function in functions for command in function.code for part in expressions_of(command))
+            parts = (
+                part
+                for function in functions
+                for command in function.code
+                for part in expressions_of(command)
+            )
             mentioned = {part for part in parts if isinstance(part, Global)}
             mentioned.update(*(found.get(callee, ()) for name in names for callee in graph[name]))
             found.update(dict.fromkeys(names, mentioned))
@@ -231,12 +254,14 @@ class Interface:
         """Two globals are in one group if a function writes to both."""
         functions = list(self.program.functions.values())
         changeable = {variable for variable in changeable_globals(functions) if variable.is_users}
-        escaping = {each for each in self.program.globals if each.is_users and self.habits.field(Origin(each)).flows}
+        escaping = {
+            each for each in self.program.globals if each.is_users and self.habits.field(Origin(each)).flows
+        }
         changeable |= {each for each in escaping if not each.is_constant}
         groups = {variable: {variable} for variable in changeable}
         for function in self.functions:
             written = [each for each in changeable if each in self.habits.summary(function).changes]
-            for variable in (united := {each for variable in written for each in groups[variable]}):
-                groups[variable] = united
+            united = {each for variable in written for each in groups[variable]}
+            groups |= dict.fromkeys(united, united)
         ordered = (tuple(sorted(group, key=lambda variable: variable.index)) for group in groups.values())
         return sorted(set(ordered), key=lambda group: group[0].index)

@@ -13,7 +13,6 @@ from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import NOTHING, POINTER, Type
 
-
 _SMALL = 100  # commands
 
 
@@ -43,9 +42,15 @@ class Library:
     def functions_of(self, operation: Operation) -> list[Function]:
         """It, and the user's functions that it calls by name."""
         if operation not in self._reached:
-            names = [operation.name, *sorted(reachable_functions(self._calls, operation.name))] if not operation.pattern else []
+            names = (
+                [operation.name, *sorted(reachable_functions(self._calls, operation.name))]
+                if not operation.pattern
+                else []
+            )
             functions = (self.program.functions.get(name) for name in dict.fromkeys(names))
-            self._reached[operation] = [function for function in functions if function and not function.is_model]
+            self._reached[operation] = [
+                function for function in functions if function and not function.is_model
+            ]
         return self._reached[operation]
 
     def size(self, operation: Operation) -> int:
@@ -58,18 +63,33 @@ class Library:
 
     def compared(self, operation: Operation) -> set[int]:
         """The constants in its tests."""
-        tests = (command for function in self.functions_of(operation) for command in function.code if isinstance(command, Branch))
-        return {part.value for test in tests for part in test.condition.operands() if isinstance(part, Constant)}
+        tests = (
+            command
+            for function in self.functions_of(operation)
+            for command in function.code
+            if isinstance(command, Branch)
+        )
+        return {
+            part.value for test in tests for part in test.condition.operands() if isinstance(part, Constant)
+        }
 
     def may_affect(self, builder: Operation, operation: Operation) -> bool:
         """Whether the one may build or change what the other is given."""
         built = [role.content for role in builder.all_roles() if isinstance(role, Held | Begun)]
-        built += [f.type.target for r in builder.roles if isinstance(r, Record) for f in r.outputs if f.type.target]
+        built += [
+            f.type.target for r in builder.roles if isinstance(r, Record) for f in r.outputs if f.type.target
+        ]
         built += [builder.result] if builder.result else []
         given = [role.content for role in operation.held()]
-        is_related = any(one is other or one.reaches(other) or other.reaches(one) for one in built for other in given)
+        is_related = any(
+            one is other or one.reaches(other) or other.reaches(one) for one in built for other in given
+        )
         changed = self.interface.habits.summary(builder.function).changes
         return is_related or any(variable in changed for group in operation.groups for variable in group)
 
     def is_clients(self, allocation: Command | None) -> bool:
-        return isinstance(allocation, Allocate) and allocation.target is not None and allocation.target.name == "argument"
+        return (
+            isinstance(allocation, Allocate)
+            and allocation.target is not None
+            and allocation.target.name == "argument"
+        )

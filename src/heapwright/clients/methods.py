@@ -55,7 +55,11 @@ def _parts(objects: set[Type]) -> list[Type]:
 def _has_array(library: Library, struct: Type) -> bool:
     for field in struct.fields:
         element = field.type.target
-        if field.type.kind == ARRAY and element is not None and field.type.size > _FEW_ELEMENTS * element.size:
+        if (
+            field.type.kind == ARRAY
+            and element is not None
+            and field.type.size > _FEW_ELEMENTS * element.size
+        ):
             return True
         use = library.interface.habits.field(Origin(Slot(struct, field.offset)))
         if Does.INDEXES in use.does and (use.extents or (element is not None and element.size > 1)):

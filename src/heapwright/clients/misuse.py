@@ -48,12 +48,14 @@ def _is_misplaced(library: Library, before: World, step: Step, iterator: Variabl
 
 
 def _is_in_content(library: Library, stage: Stage, attempt: Attempt, world: World, fault: Fault) -> bool:
-    """Whether the call gets through with other bytes in its strings, and was given room for what it writes."""
+    """Whether the call gets through with other bytes in its strings, and had room for what it writes."""
     step, block = world.steps[-1], world.state.blocks.get(fault.block)
     is_clients = block is not None and library.is_clients(block.origin)
     if fault.id == "assertion" or world.before is None or (is_clients and "writes" in fault.message):
         return False
-    has_choices = any(isinstance(role, Number) and not _is_extent(step.operation, role) for role in step.arguments)
+    has_choices = any(
+        isinstance(role, Number) and not _is_extent(step.operation, role) for role in step.arguments
+    )
     if not is_clients and (None in step.arguments.values() or (step.operation.held() and has_choices)):
         return False
     for role, content in step.arguments.items():

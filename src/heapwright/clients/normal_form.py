@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from functools import reduce
 
-from heapwright.clients.habits import Habits
+from heapwright.clients.interface import Interface
 from heapwright.clients.usage import Does, Origin, Slot
 from heapwright.engines.sl.library import LibraryAnalysis
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rows import has_rows, rows_of
 from heapwright.engines.sl.survey import holds_pointer
+from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import HEAP
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.types import FLOAT, INTEGER, POINTER, VOID, Field, Type
@@ -35,40 +36,51 @@ _LARGEST_HEADER = 512
 _OF_BYTES = (FACTOR, TERMINATED, FIRST_ZERO, SOME_ZERO)
 
 
-def LAY(a, state, number, element):
-    if a.precision.has_segments and a._needs_row(element) and not has_rows(state.blocks[number]):
-        a._editor.lay_out(state, number, 0, 1 << 66, element)
-
-
 class NormalForm:
-    def __init__(self, habits: Habits, analysis: LibraryAnalysis) -> None:
-        self._habits, self._analysis = habits, analysis
+    def __init__(self, interface: Interface, analysis: LibraryAnalysis) -> None:
+        self._habits, self._analysis = interface.habits, analysis
+        self._has_products = any(map(self._habits.has_product, interface.objects))
         self._has_plain_payloads = analysis.precision.has_plain_payloads
         self._fields: dict[Type, list[tuple[Field, int, bool]]] = {}
 
     def fields(self, struct: Type) -> list[tuple[Field, int, bool]]:
         """Each with its key, and whether it is ever given more than constants."""
         if struct not in self._fields:
-            found = [field for field in struct.scalars() if field.type.kind == POINTER or "[" not in field.name]
+            found = [
+                field for field in struct.scalars() if field.type.kind == POINTER or "[" not in field.name
+            ]
             self._fields[struct] = [
-                (field, key_of(field.offset, field.type), self._habits.varies(Origin(Slot(struct, field.offset), (), True)))
+                (
+                    field,
+                    key_of(field.offset, field.type),
+                    self._habits.varies(Origin(Slot(struct, field.offset), (), True)),
+                )
                 for field in found
                 if not field.is_bit_field
             ]
         return self._fields[struct]
 
-    def apply(self, state: State) -> None:
+    def fold(self, state: State) -> SymbolicHeap:
+        state.derived = state.derived if self._has_products else {}
         for number, block in list(state.blocks.items()):
             struct = None if isinstance(block, PredicateInstance) or not block.alive else block.type
             if struct is not None and struct.size <= _LARGEST_HEADER and not struct.reaches_itself():
                 self.loosen(state, state.writable(number), struct)
+        heap = self._analysis.abstract(state)
+        if any(map(has_rows, state.blocks.values())):
+            self._merge_buckets(state)
+            heap = self._analysis.canonical(state)
+        self._analysis.check_size(heap, state)
+        return heap
 
-    def merge_buckets(self, state: State) -> None:
+    def _merge_buckets(self, state: State) -> None:
         """In a folded state: it does not matter which buckets of a table have chains."""
         for number in [number for number, block in state.blocks.items() if has_rows(block)]:
             for row in rows_of(state, number):
                 node, parts = row.element.target, [state.blocks.get(each.part) for each in row.segments[:-1]]
-                folded = [part for part in parts if isinstance(part, PredicateInstance) and not part.arguments]
+                folded = [
+                    part for part in parts if isinstance(part, PredicateInstance) and not part.arguments
+                ]
                 is_plain = not any(each.least or each.most or each.borrowed for each in row.segments)
                 is_table = node is not None and any(field.type.target is node for field in node.fields)
                 if is_table and is_plain and folded and len(folded) == len(parts) and not folded[0].counts:
@@ -103,8 +115,15 @@ class NormalForm:
     def _loosen_array(self, state: State, number: int, element: Type, is_indexed: bool) -> None:
         """Its size may be any. Of an array of numbers, only the size is kept."""
         block = state.blocks[number]
-        is_payload = self._has_plain_payloads and element.kind == POINTER and (element.target or element).kind == VOID
-        if isinstance(block, PredicateInstance) or block.type is not None or block.storage != HEAP or not block.alive:
+        is_payload = (
+            self._has_plain_payloads and element.kind == POINTER and (element.target or element).kind == VOID
+        )
+        if (
+            isinstance(block, PredicateInstance)
+            or block.type is not None
+            or block.storage != HEAP
+            or not block.alive
+        ):
             return
         if is_indexed:
             state.writable(number).size = linear(block.size)
@@ -116,5 +135,7 @@ class NormalForm:
             array.cells, array.fill = {}, UNWRITTEN
         elif is_indexed:
             array = state.writable(number)
-            array.cells = {key: value for key, value in array.cells.items() if ghost_kind(key) not in _OF_BYTES}
-            LAY(self._analysis, state, number, element)
+            array.cells = {
+                key: value for key, value in array.cells.items() if ghost_kind(key) not in _OF_BYTES
+            }
+            self._analysis.lay_out(state, number, element)

@@ -33,6 +33,16 @@ class Kind(NamedTuple):
         return not (self.is_lent and role.is_freed) or role.is_member or is_in_global
 
 
+def in_binding_order(roles: list[Held], kinds: list[Kind]) -> list[Held]:
+    """First those that may belong to another, since they bring that along."""
+
+    def may_belong(role: Held) -> bool:
+        own = (kind for kind in kinds if kind.content is role.content)
+        return any(other.content in kind.owners for kind in own for other in role.containers)
+
+    return sorted(roles, key=lambda role: not may_belong(role))
+
+
 class Bundle(NamedTuple):
     kind: Kind
     values: tuple[Pointer | None, ...]  #: the head, and each owner. None stands for a group.
@@ -88,7 +98,12 @@ def settle(
 
 class _Settlement:
     def __init__(
-        self, state: State, globals: int, groups: list[Group], passed: list[Passed], new: list[tuple[Type, object]]
+        self,
+        state: State,
+        globals: int,
+        groups: list[Group],
+        passed: list[Passed],
+        new: list[tuple[Type, object]],
     ) -> None:
         self._state, self._globals, self.outcome = state, globals, Outcome()
         self._items: dict[object, _Item] = {}
@@ -100,7 +115,11 @@ class _Settlement:
             if head not in owners:
                 head.role, head.owners, head.was_lent = role, owners, kind.is_lent
         for content, value in new:
-            if isinstance(value, Pointer) and value.block >= globals and _place(content, value) not in self._items:
+            if (
+                isinstance(value, Pointer)
+                and value.block >= globals
+                and _place(content, value) not in self._items
+            ):
                 self._item(content, value).is_new = True
         items = [item for item in self._items.values() if self._stays(item)]
         roots = [item for item in items if not item.owners and not item.is_new]
@@ -112,7 +131,9 @@ class _Settlement:
         self._separate(roots)
         for item in [item for item in items if item not in roots]:
             self._place(item, roots)
-        self.outcome.bundles[:0] = [Bundle(Kind(root.content), (root.value,)) for root in roots if not root.is_new]
+        self.outcome.bundles[:0] = [
+            Bundle(Kind(root.content), (root.value,)) for root in roots if not root.is_new
+        ]
         owned = (self._state.blocks[number] for root in roots for number in root.reach)
         self.outcome.dangles = not all(map(is_live, owned))
 
@@ -154,7 +175,9 @@ class _Settlement:
             if others and item.value is not None and item.role is not None:
                 own = item.reach.difference(*(other.reach for other in others))
                 is_held = any(isinstance(other.content, tuple) and item.is_in(other) for other in others)
-                if is_held or (own == {item.value.block} and all(o.content is not item.content for o in others)):
+                if is_held or (
+                    own == {item.value.block} and all(o.content is not item.content for o in others)
+                ):
                     item.owners = others
                     roots.remove(item)
         self.outcome.is_entangled = any(self._shares(a, b) for n, a in enumerate(roots) for b in roots[:n])

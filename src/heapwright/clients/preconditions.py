@@ -56,7 +56,9 @@ class Precondition(NamedTuple):
 
     def __str__(self) -> str:
         """`i >= 0 && i < n` is written as a chain."""
-        signs = {atom.left.text: atom for atom in self.atoms if (atom.operator, atom.right.text) == (">=", "0")}
+        signs = {
+            atom.left.text: atom for atom in self.atoms if (atom.operator, atom.right.text) == (">=", "0")
+        }
         parts = []
         for left, operator, right in self.atoms:
             is_chain = operator in ("<", "<=") and signs.pop(left.text, None) is not None
@@ -65,7 +67,9 @@ class Precondition(NamedTuple):
 
 
 def _constant(number: int, type: Type = NUMBER) -> Quantity:
-    return Quantity("\\null" if type.kind == POINTER else str(number), Literal(number, type), lambda _: number)
+    return Quantity(
+        "\\null" if type.kind == POINTER else str(number), Literal(number, type), lambda _: number
+    )
 
 
 def _sum(one: Quantity, other: Quantity) -> Quantity:
@@ -97,20 +101,46 @@ def _quantities(library: Library, operation: Operation) -> list[Quantity]:
     """Of fields, only those that the function reads."""
     summary, found = library.interface.habits.summary(operation.function), []
     function = operation.function
-    for index, (parameter, name) in enumerate(zip(function.parameters, parameter_names(function), strict=True)):
+    for index, (parameter, name) in enumerate(
+        zip(function.parameters, parameter_names(function), strict=True)
+    ):
         role, root = operation.roles[index], logic.Local(parameter)
         waiting: list[tuple[str, Term, Type, list[Field], Type | None]] = [(name, root, role.type, [], None)]
         waiting *= bool(name) and parameter not in struct_parameters(function)
         for text, term, type, path, owner in waiting:
             if type.kind in (INTEGER, POINTER):
-                found.append(Quantity(text, term, _reader(role, path), len(path), _does(library, summary, index, path, owner)))
-            content = role.content if not path and isinstance(role, Held | Record) else type.target if path else None
+                found.append(
+                    Quantity(
+                        text,
+                        term,
+                        _reader(role, path),
+                        len(path),
+                        _does(library, summary, index, path, owner),
+                    )
+                )
+            content = (
+                role.content
+                if not path and isinstance(role, Held | Record)
+                else type.target
+                if path
+                else None
+            )
             use = summary.uses.get(Origin(index, tuple(field.offset for field in path)))
-            for field in members(content) if content and use and len(path) < 2 and content is type.target else []:
-                if content and use and use.read & mask_of(field.offset, 1) and not field.is_bit_field and "[" not in field.name:
+            for field in (
+                members(content) if content and use and len(path) < 2 and content is type.target else []
+            ):
+                if (
+                    content
+                    and use
+                    and use.read & mask_of(field.offset, 1)
+                    and not field.is_bit_field
+                    and "[" not in field.name
+                ):
                     address = logic.Member(term, content, field, type) if field.name else term
                     name = f"{text}->{field.name}" if field.name else f"*{text}" if not path else ""
-                    waiting += [(name, logic.Read(address, field.type), field.type, [*path, field], content)] * bool(name and text[0] != "*")
+                    waiting += [
+                        (name, logic.Read(address, field.type), field.type, [*path, field], content)
+                    ] * bool(name and text[0] != "*")
     return sorted(found, key=lambda quantity: quantity.depth)[:_MOST_QUANTITIES]
 
 
@@ -124,7 +154,11 @@ def _lengths(operation: Operation) -> list[int]:
     """Of the arrays in its objects."""
     contents = [role.content for role in operation.all_roles() if isinstance(role, Held | Record)]
     arrays = [field.type for content in contents for field in content.fields if field.type.kind == ARRAY]
-    return [array.size // array.target.size for array in arrays if array.target and array.target.size and array.size]
+    return [
+        array.size // array.target.size
+        for array in arrays
+        if array.target and array.target.size and array.size
+    ]
 
 
 def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iterator[Atom]:
@@ -136,7 +170,12 @@ def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iter
     sizes = [each for each in numbers if each.does & (Does.SIZES | Does.LIMITS)]
     indices = [each for each in numbers if each.does & (Does.INDEXES | Does.LIMITS) or not each.depth]
     for operator in ("<", "<="):
-        pairs = ((one, other) for one in indices for other in sizes if one is not other and one.depth <= other.depth)
+        pairs = (
+            (one, other)
+            for one in indices
+            for other in sizes
+            if one is not other and one.depth <= other.depth
+        )
         yield from (Atom(one, operator, other) for one, other in pairs)
     yield from (Atom(each, ">", _constant(0)) for each in numbers)
     pointers = [each for each in quantities if each.term.type.kind == POINTER]
@@ -146,7 +185,11 @@ def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iter
     for operator in ("<", "<="):
         yield from (Atom(each, operator, _constant(limit)) for each in numbers for limit in limits)
     for one, other in combinations(indices, 2):
-        yield from (Atom(_sum(one, other), "<=", limit) for limit in sizes if not one.depth and limit not in (one, other))
+        yield from (
+            Atom(_sum(one, other), "<=", limit)
+            for limit in sizes
+            if not one.depth and limit not in (one, other)
+        )
 
 
 def _is_natural(atoms: tuple[Atom, ...], good: list[GoodCall], admitted: int) -> bool:
@@ -158,7 +201,9 @@ def _is_natural(atoms: tuple[Atom, ...], good: list[GoodCall], admitted: int) ->
     return admitted > 0 and is_wide and not any((right, left) in pairs for left, right in pairs)
 
 
-def guesses(library: Library, operation: Operation, good: list[GoodCall], bad: list[Call]) -> list[Precondition]:
+def guesses(
+    library: Library, operation: Operation, good: list[GoodCall], bad: list[Call]
+) -> list[Precondition]:
     """The one that admits the most good calls comes first, but one with a number that may be chance last."""
     widths = [8 * role.type.size for role in operation.numbers().values()]
     constants = sorted({*library.compared(operation), *widths})[:8]
@@ -171,8 +216,12 @@ def guesses(library: Library, operation: Operation, good: list[GoodCall], bad: l
         if admitted and 3 * admitted.bit_count() >= len(good) // 2:
             alike = sum(1 for key in scored if key[:2] == (excluded, admitted))
             scored |= {(excluded, admitted, alike): atom} if alike < 3 else {}  # type: ignore[dict-item]
-    ranked = sorted(scored.items(), key=lambda each: (each[1].right.text in odd, -each[0][1].bit_count(), -each[0][0].bit_count()))[:24]
-    order, found = {atom: index for index, atom in enumerate(scored.values())}, []
+    ranked = sorted(
+        scored.items(),
+        key=lambda each: (each[1].right.text in odd, -each[0][1].bit_count(), -each[0][0].bit_count()),
+    )[:24]
+    order = {atom: index for index, atom in enumerate(scored.values())}
+    found: list[tuple[bool, int, int, int, tuple[Atom, ...]]] = []
     for count in range(1, _MOST_ATOMS + 1):
         for chosen in combinations(ranked[: 24 if count < 3 else 12], count):
             excluded, admitted = 0, everything
@@ -182,5 +231,7 @@ def guesses(library: Library, operation: Operation, good: list[GoodCall], bad: l
             is_redundant = any(set(other) < set(atoms) for *_, other in found)
             if excluded == (1 << len(bad)) - 1 and not is_redundant and _is_natural(atoms, good, admitted):
                 is_odd = any(atom.right.text in odd for atom in atoms)
-                found.append((is_odd, -admitted.bit_count(), count, sum(map(order.__getitem__, atoms)), atoms))
+                found.append(
+                    (is_odd, -admitted.bit_count(), count, sum(map(order.__getitem__, atoms)), atoms)
+                )
     return [Precondition(each[-1]) for each in sorted(found, key=lambda each: each[:4])[:_CANDIDATES]]

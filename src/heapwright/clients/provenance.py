@@ -58,7 +58,9 @@ class Shared:
         self.calls: dict[Type, list[Call]] = {}  #: through pointers, by the type of the pointer
         self.handed: dict[Origin, list[tuple[Value, Type]]] = {}  #: the arguments of those calls
         self.computed: set[Origin] = set()  #: the fields that are given more than constants
-        self.has_void_arrays = False  #: some array of `void *` is given a pointer of another type, or new memory
+        self.has_void_arrays = (
+            False  #: some array of `void *` is given a pointer of another type, or new memory
+        )
         self.targets: dict[Origin, list[str]] = {}  #: the functions that a field may hold
 
 
@@ -148,11 +150,17 @@ class Provenance:
 
     def _surely_written(self, parameter: int) -> int:
         """A return that has written less counts as a failure if its constant tells it from the others."""
-        masks = [(_constant(command.value), sure.get(parameter, 0)) for command, sure in self._returns.items()]
+        masks = [
+            (_constant(command.value), sure.get(parameter, 0)) for command, sure in self._returns.items()
+        ]
         most = max((mask for _, mask in masks), key=int.bit_count, default=0)
         successes = {result for result, mask in masks if mask == most}
         for result, mask in masks:
-            is_refusal = not mask and self._function.result.size == 0 and Does.TESTS in self._summary.use(parameter).does
+            is_refusal = (
+                not mask
+                and self._function.result.size == 0
+                and Does.TESTS in self._summary.use(parameter).does
+            )
             most &= -1 if is_refusal or (result is not None and result not in successes) else mask
         return most
 
@@ -214,7 +222,9 @@ class Provenance:
 
     def _moved(self, value: Value, step: int | None) -> Value:
         return frozenset(
-            each if each[0].is_number else (each[0], None if step is None or each[1] is None else each[1] + step)
+            each
+            if each[0].is_number
+            else (each[0], None if step is None or each[1] is None else each[1] + step)
             for each in value
         )
 
@@ -297,7 +307,9 @@ class Provenance:
         if command.value is not None:
             value = self._value(command.value)
             kept = frozenset(each for each in value if not isinstance(each[0].root, Local | Counter))
-            summary.result = _joined(summary.result, kept) if len(summary.result) < _MOST_ORIGINS else summary.result
+            summary.result = (
+                _joined(summary.result, kept) if len(summary.result) < _MOST_ORIGINS else summary.result
+            )
             summary.result_types.add(command.value.type)
 
     def _free(self, value: Value) -> None:
@@ -320,7 +332,9 @@ class Provenance:
         self._store(address, value, slots, command.owner)
         self._shared.computed.update(slots if not isinstance(command.value, Constant) else [])
         if command.type.target is NOTHING and any(shift is None for _, shift in _pointers(address)):
-            is_typed = command.value.type.target not in (NOTHING, None) or any(each == FRESH for each, _ in value)
+            is_typed = command.value.type.target not in (NOTHING, None) or any(
+                each == FRESH for each, _ in value
+            )
             self._shared.has_void_arrays |= is_typed and not self._function.is_model
         return _NONE
 
@@ -360,12 +374,16 @@ class Provenance:
         for (root, path, _), shift in _pointers(address):
             if isinstance(root, Global):
                 found.append(Origin(Slot(root, ELEMENT if shift is None else shift), (), is_number))
-            elif len(path) < _LONGEST_PATH and (isinstance(root, int) or (isinstance(root, Slot) and not has_slot)):
+            elif len(path) < _LONGEST_PATH and (
+                isinstance(root, int) or (isinstance(root, Slot) and not has_slot)
+            ):
                 found.append(Origin(root, (*path, ELEMENT if shift is None else shift), is_number))
         return found
 
     def _loaded(self, address: Value, is_number: bool, slots: list[Origin]) -> Value:
-        value = frozenset((cell, int(is_number)) for cell in slots + self._cells(address, is_number, bool(slots)))
+        value: frozenset[tuple[Origin, int | None]] = frozenset(
+            (cell, int(is_number)) for cell in slots + self._cells(address, is_number, bool(slots))
+        )
         for origin, shift in _pointers(address):
             if isinstance(origin.root, Local):
                 value |= self._facts.values.get((origin.root.register, shift), _NONE)
@@ -383,13 +401,17 @@ class Provenance:
                 summary.changes.add(origin.root)
             elif isinstance(origin.root, int) and not origin.path and shift is not None:
                 kept = frozenset(each for each in value if not isinstance(each[0].root, Local | Counter))
-                summary.stores[origin.root, shift] = _joined(summary.stores.get((origin.root, shift), _NONE), kept)
+                summary.stores[origin.root, shift] = _joined(
+                    summary.stores.get((origin.root, shift), _NONE), kept
+                )
         if not is_local and (owner or any(not o.is_given or o.path for o, _ in _pointers(address))):
             summary.changes.add(owner)
         for origin, _ in value:
             use = self._use(origin)
             cells = slots + self._cells(address, origin.is_number, bool(slots))
-            use.flows.update(cell for cell in cells if not cell.is_given and cell.is_number == origin.is_number)
+            use.flows.update(
+                cell for cell in cells if not cell.is_given and cell.is_number == origin.is_number
+            )
             use.does |= Does.NOTHING if is_local else Does.KEEPS
 
     # Ranges and their sizes
@@ -437,7 +459,9 @@ class Provenance:
 
     def _add_extent(self, pointer: Origin, size: Value, outer: Extent) -> None:
         """A parameter's extent is given in parameters, and a field's in fields."""
-        parts = [each for each in _numbers(size) if _is_outside(each[0]) and each[0].is_given == pointer.is_given]
+        parts = [
+            each for each in _numbers(size) if _is_outside(each[0]) and each[0].is_given == pointer.is_given
+        ]
         parts = [each for each in parts if ELEMENT not in each[0].path and RETURNED not in each[0].path]
         if 0 < len(parts) <= 3 and _is_outside(pointer):
             scale = max(1 if factor is None else outer.scale * factor for _, factor in parts)
@@ -514,7 +538,9 @@ class Provenance:
             is_number = origin.is_number and depth == len(origin.path)
             if offset == RETURNED:
                 callees = [each for each, _ in _pointers(value) if len(each.path) <= _LONGEST_PATH]
-                value = frozenset((Origin(root, (*path, RETURNED), is_number), 0) for root, path, _ in callees)
+                value = frozenset(
+                    (Origin(root, (*path, RETURNED), is_number), 0) for root, path, _ in callees
+                )
             else:
                 value = self._loaded(self._moved(value, None if offset == ELEMENT else offset), is_number, [])
         return value

@@ -40,7 +40,7 @@ def _cells(state: State, starts: list[object], links: list[Field]) -> list[int]:
 
 
 def regularities(state: State, number: int, header: Type, habits: Habits) -> dict[Fact, Reading]:
-    """Of the header in this block, and of those that it is built on. None is about nodes that are not there."""
+    """Of the header in this block, and of those that it is built on. None is about absent nodes."""
     if header.size > _LARGEST_HEADER:
         return {}
     fields = header.scalars() if header.is_aggregate else [Field("the head", 0, header)]
@@ -61,7 +61,12 @@ def _of_arrays(state: State, number: int, header: Type, habits: Habits) -> dict[
         block = array[0] if isinstance(array, tuple) else -1
         size = 0 if block < 0 else state.blocks[block].size
         for count, value in counts:
-            if element and isinstance(value, int) and isinstance(size, int) and habits.may_measure(header, count, field):
+            if (
+                element
+                and isinstance(value, int)
+                and isinstance(size, int)
+                and habits.may_measure(header, count, field)
+            ):
                 has_room = 0 <= value * (element.size or 1) <= size
                 facts[f"{field.name} has room for {count.name} elements"] = Reading(has_room, block)
     return facts
@@ -87,7 +92,9 @@ def _of_nodes(state: State, number: int, fields: list[Field]) -> dict[str, Readi
                     facts[f"{name} reaches every node along {link.name}"] = len(reached) == len(cells)
             pairs = [(cell, _value(state, cell, link)) for cell in cells]
             for back in links:
-                answers = [_value(state, to[0], back) == (cell,) for cell, to in pairs if isinstance(to, tuple)]
+                answers = [
+                    _value(state, to[0], back) == (cell,) for cell, to in pairs if isinstance(to, tuple)
+                ]
                 if answers and back is not link:
                     facts[f"{link.name}->{back.name} leads back"] = all(answers)
         readings |= {text: Reading(holds, None, len(cells)) for text, holds in facts.items()}

@@ -1,4 +1,4 @@
-"""A faulty client as findings. It is first run again as one program, by the replay that confirms every fault."""
+"""A faulty client as findings. The replay that confirms every fault first runs it as one program."""
 
 from __future__ import annotations
 
@@ -20,7 +20,12 @@ _SECONDS = 2.0
 
 class Report:
     def __init__(
-        self, library: Library, fault: ClientFault, program: Program, counterexample: Counterexample, options: Options
+        self,
+        library: Library,
+        fault: ClientFault,
+        program: Program,
+        counterexample: Counterexample,
+        options: Options,
     ) -> None:
         self._library, self._fault, self._program, self._options = library, fault, program, options
         self._text = ClientText(library, fault.world.steps)
@@ -49,7 +54,9 @@ class Report:
             Step(step.operation.function.position if not step.operation.pattern else last.position, line)
             for step, line in zip(steps, self._text.calls, strict=True)
         ]
-        calls[-1] = calls[-1]._replace(picture=inside[0].picture if inside else next(reversed(pictures), None))
+        calls[-1] = calls[-1]._replace(
+            picture=inside[0].picture if inside else next(reversed(pictures), None)
+        )
         facts = [note for note in finding.notes[:1] if not note.startswith("smallest")]
         finding = finding._replace(trace=(*calls, *inside), notes=(*facts, f"client: {self._text.summary()}"))
         if finding.position.file:
@@ -69,7 +76,11 @@ class Report:
     def place(self) -> Place:
         """The check at which the function that is to blame has its fault."""
         operation, position = self._fault.operation, self.finding.position
-        functions = [] if self._fault.is_indirect or self.finding.id == "leak" else self._library.functions_of(operation)
+        functions = (
+            []
+            if self._fault.is_indirect or self.finding.id == "leak"
+            else self._library.functions_of(operation)
+        )
         places = ((f.name, command) for f in functions for command in f.code if command.position == position)
         return next(places, (operation.name, None))
 
@@ -77,7 +88,9 @@ class Report:
         fault = self._fault
         when = "after a failed allocation, " * (fault.world.steps[fault.culprit].failing >= 0)
         what = f"breaks the invariant: {fault.broken}" if fault.broken else "leaves an object broken"
-        return f"{when}`{fault.operation.name}` {what}; `{fault.world.steps[-1].operation.name}` trips over that"
+        return (
+            f"{when}`{fault.operation.name}` {what}; `{fault.world.steps[-1].operation.name}` trips over that"
+        )
 
     def findings(self) -> list[Finding]:
         if not self._fault.is_indirect:
@@ -91,7 +104,9 @@ class Report:
         notes = (f"it is proved under /*@ requires client: {requires}; */",) if requires else ()
         cause = f"{self._breach()}, and " if self._fault.is_indirect else ""
         message = f"{need}: {cause}{finding.message}"
-        return finding._replace(id="needs-precondition", message=message, notes=(*finding.notes, *notes), fault=finding.id)
+        return finding._replace(
+            id="needs-precondition", message=message, notes=(*finding.notes, *notes), fault=finding.id
+        )
 
     def reproducer(self) -> str:
         from heapwright.reproducers.c import reproducer

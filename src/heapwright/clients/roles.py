@@ -99,7 +99,9 @@ class Held(Role):
     is_ended: bool = False  #: if the call frees all that it owns, since it sets none of its pointers
     is_replaced: bool = False  #: by what the call returns, if that reaches it
     containers: list[Held] = field(default_factory=list)  #: the arguments to which it may belong
-    twins: list[Held] = field(default_factory=list)  #: those with which it is compared, so that they may be one
+    twins: list[Held] = field(
+        default_factory=list
+    )  #: those with which it is compared, so that they may be one
 
 
 class Operation:
@@ -122,8 +124,10 @@ class Operation:
         return self.name
 
     def has_failed(self, result: int, is_evident: bool) -> bool:
-        """Whether a client takes the result for a failure. `is_evident` if the call could not build its object."""
-        return bool(self.successes) and result not in self.successes and (is_evident or result in self.failures)
+        """Whether a client takes the result for a failure. `is_evident` if no object could be built."""
+        return (
+            bool(self.successes) and result not in self.successes and (is_evident or result in self.failures)
+        )
 
     def all_roles(self) -> list[Role]:
         found = list(self.roles)
@@ -143,7 +147,9 @@ class Operation:
         role, found = self.roles[origin.root], []
         content = role.content if isinstance(role, Held | Record) else None
         for offset in origin.path:
-            inner = next((each for each in members(content) if each.offset == offset), None) if content else None
+            inner = (
+                next((each for each in members(content) if each.offset == offset), None) if content else None
+            )
             if inner is None:
                 return None
             found.append(inner)

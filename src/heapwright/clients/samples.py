@@ -54,7 +54,9 @@ class Samples:
             return tuple(self._text(operation, b"") for _ in range(random.randrange(4)))
         if isinstance(role, Text | Buffer):
             text = self._text(operation, old if isinstance(old, bytes) else b"")
-            is_numbers = isinstance(role, Buffer) and role.type.target is not None and role.type.target.size > 1
+            is_numbers = (
+                isinstance(role, Buffer) and role.type.target is not None and role.type.target.size > 1
+            )
             return bytes(byte & 3 for byte in text) if is_numbers else text
         return True
 
@@ -74,7 +76,11 @@ class Samples:
             number = random.choice((-1, -1, -2, 17, 100, type.highest, type.lowest))
         number = type.wrap(number) if type.highest > 1 else number & 1
         is_size = role.high == LONGEST_INPUT
-        return number if role.low <= number <= role.high and not (is_size and number > 2048) else max(role.low, 1)
+        return (
+            number
+            if role.low <= number <= role.high and not (is_size and number > 2048)
+            else max(role.low, 1)
+        )
 
     def _text(self, operation: Operation, old: bytes) -> bytes:
         random, words = self._random, self._constants_of(operation)[1]

@@ -1,4 +1,4 @@
-"""Looks for faulty clients. It keeps the worlds that reach new code or new shapes, and extends them by a call.
+"""Looks for faulty clients. It keeps the worlds that reach new code or shapes, and extends each by a call.
 
 Each allocation of a call that did something new is then made to fail, one at a time.
 """
@@ -12,10 +12,10 @@ from heapwright.budget import Budget
 from heapwright.clients.blame import Blame, ClientFault
 from heapwright.clients.interface import struct_at
 from heapwright.clients.library import Library
-from heapwright.clients.ownership import Kind, Outcome, reach
+from heapwright.clients.ownership import Kind, Outcome, in_binding_order, reach
 from heapwright.clients.roles import Buffer, Held, Operation, Role, Text, members
 from heapwright.clients.samples import Samples
-from heapwright.clients.worlds import (
+from heapwright.clients.worlds import Variable, (
     Argument,
     Attempt,
     Holding,
@@ -53,7 +53,9 @@ class Search:
         self._pool: dict[Kind, list[tuple[World, Holding]]] = {}
         self._settings: list[World] = []  # in which globals have changed
         self._shapes: set[object] = set()
-        self._outcomes: dict[Operation, set[tuple[Branch, bool]]] = {each: set() for each in library.operations}
+        self._outcomes: dict[Operation, set[tuple[Branch, bool]]] = {
+            each: set() for each in library.operations
+        }
         self._novel: dict[Operation, list[tuple[World, Step]]] = {each: [] for each in library.operations}
         #: By calls in worlds where nothing had gone wrong.
         self.reached: dict[Operation, set[Command]] = {each: set() for each in library.operations}
@@ -73,7 +75,10 @@ class Search:
         for operation in operations if self._firsts else []:
             has_text = any(isinstance(role, Text | Buffer) for role in operation.all_roles())
             misses = calls = 0
-            while misses < tries * (3 if has_text and len(self._outcomes[operation]) > 12 else 1) and calls < 20 * tries:
+            while (
+                misses < tries * (3 if has_text and len(self._outcomes[operation]) > 12 else 1)
+                and calls < 20 * tries
+            ):
                 misses, calls = 0 if self._try(operation) else misses + 1, calls + 1
             if operation.writes and operation.held() and not operation.pattern:
                 self._repeat(operation, _REPEATS[self._round % len(_REPEATS)])
@@ -93,7 +98,11 @@ class Search:
 
     def _redrawn(self, world: World, step: Step, roles: list[Role]) -> Step:
         operation, arguments = step.operation, step.arguments.copy()
-        objects = [(role, world.values.get(each)) for role, each in arguments.items() if isinstance(role, Held)]
+        objects = [
+            (role, world.values.get(each))
+            for role, each in arguments.items()
+            if isinstance(role, Held) and isinstance(each, Variable)
+        ]
         numbers = (
             read(world.state, value, field.offset, field.type)
             for role, value in objects
@@ -107,14 +116,15 @@ class Search:
             content = arguments[role]
             extent = role.extent if isinstance(role, Buffer) else None
             if isinstance(content, bytes) and extent is not None and len(extent.numbers) == 1:
-                if number := operation.numbers().get(next(iter(extent.numbers))):
+                number = operation.numbers().get(next(iter(extent.numbers)))
+                if number is not None:
                     arguments[number] = min(max(-(-len(content) // extent.scale), number.low), number.high)
         return Step(operation, arguments)
 
     def _plan(self, operation: Operation) -> tuple[World, Step] | None:
         random, arguments = self._random, dict[Role, Argument]()
         world: World | None = None
-        for role in sorted(operation.held(), key=lambda role: not self._may_belong(role)):
+        for role in in_binding_order(operation.held(), self.kinds()):
             kinds = [kind for kind, worlds in self._pool.items() if kind.suits(role) and worlds]
             if role in arguments:
                 continue
@@ -124,24 +134,28 @@ class Search:
             if not kinds:
                 return None
             worlds = self._pool[random.choice(kinds)]
-            source, holding = worlds[random.randrange(len(worlds)) if random.randrange(3) else random.randrange(min(4, len(worlds)))]
+            source, holding = worlds[
+                random.randrange(len(worlds))
+                if random.randrange(3)
+                else random.randrange(min(4, len(worlds)))
+            ]
             shift = 0 if world is None else len(world.steps)
             world = source if world is None else self._joined(world, source)
             if world is None:
                 return None
-            variables = [each and each._replace(step=each.step + shift) for each in holding.variables]
+            variables = [each and Variable(each.step + shift, each.output) for each in holding.variables]
             arguments[role] = variables[0]
             for other in role.containers:
                 if other.content in holding.kind.owners and other not in arguments:
                     arguments[other] = variables[1 + holding.kind.owners.index(other.content)]
         if world is None:
-            world = random.choice(self._settings if operation.groups and self._settings and random.randrange(2) else self._firsts)
+            world = random.choice(
+                self._settings
+                if operation.groups and self._settings and random.randrange(2)
+                else self._firsts
+            )
         plain = [role for role in operation.all_roles() if not isinstance(role, Held)]
         return world, self._redrawn(world, Step(operation, arguments), plain)
-
-    def _may_belong(self, role: Held) -> bool:
-        kinds = (kind for kind in self._pool if kind.content is role.content)
-        return any(other.content in kind.owners for kind in kinds for other in role.containers)
 
     def _joined(self, world: World, other: World) -> World | None:
         """The calls of the other, made after those of the first."""
@@ -172,7 +186,9 @@ class Search:
             again = self._again(world, step)
             if again is None:
                 return
-            step = self._redrawn(world, again, [role for role in operation.all_roles() if not isinstance(role, Held)])
+            step = self._redrawn(
+                world, again, [role for role in operation.all_roles() if not isinstance(role, Held)]
+            )
 
     def _again(self, world: World, step: Step) -> Step | None:
         """With whatever has taken the place of an object."""
@@ -202,12 +218,20 @@ class Search:
             self.blame.examine(attempt)
             after = None
         elif after is not None and attempt.outcome is not None:
-            if step.failing < 0 and not self.blame.is_tainted(after) and (is_novel or len(self.returned[operation]) < _MOST_CALLS):
+            if (
+                step.failing < 0
+                and not self.blame.is_tainted(after)
+                and (is_novel or len(self.returned[operation]) < _MOST_CALLS)
+            ):
                 self.returned[operation].append(GoodCall(world, after.steps[-1], frozenset(replay.outcomes)))
             self.outcomes[operation] += [attempt.outcome] * is_novel
             self.blame.observe(after)
             is_kept = self._keep(after, is_novel and step.failing < 0)
-            if step.failing >= 0 and is_kept and _shapes(after, self.stage.globals) != _shapes(world, self.stage.globals):
+            if (
+                step.failing >= 0
+                and is_kept
+                and _shapes(after, self.stage.globals) != _shapes(world, self.stage.globals)
+            ):
                 self._follow_up(after, step)
             is_novel |= is_kept and len(after.steps) < 8
         if step.failing < 0 and (is_novel or self._round == 0) and operation not in self.blame.careless:
@@ -217,8 +241,9 @@ class Search:
         return after, is_novel
 
     def _follow_up(self, world: World, step: Step) -> None:
-        """A failed call has changed an object. The same call comes again, and then others, as a client may."""
-        again, onward = self._again(world, step), world
+        """A failed call has changed an object. A client may repeat that call, and then make others."""
+        again = self._again(world, step)
+        onward: World | None = world
         for _ in range(3):
             if again is not None and onward is not None:
                 onward = self._extend(onward, again)[0]
@@ -229,7 +254,9 @@ class Search:
                 return
             if len(roles) == 1 and holding.kind.suits(roles[0]) and not operation.pattern:
                 plain = [role for role in operation.all_roles() if role not in roles]
-                self._extend(world, self._redrawn(world, Step(operation, {roles[0]: holding.variables[0]}), plain))
+                self._extend(
+                    world, self._redrawn(world, Step(operation, {roles[0]: holding.variables[0]}), plain)
+                )
 
     def _keep(self, world: World, is_novel: bool) -> bool:
         step, is_kept = world.steps[-1], False
@@ -240,7 +267,11 @@ class Search:
             if holding in earlier and holding.variables[0] not in step.arguments.values():
                 continue
             worlds = self._pool.setdefault(holding.kind, [])
-            worlds[:] = [each for each in worlds if not self.blame.is_spoilt(each[0])] if len(worlds) >= _MOST_WORLDS else worlds
+            worlds[:] = (
+                [each for each in worlds if not self.blame.is_spoilt(each[0])]
+                if len(worlds) >= _MOST_WORLDS
+                else worlds
+            )
             if (shape, world.equates) not in self._shapes or (is_novel and step.operation.writes):
                 self._shapes.add((shape, world.equates))
                 if len(worlds) >= _MOST_WORLDS:
@@ -249,7 +280,10 @@ class Search:
                 is_kept = True
         if step.operation.groups and step.operation.writes and len(self._settings) < _MOST_WORLDS:
             numbers = [variable.index for group in step.operation.groups for variable in group]
-            shape = tuple(_cells(world, number) for number in sorted(reach(world.state, numbers, self.stage.globals))[:6])
+            shape = tuple(
+                _cells(world, number)
+                for number in sorted(reach(world.state, numbers, self.stage.globals))[:6]
+            )
             if shape not in self._shapes:
                 self._shapes.add(shape)
                 self._settings.append(world)
@@ -265,7 +299,10 @@ def _coarse(value: object) -> object:
 
 def _cells(world: World, number: int) -> tuple[object, ...]:
     block = world.state.blocks[number]
-    return (block.alive, *((key, _coarse(value)) for key, value in sorted(block.cells.items())[:16] if key & 63 > 3))
+    return (
+        block.alive,
+        *((key, _coarse(value)) for key, value in sorted(block.cells.items())[:16] if key & 63 > 3),
+    )
 
 
 def _shapes(world: World, globals: int) -> list[object]:
@@ -278,14 +315,25 @@ def _shapes(world: World, globals: int) -> list[object]:
         heads = [value.block for value in values]
         for field in kind.content.fields if isinstance(kind.content, Type) and not kind.owners else []:
             inner, part = struct_at(field.type), read(world.state, values[0], field.offset, field.type)
-            heads += [part.block] if inner and not inner.reaches_itself() and isinstance(part, Pointer) else []
+            heads += (
+                [part.block] if inner and not inner.reaches_itself() and isinstance(part, Pointer) else []
+            )
         found.append((kind, _coarse(len(blocks)), is_whole, *(_cells(world, number) for number in heads)))
     return found
 
 
 def _weight(world: World) -> int:
-    return sum(1 + len(block.cells) for block in world.state.blocks.values() if block.alive and not _is_argument(block.origin))
+    return sum(
+        1 + len(block.cells)
+        for block in world.state.blocks.values()
+        if block.alive and not _is_argument(block.origin)
+    )
 
 
 def _is_argument(origin: Command | None) -> bool:
-    return origin is not None and not origin.position.file and origin.target is not None and bool(origin.target.name)
+    return (
+        origin is not None
+        and not origin.position.file
+        and origin.target is not None
+        and bool(origin.target.name)
+    )

@@ -27,7 +27,9 @@ class Shortening:
             length //= 2
         for number in reversed(range(len(self._steps))):
             for role in list(self._steps[number].arguments):
-                while any(self._replace(number, number + 1, [each]) for each in _simpler(self._steps[number], role)):
+                while any(
+                    self._replace(number, number + 1, [each]) for each in _simpler(self._steps[number], role)
+                ):
                     pass
 
     @property
@@ -53,7 +55,9 @@ class Shortening:
             numbers[number] = len(numbers)
             attempt = self._stage.attempt(attempt.world, moved)
         old, new = self.attempt.fault, attempt.fault
-        is_same = old is not None and new is not None and (old.id, self.attempt.place) == (new.id, attempt.place)
+        is_same = (
+            old is not None and new is not None and (old.id, self.attempt.place) == (new.id, attempt.place)
+        )
         self.attempt = attempt if is_same else self.attempt
         return is_same
 
@@ -61,7 +65,9 @@ class Shortening:
 def _simpler(step: Step, role: Role) -> Iterator[Step]:
     value, options = step.arguments[role], list[Argument]()
     if isinstance(value, bytes) and isinstance(role, Text) and role.extent is None:
-        cuts = [count for count in dict.fromkeys((len(value) // 2, len(value) // 8, 1)) if 0 < count <= len(value)]
+        cuts = [
+            count for count in dict.fromkeys((len(value) // 2, len(value) // 8, 1)) if 0 < count <= len(value)
+        ]
         options += [part for cut in cuts for part in (value[:-cut], value[cut:])]
         options += [value[:at] + value[at + 1 :] for at in range(1, min(len(value) - 1, _SHORT_TEXT))]
     elif isinstance(role, Number) and isinstance(value, int) and not role.type.precision:

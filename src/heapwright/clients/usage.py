@@ -90,8 +90,8 @@ class Use:
         return (self.read | self.written).bit_length()
 
     def weight(self) -> tuple[object, ...]:
-        sets = (self.structs, self.extents, self.compared, self.flows)
-        return (self.does, self.read, self.written, *map(len, sets))
+        sizes = (len(self.structs), len(self.extents), len(self.compared), len(self.flows))
+        return (self.does, self.read, self.written, *sizes)
 
 
 #: An origin, and for a pointer how far it has moved if that is a constant, or for a number its factor.

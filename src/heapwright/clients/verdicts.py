@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from heapwright.analysis.open_checks import Doubt, Place
-from heapwright.budget import Budget
 from heapwright.clients.blame import ClientFault
-from heapwright.clients.findings import Evidence, Judgement
+from heapwright.clients.evidence import Evidence, Judgement
 from heapwright.clients.library import Library
 from heapwright.clients.reports import Report
 from heapwright.clients.roles import Begun, Callback, Operation
@@ -19,7 +18,7 @@ _MOST_FAULTS = 3  #: of one function
 
 
 class Verdicts:
-    def __init__(self, library: Library, evidence: Evidence, options: Options, budget: Budget) -> None:
+    def __init__(self, library: Library, evidence: Evidence, options: Options) -> None:
         self._library, self._evidence, self._options = library, evidence, options
         self._operations = {operation.function: operation for operation in library.operations}
         self._proved = {each.name for each in library.operations if evidence.is_proved(each)}
@@ -31,19 +30,30 @@ class Verdicts:
         parts = tuple(self._part(function, tally) for function in functions)
         verdict = worst([part.verdict for part in parts])
         counts = [f"{sum(part.verdict == v for part in parts)} {v}" for v in ("proved", "refuted", "unknown")]
-        proved = [self._operations[f] for f, p in zip(functions, parts, strict=True) if p.verdict == "proved" or p.requires]
+        proved = [
+            self._operations[f]
+            for f, p in zip(functions, parts, strict=True)
+            if p.verdict == "proved" or p.requires
+        ]
         proofs = list(dict.fromkeys(judgement.proof for judgement in self._evidence.judgements.values()))
         invariants, notes = self._invariants(proved)
         if self._options.show_contracts:
             from heapwright.clients.contracts import contracts
 
-            notes += contracts(self._library, self._evidence, [self._operations[f] for f in functions if f in self._operations])
+            notes += contracts(
+                self._library,
+                self._evidence,
+                [self._operations[f] for f in functions if f in self._operations],
+            )
         return Result(
             "",
             verdict,
             tuple(dict.fromkeys(self._findings)),
             self._assumptions(proved) if proved else (),
-            Stats("sl" if proofs else "bounded", sum(len(heaps) for proof in proofs for heaps in proof.invariants.values())),
+            Stats(
+                "sl" if proofs else "bounded",
+                sum(len(heaps) for proof in proofs for heaps in proof.invariants.values()),
+            ),
             f"of {len(parts)} functions, {', '.join(counts)}" if verdict != "proved" else "",
             parts,
             invariants,
@@ -67,13 +77,30 @@ class Verdicts:
             self._findings += found
             doubts[report.place] = Doubt(found[-1].position, report.finding.id, report.finding.message, True)
         if judgement is not None and is_proved:
-            verdict = "unknown" if requires else "proved"
             reason = f"proved if `{requires}`" if requires else ""
-            return tally.with_open(Part(function.name, verdict, function.position, reason, requires=requires, relies_on=self._unproved(judgement)), {})
+            return tally.with_open(
+                Part(
+                    function.name,
+                    "unknown" if requires else "proved",
+                    function.position,
+                    reason,
+                    requires=requires,
+                    relies_on=self._unproved(judgement),
+                ),
+                {},
+            )
         if reports:
-            part = part._replace(verdict="refuted") if certain else part._replace(reason="it needs a precondition, and none was proved to be enough")
+            part = (
+                part._replace(verdict="refuted")
+                if certain
+                else part._replace(reason="it needs a precondition, and none was proved to be enough")
+            )
         if judgement is None or judgement.verdict.is_partial or not judgement.verdict.reached:
-            reason = judgement.reason if judgement else evidence.obstacle or "no proof was reached; a larger --timeout may help"
+            reason = (
+                judgement.reason
+                if judgement
+                else evidence.obstacle or "no proof was reached; a larger --timeout may help"
+            )
             return tally.all_open(part._replace(reason=part.reason or reason * (part.verdict == "unknown")))
         if judgement.reason:
             doubts[function.name, None] = Doubt(function.position, "invariant", judgement.reason, True)
@@ -99,17 +126,28 @@ class Verdicts:
         judgements, interface = [self._evidence.judgements[each] for each in proved], self._library.interface
         roles = [role for each in self._library.operations for role in each.all_roles()]
         relied = sorted({name for judgement in judgements for name in self._unproved(judgement)})
-        zeroed = sorted({role.content.name for role in roles if isinstance(role, Begun) and role.content in interface.zeroed})
+        zeroed = sorted(
+            {
+                role.content.name
+                for role in roles
+                if isinstance(role, Begun) and role.content in interface.zeroed
+            }
+        )
         allocates = any(interface.habits.summary(each.function).allocates for each in proved)
         claims = {
-            "each client is legitimate: it passes what the code can work on, heeds failures, and uses nothing stale": True,
+            "each client is legitimate: it passes what the code can work on, heeds failures, "
+            "and uses nothing stale": True,
             "a callback returns any value, and leaves the library's objects alone": any(
                 isinstance(role, Callback) and role.hook == "callback" for role in roles
             ),
-            "a client's allocator behaves like `malloc`": any(isinstance(r, Callback) and r.hook != "callback" for r in roles),
+            "a client's allocator behaves like `malloc`": any(
+                isinstance(r, Callback) and r.hook != "callback" for r in roles
+            ),
             f"these begin as zeros, since no function begins them: {', '.join(zeroed)}": bool(zeroed),
             "no allocation of more than 2^29 bytes succeeds, and no structure has more nodes": allocates,
-            "a size that is computed in floating point is at most 2^29": bool(interface.habits.sizing_conversions()),
+            "a size that is computed in floating point is at most 2^29": bool(
+                interface.habits.sizing_conversions()
+            ),
             "clients keep each stated `requires`": any(each.requires for each in self._library.operations),
             f"these keep the invariants, though they are not proved: {', '.join(relied)}": bool(relied),
             PARTIAL_CORRECTNESS: True,
@@ -124,8 +162,15 @@ class Verdicts:
         from heapwright.engines.sl.formulas import object_invariants
 
         proof = max(proofs, key=proofs.count)
-        cases = [(kind.content, heap) for kind, heaps in proof.invariants.items() if not kind.owners for heap in heaps]
-        return object_invariants(proof.analysis, cases, Position(self._library.program.file), options.pictures)
+        cases = [
+            (kind.content, heap)
+            for kind, heaps in proof.invariants.items()
+            if not kind.owners
+            for heap in heaps
+        ]
+        return object_invariants(
+            proof.analysis, cases, Position(self._library.program.file), options.pictures
+        )
 
     def _reproducers(self) -> tuple[tuple[str, str], ...]:
         path = self._options.reproducer

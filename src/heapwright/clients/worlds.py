@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from heapwright.budget import Budget
@@ -40,7 +41,8 @@ from heapwright.semantics.witness import Witness
 _LARGEST_BUFFER = 4096
 
 
-class Variable(NamedTuple):
+@dataclass(frozen=True, slots=True, order=True)
+class Variable:
     """One of the outputs of one step."""
 
     step: int
@@ -81,7 +83,8 @@ class World:
         self.dangles = False
 
     def bundle(self, holding: Holding) -> Bundle:
-        return Bundle(holding.kind, tuple(each and self.values[each] for each in holding.variables))
+        values = tuple(None if each is None else self.values[each] for each in holding.variables)
+        return Bundle(holding.kind, values)
 
     def history(self) -> list[World]:
         """From the first on."""
@@ -106,7 +109,14 @@ class Attempt(NamedTuple):
 
 
 class ScriptedCall(CallBuilder):
-    def __init__(self, builder: Builder, library: Library, step: Step, variables: dict[Variable, Register], requires: list[Term]) -> None:
+    def __init__(
+        self,
+        builder: Builder,
+        library: Library,
+        step: Step,
+        variables: dict[Variable, Register],
+        requires: list[Term],
+    ) -> None:
         super().__init__(builder, step.operation, library.size_type, library.interface.objects)
         self._arguments, self._variables = step.arguments, variables
         self.call(requires)
@@ -143,7 +153,10 @@ class ScriptedCall(CallBuilder):
         return record
 
     def _block(self, role: Memory, content: bytes) -> Register:
-        block, size = self.builder.function.register("argument", role.type), Constant(len(content), self.size_type)
+        block, size = (
+            self.builder.function.register("argument", role.type),
+            Constant(len(content), self.size_type),
+        )
         self.allocate(role, block, size, HEAP)
         filler = max(set(content), key=content.count, default=0)
         self.builder.emit(Bulk("fill", [block, Constant(filler, INT), size]), CLIENT)
@@ -220,7 +233,9 @@ class Stage:
                     return None
             elif isinstance(value, bytes) and isinstance(role, Buffer | Text):
                 size = self._size(world, step, role.extent) if role.extent else len(value)
-                if size > _LARGEST_BUFFER or (isinstance(role, Text) and role.is_written and role.extent and not size):
+                if size > _LARGEST_BUFFER or (
+                    isinstance(role, Text) and role.is_written and role.extent and not size
+                ):
                     return None
                 arguments[role] = _resized(role, value, size)
         return Step(step.operation, arguments, step.failing)
@@ -233,16 +248,19 @@ class Stage:
         after.before, after.values = world, world.values.copy()
         touched = {each for holding in passed.values() for each in _places(holding)}
         touched.update(step.operation.groups)
-        stale = []
+        stale: list[Variable] = []
         for holding in world.holdings:
             if holding not in passed.values():
                 is_stale = step.operation.writes and not touched.isdisjoint(_places(holding)[1:])
                 after.holdings += [holding] * (not is_stale and _places(holding)[0] not in touched)
-                stale += [holding.variables[0]] * (is_stale and holding.kind.is_lent)
+                if is_stale and holding.kind.is_lent:
+                    stale += filter(None, holding.variables[:1])
         for variable in stale:
             del after.values[variable]
         replay, outputs = self._perform(after, step)
-        step = step._replace(outputs=outputs, stale=tuple(stale), inputs=tuple(replay.inputs), failures=tuple(replay.failures))
+        step = step._replace(
+            outputs=outputs, stale=tuple(stale), inputs=tuple(replay.inputs), failures=tuple(replay.failures)
+        )
         after.steps = (*world.steps, step)
         if replay.outputs is None:
             return Attempt(after if replay.fault else None, replay, replay.fault, replay.place)
@@ -268,7 +286,12 @@ class Stage:
                 is_bound = other in role.containers and other.content in holding.kind.owners
                 is_inside = its.variables[0] in holding.variables[1:]
                 is_shared = not set(filter(None, its.variables)).isdisjoint(holding.variables)
-                is_related = other is role or other in role.containers or role in other.containers or other in role.twins
+                is_related = (
+                    other is role
+                    or other in role.containers
+                    or role in other.containers
+                    or other in role.twins
+                )
                 if (is_bound and not is_inside) or (is_shared and not is_related):
                     return None
         return passed
@@ -277,8 +300,16 @@ class Stage:
         driver = Function("<call>", CLIENT, NOTHING)
         used = dict.fromkeys(each for each in step.arguments.values() if isinstance(each, Variable))
         builder, pointer = Builder(driver), self._library.pointer_type
-        outputs = ScriptedCall(builder, self._library, step, {each: driver.register("", pointer) for each in used}, step.operation.requires).outputs
-        builder.emit(Call(None, FunctionAddress(HAND_BACK, NOTHING), [each.register for each in outputs]), CLIENT)
+        outputs = ScriptedCall(
+            builder,
+            self._library,
+            step,
+            {each: driver.register("", pointer) for each in used},
+            step.operation.requires,
+        ).outputs
+        builder.emit(
+            Call(None, FunctionAddress(HAND_BACK, NOTHING), [each.register for each in outputs]), CLIENT
+        )
         builder.end(Return(None), CLIENT)
         builder.finish()
         replay = self._replay()
@@ -290,24 +321,38 @@ class Stage:
     def _conclude(self, world: World, replay: CallReplay, passed: list[Passed]) -> Attempt:
         state, (*earlier, step), values = world.state, world.steps, replay.outputs or []
         operation, has_failed = step.operation, any(step.failures)
-        made = {Variable(len(earlier), n): value for n, value in enumerate(values) if isinstance(value, Pointer)}
+        made = {
+            Variable(len(earlier), n): value for n, value in enumerate(values) if isinstance(value, Pointer)
+        }
         world.values |= made
         is_built = self._is_built(state, step, values)
-        for (_, index), value in made.items():
-            output = step.outputs[index]
+        for variable, value in made.items():
+            output = step.outputs[variable.output]
             is_returned = output.role is None or (output.is_returned and is_built and not has_failed)
             if is_returned and not state.blocks[value.block].alive:
-                world.steps = (*earlier, step._replace(dangling=index))
+                world.steps = (*earlier, step._replace(dangling=variable.output))
                 fault = Fault("invalid-deref", "dangling result", value.block)
                 return Attempt(world, replay, fault, operation.function.position)
         state.held = tuple(world.values.values())
-        lost = [] if state.hides_pointer or not self._library.program.checks.leaks else state.garbage(self.globals)
+        lost = (
+            []
+            if state.hides_pointer or not self._library.program.checks.leaks
+            else state.garbage(self.globals)
+        )
         if lost:
             origin = state.blocks[lost[0]].origin
             is_clients = replay.handed.intersection(lost) or self._library.is_clients(origin)
             place = CLIENT if origin is None else origin.position
-            return Attempt(None, replay) if is_clients else Attempt(world, replay, Fault("leak", "", lost[0]), place)
-        new = [(o.content, v) for o, v in zip(step.outputs, values, strict=True) if o.content and (is_built or o.role is None)]
+            return (
+                Attempt(None, replay)
+                if is_clients
+                else Attempt(world, replay, Fault("leak", "", lost[0]), place)
+            )
+        new = [
+            (o.content, v)
+            for o, v in zip(step.outputs, values, strict=True)
+            if o.content and (is_built or o.role is None)
+        ]
         outcome = settle(state, self.globals, operation.groups, passed, new)
         if outcome.is_entangled:
             return Attempt(None, replay, outcome=outcome)
@@ -336,7 +381,8 @@ class Stage:
         names = {id(value): variable for variable, value in reversed(world.values.items())}
         for kind, values in outcome.bundles:
             if values[0] is not None:
-                world.holdings.append(Holding(kind, tuple(value and names[id(value)] for value in values)))
+                variables = tuple(None if value is None else names[id(value)] for value in values)
+                world.holdings.append(Holding(kind, variables))
         used = {variable for holding in world.holdings for variable in holding.variables}
         roots = [value.block for bundle in outcome.bundles for value in bundle.values if value]
         roots += [variable.index for group in world.steps[-1].operation.groups for variable in group]
@@ -344,9 +390,14 @@ class Stage:
         suspects = [*made, *(names[id(value)] for _, bundle in passed for value in bundle.values if value)]
         dropped = []
         for variable in dict.fromkeys(suspects):
-            block, role = world.values[variable].block, world.steps[variable.step].outputs[variable.output].role
+            block, role = (
+                world.values[variable].block,
+                world.steps[variable.step].outputs[variable.output].role,
+            )
             is_own = isinstance(role, Memory) and not role.is_given_up
-            if variable not in used and ((block in inside and not is_own) or not world.state.blocks[block].alive):
+            if variable not in used and (
+                (block in inside and not is_own) or not world.state.blocks[block].alive
+            ):
                 dropped.append(variable)
                 del world.values[variable]
         return tuple(dropped)
@@ -358,7 +409,9 @@ def _resized(role: Buffer | Text, content: bytes, size: int) -> bytes:
         is_room = role.is_written and role.extent is not None
         return content.ljust(size - 1, b"\0")[: size - 1] if is_room else content.ljust(size, b"a")
     element, size = (role.type.target or NOTHING).size or 1, role.size or size
-    return content.ljust(size, b"a" if element == 1 else b"\0")[: size if role.extent else size - size % element]
+    return content.ljust(size, b"a" if element == 1 else b"\0")[
+        : size if role.extent else size - size % element
+    ]
 
 
 def _places(holding: Holding) -> list[object]:
@@ -382,5 +435,5 @@ def renumbered(step: Step, numbers: dict[int, int]) -> Step | None:
         if isinstance(argument, Variable):
             if argument.step not in numbers:
                 return None
-            arguments[role] = argument._replace(step=numbers[argument.step])
+            arguments[role] = Variable(numbers[argument.step], argument.output)
     return Step(step.operation, arguments, step.failing)

@@ -272,7 +272,9 @@ class Tally:
     def all_open(self, part: Part) -> Part:
         message = f"not proved, as `{part.name}` is not"
         own = self._own(part.name) or [_Check(part.position, "leak")]
-        return part._replace(checks=len(own), open=tuple(sorted(OpenCheck(c.position, "unproved", message) for c in own)))
+        return part._replace(
+            checks=len(own), open=tuple(sorted(OpenCheck(c.position, "unproved", message) for c in own))
+        )
 
     def with_open(self, part: Part, doubts: dict[Place, Doubt]) -> Part:
         """A doubt in a callee that has checks of its own is one in each call that may lead there."""
@@ -285,14 +287,25 @@ class Tally:
             check = _Check(function.position, "leak")
             if command is not None:
                 check = _Check(command.position, _kind(ledger.program, command))
-            if name != part.name and not (is_inner(function) and ledger.own.get(name, 0) & self._owned[part.name]):
-                found |= {call: doubt._replace(position=call.position) for call in own if doubt.is_own and call.kind == "call" and call not in found}
+            if name != part.name and not (
+                is_inner(function) and ledger.own.get(name, 0) & self._owned[part.name]
+            ):
+                found |= {
+                    call: doubt._replace(position=call.position)
+                    for call in own
+                    if doubt.is_own and call.kind == "call" and call not in found
+                }
             elif (doubt.is_own or check in own) and (doubt.is_own or check not in found):
                 found[check] = doubt
         if doubts and not found:
             found[_Check(part.position, "leak")] = next(iter(doubts.values()))
         open = [
-            OpenCheck(each.position, each.cause, each.message.replace("{}", ledger.quoter.quoted(each.position), 1), _HINTS.get(each.cause, ""))
+            OpenCheck(
+                each.position,
+                each.cause,
+                each.message.replace("{}", ledger.quoter.quoted(each.position), 1),
+                _HINTS.get(each.cause, ""),
+            )
             for each in found.values()
         ]
         return part._replace(checks=len(own | found.keys()), open=tuple(sorted(open)))

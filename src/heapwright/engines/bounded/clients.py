@@ -28,7 +28,9 @@ class CallReplay(Replay):
     orders them, or with `equates` it says whether they are equal.
     """
 
-    def __init__(self, program: Program, budget: Budget, client: set[Function], flows: dict[Function, Flow]) -> None:
+    def __init__(
+        self, program: Program, budget: Budget, client: set[Function], flows: dict[Function, Flow]
+    ) -> None:
         super().__init__(program, budget, Witness())
         self._client, self._flows = client, flows
         self.failing = -1

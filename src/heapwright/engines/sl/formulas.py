@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
 from heapwright.engines.sl.extents import extents_in
@@ -357,9 +359,9 @@ def invariants(
 
 
 def object_invariants(
-    analysis: Analysis, cases: list[tuple[object, SymbolicHeap]], position: Position, with_pictures: bool
+    analysis: Analysis, cases: Sequence[tuple[object, SymbolicHeap]], position: Position, with_pictures: bool
 ) -> tuple[tuple[Invariant, ...], tuple[str, ...]]:
-    """For a library: what holds between calls of an object of each type, called `self`, and of the globals."""
+    """What holds between calls of a library: of an object of each type, as `self`, and of the globals."""
     glossary, formulas = Glossary(analysis), []
     for content, heap in cases:
         state, holder = heap.state(len(analysis.precision.counted)), Function("", position, NOTHING)

@@ -118,7 +118,7 @@ class _Side:
 class HullJoin:
     """`strides` are the sizes of elements, which make a number of bytes comparable with an index.
 
-    Of an object between the calls of a library, every order between two numbers is kept for as long as it holds.
+    Between the calls of a library, every order of two of an object's numbers is kept while it holds.
     """
 
     def __init__(self, old: Slots, new: Slots, strides: list[int], widens: bool, is_object: bool) -> None:

@@ -200,7 +200,9 @@ class LibraryAnalysis(Analysis):
         except GaveUp as stop:
             run = self._run_so_far
             run.is_spent = isinstance(stop, OutOfSteps)
-            run.obstacle = "its analysis did not end within its share of the work" if run.is_spent else stop.cause
+            run.obstacle = (
+                "its analysis did not end within its share of the work" if run.is_spent else stop.cause
+            )
             run.open.all_after(subject, 0, run.obstacle)
             return run
 
@@ -239,7 +241,9 @@ class LibraryAnalysis(Analysis):
             self.expose(state, value.block)
             block = state.blocks[value.block]
             if not isinstance(block, PredicateInstance) and not block.alive:
-                raise Fault("invalid-deref", f"{what} a pointer to memory whose lifetime has ended", value.block)
+                raise Fault(
+                    "invalid-deref", f"{what} a pointer to memory whose lifetime has ended", value.block
+                )
 
     def _hand_back(self, state: State, values: list[object]) -> None:
         for value in [*values, *state.held]:
@@ -247,7 +251,9 @@ class LibraryAnalysis(Analysis):
                 self.expose(state, value.block)
         state.frames, state.held = [], (*state.held, *values)
         self.collect(state)
-        self._run_so_far.exits.append(Exit(state, list(state.held), _FAILED in state.blocks[self.ghost].cells))
+        self._run_so_far.exits.append(
+            Exit(state, list(state.held), _FAILED in state.blocks[self.ghost].cells)
+        )
 
     # Allocations
 
@@ -304,8 +310,14 @@ class LibraryAnalysis(Analysis):
             run.open.alarm(function, command, _cause(cause), cause.message)
         else:
             run.open.unmodelled(function, command, reason)
-        if not isinstance(cause, Fault) or _cause(cause) == "uninitialised" or state.frames[-1].flow.function.is_model:
-            run.obstacle = run.obstacle or ("" if isinstance(cause, Fault) else f"{command.position}: {reason}")
+        if (
+            not isinstance(cause, Fault)
+            or _cause(cause) == "uninitialised"
+            or state.frames[-1].flow.function.is_model
+        ):
+            run.obstacle = run.obstacle or (
+                "" if isinstance(cause, Fault) else f"{command.position}: {reason}"
+            )
             reason = f"the analysis stopped at {command.position}"
             for each in [each for each in state.frames if not _is_client(each.flow.function)]:
                 run.open.all_after(each.flow.function, each.index, reason)
@@ -326,4 +338,7 @@ def _cause(fault: Fault) -> str:
     if fault.id not in ("invalid-deref", "invalid-free"):
         return fault.id
     words = {"null": "null", "invalid pointer": "uninitialised", "outside": "bounds"}
-    return next((cause for word, cause in words.items() if word in fault.message), "dangling" if fault.block >= 0 else fault.id)
+    return next(
+        (cause for word, cause in words.items() if word in fault.message),
+        "dangling" if fault.block >= 0 else fault.id,
+    )

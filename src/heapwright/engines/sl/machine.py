@@ -100,7 +100,7 @@ class Machine(Symbolic):
         self.budget.spend(4 + 2 * len(state.blocks) + facts * (4 + facts // 16) + work)
         if self.precision.keeps_apart:
             self._keep_apart(state)
-        return self._canonical(state)
+        return self.canonical(state)
 
     def fold(self, state: State) -> None:
         self.folder.fold(state)
@@ -108,7 +108,7 @@ class Machine(Symbolic):
     def _keep_apart(self, state: State) -> None:
         parts: dict[int, object] = {}
         for group, own in self.parts.split_off(state).items():
-            heap = self._canonical(own)
+            heap = self.canonical(own)
             self.check_size(heap, state)
             parts[group] = Part([heap.join(heap, self.book, self.precision, 0)])
         state.parts = state.parts | parts if parts else state.parts
@@ -119,7 +119,7 @@ class Machine(Symbolic):
             position = where(state) if state.frames else None
             raise Unbounded("the heap here grows in a shape for which no predicate was found", position)
 
-    def _canonical(self, state: State) -> SymbolicHeap:
+    def canonical(self, state: State) -> SymbolicHeap:
         return Canonical(
             state, self.globals, self.precision, self.unfolder.most_cells, self.program.pointer_size
         ).heap

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections import deque
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from heapwright.forms.commands import Stop
@@ -89,6 +90,13 @@ class Linker:
             self.resolver.check_usable(unit)
             self.used.append(unit)
 
+    @cached_property
+    def _is_header_only(self) -> bool:
+        """Whether the input is a header whose functions are all static, so that they are what it offers."""
+        unit = self.primary
+        own = (cursor for cursor in unit.functions.values() if unit.name_position(cursor).file == unit.path)
+        return unit.path.endswith(".h") and not any(map(is_external, own))
+
     # Contracts
 
     def annotations(self, unit: Unit) -> Annotations | None:
@@ -141,7 +149,7 @@ class Linker:
             )
             function.is_model, function.is_static = is_model, not is_external(cursor)
             function.is_linked = has_body and unit is not self.primary and not is_model
-            is_visible = is_external(cursor) or self.primary.path.endswith(".h")
+            is_visible = is_external(cursor) or self._is_header_only
             function.is_public = has_body and function.position.file == self.primary.path and is_visible
             while function.name in self.program.functions or (
                 unit is not self.primary and function.name in self.primary.functions

@@ -13,6 +13,8 @@ from heapwright.clients.roles import Operation
 from heapwright.clients.search import Search
 from heapwright.forms.commands import Access, Bulk, Call, Command, Free
 
+_NOT_IN_TIME = "no invariant was found in time for the states that it builds"
+
 
 class Judgement(NamedTuple):
     verdict: Verdict
@@ -61,7 +63,9 @@ class Evidence:
 
     def is_doubtful(self, operation: Operation) -> bool:
         """Whether a longer search may still find a fault."""
-        return not self.is_settled(operation) or (self.is_proved(operation) and bool(self.judgements[operation].missing))
+        return not self.is_settled(operation) or (
+            self.is_proved(operation) and bool(self.judgements[operation].missing)
+        )
 
     def is_settled(self, operation: Operation) -> bool:
         return self.is_refuted(operation) or self.is_proved(operation)
@@ -79,24 +83,48 @@ class Evidence:
         builders = {each: verdict for each, verdict in verdicts.items() if each.writes or each.result}
         for operation in wanted:
             verdict = verdicts[operation]
-            near = {each: found for each, found in builders.items() if each is not operation and library.may_affect(each, operation)}
+            near = {
+                each: found
+                for each, found in builders.items()
+                if each is not operation and library.may_affect(each, operation)
+            }
             unproved = [each.name for each, found in near.items() if not found.is_proof and not each.pattern]
-            unproved += [function.name for function in library.unusable if operation.held() or operation.groups]
-            takes_handle = any(kind.owners and kind.suits(role) for kind in self.search.kinds() for role in operation.held())
-            missing = [each for each, found in near.items() if found.obstacle or not found.is_closed or (takes_handle and not found.has_all_handles)]
-            missing = [each for each in missing if proof.left_out.get(each, ("", False))[1] is False]
-            doubts = verdict.doubts | self._gaps(library, operation, verdict, reached, missing, operation in required)
+            unproved += [
+                function.name for function in library.unusable if operation.held() or operation.groups
+            ]
+            takes_handle = any(
+                kind.owners and kind.suits(role) for kind in self.search.kinds() for role in operation.held()
+            )
+            missing = [
+                each
+                for each, found in near.items()
+                if found.obstacle or not found.is_closed or (takes_handle and not found.has_all_handles)
+            ]
+            missing = [
+                each for each in missing if each not in proof.left_out or not proof.left_out[each].is_suspect
+            ]
+            doubts = verdict.doubts | self._gaps(
+                library, operation, verdict, reached, missing, operation in required
+            )
             reason = verdict.obstacle if verdict.is_partial or not doubts else ""
             if not verdict.reached:
                 reason = reason or "no client reaches it"
             elif not verdict.given.issuperset(operation.held()):
                 reason = reason or "no client was found that comes by each of its arguments"
             elif not verdict.is_closed and not reason:
-                reason = proof.left_out.get(operation, ("no invariant was found in time for the states that it builds",))[0]
-            new = Judgement(verdict, proof, required.get(operation), tuple(sorted(unproved)), missing, doubts, reason)
+                reason = proof.left_out[operation].reason if operation in proof.left_out else _NOT_IN_TIME
+            new = Judgement(
+                verdict, proof, required.get(operation), tuple(sorted(unproved)), missing, doubts, reason
+            )
             old = self.judgements.get(operation)
-            earlier = self._all[operation] = [each for each in self._all.get(operation, []) if each.proof is not proof]
-            earlier += [old] if old is not None and old.proof is proof and verdict.is_partial and not old.is_proof else []
+            earlier = self._all[operation] = [
+                each for each in self._all.get(operation, []) if each.proof is not proof
+            ]
+            earlier += (
+                [old]
+                if old is not None and old.proof is proof and verdict.is_partial and not old.is_proof
+                else []
+            )
             earlier.append(new)
             standing = [each for each in earlier if not any(_overrules(other, each) for other in earlier)]
             self.judgements[operation] = min(reversed(standing or earlier), key=_rank)
@@ -110,26 +138,36 @@ class Evidence:
         missing: list[Operation],
         is_narrowed: bool,
     ) -> dict[Place, Doubt]:
-        """The checks that the proof does not reach, though some client does, or may after a call that is left out."""
+        """Checks that the proof does not reach, though a client does, or may after a call left out."""
         gaps: dict[Place, Doubt] = {}
         seen = set() if is_narrowed else self.search.reached[operation] - verdict.reached
         for function in library.functions_of(operation) if seen or missing else []:
             covered = verdict.reached if function is operation.function and not is_narrowed else reached
             for command in function.code:
-                is_unreached = bool(missing) and command not in covered and isinstance(command, Access | Bulk | Call | Free)
+                is_unreached = (
+                    bool(missing)
+                    and command not in covered
+                    and isinstance(command, Access | Bulk | Call | Free)
+                )
                 if command in seen or is_unreached:
                     after = f"`{missing[0].name}`, which" if missing else "a call that"
                     message = f"{{}} is reached, if at all, only after {after} is not proved"
-                    gaps[function.name, command] = Doubt(command.position, "unchecked", message, command in seen and not gaps)
+                    gaps[function.name, command] = Doubt(
+                        command.position, "unchecked", message, command in seen and not gaps
+                    )
         return gaps
 
 
 def _overrules(one: Judgement, other: Judgement) -> bool:
     """An alarm counts against a proof that has left out states which the alarm's own invariant has."""
-    has_alarm = bool(one.verdict.alarms) and one.requires == other.requires and one.proof.cutter is None
+    has_alarm = bool(one.verdict.alarms) and one.requires == other.requires and not one.proof.cuts
     is_better = any(each.writes and each not in one.missing for each in other.missing)
-    return other.is_proof and has_alarm and is_better and other.proof.cutter is None
+    return other.is_proof and has_alarm and is_better and not other.proof.cuts
 
 
 def _rank(judgement: Judgement) -> tuple[bool, bool, int]:
-    return (not judgement.is_proof, judgement.verdict.is_partial or not judgement.verdict.reached, len(judgement.doubts))
+    return (
+        not judgement.is_proof,
+        judgement.verdict.is_partial or not judgement.verdict.reached,
+        len(judgement.doubts),
+    )
