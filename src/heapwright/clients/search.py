@@ -15,12 +15,13 @@ from heapwright.clients.library import Library
 from heapwright.clients.ownership import Kind, Outcome, in_binding_order, reach
 from heapwright.clients.roles import Buffer, Held, Operation, Role, Text, members
 from heapwright.clients.samples import Samples
-from heapwright.clients.worlds import Variable, (
+from heapwright.clients.worlds import (
     Argument,
     Attempt,
     Holding,
     Stage,
     Step,
+    Variable,
     World,
     read,
     renumbered,
