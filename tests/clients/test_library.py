@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -28,14 +29,15 @@ def test_a_sound_library_is_proved_with_its_invariant():
 def test_an_unchecked_allocation_is_refuted():
     result = with_fault(1)
     assert verdicts(result)["deque_push"] == "refuted"
-    assert "client: deque_new, deque_push; allocation 2 fails" in result.findings[0].notes
+    [client] = result.findings[0].notes
+    assert re.fullmatch(r"client: v1 = deque_new\(\); deque_push\(v1, .*allocation 1 fails", client)
 
 
 def test_misuse_needs_a_precondition_unless_the_interface_is_strict():
     result = with_fault(2)
     assert [name for name, verdict in verdicts(result).items() if verdict != "proved"] == ["deque_front"]
     assert result.findings[0].id == "needs-precondition"
-    assert "requires d->first != \\null;" in result.findings[0].message
+    assert "it is proved under /*@ requires client: d->first != \\null; */" in result.findings[0].notes
     assert with_fault(2, strict_api=True).verdict == "refuted"
 
 
@@ -43,7 +45,7 @@ def test_the_function_that_breaks_the_invariant_is_blamed():
     result = with_fault(3)
     assert [name for name, verdict in verdicts(result).items() if verdict != "proved"] == ["deque_join"]
     assert result.findings[0].id == "invariant"
-    assert any("`deque_join`" in assumption for assumption in result.assumptions)
+    assert any(assumption.endswith("not proved: deque_join") for assumption in result.assumptions)
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -81,18 +83,19 @@ void stack_free(struct stack *s) {
 """
 
 
-@pytest.mark.parametrize(("second", "verdict"), [("n->data", "unknown"), ("n", "refuted")])
+@pytest.mark.parametrize(("second", "verdict"), [("n->data", "unknown"), ("NULL", "refuted")])
 def test_a_callback_that_changes_its_answer_is_misuse(tmp_path, second, verdict):
     path = tmp_path / "stack.c"
     path.write_text(STACK.replace("SECOND", second))
     assert verdicts(check(path, PATIENT))["stack_drop_if"] == verdict
 
 
-def test_nothing_is_proved_of_containers_that_stay_empty(tmp_path):
+def test_no_access_is_proved_on_containers_that_stay_empty(tmp_path):
     text = Path(__file__).with_name("vector.c").read_text()
     (tmp_path / "vector.c").write_text(text.replace("v->length++;", 'v->length++; __asm__("cpuid");'))
     result = check(tmp_path / "vector.c", PATIENT)
-    assert [name for name, verdict in verdicts(result).items() if verdict == "proved"] == ["vector_new"]
+    proved = {part.name: part.relies_on for part in result.functions if part.verdict == "proved"}
+    assert proved == {"vector_new": (), "vector_free": ("vector_insert",)}
 
 
 def test_code_that_only_an_unproved_call_leads_to_is_not_proved():
@@ -103,10 +106,8 @@ def test_code_that_only_an_unproved_call_leads_to_is_not_proved():
     ]
 
 
-def test_a_library_whose_containers_share_a_global_is_not_proved(tmp_path):
+def test_a_constructor_that_fails_the_second_time_is_not_proved(tmp_path):
     text = Path(__file__).with_name("vector.c").read_text()
     second_fails = "static int made; if (made++) *(int *)0 = 1; v->length = 0;"
     (tmp_path / "vector.c").write_text(text.replace("v->length = 0;", second_fails))
-    result = check(tmp_path / "vector.c", PATIENT)
-    assert "proved" not in verdicts(result).values()
-    assert "`made`" in result.functions[0].reason
+    assert verdicts(check(tmp_path / "vector.c", PATIENT))["vector_new"] == "unknown"

@@ -21,6 +21,7 @@ from heapwright.clients.roles import (
 )
 from heapwright.clients.usage import (
     ACCESSES,
+    BOUNDS,
     ELEMENT,
     RETURNED,
     Does,
@@ -73,11 +74,29 @@ class Assignment:
         operation.writes |= any(
             Does.WRITES in self._use(self._origins[role]).does for role in operation.held()
         )
+        operation.restructures = operation.writes and not self._sets_only_numbers()
         self._limit_extents(operation)
         for role in operation.held():
             self._relate(role, operation)
         for role in operation.held():
             role.containers = [other for other in role.containers if not other.is_linked]
+
+    def _sets_only_numbers(self) -> bool:
+        """Each a field of a struct, by which no array is bounded."""
+        summary = self._summary
+        for origin, use in summary.uses.items():
+            if not origin.is_number and (use.written or Does.WRITES in use.does):
+                if not use.structs or Does.INDEXES in use.does:
+                    return False
+                for struct in use.structs:
+                    fields = [f for f in struct.scalars() if use.written & mask_of(f.offset, f.type.size)]
+                    slots = [Origin(Slot(struct, field.offset), (), True) for field in fields]
+                    if any(field.type.kind == POINTER for field in fields) or any(
+                        self._habits.field(slot).does & BOUNDS for slot in slots
+                    ):
+                        return False
+        is_in_structs = all(isinstance(each, Type) for each in summary.changes)
+        return is_in_structs and not summary.allocates and not summary.frees
 
     def _use(self, origin: Origin) -> Use:
         return self._summary.uses.get(origin) or Use()
@@ -99,9 +118,7 @@ class Assignment:
             role = self._pointer(type, origin, use)
         is_tested = Does.TESTS in use.does or (Does.DELEGATES in use.does and Does.TRUSTS not in use.does)
         if Does.TRUSTS not in use.does and Does.KEEPS in use.does and not isinstance(role, Held | Begun):
-            is_tested |= any(
-                Does.TESTS in self._habits.field(each).does for each in use.flows
-            ) and is_callback(type)
+            is_tested |= any(Does.TESTS in self._habits.field(each).does for each in use.flows)
         role.is_optional, self._origins[role] = is_tested and not isinstance(role, Payload), origin
         return role
 
@@ -197,9 +214,8 @@ class Assignment:
         is_written, is_void = Does.WRITES in use.does, (type.target or type).kind == VOID
         extent = extent or (self._stated_room(origin) if is_written and Does.INDEXES in use.does else None)
         if Does.MEASURES in use.does:
-            return Text(
-                type, is_written, extent if extent and not any(n.path for n in extent.numbers) else None
-            )
+            is_room = extent and (is_written or extent.is_stated) and not any(n.path for n in extent.numbers)
+            return Text(type, is_written, extent if is_room else None)
         if self._has_end(origin, use):
             return Buffer(type, None, 0, is_written)
         if extent is not None:

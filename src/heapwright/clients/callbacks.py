@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.clients.habits import Habits
+from heapwright.clients.interface import Interface, parts_of
 from heapwright.clients.roles import Callback
 from heapwright.clients.usage import Origin, Use
 from heapwright.forms.commands import (
@@ -18,7 +18,7 @@ from heapwright.forms.commands import (
     Store,
 )
 from heapwright.forms.expressions import Binary, Constant, Expression, FunctionAddress, Register
-from heapwright.forms.program import Function, Program
+from heapwright.forms.program import Function
 from heapwright.forms.types import BYTE, FUNCTION, INT, INTEGER, NOTHING, POINTER, VOID, Type
 from heapwright.frontends.builder import Builder, Label, binary, cast, is_true
 from heapwright.result import Position
@@ -30,8 +30,9 @@ ANSWER = "client_answer"
 
 
 class Callbacks:
-    def __init__(self, program: Program, habits: Habits, malloc_fails: bool) -> None:
-        self._program, self._habits, self._malloc_fails = program, habits, malloc_fails
+    def __init__(self, interface: Interface, malloc_fails: bool) -> None:
+        program = self._program = interface.program
+        self._habits, self._objects, self._malloc_fails = interface.habits, interface.objects, malloc_fails
         self.size_type = Type(INTEGER, "size_t", program.pointer_size)
         self.functions: dict[str, Function] = {}  #: these, and the other functions of the client
         self.hooks: dict[str, str] = {}  #: of each callback
@@ -115,21 +116,31 @@ class Callbacks:
         return builder.emit(Input(builder.temporary(function.result), ANSWER), CLIENT).target
 
     def _handle(self, builder: Builder, pointer: Register, content: Type, may_write: bool) -> None:
-        """It leaves a struct alone, which must be live all the same. It may write to anything else."""
+        """It leaves a part of an object alone, which must be live all the same. It may write all else."""
         if content.is_aggregate:
             builder.emit(Load(builder.temporary(BYTE), pointer, 0, BYTE), CLIENT)
-        elif may_write and content.size > 1:
-            value = builder.emit(Input(builder.temporary(content), ANSWER), CLIENT).target
-            builder.emit(Store(pointer, 0, content, value or Constant(0, INT)), CLIENT)
+            if may_write and content not in parts_of(self._objects):
+                self._overwrite(builder, pointer, content.size)
         elif may_write:
-            writes, done = Label(), Label()
-            room, is_abstract = builder.temporary(self.size_type), builder.temporary(INT)
-            builder.emit(Intrinsic(is_abstract, "abstract", []), CLIENT)
-            builder.branch(is_true(is_abstract), writes, done, CLIENT)
-            builder.place(writes)
+            if content.size > 1:
+                value = builder.emit(Input(builder.temporary(content), ANSWER), CLIENT).target
+                builder.emit(Store(pointer, 0, content, value or Constant(0, INT)), CLIENT)
+            if content.size == 1 or any(each.type.kind == INTEGER for each in builder.function.parameters):
+                self._overwrite(builder, pointer, None)
+
+    def _overwrite(self, builder: Builder, pointer: Register, size: int | None) -> None:
+        """In a proof. Without a size, up to the end of the block."""
+        writes, done = Label(), Label()
+        room, is_abstract = builder.temporary(self.size_type), builder.temporary(INT)
+        builder.emit(Intrinsic(is_abstract, "abstract", []), CLIENT)
+        builder.branch(is_true(is_abstract), writes, done, CLIENT)
+        builder.place(writes)
+        if size is None:
             builder.emit(Intrinsic(room, "room", [pointer]), CLIENT)
-            builder.emit(Intrinsic(None, "havoc", [pointer, room]), CLIENT)
-            builder.place(done)
+        else:
+            builder.assign(room, Constant(size, self.size_type), CLIENT)
+        builder.emit(Intrinsic(None, "havoc", [pointer, room]), CLIENT)
+        builder.place(done)
 
 
 def _compares_functions(function: Function) -> bool:

@@ -11,6 +11,7 @@ from heapwright.clients.roles import Group, Held, Operation
 from heapwright.clients.trials import Case, Source
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.expressions import FunctionAddress
+from heapwright.forms.types import Type
 from heapwright.result import GaveUp
 
 
@@ -22,7 +23,7 @@ class Combinations:
 
     def of(self, operation: Operation) -> Iterator[tuple[dict[Held, Source], tuple[Case, ...]]]:
         """Each with the cases of the globals."""
-        for sources in self._sources(in_binding_order(operation.held(), list(self._cases)), {}):
+        for sources in self._all_sources(operation):
             cases = [source.case for source in sources.values() if source.case is not None]
             inside = [owner for case in cases for owner in case.kind.owners if isinstance(owner, tuple)]
             if len(inside) > len(set(inside)):
@@ -30,6 +31,18 @@ class Combinations:
             groups = [group for group in self._groups(operation, cases) if group not in inside]
             for heaps in product(*(self._settings(operation, group) for group in groups)):
                 yield sources, tuple(map(Case, map(Kind, groups), heaps))
+
+    def _all_sources(self, operation: Operation) -> Iterator[dict[Held, Source]]:
+        """A call that only sets numbers may come while the client holds an iterator or a node as well."""
+        roles = in_binding_order(operation.held(), list(self._cases))
+        yield from self._sources(roles, {})
+        for role in roles if operation.writes and not operation.restructures and not self._cuts else []:
+            for kind, heaps in list(self._cases.items()):
+                if role.content in kind.owners and isinstance(kind.content, Type):
+                    bystander = self._library.bystander(kind.content)
+                    owner = Source(None, bystander, kind.owners.index(role.content))
+                    for heap in heaps:
+                        yield from self._sources(roles, {bystander: Source(Case(kind, heap)), role: owner})
 
     def _suits(self, kind: Kind, role: Held) -> bool:
         return (

@@ -80,7 +80,11 @@ class Evidence:
     ) -> None:
         """Keeps for each operation the judgement with the fewest open checks."""
         reached = set[Command]().union(*(verdict.reached for verdict in verdicts.values()))
-        builders = {each: verdict for each, verdict in verdicts.items() if each.writes or each.result}
+        builders = {
+            each: verdict
+            for each, verdict in verdicts.items()
+            if each.writes or each.result or not verdict.is_closed
+        }
         for operation in wanted:
             verdict = verdicts[operation]
             near = {
@@ -107,7 +111,7 @@ class Evidence:
                 library, operation, verdict, reached, missing, operation in required
             )
             reason = verdict.obstacle if verdict.is_partial or not doubts else ""
-            if not verdict.reached:
+            if verdict.reached.isdisjoint(operation.function.code):
                 reason = reason or "no client reaches it"
             elif not verdict.given.issuperset(operation.held()):
                 reason = reason or "no client was found that comes by each of its arguments"
@@ -159,10 +163,10 @@ class Evidence:
 
 
 def _overrules(one: Judgement, other: Judgement) -> bool:
-    """An alarm counts against a proof that has left out states which the alarm's own invariant has."""
+    """An alarm counts against a proof that may have left out states which the alarm's own invariant has."""
     has_alarm = bool(one.verdict.alarms) and one.requires == other.requires and not one.proof.cuts
     is_better = any(each.writes and each not in one.missing for each in other.missing)
-    return other.is_proof and has_alarm and is_better and not other.proof.cuts
+    return other.is_proof and has_alarm and (not one.missing if other.proof.cuts else is_better)
 
 
 def _rank(judgement: Judgement) -> tuple[bool, bool, int]:

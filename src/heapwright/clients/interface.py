@@ -6,8 +6,9 @@ from heapwright.clients.habits import Habits
 from heapwright.clients.provenance import FRESH
 from heapwright.clients.roles import Group
 from heapwright.clients.usage import ACCESSES, Does, Origin, Slot, Use, mask_of
+from heapwright.forms.commands import Store
 from heapwright.forms.expressions import Global, Register
-from heapwright.forms.flow import call_graph, changeable_globals, components, expressions_of
+from heapwright.forms.flow import call_graph, changeable_globals, components, expressions_of, with_operands
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import FUNCTION, POINTER, STRUCT, UNION, VOID, Field, Type
 
@@ -40,6 +41,27 @@ def links_of(struct: Type) -> list[Field]:
     return [field for field in pointers if not is_callback(field.type) and field.type.reaches(struct)]
 
 
+def parts_of(objects: set[Type]) -> list[Type]:
+    """The structs that objects consist of."""
+    found = list(objects)
+    for type in found:
+        inner = [] if type.kind == FUNCTION else [*(field.type for field in type.fields), type.target]
+        found += [part for part in inner if part is not None and part not in found]
+    return [part for part in found if part.fields]
+
+
+def _tables(program: Program) -> dict[Global, set[Global]]:
+    """The addresses that each global is initialised with."""
+    found: dict[Global, set[Global]] = {}
+    for command in program.initialiser.code:
+        if isinstance(command, Store):
+            addresses = {part for part in with_operands([command.value]) if isinstance(part, Global)}
+            for part in with_operands([command.address]):
+                if isinstance(part, Global):
+                    found.setdefault(part, set()).update(addresses)
+    return found
+
+
 class Interface:
     """An object is a struct, a variable that heads a list, or bytes with a header in front."""
 
@@ -69,6 +91,9 @@ class Interface:
         self.zeroed = {struct for struct in self._structs(self.functions) - known if self._is_filled(struct)}
         self.objects = known | self.zeroed
         self.objects |= {node for node in self._structs(self.functions) if self._is_node(node)}
+        self._tables = _tables(program)
+        #: The globals whose addresses others begin with.
+        self.tabled = {each for found in self._tables.values() for each in found if not each.is_constant}
         self.mentioned = self._mentioned()
         self.groups = self._groups()
 
@@ -245,7 +270,10 @@ class Interface:
                 for command in function.code
                 for part in expressions_of(command)
             )
-            mentioned = {part for part in parts if isinstance(part, Global)}
+            named = list({part for part in parts if isinstance(part, Global)})
+            for variable in named:
+                named += self._tables.get(variable, set()).difference(named)
+            mentioned = set(named)
             mentioned.update(*(found.get(callee, ()) for name in names for callee in graph[name]))
             found.update(dict.fromkeys(names, mentioned))
         return found
@@ -258,6 +286,7 @@ class Interface:
             each for each in self.program.globals if each.is_users and self.habits.field(Origin(each)).flows
         }
         changeable |= {each for each in escaping if not each.is_constant}
+        changeable |= {each for each in self.tabled if each.is_users}
         groups = {variable: {variable} for variable in changeable}
         for function in self.functions:
             written = [each for each in changeable if each in self.habits.summary(function).changes]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from heapwright.clients.callbacks import CLIENT, Callbacks
 from heapwright.clients.calls import HAND_BACK
 from heapwright.clients.interface import Interface
@@ -20,13 +22,14 @@ class Library:
     def __init__(self, program: Program, malloc_fails: bool) -> None:
         self.program = program
         self.interface = Interface(program)
-        self.callbacks = Callbacks(program, self.interface.habits, malloc_fails)
+        self.callbacks = Callbacks(self.interface, malloc_fails)
         found = Operations(self.interface, self.callbacks)
         self.operations, self.unusable, self.guessed = found.all, found.unusable, found.guessed
         self.size_type = self.callbacks.size_type
         self.pointer_type = Type(POINTER, "void *", program.pointer_size, False, NOTHING)
         self._calls = call_graph(program, False)
         self._reached: dict[Operation, list[Function]] = {}
+        self._bystanders: dict[Type, Held] = {}
         self.idle = Function("<idle client>", CLIENT, NOTHING)  #: it hands back at once
         self.idle.code = [Call(None, FunctionAddress(HAND_BACK, NOTHING), []), Return(None)]
         self.idle.code[0].next = 1
@@ -38,6 +41,10 @@ class Library:
         if not any(self.interface.habits.summary(each.function).allocates for each in self.operations):
             program.checks = program.checks._replace(leaks=False)  # All memory is the client's.
         return program
+
+    def bystander(self, content: Type) -> Held:
+        """The role of an object that the client holds during a call, and does not pass."""
+        return self._bystanders.setdefault(content, Held(self.pointer_type, content))
 
     def functions_of(self, operation: Operation) -> list[Function]:
         """It, and the user's functions that it calls by name."""
@@ -85,6 +92,7 @@ class Library:
             one is other or one.reaches(other) or other.reaches(one) for one in built for other in given
         )
         changed = self.interface.habits.summary(builder.function).changes
+        changed = changed | self.interface.tabled.intersection(chain(*builder.groups))
         return is_related or any(variable in changed for group in operation.groups for variable in group)
 
     def is_clients(self, allocation: Command | None) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from heapwright.clients.interface import parts_of
 from heapwright.clients.library import Library
 from heapwright.clients.roles import Text
 from heapwright.clients.usage import Does, Origin, Slot
 from heapwright.engines.sl.precision import Precision, for_arrays
 from heapwright.engines.sl.survey import Survey
-from heapwright.forms.types import ARRAY, FUNCTION, NOTHING, Type
+from heapwright.forms.types import ARRAY, NOTHING, Type
 
 #: An array with no more elements than this is followed element by element.
 _FEW_ELEMENTS = 4
@@ -30,7 +31,7 @@ def methods(library: Library, survey: Survey) -> list[Method]:
     has_texts = any(isinstance(role, Text) and role.type.target is NOTHING for role in roles)
     for precision in (*arrays, cutting):
         precision.has_plain_payloads = not has_texts and not interface.habits.keeps_addresses_in_void_arrays()
-    parts = _parts(interface.objects)
+    parts = parts_of(interface.objects)
     is_linked = any(part.reaches_itself() for part in parts)
     if not survey.has_arrays() and not survey.has_strings:
         order = [counting]
@@ -41,15 +42,6 @@ def methods(library: Library, survey: Survey) -> list[Method]:
     else:
         order = [counting, *reversed(arrays)]
     return [Method(order[0]), *[Method(cutting, True)] * is_linked, *map(Method, order[1:])]
-
-
-def _parts(objects: set[Type]) -> list[Type]:
-    """The structs that objects consist of."""
-    found = list(objects)
-    for type in found:
-        inner = [] if type.kind == FUNCTION else [*(field.type for field in type.fields), type.target]
-        found += [part for part in inner if part is not None and part not in found]
-    return [part for part in found if part.fields]
 
 
 def _has_array(library: Library, struct: Type) -> bool:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from heapwright.clients.library import Library
-from heapwright.clients.roles import Buffer, Held, Number, Operation, Text
+from heapwright.clients.roles import Begun, Buffer, Held, Number, Operation, Record, Text
 from heapwright.clients.worlds import Attempt, Stage, Step, Variable, World
+from heapwright.forms.commands import Bulk, Call, Intrinsic
+from heapwright.forms.types import POINTER
 from heapwright.semantics.access import Fault
 
 
@@ -15,8 +17,22 @@ def is_certain(library: Library, stage: Stage, attempt: Attempt) -> bool:
     pairs = zip(world.history(), world.steps, strict=False)
     if any(_takes_liberty(library, before, step) for before, step in pairs):
         return False
+    if any(step.failing >= 0 and _may_report_otherwise(step) for step in world.steps[:-1]):
+        return False
     has_failure = any(step.failing >= 0 for step in world.steps)
     return fault.id == "leak" or has_failure or _is_in_content(library, stage, attempt, world, fault)
+
+
+def _may_report_otherwise(step: Step) -> bool:
+    """Whether a call that begins an object has a way to report failure that the client does not read."""
+    operation, result = step.operation, step.operation.function.result
+    has_status = any(
+        isinstance(role, Record) and not role.content.is_aggregate and role.content.kind != POINTER
+        for role in operation.roles
+    )
+    has_message = result.kind == POINTER and operation.result is None
+    begins = any(isinstance(role, Begun) for role in operation.roles)
+    return begins and (has_status or has_message or result.is_aggregate)
 
 
 def _takes_liberty(library: Library, before: World, step: Step) -> bool:
@@ -59,6 +75,8 @@ def _is_in_content(library: Library, stage: Stage, attempt: Attempt, world: Worl
     if not is_clients and (None in step.arguments.values() or (step.operation.held() and has_choices)):
         return False
     for role, content in step.arguments.items():
+        if isinstance(role, Text) and not _may_walk(library, step.operation):
+            continue  # It may be meant as a buffer of a fixed size.
         if isinstance(role, Text | Buffer) and isinstance(content, bytes):
             others = [byte * len(content) for byte in (b"a", b"1", b" ")]
             others += [b"a", b"1"] if isinstance(role, Text) and not has_choices else []
@@ -69,6 +87,16 @@ def _is_in_content(library: Library, stage: Stage, attempt: Attempt, world: Worl
                     if has_passed or is_clients or not step.operation.held():
                         return True
     return False
+
+
+def _may_walk(library: Library, operation: Operation) -> bool:
+    """Whether its code has a loop or a call."""
+    return any(
+        isinstance(command, Call | Bulk | Intrinsic)
+        or any(successor <= index for successor in command.successors())
+        for function in library.functions_of(operation)
+        for index, command in enumerate(function.code)
+    )
 
 
 def _is_extent(operation: Operation, number: Number) -> bool:

@@ -48,6 +48,7 @@ class Operations:
         for group in interface.groups:
             self._add_global_accessors(group)
         for operation in self.all:
+            operation.restructures |= operation.writes and bool(operation.pattern)
             mentioned = interface.mentioned.get(operation.name, set())
             operation.groups += [group for group in interface.groups if not mentioned.isdisjoint(group)]
 

@@ -114,10 +114,11 @@ class _Settlement:
             head = self._item(kind.content, values[0])
             if head not in owners:
                 head.role, head.owners, head.was_lent = role, owners, kind.is_lent
+        variables = {variable.index for group in groups for variable in group}
         for content, value in new:
             if (
                 isinstance(value, Pointer)
-                and value.block >= globals
+                and (value.block >= globals or value.block in variables)
                 and _place(content, value) not in self._items
             ):
                 self._item(content, value).is_new = True

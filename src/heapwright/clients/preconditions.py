@@ -9,7 +9,7 @@ from typing import NamedTuple
 from heapwright.clients.library import Library
 from heapwright.clients.roles import Held, Operation, Record, Role, members
 from heapwright.clients.search import GoodCall
-from heapwright.clients.usage import Does, Origin, Slot, Summary, mask_of
+from heapwright.clients.usage import BOUNDS, Does, Origin, Slot, Summary, mask_of
 from heapwright.clients.worlds import Step, Variable, World, read
 from heapwright.forms import logic
 from heapwright.forms.expressions import compute
@@ -31,6 +31,16 @@ class Quantity(NamedTuple):
     value: Callable[[Call], int | None]
     depth: int = 0
     does: Does = Does.NOTHING  #: what the library does with it
+    is_read: bool = True  #: by this function
+
+
+class _Path(NamedTuple):
+    text: str
+    term: Term
+    type: Type
+    fields: list[Field]
+    owner: Type | None
+    is_read: bool
 
 
 class Atom(NamedTuple):
@@ -98,50 +108,31 @@ def _reader(role: Role, fields: list[Field]) -> Callable[[Call], int | None]:
 
 
 def _quantities(library: Library, operation: Operation) -> list[Quantity]:
-    """Of fields, only those that the function reads."""
+    """Of fields, those that the function reads, and those by which the library bounds an object's arrays."""
     summary, found = library.interface.habits.summary(operation.function), []
     function = operation.function
     for index, (parameter, name) in enumerate(
         zip(function.parameters, parameter_names(function), strict=True)
     ):
         role, root = operation.roles[index], logic.Local(parameter)
-        waiting: list[tuple[str, Term, Type, list[Field], Type | None]] = [(name, root, role.type, [], None)]
+        waiting: list[_Path] = [_Path(name, root, role.type, [], None, True)]
         waiting *= bool(name) and parameter not in struct_parameters(function)
-        for text, term, type, path, owner in waiting:
-            if type.kind in (INTEGER, POINTER):
-                found.append(
-                    Quantity(
-                        text,
-                        term,
-                        _reader(role, path),
-                        len(path),
-                        _does(library, summary, index, path, owner),
-                    )
-                )
-            content = (
-                role.content
-                if not path and isinstance(role, Held | Record)
-                else type.target
-                if path
-                else None
-            )
+        for text, term, type, path, owner, is_read in waiting:
+            does = _does(library, summary, index, path, owner)
+            if (type.kind == INTEGER and does & BOUNDS) or (is_read and type.kind in (INTEGER, POINTER)):
+                found.append(Quantity(text, term, _reader(role, path), len(path), does, is_read))
+            content = type.target if path or isinstance(role, Held | Record) else None
             use = summary.uses.get(Origin(index, tuple(field.offset for field in path)))
-            for field in (
-                members(content) if content and use and len(path) < 2 and content is type.target else []
-            ):
-                if (
-                    content
-                    and use
-                    and use.read & mask_of(field.offset, 1)
-                    and not field.is_bit_field
-                    and "[" not in field.name
-                ):
+            if content is None or use is None or len(path) > 1 or text[0] == "*":
+                continue
+            for field in members(content) if path or getattr(role, "content", None) is content else []:
+                if not field.is_bit_field and "[" not in field.name and (field.name or not path):
                     address = logic.Member(term, content, field, type) if field.name else term
-                    name = f"{text}->{field.name}" if field.name else f"*{text}" if not path else ""
-                    waiting += [
-                        (name, logic.Read(address, field.type), field.type, [*path, field], content)
-                    ] * bool(name and text[0] != "*")
-    return sorted(found, key=lambda quantity: quantity.depth)[:_MOST_QUANTITIES]
+                    name = f"{text}->{field.name}" if field.name else f"*{text}"
+                    reads = bool(use.read & mask_of(field.offset, 1))
+                    inner = logic.Read(address, field.type)
+                    waiting.append(_Path(name, inner, field.type, [*path, field], content, reads))
+    return sorted(found, key=lambda quantity: (not quantity.is_read, quantity.depth))[:_MOST_QUANTITIES]
 
 
 def _does(library: Library, summary: Summary, parameter: int, path: list[Field], owner: Type | None) -> Does:
@@ -167,23 +158,27 @@ def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iter
     numbers = [each for each in quantities if each.term.type.kind == INTEGER]
     given = [each for each in numbers if not each.depth]
     yield from (Atom(each, ">=", _constant(0)) for each in given if each.term.type.signed)
-    sizes = [each for each in numbers if each.does & (Does.SIZES | Does.LIMITS)]
+    sizes = [each for each in numbers if each.does & (Does.SIZES | Does.LIMITS) or not each.is_read]
     indices = [each for each in numbers if each.does & (Does.INDEXES | Does.LIMITS) or not each.depth]
+    indices = [each for each in indices if each.is_read]
     for operator in ("<", "<="):
         pairs = (
             (one, other)
             for one in indices
             for other in sizes
-            if one is not other and one.depth <= other.depth
+            if one is not other and one.depth <= other.depth and (other.is_read or operator == "<")
         )
         yield from (Atom(one, operator, other) for one, other in pairs)
-    yield from (Atom(each, ">", _constant(0)) for each in numbers)
+    yield from (Atom(each, ">", _constant(0)) for each in numbers if each.is_read)
     pointers = [each for each in quantities if each.term.type.kind == POINTER]
     yield from (Atom(each, "!=", _constant(0, each.term.type)) for each in pointers)
+    yield from (Atom(each, ">", _constant(0)) for each in numbers if not each.is_read)
     yield from (Atom(each, "!=", _constant(0)) for each in given if each.term.type.signed)
     limits = [*_lengths(operation), *constants]
     for operator in ("<", "<="):
-        yield from (Atom(each, operator, _constant(limit)) for each in numbers for limit in limits)
+        yield from (
+            Atom(each, operator, _constant(limit)) for each in numbers if each.is_read for limit in limits
+        )
     for one, other in combinations(indices, 2):
         yield from (
             Atom(_sum(one, other), "<=", limit)
@@ -192,12 +187,18 @@ def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iter
         )
 
 
+def _is_length(atom: Atom) -> bool:
+    """It bounds an index by the count of an object's elements, which the function does not read itself."""
+    return atom.operator == "<" and not atom.right.is_read and Does.SIZES not in atom.right.does
+
+
 def _is_natural(atoms: tuple[Atom, ...], good: list[GoodCall], admitted: int) -> bool:
     """It pins nothing down, and leaves most of what good calls do."""
     pairs = {(atom.left.text, atom.right.text) for atom in atoms}
     kept = frozenset().union(*(call.branches for number, call in enumerate(good) if admitted >> number & 1))
     whole = kept.union(*(call.branches for call in good))
     is_wide = 4 * admitted.bit_count() >= len(good) and 4 * len(kept) >= 3 * len(whole)
+    is_wide |= all(_is_length(atom) or atom.operator == ">=" for atom in atoms)
     return admitted > 0 and is_wide and not any((right, left) in pairs for left, right in pairs)
 
 
@@ -208,14 +209,14 @@ def guesses(
     widths = [8 * role.type.size for role in operation.numbers().values()]
     constants = sorted({*library.compared(operation), *widths})[:8]
     odd = {str(each) for each in constants if each > 1 and each not in _lengths(operation)}
-    scored: dict[tuple[int, int], Atom] = {}
+    scored: dict[tuple[int, int, int], Atom] = {}
     everything = (1 << len(good)) - 1
     for atom in _atoms(library, operation, [each for each in constants if each > 1]):
         excluded = sum(1 << n for n, call in enumerate(bad) if not atom.holds(call))
         admitted = sum(1 << n for n, call in enumerate(good) if atom.holds(call[:2])) if excluded else 0
-        if admitted and 3 * admitted.bit_count() >= len(good) // 2:
+        if admitted and (_is_length(atom) or 3 * admitted.bit_count() >= len(good) // 2):
             alike = sum(1 for key in scored if key[:2] == (excluded, admitted))
-            scored |= {(excluded, admitted, alike): atom} if alike < 3 else {}  # type: ignore[dict-item]
+            scored |= {(excluded, admitted, alike): atom} if alike < 3 else {}
     ranked = sorted(
         scored.items(),
         key=lambda each: (each[1].right.text in odd, -each[0][1].bit_count(), -each[0][0].bit_count()),
@@ -231,7 +232,14 @@ def guesses(
             is_redundant = any(set(other) < set(atoms) for *_, other in found)
             if excluded == (1 << len(bad)) - 1 and not is_redundant and _is_natural(atoms, good, admitted):
                 is_odd = any(atom.right.text in odd for atom in atoms)
+                is_room = any(not atom.right.is_read and not _is_length(atom) for atom in atoms)
                 found.append(
-                    (is_odd, -admitted.bit_count(), count, sum(map(order.__getitem__, atoms)), atoms)
+                    (
+                        is_odd or is_room,
+                        -admitted.bit_count(),
+                        count,
+                        sum(map(order.__getitem__, atoms)),
+                        atoms,
+                    )
                 )
     return [Precondition(each[-1]) for each in sorted(found, key=lambda each: each[:4])[:_CANDIDATES]]

@@ -10,6 +10,7 @@ from heapwright.clients.usage import (
     ACCESSES,
     ELEMENT,
     RETURNED,
+    WIDEST,
     Derived,
     Does,
     Extent,
@@ -23,7 +24,7 @@ from heapwright.clients.usage import (
 from heapwright.forms import commands
 from heapwright.forms.commands import Access, Branch, Bulk, Call, Command, Intrinsic
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Global, Register
-from heapwright.forms.flow import Flow
+from heapwright.forms.flow import Flow, expressions_of
 from heapwright.forms.program import Function
 from heapwright.forms.types import FLOAT, NOTHING, POINTER, Type
 
@@ -127,6 +128,8 @@ class Provenance:
         self._indices: dict[Origin, set[Derived]] = {}  # of each pointer that is indexed
         self._returns: dict[commands.Return, dict[int, int]] = {}
         self._comparisons: set[tuple[Value, Value]] = set()
+        self._ceilings: dict[Origin, int] = {}  # the constant that each counter stays below
+        self._open_ended: set[Origin] = set()  # pointers that a callee indexes, or that may end at a zero
 
     def run(self) -> None:
         flow, parameters = self._flow, self._function.parameters
@@ -147,6 +150,7 @@ class Provenance:
         self._summary.sure = {index: self._surely_written(index) for index in range(len(parameters))}
         for origin, indices in self._indices.items():
             self._bound_by_tests(origin, frozenset(indices))
+            self._bound_by_constants(origin, frozenset(indices))
 
     def _surely_written(self, parameter: int) -> int:
         """A return that has written less counts as a failure if its constant tells it from the others."""
@@ -233,23 +237,35 @@ class Provenance:
             is_limit = not any(isinstance(part, Constant) for part in test.operands())
             self._note(_numbers(left | right), Does.ORDERS | Does.LIMITS if is_limit else Does.ORDERS)
         self._comparisons.add((left, right))
+        if isinstance(test.right, Constant):
+            self._compare_constant(left, test.operator, test.right.value)
         for one, other in ((left, right), (right, left)) if test.left.type.kind == POINTER else ():
             for origin, _ in _pointers(one):
                 self._use(origin).compared |= {each for each, _ in _pointers(other) if each != origin}
 
+    def _compare_constant(self, value: Value, operator: str, constant: int) -> None:
+        for origin, factor in _numbers(value):
+            if isinstance(origin.root, Counter) and factor == 1 and operator != "==":
+                ceiling = constant + (operator in ("<=", ">"))
+                self._ceilings[origin] = max(self._ceilings.get(origin, 0), ceiling)
+            elif constant == 0 and origin.path:
+                self._open_ended.add(Origin(origin.root, origin.path[:-1]))
+
     def _test(self, branch: Branch) -> None:
-        test = branch.condition
-        self._value(test)
-        if not isinstance(test, Binary) or self._function.is_model:
-            return
-        if any(self._asserts(successor) for successor in branch.successors()):
+        self._value(branch.condition)
+        if not any(self._asserts(successor) for successor in branch.successors()):
+            self._note_test(branch.condition, True)
+
+    def _note_test(self, test: Expression, has_signs: bool) -> None:
+        if not isinstance(test, Binary) or not test.compares or self._function.is_model:
             return
         for side, other in (test.operands(), test.operands()[::-1]):
             if isinstance(other, Constant) and other.value in (0, 1, -1):
-                value = self._value(side)
-                if side.type.kind == POINTER:
+                value, is_order = self._value(side), test.operator not in ("==", "!=")
+                source = side.operand if isinstance(side, Cast) else side
+                if POINTER in (side.type.kind, source.type.kind):
                     self._note(self._tested(value), Does.TESTS)
-                elif (test.operator not in ("==", "!=") or other.value < 0) and len(value) == 1:
+                elif has_signs and (is_order or other.value < 0) and len(value) == 1:
                     self._note(value, Does.TESTS)
 
     def _tested(self, value: Value) -> list[Derived]:
@@ -264,6 +280,9 @@ class Provenance:
     # Commands
 
     def _perform(self, command: Command) -> Value:
+        if not isinstance(command, Branch):
+            for part in expressions_of(command):
+                self._note_test(part, False)
         if isinstance(command, commands.Assign):
             return self._assigned(command)
         if isinstance(command, Access):
@@ -491,6 +510,17 @@ class Provenance:
         for limit in countdowns if counters and len(self._use(pointer).extents) == known == 0 else []:
             self._add_extent(pointer, limit, extent)
 
+    def _bound_by_constants(self, pointer: Origin, indices: Value) -> None:
+        """A parameter that only counters with constant limits index is accessed at fixed offsets."""
+        use = self._use(pointer)
+        sizes = [self._ceilings.get(origin, 0) * (factor or 0) for origin, factor in indices]
+        is_open = use.extents or Does.MEASURES in use.does or pointer in self._open_ended
+        is_fixed = bool(sizes) and all(1 < size <= WIDEST for size in sizes)
+        if pointer.is_given and not pointer.path and is_fixed and not is_open:
+            use.does &= ~Does.INDEXES
+            for does in use.does & ACCESSES:
+                self._touch_bytes(pointer, mask_of(0, max(sizes)), does)
+
     # Calls
 
     def _called(self, command: Call) -> Value:
@@ -564,6 +594,7 @@ class Provenance:
             self._note([(origin, shift)], does)
             if origin.is_number:
                 continue
+            self._open_ended.update([origin] * (Does.INDEXES in use.does))
             own.structs |= use.structs
             own.compared.update(other for other in others if other != origin)
             if shift is not None and shift >= 0:

@@ -113,6 +113,7 @@ class Operation:
         self.roles = roles
         self.result: Type | None = None  #: the kind of object that it may return
         self.writes = False  #: to an object or a global
+        self.restructures = False  #: it writes more than plain numbers, so that iterators go stale
         self.groups: list[Group] = []  #: that it mentions
         self.requires: list[Term] = []
         self.pattern = ""  #: as C, with `{0}` for the first argument, if it is no call

@@ -9,7 +9,7 @@ from heapwright.clients.library import Library
 from heapwright.clients.roles import Buffer, Number, Operation, Payload, Role, Text, Texts
 from heapwright.clients.worlds import Argument
 from heapwright.forms.commands import LONGEST_INPUT, Branch, Call
-from heapwright.forms.expressions import Constant, Global
+from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Global
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.types import FLOAT
 
@@ -35,6 +35,9 @@ class Samples:
                     for part in expressions_of(command):
                         if isinstance(part, Constant) and isinstance(command, Branch | Call):
                             numbers.add(part.value)
+                        elif isinstance(part, Binary) and part.operator in COMPARISONS:
+                            sides = (part.left, part.right)
+                            numbers.update(side.value for side in sides if isinstance(side, Constant))
                         elif isinstance(part, Global) and part.text and len(part.text) < 12:
                             words.add(part.text.rstrip(b"\0"))
             words.update(bytes([number]) for number in numbers if 9 <= number < 256)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from heapwright.analysis.open_checks import Doubt
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
-from heapwright.clients.calls import Driver
+from heapwright.clients.calls import Driver, Output
 from heapwright.clients.cuts import Cutter
+from heapwright.clients.interface import mask_of_fields
 from heapwright.clients.library import Library
 from heapwright.clients.methods import Method
 from heapwright.clients.normal_form import NormalForm
@@ -22,7 +23,7 @@ from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import STATIC, Allocate, Bulk, Command, Free, Intrinsic, Store
 from heapwright.forms.expressions import Binary
 from heapwright.forms.program import Program
-from heapwright.forms.types import POINTER
+from heapwright.forms.types import NOTHING, POINTER, Type
 from heapwright.result import GaveUp
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import FOREIGN, Pointer, State
@@ -83,6 +84,8 @@ class Bench:
         )
         self.analysis.cutter = self.cutter
         self._wanted = {role.content for operation in library.operations for role in operation.held()}
+        roles = (role for operation in library.operations for role in operation.held())
+        self._opaque = {role.content for role in roles if role.type.target is NOTHING}
         self._base = State()
 
     def first_cases(self) -> list[Case]:
@@ -209,10 +212,15 @@ class Bench:
                 ):
                     trial.obstacle = trial.obstacle or "what it returns was not shown to be an object"
         new = [
-            (each.content, value)
+            (content, value)
             for each, value in outputs
-            if each.content and (is_built or each.role is None)
+            if (is_built or each.role is None) and (content := self._content(state, each, value))
         ]
+        variables = {variable.index for group in groups for variable in group}
+        for content, value in new:
+            is_static = isinstance(value, Pointer) and value.block < self.analysis.globals
+            if is_static and _pointer(value).block not in variables and content in self._wanted:
+                trial.obstacle = trial.obstacle or "it may return a constant object, which is not followed"
         if self.cutter is not None:
             self.cutter.cut(self.analysis, state, True)
         outcome = settle(state, self.analysis.globals, groups, passed, new)
@@ -230,6 +238,13 @@ class Bench:
                 case = self._folded(kind, state, [value for value in bundle.values if value])
                 trial.products.append(Product(case, is_suspect, is_new and bool(kind.owners)))
 
+    def _content(self, state: State, output: Output, value: object) -> Type | None:
+        """An object may also come as a `void *`, if clients pass such objects in that way."""
+        if output.content or not isinstance(value, Pointer) or (output.role and output.field is None):
+            return output.content
+        content = state.blocks[value.block].type
+        return content if content in self._opaque and not value.offset else None
+
 
 def _may_change(command: Command) -> bool:
     """Whether it may write to an object. The summaries of usage may miss that, which a proof must not."""
@@ -242,8 +257,17 @@ def _may_change(command: Command) -> bool:
 
 def _may_lose(command: Command) -> bool:
     if isinstance(command, Store):
-        return bool(command.position.file) and (command.type.kind == POINTER or command.owner is None)
+        may_hit = command.type.kind == POINTER or command.owner is None or _may_hide_pointer(command)
+        return bool(command.position.file) and may_hit
     return _may_change(command) or (isinstance(command, Allocate) and bool(command.position.file))
+
+
+def _may_hide_pointer(store: Store) -> bool:
+    """The field may hold an address as a number, or share its bytes with a pointer."""
+    fields = store.owner.scalars() if store.owner else []
+    pointers = mask_of_fields([field for field in fields if field.type.kind == POINTER])
+    numbers = mask_of_fields([field for field in fields if field.type.kind != POINTER])
+    return bool(pointers & numbers) or store.type.size >= store.address.type.size
 
 
 def _pointer(value: object) -> Pointer:

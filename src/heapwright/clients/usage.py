@@ -59,6 +59,7 @@ class Does(Flag):
 
 
 ACCESSES = Does.READS | Does.WRITES
+BOUNDS = Does.SIZES | Does.LIMITS | Does.INDEXES
 #: What holds of a value if it holds of a field that the value is stored in.
 INHERITED = ACCESSES | Does.INDEXES | Does.PRECEDES | Does.MEASURES | Does.FREES | Does.CALLS | Does.SIZES
 

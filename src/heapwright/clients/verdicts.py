@@ -7,7 +7,7 @@ from heapwright.clients.blame import ClientFault
 from heapwright.clients.evidence import Evidence, Judgement
 from heapwright.clients.library import Library
 from heapwright.clients.reports import Report
-from heapwright.clients.roles import Begun, Callback, Operation
+from heapwright.clients.roles import Begun, Buffer, Callback, Operation, Text
 from heapwright.forms.program import Function
 from heapwright.options import Options
 from heapwright.result import Finding, Invariant, Part, Position, Result, Stats, worst
@@ -110,7 +110,8 @@ class Verdicts:
         return part._replace(reason=part.reason or ("" if part.verdict == "refuted" else reason))
 
     def _unproved(self, judgement: Judgement) -> tuple[str, ...]:
-        return tuple(name for name in judgement.relies_on if name not in self._proved)
+        """A proof with cuts only sees what the others build, whatever another proof has shown of them."""
+        return tuple(name for name in judgement.relies_on if judgement.proof.cuts or name not in self._proved)
 
     def _report(self, faults: list[ClientFault], most: int) -> list[Report]:
         """The shortest of each cause that a second run confirms."""
@@ -144,12 +145,13 @@ class Verdicts:
                 isinstance(r, Callback) and r.hook != "callback" for r in roles
             ),
             f"these begin as zeros, since no function begins them: {', '.join(zeroed)}": bool(zeroed),
-            "no allocation of more than 2^29 bytes succeeds, and no structure has more nodes": allocates,
+            "no block has more than 2^29 bytes, and no structure more nodes": allocates
+            or any(isinstance(role, Buffer | Text) for role in roles),
             "a size that is computed in floating point is at most 2^29": bool(
                 interface.habits.sizing_conversions()
             ),
             "clients keep each stated `requires`": any(each.requires for each in self._library.operations),
-            f"these keep the invariants, though they are not proved: {', '.join(relied)}": bool(relied),
+            f"these keep the invariants, though that is not proved: {', '.join(relied)}": bool(relied),
             PARTIAL_CORRECTNESS: True,
         }
         return tuple(claim for claim, applies in claims.items() if applies)

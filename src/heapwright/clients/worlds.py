@@ -251,7 +251,7 @@ class Stage:
         stale: list[Variable] = []
         for holding in world.holdings:
             if holding not in passed.values():
-                is_stale = step.operation.writes and not touched.isdisjoint(_places(holding)[1:])
+                is_stale = step.operation.restructures and not touched.isdisjoint(_places(holding)[1:])
                 after.holdings += [holding] * (not is_stale and _places(holding)[0] not in touched)
                 if is_stale and holding.kind.is_lent:
                     stale += filter(None, holding.variables[:1])
