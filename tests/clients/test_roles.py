@@ -88,3 +88,11 @@ def test_globals_have_an_invariant(unproved):
 def test_an_awkward_signature_costs_that_function_alone(unproved):
     awkward = "#include <stdarg.h>\nint first(va_list list) { return *va_arg(list, int *); }\n"
     assert unproved(QUEUE + awkward) == {"first": "unknown"}
+
+
+def test_the_contracts_of_a_linked_file_are_left_to_its_own_result(checked, tmp_path):
+    other = tmp_path / "other.c"
+    other.write_text("/*@ assigns \\nothing; ensures \\result == 1; */ int one(void) { return 1; }")
+    paths = (str(other), str(tmp_path / "library.c"))
+    result = checked("int one(void); int two(void) { return 2 * one(); }", link=paths)
+    assert [(part.name, part.verdict) for part in result.functions] == [("two", "proved")]
