@@ -26,6 +26,10 @@ def test_no_verdict_on_buffers_disagrees_with_native_runs(tmp_path):
     assert tally["refuted"] >= 8
 
 
+def test_a_quotient_may_fix_the_value_of_its_divisor(tmp_path):
+    assert list(HARNESS["complaints_on"]([14740], [], tmp_path, Counter(), HARNESS["BUFFERS"])) == []
+
+
 def test_a_planted_fault_is_caught(tmp_path, monkeypatch):
     """The planted fault: the prover no longer looks for leaks."""
 

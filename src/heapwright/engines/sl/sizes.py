@@ -73,6 +73,8 @@ class SizeMachine(Machine):
             if found is not None:
                 return Linear(found.terms, found.constant, True)
         result = super()._exact(state, operator, left, right)
+        if operator != "*":  # What is known of the result may have solved a symbol.
+            left, right = numbers.resolve(left), numbers.resolve(right)
         if operator == "*":
             self._learn(state, Product(left, right, result))
         elif operator in ("%", "&"):
