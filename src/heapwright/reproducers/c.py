@@ -210,7 +210,9 @@ class _Reproducer:
         counterexample, is_leak = self._counterexample, self._counterexample.finding.id == "leak"
         values, witness = [value for _, value in counterexample.world.values], counterexample.witness
         asan = f"detect_stack_use_after_return={int(not is_leak)}:allocator_may_return_null=1"
-        asan += f":malloc_fill_byte={witness.fill}:max_malloc_fill_size=1048576:redzone=256"
+        # Where neither of the usual fills leads to the fault, the first byte that it needs may.
+        fill = witness.unwritten[0] & 255 if witness.unwritten else witness.fill
+        asan += f":malloc_fill_byte={fill}:max_malloc_fill_size=1048576:redzone=256"
         if counterexample.world.calls and not counterexample.world.calls[-1].has_returned:
             asan += ":strict_string_checks=1"
         if witness.reused:
