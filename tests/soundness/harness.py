@@ -275,6 +275,7 @@ def main(generator, first, total, named):
             for seed, complaint in complaints_on(seeds, named, Path(folder), tally, generator):
                 tally["WRONG"] += 1
                 print(f"seed {seed}: {complaint}", flush=True)
+        gc.collect()  # A large analysis lies in cycles, and would count against a later seed.
     print(", ".join(f"{number} {what}" for what, number in sorted(tally.items())))
     return int(bool(tally["WRONG"]))
 
