@@ -8,13 +8,12 @@ struct node *find(struct node *list, int key) {
     return list;
 }
 
-struct node *push(struct node *list, int key) {
-    struct node *node = malloc(sizeof *node);
-    if (!node)
-        return list;
-    node->key = key;
-    node->next = list;
-    return node;
+struct node *drop(struct node *list) {
+    if (!list)
+        return NULL;
+    struct node *rest = list->next;
+    free(list);
+    return rest;
 }
 
 void release(struct node *list) {

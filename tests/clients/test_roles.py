@@ -96,3 +96,18 @@ def test_the_contracts_of_a_linked_file_are_left_to_its_own_result(checked, tmp_
     paths = (str(other), str(tmp_path / "library.c"))
     result = checked("int one(void); int two(void) { return 2 * one(); }", link=paths)
     assert [(part.name, part.verdict) for part in result.functions] == [("two", "proved")]
+
+
+def test_a_list_that_is_built_on_null_needs_no_guess(unproved):
+    text = """
+    #include <stdlib.h>
+    struct node { struct node *next; };
+    struct node *push(struct node *list) {
+        struct node *node = malloc(sizeof *node);
+        if (!node) return list;
+        node->next = list;
+        return node;
+    }
+    void release(struct node *list) { while (list) { struct node *n = list->next; free(list); list = n; } }
+    """
+    assert unproved(text) == {}

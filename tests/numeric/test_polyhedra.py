@@ -142,11 +142,11 @@ def test_a_join_holds_all_that_went_into_it(seed, widens):
     random = Random(seed)
     for _ in range(8):
         slots, seen = random_slots(random)
-        hull = HullJoin(slots, slots, [4], widens).slots
+        hull = HullJoin(slots, slots, [4], widens, False).slots
         for _ in range(6):
             assert all(holds(hull, values) for values in seen)
             slots, points = random_slots(random)
-            hull, seen = HullJoin(hull, slots, [4], widens).slots, seen | points
+            hull, seen = HullJoin(hull, slots, [4], widens, False).slots, seen | points
             assert hull.includes(slots)
         assert all(holds(hull, values) for values in seen)
 
@@ -155,7 +155,7 @@ def test_a_join_holds_all_that_went_into_it(seed, widens):
 def test_a_hull_includes_only_what_it_holds(seed):
     random, answers = Random(seed), set()
     for _ in range(12):
-        hull = HullJoin(random_slots(random)[0], random_slots(random)[0], [4], True).slots
+        hull = HullJoin(random_slots(random)[0], random_slots(random)[0], [4], True, False).slots
         for _ in range(12):
             slots, points = random_slots(random)
             is_included = hull.includes(slots)

@@ -72,8 +72,8 @@ def test_a_guess_settles_nothing_until_it_is_accepted():
 
 
 def test_guesses_follow_the_types():
-    single, empty, leaf = (part.reason for part in check("guesses.c").functions)
+    single, short, leaf = (part.reason for part in check("guesses.c").functions)
     assert single.startswith("proved") and "\\dlist(list, next, prev)" in single
-    assert "\\valid(holder) && \\tree(holder->root, low, high)" in empty
+    assert "\\valid(holder) && \\tree(holder->root, low, high)" in short
     assert leaf.startswith("refuted")
     assert check("guesses.c", assume_shapes=True).verdict == "refuted"

@@ -117,7 +117,9 @@ class Assignment:
         else:
             role = self._pointer(type, origin, use)
         is_tested = Does.TESTS in use.does or (Does.DELEGATES in use.does and Does.TRUSTS not in use.does)
-        if Does.TRUSTS not in use.does and Does.KEEPS in use.does and not isinstance(role, Held | Begun):
+        is_rest = isinstance(role, Held) and self._function.result is type and self._summary.allocates
+        is_plain = is_rest or not isinstance(role, Held | Begun)
+        if Does.TRUSTS not in use.does and Does.KEEPS in use.does and is_plain:
             is_tested |= any(Does.TESTS in self._habits.field(each).does for each in use.flows)
         role.is_optional, self._origins[role] = is_tested and not isinstance(role, Payload), origin
         return role

@@ -8,7 +8,7 @@ from heapwright.clients.callbacks import CLIENT, Callbacks
 from heapwright.clients.calls import HAND_BACK
 from heapwright.clients.interface import Interface
 from heapwright.clients.operations import Operations
-from heapwright.clients.roles import Begun, Held, Operation, Record
+from heapwright.clients.roles import Held, Operation
 from heapwright.forms.commands import Allocate, Branch, Call, Command, Return
 from heapwright.forms.expressions import Constant, FunctionAddress
 from heapwright.forms.flow import call_graph, reachable_functions
@@ -82,11 +82,7 @@ class Library:
 
     def may_affect(self, builder: Operation, operation: Operation) -> bool:
         """Whether the one may build or change what the other is given."""
-        built = [role.content for role in builder.all_roles() if isinstance(role, Held | Begun)]
-        built += [
-            f.type.target for r in builder.roles if isinstance(r, Record) for f in r.outputs if f.type.target
-        ]
-        built += [builder.result] if builder.result else []
+        built = [role.content for role in builder.held()] + builder.made()
         given = [role.content for role in operation.held()]
         is_related = any(
             one is other or one.reaches(other) or other.reaches(one) for one in built for other in given

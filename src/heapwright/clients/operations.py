@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from heapwright.clients.assignment import Assignment, Guessed
 from heapwright.clients.callbacks import Callbacks
-from heapwright.clients.interface import Interface, is_callback, mask_of_fields, struct_at
+from heapwright.clients.interface import Interface, is_callback, mask_of_fields, parts_of, struct_at
 from heapwright.clients.roles import (
     Begun,
     Group,
@@ -47,10 +47,28 @@ class Operations:
             self._add_own_steps(content)
         for group in interface.groups:
             self._add_global_accessors(group)
+        self._set_aside_guessed()
         for operation in self.all:
             operation.restructures |= operation.writes and bool(operation.pattern)
             mentioned = interface.mentioned.get(operation.name, set())
             operation.groups += [group for group in interface.groups if not mentioned.isdisjoint(group)]
+
+    def _set_aside_guessed(self) -> None:
+        """Those that take a linked structure which no sequence of operations can come by."""
+        built, count = set[Type](), -1
+        while count < len(built):
+            count = len(built)
+            for operation in self.all:
+                given = [role for role in operation.held() if role.content in built]
+                if all(role.is_optional or role in given for role in operation.held()):
+                    is_source = given or operation.pattern or not operation.held()
+                    if is_source or self.interface.habits.summary(operation.function).allocates:
+                        built.update(operation.made())
+        for operation in self.all.copy():
+            parts = parts_of({role.content for role in operation.held()} - built)
+            if any(part.reaches_itself() for part in parts):
+                self.all.remove(operation)
+                self.guessed += [] if operation.pattern else [operation.function]
 
     def _pointer_to(self, content: Type) -> Type:
         return next(role.type for each in self.all for role in each.held() if role.content is content)

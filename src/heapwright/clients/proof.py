@@ -98,7 +98,7 @@ class Proof:
         self._costly: list[Operation] = []  # in a single run
         self._alarms: Alarms = {}  # on the invariant as it was when each last ran
         self._costs: dict[Operation, int] = {}
-        self._steps = self._work = 0
+        self._steps = self.work = 0
         for case in self._bench.first_cases():
             self._cover(case)
 
@@ -134,7 +134,7 @@ class Proof:
                 trial = self._trials[key] = self._bench.run(
                     driver, sources, settings, self.budget.share(self._steps)
                 )
-                self._work += trial.steps
+                self.work += trial.steps
             used = [*settings, *(source.case for source in sources.values() if source.case)]
             yield trial, all(heap in self.invariants.get(kind, ()) for kind, heap in used)
             cost += trial.steps
@@ -228,9 +228,9 @@ class Proof:
     def _grow(self, operation: Operation, products: list[Product], is_suspect: bool, known: Alarms) -> str:
         """Takes the products in, with all that follows from them. Gives the reason if that does harm."""
         self._growers += [] if operation in self._growers else [operation]
-        witnesses, limit = self._witnesses(known, is_suspect), self._work + _GROWTH * self._steps
+        witnesses, limit = self._witnesses(known, is_suspect), self.work + _GROWTH * self._steps
         for _ in range(_MOST_ROUNDS):
-            if self._work > limit:
+            if self.work > limit:
                 self.spent.add(operation)
                 break
             for product in products:

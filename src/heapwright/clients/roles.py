@@ -130,6 +130,12 @@ class Operation:
             bool(self.successes) and result not in self.successes and (is_evident or result in self.failures)
         )
 
+    def made(self) -> list[Type]:
+        """The kinds of object that it may return or begin."""
+        found = [role.content for role in self.all_roles() if isinstance(role, Begun)]
+        outputs = (field for role in self.roles if isinstance(role, Record) for field in role.outputs)
+        return [type for type in (*found, *(field.type.target for field in outputs), self.result) if type]
+
     def all_roles(self) -> list[Role]:
         found = list(self.roles)
         for role in found:

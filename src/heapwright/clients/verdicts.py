@@ -53,6 +53,7 @@ class Verdicts:
             Stats(
                 "sl" if proofs else "bounded",
                 sum(len(heaps) for proof in proofs for heaps in proof.invariants.values()),
+                sum(proof.work for proof in proofs),
             ),
             f"of {len(parts)} functions, {', '.join(counts)}" if verdict != "proved" else "",
             parts,
