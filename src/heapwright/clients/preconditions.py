@@ -152,9 +152,8 @@ def _lengths(operation: Operation) -> list[int]:
     ]
 
 
-def _atoms(library: Library, operation: Operation, constants: list[int]) -> Iterator[Atom]:
+def _atoms(quantities: list[Quantity], operation: Operation, constants: list[int]) -> Iterator[Atom]:
     """The plainest come first."""
-    quantities = _quantities(library, operation)
     numbers = [each for each in quantities if each.term.type.kind == INTEGER]
     given = [each for each in numbers if not each.depth]
     yield from (Atom(each, ">=", _constant(0)) for each in given if each.term.type.signed)
@@ -192,6 +191,14 @@ def _is_length(atom: Atom) -> bool:
     return atom.operator == "<" and not atom.right.is_read and Does.SIZES not in atom.right.does
 
 
+def _is_roundabout(atom: Atom, quantities: list[Quantity]) -> bool:
+    """Its limit is a capacity that the function does not read, or a parameter where an object has a limit."""
+    limit = atom.right
+    has_own = any(each.depth and each.is_read and Does.LIMITS in each.does for each in quantities)
+    is_parameter = isinstance(limit.term, logic.Local)
+    return (is_parameter and has_own) or (not limit.is_read and not _is_length(atom))
+
+
 def _is_natural(atoms: tuple[Atom, ...], good: list[GoodCall], admitted: int) -> bool:
     """It pins nothing down, and leaves most of what good calls do."""
     pairs = {(atom.left.text, atom.right.text) for atom in atoms}
@@ -211,7 +218,8 @@ def guesses(
     odd = {str(each) for each in constants if each > 1 and each not in _lengths(operation)}
     scored: dict[tuple[int, int, int], Atom] = {}
     everything = (1 << len(good)) - 1
-    for atom in _atoms(library, operation, [each for each in constants if each > 1]):
+    quantities = _quantities(library, operation)
+    for atom in _atoms(quantities, operation, [each for each in constants if each > 1]):
         excluded = sum(1 << n for n, call in enumerate(bad) if not atom.holds(call))
         admitted = sum(1 << n for n, call in enumerate(good) if atom.holds(call[:2])) if excluded else 0
         if admitted and (_is_length(atom) or 3 * admitted.bit_count() >= len(good) // 2):
@@ -231,15 +239,7 @@ def guesses(
             atoms = tuple(sorted((atom for _, atom in chosen), key=order.__getitem__))
             is_redundant = any(set(other) < set(atoms) for *_, other in found)
             if excluded == (1 << len(bad)) - 1 and not is_redundant and _is_natural(atoms, good, admitted):
-                is_odd = any(atom.right.text in odd for atom in atoms)
-                is_room = any(not atom.right.is_read and not _is_length(atom) for atom in atoms)
-                found.append(
-                    (
-                        is_odd or is_room,
-                        -admitted.bit_count(),
-                        count,
-                        sum(map(order.__getitem__, atoms)),
-                        atoms,
-                    )
-                )
+                is_odd = any(atom.right.text in odd or _is_roundabout(atom, quantities) for atom in atoms)
+                place = sum(map(order.__getitem__, atoms))
+                found.append((is_odd, -admitted.bit_count(), count, place, atoms))
     return [Precondition(each[-1]) for each in sorted(found, key=lambda each: each[:4])[:_CANDIDATES]]

@@ -286,12 +286,8 @@ class Stage:
                 is_bound = other in role.containers and other.content in holding.kind.owners
                 is_inside = its.variables[0] in holding.variables[1:]
                 is_shared = not set(filter(None, its.variables)).isdisjoint(holding.variables)
-                is_related = (
-                    other is role
-                    or other in role.containers
-                    or role in other.containers
-                    or other in role.twins
-                )
+                is_twin = other in role.twins and (its is holding or not (role.is_linked or other.is_linked))
+                is_related = other is role or other in role.containers or role in other.containers or is_twin
                 if (is_bound and not is_inside) or (is_shared and not is_related):
                     return None
         return passed
