@@ -24,10 +24,16 @@ class Judgement(NamedTuple):
     missing: list[Operation]  #: those of them of whose results some were left out
     doubts: dict[Place, Doubt]
     reason: str  #: why it is not proved, if that is more than its open checks
+    is_hollow: bool  #: no client reaches it, or none with all its objects
 
     @property
     def is_proof(self) -> bool:
         return not self.doubts and not self.reason
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it was run on every case, and with each of its objects, so that its other checks count."""
+        return not self.verdict.is_partial and not self.is_hollow
 
 
 class Evidence:
@@ -59,7 +65,7 @@ class Evidence:
     def is_judged(self, operation: Operation) -> bool:
         """Whether some proof has run it on every case."""
         judgement = self.judgements.get(operation)
-        return judgement is not None and not judgement.verdict.is_partial and bool(judgement.verdict.reached)
+        return judgement is not None and judgement.is_whole
 
     def is_doubtful(self, operation: Operation) -> bool:
         """Whether a longer search may still find a fault."""
@@ -111,14 +117,17 @@ class Evidence:
                 library, operation, verdict, reached, missing, operation in required
             )
             reason = verdict.obstacle if verdict.is_partial or not doubts else ""
-            if verdict.reached.isdisjoint(operation.function.code):
+            is_unreached = verdict.reached.isdisjoint(operation.function.code)
+            is_hollow = is_unreached or not verdict.given.issuperset(operation.held())
+            if is_unreached:
                 reason = reason or "no client reaches it"
-            elif not verdict.given.issuperset(operation.held()):
+            elif is_hollow:
                 reason = reason or "no client was found that comes by each of its arguments"
             elif not verdict.is_closed and not reason:
                 reason = proof.left_out[operation].reason if operation in proof.left_out else _NOT_IN_TIME
+            trusted = tuple(sorted(unproved))
             new = Judgement(
-                verdict, proof, required.get(operation), tuple(sorted(unproved)), missing, doubts, reason
+                verdict, proof, required.get(operation), trusted, missing, doubts, reason, is_hollow
             )
             old = self.judgements.get(operation)
             earlier = self._all[operation] = [
@@ -170,8 +179,4 @@ def _overrules(one: Judgement, other: Judgement) -> bool:
 
 
 def _rank(judgement: Judgement) -> tuple[bool, bool, int]:
-    return (
-        not judgement.is_proof,
-        judgement.verdict.is_partial or not judgement.verdict.reached,
-        len(judgement.doubts),
-    )
+    return (not judgement.is_proof, not judgement.is_whole, len(judgement.doubts))

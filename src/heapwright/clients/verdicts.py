@@ -96,7 +96,7 @@ class Verdicts:
                 if certain
                 else part._replace(reason="it needs a precondition, and none was proved to be enough")
             )
-        if judgement is None or judgement.verdict.is_partial or not judgement.verdict.reached:
+        if judgement is None or not judgement.is_whole:
             reason = (
                 judgement.reason
                 if judgement
