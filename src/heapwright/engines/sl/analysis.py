@@ -158,7 +158,7 @@ class Analysis(TallyMachine):
         return joined
 
     def _join(self, old: SymbolicHeap, new: SymbolicHeap) -> SymbolicHeap:
-        self.budget.spend(self.effort.take())
+        self.budget.spend(self.effort.take() + self.book.take_work())
         self.budget.spend(10 + min(len(new.slots.values) ** 2, 30 * len(new.slots.values)))
         return old.join(new, self.book, self._precision_of(old.sample), old.rounds)
 
