@@ -126,6 +126,17 @@ CORRECT = {
         struct w make(void) { struct w w = {calloc(1, 4)}; return w; }
     """
     + USE,
+    "an assertion on what a failed call left": """
+        #include <assert.h>
+        struct w { int *p; };
+        struct w *make(void) {
+            struct w *w = malloc(sizeof *w);
+            if (w && !(w->p = malloc(4))) { free(w); return 0; }
+            return w;
+        }
+        int renew(struct w *w) { assert(w->p); free(w->p); w->p = malloc(4); return w->p ? 0 : -1; }
+        void end(struct w *w) { free(w->p); free(w); }
+    """,
     "a header of fixed size": "int field(const unsigned char *h) { return h[h[0] & 1 ? 12 : 0]; }",
 }
 
@@ -142,3 +153,16 @@ def test_misuse_refutes_nothing(checked, name):
 
 def test_a_constant_bounds_a_buffer(unproved):
     assert not unproved("int mix(char *k) { int r = 0; for (int i = 0; i < 16; i++) r ^= k[i]; return r; }")
+
+
+def test_a_count_bounds_a_buffer_that_is_copied_in_parts(checked):
+    text = """
+    void send(const char *data, size_t count) {
+        for (size_t done = 0, part; done != count; done += part) {
+            char chunk[8];
+            part = count - done < 8 ? count - done : 8;
+            memcpy(chunk, data + done, part);
+        }
+    }
+    """
+    assert "`data` is a buffer of count bytes" in "".join(checked(HEAD + text, show_contracts=True).notes)

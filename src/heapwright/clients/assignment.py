@@ -191,9 +191,10 @@ class Assignment:
         ):
             return None
         number = Origin(after, (), True)
-        does = self._use(number).does
-        does |= merged(map(self._habits.field, self._habits.downstream(self._use(number)))).does
-        return Extent(frozenset({number}), 1, False, False) if Does.LIMITS in does else None
+        later = merged(map(self._habits.field, self._habits.downstream(self._use(number)))).does
+        is_mask = Does.KEEPS in self._use(origin).does and Does.INDEXES in later
+        is_limit = is_mask or Does.LIMITS in self._use(number).does | later
+        return Extent(frozenset({number}), 1, False, False) if is_limit else None
 
     def _has_end(self, origin: Origin, use: Use) -> bool:
         parameters = self._function.parameters

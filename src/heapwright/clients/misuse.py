@@ -19,7 +19,8 @@ def is_certain(library: Library, stage: Stage, attempt: Attempt) -> bool:
         return False
     if any(step.failing >= 0 and _may_report_otherwise(step) for step in world.steps[:-1]):
         return False
-    has_failure = any(step.failing >= 0 for step in world.steps)
+    # An assertion may be there to refuse an object that an earlier call has reported as unbuilt.
+    has_failure = any(step.failing >= 0 for step in world.steps[-1 if fault.id == "assertion" else 0 :])
     return fault.id == "leak" or has_failure or _is_in_content(library, stage, attempt, world, fault)
 
 

@@ -102,6 +102,10 @@ def _joined(one: Value, other: Value) -> Value:
     return one | {(origin, None if origin in known else shift) for origin, shift in other - one}
 
 
+def _counters(value: Value) -> set[Origin]:
+    return {origin for origin, _ in value if isinstance(origin.root, Counter)}
+
+
 def _pointers(value: Value) -> list[Derived]:
     return [each for each in value if not each[0].is_number and not isinstance(each[0].root, Counter)]
 
@@ -494,7 +498,7 @@ class Provenance:
         own = {origin for origin, _ in indices if origin not in (_PRODUCT, _NO_LIMIT)}
         counters = [each for each in indices if isinstance(each[0].root, Counter)]
         stride = min((factor or 1 for _, factor in counters), default=1)
-        extent, limits, countdowns = Extent(frozenset(), stride, False, False), [], []
+        extent, limits, countdowns, totals = Extent(frozenset(), stride, False, False), [], [], []
         for one, other in self._comparisons:
             for side, limit in ((one, other), (other, one)):
                 outer = frozenset(each for each in _numbers(limit) if each[0] not in own)
@@ -502,12 +506,16 @@ class Provenance:
                     self._add_extent(pointer, outer, extent._replace(scale=1))
                 elif any(origin in own for origin, _ in side):
                     limits.append(outer)
-                if not limit and any(isinstance(origin.root, Counter) for origin, _ in side):
+                if len(limit) == 1 and not outer and not own.isdisjoint(_counters(side)):
+                    totals.append(limit)  # The index moves by parts of it.
+                if not limit and _counters(side):
                     countdowns.append(_numbers(side))
         known = len(self._use(pointer).extents)
         for limit in limits:
             self._add_extent(pointer, limit, extent)
-        for limit in countdowns if counters and len(self._use(pointer).extents) == known == 0 else []:
+        for limit in (
+            (totals or countdowns) if counters and len(self._use(pointer).extents) == known == 0 else []
+        ):
             self._add_extent(pointer, limit, extent)
 
     def _bound_by_constants(self, pointer: Origin, indices: Value) -> None:
