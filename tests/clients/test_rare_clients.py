@@ -81,6 +81,17 @@ FAULTY = {
         }
         int faulty(void *handle) { struct o *o = handle; return 100 / o->d; }
     """,
+    "an object in a returned struct": """
+        struct o { int d; };
+        struct o *make(void) { struct o *o = malloc(sizeof *o); if (o) o->d = 1; return o; }
+        struct result { struct o *o; int status; };
+        struct result other(int k) {
+            struct result r = {make(), 0};
+            if (r.o && RARE(k)) r.o->d = 0;
+            return r;
+        }
+        int faulty(struct o *o) { return 100 / o->d; }
+    """,
     "a struct that a callback writes": """
         struct request { int d; };
         int faulty(void (*ask)(struct request *)) { struct request r = {1}; ask(&r); return 100 / r.d; }

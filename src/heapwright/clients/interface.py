@@ -220,7 +220,10 @@ class Interface:
         )
 
     def _is_settings(self, struct: Type) -> bool:
-        """Only its beginners write to it, it leads to no memory, and all who read it build something else."""
+        """Only its beginners write to it, it leads to no memory, and all who read it build something else.
+
+        One that no function takes is no object either, but only carries results.
+        """
         readers = [
             (function, use)
             for function in self.functions
@@ -230,7 +233,7 @@ class Interface:
         is_plain = not any(
             struct_at(field.type) or self._is_freed(struct, field) for field in struct.scalars()
         )
-        return is_plain and all(
+        return (is_plain or not readers) and all(
             not use.written and self._builds_other(function, struct) for function, use in readers
         )
 
@@ -245,7 +248,9 @@ class Interface:
         owned = [field for field in struct.scalars() if field.type.kind == POINTER]
         slots = {Origin(Slot(struct, field.offset)) for field in owned}
         is_given_memory = not slots.isdisjoint(self.habits.downstream(self.habits.field(FRESH)))
-        return is_given_memory and not struct.reaches(struct)
+        parameters = (each for function in self.functions for each in self._parameters(function))
+        is_read = any(struct_at(p.type) is struct and self._is_read(use) for p, use in parameters)
+        return is_given_memory and is_read and not struct.reaches(struct)
 
     def _is_node(self, struct: Type) -> bool:
         return struct.reaches(struct) and any(other.reaches(struct) for other in self.objects)
