@@ -95,7 +95,7 @@ def test_no_access_is_proved_on_containers_that_stay_empty(tmp_path):
     (tmp_path / "vector.c").write_text(text.replace("v->length++;", 'v->length++; __asm__("cpuid");'))
     result = check(tmp_path / "vector.c", PATIENT)
     proved = {part.name: part.relies_on for part in result.functions if part.verdict == "proved"}
-    assert proved == {"vector_new": (), "vector_free": ("vector_insert",)}
+    assert proved == {"vector_new": (), "vector_free": ("vector_dump", "vector_insert")}
 
 
 def test_code_that_only_an_unproved_call_leads_to_is_not_proved():

@@ -177,3 +177,16 @@ def test_a_count_bounds_a_buffer_that_is_copied_in_parts(checked):
     }
     """
     assert "`data` is a buffer of count bytes" in "".join(checked(HEAD + text, show_contracts=True).notes)
+
+
+@pytest.mark.parametrize("action", ["elsewhere(o)", '__asm__("movl $0, %0" : "=m"(o->d))'])
+def test_a_proof_names_a_function_that_hands_its_object_to_unknown_code(checked, action):
+    text = """
+    struct o { int d; };
+    void elsewhere(struct o *);
+    struct o *make(void) { struct o *o = malloc(sizeof *o); if (o) o->d = 1; return o; }
+    int divide(struct o *o) { return 100 / o->d; }
+    void hand(struct o *o) { ACTION; }
+    """
+    parts = {part.name: part for part in checked(HEAD + text.replace("ACTION", action)).functions}
+    assert parts["divide"].relies_on == ("hand",)

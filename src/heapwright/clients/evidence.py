@@ -89,7 +89,7 @@ class Evidence:
         builders = {
             each: verdict
             for each, verdict in verdicts.items()
-            if each.writes or each.result or not verdict.is_closed
+            if each.writes or each.result or not verdict.is_closed or library.is_opaque(each)
         }
         for operation in wanted:
             verdict = verdicts[operation]

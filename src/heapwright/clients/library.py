@@ -9,7 +9,7 @@ from heapwright.clients.calls import HAND_BACK
 from heapwright.clients.interface import Interface
 from heapwright.clients.operations import Operations
 from heapwright.clients.roles import Held, Operation
-from heapwright.forms.commands import Allocate, Branch, Call, Command, Return
+from heapwright.forms.commands import Allocate, Branch, Call, Command, Return, Unmodelled
 from heapwright.forms.expressions import Constant, FunctionAddress
 from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function, Program
@@ -59,6 +59,11 @@ class Library:
                 function for function in functions if function and not function.is_model
             ]
         return self._reached[operation]
+
+    def is_opaque(self, operation: Operation) -> bool:
+        """Whether it reaches code that is not known, which may change anything that it is given."""
+        functions = self.functions_of(operation)
+        return any(not f.code or any(isinstance(each, Unmodelled) for each in f.code) for f in functions)
 
     def size(self, operation: Operation) -> int:
         return sum(len(function.code) for function in self.functions_of(operation))
