@@ -53,6 +53,7 @@ class Step(NamedTuple):
     position: Position
     text: str
     picture: Picture | None = None
+    is_folded: bool = False  #: it has little to do with the fault, so a long trace need not show it
 
 
 class Finding(NamedTuple):

@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 from heapwright.clients.callbacks import Callbacks
-from heapwright.clients.interface import Interface, is_bytes, is_callback, links_of, mask_of_fields
+from heapwright.clients.interface import (
+    STREAM,
+    Interface,
+    freed_fields,
+    is_bytes,
+    is_callback,
+    links_of,
+    mask_of_fields,
+)
 from heapwright.clients.roles import (
     Begun,
     Buffer,
+    Content,
     End,
     Held,
     Number,
     Operation,
     Payload,
     Record,
+    Rest,
     Role,
     Text,
     Texts,
@@ -27,8 +37,8 @@ from heapwright.clients.usage import (
     Does,
     Extent,
     Origin,
-    Slot,
     Use,
+    field_of,
     mask_of,
     merged,
 )
@@ -36,8 +46,7 @@ from heapwright.forms.commands import LONGEST_INPUT
 from heapwright.forms.program import Function
 from heapwright.forms.types import ARRAY, INTEGER, NOTHING, POINTER, VOID, Type
 
-#: Of the C library, which only its own functions can make.
-_FOREIGN = {"struct _IO_FILE": "a stream", "struct __va_list_tag": "a `va_list`"}
+_LIST = "struct __va_list_tag"
 _LARGEST_RECORD = 48
 
 
@@ -52,8 +61,7 @@ class Assignment:
         self._interface, self._callbacks, self._function = interface, callbacks, function
         self._habits = interface.habits
         self._summary = interface.habits.summary(function)
-        if function.is_variadic:
-            raise Unusable("no client is built for its further arguments")
+        self._obstacle, self._single = "", set[Origin]()  # the counts of arrays that get one element at most
         self._numbers = {origin: use for origin, use in self._summary.uses.items() if origin.is_number}
         self._numbers |= {
             Origin(index, (), True): self._summary.use(index, is_number=True)
@@ -63,10 +71,14 @@ class Assignment:
         self._origins: dict[Role, Origin] = {}
         self._ends: dict[int, int] = {}
         roles = [
-            self._role(parameter.type, Origin(index)) for index, parameter in enumerate(function.parameters)
+            Rest(parameter.type, False)
+            if function.is_variadic and parameter is function.parameters[-1]
+            else self._role(parameter.type, Origin(index))
+            for index, parameter in enumerate(function.parameters)
         ]
         operation = self.operation = Operation(function, roles)
-        operation.result = interface.results[function]
+        operation.result, operation.obstacle = interface.results[function], self._obstacle
+        operation.content = Content(NOTHING) if function.name in interface.file_readers else None
         uses = [use for origin, use in self._summary.uses.items() if not origin.is_number]
         operation.writes = (
             bool(self._summary.changes) or self._summary.frees or any(u.written for u in uses if u.structs)
@@ -90,7 +102,7 @@ class Assignment:
                     return False
                 for struct in use.structs:
                     fields = [f for f in struct.scalars() if use.written & mask_of(f.offset, f.type.size)]
-                    slots = [Origin(Slot(struct, field.offset), (), True) for field in fields]
+                    slots = [field_of(struct, field.offset, True) for field in fields]
                     if any(field.type.kind == POINTER for field in fields) or any(
                         self._habits.field(slot).does & BOUNDS for slot in slots
                     ):
@@ -133,8 +145,10 @@ class Assignment:
         is_given_up = Does.FREES in own.does or (Does.FREES in use.does and not is_constant)
         if is_constant and Does.WRITES not in own.does:
             use.does &= ~Does.WRITES
-        if content.name in _FOREIGN:
-            raise Unusable(f"no client is built for a parameter that is {_FOREIGN[content.name]}")
+        if content.name == _LIST:
+            return Rest(type, True)
+        if content.name == STREAM:
+            return interface.stream(type)
         if not origin.path and (self._function, origin.root) in interface.beginners:
             is_on_heap = interface.is_ever_freed(content) or content.reaches(content)
             return Begun(type, content, is_given_up=is_on_heap)
@@ -250,14 +264,27 @@ class Assignment:
             is_plain = (
                 not elements.does & (Does.WRITES | Does.FREES | Does.PRECEDES) and Does.WRITES not in use.does
             )
-            if count is None or not is_bytes(content) or not is_plain:
-                raise Unusable(f"no client is built for an array of `{content}`")
-            return Texts(type, count)
+            if count is not None and is_bytes(content) and is_plain:
+                return Texts(type, count)
+            return self._first_element(type, origin, own, elements, count)
         if extent is not None and not extent.is_stated:
             extent = extent._replace(scale=max(extent.scale, content.size))
         return Buffer(
             type, None if has_end else extent, 0 if extent or has_end else use.size, Does.WRITES in use.does
         )
+
+    def _first_element(
+        self, type: Type, origin: Origin, own: Use, elements: Use, count: Origin | None
+    ) -> Role:
+        content = type.target or NOTHING
+        self._obstacle = f"only clients with one element are built for an array of `{content}`"
+        if count is None or count.path:
+            raise Unusable(f"no client is built for an array of `{content}`")
+        self._single.add(count)
+        for field in members(content):
+            use = elements if not field.name else self._habits.field(field_of(content, field.offset))
+            self._summary.uses.setdefault(origin._replace(path=(*origin.path, field.offset)), use)
+        return self._record(type, origin, own, content)
 
     def _record(self, type: Type, origin: Origin, use: Use, content: Type) -> Role:
         whole = merged([use, self._habits.later(use)])
@@ -276,7 +303,7 @@ class Assignment:
             if not taken & mask and not field.is_bit_field:
                 inner, slot = (
                     origin._replace(path=(*origin.path, field.offset)),
-                    Origin(Slot(content, field.offset)),
+                    field_of(content, field.offset),
                 )
                 if field.type.kind == POINTER and not use.read & mask:
                     self._summary.uses.setdefault(inner, self._habits.field(slot))
@@ -298,6 +325,8 @@ class Assignment:
     def _limit_extents(self, operation: Operation) -> None:
         """No buffer has a negative size, but code that tests for one is given it."""
         numbers = operation.numbers()
+        for origin in self._single:
+            numbers[origin].low, numbers[origin].high = 0, 1
         for role in operation.all_roles():
             extent = role.extent if isinstance(role, Buffer | Text) else None
             counts = (
@@ -343,7 +372,9 @@ class Assignment:
         )
         role.is_linked = is_kept and is_owned and not role.is_member
         pointers = [field for field in members(content) if field.type.kind == POINTER]
-        role.is_ended = not use.written & mask_of_fields(pointers)
+        role.is_ended = not use.written & mask_of_fields(pointers) and self._interface.may_end(
+            content, freed_fields(self._summary, origin)
+        )
         role.is_replaced |= (
             role.is_optional
             and operation.writes

@@ -10,12 +10,14 @@ from heapwright.clients.misuse import is_certain
 from heapwright.clients.regularities import Fact, Reading, regularities
 from heapwright.clients.roles import Operation
 from heapwright.clients.shortening import Shortening
-from heapwright.clients.worlds import Attempt, Stage, Step, Variable, World
+from heapwright.clients.stage import Stage
+from heapwright.clients.worlds import Mishap, Step, Variable, World
 from heapwright.forms.types import Type
 from heapwright.result import Position
 from heapwright.semantics.access import Fault
 
 _MOST_FAULTS = 3  #: of one kind and place, in one function
+_SHORTENING = 500_000  #: the steps for the first client with a fault; later ones get fewer
 _MOST_CALLS = 60
 _MOST_OBSERVED = 3000
 #: A fact is taken for an invariant if so many calls in ten that change an object have kept it.
@@ -30,6 +32,7 @@ class ClientFault(NamedTuple):
     culprit: int  #: the number of the step that is to blame
     broken: str  #: what that step has made untrue, if it is not the last
     is_certain: bool  #: it is no misuse
+    cause: object
 
     @property
     def operation(self) -> Operation:
@@ -66,7 +69,7 @@ class Blame:
         self.breakers: set[Operation] = set()  #: they do so otherwise
         #: The calls that had a fault of their own, and those that broke an object, with the world before.
         self.bad_calls: dict[Operation, list[tuple[World, Step]]] = {}
-        self._attempts: list[tuple[Attempt, bool]] = []  # each shortened, and whether it is no misuse
+        self._attempts: list[tuple[World, Mishap, bool]] = []  # each shortened, and whether it is no misuse
         self._repeats: list[tuple[World, Step]] = []  # further calls that have met a known fault
         self._seen: Counter[object] = Counter()
         self._records: dict[Fact, _Record] = {}
@@ -119,50 +122,55 @@ class Blame:
             not reading.holds and fact in self._broken for (_, fact), reading in readings
         )
 
-    def examine(self, attempt: Attempt) -> None:
-        world, fault = attempt.world, attempt.fault
-        assert world is not None and fault is not None and world.before is not None
+    def examine(self, world: World, mishap: Mishap) -> None:
+        fault, place, _ = mishap
+        assert world.before is not None
         if "invalid pointer" in fault.message or self.is_spoilt(world.before):
             return  # The library has taken a payload for an address; or the cause is known.
+        if fault.message in world.before.lapses:
+            return  # A replay would stop at the earlier one.
         step = world.steps[-1]
         failed = frozenset(each.operation for each in world.steps if each.failing >= 0)
         known = [
             each
             for each in self.faults
-            if (each.world.steps[-1].operation, each.place) == (step.operation, attempt.place)
+            if (each.world.steps[-1].operation, each.place) == (step.operation, place)
         ]
         if not failed and any(not each.is_indirect and each.world.steps[-1].failing < 0 for each in known):
             calls = self.bad_calls[step.operation]
             self._repeats += [(world.before, step)] * (len(calls) < _MOST_CALLS)
             calls += [(world.before, step)] * (len(calls) < _MOST_CALLS)
-        key = (fault.id, attempt.place, step.operation, failed, world.before.dangles)
+        key = (mishap.key, step.operation, failed, world.before.dangles)
         self._seen[key] += 1
-        if self._seen[key] <= (1 if any(each.is_certain for each in known) else _MOST_FAULTS):
-            short = Shortening(self._stage, attempt).attempt
-            self._attempts.append((short, is_certain(self._library, self._stage, short)))
+        self._seen[mishap.key] += self._seen[key] == 1
+        is_known = any(each.is_certain for each in known) or self._seen[mishap.key] > _MOST_FAULTS
+        if self._seen[key] <= (1 if is_known else _MOST_FAULTS):
+            short = Shortening(self._stage, world, mishap, _SHORTENING // self._seen[mishap.key] ** 2)
+            self._attempts.append(
+                (short.world, short.mishap, is_certain(self._library, self._stage, short.world, short.mishap))
+            )
             self._add(*self._attempts[-1])
 
     def review(self) -> None:
         """Lays the blame again, now that more is known of what usually holds."""
         self.faults, self.breakers, self.bad_calls, self._broken = [], set(), {}, set()
-        for attempt, certain in self._attempts:
-            self._add(attempt, certain)
+        for attempt in self._attempts:
+            self._add(*attempt)
         for world, step in self._repeats:
             if step.operation in self.bad_calls and not self.is_spoilt(world):
                 self.bad_calls[step.operation].append((world, step))
 
-    def _add(self, attempt: Attempt, certain: bool) -> None:
-        world, fault = attempt.world, attempt.fault
-        assert world is not None and fault is not None
-        found = ClientFault(world, fault, attempt.place, *self._culprit(world, fault), certain)
+    def _add(self, world: World, mishap: Mishap, certain: bool) -> None:
+        fault, place, cause = mishap
+        found = ClientFault(world, fault, place, *self._culprit(world, fault), certain, cause)
         step = world.steps[found.culprit]
         if found.is_indirect:
             (self.careless if step.failing >= 0 else self.breakers).add(step.operation)
         self.bad_calls.setdefault(step.operation, []).append((world.history()[found.culprit], step))
-        alike = (
-            each for each in self.faults if (each.operation, each.place) == (step.operation, attempt.place)
-        )
-        if not any((each.fault.id, each.is_certain) == (fault.id, certain) for each in alike):
+        alike = (each for each in self.faults if (each.operation, each.place) == (step.operation, place))
+        if not any(
+            (each.fault.id, each.is_certain, each.cause) == (fault.id, certain, cause) for each in alike
+        ):
             self.faults.append(found)
 
     def _culprit(self, world: World, fault: Fault) -> tuple[int, str]:
@@ -193,6 +201,6 @@ class Blame:
                     n for n, each in enumerate(worlds) if self._read(each).get(place, Reading(True)).holds
                 ]
                 is_outside = "outside" in fault.message or (reading.array == -1 and "null" in fault.message)
-                if is_outside == is_of_array:
+                if is_outside == is_of_array and reading.array in (None, fault.block):
                     breaks.append((held[-1] + 1 if held else 0, place[1]))
         return breaks

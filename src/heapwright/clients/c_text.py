@@ -7,7 +7,7 @@ from itertools import groupby
 
 from heapwright.clients.callbacks import ANSWER
 from heapwright.clients.library import Library
-from heapwright.clients.roles import Begun, Callback, End, Memory, Number, Record, Role, Text
+from heapwright.clients.roles import Begun, Callback, End, Memory, Number, Record, Rest, Role, Stream, Text
 from heapwright.clients.worlds import Step, Variable
 from heapwright.forms.commands import Allocate, Call, Free, Load, Store
 from heapwright.forms.expressions import FunctionAddress
@@ -15,16 +15,25 @@ from heapwright.forms.program import Function
 from heapwright.forms.specification import struct_parameters
 from heapwright.forms.types import FLOAT, INTEGER, POINTER, VOID, Type
 from heapwright.reproducers.world import literal
+from heapwright.semantics.world import quoted
 
-_LONGEST_SHOWN = 40
+_OPEN = 'fopen("input", "r+")'
 _MOST_SHOWN = 12
 _HELPERS = f"""long long {ANSWER}(void);
 void *malloc(__SIZE_TYPE__), *calloc(__SIZE_TYPE__, __SIZE_TYPE__), free(void *);
-/* A block of no bytes is the end of another, since a sanitizer would give it one. */
+static void *client_block(const char *bytes, unsigned long size) {{
+    return __builtin_memcpy(malloc(size), bytes, size);
+}}
+/* A block of no bytes that is not for `free` is the end of another, since a sanitizer would give it one. */
 static void *client_bytes(const char *bytes, unsigned long size) {{
-    char *block = malloc(size + !size);
-    return size ? __builtin_memcpy(block, bytes, size) : block + 1;
-}}"""
+    return size ? client_block(bytes, size) : (char *)client_block("", 1) + 1;
+}}
+static void *client_list_of(int count, ...) {{
+    static __builtin_va_list list;
+    __builtin_va_start(list, count);
+    return list;
+}}
+#define client_list() client_list_of(0)"""
 
 
 def _name(variable: Variable) -> str:
@@ -104,16 +113,17 @@ class ClientText:
                     values[index] = f"*({parameter.type.name}){values[index]}"
             first = int(function.result.is_aggregate)
             call, told = (
-                f"{f'{each[0]} = ' * first if first else ''}{function.name}({', '.join(each[first:])})"
+                "".join(f"{place} = " for place in each[:first])
+                + f"{function.name}({', '.join(filter(None, each[first:]))})"
                 for each in (values, shown)
             )
         if function.result.kind == POINTER:
             is_used = any(Variable(number, 0) in later.arguments.values() for later in self._steps)
             call, told = f"{names[0]} = (void *){call}", f"{names[0]} = " * is_used + told
         lines.append(f"{call};")
-        self.calls.append(
-            told + (f", in which allocation {step.failing + 1} fails" if any(step.failures) else "")
-        )
+        content = step.arguments[operation.content] if operation.content else None
+        told += f", reading {quoted(content)}" if isinstance(content, bytes) and content else ""
+        self.calls.append(told + (f", in which {step.failed} fails" if step.failed else ""))
         for name, output in zip(names, step.outputs, strict=True):
             if output.field is not None and isinstance(output.role, Record) and output.role in places:
                 lines.append(
@@ -132,6 +142,10 @@ class ClientText:
         argument, lines = step.arguments[role], self._lines
         if isinstance(argument, Variable):
             return _name(argument)
+        if isinstance(role, Stream) and argument is not None:
+            return _OPEN
+        if isinstance(role, Rest):
+            return "client_list()" if role.is_list else ""
         if argument is None or not isinstance(role, Memory | Callback | End):
             number = _number(argument if isinstance(argument, int) else 0, role.type)
             return number if isinstance(role, Number) else f"(void *){int(number):#x}"
@@ -157,9 +171,8 @@ class ClientText:
                     f"((char **){block})[{index}] = {name} = client_bytes({literal(text)}, {len(text) + 1});"
                 )
         elif isinstance(argument, bytes):
-            lines.append(
-                f"{block} = client_bytes({literal(argument)}, {len(argument) + isinstance(role, Text)});"
-            )
+            maker = "client_block" if role.is_given_up else "client_bytes"
+            lines.append(f"{block} = {maker}({literal(argument)}, {len(argument) + isinstance(role, Text)});")
         elif isinstance(role, Record | Begun):
             fields = (
                 [(field, self._argument(step, inner, places)) for field, inner in role.fields]
@@ -184,10 +197,11 @@ class ClientText:
         if isinstance(argument, Variable):
             return _name(argument)
         if isinstance(argument, bytes):
-            text = literal(argument[:_LONGEST_SHOWN]).replace('"\n"', "")
-            return text + f"... ({len(argument)} bytes)" * (len(argument) > _LONGEST_SHOWN)
+            return quoted(argument)
+        if isinstance(role, Stream | Rest):
+            return _OPEN if isinstance(role, Stream) else "no arguments" * role.is_list
         if isinstance(argument, tuple):
-            return "{" + ", ".join(literal(text[:_LONGEST_SHOWN]) for text in argument) + "}"
+            return "{" + ", ".join(quoted(text) for text in argument) + "}"
         if isinstance(role, Callback):
             return role.hook
         if isinstance(role, Record):

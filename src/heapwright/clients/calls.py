@@ -16,7 +16,9 @@ from heapwright.clients.roles import (
     Operation,
     Payload,
     Record,
+    Rest,
     Role,
+    Stream,
     Text,
     Texts,
 )
@@ -38,8 +40,9 @@ from heapwright.forms.commands import (
 from heapwright.forms.expressions import Binary, Choice, Constant, Expression, FunctionAddress, Register
 from heapwright.forms.logic import Term
 from heapwright.forms.program import Function
-from heapwright.forms.types import INT, NOTHING, VOID, Type
+from heapwright.forms.types import INT, NOTHING, POINTER, VOID, Type
 from heapwright.frontends.builder import Builder, Label, binary, cast, is_true
+from heapwright.semantics.strings import CHAR
 
 #: The function, without a body, to which a driver hands all that it holds after its call.
 HAND_BACK = "<hand back>"
@@ -75,6 +78,31 @@ class CallBuilder:
         content = role.content if isinstance(role, Record | Begun) else None
         self.builder.emit(Allocate(target, size, storage, content), CLIENT)
         self.outputs.append(Output(target, content if isinstance(role, Begun) else None, role))
+
+    def stream(self, role: Stream, target: Register) -> None:
+        names = [self._constant_block(text, CHAR) for text in (b"input\0", b"r+\0")]
+        self.builder.emit(Call(target, role.opener, names), CLIENT)
+        self.builder.guard(Binary("==", target, Constant(0, role.type), INT), Stop("assume"), CLIENT)
+
+    def rest(self, role: Rest) -> Expression:
+        """A row of slots that is at its end at once; a `va_list` points to that."""
+        slots = self._constant_block(bytes(1), INT)
+        if not role.is_list:
+            return slots
+        start = self.builder.temporary(role.type)
+        size = Constant((role.type.target or role.type).size, self.size_type)
+        self.builder.emit(Allocate(start, size, STATIC, None), CLIENT)
+        self.builder.emit(Store(start, 0, role.type, slots), CLIENT)
+        return start
+
+    def _constant_block(self, values: bytes, type: Type) -> Expression:
+        block = self.builder.temporary(Type(POINTER, "void *", self.size_type.size, False, NOTHING))
+        self.builder.emit(
+            Allocate(block, Constant(len(values) * type.size, self.size_type), STATIC, None), CLIENT
+        )
+        for index, value in enumerate(values):
+            self.builder.emit(Store(block, index * type.size, type, Constant(value, type)), CLIENT)
+        return block
 
     def fill(self, role: Record, record: Register) -> None:
         values = [(field, self.argument(inner)) for field, inner in role.fields]
@@ -141,7 +169,7 @@ class Driver(CallBuilder):
 
     def value_of(self, role: Role) -> Expression:
         builder = self.builder
-        value = builder.function.register("argument", role.type)
+        value = builder.function.register(role.name if isinstance(role, Memory) else "argument", role.type)
         if isinstance(role, Number | Payload):
             builder.emit(Input(value, ""), CLIENT)
             self._limit(
@@ -239,10 +267,25 @@ class Driver(CallBuilder):
         self.builder.emit(Intrinsic(length, "between", [Constant(0, self.size_type), most]), CLIENT)
         return length
 
+    def _any_stream(self, role: Stream, value: Register) -> None:
+        builder, done = self.builder, Label()
+        for index in range(3 if role.standard else 0):
+            assert role.standard is not None
+            offset, other = Constant(index * role.standard.content.size // 3, self.size_type), Label()
+            builder.assign(value, Binary("+", role.standard, offset, role.type), CLIENT)
+            builder.branch(Choice("client"), done, other, CLIENT)
+            builder.place(other)
+        self.stream(role, value)
+        builder.place(done)
+
     def _make(self, role: Role, value: Register, size: Expression) -> None:
         builder, longest = self.builder, Constant(LONGEST_INPUT - 1, self.size_type)
         if isinstance(role, Callback):
             builder.assign(value, role.address, CLIENT)
+        elif isinstance(role, Rest):
+            builder.assign(value, self.rest(role), CLIENT)
+        elif isinstance(role, Stream):
+            self._any_stream(role, value)
         elif isinstance(role, End):
             start = self.operation.roles[role.start]
             builder.assign(value, Binary("+", self.values[start], self._sizes[start], role.type), CLIENT)

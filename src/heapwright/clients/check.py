@@ -14,6 +14,7 @@ from heapwright.clients.proof import Proof
 from heapwright.clients.roles import Begun, Operation, Unusable
 from heapwright.clients.search import Search
 from heapwright.clients.verdicts import Verdicts
+from heapwright.engines.bounded.frontier import MET, NEW, NEW_HERE
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.program import Function, Program
@@ -21,11 +22,14 @@ from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import GaveUp, Result
 
-#: The steps of a search for each operation, the rounds, and the calls without news that end a round.
-_SHORT_SEARCH = (15_000, 5, 3)
-_LONG_SEARCH = (60_000, 12, 8)
+#: The steps of a search for each operation, its rounds, the calls without news that end a round, the least
+#: urgent goal that it pursues, and the steps that those goals may take for each command of the operations.
+_SHORT_SEARCH = (30_000, 5, 3, NEW, 100)
+_LONG_SEARCH = (100_000, 8, 6, MET + 4, 3000)
+_SEARCH_UNDER_GUESS = (40_000, 3, 10, NEW_HERE, 50)
 #: The steps of one run of the proof, at first and then for those that need more.
 _PROOF_STEPS = (20_000, 100_000, 500_000)
+_LEAST_CODE = 1000
 _REFINEMENTS = 3
 #: The part of the time that is kept for the findings.
 _FOR_REPORTS = 0.05
@@ -50,6 +54,7 @@ def check_library(
     check = _Check(library, specification, functions, options, share)
     with suppress(OutOfTime):
         check.settle()
+    check.evidence.reconcile()
     return Verdicts(library, check.evidence, options).result(functions)
 
 
@@ -71,7 +76,9 @@ class _Check:
             except Unusable as cause:
                 library.operations.remove(operation)
                 library.unusable[operation.function] = str(cause)
-        self._operations = sorted(library.operations, key=self._rank)
+        self._searched = sorted(library.operations, key=self._rank)
+        self._operations = [operation for operation in self._searched if not operation.obstacle]
+        library.unusable |= {each.function: each.obstacle for each in self._searched if each.obstacle}
         self._own = [operation for operation in self._operations if operation.function in functions]
         self._search = Search(library, budget.share(UNLIMITED))
         self._stated = {operation: operation.requires for operation in self._operations}
@@ -110,25 +117,29 @@ class _Check:
         return share
 
     def settle(self) -> None:
-        self._look(self._operations, _SHORT_SEARCH, 0.15)
+        self._look(self._searched, _SHORT_SEARCH, 0.15)
         self._guess(0.1)
         if self._options.engine != "bounded":
-            self._prove(0.85)
+            self._prove(0.7)
         known = (set(self._search.blame.breakers), dict(self._guesses))
-        self._look([each for each in self._operations if self.evidence.is_doubtful(each)], _LONG_SEARCH, 0.5)
+        self._look([each for each in self._searched if self.evidence.is_doubtful(each)], _LONG_SEARCH, 0.7)
         self._guess(0.3)
         if self._options.engine != "bounded" and known != (self._search.blame.breakers, self._guesses):
             self._prove(0.8)
 
     # The search
 
-    def _look(self, operations: list[Operation], effort: tuple[int, int, int], part: float) -> None:
-        steps, rounds, tries = effort
-        budget = self._search.stage.budget
-        budget.steps, budget.deadline = steps * (len(operations) + 4), self._share(part).deadline
+    def _look(self, operations: list[Operation], effort: tuple[int, int, int, int, int], part: float) -> None:
+        (steps, rounds, tries, urgency, directed), search = effort, self._search
+        functions = {function for each in operations for function in self._library.functions_of(each)}
+        directed *= sum(len(function.code) for function in functions) + _LEAST_CODE
+        budget = search.stage.budget
+        budget.steps, budget.deadline = steps * (len(operations) + 4) + directed, self._share(part).deadline
         with suppress(OutOfSteps, OutOfTime):
             for _ in range(rounds if operations else 0):
-                self._search.round(operations, tries)
+                search.round(operations, tries)
+                search.explore(operations, urgency, directed // rounds)
+        search.blame.review()
 
     def _guess(self, part: float) -> None:
         """Each guess is searched under, and a fault that remains makes for a better one."""
@@ -146,7 +157,7 @@ class _Check:
                     self._require(operation, found[0] if found else None)
                     changed += [operation] * bool(found)
             if changed and share.seconds_left():
-                self._look(changed, (20_000, 3, 10), part / _REFINEMENTS)
+                self._look(changed, _SEARCH_UNDER_GUESS, part / _REFINEMENTS)
 
     def _require(self, operation: Operation, guess: Precondition | None) -> None:
         operation.requires = self._stated[operation] + (guess.terms if guess else [])

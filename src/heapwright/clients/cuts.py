@@ -12,7 +12,7 @@ from collections.abc import Callable
 from heapwright.clients.habits import Habits
 from heapwright.clients.interface import is_bytes
 from heapwright.clients.normal_form import NormalForm
-from heapwright.clients.usage import Does, Origin, Slot
+from heapwright.clients.usage import Does, field_of
 from heapwright.engines.sl.library import ANY_TEXT, LibraryAnalysis
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.strings import facts_of
@@ -162,12 +162,12 @@ class Cutter:
             block.cells[place[1]] = optional if place in self._nullable else sure
 
     def _is_string(self, struct: Type, field: Field) -> bool:
-        does = self._habits.field(Origin(Slot(struct, field.offset))).does
+        does = self._habits.field(field_of(struct, field.offset)).does
         is_read = field.type.target is not NOTHING or Does.READS in does
         return is_read and is_bytes(field.type) and not self._is_array(struct, field)
 
     def _is_array(self, struct: Type, field: Field) -> bool:
-        use = self._habits.field(Origin(Slot(struct, field.offset)))
+        use = self._habits.field(field_of(struct, field.offset))
         return field.type.kind == POINTER and Does.INDEXES in use.does and bool(use.extents)
 
 

@@ -22,6 +22,7 @@ class Judgement(NamedTuple):
     requires: Precondition | None
     relies_on: tuple[str, ...]  #: the functions that are not proved, and may change what it works on
     missing: list[Operation]  #: those of them of whose results some were left out
+    unclosed: list[Operation]  #: those that may lead out of the invariant in any way
     doubts: dict[Place, Doubt]
     reason: str  #: why it is not proved, if that is more than its open checks
     is_hollow: bool  #: no client reaches it, or none with all its objects
@@ -69,9 +70,7 @@ class Evidence:
 
     def is_doubtful(self, operation: Operation) -> bool:
         """Whether a longer search may still find a fault."""
-        return not self.is_settled(operation) or (
-            self.is_proved(operation) and bool(self.judgements[operation].missing)
-        )
+        return not self.is_proved(operation) or bool(self.judgements[operation].missing)
 
     def is_settled(self, operation: Operation) -> bool:
         return self.is_refuted(operation) or self.is_proved(operation)
@@ -110,6 +109,7 @@ class Evidence:
                 for each, found in near.items()
                 if found.obstacle or not found.is_closed or (takes_handle and not found.has_all_handles)
             ]
+            unclosed = missing
             missing = [
                 each for each in missing if each not in proof.left_out or not proof.left_out[each].is_suspect
             ]
@@ -127,7 +127,7 @@ class Evidence:
                 reason = proof.left_out[operation].reason if operation in proof.left_out else _NOT_IN_TIME
             trusted = tuple(sorted(unproved))
             new = Judgement(
-                verdict, proof, required.get(operation), trusted, missing, doubts, reason, is_hollow
+                verdict, proof, required.get(operation), trusted, missing, unclosed, doubts, reason, is_hollow
             )
             old = self.judgements.get(operation)
             earlier = self._all[operation] = [
@@ -141,6 +141,18 @@ class Evidence:
             earlier.append(new)
             standing = [each for each in earlier if not any(_overrules(other, each) for other in earlier)]
             self.judgements[operation] = min(reversed(standing or earlier), key=_rank)
+
+    def reconcile(self) -> None:
+        """A function that one proof trusts to keep its invariant is not proved by keeping another one."""
+        for operation, judgement in list(self.judgements.items()):
+            proofs = {each.proof for each in self._all[operation] if each.is_proof}
+            for trusted in judgement.unclosed if judgement.is_proof and not judgement.proof.cuts else []:
+                own = self.judgements.get(trusted)
+                if own is not None and own.is_proof and own.proof not in proofs:
+                    reason = (
+                        f"no invariant was found that it keeps, and on which `{operation.name}` is proved"
+                    )
+                    self.judgements[trusted] = own._replace(reason=reason)
 
     def _gaps(
         self,

@@ -12,9 +12,9 @@ from heapwright.clients.usage import (
     Does,
     Extent,
     Origin,
-    Slot,
     Summary,
     Use,
+    field_of,
     merged,
 )
 from heapwright.forms.commands import Calculate, Call
@@ -88,8 +88,8 @@ class Habits:
     def may_measure(self, struct: Type, count: Field, array: Field) -> bool:
         """Whether the number limits an index into the array, or sizes an allocation."""
         number, use = (
-            Origin(Slot(struct, count.offset), (), True),
-            self.field(Origin(Slot(struct, array.offset))),
+            field_of(struct, count.offset, True),
+            self.field(field_of(struct, array.offset)),
         )
         is_size = Does.SIZES in self.field(number).does or any(number in each.numbers for each in use.extents)
         return Does.INDEXES in use.does and is_size
@@ -102,7 +102,7 @@ class Habits:
             field.type.target.size < 2
             and field.type.target.kind != FUNCTION
             and not each.reaches_itself()
-            and Does.INDEXES in self.field(Origin(Slot(each, field.offset))).does
+            and Does.INDEXES in self.field(field_of(each, field.offset)).does
             for each, field in pointers
             if field.type.target is not None
         )

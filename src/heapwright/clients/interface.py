@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from heapwright.clients.habits import Habits
 from heapwright.clients.provenance import FRESH
-from heapwright.clients.roles import Group
-from heapwright.clients.usage import ACCESSES, Does, Origin, Slot, Use, mask_of
+from heapwright.clients.roles import Group, Stream, Unusable
+from heapwright.clients.usage import ACCESSES, Does, Origin, Summary, Use, field_of, mask_of
 from heapwright.forms.commands import Store
-from heapwright.forms.expressions import Global, Register
+from heapwright.forms.expressions import FunctionAddress, Global, Register
 from heapwright.forms.flow import call_graph, changeable_globals, components, expressions_of, with_operands
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import FUNCTION, POINTER, STRUCT, UNION, VOID, Field, Type
+from heapwright.forms.types import FUNCTION, NOTHING, POINTER, STRUCT, UNION, VOID, Field, Type
+from heapwright.semantics.intrinsics import STANDARD_STREAMS
+
+STREAM = "struct _IO_FILE"
+#: The models by which any file is read.
+_READING = ("__is_vague", "read")
 
 
 def struct_at(type: Type | None) -> Type | None:
     target = type.target if type is not None and type.kind == POINTER else None
-    return target if target is not None and target.kind in (STRUCT, UNION) else None
+    is_struct = target is not None and target.kind in (STRUCT, UNION) and target.name != STREAM
+    return target if is_struct else None
 
 
 def is_callback(type: Type) -> bool:
@@ -35,6 +43,14 @@ def mask_of_fields(fields: list[Field]) -> int:
     return mask
 
 
+def freed_fields(summary: Summary, origin: Origin) -> set[int]:
+    """The offsets of the pointers in this argument that the function may free."""
+    inner = (
+        each for each, use in summary.uses.items() if Does.FREES in use.does and each.root == origin.root
+    )
+    return {each.path[-1] for each in inner if each.path and each.path[:-1] == origin.path}
+
+
 def links_of(struct: Type) -> list[Field]:
     """The pointers by which it may reach another of its type."""
     pointers = [field for field in struct.scalars() if field.type.kind == POINTER]
@@ -43,6 +59,11 @@ def links_of(struct: Type) -> list[Field]:
 
 def parts_of(objects: set[Type]) -> list[Type]:
     """The structs that objects consist of."""
+    return _parts(frozenset(objects))
+
+
+@lru_cache(maxsize=256)
+def _parts(objects: frozenset[Type]) -> list[Type]:
     found = list(objects)
     for type in found:
         inner = [] if type.kind == FUNCTION else [*(field.type for field in type.fields), type.target]
@@ -91,11 +112,28 @@ class Interface:
         self.zeroed = {struct for struct in self._structs(self.functions) - known if self._is_filled(struct)}
         self.objects = known | self.zeroed
         self.objects |= {node for node in self._structs(self.functions) if self._is_node(node)}
+        self._freed: dict[Type, list[set[int]]] = {}  # the fields that each function frees
         self._tables = _tables(program)
         #: The globals whose addresses others begin with.
         self.tabled = {each for found in self._tables.values() for each in found if not each.is_constant}
         self.mentioned = self._mentioned()
         self.groups = self._groups()
+        self.file_readers = self._file_readers()
+
+    def _file_readers(self) -> set[str]:
+        graph, functions = call_graph(self.program), self.program.functions
+        found = {name for name in _READING if name in functions and functions[name].is_model}
+        for names in components(graph) if found else []:
+            found.update(names if any(not found.isdisjoint(graph[name]) for name in names) else [])
+        return found
+
+    def stream(self, type: Type) -> Stream:
+        functions, variables = self.program.functions.values(), self.program.globals
+        opener = next((each for each in functions if each.is_model and each.name == "fopen"), None)
+        if opener is None:
+            raise Unusable("no client is built for a stream, as `fopen` is not the C library's")
+        standard = next((each for each in variables if each.name == STANDARD_STREAMS), None)
+        return Stream(type, FunctionAddress(opener.name, NOTHING), standard)
 
     def _parameters(self, function: Function) -> list[tuple[Register, Use]]:
         summary = self.habits.summary(function)
@@ -208,7 +246,7 @@ class Interface:
         )
 
     def _is_followed(self, struct: Type, field: Field) -> bool:
-        use = self.habits.field(Origin(Slot(struct, field.offset)))
+        use = self.habits.field(field_of(struct, field.offset))
         does = use.does | self.habits.later(use).does
         return bool(does & (ACCESSES | Does.FREES)) or struct_at(field.type) is not None
 
@@ -242,11 +280,11 @@ class Interface:
         return bool({*self._made(function), *self._outputs(function), *begun} - {struct})
 
     def _is_freed(self, struct: Type, field: Field) -> bool:
-        return Does.FREES in self.habits.field(Origin(Slot(struct, field.offset))).does
+        return Does.FREES in self.habits.field(field_of(struct, field.offset)).does
 
     def _is_filled(self, struct: Type) -> bool:
         owned = [field for field in struct.scalars() if field.type.kind == POINTER]
-        slots = {Origin(Slot(struct, field.offset)) for field in owned}
+        slots = {field_of(struct, field.offset) for field in owned}
         is_given_memory = not slots.isdisjoint(self.habits.downstream(self.habits.field(FRESH)))
         parameters = (each for function in self.functions for each in self._parameters(function))
         is_read = any(struct_at(p.type) is struct and self._is_read(use) for p, use in parameters)
@@ -254,6 +292,18 @@ class Interface:
 
     def _is_node(self, struct: Type) -> bool:
         return struct.reaches(struct) and any(other.reaches(struct) for other in self.objects)
+
+    def may_end(self, struct: Type, freed: set[int]) -> bool:
+        """Whether a function that frees these fields frees all that any does, and leaves nothing to do."""
+        if struct not in self._freed:
+            places = (
+                (f, n) for f in self.functions for n, p in enumerate(f.parameters) if p.type.target is struct
+            )
+            self._freed[struct] = [freed_fields(self.habits.summary(f), Origin(n)) for f, n in places]
+        is_clients = struct in self.beginners.values() or struct not in self.allocated
+        return (is_clients or not self.is_ever_freed(struct)) and not any(
+            freed < each for each in self._freed[struct]
+        )
 
     def is_ever_freed(self, struct: Type) -> bool:
         return any(

@@ -6,14 +6,15 @@ from itertools import chain
 
 from heapwright.clients.callbacks import CLIENT, Callbacks
 from heapwright.clients.calls import HAND_BACK
-from heapwright.clients.interface import Interface
+from heapwright.clients.interface import Interface, parts_of
 from heapwright.clients.operations import Operations
-from heapwright.clients.roles import Held, Operation
+from heapwright.clients.roles import GIVEN_UP, KEPT, Held, Operation
 from heapwright.forms.commands import Allocate, Branch, Call, Command, Return, Unmodelled
 from heapwright.forms.expressions import Constant, FunctionAddress
 from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import NOTHING, POINTER, Type
+from heapwright.result import Position
 
 _SMALL = 100  # commands
 
@@ -29,6 +30,7 @@ class Library:
         self.pointer_type = Type(POINTER, "void *", program.pointer_size, False, NOTHING)
         self._calls = call_graph(program, False)
         self._reached: dict[Operation, list[Function]] = {}
+        self._places: dict[Position, Function] = {}
         self._bystanders: dict[Type, Held] = {}
         self.idle = Function("<idle client>", CLIENT, NOTHING)  #: it hands back at once
         self.idle.code = [Call(None, FunctionAddress(HAND_BACK, NOTHING), []), Return(None)]
@@ -60,6 +62,12 @@ class Library:
             ]
         return self._reached[operation]
 
+    def passes(self, operation: Operation, place: Position) -> bool:
+        """Whether its code has a command there."""
+        if not self._places:
+            self._places = {each.position: f for f in self.program.functions.values() for each in f.code}
+        return self._places.get(place) in self.functions_of(operation)
+
     def is_opaque(self, operation: Operation) -> bool:
         """Whether it reaches code that is not known, which may change anything that it is given."""
         functions = self.functions_of(operation)
@@ -89,9 +97,7 @@ class Library:
         """Whether the one may build or change what the other is given."""
         built = [role.content for role in builder.held()] + builder.made()
         given = [role.content for role in operation.held()]
-        is_related = any(
-            one is other or one.reaches(other) or other.reaches(one) for one in built for other in given
-        )
+        is_related = not set(parts_of(set(built))).union(built).isdisjoint([*parts_of(set(given)), *given])
         changed = self.interface.habits.summary(builder.function).changes
         changed = changed | self.interface.tabled.intersection(chain(*builder.groups))
         return is_related or any(variable in changed for group in operation.groups for variable in group)
@@ -100,5 +106,5 @@ class Library:
         return (
             isinstance(allocation, Allocate)
             and allocation.target is not None
-            and allocation.target.name == "argument"
+            and allocation.target.name in (KEPT, GIVEN_UP)
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from heapwright.clients.interface import parts_of
 from heapwright.clients.library import Library
 from heapwright.clients.roles import Text
-from heapwright.clients.usage import Does, Origin, Slot
+from heapwright.clients.usage import Does, field_of
 from heapwright.engines.sl.precision import Precision, for_arrays
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.types import ARRAY, NOTHING, Type
@@ -53,7 +53,7 @@ def _has_array(library: Library, struct: Type) -> bool:
             and field.type.size > _FEW_ELEMENTS * element.size
         ):
             return True
-        use = library.interface.habits.field(Origin(Slot(struct, field.offset)))
+        use = library.interface.habits.field(field_of(struct, field.offset))
         if Does.INDEXES in use.does and (use.extents or (element is not None and element.size > 1)):
             return True
     return False

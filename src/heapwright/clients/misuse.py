@@ -3,25 +3,36 @@
 from __future__ import annotations
 
 from heapwright.clients.library import Library
-from heapwright.clients.roles import Begun, Buffer, Held, Number, Operation, Record, Text
-from heapwright.clients.worlds import Attempt, Stage, Step, Variable, World
+from heapwright.clients.ownership import reach
+from heapwright.clients.roles import Begun, Buffer, Content, Held, Number, Operation, Record, Text
+from heapwright.clients.stage import Stage
+from heapwright.clients.worlds import Mishap, Step, Variable, World
 from heapwright.forms.commands import Bulk, Call, Intrinsic
 from heapwright.forms.types import POINTER
-from heapwright.semantics.access import Fault
 
 
-def is_certain(library: Library, stage: Stage, attempt: Attempt) -> bool:
+def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> bool:
     """A leak is; so is a fault after a failed allocation, and one that lies in what a string holds."""
-    world, fault = attempt.world, attempt.fault
-    assert world is not None and fault is not None
-    pairs = zip(world.history(), world.steps, strict=False)
+    fault, pairs = mishap.fault, zip(world.history(), world.steps, strict=False)
     if any(_takes_liberty(library, before, step) for before, step in pairs):
         return False
     if any(step.failing >= 0 and _may_report_otherwise(step) for step in world.steps[:-1]):
         return False
+    if fault.id == "leak" and _begins_again(library, stage, world):
+        return False
     # An assertion may be there to refuse an object that an earlier call has reported as unbuilt.
     has_failure = any(step.failing >= 0 for step in world.steps[-1 if fault.id == "assertion" else 0 :])
-    return fault.id == "leak" or has_failure or _is_in_content(library, stage, attempt, world, fault)
+    return fault.id == "leak" or has_failure or _is_in_content(library, stage, world, mishap)
+
+
+def _begins_again(library: Library, stage: Stage, world: World) -> bool:
+    """Whether the last call has dropped all that its globals owned, as one that begins them does."""
+    assert world.before is not None
+    operation, before = world.steps[-1].operation, world.before.state
+    changed = library.interface.habits.summary(operation.function).changes
+    roots = [variable.index for group in operation.groups for variable in group if variable in changed]
+    owned = reach(before, roots, stage.globals).intersection(before.live_heap())
+    return bool(owned) and owned.issubset(world.lost)
 
 
 def _may_report_otherwise(step: Step) -> bool:
@@ -64,8 +75,9 @@ def _is_misplaced(library: Library, before: World, step: Step, iterator: Variabl
     return not uses or restructures(uses[-1])
 
 
-def _is_in_content(library: Library, stage: Stage, attempt: Attempt, world: World, fault: Fault) -> bool:
+def _is_in_content(library: Library, stage: Stage, world: World, mishap: Mishap) -> bool:
     """Whether the call gets through with other bytes in its strings, and had room for what it writes."""
+    fault, place, _ = mishap
     step, block = world.steps[-1], world.state.blocks.get(fault.block)
     is_clients = block is not None and library.is_clients(block.origin)
     if fault.id == "assertion" or world.before is None or (is_clients and "writes" in fault.message):
@@ -78,14 +90,17 @@ def _is_in_content(library: Library, stage: Stage, attempt: Attempt, world: Worl
     for role, content in step.arguments.items():
         if isinstance(role, Text) and not _may_walk(library, step.operation):
             continue  # It may be meant as a buffer of a fixed size.
-        if isinstance(role, Text | Buffer) and isinstance(content, bytes):
+        if isinstance(role, Text | Buffer | Content) and isinstance(content, bytes):
             others = [byte * len(content) for byte in (b"a", b"1", b" ")]
-            others += [b"a", b"1"] if isinstance(role, Text) and not has_choices else []
+            others += [b"a", b"1"] if not isinstance(role, Buffer) and not has_choices else []
             for other in [each for each in others if each != content]:
                 again = stage.attempt(world.before, Step(step.operation, step.arguments | {role: other}))
-                if again.world is not None and again.fault is None and again.replay is not None:
-                    has_passed = any(command.position == attempt.place for command in again.replay.reached)
-                    if has_passed or is_clients or not step.operation.held():
+                if again.replay and again.world and all(each.key != mishap.key for each in again.mishaps):
+                    has_passed = any(command.position == place for command in again.replay.reached)
+                    is_elsewhere = all(each.place != place for each in again.mishaps)
+                    if (has_passed and is_elsewhere) or (
+                        again.onward and (is_clients or not step.operation.held())
+                    ):
                         return True
     return False
 

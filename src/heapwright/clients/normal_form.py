@@ -8,7 +8,7 @@ from __future__ import annotations
 from functools import reduce
 
 from heapwright.clients.interface import Interface
-from heapwright.clients.usage import Does, Origin, Slot
+from heapwright.clients.usage import Does, field_of
 from heapwright.engines.sl.library import LibraryAnalysis
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rows import has_rows, rows_of
@@ -53,7 +53,7 @@ class NormalForm:
                 (
                     field,
                     key_of(field.offset, field.type),
-                    self._habits.varies(Origin(Slot(struct, field.offset), (), True)),
+                    self._habits.varies(field_of(struct, field.offset, True)),
                 )
                 for field in found
                 if not field.is_bit_field
@@ -110,7 +110,7 @@ class NormalForm:
                 self._loosen_array(state, value.block, field.type.target, self._is_indexed(struct, field))
 
     def _is_indexed(self, struct: Type, field: Field) -> bool:
-        return Does.INDEXES in self._habits.field(Origin(Slot(struct, field.offset))).does
+        return Does.INDEXES in self._habits.field(field_of(struct, field.offset)).does
 
     def _loosen_array(self, state: State, number: int, element: Type, is_indexed: bool) -> None:
         """Its size may be any. Of an array of numbers, only the size is kept."""

@@ -16,9 +16,8 @@ from heapwright.clients.roles import (
 )
 from heapwright.clients.usage import (
     Does,
-    Origin,
-    Slot,
     Use,
+    field_of,
     mask_of,
 )
 from heapwright.forms.commands import Bulk, Command, Load, Return, Store
@@ -89,7 +88,7 @@ class Operations:
                 step.result, value = node, step.function.register("", field.type)
                 _finish(step, Load(value, step.function.parameters[0], field.offset, field.type), value)
             elif is_callback(field.type) and self._is_left_to_clients(content, field):
-                origin = Origin(Slot(content, field.offset))
+                origin = field_of(content, field.offset)
                 role = self.callbacks.role(field.type, origin, interface.habits.field(origin), Use())
                 step = self._step(f"{place} = {{1}}", NOTHING, [Held(pointer, content), role])
                 step.writes, (holder, value) = True, step.function.parameters
@@ -138,7 +137,7 @@ class Operations:
 
     def _is_left_to_clients(self, content: Type, field: Field) -> bool:
         """The library calls it, but stores nothing there."""
-        slot = Origin(Slot(content, field.offset))
+        slot = field_of(content, field.offset)
         return Does.CALLS in self.interface.habits.field(slot).does and not self.interface.habits.is_set(slot)
 
     def _step(self, pattern: str, result: Type, roles: list[Role]) -> Operation:

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.clients.roles import Group, Held
+from heapwright.clients.roles import KEPT, Group, Held
 from heapwright.engines.sl.garbage import targets
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.forms.commands import HEAP
@@ -76,6 +76,10 @@ class _Item:
 
 def is_live(block: Block) -> bool:
     return isinstance(block, PredicateInstance) or block.alive
+
+
+def _is_borrowed(block: Block) -> bool:
+    return block.origin is not None and block.origin.target is not None and block.origin.target.name == KEPT
 
 
 def reach(state: State, roots: list[int], globals: int) -> set[int]:
@@ -151,7 +155,9 @@ class _Settlement:
         if item.value is None:
             return True
         owned = [blocks[number] for number in item.reach - {item.value.block}]
-        is_empty = not any(is_live(block) and block.storage == HEAP for block in owned)
+        is_empty = not any(
+            is_live(block) and block.storage == HEAP and not _is_borrowed(block) for block in owned
+        )
         is_ended = role is not None and role.is_ended and is_empty and not all(map(is_live, owned))
         if role is not None and (is_ended or not is_live(blocks[item.value.block])):
             self.outcome.freed.append(role)

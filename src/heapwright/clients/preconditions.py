@@ -9,7 +9,7 @@ from typing import NamedTuple
 from heapwright.clients.library import Library
 from heapwright.clients.roles import Held, Operation, Record, Role, members
 from heapwright.clients.search import GoodCall
-from heapwright.clients.usage import BOUNDS, Does, Origin, Slot, Summary, mask_of
+from heapwright.clients.usage import BOUNDS, Does, Origin, Summary, field_of, mask_of
 from heapwright.clients.worlds import Step, Variable, World, read
 from heapwright.forms import logic
 from heapwright.forms.expressions import compute
@@ -138,7 +138,7 @@ def _quantities(library: Library, operation: Operation) -> list[Quantity]:
 def _does(library: Library, summary: Summary, parameter: int, path: list[Field], owner: Type | None) -> Does:
     own = summary.use(parameter, *(field.offset for field in path), is_number=True)
     habits = library.interface.habits
-    return own.does | habits.field(Origin(Slot(owner, path[-1].offset), (), True)).does if path else own.does
+    return own.does | habits.field(field_of(owner, path[-1].offset, True)).does if owner else own.does
 
 
 def _lengths(operation: Operation) -> list[int]:

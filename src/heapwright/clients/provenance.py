@@ -19,6 +19,7 @@ from heapwright.clients.usage import (
     Summary,
     Use,
     Value,
+    field_of,
     mask_of,
 )
 from heapwright.forms import commands
@@ -116,6 +117,16 @@ def _numbers(value: Value) -> Value:
 
 def _constant(value: Expression | None) -> int | None:
     return value.value if isinstance(value, Constant) else None
+
+
+def _sets_bits(load: Access, store: Command) -> bool:
+    """Whether the load only keeps the neighbours of a bit-field that is assigned."""
+    is_pair = isinstance(store, commands.Store) and (store.address, store.offset) == (
+        load.address,
+        load.offset,
+    )
+    fields = load.owner.fields if is_pair and load.owner is not None else []
+    return any(field.is_bit_field and field.name == load.field for field in fields)
 
 
 def _is_outside(origin: Origin) -> bool:
@@ -342,11 +353,13 @@ class Provenance:
     def _accessed(self, command: Access) -> Value:
         address = self._moved(self._value(command.address), command.offset)
         is_load = isinstance(command, commands.Load)
+        if is_load and _sets_bits(command, self._flow.code[command.next]):
+            return _NONE
         self._touch(address, command.type.size, Does.READS if is_load else Does.WRITES)
         self._note(_pointers(address), Does.TRUSTS)
         slots = []
         if command.owner is not None:
-            slots.append(Origin(Slot(command.owner, command.offset), (), command.type.kind != POINTER))
+            slots.append(field_of(command.owner, command.offset, command.type.kind != POINTER))
             for origin, _ in _pointers(address):
                 self._use(origin).structs.add(command.owner)
         if not isinstance(command, commands.Store):
@@ -450,6 +463,8 @@ class Provenance:
             if operation != "fill":
                 self._range(values[1], command.arguments[2], Does.READS)
             self._range(values[0], command.arguments[2], Does.WRITES)
+        elif operation == "format_write":
+            self._range(values[2], command.arguments[3], Does.WRITES)
         elif operation in ("extent", "replace"):
             self._free(values[0])
             return frozenset({(FRESH, 0)}) if operation == "replace" else _NONE

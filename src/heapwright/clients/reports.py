@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from heapwright.analysis.open_checks import Place
 from heapwright.budget import Budget
 from heapwright.clients.blame import ClientFault
 from heapwright.clients.c_text import ClientText
 from heapwright.clients.callbacks import ANSWER
 from heapwright.clients.library import Library
-from heapwright.clients.worlds import script
+from heapwright.clients.scripts import script
 from heapwright.forms.program import Program
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Step
@@ -16,6 +18,9 @@ from heapwright.semantics.counterexample import Confirmer, Counterexample
 
 _LONGEST_RUN = 2_000_000
 _SECONDS = 2.0
+_MOST_LEAKS = 4
+#: Of a long client, the calls at each end that a trace shows.
+_SHOWN_CALLS = 4
 
 
 class Report:
@@ -28,20 +33,38 @@ class Report:
         options: Options,
     ) -> None:
         self._library, self._fault, self._program, self._options = library, fault, program, options
+        self.name = fault.operation.name  #: of the function that is to blame
         self._text = ClientText(library, fault.world.steps)
         self.finding = self._told(counterexample.finding)
         self._counterexample = counterexample._replace(finding=self.finding)
 
     @staticmethod
-    def of(library: Library, fault: ClientFault, options: Options) -> Report | None:
-        program = script(library, fault.world.steps)
-        confirmer = Confirmer(program, Budget(_SECONDS))
+    def of(library: Library, fault: ClientFault, options: Options) -> list[Report]:
+        """A call that loses blocks at several places has several."""
+        program, is_leak = script(library, fault.world.steps), fault.fault.id == "leak"
+        program.checks = program.checks._replace(leaks=is_leak)
+        confirmer, reports = Confirmer(program, Budget(_SECONDS)), list[Report]()
         confirmer.draws = options.pictures
-        try:
-            counterexample = confirmer.replayed(fault.world.witness(), _LONGEST_RUN)
-        except GaveUp:
-            return None
-        return None if counterexample is None else Report(library, fault, program, counterexample, options)
+        witness = fault.world.witness()._replace(
+            passes_null=is_leak or fault.fault.message not in fault.world.lapses
+        )
+        with suppress(GaveUp):
+            for passed in range(_MOST_LEAKS if is_leak else 1):
+                found = confirmer.replayed(witness._replace(passed_leaks=passed), _LONGEST_RUN)
+                if found is None or (passed and found.finding.id != "leak"):
+                    break
+                reports.append(Report(library, fault, program, found, options))
+        return reports
+
+    @property
+    def cause(self) -> object:
+        """Equal for the reports of one fault, whichever client meets it."""
+        fault = self._fault
+        return (fault.operation, fault.broken) if fault.is_indirect else self.finding[:2]
+
+    @property
+    def length(self) -> tuple[int, int]:
+        return len(self._fault.world.steps), len(self.finding.trace)
 
     def _told(self, finding: Finding) -> Finding:
         """The trace has each call of the client, and all that the last one did."""
@@ -51,8 +74,12 @@ class Report:
         inside = [step for step in finding.trace[self._last_call(finding, starts) :] if step.position.file]
         pictures = [step.picture for step in finding.trace if step.picture]
         calls = [
-            Step(step.operation.function.position if not step.operation.pattern else last.position, line)
-            for step, line in zip(steps, self._text.calls, strict=True)
+            Step(
+                last.position if step.operation.pattern else step.operation.function.position,
+                line,
+                is_folded=_SHOWN_CALLS <= number < len(steps) - _SHOWN_CALLS and not step.failed,
+            )
+            for number, (step, line) in enumerate(zip(steps, self._text.calls, strict=True))
         ]
         calls[-1] = calls[-1]._replace(
             picture=inside[0].picture if inside else next(reversed(pictures), None)
@@ -86,7 +113,8 @@ class Report:
 
     def _breach(self) -> str:
         fault = self._fault
-        when = "after a failed allocation, " * (fault.world.steps[fault.culprit].failing >= 0)
+        failed = fault.world.steps[fault.culprit].failed
+        when = f"after a failed {'call of ' + failed if '`' in failed else 'allocation'}, " * bool(failed)
         what = f"breaks the invariant: {fault.broken}" if fault.broken else "leaves an object broken"
         return (
             f"{when}`{fault.operation.name}` {what}; `{fault.world.steps[-1].operation.name}` trips over that"

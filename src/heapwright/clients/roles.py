@@ -10,6 +10,8 @@ from heapwright.forms.logic import Term
 from heapwright.forms.program import Function
 from heapwright.forms.types import Field, Type
 
+#: The names of the registers for the blocks of a client: those that it keeps, and those that it gives up.
+KEPT, GIVEN_UP = "<kept>", "<given up>"
 #: Globals that change together, and so have one invariant.
 Group = tuple[Global, ...]
 
@@ -43,6 +45,10 @@ class Memory(Role):
     """A block of the client's. If it `is_given_up`, it comes from `malloc`, and the library may free it."""
 
     is_given_up: bool = field(default=False, kw_only=True)
+
+    @property
+    def name(self) -> str:
+        return GIVEN_UP if self.is_given_up else KEPT
 
 
 @dataclass(eq=False)
@@ -89,6 +95,26 @@ class Begun(Memory):
 
 
 @dataclass(eq=False)
+class Stream(Role):
+    """A `FILE` that is open for reading and writing."""
+
+    opener: FunctionAddress
+    standard: Global | None  #: the array of the standard streams, if the library knows of them
+
+
+@dataclass(eq=False)
+class Rest(Role):
+    """Variable arguments, or a `va_list` of them. A client's format fits them, and it passes no others."""
+
+    is_list: bool
+
+
+@dataclass(eq=False)
+class Content(Role):
+    """No argument, but the bytes of each file that the call is the first to read."""
+
+
+@dataclass(eq=False)
 class Held(Role):
     """An object of the library, in any state that clients can build."""
 
@@ -116,10 +142,16 @@ class Operation:
         self.restructures = False  #: it writes more than plain numbers, so that iterators go stale
         self.groups: list[Group] = []  #: that it mentions
         self.requires: list[Term] = []
+        self.content: Content | None = None  #: if it reads files
+        self.obstacle = ""  #: why its roles cover only some clients, so that it is searched but not proved
         self.pattern = ""  #: as C, with `{0}` for the first argument, if it is no call
         #: What it returns when it has built all that it should, and when it has not.
         self.successes: set[int] = set()
         self.failures: set[int] = set()
+        self._all = list(roles)
+        for role in self._all:
+            self._all += [inner for _, inner in role.fields] if isinstance(role, Record) else []
+        self._held = [role for role in self._all if isinstance(role, Held)]
 
     def __repr__(self) -> str:
         return self.name
@@ -137,13 +169,14 @@ class Operation:
         return [type for type in (*found, *(field.type.target for field in outputs), self.result) if type]
 
     def all_roles(self) -> list[Role]:
-        found = list(self.roles)
-        for role in found:
-            found += [inner for _, inner in role.fields] if isinstance(role, Record) else []
-        return found
+        return self._all if self.content is None else [*self._all, self.content]
 
     def held(self) -> list[Held]:
-        return [role for role in self.all_roles() if isinstance(role, Held)]
+        return self._held
+
+    def plain(self) -> list[Role]:
+        """All but the objects."""
+        return [role for role in self.all_roles() if not isinstance(role, Held)]
 
     def numbers(self) -> dict[Origin, Number]:
         return {role.origin: role for role in self.all_roles() if isinstance(role, Number)}

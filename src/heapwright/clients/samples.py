@@ -6,8 +6,9 @@ import struct
 from random import Random
 
 from heapwright.clients.library import Library
-from heapwright.clients.roles import Buffer, Number, Operation, Payload, Role, Text, Texts
-from heapwright.clients.worlds import Argument
+from heapwright.clients.roles import Buffer, Content, Number, Operation, Payload, Role, Text, Texts
+from heapwright.clients.usage import Does, Origin
+from heapwright.clients.worlds import Argument, Step
 from heapwright.forms.commands import LONGEST_INPUT, Branch, Call
 from heapwright.forms.expressions import COMPARISONS, Binary, Constant, Global
 from heapwright.forms.flow import expressions_of
@@ -38,7 +39,7 @@ class Samples:
                         elif isinstance(part, Binary) and part.operator in COMPARISONS:
                             sides = (part.left, part.right)
                             numbers.update(side.value for side in sides if isinstance(side, Constant))
-                        elif isinstance(part, Global) and part.text and len(part.text) < 12:
+                        elif isinstance(part, Global) and part.text and len(part.text) < 9:
                             words.add(part.text.rstrip(b"\0"))
             words.update(bytes([number]) for number in numbers if 9 <= number < 256)
             self._constants[operation] = (sorted(numbers), sorted(words))
@@ -55,13 +56,37 @@ class Samples:
             return PAYLOADS + 16 * random.randrange(random.choice((3, 8, 64)))
         if isinstance(role, Texts):
             return tuple(self._text(operation, b"") for _ in range(random.randrange(4)))
-        if isinstance(role, Text | Buffer):
+        if isinstance(role, Text | Buffer | Content):
             text = self._text(operation, old if isinstance(old, bytes) else b"")
             is_numbers = (
                 isinstance(role, Buffer) and role.type.target is not None and role.type.target.size > 1
             )
             return bytes(byte & 3 for byte in text) if is_numbers else text
         return True
+
+    def numbered(self, step: Step, number: int) -> Step:
+        """With keys that are its own in a row of such steps."""
+        arguments = step.arguments.copy()
+        for role, old in step.arguments.items():
+            if isinstance(role, Payload):
+                arguments[role] = PAYLOADS + 16 * number
+            elif isinstance(role, Text) and isinstance(old, bytes):
+                arguments[role] = old.rstrip(b"0123456789") + b"%d" % number
+            elif isinstance(role, Buffer) and isinstance(old, bytes) and old:
+                arguments[role] = (bytes([number & 255, number >> 8]) + old[2:])[: len(old)]
+            elif (
+                isinstance(role, Number)
+                and role.type.kind != FLOAT
+                and role.origin not in self._sizes(step.operation)
+            ):
+                arguments[role] = min(max(number, role.low), role.high)
+        return Step(step.operation, arguments)
+
+    def _sizes(self, operation: Operation) -> set[Origin]:
+        """The numbers that are no keys, since they size or index something."""
+        uses = self._library.interface.habits.summary(operation.function).uses
+        sizing = Does.SIZES | Does.INDEXES
+        return {origin for origin in operation.numbers() if origin in uses and uses[origin].does & sizing}
 
     def _number(self, operation: Operation, role: Number, sizes: list[int]) -> int:
         random, type = self._random, role.type

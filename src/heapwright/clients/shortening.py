@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from heapwright.clients.roles import Number, Role, Text
-from heapwright.clients.worlds import Argument, Attempt, Stage, Step, World, renumbered
+from heapwright.clients.roles import Content, Number, Role, Text
+from heapwright.clients.stage import Stage
+from heapwright.clients.worlds import Argument, Attempt, Mishap, Step, World, renumbered
 
-_MOST_CALLS = 1000
 _SHORT_TEXT = 12
 
 
 class Shortening:
-    def __init__(self, stage: Stage, attempt: Attempt) -> None:
-        self._stage, self.attempt, self._calls = stage, attempt, 0
+    def __init__(self, stage: Stage, world: World, mishap: Mishap, steps: int) -> None:
+        self._stage, self.world, self.mishap = stage, world, mishap
+        self._last_step = stage.budget.steps - steps
         for number in reversed(range(len(self._steps))):
             if self._steps[number].failing >= 0:
                 self._replace(number, number + 1, [self._steps[number]._replace(failing=-1)])
@@ -33,38 +34,33 @@ class Shortening:
                     pass
 
     @property
-    def _world(self) -> World:
-        assert self.attempt.world is not None
-        return self.attempt.world
-
-    @property
     def _steps(self) -> tuple[Step, ...]:
-        return self._world.steps
+        return self.world.steps
 
     def _replace(self, start: int, end: int, steps: list[Step | None]) -> bool:
         """None stands for a step that is left out, and so is any later one that needs it."""
         numbers = {number: number for number in range(start)}
-        attempt, rest = Attempt(self._world.history()[start]), [*steps, *self._steps[end:]]
-        self._calls += len(rest)
-        for number, step in enumerate(rest if self._calls < _MOST_CALLS else [], start):
+        attempt, rest = Attempt(self.world.history()[start]), [*steps, *self._steps[end:]]
+        is_due = self._stage.budget.steps > self._last_step
+        for number, step in enumerate(rest if is_due else [], start):
             moved = None if step is None else renumbered(step, numbers)
             if moved is None and number + 1 < start + len(rest):
                 continue
-            if moved is None or attempt.world is None or attempt.fault is not None:
+            if moved is None or attempt.onward is None:
                 return False
             numbers[number] = len(numbers)
-            attempt = self._stage.attempt(attempt.world, moved)
-        old, new = self.attempt.fault, attempt.fault
-        is_same = (
-            old is not None and new is not None and (old.id, self.attempt.place) == (new.id, attempt.place)
-        )
-        self.attempt = attempt if is_same else self.attempt
-        return is_same
+            attempt = self._stage.attempt(attempt.onward, moved)
+        same = [each for each in attempt.mishaps if each.key == self.mishap.key]
+        if same and attempt.world is not None:
+            self.world, self.mishap = attempt.world, same[0]
+        return bool(same)
 
 
 def _simpler(step: Step, role: Role) -> Iterator[Step]:
     value, options = step.arguments[role], list[Argument]()
-    if isinstance(value, bytes) and isinstance(role, Text) and role.extent is None:
+    if isinstance(value, bytes) and (
+        isinstance(role, Content) or (isinstance(role, Text) and role.extent is None)
+    ):
         cuts = [
             count for count in dict.fromkeys((len(value) // 2, len(value) // 8, 1)) if 0 < count <= len(value)
         ]

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from enum import Flag, auto
 from typing import NamedTuple
 
-from heapwright.forms.types import Type
+from heapwright.forms.types import STRUCT, UNION, Type
 
 #: Steps of a path that are no offsets: any element of an array, and what a function pointer returns.
 ELEMENT, RETURNED = -1, -2
@@ -117,6 +117,14 @@ class Summary:
     def weight(self) -> object:
         uses = {origin: use.weight() for origin, use in self.uses.items()}
         return (uses, self.result, dict(self.stores), len(self.changes), self.allocates, self.frees)
+
+
+def field_of(struct: Type, offset: int, is_number: bool = False) -> Origin:
+    """A struct inside another has the same fields as one that stands alone."""
+    for field in struct.fields if struct.kind == STRUCT else []:
+        if field.type.kind in (STRUCT, UNION) and 0 <= offset - field.offset < field.type.size:
+            return field_of(field.type, offset - field.offset, is_number)
+    return Origin(Slot(struct, offset), (), is_number)
 
 
 def mask_of(offset: int, size: int) -> int:

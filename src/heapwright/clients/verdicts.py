@@ -5,16 +5,18 @@ from __future__ import annotations
 from heapwright.analysis.open_checks import Doubt, Place
 from heapwright.clients.blame import ClientFault
 from heapwright.clients.evidence import Evidence, Judgement
+from heapwright.clients.findings import Findings
 from heapwright.clients.library import Library
 from heapwright.clients.reports import Report
 from heapwright.clients.roles import Begun, Buffer, Callback, Operation, Text
 from heapwright.forms.program import Function
 from heapwright.options import Options
-from heapwright.result import Finding, Invariant, Part, Position, Result, Stats, worst
+from heapwright.result import Invariant, Part, Position, Result, Stats, worst
 from heapwright.verify.checks import Tally
 from heapwright.verify.provers import PARTIAL_CORRECTNESS
 
-_MOST_FAULTS = 3  #: of one function
+#: Of one function: faults, and faults that may be misuse.
+_MOST_FAULTS, _MOST_MISUSES = 12, 3
 
 
 class Verdicts:
@@ -22,8 +24,7 @@ class Verdicts:
         self._library, self._evidence, self._options = library, evidence, options
         self._operations = {operation.function: operation for operation in library.operations}
         self._proved = {each.name for each in library.operations if evidence.is_proved(each)}
-        self._reports: list[Report] = []
-        self._findings: list[Finding] = []
+        self._findings = Findings()
 
     def result(self, functions: list[Function]) -> Result:
         tally = Tally(self._library.program, [function.name for function in functions])
@@ -48,7 +49,7 @@ class Verdicts:
         return Result(
             "",
             verdict,
-            tuple(dict.fromkeys(self._findings)),
+            self._findings.merged(),
             self._assumptions(proved) if proved else (),
             Stats(
                 "sl" if proofs else "bounded",
@@ -59,7 +60,7 @@ class Verdicts:
             parts,
             invariants,
             notes,
-            artefacts=self._reproducers(),
+            artefacts=self._findings.reproducers(self._options.reproducer),
         )
 
     def _part(self, function: Function, tally: Tally) -> Part:
@@ -69,13 +70,15 @@ class Verdicts:
             return tally.all_open(part._replace(reason=self._library.unusable[function]))
         judgement, faults = evidence.judgements.get(operation), evidence.faults(operation)
         certain = [fault for fault in faults if fault.is_certain or self._options.strict_api]
-        reports = self._report(certain or faults, _MOST_FAULTS if certain else 1)
+        reports = self._report(certain, _MOST_FAULTS)
+        misuses = self._report([fault for fault in faults if fault not in certain], _MOST_MISUSES)
+        misuses = [each for each in misuses if all(each.cause != other.cause for other in reports)]
         is_proved = evidence.is_proved(operation) and not certain
         requires = str(judgement.requires) if judgement and judgement.requires and is_proved else ""
         doubts: dict[Place, Doubt] = {}
-        for report in reports:
-            found = report.findings() if certain else [report.as_misuse(requires)]
-            self._findings += found
+        for report in reports + misuses[: 1 if requires else None]:
+            found = report.findings() if report in reports else [report.as_misuse(requires)]
+            self._findings.add(report, found, report in reports, bool(requires))
             doubts[report.place] = Doubt(found[-1].position, report.finding.id, report.finding.message, True)
         if judgement is not None and is_proved:
             reason = f"proved if `{requires}`" if requires else ""
@@ -91,16 +94,16 @@ class Verdicts:
                 {},
             )
         if reports:
-            part = (
-                part._replace(verdict="refuted")
-                if certain
-                else part._replace(reason="it needs a precondition, and none was proved to be enough")
-            )
+            part = part._replace(verdict="refuted")
+        elif misuses:
+            part = part._replace(reason="it needs a precondition, and none was proved to be enough")
         if judgement is None or not judgement.is_whole:
             reason = (
                 judgement.reason
                 if judgement
-                else evidence.obstacle or "no proof was reached; a larger --timeout may help"
+                else operation.obstacle
+                or evidence.obstacle
+                or "no proof was reached; a larger --timeout may help"
             )
             return tally.all_open(part._replace(reason=part.reason or reason * (part.verdict == "unknown")))
         if judgement.reason:
@@ -118,10 +121,8 @@ class Verdicts:
         """The shortest of each cause that a second run confirms."""
         reports: dict[object, Report] = {}
         for fault in sorted(faults, key=lambda fault: len(fault.world.steps)):
-            if len(reports) < most and (report := Report.of(self._library, fault, self._options)):
-                cause = (fault.broken, fault.culprit >= 0) if fault.is_indirect else report.finding.position
-                reports.setdefault(cause, report)
-        self._reports += reports.values()
+            for report in Report.of(self._library, fault, self._options) if len(reports) < most else []:
+                reports.setdefault(report.cause, report)
         return list(reports.values())
 
     def _assumptions(self, proved: list[Operation]) -> tuple[str, ...]:
@@ -173,12 +174,4 @@ class Verdicts:
         ]
         return object_invariants(
             proof.analysis, cases, Position(self._library.program.file), options.pictures
-        )
-
-    def _reproducers(self) -> tuple[tuple[str, str], ...]:
-        path = self._options.reproducer
-        stem, dot, extension = path.rpartition(".")
-        return tuple(
-            (path if number == 1 else f"{stem}-{number}{dot}{extension}", report.reproducer())
-            for number, report in enumerate(self._reports if path else [], 1)
         )

@@ -100,6 +100,7 @@ class Binary(Expression):
         self.left = left
         self.right = right
         self.compares = operator in COMPARISONS
+        self.is_order = self.compares and operator not in ("==", "!=")
 
     def operands(self) -> list[Expression]:
         return [self.left, self.right]
@@ -178,14 +179,21 @@ class Choice(Expression):
 
 def compute(operator: str, left: int, right: int) -> int:
     """The exact result of a `Binary`, before it is wrapped."""
-    if operator == "+":
+    first = ord(operator[0])  # Compiled, this is much faster than comparing strings.
+    if first == ord("+"):
         return left + right
-    if operator == "-":
+    if first == ord("="):
+        return int(left == right)
+    if first == ord("!"):
+        return int(left != right)
+    if first == ord("-"):
         return left - right
-    if operator == "*":
+    if first == ord("*"):
         return left * right
-    if operator in COMPARISONS:
-        return int(("<" if left < right else ">" if left > right else "=") in OUTCOMES[operator])
+    if first == ord("<") and operator != "<<":
+        return int(left < right or (left == right and len(operator) == 2))
+    if first == ord(">") and operator != ">>":
+        return int(left > right or (left == right and len(operator) == 2))
     if operator in ("/", "%"):
         quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
         return quotient if operator == "/" else left - quotient * right

@@ -6,6 +6,8 @@ Two states that differ only in variables that do not steer go through the same c
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from heapwright.forms.commands import Access, Assign, Call, Command, Load, Return, Store
 from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register
 from heapwright.forms.program import Function, Program
@@ -15,6 +17,7 @@ from heapwright.forms.types import INTEGER
 Variable = Register | Global | Function
 
 
+@lru_cache(maxsize=2)
 def steering(program: Program) -> set[Variable]:
     """Only a number can be left out, and a global only if its address is used for plain accesses alone."""
     sources: dict[Variable | None, list[Variable]] = {None: []}

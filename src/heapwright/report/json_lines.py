@@ -8,7 +8,7 @@ from heapwright.result import Part, Position, Result
 
 #: Keys that are present even when empty, because readers depend on them.
 _ALWAYS = frozenset(("assumptions", "findings", "trace", "engine", "states", "transitions", "seconds"))
-_PRIVATE = frozenset(("artefacts", "sources", "space", "checks", "open", "is_in_program"))
+_PRIVATE = frozenset(("artefacts", "sources", "space", "checks", "open", "is_in_program", "is_folded"))
 
 
 def render(result: Result, cached: bool = False) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 from typing import TextIO
 
 from heapwright.report.sources import Lines, root_causes
-from heapwright.result import SEVERITY, Finding, Part, Position, Result, Verdict
+from heapwright.result import SEVERITY, Finding, Part, Position, Result, Step, Verdict
 
-_LONGEST_TRACE = 24
+_SHORT_TRACE, _LONGEST_TRACE = 16, 24
 _MOST_LISTED = 20
 _RED, _GREEN, _YELLOW = "1;31", "1;32", "1;33"
 _COLOURS = {"proved": _GREEN, "explored": _GREEN, "unknown": _YELLOW, "warning": _YELLOW}
@@ -82,11 +83,24 @@ def _finding(finding: Finding, level: str, source: Lines, colour: bool) -> list[
         *_excerpt(finding.position, source),
     ]
     lines += [f"  {_plain(note)}" for note in finding.notes]
-    steps = [f"    {step.position.line or '':>4}  {_plain(step.text)}" for step in finding.trace]
-    if len(steps) > _LONGEST_TRACE + 4:
-        half = _LONGEST_TRACE // 2
-        steps[half:-half] = [f"     ...  {len(steps) - 2 * half} more steps, which --format json lists"]
-    return lines + (["  trace:", *steps] if steps else [])
+    return lines + (["  trace:", *_trace(finding.trace)] if finding.trace else [])
+
+
+def _trace(steps: tuple[Step, ...]) -> list[str]:
+    """A long one has only the steps that matter. If those are many too, it has the first and the last."""
+    shown = [index for index, step in enumerate(steps) if not step.is_folded or len(steps) <= _SHORT_TRACE]
+    if len(shown) > _LONGEST_TRACE + 4:
+        del shown[_LONGEST_TRACE // 2 : -_LONGEST_TRACE // 2]
+    lines, hint = [], ", which --format json lists"
+    for before, index in pairwise([-1, *shown, len(steps)]):
+        if index - before > 2:
+            lines.append(f"     ...  {index - before - 1} more steps{hint}")
+            before, hint = index - 1, ""
+        lines += [
+            f"    {step.position.line or '':>4}  {_plain(step.text)}"
+            for step in steps[before + 1 : index + 1]
+        ]
+    return lines
 
 
 def _open_checks(result: Result, source: Lines, colour: bool) -> list[str]:

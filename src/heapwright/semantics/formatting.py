@@ -17,7 +17,7 @@ from heapwright.forms.types import FLOAT, INT, INTEGER, POINTER, STRUCT, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
-from heapwright.semantics.memory import Pointer, State, cell_key
+from heapwright.semantics.memory import PENDING_TEXT, WRITTEN, Pointer, State, cell_key, ghost_key
 from heapwright.semantics.strings import CHAR, Strings
 
 T = TypeVar("T")
@@ -68,6 +68,21 @@ class Formatted:
         if self.machine.program.checks.is_competition:
             return GaveUp(f"a call {what}, which is undefined")
         return Fault("invalid-deref", f"{{}} {what}")
+
+    def is_clients(self) -> bool:
+        """In a proof: whether the format comes from a library's client, and all arguments are numbers."""
+        if not self.is_proof or not isinstance(self.format, Pointer) or self.format.distance() != 0:
+            return False
+        block, index = self.state.blocks[self.format.block], 0
+        is_given = block.fill == PENDING_TEXT and ghost_key(WRITTEN) not in block.cells
+        if not is_given or not isinstance(block.origin, Intrinsic) or block.origin.source != "client":
+            return False
+        while (code := self.machine.pin(self.state, self.load(self.slots, index * _SLOT_SIZE, INT))) in (
+            1,
+            2,
+        ):
+            index += 1
+        return not code
 
     def parsed(self, grammar: Callable[[str], T], unit: Type = CHAR) -> T:
         try:

@@ -134,8 +134,8 @@ class Interpreter(Intrinsics):
 
     def enter(self, state: State, function: Function, arguments: list[object]) -> None:
         registers: list[object] = [None] * len(function.registers)
-        for parameter, argument in zip(function.parameters, arguments, strict=False):
-            registers[parameter.index] = argument
+        for index in range(min(len(function.parameters), len(arguments))):
+            registers[function.parameters[index].index] = arguments[index]
         state.frames.append(Frame(self.flow(function), 0, registers))
 
     def advance(self, state: State) -> bool:
@@ -292,9 +292,7 @@ class Interpreter(Intrinsics):
         if self.compare_numbers(state, "==", size, 0):
             for address in values[: 1 if operation == "fill" else 2] if command.is_call else []:
                 if self.compare(state, "==", address, 0):
-                    raise Fault(
-                        "invalid-deref", "{} is given a null pointer, which not even a size of 0 allows"
-                    )
+                    self.null_range(state)
             return None
         if operation == "fill":
             self.fill(state, self.checked(state, values[0], 0, size, "writes"), values[1], size)
@@ -305,6 +303,9 @@ class Interpreter(Intrinsics):
             raise Fault("invalid-deref", "{} copies between ranges that overlap", source.block)
         self.copy(state, target, source, size)
         return None
+
+    def null_range(self, state: State) -> None:
+        raise Fault("invalid-deref", "{} is given a null pointer, which not even a size of 0 allows")
 
     def callee(self, state: State, command: Call) -> Function:
         address = self.evaluate(state, command.callee)

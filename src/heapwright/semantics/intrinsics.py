@@ -58,10 +58,18 @@ class Intrinsics(Strings):
         if operation in ("readable", "writable", "havoc", "string"):
             self._on_range(state, operation, values[0], self._size(state, values[1]))
             return None
+        if operation in ("jump_mark", "jump"):
+            self.jump(state, values)
+            return None
         if operation == "overlap":
             sizes = [self._size(state, values[1]), self._size(state, values[3])]
             return int(self._overlap(state, values[0], sizes[0], values[2], sizes[1]))
         return self._on_block(state, operation, values)
+
+    def jump(self, state: State, values: list[object]) -> None:
+        raise GaveUp(
+            "a jump out of a function (`setjmp` and `longjmp`) is searched for faults, but not proved"
+        )
 
     def _format(self, state: State, operation: str, values: list[object]) -> object:
         from heapwright.semantics import formatting, printing, scanning

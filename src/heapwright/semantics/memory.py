@@ -189,11 +189,12 @@ class Block:
 
     def overlapping(self, offset: int, size: int) -> list[int]:
         end = offset + size
-        if len(self.cells) <= 16 + 4 * size:
+        if len(self.cells) <= 2 + 4 * size:
             return [key for key in self.cells if key >= 0 and offset - key_size(key) < key_offset(key) < end]
         found = []
-        for code in range(2, 34):
-            if self.widths >> code & 1:
+        widths = self.widths
+        for code in range(2, min(widths.bit_length(), 34)):
+            if widths >> code & 1:
                 for start in range(max(offset - (code >> 1) + 1, 0), end):
                     if (start << 6) + code in self.cells:
                         found.append((start << 6) + code)

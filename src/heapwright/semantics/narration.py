@@ -28,6 +28,9 @@ from heapwright.semantics.witness import Witness
 from heapwright.syntax.source import Quoter
 
 _LONGEST_TRACE = 400
+_LAST_STEPS = 4
+_FAILS = "the allocation fails"
+_TEMPORARY = "a temporary"
 _LIFETIMES = {HEAP: ("allocated", "freed"), LIBRARY: ("opened", "closed")}
 
 
@@ -47,6 +50,8 @@ class Narrator(Recorder):
         self._stored: object = None
         self._written = (0, 0)
         self._completed: Command | None = None
+        self._calls: dict[int, int] = {}  # by the depth of the stack, the step that last called a function
+        self._events: list[int] = []  # the steps that took an input, or at which an allocation failed
 
     def finding(self, most_steps: int) -> Finding | None:
         fault = self.run(most_steps, True)
@@ -56,7 +61,11 @@ class Narrator(Recorder):
         subject = "the end of this scope" if quoted == "}" else f"`{quoted}`" if quoted else "this"
         parts = [part.replace("{}", subject) for part in fault.message.split("{{}}")]
         message = "{}".join(parts).replace("\0", "?")
-        trace = [step._replace(text=self.named(step.text)) for step in self.trace]
+        kept = self._key_steps(fault)
+        trace = [
+            step._replace(text=self.named(step.text), is_folded=index not in kept)
+            for index, step in enumerate(self.trace)
+        ]
         if self.draws:
             trace = self._illustrated(trace)
         if len(trace) > _LONGEST_TRACE:
@@ -65,6 +74,15 @@ class Narrator(Recorder):
         return Finding(
             fault.id, self.position, message, tuple(trace), tuple(map(self.named, self._notes(fault)))
         )
+
+    def _key_steps(self, fault: Fault) -> set[int]:
+        """The last few, the calls that have not returned, the inputs, and the life of the faulty block."""
+        name, count = self.name(fault.block), len(self.trace)
+        about = (
+            [index for index, step in enumerate(self.trace) if name in step.text] if fault.block >= 0 else []
+        )
+        calls = [index for depth, index in self._calls.items() if depth <= len(self.state.frames)]
+        return {*range(count - _LAST_STEPS, count), *calls, *self._events, *about[:2], *about[-_LAST_STEPS:]}
 
     def overflow_finding(self, index: int, consequence: Finding) -> Finding:
         position = self.overflow_places[index]
@@ -172,6 +190,14 @@ class Narrator(Recorder):
             and state.frames[-1].flow.function.is_called
             and (text := self._describe(state, command))
         ):
+            if isinstance(command, Call) and self._completed is None:
+                self._calls[len(state.frames)] = len(self.trace)
+            if (
+                isinstance(command, Branch)
+                or text == _FAILS
+                or (isinstance(command, Input) and command.source)
+            ):
+                self._events.append(len(self.trace))
             self.record(Step(command.position, text), state)
         self._stored = self._completed = None
 
@@ -204,7 +230,7 @@ class Narrator(Recorder):
                 self.names[address.block] = (
                     "an object of the C library"
                     if command.storage == LIBRARY
-                    else command.target.name or "a temporary"
+                    else command.target.name or _TEMPORARY
                 )
             if command.content is not None:
                 self.types[address.block] = command.content
@@ -232,7 +258,8 @@ class Narrator(Recorder):
         self._changed = (command.target.name if command.target else "", "")
         if isinstance(command, Store):
             self._changed = (f"#{self._written[0]}", str(self._written[1]))
-            place = self._place(command)  # A store that the source does not spell has none.
+            is_spelt = self.names.get(self._written[0]) != _TEMPORARY
+            place = self._place(command) if is_spelt else ""
             return place and f"{place} = {self.show(self._stored, command.type)}"
         if isinstance(command, Free):
             return f"free({self.name(self._stored.block)})" if isinstance(self._stored, Pointer) else ""
@@ -247,7 +274,7 @@ class Narrator(Recorder):
             return ""
         value = frame.registers[target.index]
         if isinstance(command, Allocate) and value == 0:
-            return "the allocation fails"
+            return _FAILS
         if target.name:
             return f"{target.name} = {self.show(value, target.type)}"
         return f"{command.source}() returns {value}" if isinstance(command, Input) and command.source else ""

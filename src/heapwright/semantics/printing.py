@@ -10,6 +10,7 @@ import os
 from typing import NamedTuple
 
 from heapwright.forms import floats, formats
+from heapwright.forms.commands import LONGEST_INPUT
 from heapwright.forms.formats import ABSENT, INTEGERS, REALS, Conversion
 from heapwright.forms.types import FLOAT, INT, INTEGER, Type
 from heapwright.numeric.linear import Linear
@@ -63,7 +64,8 @@ class Printer:
         self._call = call
         self._machine = call.machine
         self._state = call.state
-        self._parts = call.parsed(formats.printed, unit)
+        self._fits = unit is CHAR and call.is_clients()  # It fits its arguments, and prints anything.
+        self._parts = () if self._fits else call.parsed(formats.printed, unit)
         self._conversions = [part for part in self._parts if isinstance(part, Conversion)]
         self._arguments = {
             index: call.argument(conversion, index, kind, size)
@@ -146,7 +148,7 @@ class Printer:
     # Pieces
 
     def _pieces(self) -> list[Piece]:
-        pieces: list[Piece] = []
+        pieces = self._vague(0, LONGEST_INPUT) if self._fits else []
         for part in self._parts:
             if isinstance(part, str):
                 pieces.append(_text(part) if self._call.is_known else Piece(len(part), None))

@@ -140,6 +140,10 @@ class Recorder(Replay):
             self._active.append(_Active(self.world.calls[-1], len(state.frames) + 1, arguments))
         super().enter(state, function, arguments)
 
+    def jump(self, state: State, values: list[object]) -> None:
+        super().jump(state, values)
+        self._active = [active for active in self._active if active.depth <= len(state.frames)]
+
     def leave(self, state: State, result: object) -> bool:
         if self._active and self._active[-1].depth == len(state.frames):
             active = self._active.pop()

@@ -6,8 +6,8 @@ from __future__ import annotations
 from heapwright.budget import Budget
 from heapwright.forms.commands import HEAP, Allocate, Branch, Calculate, Call, Command, Input, Intrinsic
 from heapwright.forms.expressions import ORDER, Choice, Register, compute
-from heapwright.forms.program import Program
-from heapwright.forms.types import Type
+from heapwright.forms.program import Function, Program
+from heapwright.forms.types import INT, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
@@ -54,6 +54,8 @@ class Replay(Interpreter):
         self._watch = RecursionWatch(program)
         self.steps = 0
         self._is_eager = False
+        self._passed_leaks = 0
+        self._marks: set[tuple[int, Function, int]] = set()  # the depth and the place of each `setjmp`
         self.position = Position("")  #: of the last command
 
     def used(self) -> Witness:
@@ -68,6 +70,8 @@ class Replay(Interpreter):
             tuple(self.overflowed),
             tuple(self.placements),
             self.witness.is_endless,
+            self.witness.passes_null,
+            self.witness.passed_leaks,
         )
 
     def liberties(self) -> list[int]:
@@ -188,6 +192,26 @@ class Replay(Interpreter):
         self._watch.entered(state, self.witness.is_endless, 0)
         return True
 
+    def jump(self, state: State, values: list[object]) -> None:
+        place = self.checked(state, values[0], 0, 2 * INT.size, "reads" if values[1:] else "writes")
+        if not values[1:]:
+            self.store(state, place, 0, INT, len(state.frames) - 1)
+            self.store(state, place, INT.size, INT, state.frames[-2].index)
+            self._marks.add((len(state.frames) - 1, state.frames[-2].flow.function, state.frames[-2].index))
+            return
+        depth, index = [self.pin(state, self.load(state, place, offset, INT)) for offset in (0, INT.size)]
+        if (
+            not 0 < depth < len(state.frames)
+            or (depth, state.frames[depth - 1].flow.function, index) not in self._marks
+        ):
+            raise GaveUp("a `longjmp` into a function that has returned is not modelled")
+        while len(state.frames) > depth:
+            state.frames[-1] = state.frames[-1].copy()
+            self.pop_frame(state)
+        state.frames[-1] = state.frames[-1].copy()
+        state.frames[-1].index = index
+        self.resume(state, values[1])
+
     def is_reused(self, state: State, freed: int, later: Pointer, offset: int | Linear) -> bool:
         pair = (freed, later.block)
         if pair not in self.witness.reused:
@@ -210,8 +234,18 @@ class Replay(Interpreter):
         return super().describe_address(address)
 
     def check_leaks(self, state: State) -> None:
-        if not state.hides_pointer:
-            super().check_leaks(state)
+        if state.hides_pointer:
+            return
+        if self._is_eager and self._passed_leaks < self.witness.passed_leaks:
+            lost = state.garbage(self.globals)
+            self._passed_leaks += bool(lost)
+            for number in lost:
+                state.end(number)
+        super().check_leaks(state)
+
+    def null_range(self, state: State) -> None:
+        if not self.witness.passes_null:
+            super().null_range(state)
 
     def introduce(self) -> None:
         """A contract has made heap blocks."""

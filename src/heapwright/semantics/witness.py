@@ -26,6 +26,9 @@ class Witness(NamedTuple):
     overflows: tuple[int, ...] = ()  #: what each signed overflow yields; after these, it wraps
     placements: tuple[int, ...] = ()  #: low bits of addresses, as they are needed
     is_endless: bool = False  #: no input decides the recursion in which this run ends
+    #: The faults after which the run goes on, as a native one does: NULL with a size of 0, and so many leaks.
+    passes_null: bool = False
+    passed_leaks: int = 0
 
 
 def filled(byte: int, type: Type) -> int:

@@ -1,4 +1,4 @@
-# compiled: heap
+# compiled: tracing
 """Runs one call of a library on plain numbers, from a state that earlier calls have left."""
 
 from __future__ import annotations
@@ -6,7 +6,10 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
-from heapwright.forms.commands import Allocate, Branch, Call, Command, Free, Input
+from heapwright.engines.bounded.frontier import Frontier
+from heapwright.engines.bounded.traced import Traced
+from heapwright.engines.bounded.tracing import Tracer
+from heapwright.forms.commands import Allocate, Call, Command, Free, Input, Intrinsic
 from heapwright.forms.expressions import Register
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function, Program
@@ -14,41 +17,46 @@ from heapwright.forms.types import BOOL, POINTER
 from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import Infeasible, where
-from heapwright.semantics.memory import Frame, Pointer, State
-from heapwright.semantics.replay import Replay
-from heapwright.semantics.witness import Witness
+from heapwright.semantics.memory import Frame, Pointer, State, cell_key
 
-_LONGEST_CALL: Final = 20_000
+#: The operation by which a driver fills a block with one of the `contents`.
+CONTENT: Final = "content"
 
 
-class CallReplay(Replay):
+class CallReplay(Tracer):
     """Afterwards there are `outputs`, or a `fault`, or neither if the run could not be followed to its end.
 
-    The allocation with the number `failing` fails. A callback gives one answer for the same arguments: it
-    orders them, or with `equates` it says whether they are equal.
+    A callback gives one answer for the same arguments: it orders them, or with `equates` it says whether they
+    are equal.
     """
 
     def __init__(
-        self, program: Program, budget: Budget, client: set[Function], flows: dict[Function, Flow]
+        self,
+        program: Program,
+        budget: Budget,
+        frontier: Frontier,
+        origin: object,
+        client: set[Function],
+        flows: dict[Function, Flow],
     ) -> None:
-        super().__init__(program, budget, Witness())
+        super().__init__(program, budget, frontier, origin)
         self._client, self._flows = client, flows
-        self.failing = -1
+        self.contents: list[list[object]] = []
         self.equates = False
         self.outputs: list[object] | None = None
         self.fault: Fault | None = None
         self.place = Position("")
         self.handed: set[int] = set()  #: the blocks that callbacks were given
+        self.null_ranges: dict[Position, Fault] = {}  #: it goes on after NULL with a size of 0
+        self.holders: dict[int, Command] = {}  #: of each block, the `return` of the last frame that held it
+        self.births: dict[int, tuple[Command, ...]] = {}  #: the calls that led to each allocation
         self.reached: set[Command] = set()
-        self.outcomes: set[tuple[Branch, bool]] = set()
 
-    def perform(self, state: State, driver: Function, arguments: list[object]) -> None:
+    def perform(self, state: State, driver: Function, registers: list[object], most_steps: int) -> None:
         self.state = state
-        registers: list[object] = [None] * len(driver.registers)
-        registers[: len(arguments)] = arguments
-        state.frames.insert(0, Frame(Flow(driver), 0, registers))
+        state.frames.insert(0, Frame(self.flow(driver), 0, registers))
         try:
-            while self.steps < _LONGEST_CALL:
+            while self.steps < most_steps:
                 frame = state.frames[-1]
                 self.reached.add(frame.flow.code[frame.index])
                 self.steps += 1
@@ -62,6 +70,38 @@ class CallReplay(Replay):
             pass
         self.budget.spend(self.steps)
 
+    def null_range(self, state: State) -> None:
+        try:
+            super().null_range(state)
+        except Fault as fault:
+            self.null_ranges.setdefault(where(state), fault)
+
+    def leave(self, state: State, result: object) -> bool:
+        frame = state.frames[-1]
+        for value in frame.registers if self.births and not frame.flow.function.is_model else []:
+            if isinstance(value, Pointer):
+                self.holders[value.block] = frame.flow.code[frame.index]
+        return super().leave(state, result)
+
+    def allocate(self, state: State, frame: Frame, command: Allocate) -> object:
+        count, pointer = len(self.chances), super().allocate(state, frame, command)
+        if isinstance(pointer, Pointer) and len(self.chances) > count:
+            self.births[pointer.block] = self.chances[-1]
+        return pointer
+
+    def intrinsic(self, state: State, command: Intrinsic, values: list[object]) -> object:
+        start = values[0] if values else None
+        if command.operation == CONTENT and isinstance(start, Pointer):
+            block = state.writable(start.block)
+            for offset, byte in enumerate(self.contents[self.pin(state, values[1])]):
+                block.put(cell_key(offset, 1, True), byte)
+            return None
+        if command.operation.startswith("format_") and isinstance(start, Pointer):
+            cells = state.blocks[start.block].cells.values()
+            if ord("%") in cells and any(isinstance(cell, Traced) for cell in cells):
+                raise Infeasible  # A client's format fits its arguments, which this one may not.
+        return super().intrinsic(state, command, values)
+
     def call(self, state: State, command: Call) -> bool:
         if len(state.frames) == 1 and not self.callee(state, command).code:
             self.outputs = [self.evaluate(state, argument) for argument in command.arguments]
@@ -73,16 +113,6 @@ class CallReplay(Replay):
         if function in self._client and not any(isinstance(each, (Call, Free)) for each in function.code):
             self.handed.update([argument.block for argument in arguments if isinstance(argument, Pointer)])
         super().enter(state, function, arguments)
-
-    def test(self, state: State, command: Branch) -> bool:
-        taken = super().test(state, command)
-        if command.position.file and not state.frames[-1].flow.function.is_model:
-            self.outcomes.add((command, taken))
-        return taken
-
-    def allocation_fails(self, state: State, command: Allocate) -> bool:
-        self.failures.append(int(len(self.failures) == self.failing))
-        return self.failures[-1] == 1
 
     def input(self, state: State, command: Input, target: Register) -> object:
         frame = state.frames[-1]

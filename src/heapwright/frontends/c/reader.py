@@ -105,6 +105,7 @@ def _lower_all(linker: Linker) -> None:
             _initialise_next(linker, start)
         else:
             _attach_contracts(linker)
+            streams.offer_to_clients(linker)
             streams.link(start)
             lifetime.link()
             if not linker.pending and not linker.uninitialised:

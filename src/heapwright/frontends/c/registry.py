@@ -29,6 +29,7 @@ FILES = {
         __strcpy_chk __stpcpy_chk __strcat_chk __strncat_chk __explicit_bzero_chk""",
     "getopt.c": "getopt getopt_long getopt_long_only &optarg &optind &opterr &optopt",
     "integers.c": "strtol strtoll strtoul strtoull atoi atol atoll",
+    "jumps.c": "setjmp longjmp",
     "locale.c": "setlocale localeconv gettext dgettext dcgettext ngettext textdomain bindtextdomain",
     "math_classes.c": """__real_isnan __real_isinf __real_isinf_sign __real_isfinite __real_signbit
         __real_isgreater __real_isgreaterequal __real_isless __real_islessequal __real_islessgreater
@@ -66,6 +67,8 @@ FILES = {
 #: Functions that have the model of another. `intmax_t` is as wide as `long long` in each data model.
 ALIASES = {
     "_exit": "_Exit",
+    **dict.fromkeys(("_setjmp", "sigsetjmp", "__sigsetjmp"), "setjmp"),
+    **dict.fromkeys(("_longjmp", "siglongjmp", "__longjmp_chk"), "longjmp"),
     "__posix_getopt": "getopt",
     "__sysv_signal": "signal",
     "bcmp": "memcmp",
@@ -86,8 +89,7 @@ ALIASES = {
 
 #: What no model can stand for, and no external may be assumed to be.
 _REFUSED = {
-    "a jump out of a function": """setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp
-        __longjmp_chk getcontext setcontext swapcontext makecontext""",
+    "a change of context": "getcontext setcontext swapcontext makecontext",
     "a second thread": "pthread_create thrd_create clone pthread_exit thrd_exit",
     "a second process": "fork vfork daemon",
     "a signal": "sigaction raise kill alarm setitimer timer_create",

@@ -51,6 +51,20 @@ def mark(lowering: Invocation, name: str, number: int, node: Node) -> None:
     lowering.emit(Assign(lowering.temporary(type), Constant(number, type)), lowering.at(node))
 
 
+def offer_to_clients(linker: Linker) -> None:
+    """A client of a library needs `fopen`, if a public function takes a stream or a struct that holds one."""
+    functions = [each for each in linker.program.functions.values() if each.is_public or each.is_offered]
+    taken = [parameter.type.target for function in functions for parameter in function.parameters]
+    taken += [field.type.target for type in taken if type is not None for field in type.fields]
+    is_wanted = any(type is not None and type.name == _FILE for type in taken)
+    if (
+        is_wanted
+        and linker.program.entry not in linker.program.functions
+        and (model := linker.model("fopen"))
+    ):
+        linker.function("fopen", model, False)
+
+
 def link(start: Invocation) -> None:
     """Called whenever no function is pending. It may make more pending."""
     linker = start.linker

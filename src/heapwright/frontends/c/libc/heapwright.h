@@ -86,5 +86,9 @@ void __heapwright_dispose(void *object);
 /* States that a new block from `malloc` lies at a multiple of this power of two. */
 void __heapwright_aligned(void *block, size_t alignment);
 
+/* Jumps. The first notes the call of the present model in two `int`s; the second returns from that call again. */
+void __heapwright_jump_mark(int *place);
+void __heapwright_jump(const int *place, int value);
+
 /* Floating point. `TYPE __heapwright_float_OPERATION(...)`, which a model declares, is a `Calculate`.
    Digits at the end of the name are ignored, so that each type can have its own declaration. */
