@@ -39,6 +39,10 @@ class ClientFault(NamedTuple):
         return self.world.steps[self.culprit].operation
 
     @property
+    def key(self) -> object:
+        return (self.fault.id, self.place, self.cause)
+
+    @property
     def is_indirect(self) -> bool:
         return self.culprit + 1 < len(self.world.steps)
 

@@ -4,43 +4,82 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.clients.reports import Report
+from heapwright.analysis.open_checks import Place
+from heapwright.clients.blame import ClientFault
+from heapwright.clients.library import Library
+from heapwright.clients.reports import Report, is_replayed
+from heapwright.options import Options
 from heapwright.result import Finding
 
+#: Of one function: faults, and faults that may be misuse.
+_MOST_FAULTS, _MOST_MISUSES = 12, 3
 _MOST_NAMED = 6
+
+
+class Confirmed(NamedTuple):
+    place: Place
+    finding: Finding
+    is_certain: bool
 
 
 class _Entry(NamedTuple):
     report: Report
     findings: list[Finding]
-    is_certain: bool
+    names: list[str]  #: of the functions that have this fault
 
 
 class Findings:
-    def __init__(self) -> None:
-        self._causes: dict[object, list[_Entry]] = {}
+    """Only the shortest client of a fault is told, and one that is no misuse before any other."""
 
-    def add(self, report: Report, findings: list[Finding], is_certain: bool, has_requires: bool) -> None:
-        """A precondition is its function's own, so a finding that states one stands by itself."""
-        cause = (report.cause, report.name) if has_requires else report.cause
-        self._causes.setdefault(cause, []).append(_Entry(report, findings, is_certain))
+    def __init__(self, library: Library, faults: list[ClientFault], options: Options) -> None:
+        self._library, self._options = library, options
+        self._faults = sorted(faults, key=lambda fault: (not self.is_certain(fault), len(fault.world.steps)))
+        self._told: dict[object, list[Report]] = {}
+        self._entries: dict[object, _Entry] = {}
 
-    def _chosen(self) -> list[tuple[_Entry, list[str]]]:
-        """The shortest client that is no misuse, and the other functions that have the fault."""
-        chosen = []
-        for entries in self._causes.values():
-            first = min(entries, key=lambda each: (not each.is_certain, each.report.length))
-            chosen.append((first, [each.report.name for each in entries if each is not first]))
-        return chosen
+    def is_certain(self, fault: ClientFault) -> bool:
+        return fault.is_certain or self._options.strict_api
+
+    def of(self, name: str, requires: str) -> list[Confirmed]:
+        """The faults of a function that a second run confirms. One that states a precondition is its own."""
+        found: dict[object, Confirmed] = {}
+        misuses = 0
+        for fault in [fault for fault in self._faults if fault.operation.name == name]:
+            misuses += not self.is_certain(fault)
+            if len(found) < _MOST_FAULTS and misuses <= (1 if requires else _MOST_MISUSES):
+                for report in self._reports(fault, requires):
+                    if report.cause not in found:
+                        self._add(report, name, requires)
+                        found[report.cause] = Confirmed(
+                            report.place(fault), report.finding, self.is_certain(fault)
+                        )
+        return list(found.values())
+
+    def _reports(self, fault: ClientFault, requires: str) -> list[Report]:
+        alike = (each for each in self._faults if each.key == fault.key and not each.is_indirect)
+        first = fault if fault.is_indirect or requires else next(alike)
+        if id(first) not in self._told:
+            self._told[id(first)] = Report.of(self._library, first, self._options)
+        if first is fault:
+            return self._told[id(first)]
+        return self._told[id(first)] if is_replayed(self._library, fault) else []
+
+    def _add(self, report: Report, name: str, requires: str) -> None:
+        is_certain = self.is_certain(report.fault)
+        findings = report.findings() if is_certain else [report.as_misuse(requires)]
+        cause = (report.cause, name) if requires else report.cause
+        entry = self._entries.setdefault(cause, _Entry(report, findings, []))
+        if is_certain and not self.is_certain(entry.report.fault):
+            self._entries[cause] = _Entry(report, findings, entry.names)
+        entry.names.append(name)
 
     def merged(self) -> tuple[Finding, ...]:
         found: dict[object, Finding] = {}
-        for entry, others in self._chosen():
-            *causes, last = entry.findings
-            names = ", ".join(f"`{name}`" for name in others[:_MOST_NAMED])
+        for report, (*causes, last), names in self._entries.values():
+            others = [f"`{name}`" for name in names if name != report.fault.operation.name]
             more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
-            notes = (*last.notes, f"also met through {names}{more}") if others else last.notes
-            for finding in (*causes, last._replace(notes=notes)):
+            note = f"also met through {', '.join(others[:_MOST_NAMED])}{more}"
+            for finding in (*causes, last._replace(notes=(*last.notes, note) if others else last.notes)):
                 found.setdefault(finding[:3], finding)
         return tuple(found.values())
 
@@ -48,5 +87,5 @@ class Findings:
         stem, dot, extension = path.rpartition(".")
         return tuple(
             (path if number == 1 else f"{stem}-{number}{dot}{extension}", entry.report.reproducer())
-            for number, (entry, _) in enumerate(self._chosen() if path else [], 1)
+            for number, entry in enumerate(self._entries.values() if path else [], 1)
         )

@@ -15,12 +15,29 @@ from heapwright.forms.program import Program
 from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Step
 from heapwright.semantics.counterexample import Confirmer, Counterexample
+from heapwright.semantics.replay import Replay
+from heapwright.semantics.witness import Witness
 
 _LONGEST_RUN = 2_000_000
 _SECONDS = 2.0
-_MOST_LEAKS = 4
 #: Of a long client, the calls at each end that a trace shows.
 _SHOWN_CALLS = 4
+
+
+def _run_of(library: Library, fault: ClientFault) -> tuple[Program, Witness]:
+    """It goes on where the search did."""
+    program, world = script(library, fault.world.steps), fault.world
+    program.checks = program.checks._replace(leaks=fault.fault.id == "leak")
+    passes_null = program.checks.leaks or fault.fault.message not in world.lapses
+    return program, world.witness()._replace(passes_null=passes_null)
+
+
+def is_replayed(library: Library, fault: ClientFault) -> bool:
+    program, witness = _run_of(library, fault)
+    with suppress(GaveUp):
+        found = Replay(program, Budget(_SECONDS), witness).run(_LONGEST_RUN)
+        return found is not None and found.id == fault.fault.id
+    return False
 
 
 class Report:
@@ -32,8 +49,7 @@ class Report:
         counterexample: Counterexample,
         options: Options,
     ) -> None:
-        self._library, self._fault, self._program, self._options = library, fault, program, options
-        self.name = fault.operation.name  #: of the function that is to blame
+        self._library, self.fault, self._program, self._options = library, fault, program, options
         self._text = ClientText(library, fault.world.steps)
         self.finding = self._told(counterexample.finding)
         self._counterexample = counterexample._replace(finding=self.finding)
@@ -41,15 +57,11 @@ class Report:
     @staticmethod
     def of(library: Library, fault: ClientFault, options: Options) -> list[Report]:
         """A call that loses blocks at several places has several."""
-        program, is_leak = script(library, fault.world.steps), fault.fault.id == "leak"
-        program.checks = program.checks._replace(leaks=is_leak)
+        (program, witness), is_leak = _run_of(library, fault), fault.fault.id == "leak"
         confirmer, reports = Confirmer(program, Budget(_SECONDS)), list[Report]()
         confirmer.draws = options.pictures
-        witness = fault.world.witness()._replace(
-            passes_null=is_leak or fault.fault.message not in fault.world.lapses
-        )
         with suppress(GaveUp):
-            for passed in range(_MOST_LEAKS if is_leak else 1):
+            for passed in range(fault.world.leaks if is_leak else 1):
                 found = confirmer.replayed(witness._replace(passed_leaks=passed), _LONGEST_RUN)
                 if found is None or (passed and found.finding.id != "leak"):
                     break
@@ -59,16 +71,12 @@ class Report:
     @property
     def cause(self) -> object:
         """Equal for the reports of one fault, whichever client meets it."""
-        fault = self._fault
+        fault = self.fault
         return (fault.operation, fault.broken) if fault.is_indirect else self.finding[:2]
-
-    @property
-    def length(self) -> tuple[int, int]:
-        return len(self._fault.world.steps), len(self.finding.trace)
 
     def _told(self, finding: Finding) -> Finding:
         """The trace has each call of the client, and all that the last one did."""
-        steps = self._fault.world.steps
+        steps = self.fault.world.steps
         last = steps[-1].operation.function
         starts = [index for index, step in enumerate(finding.trace) if not step.position.file]
         inside = [step for step in finding.trace[self._last_call(finding, starts) :] if step.position.file]
@@ -96,23 +104,19 @@ class Report:
         return finding._replace(position=last.position, message=message)
 
     def _last_call(self, finding: Finding, starts: list[int]) -> int:
-        name = self._fault.world.steps[-1].operation.name
+        name = self.fault.world.steps[-1].operation.name
         return max((index for index in starts if finding.trace[index].text.startswith(f"{name}(")), default=0)
 
-    @property
-    def place(self) -> Place:
+    def place(self, fault: ClientFault) -> Place:
         """The check at which the function that is to blame has its fault."""
-        operation, position = self._fault.operation, self.finding.position
-        functions = (
-            []
-            if self._fault.is_indirect or self.finding.id == "leak"
-            else self._library.functions_of(operation)
-        )
+        operation, position = fault.operation, self.finding.position
+        is_inside = not fault.is_indirect and self.finding.id != "leak"
+        functions = self._library.functions_of(operation) if is_inside else []
         places = ((f.name, command) for f in functions for command in f.code if command.position == position)
         return next(places, (operation.name, None))
 
     def _breach(self) -> str:
-        fault = self._fault
+        fault = self.fault
         failed = fault.world.steps[fault.culprit].failed
         when = f"after a failed {'call of ' + failed if '`' in failed else 'allocation'}, " * bool(failed)
         what = f"breaks the invariant: {fault.broken}" if fault.broken else "leaves an object broken"
@@ -121,16 +125,16 @@ class Report:
         )
 
     def findings(self) -> list[Finding]:
-        if not self._fault.is_indirect:
+        if not self.fault.is_indirect:
             return [self.finding]
-        position = self._fault.operation.function.position
+        position = self.fault.operation.function.position
         return [Finding("invariant", position, self._breach(), fault=self.finding.id), self.finding]
 
     def as_misuse(self, requires: str) -> Finding:
-        finding, name = self.finding, self._fault.operation.name
+        finding, name = self.finding, self.fault.operation.name
         need = f"`{name}` needs a precondition"
         notes = (f"it is proved under /*@ requires client: {requires}; */",) if requires else ()
-        cause = f"{self._breach()}, and " if self._fault.is_indirect else ""
+        cause = f"{self._breach()}, and " if self.fault.is_indirect else ""
         message = f"{need}: {cause}{finding.message}"
         return finding._replace(
             id="needs-precondition", message=message, notes=(*finding.notes, *notes), fault=finding.id

@@ -25,6 +25,7 @@ _LONG = (40, 300, 1100)
 class Samples:
     def __init__(self, library: Library, random: Random) -> None:
         self._library, self._random = library, random
+        self.known: list[bytes] = []  #: texts with which some function has done something new
         self._constants: dict[Operation, tuple[list[int], list[bytes]]] = {}
 
     def _constants_of(self, operation: Operation) -> tuple[list[int], list[bytes]]:
@@ -39,7 +40,12 @@ class Samples:
                         elif isinstance(part, Binary) and part.operator in COMPARISONS:
                             sides = (part.left, part.right)
                             numbers.update(side.value for side in sides if isinstance(side, Constant))
-                        elif isinstance(part, Global) and part.text and len(part.text) < 9:
+                        elif (
+                            isinstance(part, Global)
+                            and part.text
+                            and len(part.text) < 9
+                            and b"%" not in part.text
+                        ):
                             words.add(part.text.rstrip(b"\0"))
             words.update(bytes([number]) for number in numbers if 9 <= number < 256)
             self._constants[operation] = (sorted(numbers), sorted(words))
@@ -113,6 +119,10 @@ class Samples:
     def _text(self, operation: Operation, old: bytes) -> bytes:
         random, words = self._random, self._constants_of(operation)[1]
         text = old if len(old) < 64 else b""
+        if not text and self.known and random.randrange(2):
+            text = random.choice(self.known)
+            if random.randrange(2):
+                return text.replace(b"\0", b"")
         for _ in range(random.choice((1, 1, 2, 3) if old else (0, 1, 1, 2, 2, 3))):
             word = random.choice(words if words and random.randrange(4) else _FILLERS)
             cut = random.choice((len(text), len(text), random.randint(0, len(text))))

@@ -30,6 +30,7 @@ _REPEATS = (3, 9, 18, 5, 34, 2, 140, 2)
 #: How often a limit is run up to, and passed.
 _MOST_APPROACHES = 3
 _MOST_CALLS = 60
+_SHORT_TEXT = 24
 _EXAMINATION = 3_000_000  # steps
 #: The steps in which the texts of an operation grow from nothing, before any is drawn at random.
 _FIRST_STEPS = 10_000
@@ -236,6 +237,8 @@ class Search:
         if is_plain:
             replay.conclude(is_novel)
             self._novel[operation] += [(world, step)] * is_novel
+            texts = (value for value in step.arguments.values() if is_novel and isinstance(value, bytes))
+            self._plans.samples.known += [text for text in texts if 0 < len(text) < _SHORT_TEXT]
         if is_novel and not self.blame.is_tainted(world):
             self.reached[operation] |= replay.reached
         for mishap in attempt.mishaps:

@@ -242,6 +242,7 @@ class Stage:
         for number in lost:
             state.end(number)
         world.lost, world.lapses = lost, world.lapses | {_LOST} if lost else world.lapses
+        world.leaks = len(found)
         return list(found.values())
 
     def _is_built(self, state: State, step: Step, values: list[object]) -> bool:

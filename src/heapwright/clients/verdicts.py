@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from heapwright.analysis.open_checks import Doubt, Place
-from heapwright.clients.blame import ClientFault
+from heapwright.analysis.open_checks import Doubt
 from heapwright.clients.evidence import Evidence, Judgement
 from heapwright.clients.findings import Findings
 from heapwright.clients.library import Library
-from heapwright.clients.reports import Report
 from heapwright.clients.roles import Begun, Buffer, Callback, Operation, Text
 from heapwright.forms.program import Function
 from heapwright.options import Options
@@ -15,16 +13,13 @@ from heapwright.result import Invariant, Part, Position, Result, Stats, worst
 from heapwright.verify.checks import Tally
 from heapwright.verify.provers import PARTIAL_CORRECTNESS
 
-#: Of one function: faults, and faults that may be misuse.
-_MOST_FAULTS, _MOST_MISUSES = 12, 3
-
 
 class Verdicts:
     def __init__(self, library: Library, evidence: Evidence, options: Options) -> None:
         self._library, self._evidence, self._options = library, evidence, options
         self._operations = {operation.function: operation for operation in library.operations}
         self._proved = {each.name for each in library.operations if evidence.is_proved(each)}
-        self._findings = Findings()
+        self._findings = Findings(library, evidence.search.faults, options)
 
     def result(self, functions: list[Function]) -> Result:
         tally = Tally(self._library.program, [function.name for function in functions])
@@ -68,18 +63,10 @@ class Verdicts:
         part = Part(function.name, "unknown", function.position)
         if operation is None:
             return tally.all_open(part._replace(reason=self._library.unusable[function]))
-        judgement, faults = evidence.judgements.get(operation), evidence.faults(operation)
-        certain = [fault for fault in faults if fault.is_certain or self._options.strict_api]
-        reports = self._report(certain, _MOST_FAULTS)
-        misuses = self._report([fault for fault in faults if fault not in certain], _MOST_MISUSES)
-        misuses = [each for each in misuses if all(each.cause != other.cause for other in reports)]
-        is_proved = evidence.is_proved(operation) and not certain
+        judgement, is_proved = evidence.judgements.get(operation), evidence.is_proved(operation)
         requires = str(judgement.requires) if judgement and judgement.requires and is_proved else ""
-        doubts: dict[Place, Doubt] = {}
-        for report in reports + misuses[: 1 if requires else None]:
-            found = report.findings() if report in reports else [report.as_misuse(requires)]
-            self._findings.add(report, found, report in reports, bool(requires))
-            doubts[report.place] = Doubt(found[-1].position, report.finding.id, report.finding.message, True)
+        faults = self._findings.of(function.name, requires)
+        doubts = {at: Doubt(each.position, each.id, each.message, True) for at, each, _ in faults}
         if judgement is not None and is_proved:
             reason = f"proved if `{requires}`" if requires else ""
             return tally.with_open(
@@ -93,9 +80,9 @@ class Verdicts:
                 ),
                 {},
             )
-        if reports:
+        if any(fault.is_certain for fault in faults):
             part = part._replace(verdict="refuted")
-        elif misuses:
+        elif faults:
             part = part._replace(reason="it needs a precondition, and none was proved to be enough")
         if judgement is None or not judgement.is_whole:
             reason = (
@@ -116,14 +103,6 @@ class Verdicts:
     def _unproved(self, judgement: Judgement) -> tuple[str, ...]:
         """A proof with cuts only sees what the others build, whatever another proof has shown of them."""
         return tuple(name for name in judgement.relies_on if judgement.proof.cuts or name not in self._proved)
-
-    def _report(self, faults: list[ClientFault], most: int) -> list[Report]:
-        """The shortest of each cause that a second run confirms."""
-        reports: dict[object, Report] = {}
-        for fault in sorted(faults, key=lambda fault: len(fault.world.steps)):
-            for report in Report.of(self._library, fault, self._options) if len(reports) < most else []:
-                reports.setdefault(report.cause, report)
-        return list(reports.values())
 
     def _assumptions(self, proved: list[Operation]) -> tuple[str, ...]:
         judgements, interface = [self._evidence.judgements[each] for each in proved], self._library.interface

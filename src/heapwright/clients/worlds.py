@@ -73,6 +73,7 @@ class World:
         self.files: dict[int, Reading] = {}  #: what was last read of each
         self.lapses: frozenset[str] = frozenset()  #: the messages of the faults after which it has gone on
         self.lost: list[int] = []  #: the blocks that its last call has
+        self.leaks = 0  #: those of them that no other leads to
         self.births: dict[int, tuple[Command, ...]] = {}  #: of the blocks of its last call
         self.has_buffers = False  #: some call was given bytes with no terminator
 
