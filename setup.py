@@ -1,28 +1,31 @@
 """Compiles the hot modules with mypyc. Without a C compiler the package installs as plain Python.
 
-A module opts in with a line `# compiled: GROUP`. Each group becomes one shared library, so that a
-run loads only the code of its own language. `HEAPWRIGHT_COMPILE=a,b` builds just those groups, and
-an empty value builds none.
+A module opts in with a line `# compiled: GROUP`. All become one shared library, since mypyc then knows every
+subclass, which makes tests of types and calls of methods cheap. `HEAPWRIGHT_COMPILE=a,b` builds just those
+groups, and an empty value builds none.
 """
 
 import os
 import re
 import shutil
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 MARKER = re.compile(r"^# compiled: (\w+)$", re.MULTILINE)
 
 
-def groups() -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for path in sorted(Path("src").rglob("*.py")):
-        if marker := MARKER.search(path.read_text(encoding="utf-8")):
-            found.setdefault(marker[1], []).append(str(path))
-    wanted = os.environ.get("HEAPWRIGHT_COMPILE", ",".join(found)).split(",")
-    return {name: paths for name, paths in found.items() if name in wanted}
+def modules() -> list[str]:
+    markers = {path: MARKER.search(path.read_text(encoding="utf-8")) for path in Path("src").rglob("*.py")}
+    wanted = os.environ.get("HEAPWRIGHT_COMPILE")
+    return sorted(
+        str(path)
+        for path, marker in markers.items()
+        if marker and (wanted is None or marker[1] in wanted.split(","))
+    )
 
 
 def can_compile() -> bool:
@@ -31,16 +34,42 @@ def can_compile() -> bool:
 
 
 def extensions() -> list[Extension]:
-    chosen = groups()
-    if not chosen or not can_compile():
+    paths = modules()
+    if not paths or not can_compile():
         return []
     from mypyc.build import mypycify
 
     # Run-time dependencies are absent while building, and no compiled module needs their types.
     flags = ["--config-file=", "--ignore-missing-imports", "--follow-imports=silent"]
-    paths = [path for members in chosen.values() for path in members]
-    libraries = [(members, f"heapwright._{name}") for name, members in chosen.items()]
-    return mypycify([*flags, *paths], separate=libraries, opt_level="2", debug_level="0")
+    found = mypycify(
+        [*flags, *paths], multi_file=True, group_name="heapwright._all", opt_level="2", debug_level="0"
+    )
+    library = found[0]
+    library.include_dirs.append(os.path.join("build", "heapwright"))
+    library.extra_compile_args = [*library.extra_compile_args, "-fvisibility=hidden"]
+    return found
 
 
-setup(ext_modules=extensions(), options={"build_ext": {"parallel": os.cpu_count()}})
+class BuildOnAllCores(build_ext):
+    """setuptools compiles the files of one library in turn."""
+
+    def build_extensions(self) -> None:
+        compile_files = self.compiler.compile
+
+        def compile_each(sources: list[str], **settings: object) -> list[str]:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                return [
+                    made
+                    for each in pool.map(lambda file: compile_files([file], **settings), sources)
+                    for made in each
+                ]
+
+        self.compiler.compile = compile_each
+        super().build_extensions()
+
+
+setup(
+    ext_modules=extensions(),
+    cmdclass={"build_ext": BuildOnAllCores},
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

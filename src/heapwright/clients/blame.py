@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from heapwright.clients.library import Library
 from heapwright.clients.misuse import is_certain
 from heapwright.clients.regularities import Fact, Reading, regularities
-from heapwright.clients.roles import Operation
+from heapwright.clients.roles import Operation, Rest
 from heapwright.clients.shortening import Shortening
 from heapwright.clients.stage import Stage
 from heapwright.clients.worlds import Mishap, Step, Variable, World
@@ -19,7 +20,7 @@ from heapwright.semantics.access import Fault
 _MOST_FAULTS = 3  #: of one kind and place, in one function
 _SHORTENING = 500_000  #: the steps for the first client with a fault; later ones get fewer
 _MOST_CALLS = 60
-_MOST_OBSERVED = 3000
+_MOST_OBSERVED = 6000
 #: A fact is taken for an invariant if so many calls in ten that change an object have kept it.
 _USUAL = 8
 _LEAST_EVIDENCE = 3
@@ -52,7 +53,7 @@ class _Record:
 
     def __init__(self) -> None:
         self.kept = self.changes = 0
-        self.growers: Counter[Operation] = Counter()  #: they have added a node to others, and kept it
+        self.growers: Counter[Operation] = Counter()  #: they have added a node to others
         self.breakers: set[Operation] = set()
 
     def is_invariant(self, is_of_array: bool) -> bool:
@@ -78,6 +79,7 @@ class Blame:
         self._seen: Counter[object] = Counter()
         self._records: dict[Fact, _Record] = {}
         self._broken: set[Fact] = set()
+        self._spoilt: dict[World | None, bool] = {}  # by what is in `_broken` now
         self._readings: dict[World, dict[tuple[Variable, Fact], Reading]] = {}
 
     def _read(self, world: World) -> dict[tuple[Variable, Fact], Reading]:
@@ -95,8 +97,9 @@ class Blame:
                     readings |= {(variable, fact): reading for fact, reading in found.items()}
         return self._readings[world]
 
-    def observe(self, world: World) -> None:
-        operation = world.steps[-1].operation
+    def observe(self, world: World) -> set[Variable]:
+        """Gives the objects of which the last call has made something false that usually holds."""
+        operation, suspects = world.steps[-1].operation, set()
         if (
             world.before
             and operation.writes
@@ -108,33 +111,47 @@ class Blame:
                 if place in earlier and earlier[place].holds:
                     record = self._records.setdefault(place[1], _Record())
                     record.changes, record.kept = record.changes + 1, record.kept + now.holds
-                    record.growers[operation] += now.holds and now.nodes > max(earlier[place].nodes, 1)
+                    record.growers[operation] += now.nodes > max(earlier[place].nodes, 1)
+                    if not now.holds and record.is_invariant(now.array is not None):
+                        self._seen[operation, place[1]] += 1
+                        suspects |= {place[0]} if self._seen[operation, place[1]] <= _MOST_FAULTS else set()
                     record.breakers.update([] if now.holds else [operation])
+        return suspects
 
     def is_tainted(self, world: World) -> bool:
         """Whether its objects may have been broken."""
-        return world.dangles or any(step.failing >= 0 for step in world.steps) or self.is_spoilt(world)
+        return world.dangles or bool(world.failures) or self.is_spoilt(world)
 
     def is_spoilt(self, world: World) -> bool:
         """Whether a call has broken them in a way that is known."""
-        if any(step.failing >= 0 and step.operation in self.careless for step in world.steps):
+        if not self.careless.isdisjoint(world.failures):
             return True
-        if not any(step.operation in self.breakers for step in world.steps):
+        if self.breakers.isdisjoint(world.operations):
             return False
-        readings = self._read(world).items()
-        return world.dangles or any(
-            not reading.holds and fact in self._broken for (_, fact), reading in readings
-        )
+        if world not in self._spoilt:
+            for each in [each for each in world.history() if each not in self._spoilt]:
+                readings = (
+                    self._read(each).items()
+                    if each.steps and each.steps[-1].operation in self.breakers
+                    else ()
+                )
+                is_broken = any(not reading.holds and fact in self._broken for (_, fact), reading in readings)
+                self._spoilt[each] = is_broken or self._spoilt.get(each.before, False)
+        return world.dangles or self._spoilt[world]
 
     def examine(self, world: World, mishap: Mishap) -> None:
         fault, place, _ = mishap
         assert world.before is not None
         if "invalid pointer" in fault.message or self.is_spoilt(world.before):
             return  # The library has taken a payload for an address; or the cause is known.
+        if " takes an argument " in fault.message and any(
+            isinstance(role, Rest) for role in world.steps[-1].arguments
+        ):
+            return  # A client passes what its format asks for.
         if fault.message in world.before.lapses:
             return  # A replay would stop at the earlier one.
         step = world.steps[-1]
-        failed = frozenset(each.operation for each in world.steps if each.failing >= 0)
+        failed = world.failures
         known = [
             each
             for each in self.faults
@@ -158,6 +175,7 @@ class Blame:
     def review(self) -> None:
         """Lays the blame again, now that more is known of what usually holds."""
         self.faults, self.breakers, self.bad_calls, self._broken = [], set(), {}, set()
+        self._spoilt = {}
         for attempt in self._attempts:
             self._add(*attempt)
         for world, step in self._repeats:
@@ -169,6 +187,7 @@ class Blame:
         found = ClientFault(world, fault, place, *self._culprit(world, fault), certain, cause)
         step = world.steps[found.culprit]
         if found.is_indirect:
+            self._spoilt = {}
             (self.careless if step.failing >= 0 else self.breakers).add(step.operation)
         self.bad_calls.setdefault(step.operation, []).append((world.history()[found.culprit], step))
         alike = (each for each in self.faults if (each.operation, each.place) == (step.operation, place))
@@ -186,8 +205,9 @@ class Blame:
             return failed, next((fact.text for number, fact in breaks if number == failed), "")
         block = worlds[-1].state.blocks.get(fault.block) if worlds else None
         if block is not None and not block.alive and worlds[-1].dangles:
-            whole = [number for number, each in enumerate(worlds) if not each.dangles]
-            return whole[-1] + 1 if whole else 0, "no pointer in it dangles"
+            whole = [number + 1 for number, each in enumerate(worlds) if not each.dangles]
+            if all(number >= max(whole, default=0) for number, _ in breaks):
+                return max(whole, default=0), "no pointer in it dangles"
         if not breaks:
             return len(worlds), ""
         number, fact = min(breaks, key=lambda each: (each[0], each[1].text))
@@ -207,4 +227,14 @@ class Blame:
                 is_outside = "outside" in fault.message or (reading.array == -1 and "null" in fault.message)
                 if is_outside == is_of_array and reading.array in (None, fault.block):
                     breaks.append((held[-1] + 1 if held else 0, place[1]))
-        return breaks
+        return breaks + self._earlier_breaks([] if is_clients or "outside" in fault.message else worlds)
+
+    def _earlier_breaks(self, worlds: list[World]) -> list[tuple[int, Fact]]:
+        """Of facts about nodes that a later call has hidden, as by emptying the list."""
+        return [
+            (number, place[1])
+            for number, (before, after) in enumerate(pairwise(map(self._read, worlds)), 1)
+            for place, reading in after.items()
+            if not reading.holds and reading.array is None and before.get(place, reading).holds
+            if place[1] in self._records and self._records[place[1]].is_invariant(False)
+        ]

@@ -206,7 +206,7 @@ class ClientText:
             return role.hook
         if isinstance(role, Record):
             outputs = [
-                Variable(self._steps.index(step), n)
+                Variable(len(self.calls), n)
                 for n, o in enumerate(step.outputs)
                 if o.role is role and o.content
             ]

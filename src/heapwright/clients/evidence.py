@@ -143,16 +143,41 @@ class Evidence:
             self.judgements[operation] = min(reversed(standing or earlier), key=_rank)
 
     def reconcile(self) -> None:
-        """A function that one proof trusts to keep its invariant is not proved by keeping another one."""
-        for operation, judgement in list(self.judgements.items()):
-            proofs = {each.proof for each in self._all[operation] if each.is_proof}
-            for trusted in judgement.unclosed if judgement.is_proof and not judgement.proof.cuts else []:
-                own = self.judgements.get(trusted)
-                if own is not None and own.is_proof and own.proof not in proofs:
-                    reason = (
-                        f"no invariant was found that it keeps, and on which `{operation.name}` is proved"
-                    )
-                    self.judgements[trusted] = own._replace(reason=reason)
+        """A function that one proof trusts to keep its invariant is not proved by keeping another one.
+
+        Either it is not proved, or those that trust it are not: whichever are fewer.
+        """
+        for proof in reversed(dict.fromkeys(each.proof for each in self.judgements.values())):
+            conflicts = {each: self._trusted_elsewhere(each) for each in self.judgements}
+            conflicts = {
+                each: found
+                for each, found in conflicts.items()
+                if found and self.judgements[each].proof is proof
+            }
+            trusted = {other: each for each, found in conflicts.items() for other in found}
+            for operation, found in conflicts.items() if len(conflicts) < len(trusted) else ():
+                self._withdraw(
+                    operation,
+                    f"no invariant was found on which it is proved, and that `{found[0].name}` keeps",
+                )
+            for other, operation in trusted.items() if len(conflicts) >= len(trusted) else ():
+                self._withdraw(
+                    other, f"no invariant was found that it keeps, and on which `{operation.name}` is proved"
+                )
+
+    def _trusted_elsewhere(self, operation: Operation) -> list[Operation]:
+        judgement, proofs = (
+            self.judgements[operation],
+            [each.proof for each in self._all[operation] if each.is_proof],
+        )
+        others = [
+            each for each in judgement.unclosed if each in self.judgements and self.judgements[each].is_proof
+        ]
+        is_precise = judgement.is_proof and not judgement.proof.cuts
+        return [each for each in others if is_precise and self.judgements[each].proof not in proofs]
+
+    def _withdraw(self, operation: Operation, reason: str) -> None:
+        self.judgements[operation] = self.judgements[operation]._replace(reason=reason)
 
     def _gaps(
         self,

@@ -21,7 +21,7 @@ from heapwright.forms.commands import Calculate, Call
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import Flow, call_graph, components
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import FUNCTION, POINTER, VOID, Field, Type
+from heapwright.forms.types import FUNCTION, INTEGER, POINTER, VOID, Field, Type
 
 Hook = Literal["allocator", "deallocator", "callback"]
 _MOST_ROUNDS = 4
@@ -32,6 +32,7 @@ class Habits:
         self._program = program
         self._flows = {f: Flow(f) for f in (program.initialiser, *program.functions.values()) if f.code}
         self._shared = Shared()
+        self._measures: dict[Type, list[tuple[Field, Field]]] = {}
         self._summarise(call_graph(program, False))
         self._shared.targets = self._targets()
         if self._shared.targets:
@@ -85,14 +86,25 @@ class Habits:
     def keeps_addresses_in_void_arrays(self) -> bool:
         return self._shared.has_void_arrays
 
-    def may_measure(self, struct: Type, count: Field, array: Field) -> bool:
-        """Whether the number limits an index into the array, or sizes an allocation."""
-        number, use = (
-            field_of(struct, count.offset, True),
-            self.field(field_of(struct, array.offset)),
-        )
-        is_size = Does.SIZES in self.field(number).does or any(number in each.numbers for each in use.extents)
-        return Does.INDEXES in use.does and is_size
+    def measures(self, struct: Type) -> list[tuple[Field, Field]]:
+        """Each array of a struct, with each number that limits an index into it or sizes an allocation."""
+        if struct not in self._measures:
+            fields = struct.scalars()
+            arrays = [
+                (each, self.field(field_of(struct, each.offset))) for each in fields if each.type.target
+            ]
+            counts = [
+                (each, field_of(struct, each.offset, True)) for each in fields if each.type.kind == INTEGER
+            ]
+            self._measures[struct] = [
+                (array, count)
+                for array, use in arrays
+                for count, number in counts
+                if Does.INDEXES in use.does
+                if Does.SIZES in self.field(number).does
+                or any(number in each.numbers for each in use.extents)
+            ]
+        return self._measures[struct]
 
     def has_product(self, struct: Type) -> bool:
         """Whether it may have an array of bytes whose size is a count times the size of an element."""

@@ -63,7 +63,7 @@ def _takes_liberty(library: Library, before: World, step: Step) -> bool:
 
 
 def _is_misplaced(library: Library, before: World, step: Step, iterator: Variable, role: Held) -> bool:
-    """Whether it changes a container through an iterator that has not just moved."""
+    """Whether it changes a container by an iterator that has not just moved, or may be of another kind."""
 
     def restructures(operation: Operation) -> bool:
         summary = library.interface.habits.summary(operation.function)
@@ -72,7 +72,8 @@ def _is_misplaced(library: Library, before: World, step: Step, iterator: Variabl
     if role.is_freed or not restructures(step.operation):
         return False
     uses = [each.operation for each in before.steps if iterator in each.arguments.values()]
-    return not uses or restructures(uses[-1])
+    kinds = sum(struct is role.content for struct in library.interface.beginners.values())
+    return not uses or restructures(uses[-1]) or kinds > 1
 
 
 def _is_in_content(library: Library, stage: Stage, world: World, mishap: Mishap) -> bool:

@@ -68,6 +68,13 @@ class Verdict:
         return self.is_closed and not self.doubts and not self.obstacle
 
 
+class _Paused(OutOfTime):
+    """The turn has used its steps."""
+
+    def __init__(self) -> None:
+        GaveUp.__init__(self, _TOO_COSTLY)
+
+
 class _Overgrown(Exception):
     pass
 
@@ -99,6 +106,9 @@ class Proof:
         self._alarms: Alarms = {}  # on the invariant as it was when each last ran
         self._costs: dict[Operation, int] = {}
         self._steps = self.work = 0
+        self.most_work = UNLIMITED  #: from there on, it makes no further run
+        self._has_searched = False
+        self.has_spent_on_growth = False  #: an invariant was still growing when its steps were used up
         for case in self._bench.first_cases():
             self._cover(case)
 
@@ -126,9 +136,10 @@ class Proof:
             key = (driver, *sources.items(), settings, tokens)
             trial = self._trials.get(key)
             if trial is None or (trial.is_spent and trial.steps < self._steps):
-                if operation in self.spent or any(
-                    self._library.does_most_of(operation, each) for each in self._costly
-                ):
+                is_costly = any(self._library.does_most_of(operation, each) for each in self._costly)
+                if self.work > self.most_work:
+                    raise _Paused
+                if operation in self.spent or is_costly:
                     self.spent.add(operation)
                     raise GaveUp(_TOO_COSTLY)
                 trial = self._trials[key] = self._bench.run(
@@ -229,9 +240,11 @@ class Proof:
         """Takes the products in, with all that follows from them. Gives the reason if that does harm."""
         self._growers += [] if operation in self._growers else [operation]
         witnesses, limit = self._witnesses(known, is_suspect), self.work + _GROWTH * self._steps
+        limit = min(limit, (self.work + 2 * self.most_work) // 3) if self._has_searched else limit
         for _ in range(_MOST_ROUNDS):
             if self.work > limit:
                 self.spent.add(operation)
+                self.has_spent_on_growth = True
                 break
             for product in products:
                 if not self._includes(product):
@@ -257,9 +270,17 @@ class Proof:
 
         Suspect states come last, when all that they could spoil is known.
         """
-        self._steps, self.spent, self._costly = steps, set(spent), []
+        self._steps, self.spent, self._costly, self.has_spent_on_growth = steps, set(spent), [], False
         self.left_out = {each: omission for each, omission in self.left_out.items() if omission.is_suspect}
         simple = min(sum(not each.held() for each in builders) + 2, len(builders) - 1)
+        for each in sorted([*builders, *readers], key=self.cost) if self._has_searched else []:
+            self._visit(each)  # Most add nothing, and must not wait for one that adds without end.
+        try:
+            self._close(builders, readers, simple)
+        finally:
+            self._has_searched = True
+
+    def _close(self, builders: list[Operation], readers: list[Operation], simple: int) -> None:
         for takes_suspects in (False, True):
             has_grown = True
             while has_grown:
@@ -291,4 +312,5 @@ class Proof:
                 verdict.has_all_handles &= not any(each.is_handle for each in outside)
         except GaveUp as stop:
             verdict.obstacle, verdict.is_partial = stop.cause, True
+            self.spent.update([operation] * isinstance(stop, OutOfTime))
         return verdict

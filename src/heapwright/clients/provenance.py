@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -41,6 +42,13 @@ _RANGES = {"readable": Does.READS, "writable": Does.WRITES, "havoc": Does.WRITES
 
 class Counter(NamedTuple):
     """The root of a value that a loop steps on."""
+
+    register: int
+
+
+@dataclass(frozen=True)
+class Doubled:
+    """The root of a value that a loop multiplies, as when it rounds a capacity up."""
 
     register: int
 
@@ -142,6 +150,7 @@ class Provenance:
         self._facts = _Facts({}, {})
         self._indices: dict[Origin, set[Derived]] = {}  # of each pointer that is indexed
         self._returns: dict[commands.Return, dict[int, int]] = {}
+        self._doubled: dict[Origin, Use] = {}
         self._comparisons: set[tuple[Value, Value]] = set()
         self._ceilings: dict[Origin, int] = {}  # the constant that each counter stays below
         self._open_ended: set[Origin] = set()  # pointers that a callee indexes, or that may end at a zero
@@ -163,9 +172,19 @@ class Provenance:
                 if (is_new or before[after].absorb(self._facts)) and (flow.rank[after], after) not in waiting:
                     heappush(waiting, (flow.rank[after], after))
         self._summary.sure = {index: self._surely_written(index) for index in range(len(parameters))}
+        for one, other in self._comparisons if self._doubled else ():
+            self._size_like(one, other)
+            self._size_like(other, one)
         for origin, indices in self._indices.items():
             self._bound_by_tests(origin, frozenset(indices))
             self._bound_by_constants(origin, frozenset(indices))
+
+    def _size_like(self, limit: Value, value: Value) -> None:
+        """A number up to which another is doubled sizes whatever that one does."""
+        for use in [self._doubled[origin] for origin, _ in value if origin in self._doubled]:
+            for origin, _ in _numbers(limit):
+                self._use(origin).does |= use.does & Does.SIZES
+                self._use(origin).flows |= use.flows
 
     def _surely_written(self, parameter: int) -> int:
         """A return that has written less counts as a failure if its constant tells it from the others."""
@@ -196,6 +215,8 @@ class Provenance:
             index = successors[0]
 
     def _use(self, origin: Origin) -> Use:
+        if isinstance(origin.root, Doubled):
+            return self._doubled.setdefault(origin, Use())
         if isinstance(origin.root, Local | Counter):
             return Use()
         uses = self._summary.uses if origin.is_given else self._shared.uses
@@ -326,6 +347,12 @@ class Provenance:
         value, part, step = self._value(command.value), command.value, 0
         while isinstance(part, Cast):
             part = part.operand
+        if (
+            isinstance(part, Binary)
+            and part.operator in ("*", "<<")
+            and part.left is command.target is not None
+        ):
+            return value | {(Origin(Doubled(command.target.index), (), True), 1)}
         if isinstance(part, Binary) and part.operator in ("+", "-") and command.target is not None:
             step = abs(part.right.value) if isinstance(part.right, Constant) else 1
             source = part.left

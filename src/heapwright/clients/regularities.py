@@ -54,21 +54,14 @@ def regularities(state: State, number: int, header: Type, habits: Habits) -> dic
 
 
 def _of_arrays(state: State, number: int, header: Type, habits: Habits) -> dict[str, Reading]:
-    facts, fields = {}, header.scalars()
-    counts = [(field, _value(state, number, field)) for field in fields if field.type.kind == INTEGER]
-    for field in fields:
-        element, array = field.type.target, _value(state, number, field)
+    facts = {}
+    for field, count in habits.measures(header):
+        array, value = _value(state, number, field), _value(state, number, count)
         block = array[0] if isinstance(array, tuple) else -1
         size = 0 if block < 0 else state.blocks[block].size
-        for count, value in counts:
-            if (
-                element
-                and isinstance(value, int)
-                and isinstance(size, int)
-                and habits.may_measure(header, count, field)
-            ):
-                has_room = 0 <= value * (element.size or 1) <= size
-                facts[f"{field.name} has room for {count.name} elements"] = Reading(has_room, block)
+        if field.type.target and isinstance(value, int) and isinstance(size, int):
+            has_room = 0 <= value * (field.type.target.size or 1) <= size
+            facts[f"{field.name} has room for {count.name} elements"] = Reading(has_room, block)
     return facts
 
 

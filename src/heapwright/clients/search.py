@@ -63,6 +63,7 @@ class Search:
         self._unswept: deque[tuple[World, Holding]] = (
             deque()
         )  # objects that not each operation has been given
+        self._suspects: list[tuple[World, Holding]] = []  # objects that look broken
         self._shared: set[object] = set()  # the faults whose inputs other operations have been given
         #: By calls in worlds where nothing had gone wrong.
         self.reached: dict[Operation, set[Command]] = {each: set() for each in library.operations}
@@ -87,6 +88,8 @@ class Search:
                 misses, calls = 0 if self._try(operation) else misses + 1, calls + 1
             if operation.writes and (operation.held() or operation.groups) and not operation.pattern:
                 self._repeat(operation, _REPEATS[self._round % len(_REPEATS)])
+        while self._suspects:
+            self._follow_up(*self._suspects.pop())
         self._round += 1
         self._share_faults(operations)
         self.blame.review()
@@ -268,13 +271,17 @@ class Search:
 
     def _keep(self, before: World, world: World, is_novel: bool) -> bool:
         step, pool = world.steps[-1], self._pool
-        self.blame.observe(world)
+        suspects = self.blame.observe(world)
+        for holding in world.holdings if suspects and step.failing < 0 else []:
+            self._suspects += [(world, holding)] * (
+                holding.variables[0] in suspects and not holding.kind.owners
+            )
         kept = pool.keep(world, is_novel and step.failing < 0)
         for holding in kept or []:
             if step.failing < 0:
                 self._unswept += [(world, holding)] * (is_novel or world.dangles or is_full(world, holding))
             elif holding not in before.holdings or pool.shape(before, holding) != pool.shape(world, holding):
-                self._follow_up(world, step, holding)
+                self._follow_up(world, holding)
         return kept is not None
 
     def _make_fail(self, world: World, step: Step, replay: CallReplay, is_novel: bool) -> None:
@@ -288,8 +295,9 @@ class Search:
                 self._failed[key] += 1
                 self._extend(world, step._replace(failing=number))
 
-    def _follow_up(self, world: World, step: Step, holding: Holding) -> None:
-        """A failed call has changed an object. A client may repeat that call, and then make others."""
+    def _follow_up(self, world: World, holding: Holding) -> None:
+        """The last call may have broken the object. A client may repeat that call, and then make others."""
+        step = world.steps[-1]
         again = self._plans.again(world, step)
         onward: World | None = world
         for _ in range(3):
@@ -297,10 +305,19 @@ class Search:
                 onward = self._extend(onward, again)[0].onward
         for operation in self._library.operations:
             roles = operation.held()
-            if step.operation in self.blame.careless:
+            if self.blame.is_spoilt(world):
                 return
             is_taker = len(roles) == 1 and holding.kind.suits(roles[0]) and not operation.pattern
             if is_taker and (planned := self._plans.plan(operation, (world, holding))):
+                after = self._extend(*planned)[0].onward
+                if after is not None and operation.writes and step.failing < 0:
+                    self._release(after, holding)
+
+    def _release(self, world: World, holding: Holding) -> None:
+        for operation in self._library.operations if holding in world.holdings else []:
+            roles = operation.held()
+            is_end = len(roles) == 1 and roles[0].is_freed and holding.kind.suits(roles[0])
+            if is_end and (planned := self._plans.plan(operation, (world, holding))):
                 self._extend(*planned)
 
 

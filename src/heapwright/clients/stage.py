@@ -103,6 +103,8 @@ class Stage:
         after = World(world.state.copy(), world.equates)
         after.before, after.values = world, world.values.copy()
         after.files, after.has_buffers = world.files.copy(), has_buffers(world, step)
+        after.operations = world.operations | {step.operation}
+        after.failures = world.failures | {step.operation} if step.failing >= 0 else world.failures
         touched = {each for holding in passed.values() for each in _places(holding)}
         touched.update(step.operation.groups)
         stale: list[Variable] = []

@@ -71,6 +71,8 @@ class World:
         self.before: World | None = None
         self.dangles = False
         self.files: dict[int, Reading] = {}  #: what was last read of each
+        self.operations: frozenset[Operation] = frozenset()  #: of its steps
+        self.failures: frozenset[Operation] = frozenset()  #: those in which something was made to fail
         self.lapses: frozenset[str] = frozenset()  #: the messages of the faults after which it has gone on
         self.lost: list[int] = []  #: the blocks that its last call has
         self.leaks = 0  #: those of them that no other leads to

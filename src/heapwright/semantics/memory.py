@@ -330,7 +330,10 @@ class State:
         waiting += [value.block for value in roots if isinstance(value, Pointer)]
         reached = set(waiting)
         while waiting:
-            for key, value in self.blocks[waiting.pop()].cells.items():
+            block = self.blocks[waiting.pop()]
+            if block.storage == LITERAL:
+                continue
+            for key, value in block.cells.items():
                 if isinstance(value, Pointer) and key >= 0 and value.block not in reached:
                     reached.add(value.block)
                     waiting.append(value.block)

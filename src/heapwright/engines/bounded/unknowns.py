@@ -126,5 +126,5 @@ def _limits(program: Program) -> list[int]:
                 )
             elif isinstance(command, Allocate) and isinstance(command.size, Constant):
                 found.add(command.size.value)
-    limits = sorted([limit for limit in found if limit > 32])
+    limits = sorted([limit for limit in found if 32 < limit < 1 << 32])
     return limits[:: len(limits) // _MOST_LIMITS + 1] if len(limits) > 3 * _MOST_LIMITS else limits

@@ -159,7 +159,8 @@ class Analysis(TallyMachine):
 
     def _join(self, old: SymbolicHeap, new: SymbolicHeap) -> SymbolicHeap:
         self.budget.spend(self.effort.take() + self.book.take_work())
-        self.budget.spend(10 + min(len(new.slots.values) ** 2, 30 * len(new.slots.values)))
+        count = len(new.slots.values)
+        self.budget.spend(10 + min(count, 30 if self.whole.has_segments else 6) * count)
         return old.join(new, self.book, self._precision_of(old.sample), old.rounds)
 
     def _precision_of(self, state: State) -> Precision:

@@ -219,6 +219,8 @@ class ArrayMachine(TextMachine):
     def _needs_row(self, element: Type) -> bool:
         if self.precision.has_plain_payloads and element.kind == POINTER and element.target is NOTHING:
             return False
+        if element.fields and not element.fields[-1].type.size:
+            return False  # A struct with a flexible array is a header, and never an element.
         is_number = self.precision.bounds_elements and element.size > 1 and element.kind != ARRAY
         return is_number or holds_pointer(element) or (element.is_aggregate and _has_text(element))
 
