@@ -11,7 +11,7 @@ from random import Random
 from typing import Final, NamedTuple
 
 from heapwright.budget import Budget
-from heapwright.engines.bounded.frontier import Frontier
+from heapwright.engines.bounded.frontier import AGAIN, Frontier
 from heapwright.engines.bounded.tracing import Tracer
 from heapwright.engines.bounded.unknowns import FILLER, Domains, Edit
 from heapwright.forms.commands import Branch, Command
@@ -67,8 +67,9 @@ class Sampler:
         return None
 
     def _next(self) -> Sample:
-        if not self._waiting and self._random.randrange(8):
-            self._waiting = [_edited(edit) for edit in self._frontier.take(1 << 8)]
+        if not self._waiting:
+            urgency = 1 << 8 if self._random.randrange(4) else AGAIN
+            self._waiting = [_edited(edit) for edit in self._frontier.take(urgency)]
         return self._waiting.pop() if self._waiting else self._changed()
 
     def _replay(self, sample: Sample) -> tuple[Tracer, str]:

@@ -31,7 +31,9 @@ from heapwright.forms.commands import Branch, Command, Intrinsic
 from heapwright.forms.expressions import Binary
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import Type
+from heapwright.result import Position
 from heapwright.semantics.memory import NO_END, Pointer, State, cell_key, key_of
+from heapwright.semantics.replay import INPUT_FUNCTION
 from heapwright.semantics.supply import Supplied
 
 #: Of a longer text, only so many bytes at each end are traced.
@@ -39,8 +41,10 @@ _TRACED_ENDS: Final = 48
 _DEEPEST_TABLE: Final = 6
 _MOST_TABLES: Final = 32  #: that one command makes
 _MOST_MASKS: Final = 1000  #: of one table
+_LEAST_KEYS: Final = 100
 _MOST_KEYS: Final = 2000  #: in bytes
 _COMPARISONS: Final = ("strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "strstr", "strcasestr")
+_REFUSALS: Final = ((INPUT_FUNCTION + "file_more", 0), (INPUT_FUNCTION + "file_mismatch", 1))
 _LONGEST_WORD: Final = 40
 _MOST_TAILS: Final = 3
 _LONGEST_TAIL: Final = 12
@@ -118,6 +122,16 @@ class Tracer(Supplied):
         self._follow(self._site(state, _NO_CONSTANT), unknown)
         return traced(value, unknown, domains.numbers)
 
+    def take(self, source: str, place: Position) -> int:
+        """Where a file ends, or has no number, one more byte may lead on."""
+        answer, asked = super().take(source, place), self.asked
+        if asked is not None and (source, answer) in _REFUSALS:
+            site = self._site(self.state, _NO_CONSTANT)
+            gap = Unknown(GAP, asked.source, asked.text, asked.start, 0)
+            if site.goal(True).wants(asked.text):
+                self.frontier.offer(site.goal(True), [self._edit(gap, gap.position, gap.position, b"1")])
+        return answer
+
     def choose_pending(self, state: State, number: int, offset: int, size: int, signed: bool) -> None:
         cells = state.blocks[number].cells
         known = [key for key in [cell_key(offset + at, 1, signed) for at in range(size)] if key in cells]
@@ -179,7 +193,7 @@ class Tracer(Supplied):
         if not isinstance(result, int) or not isinstance(other, int):
             return result
         table = _table_of(source)
-        derived = table.derived.get((operator, other, is_left, type))
+        derived = table.derived.get((operator, other, is_left, type.highest))
         if derived is None:
             if table.depth >= _DEEPEST_TABLE or not self._may_make_table(state):
                 return result
@@ -211,12 +225,13 @@ class Tracer(Supplied):
         if indexed is None or indexed[0] is not pointer or pointer.block >= self.globals or _is_traced(value):
             return value
         table, start = indexed[2].table, indexed[1] + offset
-        entries = table.derived.get(("[]", start + (pointer.block << 32), True, type))
+        key = ("[]", start + (pointer.block << 32), True, type.highest)
+        entries = table.derived.get(key)
         if entries is None and table.depth < _DEEPEST_TABLE and self._may_make_table(state):
             cells = state.blocks[pointer.block].cells
             found = [cells.get(key_of(start + index, type)) for index in table.values]
             entries = Table([each if isinstance(each, int) else 0 for each in found], table.depth + 1)
-            table.derived["[]", start + (pointer.block << 32), True, type] = entries
+            table.derived[key] = entries
         return (
             value
             if entries is None or not isinstance(value, int)
@@ -296,9 +311,15 @@ class Tracer(Supplied):
 
     def compare(self, state: State, operator: str, left: object, right: object) -> bool:
         outcome = super().compare(state, operator, left, right)
-        if _is_traced(left) and isinstance(right, int):
+        if (
+            _is_traced(left)
+            and _is_traced(right)
+            and _unknown_of(left).position > _unknown_of(right).position
+        ):
+            left, operator, right = right, _MIRRORED[operator], left
+        if _is_traced(left) and not _is_traced(right):
             self._note(state, left, operator, right, outcome)
-        if _is_traced(right) and isinstance(left, int):
+        elif _is_traced(right):  # Of two, only the later one is changed.
             self._note(state, right, _MIRRORED[operator], left, outcome)
         return outcome
 
@@ -309,7 +330,9 @@ class Tracer(Supplied):
             self._note(state, left, operator, right, outcome)
         return outcome
 
-    def _note(self, state: State, number: object, operator: str, other: int, outcome: bool) -> None:
+    def _note(self, state: State, number: object, operator: str, other: object, outcome: bool) -> None:
+        if not isinstance(other, int):
+            return
         unknown, table = _unknown_of(number), _table_of(number)
         if len(state.frames) >= self._muted or (
             len(table.masks) > _MOST_MASKS and (operator, other) not in table.masks
@@ -405,7 +428,11 @@ class Tracer(Supplied):
             _TRACED_ENDS, 2 * rounds * len(part)
         ):
             texts = [part * (rounds + 2)]
-            texts += distinct(part, 3 * rounds + 3) if 1 < len(part) < _MOST_KEYS // rounds else []
+            texts += (
+                distinct(part, max(2 * rounds + 3, _LEAST_KEYS))
+                if 1 < len(part) < _MOST_KEYS // rounds
+                else []
+            )
             counts = range(max(rounds - 2, 1), rounds + 2)
             site.full.sequels = [self._edit(unknown, start, start, part * count) for count in counts]
             self.frontier.offer(site.full, [self._edit(unknown, start, start, text) for text in texts])

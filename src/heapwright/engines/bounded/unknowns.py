@@ -8,6 +8,7 @@ condition on it is a bit mask, and no solver is needed to make a test come out t
 from __future__ import annotations
 
 import re
+from random import Random
 from typing import Final
 
 from heapwright.forms.commands import Allocate, Branch
@@ -38,14 +39,14 @@ class Table:
         self.values = values
         self.depth = depth  #: the operations between the unknown and it
         self.low, self.high = min(values), max(values)
-        self.derived: dict[tuple[str, int, bool, Type], Table] = {}
+        self.derived: dict[tuple[str, int, bool, int], Table] = {}  #: the last is the type's highest
         self.masks: dict[tuple[str, int], int] = {}
 
     def derive(self, operator: str, other: int, is_left: bool, type: Type) -> Table:
         results = [
             compute(operator, v, other) if is_left else compute(operator, other, v) for v in self.values
         ]
-        table = self.derived[operator, other, is_left, type] = Table(
+        table = self.derived[operator, other, is_left, type.highest] = Table(
             [type.wrap(result) for result in results], self.depth + 1
         )
         return table
@@ -107,11 +108,13 @@ class Domains:
 
 
 def distinct(part: bytes, count: int) -> list[bytes]:
-    """So many copies of a record: with other numbers, and with other words. Squares often share a bucket."""
+    """So many copies of a record: with other numbers, and with other words. Some will share a bucket."""
     found = []
     for pattern, alphabet in _KEYS:
         pieces = pattern.split(part, 1)
-        keys = [(b"%d" % (number * number)).translate(alphabet) for number in range(2, count + 2)]
+        keys = [
+            (b"%d" % number).translate(alphabet) for number in Random(0).sample(range(2, 8 * count), count)
+        ]
         found += [b"".join([key.join(pieces) for key in keys])] * (len(pieces) > 1)
     return found
 
