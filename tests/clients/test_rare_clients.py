@@ -190,3 +190,59 @@ def test_a_proof_names_a_function_that_hands_its_object_to_unknown_code(checked,
     """
     parts = {part.name: part for part in checked(HEAD + text.replace("ACTION", action)).functions}
     assert parts["divide"].relies_on == ("hand",)
+
+
+def test_two_proofs_do_not_trust_each_other(unproved):
+    assert unproved(
+        """#include <stdlib.h>
+        int __VERIFIER_nondet_int(void);
+        struct node { struct node *next; };
+        struct box { struct node *head, *tail; };
+        struct box *make(void) { return calloc(1, sizeof(struct box)); }
+        void add(struct box *b, const char *unused) {
+            struct node *n = calloc(1, sizeof *n);
+            if (!n) return;
+            if (b->tail) b->tail->next = n; else b->head = n;
+            b->tail = n;
+        }
+        void clear(struct box *b) {
+            while (b->head) { struct node *g = b->head; b->head = g->next; free(g); }
+            if (__VERIFIER_nondet_int() != 77613) b->tail = NULL;
+        }"""
+    )
+
+
+def test_an_iterator_relies_on_what_breaks_its_container(checked):
+    result = checked(
+        """#include <stdlib.h>
+        struct node { struct node *next; };
+        struct box { struct node *head; };
+        struct cursor { struct node *at; };
+        void begin(struct box *b) { b->head = NULL; }
+        void push(struct box *b) { struct node *n = malloc(8); if (n) n->next = b->head, b->head = n; }
+        void drop(struct box *b) { if (b->head && b->head->next) free(b->head->next); }
+        void start(struct box *b, struct cursor *c) { c->at = b->head; }
+        void step(struct cursor *c) { if (c->at) c->at = c->at->next; }"""
+    )
+    step = next(part for part in result.functions if part.name == "step")
+    assert step.verdict != "proved" or "drop" in step.relies_on
+
+
+def test_beginning_the_globals_twice_is_no_fault_for_certain(checked):
+    result = checked(
+        """#include <stdlib.h>
+        static int *cell;
+        int begin(void) { cell = malloc(sizeof *cell); return cell ? 0 : -1; }"""
+    )
+    assert result.verdict == "unknown"
+
+
+def test_a_function_does_not_end_an_object_that_another_must_still_free(unproved):
+    assert "clear" in unproved(
+        """#include <stdlib.h>
+        struct box { int *cell; int count; };
+        struct box *make(void) { return calloc(1, sizeof(struct box)); }
+        void put(struct box *b) { if (!b->cell && (b->cell = malloc(sizeof(int)))) b->count = 1; }
+        void clear(struct box *b) { free(b->cell); b->count = 0; }
+        void finish(struct box *b) { free(b->cell); free(b); }"""
+    )

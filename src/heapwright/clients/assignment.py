@@ -361,7 +361,7 @@ class Assignment:
             each for each in role.containers if each.content is content or each.content.reaches(content)
         ]
         is_alone = len(operation.held()) == 1 and any(Does.WRITES in each.does for _, each in loaded)
-        role.is_freed = Does.FREES in use.does
+        role.is_constant, role.is_freed = bool(is_constant), Does.FREES in use.does
         role.is_member = is_unlinked and (bool(inside) or (is_alone and self._is_held_by_other(content)))
         is_owned = bool(use.written & mask_of_fields(links)) or Does.FREES in self._habits.later(use).does
         begun = [each for each in operation.roles if isinstance(each, Begun)]

@@ -73,14 +73,21 @@ class Attempts:
         self._proofs: dict[Method, Proof] = {}
         self.suspects = set(evidence.search.blame.breakers)
 
-    def run(self, budget: Budget, only: set[Operation] | None = None) -> None:
+    def begin(self, budget: Budget) -> None:
+        """A short turn, so that the search need not look at what is easily proved."""
+        self._take_turns([Turn(self._methods[0], _SHORT)], budget)
+
+    def finish(self, budget: Budget) -> None:
         """The first method goes as far as it can, since one invariant for all says most."""
         first, *others = self._methods
         cutting, finer = [each for each in others if each.cuts], [each for each in others if not each.cuts]
         turns = [Turn(first, _SHORT), Turn(first, _LONG), *(Turn(each, _SHORT) for each in cutting)]
         turns += [*(Turn(each, _LONG) for each in finer), Turn(first, _LONGEST)]
+        self._take_turns(turns, budget)
+
+    def _take_turns(self, turns: list[Turn], budget: Budget) -> None:
         for turn in turns:
-            wanted = [each for each in self._wanted(turn) if only is None or each in only]
+            wanted = self._wanted(turn)
             if wanted and budget.seconds_left():
                 scale = 1 if turn.method.precision.has_segments else _WITHOUT_ARRAYS
                 share = budget.share(scale * (_FOR_TURN + _FOR_OPERATION * len(wanted)))

@@ -20,7 +20,6 @@ from heapwright.semantics.world import quoted
 _OPEN = 'fopen("input", "r+")'
 _MOST_SHOWN = 12
 _HELPERS = f"""long long {ANSWER}(void);
-void *malloc(__SIZE_TYPE__), *calloc(__SIZE_TYPE__, __SIZE_TYPE__), free(void *);
 static void *client_block(const char *bytes, unsigned long size) {{
     return __builtin_memcpy(malloc(size), bytes, size);
 }}

@@ -21,7 +21,7 @@ from heapwright.result import Result
 #: The steps of a search for each operation, its rounds, the calls without news that end a round, the least
 #: urgent goal that it pursues, and the steps that those goals may take for each command of the operations.
 _SHORT_SEARCH = (30_000, 5, 3, NEW, 100)
-_LONG_SEARCH = (70_000, 8, 6, MET + 4, 2500)
+_LONG_SEARCH = (70_000, 8, 6, MET + 4, 3500)
 _SEARCH_UNDER_GUESS = (40_000, 3, 10, NEW_HERE, 50)
 _LEAST_CODE = 1000
 _REFINEMENTS = 3
@@ -99,19 +99,17 @@ class _Check:
         return share
 
     def settle(self) -> None:
-        evidence, blame, guessed = self.evidence, self._search.blame, self._requirements.guesses
+        evidence, blame = self.evidence, self._search.blame
         self._look(self._searched, _SHORT_SEARCH, 0.15)
         self._guess(0.1)
         attempts = None if self._options.engine == "bounded" else self._attempts()
         if attempts is not None:
-            attempts.run(self._share(0.7))
-        known = dict(guessed)
-        self._look([each for each in self._searched if evidence.is_doubtful(each)], _LONG_SEARCH, 0.7)
-        self._guess(0.3)
-        if attempts is not None and not blame.breakers <= attempts.suspects:
-            self._attempts().run(self._share(0.8))
-        elif attempts is not None:
-            attempts.run(self._share(0.8), {each for each in guessed if guessed[each] != known.get(each)})
+            attempts.begin(self._share(0.3))
+        doubtful = [each for each in self._searched if evidence.is_doubtful(each)]
+        self._look(doubtful, _LONG_SEARCH, 0.5 if attempts else 0.9)
+        self._guess(0.2)
+        if attempts is not None:
+            (attempts if blame.breakers <= attempts.suspects else self._attempts()).finish(self._budget)
 
     def _attempts(self) -> Attempts:
         return Attempts(self._library, self._operations, self._own, self._requirements, self.evidence)

@@ -68,6 +68,10 @@ class Library:
             self._places = {each.position: f for f in self.program.functions.values() for each in f.code}
         return self._places.get(place) in self.functions_of(operation)
 
+    def may_end(self, operation: Operation) -> bool:
+        frees = self.interface.habits.summary(operation.function).frees
+        return frees and any(role.is_freed or role.is_ended for role in operation.held())
+
     def is_opaque(self, operation: Operation) -> bool:
         """Whether it reaches code that is not known, which may change anything that it is given."""
         functions = self.functions_of(operation)

@@ -9,6 +9,7 @@ from heapwright.clients.stage import Stage
 from heapwright.clients.worlds import Mishap, Step, Variable, World
 from heapwright.forms.commands import Bulk, Call, Intrinsic
 from heapwright.forms.types import POINTER
+from heapwright.semantics.access import Fault
 
 
 def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> bool:
@@ -18,11 +19,27 @@ def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> 
         return False
     if any(step.failing >= 0 and _may_report_otherwise(step) for step in world.steps[:-1]):
         return False
+    if _overruns_output(library, world, fault):
+        return False
     if fault.id == "leak" and _begins_again(library, stage, world):
         return False
     # An assertion may be there to refuse an object that an earlier call has reported as unbuilt.
     has_failure = any(step.failing >= 0 for step in world.steps[-1 if fault.id == "assertion" else 0 :])
     return fault.id == "leak" or has_failure or _is_in_content(library, stage, world, mishap)
+
+
+def _overruns_output(library: Library, world: World, fault: Fault) -> bool:
+    """Whether it is outside a block of the client's whose size nothing states."""
+    block, step = world.state.blocks.get(fault.block), world.steps[-1]
+    is_unsized = any(
+        isinstance(role, Text | Buffer) and role.is_written and not role.extent for role in step.arguments
+    )
+    return (
+        is_unsized
+        and "writes outside" in fault.message
+        and block is not None
+        and library.is_clients(block.origin)
+    )
 
 
 def _begins_again(library: Library, stage: Stage, world: World) -> bool:

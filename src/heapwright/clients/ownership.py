@@ -165,7 +165,7 @@ class _Settlement:
 
     def _takes(self, other: _Item, item: _Item) -> bool:
         role = item.role
-        if role is None or other is item or other.was_lent or not item.is_in(other):
+        if role is None or role.is_constant or other is item or other.was_lent or not item.is_in(other):
             return False
         if other.is_new and other.content is item.content:
             return role.is_replaced or not other.is_in(item)

@@ -122,7 +122,8 @@ def with_extents(step: Step, roles: list[Role]) -> Step:
 
 def edited(edit: Edit) -> tuple[World, list[Step]] | None:
     """The world before the call whose input it changes, and the calls from there on."""
-    assert isinstance(edit.origin, tuple) and isinstance(edit.source, Source)
+    if not isinstance(edit.origin, tuple) or not isinstance(edit.source, Source):
+        return None
     (world, last), (number, role, element) = edit.origin, edit.source
     steps = [Step(*step[:3]) for step in (*world.steps[number:], last)]
     old, text = (

@@ -120,6 +120,7 @@ class Held(Role):
 
     content: Type
     is_freed: bool = False
+    is_constant: bool = False  #: so it stays the client's
     is_linked: bool = False  #: into another object, which then owns it
     is_member: bool = False  #: of another argument, or of whatever it is linked to
     is_ended: bool = False  #: if the call frees all that it owns, since it sets none of its pointers

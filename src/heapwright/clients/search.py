@@ -30,6 +30,7 @@ _REPEATS = (3, 9, 18, 5, 34, 2, 140, 2)
 #: How often a limit is run up to, and passed.
 _MOST_APPROACHES = 3
 _MOST_CALLS = 60
+_MOST_FAILURES = 8
 _SHORT_TEXT = 24
 _EXAMINATION = 3_000_000  # steps
 #: The steps in which the texts of an operation grow from nothing, before any is drawn at random.
@@ -149,7 +150,9 @@ class Search:
         takers = [each for each in operations if any(first[1].kind.suits(role) for role in each.held())]
         for operation in takers * (1 + 2 * is_full(*first)) if not self.blame.is_spoilt(first[0]) else []:
             if planned := self._plans.plan(operation, first):
-                self._extend(*planned)
+                attempt, is_novel = self._extend(*planned)
+                if attempt.onward is not None and operation.writes and (is_novel or is_full(*first)):
+                    self._release(attempt.onward, first[1])
         return before - self.stage.budget.steps
 
     def _share_faults(self, operations: list[Operation]) -> None:
@@ -288,10 +291,17 @@ class Search:
         """A call that did something new may have more to clean up, so its last chances are taken again."""
         seen, count = Counter[object](), len(replay.chances)
         for number, chance in enumerate(replay.chances):
-            key = (step.operation, chance, seen[chance])
+            key = (
+                step.operation,
+                chance,
+                seen[chance],
+                *(value is None for value in step.arguments.values()),
+            )
             seen[chance] = min(seen[chance] + 1, 2)
             is_cheap = replay.steps < _FIRST_STEPS or not seen[chance] - 1
-            if is_cheap and self._failed[key] < (4 if is_novel and (count - number < 3 or not number) else 1):
+            if is_cheap and self._failed[key] < (
+                _MOST_FAILURES if is_novel and (count - number < 3 or not number) else 1
+            ):
                 self._failed[key] += 1
                 self._extend(world, step._replace(failing=number))
 
@@ -316,8 +326,12 @@ class Search:
     def _release(self, world: World, holding: Holding) -> None:
         for operation in self._library.operations if holding in world.holdings else []:
             roles = operation.held()
-            is_end = len(roles) == 1 and roles[0].is_freed and holding.kind.suits(roles[0])
-            if is_end and (planned := self._plans.plan(operation, (world, holding))):
+            is_taker = len(roles) == 1 and holding.kind.suits(roles[0])
+            if (
+                is_taker
+                and self._library.may_end(operation)
+                and (planned := self._plans.plan(operation, (world, holding)))
+            ):
                 self._extend(*planned)
 
 

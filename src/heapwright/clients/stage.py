@@ -8,10 +8,12 @@ from heapwright.clients.calls import Output
 from heapwright.clients.library import Library
 from heapwright.clients.ownership import Outcome, Passed, reach, settle
 from heapwright.clients.roles import (
+    Begun,
     Buffer,
     Held,
     Memory,
     Number,
+    Operation,
     Text,
     Texts,
 )
@@ -32,6 +34,7 @@ from heapwright.semantics.supply import Reading
 
 #: In steps; and for each byte of its inputs so many more.
 _LONGEST_CALL, _STEPS_FOR_BYTE = 30_000, 150
+_SLOW_CALL = 300_000
 _LOST = "a block is lost"
 _MOST_LEAKS = 4  #: of one call
 
@@ -42,6 +45,9 @@ class Stage:
         self._program = library.program_with([], "")
         self._client = set(library.callbacks.functions.values())
         self._flows: dict[Function, Flow] = {}
+        self._patience: dict[
+            Operation, int
+        ] = {}  # the steps of a call, once a constructor has shown its pace
         self._templates: dict[object, Template] = {}
         self.globals = len(self._program.globals)
         self.domains = Domains(library.program)
@@ -188,7 +194,16 @@ class Stage:
             size += len(replay.content.text)
         replay.failing, replay.equates, replay.files = step.failing, world.equates, world.files
         self.budget.spend(300 + size + 4 * len(world.state.blocks))
-        replay.perform(world.state, template.driver, registers, _LONGEST_CALL + _STEPS_FOR_BYTE * size)
+        steps = self._patience.get(step.operation, _LONGEST_CALL) + _STEPS_FOR_BYTE * size
+        replay.perform(world.state, template.driver, registers, steps)
+        if (
+            replay.outputs is not None
+            and not replay.failed
+            and any(isinstance(each, Pointer) for each in replay.outputs[:1])
+        ):
+            self._patience.setdefault(step.operation, _LONGEST_CALL)
+        elif replay.steps == steps and step.operation not in self._patience and step.operation.result:
+            self._patience[step.operation] = _SLOW_CALL  # It may fill a table, whatever its arguments.
         return tuple(template.outputs)
 
     def _conclude(
@@ -237,7 +252,7 @@ class Stage:
         for number in [each for each in lost if each not in inner][:_MOST_LEAKS] or lost[:1]:
             origin = state.blocks[number].origin
             calls = next((each.births[number] for each in world.history() if number in each.births), ())
-            cause = (calls[-3:], replay.holders.get(number))
+            cause = (calls[-3:], replay.holders.get(number) or world.steps[-1].operation)
             found[cause] = Mishap(
                 Fault("leak", _LOST, number), CLIENT if origin is None else origin.position, cause
             )
@@ -255,6 +270,9 @@ class Stage:
             return True
         blocks = [state.blocks[value.block] for value in places if isinstance(value, Pointer)]
         is_set = any(block.alive and (block.cells or block.fill == 0) for block in blocks)
+        if not is_set and any(isinstance(role, Begun) for role in operation.roles):
+            operation.failures.update([] if step.failed else [result])
+            return False
         if is_set and not step.failed:
             operation.successes.add(result)
         elif not step.failed:

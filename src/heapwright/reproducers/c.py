@@ -33,6 +33,13 @@ _SEPARATE = ("-D", "-U", "-I", "-include", "-imacros", "-iquote", "-isystem", "-
 #: Without this flag GCC takes every array at the end of a struct for a flexible one. Clang does not know it.
 _STRICT = "-fsanitize=bounds-strict"
 _IF_KNOWN = "$($HEAPWRIGHT_CC {0} -E -xc /dev/null >/dev/null 2>&1 && echo {0})"
+_ALLOCATORS = {
+    "malloc": "void *{}(__SIZE_TYPE__)",
+    "calloc": "void *{}(__SIZE_TYPE__, __SIZE_TYPE__)",
+    "realloc": "void *{}(void *, __SIZE_TYPE__)",
+}
+#: What a driver calls, whatever the user's file has made of these names.
+_OF_DRIVERS = _ALLOCATORS | {"free": "void {}(void *)", "fopen": "void *{}(const char *, const char *)"}
 
 _INPUTS = """static long long heapwright_input(void) {{
     static const unsigned long long inputs[] = {{{inputs}0}};
@@ -269,7 +276,10 @@ class _Reproducer:
             if alias in file.mentioned and alias not in wrapped
         }
         lines += [f'__asm__(".set {alias}, {WRAPPER}{name}");' for alias, name in aliases.items()]
-        lines += [f"#define {name} {WRAPPER}{name}" for name in wrapped if name not in file.defined]
+        renamed = [name for name in wrapped if name not in file.defined]
+        # The file may undo a macro, as in `#undef malloc`.
+        lines += [_declared(name, name, True) for name in renamed if name in _ALLOCATORS]
+        lines += [f"#define {name} {WRAPPER}{name}" for name in renamed]
         absent = sorted(file.mentioned - self._defined - {*wrapped, *aliases, *self._stubs, *_STATIC})
         lines += [f'__asm__(".weak {name}");' for name in absent if name.isidentifier()]
         lines += [f"#pragma weak {name}" for name in absent if name in file.variables and name.isidentifier()]
@@ -277,10 +287,19 @@ class _Reproducer:
         lines += ["#define main heapwright_main"] if renames_main else []
         path = os.path.abspath(file.path) if _can_be_named(file.path) else f"file{index + 1}.c"
         lines.append(f'#include "{path}"')
-        lines += ["#undef main", self._driver] if renames_main else []
+        lines += ["#undef main"] if renames_main else []
+        if renames_main and self._driver:
+            for name in [name for name in _OF_DRIVERS if name not in file.defined]:
+                lines += [f"#undef {name}", _declared(name, f"heapwright_driver_{name}", name in wrapped)]
+                lines.append(f"#define {name} heapwright_driver_{name}")
+            lines.append(self._driver)
         return lines + (
             [_WATCH.format(name=self._watched, error=_ERROR)] if self._watched in file.defined else []
         )
+
+
+def _declared(function: str, name: str, is_wrapped: bool) -> str:
+    return f'extern {_OF_DRIVERS[function].format(name)} __asm__("{WRAPPER * is_wrapped}{function}");'
 
 
 def _can_be_named(path: str) -> bool:

@@ -90,7 +90,7 @@ class Supplied(Replay):
             return len(self.arguments_given)
         if source in ("failure", "file_error"):
             return int(self._call_fails())
-        if not source.startswith("file_"):
+        if not source.startswith("file_") or source == "file_descriptor":
             return 0
         values = [frame.registers[parameter.index] for parameter in frame.flow.function.parameters]
         file = values[0]

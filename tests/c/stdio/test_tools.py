@@ -57,7 +57,7 @@ def test_samples_repeat_a_record_until_a_table_is_full(tmp_path):
         f'#include "{HERE}/prelude.h"\n'
         'int main(void) { int a[3], n = 0, x; while (scanf(" put %d", &x) == 1) a[n++] = x; }'
     )
-    assert sampled(tmp_path / "a.c").count("put") == 4
+    assert sampled(tmp_path / "a.c").partition(': "')[2].count("put") == 4
 
 
 def test_samples_find_nothing_in_a_correct_tool():

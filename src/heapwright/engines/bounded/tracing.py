@@ -41,6 +41,8 @@ _TRACED_ENDS: Final = 48
 _DEEPEST_TABLE: Final = 6
 _MOST_TABLES: Final = 32  #: that one command makes
 _MOST_MASKS: Final = 1000  #: of one table
+_FEW_BYTES: Final = 12
+_CHEAP_TEXT: Final = 300
 _LEAST_KEYS: Final = 100
 _MOST_KEYS: Final = 2000  #: in bytes
 _COMPARISONS: Final = ("strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "strstr", "strcasestr")
@@ -304,6 +306,7 @@ class Tracer(Supplied):
                 distance = self.distances[command] = abs(left - right)
                 if self._latest is not None:
                     self._near(state, distance)
+                    self._pad_text(state, self._latest, distance if condition.is_order else NO_END, taken)
         else:
             taken = self.holds(state, condition)
         self.outcomes.add((command, taken))
@@ -422,8 +425,19 @@ class Tracer(Supplied):
                 distance // step,
             )
 
+    def _pad_text(self, state: State, latest: Unknown, distance: int, outcome: bool) -> None:
+        """A test near the end of the text may be of how many bytes are left."""
+        end = len(latest.text)
+        if distance <= _FEW_BYTES and end - latest.position <= 2:
+            site = self._site(state, -3)
+            if not site.outcomes[not outcome].is_met and site.outcomes[not outcome].wants(latest.text):
+                counts = range(max(distance - 1, 1), distance + 2)
+                edits = [self._edit(latest, end, end, FILLER * count) for count in counts]
+                self.frontier.offer(site.outcomes[not outcome], edits)
+            self._meet(site.outcomes[outcome])
+
     def _stretch(self, site: Site, unknown: Unknown, part: bytes, start: int, rounds: int) -> None:
-        """Past the limit, also with keys that differ; and if that shows something, just up to it."""
+        """Past the limit, also with keys that differ; and just up to it, if that is cheap or shows promise."""
         if rounds * len(part) < LONGEST_TEXT and len(unknown.text) <= max(
             _TRACED_ENDS, 2 * rounds * len(part)
         ):
@@ -434,8 +448,11 @@ class Tracer(Supplied):
                 else []
             )
             counts = range(max(rounds - 2, 1), rounds + 2)
-            site.full.sequels = [self._edit(unknown, start, start, part * count) for count in counts]
-            self.frontier.offer(site.full, [self._edit(unknown, start, start, text) for text in texts])
+            exact = [self._edit(unknown, start, start, part * count) for count in counts]
+            is_cheap = rounds * len(part) < _CHEAP_TEXT
+            site.full.sequels = [] if is_cheap else exact
+            past = [self._edit(unknown, start, start, text) for text in texts]
+            self.frontier.offer(site.full, past + exact * is_cheap)
 
     def checked(self, state: State, address: object, offset: int, size: object, verb: str) -> Pointer:
         pointer, indexed = super().checked(state, address, offset, size, verb), self._indexed
@@ -511,6 +528,11 @@ class Tracer(Supplied):
             edits = [self._edit(latest, latest.position, len(latest.text), tail) for tail in tails]
             edits += [self._edit(latest, latest.end, latest.end, FILLER)] * (latest.end == len(latest.text))
             frontier.offer(Goal(NEW_HERE), edits[-_MOST_TAILS:])
+            if (
+                latest.end + 1 >= len(latest.text) > 2
+            ):  # All was read, so the same again may be a second record.
+                twice = [self._edit(latest, 0, 0, latest.text + end) for end in (b"\n", b"")]
+                frontier.offer(Goal(NEW_HERE), twice)
         for goal, unknown, mask in self._again[::-1] if is_novel else []:
             if goal.wants(unknown.text):
                 frontier.offer(goal, self._changes(unknown, mask))

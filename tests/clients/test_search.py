@@ -1,0 +1,214 @@
+"""The search finds its way through parsers, up to limits, and past the faults that it has already found."""
+
+import shutil
+import subprocess
+
+import pytest
+
+HEAD = (
+    "#include <setjmp.h>\n#include <stdarg.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
+)
+
+#: Each has one fault, and a part of the client that the search must come up with.
+FAULTY = {
+    "keyword": (
+        """int kind(const char *text) {
+            if (strncmp(text, "begin ", 6) || strcmp(text + 6, "table")) return 0;
+            return *(char *)malloc(1);
+        }""",
+        '"begin table"',
+    ),
+    "escape at the end": (
+        """int length(const char *text) {
+            int count = 0;
+            if (*text++ != '"') return -1;
+            for (; *text && *text != '"'; count++) text += *text == '\\\\' ? 2 : 1;
+            return count;
+        }""",
+        '"\\"\\\\"',
+    ),
+    "a key that just fails to fit": (
+        """int parse(const char *text) {
+            char key[100];
+            int length = 0;
+            for (; *text && *text != '='; text++) {
+                if (length == 100) return -1;
+                key[length++] = *text;
+            }
+            key[length] = 0;
+            return key[0];
+        }""",
+        "(100 bytes)",
+    ),
+    "nesting": (
+        """int depth(const char *text) {
+            char open[70];
+            int top = 0;
+            for (; *text; text++) {
+                if (*text == '(') open[top++] = *text;
+                else if (*text != ')' || !top--) return -1;
+            }
+            return top;
+        }""",
+        "(71 bytes)",
+    ),
+    "a buffer that ends too early": (
+        """int code(const char *bytes, size_t size) {
+            for (size_t at = 0; at < size; at++)
+                if (bytes[at] == '%' && size - at >= 3) return bytes[at + 3];
+            return 0;
+        }""",
+        '"%aa", 3',
+    ),
+    "a table of classes": (
+        """static const char classes[256] = {['@'] = 7};
+        int scan(const char *text) { return classes[(unsigned char)*text] == 7 ? text[2] : strlen(text); }""",
+        '"@"',
+    ),
+    "a stream": (
+        """int load(FILE *file) {
+            char line[64], name[8];
+            if (fgets(line, sizeof line, file) && !strncmp(line, "name=", 5)) strcpy(name, line + 5);
+            return 0;
+        }""",
+        'reading "name=',
+    ),
+    "a file that cannot be opened": (
+        """int first(void) {
+            char *line = malloc(8);
+            FILE *file = line ? fopen("settings", "r") : NULL;
+            if (!file) return -1;
+            fclose(file), free(line);
+            return 0;
+        }""",
+        "`fopen` fails",
+    ),
+    "a jump": (
+        """static jmp_buf failure;
+        static void expect(const char *text) { if (*text == '!') longjmp(failure, 1); }
+        int parse(const char *text) {
+            char *volatile copy = strdup(text);
+            if (!copy || setjmp(failure)) return -1;
+            expect(copy), free(copy);
+            return 0;
+        }""",
+        '"!"',
+    ),
+    "a table that grows twice": (
+        """struct table { int *items, count, room; };
+        struct table *make(void) { return calloc(1, sizeof(struct table)); }
+        void add(struct table *t) {
+            if (t->count == t->room) {
+                int *items = malloc((t->room + 50) * sizeof *items);
+                if (!items) return;
+                if (t->room != 100) free(t->items);
+                t->items = items, t->room += 50;
+            }
+            t->items[t->count++] = 0;
+        }
+        void drop(struct table *t) { free(t->items), free(t); }""",
+        "100 more such calls",
+    ),
+    "further arguments": (
+        """void report(const char *format, ...) {
+            char *line = malloc(80);
+            va_list list;
+            va_start(list, format);
+            if (line && vsnprintf(line, 80, format, list) > 0) free(line);
+            va_end(list);
+        }""",
+        'report("")',
+    ),
+    "a file that redefines malloc": (
+        """#undef malloc
+        static void *(*allocate)(size_t) = malloc;
+        #define malloc(size) forbidden
+        void mark(const char *text) { char *copy = allocate(1); *copy = *text; free(copy); }""",
+        "allocation 1 fails",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_fault_is_found_with_the_smallest_client_and_fails_natively(name, checked, tmp_path):
+    text, client = FAULTY[name]
+    result = checked(HEAD + text, engine="bounded", reproducer="out.c")
+    assert result.verdict == "refuted"
+    assert client in " ".join(note for finding in result.findings for note in finding.notes)
+    if shutil.which("cc"):
+        (tmp_path / "out.c").write_text(dict(result.artefacts)["out.c"])
+        subprocess.run(["cc", "-w", "-fsanitize=address", "out.c"], cwd=tmp_path, check=True)
+        run = subprocess.run(["./a.out"], cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
+        assert b"Sanitizer" in run.stderr or b"Assertion" in run.stderr
+
+
+def test_it_goes_on_after_a_leak_and_after_null_with_no_bytes(checked):
+    result = checked(
+        HEAD
+        + """int parse(const char *text) {
+            char first, *none = NULL, *lost = malloc(1);
+            memcpy(&first, none, 0);
+            lost = NULL;
+            if (*text == 'x') lost = malloc(2), lost = NULL;
+            return *text == 'y' ? text[2] : strlen(text);
+        }""",
+        engine="bounded",
+    )
+    assert sorted(finding.position.line - HEAD.count("\n") for finding in result.findings) == [3, 4, 5, 6]
+
+
+def test_many_functions_that_meet_one_fault_have_one_finding(checked):
+    wrappers = "".join(f"int call{n}(const char *text) {{ return skip(text) + {n}; }}\n" for n in range(12))
+    result = checked(
+        HEAD + "static int skip(const char *t) { return *t == '#' ? t[2] : strlen(t); }\n" + wrappers
+    )
+    [finding] = result.findings
+    assert finding.notes[-1].endswith("and 5 more")
+    assert {part.verdict for part in result.functions} == {"refuted"}
+
+
+def test_a_long_trace_folds_all_but_the_steps_that_matter(checked):
+    [finding] = checked(
+        HEAD
+        + """void churn(void) {
+            int *cell = malloc(sizeof *cell), sum = 0;
+            for (int n = 0; n < 30; n++) sum += n;
+            *cell = sum, free(cell);
+        }"""
+    ).findings
+    shown = [step.text for step in finding.trace if not step.is_folded]
+    assert len(shown) < 8 < len(finding.trace)
+    assert "the allocation fails" in shown
+
+
+def test_a_format_of_the_client_fits_its_arguments(unproved):
+    assert not unproved(
+        HEAD
+        + """void say(FILE *to, const char *format, ...) {
+            va_list list;
+            va_start(list, format);
+            vfprintf(to, format, list);
+            va_end(list);
+        }
+        int show(char *to, size_t size, const char *format, va_list list) {
+            return vsnprintf(to, size, format, list);
+        }"""
+    )
+
+
+def test_a_standard_stream_is_a_stream_too(unproved):
+    assert unproved(
+        HEAD + "int peek(FILE *file) { return file == stdin ? *(volatile int *)0 : fgetc(file); }"
+    )
+
+
+def test_an_output_of_no_stated_size_is_no_fault_for_certain(checked):
+    result = checked(
+        HEAD
+        + """void work(char *error) {
+            void *block = malloc(1);
+            if (!block) strcpy(error, "there is no memory");
+            free(block);
+        }"""
+    )
+    assert [finding.id for finding in result.findings] == ["needs-precondition"]
