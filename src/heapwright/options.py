@@ -28,6 +28,7 @@ class Options(NamedTuple):
     data_model: str = ""  #: ILP32 or LP64; the host's when empty
     malloc_never_fails: bool = False
     check_overflow: bool = False
+    check_termination: bool = False
     assume_externals: bool = False
     property: str = ""  #: the path of an SV-COMP property file
     assume_lemmas: bool = False

@@ -98,6 +98,7 @@ class Part(NamedTuple):
     is_in_program: bool = False  #: it was checked on the runs of a `main`, and not by itself
     requires: str = ""  #: of a library's function: the precondition under which it is proved
     relies_on: tuple[str, ...] = ()  #: the functions that are not proved, and that its proof trusts
+    ends: bool = False  #: its proof shows that
 
 
 class Stats(NamedTuple):

@@ -14,6 +14,7 @@ _VIOLATIONS = {
     "leak": result.RESULT_FALSE_MEMTRACK,
     "assertion": result.RESULT_FALSE_REACH,
     "arithmetic": result.RESULT_FALSE_OVERFLOW,
+    "nontermination": result.RESULT_FALSE_TERMINATION,
 }
 _WITHOUT_LIMIT = 900  # seconds, as in SV-COMP
 

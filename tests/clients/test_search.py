@@ -212,3 +212,40 @@ def test_an_output_of_no_stated_size_is_no_fault_for_certain(checked):
         }"""
     )
     assert [finding.id for finding in result.findings] == ["needs-precondition"]
+
+
+def test_a_function_that_only_keeps_a_stream_is_proved(unproved):
+    assert not unproved(HEAD + "int is_open(FILE *file) { return file != NULL; }")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "void f(FILE *s) { char *b = malloc(64); if (b) setvbuf(s, b, _IOFBF, 64); free(b); }",
+        "void f(void) { fclose(stdout); }",
+        """void f(FILE *a, FILE *b) {
+            if (a == b && a != stdin && a != stdout && a != stderr) fclose(a), fclose(b);
+        }""",
+        """struct s { char *p; int n; };
+        int init(struct s *s) { s->n = 0; return (s->p = malloc(4)) != NULL; }
+        void f(struct s *s) { if (s->n == 4) free(s->p); else s->p[s->n++] = 0; }
+        void done(struct s *s) { free(s->p); }""",
+    ],
+)
+def test_what_would_trip_a_later_call_is_not_proved(text, checked):
+    assert {part.name: part.verdict for part in checked(HEAD + text).functions}["f"] != "proved"
+
+
+def test_a_buffer_that_the_clients_stream_holds_is_no_leak(checked):
+    text = "void f(FILE *s) { char *b = malloc(64); if (b && setvbuf(s, b, _IOFBF, 64)) free(b); }"
+    assert not checked(HEAD + text).findings
+
+
+def test_faults_of_two_kinds_at_one_line_are_two_findings(checked):
+    result = checked(
+        HEAD
+        + """static void set(char *p, int i) { p[i] = 0; }
+        void unchecked(void) { char *p = malloc(4); set(p, 0); free(p); }
+        void beyond(void) { char a[4]; set(a, 4); }"""
+    )
+    assert len(result.findings) == 2

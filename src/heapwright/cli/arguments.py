@@ -11,6 +11,7 @@ from heapwright.project.languages import LANGUAGES
 _SWITCHES = {
     "--malloc-never-fails": "by default malloc may return NULL",
     "--check-overflow": "signed overflow is always a fault",
+    "--check-termination": "a run that never ends is a fault",
     "--assume-externals": "a function with no body, model or contract frees nothing, and returns anything",
     "--assume-lemmas": "take ACSL lemmas as given",
     "--assume-shapes": "accept the contracts that are guessed from types",

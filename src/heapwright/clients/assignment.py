@@ -148,7 +148,9 @@ class Assignment:
         if content.name == _LIST:
             return Rest(type, True)
         if content.name == STREAM:
-            return interface.stream(type)
+            stream = interface.stream(type)
+            stream.is_compared = bool(own.compared)
+            return stream
         if not origin.path and (self._function, origin.root) in interface.beginners:
             is_on_heap = interface.is_ever_freed(content) or content.reaches(content)
             return Begun(type, content, is_given_up=is_on_heap)

@@ -83,6 +83,7 @@ class CallBuilder:
         names = [self._constant_block(text, CHAR) for text in (b"input\0", b"r+\0")]
         self.builder.emit(Call(target, role.opener, names), CLIENT)
         self.builder.guard(Binary("==", target, Constant(0, role.type), INT), Stop("assume"), CLIENT)
+        self.outputs.append(Output(target, None, role))
 
     def rest(self, role: Rest) -> Expression:
         """A row of slots that is at its end at once; a `va_list` points to that."""
@@ -269,10 +270,16 @@ class Driver(CallBuilder):
 
     def _any_stream(self, role: Stream, value: Register) -> None:
         builder, done = self.builder, Label()
+        known = [
+            each for other, each in self.values.items() if isinstance(other, Stream) and role.is_compared
+        ]
         for index in range(3 if role.standard else 0):
             assert role.standard is not None
-            offset, other = Constant(index * role.standard.content.size // 3, self.size_type), Label()
-            builder.assign(value, Binary("+", role.standard, offset, role.type), CLIENT)
+            offset = Constant(index * role.standard.content.size // 3, self.size_type)
+            known.append(Binary("+", role.standard, offset, role.type))
+        for stream in known:
+            other = Label()
+            builder.assign(value, stream, CLIENT)
             builder.branch(Choice("client"), done, other, CLIENT)
             builder.place(other)
         self.stream(role, value)

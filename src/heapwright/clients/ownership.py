@@ -58,6 +58,8 @@ class Outcome:
         self.bundles: list[Bundle] = []
         self.new: list[Bundle] = []  #: those of them whose heads the client did not have
         self.freed: list[Held] = []
+        #: For each object that the call may end, and that owned something: whether it has done so.
+        self.ends: dict[Held, bool] = {}
         self.taken: list[Held] = []  #: into another object
         self.dangles = False  #: some object has a pointer to a block that has ended
         self.is_entangled = False  #: two objects share memory, and neither belongs to the other
@@ -159,6 +161,13 @@ class _Settlement:
             is_live(block) and block.storage == HEAP and not _is_borrowed(block) for block in owned
         )
         is_ended = role is not None and role.is_ended and is_empty and not all(map(is_live, owned))
+        if (
+            role is not None
+            and role.is_ended
+            and is_live(blocks[item.value.block])
+            and (is_ended or not is_empty)
+        ):
+            self.outcome.ends[role] = is_ended
         if role is not None and (is_ended or not is_live(blocks[item.value.block])):
             self.outcome.freed.append(role)
         return is_live(blocks[item.value.block]) and not is_ended

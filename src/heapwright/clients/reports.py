@@ -72,7 +72,9 @@ class Report:
     def cause(self) -> object:
         """Equal for the reports of one fault, whichever client meets it."""
         fault = self.fault
-        return (fault.operation, fault.broken) if fault.is_indirect else self.finding[:2]
+        if fault.is_indirect:
+            return fault.operation, fault.broken
+        return self.finding[:2], None if fault.fault.id == "leak" else fault.cause
 
     def _told(self, finding: Finding) -> Finding:
         """The trace has each call of the client, and all that the last one did."""

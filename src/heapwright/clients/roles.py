@@ -100,6 +100,7 @@ class Stream(Role):
 
     opener: FunctionAddress
     standard: Global | None  #: the array of the standard streams, if the library knows of them
+    is_compared: bool = False  #: with another pointer, which may be the same stream
 
 
 @dataclass(eq=False)

@@ -130,7 +130,9 @@ class Stage:
         mishaps = [Mishap(fault, place) for place, fault in replay.null_ranges.items()]
         after.births, after.lapses = replay.births, world.lapses.union(each.fault.message for each in mishaps)
         if replay.outputs is None:
-            mishaps += [Mishap(replay.fault, replay.place)] if replay.fault else []
+            if replay.fault:
+                block = after.state.blocks.get(replay.fault.block)
+                mishaps.append(Mishap(replay.fault, replay.place, block and block.alive))
             return Attempt(after if mishaps else None, replay, tuple(mishaps), True)
         bundles = [Passed(role, world.bundle(holding)) for role, holding in passed.items()]
         return self._conclude(after, replay, bundles, mishaps)

@@ -14,14 +14,16 @@ from heapwright.clients.library import Library
 from heapwright.clients.methods import Method
 from heapwright.clients.normal_form import NormalForm
 from heapwright.clients.ownership import Bundle, Kind, Outcome, Passed, is_live, settle
-from heapwright.clients.roles import Group, Held, Operation
+from heapwright.clients.roles import Group, Held, Operation, Stream
+from heapwright.clients.streams import lasting_change
 from heapwright.contracts.clauses import may_write
 from heapwright.engines.sl.garbage import closure
 from heapwright.engines.sl.library import Exit, LibraryAnalysis, Run
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import STATIC, Allocate, Bulk, Command, Free, Intrinsic, Store
-from heapwright.forms.expressions import Binary
+from heapwright.forms.expressions import Binary, Global
+from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Program
 from heapwright.forms.types import NOTHING, POINTER, Type
 from heapwright.result import GaveUp
@@ -29,6 +31,7 @@ from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import FOREIGN, Pointer, State
 from heapwright.verify.checks import is_inner
 
+_UNTOLD_END = "it may free all that an object owns, and its result does not tell the client so"
 #: The case splits before paths are joined outside a loop. A run that needs many steps gets a third of them.
 _PATIENCE = 9
 _MANY_STEPS = 200_000
@@ -87,6 +90,7 @@ class Bench:
         roles = (role for operation in library.operations for role in operation.held())
         self._opaque = {role.content for role in roles if role.type.target is NOTHING}
         self._base = State()
+        self._ends: dict[tuple[Held, int | None], set[bool]] = {}  # by the result of the call
 
     def first_cases(self) -> list[Case]:
         """Runs the initialiser, and gives each group of globals as that leaves it."""
@@ -110,7 +114,7 @@ class Bench:
         analysis, operation, steps = self.analysis, driver.operation, budget.steps
         analysis.budget.steps, analysis.budget.deadline = steps, budget.deadline
         analysis.patience = _PATIENCE if steps < _MANY_STEPS else _PATIENCE // 3
-        state = self._start(operation, [*settings, *(each.case for each in sources.values() if each.case)])
+        state = self._start(driver, [*settings, *(each.case for each in sources.values() if each.case)])
         for case in settings:
             analysis.combine(state, case.heap)
         bundles = self._bundles(state, sources)
@@ -142,11 +146,13 @@ class Bench:
         trial.steps = steps if trial.is_spent else steps * 5 // 4 - analysis.budget.steps
         return trial
 
-    def _start(self, operation: Operation, cases: list[Case]) -> State:
+    def _start(self, driver: Driver, cases: list[Case]) -> State:
         """With only the globals that the call may reach, and that no case brings along."""
         state, base = self._base.copy(), self._base.blocks
         blocks = [each for case in cases for each in case.heap.sample.blocks.items()]
-        roots = [each.index for each in self._library.interface.mentioned.get(operation.name, ())]
+        roots = [each.index for each in self._library.interface.mentioned.get(driver.operation.name, ())]
+        parts = (part for command in driver.function.code for part in expressions_of(command))
+        roots += [part.index for part in parts if isinstance(part, Global)]
         roots += [number for number, block in blocks if block.storage == FOREIGN]
         replaced = {number for number, block in blocks if block.storage != FOREIGN}
         roots = [number for number in roots if number in base and number not in replaced]
@@ -216,6 +222,8 @@ class Bench:
             for each, value in outputs
             if (is_built or each.role is None) and (content := self._content(state, each, value))
         ]
+        streams = [value for output, value in outputs if isinstance(output.role, Stream)]
+        trial.obstacle = trial.obstacle or lasting_change(self._library.program, state, streams)
         variables = {variable.index for group in groups for variable in group}
         for content, value in new:
             is_static = isinstance(value, Pointer) and value.block < self.analysis.globals
@@ -225,6 +233,10 @@ class Bench:
             self.cutter.cut(self.analysis, state, True)
         outcome = settle(state, self.analysis.globals, groups, passed, new)
         trial.outcomes.append(outcome)
+        for role, is_ended in outcome.ends.items():
+            self._ends.setdefault((role, result), set()).add(is_ended)
+            if len(self._ends[role, result]) > 1:
+                trial.obstacle = trial.obstacle or _UNTOLD_END
         if outcome.is_entangled:
             trial.obstacle = (
                 trial.obstacle or "it may leave two objects that share memory, which is not followed"

@@ -96,7 +96,9 @@ class World:
 
 
 class Mishap(NamedTuple):
-    """A fault of a call. `cause` tells apart the leaks of blocks that are allocated at one place."""
+    """A fault of a call. `cause` tells apart those at one place: leaks by who allocates and holds the block,
+    and others by whether they meet a live block, one that has ended, or none.
+    """
 
     fault: Fault
     place: Position

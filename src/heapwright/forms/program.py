@@ -26,6 +26,12 @@ class Checks(NamedTuple):
     cleanup: bool = False
     #: SV-COMP's rules hold: recursion may be endless, inputs have no limit, and nothing is vacuous.
     is_competition: bool = False
+    #: A run that never ends.
+    termination: bool = False
+
+    @property
+    def has_unbounded_integers(self) -> bool:
+        return self.termination and self.is_competition
 
 
 class Mentions(NamedTuple):

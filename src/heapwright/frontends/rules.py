@@ -26,20 +26,22 @@ class Rules(NamedTuple):
 
 def rules_for(options: Options) -> Rules:
     if not options.property:
-        return Rules(overflow=options.check_overflow, malloc_fails=not options.malloc_never_fails)
+        checks = Checks(termination=options.check_termination)
+        return Rules(checks, overflow=options.check_overflow, malloc_fails=not options.malloc_never_fails)
     text = re.sub(r"\s", "", read_text(options.property))
     claims = re.findall(r"CHECK\(init\((\w+)\(\)\),LTL\((.*?)\)\)(?=CHECK|$)", text)
     formulas = {formula for _, formula in claims}
     called = [found[1] for formula in formulas if (found := re.fullmatch(r"G!call\((\w+)\(\)\)", formula))]
-    known = {"Gvalid-free", "Gvalid-deref", "Gvalid-memtrack", "Gvalid-memcleanup", "G!overflow"}
+    known = {"Gvalid-free", "Gvalid-deref", "Gvalid-memtrack", "Gvalid-memcleanup", "G!overflow", "Fend"}
     if not formulas or len(formulas - known) > len(called):
-        supported = "unreach-call, valid-memsafety, valid-memcleanup and no-overflow"
+        supported = "unreach-call, valid-memsafety, valid-memcleanup, no-overflow and termination"
         raise Rejected(Position(options.property, 1, 1), f"this is none of the properties {supported}")
     checks = Checks(
         memory=bool(formulas & {"Gvalid-free", "Gvalid-deref"}),
         leaks=bool(formulas & {"Gvalid-memtrack"}),
         cleanup="Gvalid-memcleanup" in formulas,
         is_competition=True,
+        termination="Fend" in formulas,
     )
     return Rules(
         checks,
@@ -51,5 +53,5 @@ def rules_for(options: Options) -> Rules:
         entry=claims[0][0],
         inner_bounds=False,
         stack=False,
-        wraps=True,
+        wraps=not checks.termination,
     )

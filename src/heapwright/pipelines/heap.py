@@ -26,7 +26,14 @@ def check_program(program: Program, options: Options, budget: Budget) -> Result:
     else:
         from heapwright.pipelines.functions import check_functions
 
+        checks = program.checks
+        program.checks = checks._replace(termination=False)
         result = with_counts(program, check_functions(program, options, budget))
+        if checks.termination:
+            from heapwright.verify.variants import requiring_termination
+
+            result = requiring_termination(program, result)
+        program.checks = checks
     if options.pictures:
         result = result._replace(checks=checks_of(program, result))
     assumptions = tuple(dict.fromkeys((*program.assumptions, *result.assumptions)))

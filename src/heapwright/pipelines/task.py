@@ -26,7 +26,9 @@ def check(path: str, options: Options, budget: Budget) -> Result:
         if options.property or _is_supported(name)
     }
     if not results:
-        raise Rejected(Position(path, 1, 1), "the task has no property of memory, reachability or overflow")
+        raise Rejected(
+            Position(path, 1, 1), "the task has no property of memory, reachability, overflow or termination"
+        )
     verdict = worst([result.verdict for result in results.values()])
     parts = (Part(os.path.basename(name), r.verdict, Position(name), r.reason) for name, r in results.items())
     return next(result for result in results.values() if result.verdict == verdict)._replace(

@@ -15,6 +15,7 @@ NAME = "heapwright.toml"
 #: A file that comes with a checkout may say how to check, but not where to write.
 _OPTIONS = (
     *("engine", "timeout", "memory", "jobs", "data-model", "malloc-never-fails", "check-overflow"),
+    "check-termination",
     *("assume-externals", "assume-lemmas", "assume-shapes", "strict-api", "entry", "property"),
 )
 _DEFAULTS: dict[str, object] = {

@@ -26,6 +26,7 @@ _FORMULAS = {
     "leak": "G valid-memtrack",
     "assertion": "G ! call(reach_error())",
     "arithmetic": "G ! overflow",
+    "nontermination": "F end",
 }
 
 

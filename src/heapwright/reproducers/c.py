@@ -44,11 +44,15 @@ _OF_DRIVERS = _ALLOCATORS | {"free": "void {}(void *)", "fopen": "void *{}(const
 _INPUTS = """static long long heapwright_input(void) {{
     static const unsigned long long inputs[] = {{{inputs}0}};
     static unsigned next;
-    if (next == {count}) heapwright_done(0);
+    if (next == {count}) {at_end};
     return inputs[next++];
 }}
 const char *__asan_default_options(void) {{ return "{asan}"; }}
 const char *__lsan_default_options(void) {{ return "{lsan}"; }}"""
+
+_ALARM = """extern unsigned heapwright_alarm(unsigned) __asm__("alarm");
+/* The run never ends, so the alarm ends the program. */
+__attribute__((constructor)) static void heapwright_wait(void) { heapwright_alarm(2); }"""
 
 _WATCH = """void heapwright_error(const char *);
 __attribute__((no_instrument_function, weak)) void __cyg_profile_func_enter(void *entered, void *caller) {{
@@ -226,10 +230,18 @@ class _Reproducer:
             asan += ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
         lsan = "use_stacks=0:use_registers=0" + (":use_globals=0" if self._program.checks.cleanup else "")
         inputs = "".join(f"{number(value)}, " for value in values)
+        is_endless = counterexample.finding.id == "nontermination"
+        again = len(values) - len(witness.inputs) + witness.cycle
+        at_end = f"next = {again}" if is_endless and 0 <= again < len(values) else "heapwright_done(0)"
         lines = [
             native_text("support.h"),
+            *[_ALARM] * is_endless,
             _INPUTS.format(
-                inputs=inputs, count=len(values), asan=asan, lsan=lsan if is_leak else "detect_leaks=0"
+                inputs=inputs,
+                count=len(values),
+                at_end=at_end,
+                asan=asan,
+                lsan=lsan if is_leak else "detect_leaks=0",
             ),
             *self._surroundings.definitions(["heapwright_watch();"] if is_leak else []),
         ]

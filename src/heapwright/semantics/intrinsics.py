@@ -22,6 +22,8 @@ from heapwright.semantics.memory import (
 )
 from heapwright.semantics.strings import Strings
 
+JUMPS = ("jump_mark", "jump")
+JUMP = "a jump out of a function (`setjmp` and `longjmp`) is searched for faults, but not modelled in a proof"
 #: The variable of the models that `stdin`, `stdout` and `stderr` point into.
 STANDARD_STREAMS: Final = "__standard"
 
@@ -58,7 +60,7 @@ class Intrinsics(Strings):
         if operation in ("readable", "writable", "havoc", "string"):
             self._on_range(state, operation, values[0], self._size(state, values[1]))
             return None
-        if operation in ("jump_mark", "jump"):
+        if operation in JUMPS:
             self.jump(state, values)
             return None
         if operation == "overlap":
@@ -67,9 +69,7 @@ class Intrinsics(Strings):
         return self._on_block(state, operation, values)
 
     def jump(self, state: State, values: list[object]) -> None:
-        raise GaveUp(
-            "a jump out of a function (`setjmp` and `longjmp`) is searched for faults, but not proved"
-        )
+        raise GaveUp(JUMP)
 
     def _format(self, state: State, operation: str, values: list[object]) -> object:
         from heapwright.semantics import formatting, printing, scanning

@@ -8,12 +8,14 @@ from heapwright.forms.commands import HEAP, Allocate, Branch, Calculate, Call, C
 from heapwright.forms.expressions import ORDER, Choice, Register, compute
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import INT, Type
-from heapwright.numeric.linear import Linear
+from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
+from heapwright.semantics.cycles import CycleWatch
 from heapwright.semantics.interpreter import Infeasible, Interpreter, where
 from heapwright.semantics.memory import MANGLED, OPAQUE, Pointer, State
 from heapwright.semantics.recursion import RecursionWatch
+from heapwright.semantics.symbolic import TOO_LARGE
 from heapwright.semantics.witness import Witness, filled
 
 #: The source of an input that is a liberty of a specification starts with this.
@@ -52,6 +54,8 @@ class Replay(Interpreter):
         self.obstacle = ""  #: if the run could not go on: the last value that was not modelled, and where
         self._opaque = ""
         self._watch = RecursionWatch(program)
+        self.cycles = CycleWatch(self.globals, witness)
+        self._seeks_cycles = witness.is_endless and program.checks.termination
         self.steps = 0
         self._is_eager = False
         self._passed_leaks = 0
@@ -72,6 +76,8 @@ class Replay(Interpreter):
             self.witness.is_endless,
             self.witness.passes_null,
             self.witness.passed_leaks,
+            self.cycles.cycle,
+            self.witness.recurs_at,
         )
 
     def liberties(self) -> list[int]:
@@ -85,7 +91,12 @@ class Replay(Interpreter):
     def take(self, source: str, place: Position) -> int:
         self.sources.append(source)
         self.places.append(place)
-        return _next(self.witness.inputs, len(self.inputs), 0)
+        given, index, cycle = self.witness.inputs, len(self.inputs), self.witness.cycle
+        if self._seeks_cycles and self.state.frames[-1].flow.function.is_model:
+            self.cycles.forget()
+        if 0 <= cycle < len(given) <= index:
+            index = cycle + (index - cycle) % (len(given) - cycle)
+        return _next(given, index, 0)
 
     def input(self, state: State, command: Input, target: Register) -> object:
         self.inputs.append(target.type.wrap(self.take(command.source, command.position)))
@@ -97,6 +108,8 @@ class Replay(Interpreter):
 
     def allocation_fails(self, state: State, command: Allocate) -> bool:
         self.failures.append(_next(self.witness.failures, len(self.failures), 0))
+        if self.failures[-1]:
+            self.cycles.forget()
         return self.failures[-1] == 1
 
     def unwritten(self, state: State, type: Type) -> object:
@@ -139,8 +152,12 @@ class Replay(Interpreter):
         if not isinstance(left, int) or not isinstance(right, int):
             return OPAQUE
         exact, count = compute(operator, left, right), len(self.overflowed)
-        if type.lowest <= exact <= type.highest:
+        if type.lowest <= exact <= type.highest or (
+            self.checks.has_unbounded_integers and abs(exact) < INFINITY
+        ):
             return exact
+        if self.checks.has_unbounded_integers:
+            raise GaveUp(TOO_LARGE)
         self.overflowed.append(_next(self.witness.overflows, count, type.wrap(exact)))
         self.overflow_places.append(where(state))
         return self.overflowed[-1] if count < self.forgets_overflows else OPAQUE
@@ -291,6 +308,9 @@ class Replay(Interpreter):
         return None
 
     def _step(self, state: State, eager: bool) -> bool:
+        if self._seeks_cycles and (place := self.cycles.look(state, len(self.inputs))) is not None:
+            self.position = place
+            raise self.cycles.fault()
         if not eager:
             return self.step(state)
         frame = state.frames[-1]

@@ -36,6 +36,11 @@ PLACEMENT: Final = "placement"  #: more low bits of a block's address
 #: The operator of a `DEFINITION` whose symbol is the left operand if that fits the type, and else any number.
 UNLESS_OVERFLOW: Final = "unless overflow"
 
+TOO_LARGE: Final = "a number grows beyond what is followed"
+#: Unbounded integers have the bounds of `beyond`. No step may come near those, lest a run be lost.
+_LARGEST_NUMBER: Final = 1 << 40
+_LARGEST_FACTOR: Final = 1 << 10
+
 _NEGATED: Final = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
@@ -267,6 +272,11 @@ class Symbolic(Interpreter):
         low, high = state.numbers.range_against(exact, type.lowest, type.highest)
         if type.lowest <= low and high <= type.highest:
             return exact if exact.terms else self.constant(exact.constant, True)
+        if self.checks.has_unbounded_integers:
+            low, high = state.numbers.range(exact)
+            if low > _LARGEST_NUMBER or high < -_LARGEST_NUMBER or _is_steep(exact):
+                raise GaveUp(TOO_LARGE, where(state))
+            return exact if exact.terms else self.constant(exact.constant, True)
         is_split = not exact.terms or self.should_split(exact)
         if is_split and self._fits(state, exact, type):
             return exact
@@ -366,6 +376,10 @@ def beyond(size: int) -> tuple[int, int]:
     """What an overflow of so many bytes may yield. A wider type than this shows no more of it."""
     bits = min(16 * size, 8 * size + 64, 190)
     return -(1 << bits - 1), (1 << bits - 1) - 1
+
+
+def _is_steep(value: Linear) -> bool:
+    return any(abs(factor) > _LARGEST_FACTOR for _, factor in value.terms)
 
 
 def _is_dropped(command: Command) -> bool:

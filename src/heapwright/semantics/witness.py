@@ -5,12 +5,13 @@ from __future__ import annotations
 from heapwright.forms.types import Type
 from heapwright.numeric.linear import Linear, Numbers
 from heapwright.records import NamedTuple
+from heapwright.result import Position
 from heapwright.semantics import symbolic
 from heapwright.semantics.memory import Event
 
 #: The bytes with which a sanitizer or a compiler can be told to fill new memory.
 FILLS = (0xFE, 0x00)
-#: The event that ends a run whose recursion repeats itself.
+#: The event that ends a run whose recursion or loop repeats itself.
 ENDLESS = "endless"
 
 
@@ -25,10 +26,12 @@ class Witness(NamedTuple):
     given: tuple[int, ...] = ()  #: the lengths of given strings and their bytes, as they are first needed
     overflows: tuple[int, ...] = ()  #: what each signed overflow yields; after these, it wraps
     placements: tuple[int, ...] = ()  #: low bits of addresses, as they are needed
-    is_endless: bool = False  #: no input decides the recursion in which this run ends
+    is_endless: bool = False  #: a recursion or a loop of this run repeats itself
     #: The faults after which the run goes on, as a native one does: NULL with a size of 0, and so many leaks.
     passes_null: bool = False
     passed_leaks: int = 0
+    cycle: int = -1  #: in a run that never ends, the inputs from this index on come again and again
+    recurs_at: Position | None = None  #: a loop or function that it is proved to reach forever
 
 
 def filled(byte: int, type: Type) -> int:

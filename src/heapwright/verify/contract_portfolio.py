@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from heapwright.analysis.slicing import sliced
 from heapwright.analysis.task import Task
 from heapwright.budget import UNLIMITED, Budget, OutOfTime
 from heapwright.contracts.clauses import ProofObligations, sharing_clauses
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _FRESH_LIBRARY = "the C library, with its streams, is in the state in which a program starts"
 _SMALL_INPUT = 5  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
+_STEPS_FOR_MEASURES = 400_000
 _FIRST_PROOF = 200_000
 _LONGEST_SEARCH = {"bounded": 3_000_000, "auto": 120_000}
 
@@ -61,6 +63,8 @@ class ContractPortfolio:
             {None: self.translation.reason} if self.translation.reason else {}
         )
         self.result = Result("", "unknown", stats=Stats(options.engine))
+        self._ends = False
+        self._unended: dict[Clause | None, str] = {}
         self.is_stopped = False  #: by a fault after which runs mean nothing
         speaks_of_time = any(clause.keyword == "temporal" for clause in self.obligations.checked())
         self._provers = Provers(self.task, budget, speaks_of_time)
@@ -91,12 +95,34 @@ class ContractPortfolio:
             self.reasons.update(dict.fromkeys(self._open(), str(stop)))
         if self.verdicts.get(None) == "proved":
             self._examine()
+        self._prove_termination()
         result = self._report()
         if "proved" not in self.verdicts.values() or not (overlaps := self.translation.overlaps()):
             return result
         from heapwright.verify.aliases import with_aliases
 
         return with_aliases(result, overlaps, self._requires_position(), self._settle_case)
+
+    def _prove_termination(self) -> None:
+        """If an option or a `terminates` asks for it. A measure holds for every input, so it proves both."""
+        own, asked = self.obligations.own, [self.monitor.termination] * self.task.options.check_termination
+        asked += [own.terminates] if own.terminates and not own.may_never_end else []
+        asked = [clause for clause in asked if clause not in self.verdicts]
+        if not asked:
+            return
+        from heapwright.engines.sl.contracts.prover import measures_of
+
+        try:
+            if self.verdicts.get(None) != "proved" or self.translation.reason:
+                raise GaveUp("it is not proved safe")
+            notes = measures_of(sliced(self.task), self.budget.share(_STEPS_FOR_MEASURES))
+        except GaveUp as stop:
+            self.verdicts |= dict.fromkeys(asked, "unknown")
+            self._unended = dict.fromkeys(asked, f"it was not shown to end: {stop}")
+        else:
+            self.verdicts |= dict.fromkeys(asked, "proved")
+            self.result = self.result._replace(notes=(*self.result.notes, *notes))
+            self._ends = True
 
     def _settle_case(self, case: Term) -> Result:
         program, function, options = self.task[:3]
@@ -312,6 +338,8 @@ class ContractPortfolio:
     def _reason(self, clause: Clause | None) -> str:
         if self.is_stopped:
             return "not checked past that fault"
+        if clause in self._unended:
+            return self._unended[clause]
         if clause in self.obligations.unchecked:
             return "no engine checks this kind of clause under a shape contract"
         if clause is not None and clause in self.monitor.undecided:
@@ -349,6 +377,6 @@ class ContractPortfolio:
             verdict=verdict,
             reason=reason,
             internal_error=self._provers.has_erred and verdict == "unknown",
-            assumptions=(*assumptions, PARTIAL_CORRECTNESS),
-            functions=(Part(function.name, verdict, function.position, "", tuple(parts)),),
+            assumptions=(*assumptions, *[PARTIAL_CORRECTNESS] * (not self._ends)),
+            functions=(Part(function.name, verdict, function.position, "", tuple(parts), ends=self._ends),),
         )

@@ -51,6 +51,9 @@ def check(
     reasons = [
         each.reason for each in (*causes, *outcomes) if each.verdict == "unknown" and each not in better
     ]
+    ending = {
+        each.name for each in functions if options.check_termination and verifier.structure.has_variants(each)
+    }
     result = Result(
         program.file,
         verdict,
@@ -58,7 +61,7 @@ def check(
         tuple(_assumptions(verifier, functions, outcomes, options)),
         Stats("vcgen", sum(o.obligations for o in outcomes), sum(o.queries for o in outcomes)),
         reasons[0] if verdict == "unknown" else "",
-        tuple(outcome.part() for outcome in outcomes),
+        tuple(outcome.part()._replace(ends=outcome.name in ending) for outcome in outcomes),
         internal_error=any(outcome.reason == error for outcome in outcomes),
     )
     return [result, *better.values()] if outcomes or not better else list(better.values())

@@ -42,4 +42,6 @@ def check_entry(
         inputs = list(zip(found.sources, found.witness.inputs, found.places, strict=True))
         text = violation_witness(program, found.finding, inputs, options)
         result = result._replace(artefacts=(*result.artefacts, (options.witness, text)))
+    if program.checks.termination:
+        return result
     return result._replace(assumptions=(*result.assumptions, PARTIAL_CORRECTNESS))

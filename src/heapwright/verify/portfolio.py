@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from heapwright.analysis.task import Alarm, Refining, Task, all_cut_off
-from heapwright.budget import Budget, OutOfSteps, OutOfTime
+from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.search import Search
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.semantics.counterexample import Confirmer, Counterexample
@@ -119,6 +119,8 @@ class Portfolio:
                     raise
             if result is not None:
                 return result
+            if not round and (result := self._diverge()):
+                return result
             if round in _AUDITS and not (self.audit is not None and self.audit.is_final):
                 self._judge_checks(_AUDITS[round], 16)
                 if self.audit is not None and self.audit.doubts == {}:
@@ -129,9 +131,21 @@ class Portfolio:
                 return None
             round += 1
 
+    def _diverge(self) -> Result | None:
+        if not self.task.program.checks.termination:
+            return None
+        from heapwright.verify.divergence import endless_run
+
+        found = endless_run(self.task, self.search.confirmer, self.budget.share(UNLIMITED))
+        if found is None or not self.search.confirmer.refutes(found.finding.id):
+            return None
+        self.search.found = found
+        return Result("", "refuted", (found.finding,), stats=Stats("auto"))
+
     def _longest_search(self) -> int:
-        """Where only code that is not modelled stands in the way of a proof, there is little to look for."""
+        """Where a proof lacks only a model of some code, or a measure, there is little to look for."""
         is_in_vain = self.audit is not None and self.audit.is_final
+        is_in_vain = is_in_vain or self.task.program.checks.termination
         return _LONGEST_SEARCH // 64 if is_in_vain else _LONGEST_SEARCH
 
     def _alone(self) -> Result | None:
@@ -169,7 +183,7 @@ class Portfolio:
         stats = Stats("bounded", search.states, search.spent())
         if search.found is not None:
             return Result("", "refuted", (search.found.finding,), stats=stats)
-        return Result("", "proved", stats=stats) if search.is_exhausted and not search.doubt else None
+        return Result("", "proved", stats=stats) if search.is_proof else None
 
     def _prove(self, round: int) -> Result | None:
         first = max(_FIRST_PROOF, 2 * self._allowance)
@@ -184,7 +198,7 @@ class Portfolio:
 
     def _judge_checks(self, steps: int, passes: int, wanted: set[str] | None = None) -> None:
         program = self.task.program
-        if not self.judges_checks or program.checks.is_competition:
+        if not self.judges_checks or program.checks.is_competition or program.checks.termination:
             return
         from heapwright.engines.sl.audit import Audit
 

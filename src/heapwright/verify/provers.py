@@ -30,6 +30,8 @@ class Provers:
         self.waiting = dict(_PROVERS) if engine == "auto" else {} if engine == "bounded" else {engine: 0}
         if engine == "auto" and speaks_of_time:  # Only hrg proves temporal clauses.
             self.waiting = {"hrg": 0} | {name: round for name, round in _PROVERS.items() if name != "hrg"}
+        if engine == "auto" and task.program.checks.termination:
+            self.waiting = {"sl": 0}
         self.has_erred = False
         self._begun: dict[str, Prover] = {}
 
@@ -69,6 +71,8 @@ class Provers:
 
 def prover_for(name: str, task: Task) -> Prover:
     task = without_endless_recursion(sliced(task))
+    if name != "sl" and task.program.checks.termination:
+        raise GaveUp("only sl proves termination")
     if name != "sl":
         from heapwright.analysis.classical import classical
 

@@ -275,7 +275,7 @@ def test_the_models_allow_what_glibc_does(title, tmp_path):
 def test_each_model_has_a_call():
     called = {row.function for rows in SECTIONS.values() for row in rows}
     modelled = {name for names in registry.FILES.values() for name in names.split() if name[0] != "&"}
-    assert (modelled | registry.ALIASES.keys()) - called == {
-        "reach_error",
-        "__external_write",
-    }  # Not in glibc.
+    jumps = {
+        name for name in modelled | registry.ALIASES.keys() if "jmp" in name
+    }  # Whole programs test these.
+    assert (modelled | registry.ALIASES.keys()) - called - jumps == {"reach_error", "__external_write"}

@@ -40,7 +40,7 @@ def test_a_faulty_tool_is_refuted_and_fails_natively(name, tmp_path):
 
 def sampled(path, *flags):
     budget = Budget(600)
-    found = Sampler(Confirmer(read(str(path), Options(flags=flags)), budget), budget).run(0)
+    found = Sampler(Confirmer(read(str(path), Options(flags=flags)), budget), budget).run(600_000)
     return found and found.finding.notes[-1]
 
 

@@ -84,7 +84,8 @@ def test_our_own_headers_stand_in_for_missing_ones(tmp_path):
         ("G valid-memtrack", "proved"),
         ("G valid-memcleanup", "refuted"),
         ("G ! call(stop())", "refuted"),
-        ("F end", "rejected"),
+        ("F end", "proved"),
+        ("G ! data-race", "rejected"),
     ],
 )
 def test_a_task_is_checked_for_its_properties(tmp_path, formula, verdict):

@@ -46,7 +46,6 @@ def test_each_classified_built_in_is_one_of_clang():
     [
         (("-fblocks",), "void (^b)(void) = ^{ *(int *)0 = 0; };", "a block literal"),
         ((), "__builtin_readcyclecounter();", "the built-in `__builtin_readcyclecounter`"),
-        ((), "void *b[5]; __builtin_longjmp(b, 1);", "not modelled"),
         ((), "int a[] = {\n#embed __FILE__ limit(2)\n};", "this kind of expression"),
     ],
 )

@@ -34,6 +34,8 @@ from heapwright.semantics.witness import ENDLESS, events_of
 _UNCOMPARED_JOINS: Final = 200
 _MOST_STATES: Final = 150_000
 _MOST_ENDINGS: Final = 6
+_MOST_CYCLES: Final = 20
+_STEPS_FOR_A_CYCLE: Final = 20_000
 _PAGE: Final = 4096
 
 
@@ -61,6 +63,7 @@ class Search(Symbolic):
         self.stack_doubt = ""  #: why the stack may overflow, which no prover looks for
         self.has_dead_end = False  #: a run was cut off although all its allocations succeeded
         self._has_begun = False
+        self._cycles_tried = 0
 
     def initial_states(self) -> list[State]:
         return [self.start()]
@@ -79,6 +82,11 @@ class Search(Symbolic):
         """Whether some run never ends. Two ways to one state make no cycle, which a whole search can tell."""
         is_decided = self.is_exhausted and not self.endings
         return self._seems_endless and (not is_decided or _has_cycle(self._merged))
+
+    @property
+    def is_proof(self) -> bool:
+        is_safe = self.is_exhausted and not self.doubt
+        return is_safe and not (self.checks.termination and _has_cycle(self._merged))
 
     def spent(self) -> int:
         return UNLIMITED - self.budget.steps
@@ -145,6 +153,7 @@ class Search(Symbolic):
         fingerprint = Fingerprint(state, self.globals, self.checks.leaks)
         self.budget.spend(fingerprint.size // 8)
         seeks_repeats = self.monitor is not None and self.monitor.ends_runs(state)
+        seeks_repeats = seeks_repeats or self.checks.termination
         state.patience = (
             fingerprint.size // 64 if seeks_repeats else max(_UNCOMPARED_JOINS, 2 * fingerprint.size)
         )
@@ -155,13 +164,27 @@ class Search(Symbolic):
         history = self._seen.setdefault((fingerprint.key, state.has_lost), state.history)
         if len(self._seen) == count:
             self._note_merge(state, history)
-        if seeks_repeats and len(self._seen) == count and _chose_nothing(state.history, history):
+        if self.checks.termination and len(self._seen) == count:
+            self._try_cycle(state, history)
+        elif seeks_repeats and len(self._seen) == count and _chose_nothing(state.history, history):
             raise Fault("nontermination", "a state repeats with no choice in between")
         return len(self._seen) > count
 
+    def _try_cycle(self, state: State, earlier: object) -> None:
+        """A symbolic state has come again. If it did so on one run, a concrete one may do so too."""
+        history = state.history
+        while history is not None and history is not earlier:
+            history = history.before
+        if history is earlier and self._cycles_tried < _MOST_CYCLES + self.spent() // _STEPS_FOR_A_CYCLE:
+            self._cycles_tried += 1
+            endless = Event(state.history, ENDLESS, ())
+            self.found = self.confirmer.confirm(endless, min(self.spent(), _STEPS_FOR_A_CYCLE) + 1000, False)
+            if self.found is not None and not self.confirmer.refutes(self.found.finding.id):
+                self.found = None
+
     def _note_merge(self, state: State, earlier: object) -> None:
         self.has_all_endings = False
-        if not self.endings:
+        if not self.endings or self.checks.termination:
             self._merged.setdefault(earlier, []).append(state.history)
         if not self._seems_endless:
             self._seems_endless = is_in_endless_loop(state) or _chose_nothing(state.history, earlier)

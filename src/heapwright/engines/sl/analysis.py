@@ -65,6 +65,9 @@ class Analysis(TallyMachine):
         self._sources: list[SymbolicHeap] = []
         self._arrivals: list[SymbolicHeap] = []
         self._passed: list[State] | None = None
+        self._origin: SymbolicHeap | None = None
+        self._on_call: Callable[[SymbolicHeap, SymbolicHeap, SymbolicHeap], None] | None = None
+        self.may_stop = False  #: some run may end, properly or not
 
     def initial_states(self) -> list[State]:
         if self._starts is None:
@@ -107,6 +110,25 @@ class Analysis(TallyMachine):
             except (Infeasible, Reoriented):
                 continue
         return self.entries()
+
+    def steps(
+        self, on_call: Callable[[SymbolicHeap, SymbolicHeap, SymbolicHeap], None]
+    ) -> list[tuple[SymbolicHeap, list[SymbolicHeap]]]:
+        """The arrivals from each disjunct and each start of a summary, once the invariant is checked.
+
+        `on_call` is given the source of the step, the start of the summary, and the footprint that is passed.
+        """
+        self.begin_check()
+        summaries, self.unstarted, self._on_call = self.unstarted, [], on_call
+        found = []
+        for heap in self.entries():
+            self._origin = heap
+            found.append((heap, self.post(heap)))
+        for summary in summaries:
+            self._origin, self._arrivals, self.unstarted = summary.start, [], [summary]
+            found.append((summary.start, self._with_new_summaries()))
+        self._on_call = self._origin = None
+        return found
 
     # The domain
 
@@ -268,6 +290,8 @@ class Analysis(TallyMachine):
         caller.split()
         heap = self.abstract(caller.callee)
         summary = self._summary(heap)
+        if self._on_call is not None and self._origin is not None:
+            self._on_call(self._origin, summary.start, heap)
         caller.rest.numbers = heap.slots.numbers
         caller.arguments = [heap.slots.value(place) for place in summary.places]
         if not self.is_checking:
@@ -310,6 +334,7 @@ class Analysis(TallyMachine):
         self.may_complete = True
 
     def stop(self, state: State) -> None:
+        self.may_stop = True
         if self.checks.cleanup and summary_of(state) is not None:
             raise Fault("leak", "the callers' blocks are not known here")
         super().stop(state)

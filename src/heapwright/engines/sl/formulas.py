@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import gcd
 
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
@@ -265,6 +266,33 @@ class Formula(Drawing):
                 + "+..." * bool(value.index)
             )
         return self._sum(value.terms, value.constant) if isinstance(value, Linear) else super().number(value)
+
+    def measure(self, value: Linear) -> str:
+        """A sum of symbols, with lengths and offsets named after what has them."""
+        held_by = {
+            target.block: self._place(number, key_offset(key))
+            for number in self._blocks.keys() & self.state.blocks.keys()
+            for key, target in self.state.blocks[number].cells.items()
+            if key >= 0 and isinstance(target, Pointer) and target.block not in self._blocks
+        }
+        for number, block in self.state.blocks.items():
+            is_root = isinstance(block, PredicateInstance) and block.root == number
+            for count in block.counts if isinstance(block, PredicateInstance) and is_root else ():
+                self._call(count, f"cells({held_by.get(number) or self.name(number)})")
+            if isinstance(block.size, Linear):
+                self._call(block.size, f"size({self.name(number)})")
+        for name, held, _ in self.variables():
+            if isinstance(held, Pointer) and held.index is not None:
+                self._call(held.index, f"offset({name})")
+        scale = gcd(*[factor for _, factor in value.terms])
+        terms = sorted(
+            [(symbol, factor // scale) for symbol, factor in value.terms], key=lambda term: -term[1]
+        )
+        return self._sum(tuple(terms), 0)
+
+    def _call(self, value: Linear, name: str) -> None:
+        if [factor for _, factor in value.terms] == [1]:
+            self._symbols.setdefault(value.terms[0][0], name)
 
     def _sum(self, terms: Terms, constant: int) -> str:
         names = [self._symbols.setdefault(symbol, f"n{symbol}") for symbol, _ in terms]

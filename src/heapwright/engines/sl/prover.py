@@ -7,8 +7,10 @@
 from __future__ import annotations
 
 from heapwright.analysis.refinement import Refinement
+from heapwright.analysis.slicing import with_code
 from heapwright.analysis.task import Alarm, Task, all_cut_off
-from heapwright.budget import Budget
+from heapwright.budget import Budget, OutOfTime
+from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.local_precision import LocalRefinement
 from heapwright.engines.sl.precision import Precision, for_arrays
@@ -18,11 +20,14 @@ from heapwright.result import GaveUp, Result
 
 #: In a program with arrays, the cheapest precision gives way to the one for them beyond so many states.
 _FEW_STATES = 40
+_STEPS_FOR_NO_END = 100_000
 
 
 class Prover:
     def __init__(self, task: Task) -> None:
-        if task.annotations is None:
+        if task.program.checks.termination:
+            self.run = _TerminationStrategy(task).prove
+        elif task.annotations is None:
             strategy = _MainStrategy(task, Survey(task.program))
             self.refinement, self.run = strategy.refinement, strategy.prove
         else:
@@ -65,9 +70,57 @@ class _MainStrategy(Strategy):
         return super().after_stop(precision, attempt, stop, waiting)
 
     def prove(self, budget: Budget) -> Result:
-        analysis = self.refinement.run(budget).analysis
-        if self.task.program.checks.is_competition:
-            return self.proof(analysis)
-        if analysis.cut is not None and not analysis.may_complete:
-            return self.proof(analysis)._replace(verdict="failed", findings=(all_cut_off(analysis.cut),))
-        return self.proof(analysis)._replace(assumptions=(MOST_NODES,) if analysis.whole.counted else ())
+        return _judged(self, self.refinement.run(budget).analysis)
+
+
+class _TerminationStrategy(Strategy):
+    """An invariant without a measure is no proof, so the next precision is tried."""
+
+    def __init__(self, task: Task) -> None:
+        from heapwright.analysis.promotion import promoted
+        from heapwright.engines.sl.termination import precisions_for_termination
+
+        if (survey := Survey(task.program)).has_arrays():
+            task = with_code(task, promoted)
+            survey = Survey(task.program)
+        super().__init__(task, survey)
+        self._refinement = Refinement(self, precisions_for_termination(survey))
+        self._measures: tuple[str, ...] = ()
+
+    def after_proof(
+        self, precision: Precision, attempt: Attempt, waiting: list[Precision]
+    ) -> list[Precision]:
+        from heapwright.engines.sl.termination import prove_termination
+
+        self._measures = prove_termination(attempt.analysis, self.task.options.show_invariants)
+        return []
+
+    def prove(self, budget: Budget) -> Result:
+        result = _judged(self, self._refinement.run(budget).analysis)
+        return result._replace(notes=(*result.notes, *self._measures))
+
+
+def never_ends(task: Task, budget: Budget) -> bool:
+    """Whether it is proved that no run has a fault, ends or is cut off."""
+    survey = Survey(task.program)
+    for precision in (Precision(survey), *for_arrays(survey, set())[:1]):
+        try:
+            analysis = (
+                Refinement(Strategy(task, survey), [precision]).run(budget.share(_STEPS_FOR_NO_END)).analysis
+            )
+        except OutOfTime:
+            raise
+        except GaveUp:
+            continue
+        if not analysis.may_stop and analysis.cut is None:
+            return True
+    return False
+
+
+def _judged(strategy: Strategy, analysis: Analysis) -> Result:
+    proof = strategy.proof(analysis)
+    if strategy.task.program.checks.is_competition:
+        return proof
+    if analysis.cut is not None and not analysis.may_complete:
+        return proof._replace(verdict="failed", findings=(all_cut_off(analysis.cut),))
+    return proof._replace(assumptions=(MOST_NODES,) if analysis.whole.counted else ())

@@ -43,6 +43,7 @@ from heapwright.forms.types import BOOL, BYTE, INTEGER, POINTER, Type
 from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp
 from heapwright.semantics.access import Fault
+from heapwright.semantics.intrinsics import JUMP, JUMPS
 from heapwright.semantics.memory import FOREIGN, OPAQUE, UNWRITTEN, Frame, Pointer, State, key_of, key_size
 from heapwright.semantics.symbolic import beyond
 
@@ -313,6 +314,8 @@ class TolerantAnalysis(Analysis):
         function, exclusions = self.callee(state, command), self._exclusions
         if not function.is_model:
             self.collect(state)
+        elif any(isinstance(each, Intrinsic) and each.operation in JUMPS for each in function.code):
+            raise GaveUp(JUMP)  # It may return again, so its caller cannot go on as after another call.
         if not function.code or function in exclusions.skipped:
             reason = exclusions.skipped.get(function) or f"`{function.name}` has no body"
             frame = _users_frame(state)

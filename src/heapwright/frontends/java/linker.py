@@ -74,7 +74,7 @@ class Linker:
         self.primary = types.loader.primary
         start = Function("initialisation", Position(self.primary.path, 1, 1), NOTHING)
         self.program = Program(self.primary.path, "java", POINTER_SIZE, start)
-        self.program.checks = Checks(leaks=False)
+        self.program.checks = Checks(leaks=False, termination=options.check_termination)
         has_annotations = any(unit.annotations for unit in types.loader.units.values())
         #: Whether a run may begin with objects that the program did not make.
         self.is_open = main is None or has_annotations or bool(options.function)

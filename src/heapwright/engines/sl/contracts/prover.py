@@ -13,7 +13,7 @@ from heapwright.engines.sl.precision import Precision, ladder
 from heapwright.engines.sl.strategy import Strategy, ordered_keys
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.obligation import NUMBER, Annotations, Claim
-from heapwright.result import Result
+from heapwright.result import GaveUp, Result
 from heapwright.semantics.memory import key_of
 
 _STEPS_FOR_GOALS = 60_000
@@ -93,6 +93,38 @@ class ContractStrategy(Strategy):
             goal.part(goal.name not in objections, objections.get(goal.name, "")) for goal in self._goals
         ]
         return result._replace(functions=tuple(parts))
+
+
+class MeasureStrategy(ContractStrategy):
+    """Shows that every run from the `requires` ends. Its task has no goals and no call by contract."""
+
+    measures: tuple[str, ...] = ()
+
+    def _precisions(self, survey: Survey, claims: list[Claim]) -> list[Precision]:
+        survey.computes = True
+        survey.structs.update({type.size: type for type in self._annotations.types.values()})
+        return [precision for precision in super()._precisions(survey, claims) if precision.keeps_data]
+
+    def after_proof(
+        self, precision: Precision, attempt: Attempt, waiting: list[Precision]
+    ) -> list[Precision]:
+        from heapwright.engines.sl.termination import prove_termination
+
+        self.measures = prove_termination(attempt.analysis, self.task.options.show_invariants)
+        return []
+
+
+def measures_of(task: Task, budget: Budget) -> tuple[str, ...]:
+    """Raises `GaveUp` unless the function is proved to end."""
+    obligation, annotations = task.obligation, task.annotations
+    assert annotations is not None
+    if annotations.stand_ins:
+        raise GaveUp("it calls a function by its contract, which does not say that the call ends")
+    annotations = annotations._replace(goals=dict.fromkeys(annotations.goals, ()), frames=[])
+    task = task._replace(obligation=obligation and obligation._replace(goals=()), annotations=annotations)
+    strategy = MeasureStrategy(task, annotations)
+    strategy.prove(budget)
+    return strategy.measures
 
 
 def _monitor_of(attempt: Attempt) -> Monitor:
