@@ -60,6 +60,10 @@ ENDLESS = {
 NOT_PROVED = [
     "int x = ANY; if (x > 77777 && x % 1001 == 3) while (x > 0) x++;",
     "int x = ANY; if (x > 77777 && x % 1001 == 3) while (x > 0) x *= 1000;",
+    "int x = 2000000000; x *= 4; for (int y = x / 2; y > 0;);",
+    "int x = 2000000000; x *= 4; for (int y = x | 1; y > 0;);",
+    "int x = 1; for (int n = ANY; n > 0; n--) x *= 2; while (x / 1000000000 / 1000000000 > 99);",
+    "int x = 1; for (int n = ANY; n > 0; n--) x *= 2; while (x - 9000000000000000000 > 9000000000000000000);",
     "if (ANY == 77777 && ANY == 5) for (;;) { struct node *n = list(1); n->next = n; }",
     "int a[9], i = ANY, j = ANY; if (i < 0 || i > 8 || j < 0 || j > 8) return 0; while (a[i] > 0) a[j]--;",
     "int a[9], i = ANY; if (i < 0 || i > 8) return 0; for (;;) { while (a[i] > 0) a[i]--; a[i] = 3; }",
@@ -131,6 +135,24 @@ def test_a_loop_that_the_world_or_the_memory_must_keep_going_is_not_refuted(chec
     reads = "#include <stdio.h>\n" + main("while (getchar() != EOF);")
     fills = main(f"struct node *l = 0, *n; while ((n = list(1))) n->next = l, l = n; {FREE}")
     assert [check(text, seconds=2).verdict for text in (reads, fills)] == ["unknown", "unknown"]
+
+
+def test_a_loop_that_needs_ever_higher_addresses_is_not_refuted(check):
+    body = "for (char *p = malloc(1), *q; (long)(q = malloc(1)) > (long)p; p = q) free(p); exit(0);"
+    result = check(main(body), seconds=1, malloc_never_fails=True)
+    assert "nontermination" not in [finding.id for finding in result.findings]
+
+
+@pytest.mark.parametrize(
+    "callee",
+    [
+        r"/*@ terminates \false; assigns \nothing; */ void g(int x);",
+        r"/*@ assigns \nothing; */ void g(int x) { /*@ loop variant x; */ while (x); }",
+    ],
+)
+def test_a_call_by_contract_is_not_taken_to_end(callee, check):
+    caller = r"/*@ assigns \nothing; */ void f(void) { g(1); }"
+    assert check(f"{callee}\n{caller}", function="f").verdict != "proved"
 
 
 def test_a_search_that_has_met_a_cycle_proves_nothing(check):

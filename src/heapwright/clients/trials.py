@@ -22,7 +22,7 @@ from heapwright.engines.sl.library import Exit, LibraryAnalysis, Run
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.commands import STATIC, Allocate, Bulk, Command, Free, Intrinsic, Store
-from heapwright.forms.expressions import Binary, Global
+from heapwright.forms.expressions import Binary, FunctionAddress, Global
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Program
 from heapwright.forms.types import NOTHING, POINTER, Type
@@ -150,9 +150,10 @@ class Bench:
         """With only the globals that the call may reach, and that no case brings along."""
         state, base = self._base.copy(), self._base.blocks
         blocks = [each for case in cases for each in case.heap.sample.blocks.items()]
-        roots = [each.index for each in self._library.interface.mentioned.get(driver.operation.name, ())]
-        parts = (part for command in driver.function.code for part in expressions_of(command))
-        roots += [part.index for part in parts if isinstance(part, Global)]
+        parts = [part for command in driver.function.code for part in expressions_of(command)]
+        called = [part.name for part in parts if isinstance(part, FunctionAddress)]
+        mentioned = [each for name in called for each in self._library.interface.mentioned.get(name, ())]
+        roots = [each.index for each in (*parts, *mentioned) if isinstance(each, Global)]
         roots += [number for number, block in blocks if block.storage == FOREIGN]
         replaced = {number for number, block in blocks if block.storage != FOREIGN}
         roots = [number for number in roots if number in base and number not in replaced]

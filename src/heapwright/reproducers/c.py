@@ -109,6 +109,8 @@ def _caveats(program: Program, counterexample: Counterexample) -> list[str]:
         "the allocator must hand out a freed address again": bool(witness.reused),
         "an address must have particular low bits": any(witness.placements),
         "it needs another order of evaluation than GCC's; try Clang": world.is_reordered,
+        "a number may have to grow beyond its type": program.checks.has_unbounded_integers
+        and witness.recurs_at is not None,
         "reading a file must fail": has_error,
         "a function without a body must write through a pointer": bool(world.writes),
     }
@@ -232,7 +234,9 @@ class _Reproducer:
         inputs = "".join(f"{number(value)}, " for value in values)
         is_endless = counterexample.finding.id == "nontermination"
         again = len(values) - len(witness.inputs) + witness.cycle
-        at_end = f"next = {again}" if is_endless and 0 <= again < len(values) else "heapwright_done(0)"
+        at_end = (
+            f"next = {again}" if witness.cycle >= 0 and 0 <= again < len(values) else "heapwright_done(0)"
+        )
         lines = [
             native_text("support.h"),
             *[_ALARM] * is_endless,

@@ -110,6 +110,9 @@ class Evaluator:
 
     # Evaluation
 
+    def _is_unbounded(self, type: Type) -> bool:
+        return self.program.checks.has_unbounded_integers and type.kind == INTEGER and type.signed
+
     def evaluate(self, state: State, expression: Expression) -> object:
         if isinstance(expression, Register):
             registers = state.frames[-1].registers
@@ -125,7 +128,7 @@ class Evaluator:
                 is_opaque = left is OPAQUE or right is OPAQUE
                 return OPAQUE if is_opaque else int(self.compare(state, expression.operator, left, right))
             if (
-                isinstance(expression, Signed)
+                (isinstance(expression, Signed) or self._is_unbounded(expression.type))
                 and not isinstance(left, Pointer)
                 and not isinstance(right, Pointer)
             ):

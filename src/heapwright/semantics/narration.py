@@ -127,7 +127,7 @@ class Narrator(Recorder):
             block = self.state.blocks[fault.block]
             facts = [f"{self.name(fault.block)} has {block.size} byte{'' if block.size == 1 else 's'}"]
             began, ended = _LIFETIMES.get(block.storage, ("declared", "ended"))
-            if fault.block in self._allocated:
+            if fault.block in self._allocated and self._allocated[fault.block].file:
                 facts.append(f"{began} at {_line(self._allocated[fault.block])}")
             if fault.block in self._ended:
                 facts.append(f"{ended} at {_line(self._ended[fault.block])}")

@@ -8,7 +8,7 @@ from heapwright.forms.commands import HEAP, Allocate, Branch, Calculate, Call, C
 from heapwright.forms.expressions import ORDER, Choice, Register, compute
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import INT, Type
-from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.numeric.linear import Linear
 from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
 from heapwright.semantics.cycles import CycleWatch
@@ -24,6 +24,7 @@ UNUSUAL = "unusual "
 INPUT_FUNCTION = "__heapwright_input_"
 _REAL_MACRO = "__real_"  #: what the name of a model of a macro such as `signbit` starts with
 _RARE = (ORDER, INPUT_FUNCTION + "file_error", INPUT_FUNCTION + "failure")
+_LARGEST_UNBOUNDED = 1 << 62  # It still fits in the widest type to which it may be converted.
 _LONGEST_TEXT = 1 << 24
 
 
@@ -153,7 +154,7 @@ class Replay(Interpreter):
             return OPAQUE
         exact, count = compute(operator, left, right), len(self.overflowed)
         if type.lowest <= exact <= type.highest or (
-            self.checks.has_unbounded_integers and abs(exact) < INFINITY
+            self.checks.has_unbounded_integers and abs(exact) < _LARGEST_UNBOUNDED
         ):
             return exact
         if self.checks.has_unbounded_integers:
@@ -200,6 +201,8 @@ class Replay(Interpreter):
         if isinstance(left, Pointer) and isinstance(right, Pointer) and self.size_type.size == 8:
             ends = [state.blocks[end.block].alive for end in (left, right)]
             one, other = [self.size_type.wrap((end.block + 1 << 32) + end.offset) for end in (left, right)]
+            if left.block != right.block:
+                self.cycles.forget()
             if left.block == right.block or (all(ends) and not self.reused):
                 return compute(operator, one, other) == 1
         return super().precedes(state, operator, left, right)

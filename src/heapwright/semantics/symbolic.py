@@ -38,7 +38,7 @@ UNLESS_OVERFLOW: Final = "unless overflow"
 
 TOO_LARGE: Final = "a number grows beyond what is followed"
 #: Unbounded integers have the bounds of `beyond`. No step may come near those, lest a run be lost.
-_LARGEST_NUMBER: Final = 1 << 40
+LARGEST_NUMBER: Final = 1 << 40
 _LARGEST_FACTOR: Final = 1 << 10
 
 _NEGATED: Final = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
@@ -269,12 +269,15 @@ class Symbolic(Interpreter):
         exact = state.numbers.resolve(
             self._exact(state, operator, self.number(state, left), self.number(state, right))
         )
+        is_unbounded = self.checks.has_unbounded_integers
+        if is_unbounded and operator in ("/", ">>") and _is_vast(state, left) and not _is_vast(state, exact):
+            raise GaveUp(TOO_LARGE, where(state))
         low, high = state.numbers.range_against(exact, type.lowest, type.highest)
         if type.lowest <= low and high <= type.highest:
             return exact if exact.terms else self.constant(exact.constant, True)
-        if self.checks.has_unbounded_integers:
+        if is_unbounded:
             low, high = state.numbers.range(exact)
-            if low > _LARGEST_NUMBER or high < -_LARGEST_NUMBER or _is_steep(exact):
+            if low > LARGEST_NUMBER or high < -LARGEST_NUMBER or _is_steep(exact):
                 raise GaveUp(TOO_LARGE, where(state))
             return exact if exact.terms else self.constant(exact.constant, True)
         is_split = not exact.terms or self.should_split(exact)
@@ -376,6 +379,11 @@ def beyond(size: int) -> tuple[int, int]:
     """What an overflow of so many bytes may yield. A wider type than this shows no more of it."""
     bits = min(16 * size, 8 * size + 64, 190)
     return -(1 << bits - 1), (1 << bits - 1) - 1
+
+
+def _is_vast(state: State, number: object) -> bool:
+    low, high = state.numbers.range(state.numbers.resolve(linear(number)))
+    return isinstance(number, Linear) and max(-low, high) > LARGEST_NUMBER
 
 
 def _is_steep(value: Linear) -> bool:

@@ -10,6 +10,7 @@ from heapwright.budget import Budget
 from heapwright.contracts.clauses import is_admitted, keeps_contract
 from heapwright.engines.vcgen.c.outcome import Outcome
 from heapwright.engines.vcgen.c.verifier import Verifier
+from heapwright.forms.flow import Flow
 from heapwright.forms.logic import Definition, Lemma, defining_terms, definitions_in, mentions_shape
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
@@ -51,9 +52,7 @@ def check(
     reasons = [
         each.reason for each in (*causes, *outcomes) if each.verdict == "unknown" and each not in better
     ]
-    ending = {
-        each.name for each in functions if options.check_termination and verifier.structure.has_variants(each)
-    }
+    ending = _ending(verifier, functions, outcomes) if options.check_termination else set()
     result = Result(
         program.file,
         verdict,
@@ -65,6 +64,20 @@ def check(
         internal_error=any(outcome.reason == error for outcome in outcomes),
     )
     return [result, *better.values()] if outcomes or not better else list(better.values())
+
+
+def _ending(verifier: Verifier, functions: list[Function], outcomes: list[Outcome]) -> set[str]:
+    """Variants show that a function ends only where they are proved, in all that it reaches."""
+    structure, proved = verifier.structure, {each.name for each in outcomes if each.verdict == "proved"}
+
+    def is_trusted(callee: Function) -> bool:
+        return callee.name not in proved and (structure.is_recursive(callee) or any(Flow(callee).is_head))
+
+    return {
+        function.name
+        for function in functions
+        if structure.has_variants(function) and not any(map(is_trusted, structure.reached_from(function)))
+    }
 
 
 def _outcomes(

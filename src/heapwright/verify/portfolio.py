@@ -222,5 +222,9 @@ class Portfolio:
         reasons += [reason for reason in self._errors if reason not in reasons]
         stats = Stats(self.task.options.engine, search.states, search.spent())
         return Result(
-            "", "unknown", reason="; ".join(reasons), stats=stats, internal_error=self._provers.has_erred
+            "",
+            "unknown",
+            reason="; ".join(dict.fromkeys(reasons)),
+            stats=stats,
+            internal_error=self._provers.has_erred,
         )

@@ -10,13 +10,19 @@ _REASON = "it was not shown to end: a measure is inferred only from `main`, or u
 
 
 def requiring_termination(program: Program, result: Result) -> Result:
-    """A proof stands if it has variants, or if the function reaches no loop or recursion of the user's."""
+    """A proof stands if it has variants, or if the function reaches no loop, recursion or bare contract."""
     graph, looping = call_graph(program), set[str]()
     for names in components(graph):
         own = [program.functions[name] for name in names if name in program.functions]
+        is_contract = any(function.annotations and not function.code for function in own)
         own = [function for function in own if function.code and not function.is_model]
         recurs = bool(own) and (len(names) > 1 or names[0] in graph[names[0]])
-        if recurs or any(any(Flow(each).is_head) for each in own) or any(graph[n] & looping for n in names):
+        if (
+            is_contract
+            or recurs
+            or any(any(Flow(each).is_head) for each in own)
+            or any(graph[n] & looping for n in names)
+        ):
             looping.update(names)
     places = {function.position for name, function in program.functions.items() if name in looping}
 

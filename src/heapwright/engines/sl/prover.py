@@ -78,8 +78,9 @@ class _TerminationStrategy(Strategy):
 
     def __init__(self, task: Task) -> None:
         from heapwright.analysis.promotion import promoted
-        from heapwright.engines.sl.termination import precisions_for_termination
+        from heapwright.engines.sl.termination import precisions_for_termination, refuse_vast_constants
 
+        refuse_vast_constants(task.program)
         if (survey := Survey(task.program)).has_arrays():
             task = with_code(task, promoted)
             survey = Survey(task.program)
@@ -102,9 +103,12 @@ class _TerminationStrategy(Strategy):
 
 def never_ends(task: Task, budget: Budget) -> bool:
     """Whether it is proved that no run has a fault, ends or is cut off."""
+    from heapwright.engines.sl.termination import refuse_vast_constants
+
     survey = Survey(task.program)
     for precision in (Precision(survey), *for_arrays(survey, set())[:1]):
         try:
+            refuse_vast_constants(task.program)
             analysis = (
                 Refinement(Strategy(task, survey), [precision]).run(budget.share(_STEPS_FOR_NO_END)).analysis
             )

@@ -16,8 +16,13 @@ from heapwright.engines.sl.hulls import Hull
 from heapwright.engines.sl.precision import MOST_COUNTED, Precision, for_arrays, ladder
 from heapwright.engines.sl.survey import Survey
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
+from heapwright.forms.expressions import Constant
+from heapwright.forms.flow import expressions_of
+from heapwright.forms.program import Program
+from heapwright.forms.types import INTEGER
 from heapwright.numeric.linear import INFINITY, Linear, Numbers
 from heapwright.result import GaveUp, Position
+from heapwright.semantics.symbolic import LARGEST_NUMBER, TOO_LARGE
 
 #: A larger bound may come from the width of a number, or from the size of the memory.
 _LARGEST_BOUND = 1 << 24
@@ -33,6 +38,16 @@ def precisions_for_termination(survey: Survey) -> list[Precision]:
     if survey.loads and not survey.has_arrays():
         return [plain[0], *rows, *plain[1:]]
     return [*rows, *plain]
+
+
+def refuse_vast_constants(program: Program) -> None:
+    """A test against one could tell an unbounded integer from the wide one that stands for it."""
+    own = [function for function in program.functions.values() if not function.is_model]
+    for command in (each for function in (program.initialiser, *own) for each in function.code):
+        for part in expressions_of(command) if program.checks.has_unbounded_integers else ():
+            is_signed = isinstance(part, Constant) and part.type.kind == INTEGER and part.type.signed
+            if is_signed and isinstance(part, Constant) and abs(part.value) > LARGEST_NUMBER:
+                raise GaveUp(TOO_LARGE, command.position)
 
 
 def prove_termination(analysis: Analysis, shows_measures: bool) -> tuple[str, ...]:
