@@ -249,3 +249,15 @@ def test_faults_of_two_kinds_at_one_line_are_two_findings(checked):
         void beyond(void) { char a[4]; set(a, 4); }"""
     )
     assert len(result.findings) == 2
+
+
+def test_the_gravest_consequence_of_a_broken_object_is_told(checked):
+    result = checked(
+        HEAD
+        + """struct s { char *stack, *text; };
+        void open(struct s *s) { s->stack = calloc(1, 1), s->text = calloc(1, 1); }
+        int top(struct s *s) { return s->stack ? *s->stack : 0; }
+        void reset(struct s *s) { free(s->stack); }
+        void end(struct s *s) { free(s->stack), free(s->text); }"""
+    )
+    assert "invalid-free" in [finding.fault or finding.id for finding in result.findings]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,6 +27,16 @@ _USUAL = 8
 _LEAST_EVIDENCE = 3
 
 
+def gravity(fault: Fault) -> int:
+    """Of the faults that one cause leads to, the gravest is told."""
+    return {"leak": 0, "invalid-free": 2}.get(fault.id, 1)
+
+
+def _is_plain(later: Sequence[Step]) -> bool:
+    """Which nodes a broken container still holds is no guide to what a client would pass with it."""
+    return bool(later) and all(len(step.operation.held()) <= 1 for step in later)
+
+
 class ClientFault(NamedTuple):
     world: World  #: it ends with the call that has the fault
     fault: Fault
@@ -42,6 +53,10 @@ class ClientFault(NamedTuple):
     @property
     def key(self) -> object:
         return (self.fault.id, self.place, self.cause)
+
+    @property
+    def is_plain_consequence(self) -> bool:
+        return _is_plain(self.world.steps[self.culprit + 1 :])
 
     @property
     def is_indirect(self) -> bool:
@@ -142,7 +157,9 @@ class Blame:
     def examine(self, world: World, mishap: Mishap) -> None:
         fault, place, _ = mishap
         assert world.before is not None
-        if "invalid pointer" in fault.message or self.is_spoilt(world.before):
+        if "invalid pointer" in fault.message or (
+            self.is_spoilt(world.before) and not self._is_graver(world, fault)
+        ):
             return  # The library has taken a payload for an address; or the cause is known.
         if " takes an argument " in fault.message and any(
             isinstance(role, Rest) for role in world.steps[-1].arguments
@@ -171,6 +188,14 @@ class Blame:
                 (short.world, short.mishap, is_certain(self._library, self._stage, short.world, short.mishap))
             )
             self._add(*self._attempts[-1])
+
+    def _is_graver(self, world: World, fault: Fault) -> bool:
+        """Than all that the calls which have broken this world were known to lead to."""
+        known = [each for each in self.faults if each.is_indirect and each.operation in world.operations]
+        is_graver = all(gravity(fault) > gravity(each.fault) for each in known if each.is_plain_consequence)
+        if not is_graver or world.failures:
+            return False
+        return _is_plain(world.steps[self._culprit(world, fault)[0] + 1 :])
 
     def review(self) -> None:
         """Lays the blame again, now that more is known of what usually holds."""

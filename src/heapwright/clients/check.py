@@ -23,6 +23,8 @@ from heapwright.result import Result
 _SHORT_SEARCH = (30_000, 5, 3, NEW, 100)
 _LONG_SEARCH = (70_000, 8, 6, MET + 4, 3500)
 _SEARCH_UNDER_GUESS = (40_000, 3, 10, NEW_HERE, 50)
+_STEPS_OF_A_TURN = 800  # for each command
+_IDLE_TURNS = 2
 _LEAST_CODE = 1000
 _REFINEMENTS = 3
 #: The part of the time that is kept for the findings.
@@ -107,6 +109,7 @@ class _Check:
             attempts.begin(self._share(0.3))
         doubtful = [each for each in self._searched if evidence.is_doubtful(each)]
         self._look(doubtful, _LONG_SEARCH, 0.5 if attempts else 0.9)
+        self._go_on(doubtful, 0.4 if attempts else 0.9)
         self._guess(0.2)
         if attempts is not None:
             (attempts if blame.breakers <= attempts.suspects else self._attempts()).finish(self._budget)
@@ -116,8 +119,7 @@ class _Check:
 
     def _look(self, operations: list[Operation], effort: tuple[int, int, int, int, int], part: float) -> None:
         (steps, rounds, tries, urgency, directed), search = effort, self._search
-        functions = {function for each in operations for function in self._library.functions_of(each)}
-        directed *= sum(len(function.code) for function in functions) + _LEAST_CODE
+        directed *= self._size(operations)
         budget = search.stage.budget
         budget.steps, budget.deadline = steps * (len(operations) + 4) + directed, self._share(part).deadline
         with suppress(OutOfSteps, OutOfTime):
@@ -125,6 +127,22 @@ class _Check:
                 search.round(operations, tries)
                 search.explore(operations, urgency, directed // rounds)
         search.blame.review()
+
+    def _go_on(self, operations: list[Operation], part: float) -> None:
+        """The search gets further turns for as long as they reach new code."""
+        search, idle = self._search, 0
+        budget, steps = search.stage.budget, _STEPS_OF_A_TURN * self._size(operations)
+        budget.deadline = self._share(part).deadline
+        with suppress(OutOfSteps, OutOfTime):
+            while idle < _IDLE_TURNS and operations:
+                budget.steps, coverage = 2 * steps, search.coverage()
+                search.explore(operations, _LONG_SEARCH[3], steps)
+                idle = idle + 1 if search.coverage() == coverage else 0
+        search.blame.review()
+
+    def _size(self, operations: list[Operation]) -> int:
+        functions = {function for each in operations for function in self._library.functions_of(each)}
+        return sum(len(function.code) for function in functions) + _LEAST_CODE
 
     def _guess(self, part: float) -> None:
         """Each guess is searched under, and a fault that remains makes for a better one."""

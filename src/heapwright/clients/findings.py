@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from heapwright.analysis.open_checks import Place
-from heapwright.clients.blame import ClientFault
+from heapwright.clients.blame import ClientFault, gravity
 from heapwright.clients.library import Library
 from heapwright.clients.reports import Report, is_replayed
 from heapwright.options import Options
@@ -33,18 +33,27 @@ class Findings:
 
     def __init__(self, library: Library, faults: list[ClientFault], options: Options) -> None:
         self._library, self._options = library, options
+        sure = [each for each in faults if each.is_certain and each.broken and not each.world.failures]
+        self._breaches = {(each.operation, each.broken) for each in sure}
         self._faults = sorted(faults, key=lambda fault: (not self.is_certain(fault), len(fault.world.steps)))
         self._told: dict[object, list[Report]] = {}
         self._entries: dict[object, _Entry] = {}
 
     def is_certain(self, fault: ClientFault) -> bool:
-        return fault.is_certain or self._options.strict_api
+        """A call that surely breaks an invariant is to blame for all that follows from that."""
+        is_blamed = (fault.operation, fault.broken) in self._breaches and fault.is_plain_consequence
+        return fault.is_certain or is_blamed or self._options.strict_api
+
+    def _rank(self, fault: ClientFault) -> tuple[bool, int]:
+        return not self.is_certain(fault), -gravity(fault.fault) * fault.is_plain_consequence
 
     def of(self, name: str, requires: str) -> list[Confirmed]:
         """The faults of a function that a second run confirms. One that states a precondition is its own."""
         found: dict[object, Confirmed] = {}
         misuses = 0
-        for fault in [fault for fault in self._faults if fault.operation.name == name]:
+        own = [fault for fault in self._faults if fault.operation.name == name]
+        indirect = iter(sorted((each for each in own if each.is_indirect), key=self._rank))
+        for fault in [next(indirect) if each.is_indirect else each for each in own]:
             misuses += not self.is_certain(fault)
             if len(found) < _MOST_FAULTS and misuses <= (1 if requires else _MOST_MISUSES):
                 for report in self._reports(fault, requires):

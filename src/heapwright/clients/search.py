@@ -79,6 +79,9 @@ class Search:
     def kinds(self) -> list[Kind]:
         return list(self._pool.worlds)
 
+    def coverage(self) -> int:
+        return len(set().union(*self._outcomes.values()))
+
     # At random
 
     def round(self, operations: list[Operation], tries: int) -> None:
@@ -93,6 +96,7 @@ class Search:
             self._follow_up(*self._suspects.pop())
         self._round += 1
         self._share_faults(operations)
+        self._seek_consequences()
         self.blame.review()
 
     def _try(self, operation: Operation) -> bool:
@@ -173,6 +177,19 @@ class Search:
                                 step._replace(arguments=step.arguments | {role: text}), [role]
                             )
                             self._extend(world, step._replace(failing=last.failing))
+
+    def _seek_consequences(self) -> None:
+        """A call that is known to break an object may do worse than it has been seen to."""
+        for fault in [each for each in self.faults if each.is_indirect and not each.world.failures]:
+            if (fault.operation, fault.broken) not in self._shared:
+                self._shared.add((fault.operation, fault.broken))
+                broken = fault.world.history()[fault.culprit + 1]
+                released = [after for holding in broken.holdings for after in self._release(broken, holding)]
+                for world in (broken, *released):
+                    for holding in world.holdings:
+                        for operation in self._takers(holding):
+                            if planned := self._plans.plan(operation, (world, holding)):
+                                self._extend(*planned)
 
     # Towards a limit
 
@@ -313,26 +330,22 @@ class Search:
         for _ in range(3):
             if again is not None and onward is not None:
                 onward = self._extend(onward, again)[0].onward
-        for operation in self._library.operations:
-            roles = operation.held()
+        for operation in self._takers(holding):
             if self.blame.is_spoilt(world):
                 return
-            is_taker = len(roles) == 1 and holding.kind.suits(roles[0]) and not operation.pattern
-            if is_taker and (planned := self._plans.plan(operation, (world, holding))):
+            if not operation.pattern and (planned := self._plans.plan(operation, (world, holding))):
                 after = self._extend(*planned)[0].onward
                 if after is not None and operation.writes and step.failing < 0:
                     self._release(after, holding)
 
-    def _release(self, world: World, holding: Holding) -> None:
-        for operation in self._library.operations if holding in world.holdings else []:
-            roles = operation.held()
-            is_taker = len(roles) == 1 and holding.kind.suits(roles[0])
-            if (
-                is_taker
-                and self._library.may_end(operation)
-                and (planned := self._plans.plan(operation, (world, holding)))
-            ):
-                self._extend(*planned)
+    def _takers(self, holding: Holding) -> list[Operation]:
+        operations = (each for each in self._library.operations if len(each.held()) == 1)
+        return [operation for operation in operations if holding.kind.suits(operation.held()[0])]
+
+    def _release(self, world: World, holding: Holding) -> list[World]:
+        enders = filter(self._library.may_end, self._takers(holding) if holding in world.holdings else [])
+        plans = (self._plans.plan(operation, (world, holding)) for operation in enders)
+        return [after for planned in plans if planned and (after := self._extend(*planned)[0].onward)]
 
 
 def _weight(world: World) -> int:

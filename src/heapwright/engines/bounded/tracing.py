@@ -42,6 +42,8 @@ _DEEPEST_TABLE: Final = 6
 _MOST_TABLES: Final = 32  #: that one command makes
 _MOST_MASKS: Final = 1000  #: of one table
 _FEW_BYTES: Final = 12
+_FEW_OF_A_CLASS: Final = 8
+_MANY_OF_A_CLASS: Final = 24
 _CHEAP_TEXT: Final = 300
 _LEAST_KEYS: Final = 100
 _MOST_KEYS: Final = 2000  #: in bytes
@@ -385,7 +387,10 @@ class Tracer(Supplied):
                     unknown, start + min(value - unknown.value, 0), end, FILLER * (value - unknown.value)
                 )
             ]
-        return [self._edit(unknown, start, each, bytes([value])) for each in dict.fromkeys((end, start))]
+        edits = [self._edit(unknown, start, each, bytes([value])) for each in dict.fromkeys((end, start))]
+        if _FEW_OF_A_CLASS <= mask.bit_count() <= _MANY_OF_A_CLASS:  # Digits, for one, seldom come alone.
+            edits.append(self._edit(unknown, start, start, bytes([value, value])))
+        return edits
 
     def _edit(self, unknown: Unknown, start: int, end: int, new: bytes) -> Edit:
         return Edit(self.origin, unknown.source, unknown.text[:start] + new + unknown.text[end:])
@@ -437,7 +442,7 @@ class Tracer(Supplied):
             self._meet(site.outcomes[outcome])
 
     def _stretch(self, site: Site, unknown: Unknown, part: bytes, start: int, rounds: int) -> None:
-        """Past the limit, also with keys that differ; and just up to it, if that is cheap or shows promise."""
+        """Past the limit, also with keys that differ; and just up to it, if that is cheap or promising."""
         if rounds * len(part) < LONGEST_TEXT and len(unknown.text) <= max(
             _TRACED_ENDS, 2 * rounds * len(part)
         ):
