@@ -261,3 +261,19 @@ def test_the_gravest_consequence_of_a_broken_object_is_told(checked):
         void end(struct s *s) { free(s->stack), free(s->text); }"""
     )
     assert "invalid-free" in [finding.fault or finding.id for finding in result.findings]
+
+
+def test_to_resume_with_a_smaller_output_is_no_fault_for_certain(checked):
+    result = checked(
+        HEAD
+        + """struct parser { unsigned count; };
+        void begin(struct parser *p) { p->count = 0; }
+        int feed(struct parser *p, const char *text, int *depths, unsigned room) {
+            for (; *text; text++) {
+                if (*text == '[' && p->count < room) depths[p->count++] = 1;
+                if (*text == ']' && p->count) return depths[p->count - 1];
+            }
+            return 0;
+        }"""
+    )
+    assert [finding.id for finding in result.findings] == ["needs-precondition"]

@@ -19,7 +19,7 @@ def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> 
         return False
     if any(step.failing >= 0 and _may_report_otherwise(step) for step in world.steps[:-1]):
         return False
-    if _overruns_output(library, world, fault):
+    if _overruns_output(library, world, fault) or _resumes_with_less(library, world, fault):
         return False
     if fault.id == "leak" and _begins_again(library, stage, world):
         return False
@@ -39,6 +39,20 @@ def _overruns_output(library: Library, world: World, fault: Fault) -> bool:
         and "writes outside" in fault.message
         and block is not None
         and library.is_clients(block.origin)
+    )
+
+
+def _resumes_with_less(library: Library, world: World, fault: Fault) -> bool:
+    """Whether it is outside an output that is smaller than an earlier one, which an object may recall."""
+    block, (*earlier, step) = world.state.blocks.get(fault.block), world.steps
+    if block is None or not library.is_clients(block.origin) or not step.operation.held():
+        return False
+    return any(
+        isinstance(old, bytes) and isinstance(new, bytes) and len(new) < len(old)
+        for each in earlier
+        for role, new in step.arguments.items()
+        if isinstance(role, Buffer) and role.is_written
+        for old in [each.arguments.get(role)]
     )
 
 
