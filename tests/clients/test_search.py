@@ -277,3 +277,29 @@ def test_to_resume_with_a_smaller_output_is_no_fault_for_certain(checked):
         }"""
     )
     assert [finding.id for finding in result.findings] == ["needs-precondition"]
+
+
+def test_to_go_on_after_globals_were_not_begun_is_no_fault_for_certain(checked):
+    result = checked(
+        HEAD
+        + """static int *table;
+        static int size;
+        int begin(void) { size = 4, table = calloc(4, sizeof *table); return table != NULL; }
+        int first(void) { return size ? table[0] : 0; }"""
+    )
+    assert result.verdict == "unknown"
+
+
+def test_a_proof_names_the_function_that_reaches_its_globals_through_a_cursor(checked):
+    result = checked(
+        HEAD
+        + """struct node { struct node *next; };
+        struct cursor { struct node *at; };
+        static struct node *head;
+        void push(void) { struct node *n = malloc(sizeof *n); if (n) n->next = head, head = n; }
+        int has_two(void) { return head && head->next; }
+        struct cursor *open(void) { struct cursor *c = malloc(sizeof *c); if (c) c->at = head; return c; }
+        void shut(struct cursor *c) { free(c->at), free(c); }"""
+    )
+    [part] = [part for part in result.functions if part.name == "has_two"]
+    assert part.verdict != "proved" or "shut" in part.relies_on

@@ -168,7 +168,7 @@ def main(first, last):
             counts[verdict, truth] += 1
             if is_wrong:
                 print(f"seed {seed}: {verdict}, but it {truth}\n{Program(seed).text}", flush=True)
-    print(dict(sorted(counts.items())))
+    print(", ".join(f"{count} {verdict} ({truth})" for (verdict, truth), count in sorted(counts.items())))
 
 
 if __name__ == "__main__":

@@ -90,12 +90,14 @@ class Evidence:
             for each, verdict in verdicts.items()
             if each.writes or each.result or not verdict.is_closed or library.is_opaque(each)
         }
+        lenders = {each: self._lenders(each) for each in builders}
         for operation in wanted:
             verdict = verdicts[operation]
             near = {
                 each: found
                 for each, found in builders.items()
-                if each is not operation and library.may_affect(each, operation)
+                if each is not operation
+                and (library.may_affect(each, operation) or not lenders[each].isdisjoint(operation.groups))
             }
             unproved = [each.name for each, found in near.items() if not found.is_proof and not each.pattern]
             unproved += [
@@ -178,6 +180,11 @@ class Evidence:
 
     def _withdraw(self, operation: Operation, reason: str) -> None:
         self.judgements[operation] = self.judgements[operation]._replace(reason=reason)
+
+    def _lenders(self, operation: Operation) -> set[object]:
+        """What its arguments may point into, such as globals that it does not mention."""
+        kinds = [kind for kind in self.search.kinds() if any(map(kind.suits, operation.held()))]
+        return {owner for kind in kinds for owner in kind.owners}
 
     def _gaps(
         self,

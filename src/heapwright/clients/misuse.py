@@ -10,6 +10,7 @@ from heapwright.clients.worlds import Mishap, Step, Variable, World
 from heapwright.forms.commands import Bulk, Call, Intrinsic
 from heapwright.forms.types import POINTER
 from heapwright.semantics.access import Fault
+from heapwright.semantics.memory import State
 
 
 def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> bool:
@@ -20,6 +21,8 @@ def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> 
     if any(step.failing >= 0 and _may_report_otherwise(step) for step in world.steps[:-1]):
         return False
     if _overruns_output(library, world, fault) or _resumes_with_less(library, world, fault):
+        return False
+    if fault.id != "leak" and _uses_unbuilt_globals(library, stage, world):
         return False
     if fault.id == "leak" and _begins_again(library, stage, world):
         return False
@@ -59,11 +62,27 @@ def _resumes_with_less(library: Library, world: World, fault: Fault) -> bool:
 def _begins_again(library: Library, stage: Stage, world: World) -> bool:
     """Whether the last call has dropped all that its globals owned, as one that begins them does."""
     assert world.before is not None
-    operation, before = world.steps[-1].operation, world.before.state
+    owned = _owned_by_globals(library, stage, world.steps[-1].operation, world.before.state)
+    return bool(owned) and owned.issubset(world.lost)
+
+
+def _uses_unbuilt_globals(library: Library, stage: Stage, world: World) -> bool:
+    """Whether another function is called after one that has failed to begin its globals, and has a result."""
+    return any(
+        step.failing >= 0
+        and step.operation is not world.steps[-1].operation
+        and step.operation.groups
+        and step.operation.function.result.size
+        and not step.operation.held()
+        and not _owned_by_globals(library, stage, step.operation, after.state)
+        for step, after in zip(world.steps[:-1], world.history()[1:], strict=False)
+    )
+
+
+def _owned_by_globals(library: Library, stage: Stage, operation: Operation, state: State) -> set[int]:
     changed = library.interface.habits.summary(operation.function).changes
     roots = [variable.index for group in operation.groups for variable in group if variable in changed]
-    owned = reach(before, roots, stage.globals).intersection(before.live_heap())
-    return bool(owned) and owned.issubset(world.lost)
+    return reach(state, roots, stage.globals).intersection(state.live_heap())
 
 
 def _may_report_otherwise(step: Step) -> bool:
