@@ -60,13 +60,16 @@ ENDLESS = {
 NOT_PROVED = [
     "int x = ANY; if (x > 77777 && x % 1001 == 3) while (x > 0) x++;",
     "int x = ANY; if (x > 77777 && x % 1001 == 3) while (x > 0) x *= 1000;",
+    "if (ANY == 77777 && ANY == 5) for (;;) { struct node *n = list(1); n->next = n; }",
+    "int a[9], i = ANY, j = ANY; if (i < 0 || i > 8 || j < 0 || j > 8) return 0; while (a[i] > 0) a[j]--;",
+    "int a[9], i = ANY; if (i < 0 || i > 8) return 0; for (;;) { while (a[i] > 0) a[i]--; a[i] = 3; }",
+]
+#: These never end where integers are unbounded.
+ENDLESS_IF_UNBOUNDED = [
     "int x = 2000000000; x *= 4; for (int y = x / 2; y > 0;);",
     "int x = 2000000000; x *= 4; for (int y = x | 1; y > 0;);",
     "int x = 1; for (int n = ANY; n > 0; n--) x *= 2; while (x / 1000000000 / 1000000000 > 99);",
     "int x = 1; for (int n = ANY; n > 0; n--) x *= 2; while (x - 9000000000000000000 > 9000000000000000000);",
-    "if (ANY == 77777 && ANY == 5) for (;;) { struct node *n = list(1); n->next = n; }",
-    "int a[9], i = ANY, j = ANY; if (i < 0 || i > 8 || j < 0 || j > 8) return 0; while (a[i] > 0) a[j]--;",
-    "int a[9], i = ANY; if (i < 0 || i > 8) return 0; for (;;) { while (a[i] > 0) a[i]--; a[i] = 3; }",
 ]
 
 
@@ -116,6 +119,11 @@ def test_an_endless_run_is_refuted(name, check):
 @pytest.mark.parametrize("is_competition", [False, True])
 def test_an_endless_run_that_is_not_found_is_not_proved_away(body, is_competition, check):
     assert check(main(body), is_competition, 2, engine="sl").verdict != "proved"
+
+
+@pytest.mark.parametrize("body", ENDLESS_IF_UNBOUNDED)
+def test_no_proof_rests_on_the_width_of_an_unbounded_integer(body, check):
+    assert check(main(body), True, 2, engine="sl").verdict != "proved"
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -168,7 +176,9 @@ def test_a_function_of_a_library_is_proved_only_if_it_has_no_loop(check):
     assert {part.name: part.verdict for part in result.functions} == {"one": "proved", "spin": "unknown"}
 
 
-@pytest.mark.parametrize(("step", "verdict"), [("l = l->next;", "proved"), ("if (ANY) l = l->next;", "unknown")])
+@pytest.mark.parametrize(
+    ("step", "verdict"), [("l = l->next;", "proved"), ("if (ANY) l = l->next;", "unknown")]
+)
 def test_terminates_is_proved_under_a_shape_contract(step, verdict, tmp_path):
     contract = r"/*@ requires \list(l, next); terminates \true; ensures \list(l, next); */"
     (tmp_path / "p.c").write_text(f"{HEAD}{contract} void walk(struct node *l) {{ while (l) {step} }}")
