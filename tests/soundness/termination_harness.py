@@ -132,7 +132,17 @@ class Program:
         done, is_long = set(), False
         for x, y, z in product(SMALL, SMALL, range(2) if self.kind == "array" else SMALL):
             length = max(z, 0) * (self.kind == "list")
-            first = (self.start, x, y, z, length, length, 0, z * (self.kind == "array"), (x, y) if z else (y, 0))
+            first = (
+                self.start,
+                x,
+                y,
+                z,
+                length,
+                length,
+                0,
+                z * (self.kind == "array"),
+                (x, y) if z else (y, 0),
+            )
             path = {first: iter(self._successors(first))}
             while path and not is_long:
                 state = next(path[next(reversed(path))], None)
