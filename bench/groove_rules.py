@@ -33,7 +33,8 @@ def grammar_of(start: Path, rule: str) -> Grammar:
     chosen = settings.read(str(folder / "system.properties"))
     types = tuple(gxl.read(str(folder / f"{name}.gty")) for name in chosen.get("typeGraph", "").split())
     rules = {rule: settings.checked_rule(gxl.read(str(folder / f"{rule}.gpr")))}
-    return Grammar(str(folder), rules, gxl.read(str(start)), chosen, {}, call(rule), types)
+    answers = settings.answers(str(folder), chosen)
+    return Grammar(str(folder), rules, gxl.read(str(start)), chosen, {}, call(rule), types, answers)
 
 
 def results(system: System, start: Path) -> tuple[list[Graph], list[Graph]]:

@@ -10,6 +10,13 @@ from typing import NamedTuple
 
 from heapwright.result import Position
 
+#: A number without its sign, wherever a grammar or a formula has one. `2.` and `.5` are reals.
+NUMBER = r"[0-9]{0,400}\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]{1,400}\.?"
+
+
+def number(text: str) -> int | float:
+    return float(text) if "." in text else int(text)
+
 
 class Arrow(NamedTuple):
     """An edge; a loop is a label on its node."""
@@ -116,6 +123,7 @@ class Grammar(NamedTuple):
     procedures: dict[str, Procedure]
     main: Term = as_long_as_possible(call("*.any"))
     types: tuple[Drawing, ...] = ()
+    answers: tuple[tuple[Position, str], ...] = ()  #: the lines of the file that `valueOracle` reads
 
 
 def action_policies(settings: dict[str, str]) -> dict[str, str]:

@@ -72,6 +72,7 @@ def test_how_many_are_marked(grammar, made, rule):
         ("1.0<1.000001", "true"),
         ("!1==2", "true"),
         ("(int)2.5+1", "3"),
+        ("2.+.5+1.5e+1", "17.5"),
         ("toInt(10000000000000.5)", "2147483647"),
         ('toInt("99999999999")', "0"),
         ('isInt("+1")', "true"),
@@ -91,12 +92,57 @@ def test_operations(grammar, expression, value):
         ("algebraFamily=point", "bool:", "false"),
         ("algebraFamily=point", "int: par:0", "0"),
         ("valueOracle=default", "string: ask:0", '""'),
+        ("valueOracle=random:1000", "int: ask:0", "-1244746321"),
+        ("valueOracle=random:42", "real: ask:0", "0.7275636800328681"),
         ("", "real:1", "1.0"),
+        ("", "real:2.", "2.0"),
     ],
 )
 def test_values_that_no_edge_gives(grammar, settings, node, value):
     folder = grammar("go go", settings=settings, r=f"{ONCE}v {node}; go -new:x-> v")
     assert successors(folder) == [[f"x = {value}"]]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "values", "formula"),
+    [
+        ("proved", "4\n\n-2\n", "r(4) & AX r(-2) & AX AX (has(4) & has(-2))"),
+        ("refuted", "4\n-2\n", "EF has(0)"),
+        ("unknown", "4\n", "EF has(4)"),
+        ("rejected", "4\ntrue\n", "EF has(4)"),
+    ],
+)
+def test_an_oracle_reads_a_value_for_each_application(grammar, verdict, values, formula):
+    rules = {"r": "v int: ask:0; n -new:x-> v", "has": "v int: par:0; n -x-> v"}
+    folder = grammar("n", "r; r;", "valueOracle=reader:values.txt", **rules)
+    (folder / "values.txt").write_text(values)
+    result = heapwright.check(folder, Options(ctl=formula))
+    assert result.verdict == verdict
+    assert verdict not in ("proved", "refuted") or "2 values" in result.assumptions[0]
+
+
+@pytest.mark.parametrize(("verdict", "formula"), [("proved", "r(2.) & r(2.0)"), ("refuted", "r(.2)")])
+def test_a_real_may_end_with_its_point(grammar, verdict, formula):
+    folder = grammar("n", "r(2.);", r="v real: parin:0; n -new:x-> v")
+    assert heapwright.check(folder, Options(ctl=formula)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("int:sum(x.w)", "3"),
+        ("int:prod(x.w+1)", "6"),
+        ("int:bigmin(x.w)", "1"),
+        ("int:bigmax(x.w)", "2"),
+        ("bigand(x.w>1)", "false"),
+        ("bigor(x.w>1)", "true"),
+        ("sum((real)int:x.w)/2.", "1.5"),
+    ],
+)
+def test_aggregates(grammar, expression, value):
+    rule = f"{ONCE}q forall:; n A id:x; n -@-> q; m new: let:all={expression}"
+    [labels] = successors(grammar(GUESTS, r=rule))
+    assert f"all = {value}" in labels
 
 
 def test_an_infinite_real_is_unknown(grammar):
@@ -182,7 +228,13 @@ def test_atoms_with_arguments(grammar, verdict, formula):
         ("has a priority", {"control": "r;", "r": ("n del:a", {"priority": "1"})}),
         ("does not fit", {"control": 'r("a");', "r": "v int: parin:0"}),
         ("does not fit", {"control": "function f() { node x := r; }", "r": "n del:a"}),
-        ("valueOracle=default", {"settings": "valueOracle=random:1", "r": "v int: ask:0"}),
+        ("default, random or reader", {"settings": "valueOracle=dialog", "r": "v int: ask:0"}),
+        ("value of `valueOracle`", {"settings": "valueOracle=random:x"}),
+        ("in the grammar's folder", {"settings": "valueOracle=reader:../values.txt"}),
+        ("neither tested", {"settings": "valueOracle=random", "r": "v int: ask:0; n -x-> v"}),
+        ("neither tested", {"settings": "valueOracle=random", "r": "v int: ask:0; n -not:x-> v"}),
+        ("neither tested", {"settings": "valueOracle=random", "r": "v int: id:v ask:0; n let:x=v+1"}),
+        ("a whole number", {"control": "recipe c() priority 2. { r; }", "r": "n del:a"}),
         ("neither matched, computed nor given", {"r": "v int:; n -new:x-> v"}),
         ("does not belong in a rule", {"r": "n -abs:e-> m"}),
         ("belongs on a node", {"r": "n -new:flag:f-> m"}),

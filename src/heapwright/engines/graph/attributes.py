@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from heapwright.engines.graph.algebras import Algebra, signatures
 from heapwright.engines.graph.labels import SORTS, BadLabel
+from heapwright.forms.grammars import NUMBER, number
 from heapwright.result import Rejected
 from heapwright.syntax.lexer import Lexicon, Token
 from heapwright.syntax.parser import Parser
@@ -17,7 +18,7 @@ from heapwright.syntax.source import Source
 _LEXICON = Lexicon(
     "| & ! == = != < <= > >= + - * / % ( ) , . :",
     name=r"[A-Za-z_$][\w$]*",
-    number=r"[0-9]{0,400}\.[0-9]+(?:[eE]-?[0-9]+)?|[0-9]{1,400}\.?",
+    number=NUMBER,
     comments=r"(?!)",
 )
 _LEVELS = (
@@ -110,7 +111,7 @@ class _Parser(Parser[Formula]):
     def prefix(self) -> Formula:
         token = self.advance()
         if token.kind == "number":
-            return _constant(float(token.text) if "." in token.text else int(token.text))
+            return _constant(number(token.text))
         if token.kind == "string":
             return _constant(token.text[1:-1].replace('\\"', '"'))
         if token.text in ("true", "false"):

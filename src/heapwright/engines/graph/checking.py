@@ -26,7 +26,8 @@ def explore(grammar: Grammar, budget: Budget, draws: bool) -> Result:
         return _unfinished(space, stop)
     notes = (f"{len(space.errors)} of the states violate a property",) if space.errors else ()
     picture = pictures.space_picture(space) if draws else None
-    return Result("", "explored", stats=statistics(space), notes=notes, space=picture)
+    assumed = space.system.oracle.assumptions()
+    return Result("", "explored", assumptions=assumed, stats=statistics(space), notes=notes, space=picture)
 
 
 def check(grammar: Grammar, formulas: dict[str, Formula], budget: Budget, draws: bool) -> Result:
@@ -50,9 +51,8 @@ def check(grammar: Grammar, formulas: dict[str, Formula], budget: Budget, draws:
     notes: tuple[str, ...] = ()
     if not formulas and not space.checks_anything():
         notes = ("the grammar has no invariant or forbidden rule; --ctl and --ltl state other properties",)
-    return Result(
-        "", "refuted" if findings else "proved", tuple(findings), stats=statistics(space), notes=notes
-    )
+    result = Result("", "refuted" if findings else "proved", tuple(findings), stats=statistics(space))
+    return result._replace(assumptions=system.oracle.assumptions(), notes=notes)
 
 
 def _system(grammar: Grammar, budget: Budget) -> System:

@@ -11,6 +11,7 @@ import re
 from heapwright.engines.graph import pictures
 from heapwright.engines.graph.exploring import FOLLOWED, StateSpace
 from heapwright.engines.graph.systems import System
+from heapwright.forms.grammars import NUMBER, number
 from heapwright.result import Position, Rejected
 
 _STATE_ATOMS = ("start", "final", "error")
@@ -48,8 +49,8 @@ class Propositions:
     def _argument(self, text: str, action: str) -> int | str:
         if text == "_":
             return text
-        if re.fullmatch(r"-?[0-9]{1,400}(\.[0-9]+)?", text):
-            return self._system.literal(float(text) if "." in text else int(text))
+        if re.fullmatch(f"-?(?:{NUMBER})", text):
+            return self._system.literal(number(text))
         if text[0] == '"' or text in ("true", "false"):
             return self._system.literal(text[1:-1].replace('\\"', '"') if text[0] == '"' else text == "true")
         if text not in self._system.start_nodes():

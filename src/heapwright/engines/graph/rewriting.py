@@ -11,6 +11,7 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.budget import Budget
+from heapwright.engines.graph.oracles import Oracle
 from heapwright.engines.graph.rules import Level, Rule
 from heapwright.graphs.graph import (
     FIRST_VALUE,
@@ -160,8 +161,11 @@ class Names:
 class Rewriter:
     """One rule, with the parameters at the indices `inputs` supplied by the caller."""
 
-    def __init__(self, rule: Rule, inputs: list[int], symbols: Symbols, names: Names, budget: Budget) -> None:
+    def __init__(
+        self, rule: Rule, inputs: list[int], symbols: Symbols, names: Names, oracle: Oracle, budget: Budget
+    ) -> None:
         self.rule = rule
+        self._oracle = oracle
         self.names = names
         self.budget = budget
         self.matcher = Matcher(symbols, budget)
@@ -189,6 +193,9 @@ class Rewriter:
         for part in event if len(event) == 1 else tuple(dict.fromkeys(event)):
             tier = self.tiers[part[0]]
             _fill(tier.anchor, part)
+            for asked in self.rule.asked:
+                answer = self._oracle.answer((self.rule.name, asked.variable, graph, event), asked.sort)
+                self.matcher.slot(asked.variable).value = self.matcher.symbols.value(answer)
             for maker in tier.makers:
                 _fill(maker.fresh, made[tuple([slot.value for slot in maker.anchor])])
             for index, slot in enumerate(tier.fresh):

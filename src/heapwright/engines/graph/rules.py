@@ -65,6 +65,7 @@ class Rule:
         self.top = top
         self.parameters: list[Parameter] = []
         self.distinguished: list[str] = []  #: nodes whose images tell transitions apart, unseen
+        self.asked: list[Parameter] = []  #: those that an oracle gives a new value at each application
         self.priority = 0
         self.role = "transformer"  #: or the property `condition`, `invariant` or `forbidden`
         self.label = ""  #: shown instead of the name, with `%s` for each parameter

@@ -8,6 +8,7 @@ from heapwright.budget import Budget
 from heapwright.engines.graph import attributes, wellformed
 from heapwright.engines.graph.elements import Elements
 from heapwright.engines.graph.labels import SORTS, BadLabel
+from heapwright.engines.graph.oracles import Oracle
 from heapwright.engines.graph.rewriting import Names, Rewriter
 from heapwright.engines.graph.rules import Rule
 from heapwright.engines.graph.translation import Context, translate
@@ -40,6 +41,7 @@ class System:
         self.types = TypeGraph(grammar.types) if grammar.types else None
         self.merges_isomorphic = settings.get("checkIsomorphism") != "false"
         self._context = Context(settings, self.types.subtypes if self.types else {})
+        self.oracle = Oracle(grammar, self._context.algebra)
         self._names = Names(not self.merges_isomorphic, len(grammar.start.nodes))
         self._rules: dict[str, Rule] = {}
         self._rewriters: dict[tuple[str, tuple[int, ...]], Rewriter] = {}
@@ -77,7 +79,8 @@ class System:
     def rewriter(self, name: str, inputs: tuple[int, ...] = ()) -> Rewriter:
         if (name, inputs) not in self._rewriters:
             try:
-                rewriter = Rewriter(self.rule(name), list(inputs), self.symbols, self._names, self.budget)
+                rule = self.rule(name)
+                rewriter = Rewriter(rule, list(inputs), self.symbols, self._names, self.oracle, self.budget)
             except Unbindable:
                 message = "a value, or a wildcard's name in a path, is neither matched, computed nor given"
                 raise Rejected(self.grammar.rules[name].position(), message) from None

@@ -36,7 +36,7 @@ class Context:
 
     def __init__(self, settings: dict[str, str], subtypes: dict[str, tuple[str, ...]]) -> None:
         self.algebra = Algebra(settings.get("algebraFamily", "default"))
-        self.oracle = settings.get("valueOracle", "none")
+        self.oracle = settings.get("valueOracle", "none").partition(":")[0]
         self.subtypes = subtypes
         self.is_injective = settings.get("matchInjective") == "true"
         self.checks_dangling = settings.get("checkDangling") == "true"
@@ -101,6 +101,7 @@ class _Translator:
             self._close(scope)
         self.rule.top.narrow()
         self._parameters()
+        self._check_asked()
         self._header()
         return self.rule
 
@@ -138,13 +139,26 @@ class _Translator:
         sort, computation = SORTS[node.kind], self._computation(node, node.scope)
         pattern: list[Constraint] = [Sort(node.name, sort)]
         is_asked = node.parameter is not None and node.parameter.kind == "ask"
-        if is_asked and self.context.oracle != "default" and not self.context.algebra.is_point:
-            raise BadLabel("`ask:` is supported only with `valueOracle=default`; use `parin:` otherwise")
+        if is_asked and not self.context.algebra.is_point and self.context.oracle != "default":
+            self._ask(node)
         if node.formula:
             pattern.append(Same(node.name, computation.value(attributes.of_node(node.kind, node.formula))))
         elif is_asked or self.context.algebra.is_point:
             pattern.append(Literal(node.name, self.context.algebra.value(sort())))
         self._add(node.role, node.scope, computation.pattern + pattern, computation.ends)
+
+    def _ask(self, node: Element) -> None:
+        """The node matches its sort's default value, which the oracle's replaces in the effect."""
+        if self.context.oracle not in ("random", "reader") or node.formula:
+            raise BadLabel("`ask:` needs a plain value, and `valueOracle` to be default, random or reader")
+        self.rule.asked.append(Parameter(node.name, "parout", node.kind))
+
+    def _check_asked(self) -> None:
+        patterns = [each for scope in self.elements.scopes for each in scope.level.pattern]
+        for asked in self.rule.asked:
+            uses = [each for each in patterns if asked.variable in mentioned_in([each])]
+            if len([each for each in uses if not isinstance(each, Sort)]) > 1:  # One binds the default.
+                raise BadLabel("a value from this oracle can be stored, but neither tested nor computed with")
 
     def _computation(self, node: Element, scope: Scope) -> Computation:
         return Computation(self.elements, self.context.algebra, self._temporary, node, scope)
@@ -298,6 +312,8 @@ class _Translator:
         if sorted(numbered) != list(range(len(numbered))):
             raise BadLabel("parameters must be numbered from 0, without gaps")
         rule.parameters = [numbered[index] for index in range(len(numbered))]
+        asked = [each.variable for each in rule.asked]
+        rule.asked = [each for each in rule.parameters if each.variable in asked]
 
     def _header(self) -> None:
         rule = self.rule

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from heapwright.forms.grammars import NUMBER
 from heapwright.result import Position, Rejected
 from heapwright.syntax.lexer import Lexicon, Token
 from heapwright.syntax.parser import Parser
@@ -13,7 +14,7 @@ from heapwright.temporal.formulas import Formula, apply, atom, is_ctl, is_ltl
 _LEXICON = Lexicon(
     "! & && | || -> <- <-> ( ) , -",
     name=r"[A-Za-z_$][\w$]*(?:[.-][\w$]+)*",
-    number=r"[0-9]+(?:\.[0-9]+)?",
+    number=NUMBER,
     string=r""""[^"]*"|'[^']*'""",
 )
 _POWERS = {"<->": 1, "->": 2, "<-": 2, "|": 3, "||": 3, "&": 4, "&&": 4} | dict.fromkeys("UWRVM", 5)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heapwright.forms.grammars import (
+    NUMBER,
     SKIP,
     Argument,
     Procedure,
@@ -10,6 +11,7 @@ from heapwright.forms.grammars import (
     as_long_as_possible,
     attempt,
     choice,
+    number,
     sequence,
 )
 from heapwright.result import Position, Rejected
@@ -20,7 +22,7 @@ from heapwright.syntax.source import load
 _LEXICON = Lexicon(
     "{ } ( ) < > ; , . | * + # - :=",
     name=r"[A-Za-z_$][\w$]*(?:-[\w$]+)*|`[^`\n]+`",
-    number=r"[0-9]{0,400}\.[0-9]+|[0-9]{1,400}",
+    number=NUMBER,
 )
 _POWERS = {"|": 1, "*": 3, "+": 3}
 _SORTS = ("node", "bool", "string", "int", "real")
@@ -93,11 +95,16 @@ class _Program(Parser[Term]):
         outer, self._variables = self._variables, {}
         self.expect("(")
         parameters = tuple(self.separated(self._parameter, ")"))
-        priority = int(float(self.take("number").text) % 1e9) if self.accept("priority") else 0
+        priority = self._priority() if self.accept("priority") else 0
         name = self._package + token.text
         self.declared.append((name, token))
         self.procedures[name] = Procedure(self._statement(), is_recipe, parameters, priority)
         self._variables = outer
+
+    def _priority(self) -> int:
+        if not self.token.text.isdecimal():
+            raise self.expected("a whole number")
+        return int(self.advance().text)
 
     def _parameter(self) -> Argument:
         kind = "out" if self.accept("out") else "in"
@@ -207,10 +214,8 @@ class _Program(Parser[Term]):
     def _argument(self) -> Argument:
         sign = -1 if self.accept("-") else 1
         if self.token.kind == "number" or sign < 0:
-            text = self.take("number").text
-            if "." in text:
-                return Argument("literal", literal=sign * float(text), sort="real")
-            return Argument("literal", literal=sign * int(text), sort="int")
+            value = sign * number(self.take("number").text)
+            return Argument("literal", literal=value, sort="real" if isinstance(value, float) else "int")
         if self.token.kind == "string":
             return Argument("literal", literal=self.advance().text[1:-1].replace('\\"', '"'), sort="string")
         if self.token.text in ("true", "false"):

@@ -6,7 +6,7 @@ import os
 
 from heapwright.forms.grammars import Arrow, Drawing, Grammar, action_policies
 from heapwright.frontends.gps import gxl
-from heapwright.frontends.gps.settings import checked_rule
+from heapwright.frontends.gps.settings import answers, checked_rule
 from heapwright.frontends.gps.settings import read as read_settings
 from heapwright.result import Position, Rejected
 
@@ -32,7 +32,8 @@ def read(folder: str, start: str) -> Grammar:
         [start] if start.endswith(".gst") and os.path.isfile(start) else named(".gst", names, "start graph")
     )
     types = tuple(map(gxl.read, named(".gty", settings.get("typeGraph", ""), "type graph")))
-    grammar = Grammar(folder, rules, _union([gxl.read(path) for path in starts]), settings, {}, types=types)
+    graph = _union([gxl.read(path) for path in starts])
+    grammar = Grammar(folder, rules, graph, settings, {}, types=types, answers=answers(folder, settings))
     if programs := settings.get("controlProgram"):
         from heapwright.frontends.gps.programs import read as read_programs
 

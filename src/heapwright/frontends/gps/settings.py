@@ -5,6 +5,7 @@ Each key is listed here with the values that it may have, so that none is ignore
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -18,7 +19,8 @@ _SETTINGS = {
     "algebraFamily": "default|java|big|point",
     **dict.fromkeys(("matchInjective", "checkDangling", "checkCreatorEdges", "rhsIsNAC"), _FLAG),
     "checkIsomorphism": _FLAG,
-    **dict.fromkeys(("startGraph", "controlProgram", "typeGraph", "disabledRules", "valueOracle"), _ANY),
+    **dict.fromkeys(("startGraph", "controlProgram", "typeGraph", "disabledRules"), _ANY),
+    "valueOracle": r"(?!random|reader).*|random(:-?[0-9]{1,19})?|reader:.+",
     "actionPolicy": r"(\S+:(off|silent|error|remove)\s*)*",
     "typePolicy": "off|error|remove",
     "deadlockPolicy": "off|error",
@@ -46,6 +48,18 @@ def read(path: str | None) -> dict[str, str]:
     settings = {key: re.sub(r"\\(.)", r"\1", value) for key, value in _SETTING.findall(text) if value}
     _check(settings.items(), _SETTINGS, path or "")
     return settings
+
+
+def answers(folder: str, settings: dict[str, str]) -> tuple[tuple[Position, str], ...]:
+    """The lines of the file that `valueOracle=reader:FILE` names, without the empty ones."""
+    kind, _, name = settings.get("valueOracle", "").partition(":")
+    if kind != "reader":
+        return ()
+    path = os.path.join(folder, name)
+    if not os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), "")):
+        raise Rejected(Position(folder), "the file of `valueOracle=reader:` must be in the grammar's folder")
+    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
+    return tuple((Position(path, line, 1), text) for line, text in lines if text)
 
 
 def checked_rule(rule: Drawing) -> Drawing:
