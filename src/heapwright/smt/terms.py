@@ -162,6 +162,10 @@ def quantifier(kind: str, binders: Binders, body: str, patterns: Iterable[str] =
     return f"({kind} ({parameters(binders)}) {f'(! {body}{hints})' if hints else body})"
 
 
+def has_quantifier(term: str) -> bool:
+    return "(forall " in term or "(exists " in term
+
+
 def forall(binders: Binders, body: str, *patterns: str) -> str:
     return quantifier("forall", binders, body, patterns)
 

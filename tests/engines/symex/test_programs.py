@@ -29,12 +29,13 @@ def test_exactly_the_marked_errors(path):
         assert part.verdict == ("failed" if part.name.startswith("bad_") else "proved"), part.name
 
 
-def test_counterexample_has_values_permissions_and_branches(tmp_path):
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
+def test_counterexample_has_values_permissions_and_branches(tmp_path, engine):
     text = """field f: Int
         method m(x: Ref, n: Int, s: Seq[Int]) requires acc(x.f, 1/3) && x.f == 2 * n && s == Seq(n, 1) {
           if (n == -4) { assert x.f > s[1] }
         }"""
-    [finding] = verify(tmp_path, text).findings
+    [finding] = verify(tmp_path, text, engine=engine).findings
     assert finding.notes == (
         "where: x = ref1, n = -4, s = Seq(-4, 1)",
         "fields: ref1.f = -8",

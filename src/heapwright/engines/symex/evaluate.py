@@ -65,7 +65,7 @@ def _short_circuit(expr: Expr, env: Env, memory: Memory) -> str:
     needed = negation(left) if expr.op == "||" else left
     if needed == FALSE:
         return FALSE if expr.op == "&&" else TRUE
-    if len(needed) > 400 and "(forall " not in needed and "(exists " not in needed:
+    if len(needed) > 400 and not terms.has_quantifier(needed):
         needed = context.macro(needed, "Bool")
         left = negation(needed) if expr.op == "||" else needed
     return env.run.theory.operation(expr, [left, evaluate_under(needed, expr.args[1], env, memory)])

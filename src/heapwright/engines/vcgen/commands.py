@@ -6,9 +6,12 @@ A variable starts with any value. Whoever translates a language cuts its loops b
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
 from typing import Generic, NamedTuple, TypeVar
 
 Origin = TypeVar("Origin")
+REFERENCE = re.compile(r"\{([^{}]+)\}")
 
 
 class Assign(NamedTuple):
@@ -98,6 +101,23 @@ class Procedure(Generic[Origin]):
         self.origins.append(origin)
         kept = condition if lesson is None else lesson
         self.current.commands.append(Assert(condition, kept, len(self.origins) - 1))
+
+    def drop_unread(self, variables: Collection[str]) -> None:
+        """Removes the assignments to those of the variables on which no other command depends."""
+        values: dict[str, list[str]] = {variable: [] for variable in variables}
+        texts = []
+        for command in (command for block in self.blocks for command in block.commands):
+            if isinstance(command, Assign) and command.variable in values:
+                values[command.variable].append(command.value)
+            else:
+                texts += [part for part in command if isinstance(part, str)]
+        for text in texts:
+            for reference in REFERENCE.findall(text):
+                texts += values.pop(reference.partition("@")[0], ())
+        for block in self.blocks:
+            block.commands = [
+                c for c in block.commands if not (isinstance(c, Assign) and c.variable in values)
+            ]
 
     def probe(self, origin: Origin) -> int:
         self.origins.append(origin)

@@ -80,6 +80,9 @@ class Conditions:
             index = self._dominators[index]
         return passages[::-1]
 
+    def block_of(self, number: int) -> PassiveBlock:
+        return self._places[number][0]
+
     def reaches(self, number: int) -> str:
         """Some run gets to this assertion or probe."""
         if number not in self._places:

@@ -10,10 +10,9 @@ import re
 from fractions import Fraction
 
 from heapwright.budget import Budget
-from heapwright.engines.vcgen.commands import Assert, Assign, Assume, Block, Havoc, Probe, Snapshot
+from heapwright.engines.vcgen.commands import REFERENCE, Assert, Assign, Assume, Block, Havoc, Probe, Snapshot
 from heapwright.smt.terms import numeral
 
-_REFERENCE = re.compile(r"\{([^{}]+)\}")
 _STEP = re.compile(r"\(\+ ([^\s()]+) (?:(\d{1,30})|\(- (\d{1,30})\))\)")
 
 Statement = Assume | Assert | Probe
@@ -53,7 +52,27 @@ class Passive:
 
     def resolve(self, term: str, block: PassiveBlock) -> str:
         """The term as read at the end of the block."""
-        return _REFERENCE.sub(lambda match: self._leaving(block, match[1]), term)
+        return REFERENCE.sub(lambda match: self._leaving(block, match[1]), term)
+
+    def recall(self, terms: list[str], block: PassiveBlock) -> dict[str, str]:
+        """Like `resolve`, but it adds nothing: a term is left out unless all its values are in use."""
+        references = {reference for term in terms for reference in REFERENCE.findall(term)}
+        values = {reference: self._recalled(block, reference) for reference in references}
+        return {
+            term: REFERENCE.sub(lambda match: values[match[1]], term)
+            for term in terms
+            if all(values[reference] for reference in REFERENCE.findall(term))
+        }
+
+    def _recalled(self, block: PassiveBlock, reference: str) -> str:
+        values, pending, seen = set(), [block], {block}
+        for latest in pending:
+            if value := latest.written.get(reference) or latest.entering.get(reference):
+                values.add(value)
+            else:
+                pending += [earlier for earlier in latest.predecessors if earlier not in seen]
+                seen.update(latest.predecessors)
+        return values.pop() if len(values) == 1 and values.isdisjoint(self._undeclared) else ""
 
     def _passify(self, source: Block, block: PassiveBlock) -> None:
         for command in source.commands:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import inf
 from typing import Generic, NamedTuple
 
@@ -75,13 +75,20 @@ class Prover(Generic[Origin]):
         formula = self._conditions.breaks_any(set(numbers))
         return formula == "false" or self._ask(formula, attempt) == "unsat"
 
-    def failure(self, number: int, attempts: Sequence[Attempt]) -> Failure | None:
+    def failure(
+        self, number: int, attempts: Sequence[Attempt], on_model: Callable[[], object] | None = None
+    ) -> Failure | None:
+        """`on_model` is called while the solver has a candidate model."""
         answer = "exhausted"
         for attempt in attempts:
-            answer = self._ask(self._conditions.breaks(number), attempt)
+            answer = self._ask(self._conditions.breaks(number), attempt, on_model)
             if answer == "unsat":
                 return None
         return Failure(number, answer == "exhausted")
+
+    def recall(self, terms: list[str], number: int) -> dict[str, str]:
+        """How the solver knows each term at the end of the assertion's block, if it does."""
+        return self._passive.recall(terms, self._conditions.block_of(number))
 
     def excludes(self, probe: int, attempt: Attempt) -> bool:
         """Whether the assumptions on every way to the probe provably contradict each other."""
@@ -91,9 +98,10 @@ class Prover(Generic[Origin]):
         """The observed terms in a candidate model that breaks one of the assertions. It may be spurious."""
         formula = self._conditions.breaks_any(set(numbers))
         values: list[Sexpr] = []
-        return values if self._ask(formula, attempt, values) == "open" else None
+        answer = self._ask(formula, attempt, lambda: values.extend(self._solver.values(self.observed)))
+        return values if answer == "open" else None
 
-    def _ask(self, formula: str, attempt: Attempt, values: list[Sexpr] | None = None) -> str:
+    def _ask(self, formula: str, attempt: Attempt, on_model: Callable[[], object] | None = None) -> str:
         """Gives `unsat`, `open` or `exhausted`."""
         self._budget.spend()
         self.queries += 1
@@ -107,7 +115,7 @@ class Prover(Generic[Origin]):
         if answer != "unsat":
             is_open = answer == "sat" or "incomplete" in solver.ask("(get-info :reason-unknown)")
             answer = "open" if is_open else "exhausted"
-        if answer == "open" and values is not None:
-            values += solver.values(self.observed)
+        if answer == "open" and on_model is not None:
+            on_model()
         solver.send("(pop)")
         return answer

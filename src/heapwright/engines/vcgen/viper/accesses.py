@@ -73,7 +73,7 @@ def _family(expr: Expr, env: Env, state: State, site: Site | None) -> Access:
     out = env.out
     if site or env.site:
         with out.aside():
-            member(expr, env.having(out.arbitrary(expr.bound)), state, site)
+            member(expr, env.having(out.witnesses(expr.bound)), state, site)
     with out.binding(out.binders(expr.bound)) as frame:
         inner = env.at(None).binding(expr.bound, frame.names)
         access = member(expr, inner, state, None)

@@ -87,6 +87,7 @@ def inhale_contract(clauses: tuple[Expr, ...], env: Env, state: State) -> State:
         with env.out.aside():
             inhale_contract(clauses, env._replace(exhaling=True), state)
     for clause in clauses:
+        env.show(state)
         state = inhale((clause,), env.at(Site("not.wellformed", clause.span)), state)
     return state
 
@@ -163,7 +164,7 @@ def _prove(expr: Expr, env: Env, state: State, site: Site) -> None:
         whole = expressions.translate(expr, env.at(None), state) if env.site is None else ""
         if not out.knows(whole):
             with out.aside():
-                _prove(expr.args[0], env.having(out.arbitrary(expr.bound)), state, site)
+                _prove(expr.args[0], env.having(out.witnesses(expr.bound)), state, site)
             out.assume(whole or expressions.translate(expr, env.at(None), state))
     else:
         out.check(expressions.translate(expr, env, state), site, "assertion.false", expr)

@@ -6,14 +6,18 @@ comes back on each way out.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from heapwright.deductive import flow
 from heapwright.deductive.errors import Site
 from heapwright.engines.vcgen.commands import Block
 from heapwright.engines.vcgen.viper import assertions
+from heapwright.engines.vcgen.viper.cells import cells_of, with_cells
 from heapwright.engines.vcgen.viper.emitter import Emitter
-from heapwright.engines.vcgen.viper.permissions import Portion, add
+from heapwright.engines.vcgen.viper.permissions import Portion, add, dispensable
+from heapwright.engines.vcgen.viper.signature import Resource
 from heapwright.engines.vcgen.viper.state import AnyHeap, Env, State, empty
 from heapwright.engines.vcgen.viper.statements import Outcome, condition_of, execute
 from heapwright.forms.viper import Stmt, Variable
@@ -54,16 +58,7 @@ class _Graph:
     def join(self, edges: list[_Edge]) -> Outcome:
         """Each edge ends a block of its own, where it assigns the variables on which the edges differ."""
         out, (_, env, first) = self.out, edges[0]
-
-        def merged(values: list[str], sort: str) -> str:
-            if len(set(values)) == 1:
-                return values[0]
-            variable = out.variable("joined", sort)
-            for edge, value in zip(edges, values, strict=True):
-                out.procedure.current = edge.end
-                out.procedure.assign(variable, value)
-            return f"{{{variable}}}"
-
+        merged = partial(_merged, out, edges)
         envs, states = [edge.env for edge in edges], [edge.state for edge in edges]
         sort = out.signature.theory.sort
         live = [name for name in env.values if all(name in other.values for other in envs)]
@@ -72,13 +67,12 @@ class _Graph:
             name: (state, merged([e.labels.get(name, (state, FALSE))[1] for e in envs], "Bool"))
             for name, (state, _) in {name: label for e in envs for name, label in e.labels.items()}.items()
         }
-        masks = dict.fromkeys(resource for state in states for resource in state.masks)
-        heaps = masks | dict.fromkeys(resource for state in states for resource in state.heaps)
-        state = State(
-            first.base if all(state.base is first.base for state in states) else AnyHeap(out),
-            {r: merged([state.heap(r) for state in states], r.heap_sort) for r in heaps},
-            {r: merged([state.mask(r) for state in states], r.mask_sort) for r in masks},
-        )
+        held = dict.fromkeys(resource for state in states for resource in state.masks)
+        written = held | dict.fromkeys(resource for state in states for resource in state.heaps)
+        base = first.base if all(state.base is first.base for state in states) else AnyHeap(out)
+        heaps = {r: _merged_array(out, edges, r, State.heap, r.heap_sort, r.sort) for r in written}
+        masks = {r: _merged_array(out, edges, r, State.mask, r.mask_sort, "Real") for r in held}
+        state = State(base, heaps, masks)
         out.start([edge.end for edge in edges])
         return env._replace(values=values, labels=labels, site=None), state
 
@@ -91,9 +85,11 @@ class _Graph:
             return
         condition = condition_of(block.branch, env, state) if block.branch else TRUE
         fork = out.procedure.current
-        for successor, guard in zip(block.successors, (condition, negation(condition)), strict=False):
+        for successor, value in zip(block.successors, (TRUE, FALSE), strict=False):
             out.start([fork])
-            out.assume(guard)
+            out.assume(equal(condition, value))
+            if block.branch:
+                out.arms[out.procedure.current] = (block.branch.args[0], condition, value)
             self.arriving.setdefault(successor, []).append(_Edge(out.procedure.current, env, state))
 
     def _loop(self, loop: flow.Loop, env: Env, state: State) -> None:
@@ -105,18 +101,47 @@ class _Graph:
         inner = env.having(out.arbitrary(changed))
         with out.gate() as well_formed, out.aside():
             assertions.inhale_contract(loop.invariants, inner, empty(out))
+        env.show(state)
         frame = assertions.exhale(clauses("invariant.not.established"), env, state)
         out.assume(well_formed)
         outer, self.arriving = self.arriving, {}
         self._block(loop.head, inner, assertions.inhale(loop.invariants, inner, empty(out)))
         self.translate(loop.blocks)
         if loop.head in self.arriving:
-            assertions.give(clauses("invariant.not.preserved"), *self.join(self.arriving.pop(loop.head)))
+            after, state = self.join(self.arriving.pop(loop.head))
+            after.show(state)
+            assertions.give(clauses("invariant.not.preserved"), after, state)
         leaving, self.arriving = self.arriving, outer
         for target, edges in leaving.items():
             after, state = self.join(edges)
             state = _restore(out, frame, state)
             self.arriving.setdefault(target, []).append(_Edge(out.procedure.current, after, state))
+
+
+def _merged(out: Emitter, edges: list[_Edge], values: list[str], sort: str) -> str:
+    if len(set(values)) == 1:
+        return str(values[0])
+    variable = out.variable("joined", sort)
+    for edge, value in zip(edges, values, strict=True):
+        out.procedure.current = edge.end
+        out.procedure.assign(variable, value)
+    return f"{{{variable}}}"
+
+
+def _merged_array(
+    out: Emitter, edges: list[_Edge], resource: Resource, of: Callable[[State, Resource], str], *sorts: str
+) -> str:
+    """Each cell that all the masks have is merged too, like a variable. `sorts` are the array's and its own."""
+    arrays = [of(edge.state, resource) for edge in edges]
+    if all(array is arrays[0] for array in arrays):
+        return arrays[0]
+    first, *others = [cells_of(edge.state.mask(resource)) for edge in edges]
+    cells = {
+        args: _merged(out, edges, [resource.select(array, args) for array in arrays], sorts[1])
+        for args in first
+        if all(args in other for other in others) and any(args in cells_of(array) for array in arrays)
+    }
+    return with_cells(dispensable(out, resource, _merged(out, edges, arrays, sorts[0])), cells)
 
 
 def _restore(out: Emitter, frame: State, state: State) -> State:

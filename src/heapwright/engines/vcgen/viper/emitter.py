@@ -9,19 +9,40 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from heapwright.budget import Budget
+from heapwright.deductive.counterexamples import Binding
 from heapwright.deductive.errors import Site
 from heapwright.deductive.symbols import symbol
 from heapwright.deductive.triggers import is_pattern
 from heapwright.engines.vcgen.commands import Block, Procedure
-from heapwright.engines.vcgen.viper.signature import Signature
-from heapwright.forms.viper import Expr, Stmt, Variable
+from heapwright.engines.vcgen.viper.signature import Resource, Signature
+from heapwright.forms.viper import Expr, Stmt, Type, Variable
 from heapwright.smt import terms
 from heapwright.smt.terms import TRUE, Binders, call, conjunction, implication
 
 _SHORT = 200
+
+
+class Held(Protocol):
+    """What a counterexample reads of a state."""
+
+    @property
+    def masks(self) -> dict[Resource, str]: ...
+
+    def amount(self, resource: Resource, args: Sequence[str]) -> str: ...
+
+    def value(self, resource: Resource, args: Sequence[str]) -> str: ...
+
+
+class Scene(NamedTuple):
+    """The member's own variables and state, as they were when a statement or clause began."""
+
+    values: dict[str, str]
+    types: dict[str, Type]
+    state: Held
+    witnesses: tuple[Binding, ...] = ()  #: for the quantifiers around an obligation
 
 
 class Obligation(NamedTuple):
@@ -30,6 +51,8 @@ class Obligation(NamedTuple):
     subject: Expr
     gates: tuple[str, ...]  #: Boolean constants that are false once this has failed
     refute: Stmt | None  #: the statement that wants this to fail
+    scene: Scene | None
+    block: Block
 
 
 class Frame:
@@ -60,6 +83,11 @@ class Emitter:
         self.muted = False  #: while a trigger or a wand's hole is translated, which need not be well-defined
         self.inspects_amounts = False  #: whether the member uses `perm` or `forperm`
         self.refute: Stmt | None = None
+        self.scene: Scene | None = None
+        #: By the block that begins it, each arm of a branch: the test, its term, and the value that it needs.
+        self.arms: dict[Block, tuple[Expr, str, str]] = {}
+        self.instances: dict[Resource, dict[tuple[str, ...], None]] = {}  #: those that the member names
+        self.dispensable: set[str] = set()  #: variables whose values hold no trigger
         self._gates: tuple[str, ...] = ()
         self._prefix = symbol(prefix)
         self._count = 0
@@ -105,6 +133,14 @@ class Emitter:
         sort = self.signature.theory.sort
         return {v.name: self.fresh("v", sort(v.type)) for v in variables}
 
+    def witnesses(self, variables: Sequence[Variable]) -> dict[str, str]:
+        """Any values for a quantifier's variables, which a counterexample shows. Use it `aside`."""
+        values = self.arbitrary(variables)
+        if self.scene is not None:
+            shown = [(variable.name, values[variable.name], variable.type) for variable in variables]
+            self.scene = self.scene._replace(witnesses=(*self.scene.witnesses, *shown))
+        return values
+
     def define(self, binders: Binders, law: str, *patterns: str, weight: int = 0) -> None:
         """States a law that only gives meaning to new symbols, and so needs no guard.
 
@@ -140,6 +176,10 @@ class Emitter:
         """For a value that will be used many times. Under a binder, a name would hide it from triggers."""
         return self.name(term, sort) if len(term) > _SHORT * (10 if self.bound_in(term) else 1) else term
 
+    def is_unconditional(self) -> bool:
+        """Whether what is assumed now holds on the whole path."""
+        return self.guard == TRUE and not self.frames and not self.muted
+
     def knows(self, fact: str) -> bool:
         return implication(self.guard, fact) in self._known
 
@@ -161,7 +201,10 @@ class Emitter:
         goal = implication(self.guard, goal)
         if site is not None and goal != TRUE and goal not in self._known:
             assert not self.frames
-            obligation = Obligation(site, reason, subject, () if self.refute else self._gates, self.refute)
+            gates = () if self.refute else self._gates
+            obligation = Obligation(
+                site, reason, subject, gates, self.refute, self.scene, self.procedure.current
+            )
             self.procedure.check(goal, obligation, goal if keep else TRUE)
             self._known.add(goal if keep else TRUE)
 
@@ -186,10 +229,11 @@ class Emitter:
     def aside(self) -> Iterator[None]:
         """A branch that ends after its checks, so that nothing later knows what it assumed."""
         fork, known, names = self.procedure.current, set(self._known), dict(self._names)
+        scene = self.scene
         self.procedure.start([fork])
         yield
         self.procedure.start([fork])
-        self._known, self._names = known, names
+        self._known, self._names, self.scene = known, names, scene
 
     @contextmanager
     def gate(self) -> Iterator[str]:

@@ -82,6 +82,8 @@ def location(expr: Expr, env: Env, state: State) -> tuple[Resource, tuple[str, .
     for index, (arg, source) in enumerate(zip(args, exprs, strict=True)):
         if source.type.name in COLLECTIONS and not env.out.frames:
             env.out.assume(env.out.signature.compared(f"{resource.symbol}%{index}", source.type, arg))
+    if not env.out.frames:
+        env.out.instances.setdefault(resource, {})[args] = None
     return resource, args
 
 
@@ -139,7 +141,7 @@ def _quantifier(expr: Expr, env: Env, state: State) -> str:
     out, expr = env.out, env.out.signature.triggered(expr)
     if env.site is not None:
         with out.aside():
-            _body(expr, env.having(out.arbitrary(expr.bound)), state)
+            _body(expr, env.having(out.witnesses(expr.bound)), state)
     with out.binding(out.binders(expr.bound)) as frame:
         inner = env.at(None).binding(expr.bound, frame.names)
         body = _body(expr, inner, state)

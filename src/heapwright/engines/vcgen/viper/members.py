@@ -50,15 +50,15 @@ class Verifier:
         out = Emitter(signature, self._budget, member.name)
         try:
             self._translate(member, out)
-            search = Search(self._solver, out.procedure, self._budget)
-            search.run(Loader(signature.library, supply))
+            search = Search(self._solver, out, Loader(signature.library, supply))
+            search.run()
         except GaveUp as reason:
             stop = str(reason)
         except RecursionError:
             stop = f"{member.span.position}: an expression is nested too deeply"
         if search is None:
             return MemberResult(stop=stop)
-        findings = [(o.site.finding(o.reason, o.subject), g) for o, g in search.failures if not o.refute]
+        findings = [(finding, gave_up) for origin, finding, gave_up in search.failures if not origin.refute]
         findings += () if stop else _failed_refutations(member, search.failures)
         return MemberResult(tuple(findings), stop, len(out.procedure.origins), search.prover.queries)
 
@@ -66,6 +66,7 @@ class Verifier:
         env = Env(
             out, _RULES, out.arbitrary(member.parameters), {}, [], {p.name: p.type for p in member.parameters}
         )
+        env.show(empty(out))
         out.inspects_amounts = any(
             n.op in ("perm", "forperm") for e in member.expressions() for n in e.walk()
         )
@@ -87,6 +88,8 @@ def _function(function: Function, env: Env) -> None:
     out = env.out
     state = assertions.inhale_contract(function.requires, env, empty(out))
     env = env.having(out.arbitrary([Variable("result", function.type, function.span)]))
+    env.types["result"] = function.type
+    env.show(state)
     if function.body is not None:
         value = translate(function.body, env.at(Site("function.not.wellformed", function.span)), state)
         out.assume(f"(= {env.values['result']} {value})")
@@ -112,6 +115,7 @@ def _method(method: Method, env: Env) -> None:
         # The body may frame what the contract does not, but not in `old`.
         ensures = [_unless_ill_formed(clause) for clause in method.ensures]
         env = end[0].having({_WELL_FORMED: well_formed})
+        env.show(end[1])
         assertions.give([(c, Site("postcondition.violated", c.span)) for c in ensures], env, end[1])
 
 
@@ -122,10 +126,10 @@ def _unless_ill_formed(clause: Expr) -> Expr:
 
 
 def _failed_refutations(
-    member: Member, failures: list[tuple[Obligation, bool]]
+    member: Member, failures: list[tuple[Obligation, Finding, bool]]
 ) -> Iterator[tuple[Finding, bool]]:
     for statement in member.body.walk() if isinstance(member, Method) and member.body else ():
-        gave_up = [exhausted for obligation, exhausted in failures if obligation.refute is statement]
+        gave_up = [exhausted for obligation, _, exhausted in failures if obligation.refute is statement]
         if statement.op == "refute" and all(gave_up):
             site = Site("refute.failed", statement.span)
             yield site.finding("refutation.true", statement.args[0]), bool(gave_up)

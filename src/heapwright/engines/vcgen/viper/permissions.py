@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from heapwright.deductive.assertions import WILDCARD
 from heapwright.deductive.triggers import is_pattern
+from heapwright.engines.vcgen.viper import cells
 from heapwright.engines.vcgen.viper.emitter import Emitter
 from heapwright.engines.vcgen.viper.signature import Resource
 from heapwright.engines.vcgen.viper.state import State
@@ -87,16 +88,42 @@ def updated(out: Emitter, array: str, sort: str, portion: Portion, value: str) -
     """The array with a new value at the portion's instances."""
     resource = portion.resource
     if not portion.binders:
-        return out.name(resource.store(array, portion.args, value), sort)
+        return dispensable(out, resource, out.name(resource.store(array, portion.args, value), sort))
     new = out.fresh("array", sort, value)
     after = resource.select(new, portion.args)
     out.define(portion.binders, f"(= {after} {value})", after, resource.select(array, portion.args))
     return new
 
 
+def dispensable(out: Emitter, resource: Resource, array: str) -> str:
+    """Lets the solver never hear of the array if each read of it finds a cell."""
+    if resource.has_cells and array[0] == "{":
+        out.dispensable.add(array[1:-1])
+    return array
+
+
+def _with_amount(out: Emitter, mask: str, portion: Portion, amount: str) -> str:
+    resource, args, known = portion.resource, portion.args, cells.cells_of(mask)
+    new = updated(out, mask, resource.mask_sort, portion, amount)
+    if args not in known:
+        return new
+    return cells.with_cells(
+        new, known | {args: amount if cells.is_short(amount) else resource.select(new, args)}
+    )
+
+
 def increased(out: Emitter, mask: str, portion: Portion) -> str:
     total = terms.plus(portion.resource.select(mask, portion.args), portion.total())
-    return updated(out, mask, portion.resource.mask_sort, portion, total)
+    return _with_amount(out, mask, portion, total)
+
+
+def _with_cell(out: Emitter, before: str, after: str, portion: Portion) -> str:
+    """The mask after an amount of a new location was gained for certain, within the bound of 1."""
+    kept, [receiver] = cells.beside(before, portion.amount), portion.args
+    out.assume(conjunction(terms.negation(terms.equal(receiver, other)) for [other] in kept))
+    is_exact = portion.amount == ONE or before == portion.resource.nothing
+    amount = portion.amount if is_exact else portion.resource.select(after, portion.args)
+    return cells.with_cells(after, kept | {portion.args: amount})
 
 
 def add(out: Emitter, state: State, portion: Portion, exclusive: bool = True) -> State:
@@ -114,6 +141,11 @@ def add(out: Emitter, state: State, portion: Portion, exclusive: bool = True) ->
             out.assume(portion.forall(at_most(resource.select(mask, portion.args), ONE), mask))
         if not portion.binders:
             out.assume(implication(portion.condition, f"(not (= {portion.args[0]} null))"))
+    is_certain = (
+        exclusive and out.is_unconditional() and portion.condition == terms.TRUE and not portion.binders
+    )
+    if resource.has_cells and is_certain and portion.args not in cells.cells_of(mask):
+        mask = _with_cell(out, state.mask(resource), mask, portion)
     return state.with_mask(resource, mask)
 
 
@@ -125,7 +157,7 @@ def subtract(out: Emitter, state: State, portion: Portion) -> State:
     if portion.amount == WILDCARD:
         portion = _some(out, portion, held)
     rest = terms.minus(held, portion.total())
-    return state.with_mask(resource, updated(out, state.mask(resource), resource.mask_sort, portion, rest))
+    return state.with_mask(resource, _with_amount(out, state.mask(resource), portion, rest))
 
 
 def _some(out: Emitter, portion: Portion, limit: str | None) -> Portion:
@@ -148,7 +180,11 @@ def overwrite(out: Emitter, state: State, portion: Portion, value: str | None = 
         value = resource.select(out.fresh("heap", resource.heap_sort), portion.args)
     value = value or out.fresh("value", resource.sort)
     value = choice(portion.condition, value, state.value(resource, portion.args))
-    return state.with_heap(resource, updated(out, state.heap(resource), resource.heap_sort, portion, value))
+    heap = updated(out, state.heap(resource), resource.heap_sort, portion, value)
+    if resource.has_cells and not portion.binders:
+        known = cells.after_write(state.heap(resource), state.mask(resource), portion.args, value)
+        heap = cells.with_cells(heap, known)
+    return state.with_heap(resource, heap)
 
 
 def forget(out: Emitter, state: State, lost: Iterable[Portion]) -> State:

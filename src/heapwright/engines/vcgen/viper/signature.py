@@ -11,7 +11,9 @@ from functools import cache
 from heapwright.deductive.assertions import wand_shape
 from heapwright.deductive.signature import ProgramSignature
 from heapwright.deductive.symbols import symbol
+from heapwright.engines.vcgen.viper.cells import cells_of
 from heapwright.forms.viper import PREDICATE_INSTANCE, REF, Expr, Program, Type
+from heapwright.forms.viper_text import show
 from heapwright.smt.terms import ZERO, call
 
 #: The value of a predicate instance or of a wand.
@@ -24,8 +26,10 @@ class Resource:
     def __init__(self, kind: str, name: str, types: Sequence[Type], sorts: Sequence[str], sort: str) -> None:
         self.kind = kind
         self.name = name
+        self.text = name  #: as a counterexample shows it
         self.types = types
         self.sort = sort
+        self.has_cells = False  #: whether reads of it may be translated to what was written
         self.symbol = f"{kind}.{symbol(name)}"
         self.binders = [(f"place{index}%", sort) for index, sort in enumerate(sorts)]
         self.places = tuple(name for name, _ in self.binders)
@@ -34,7 +38,9 @@ class Resource:
         self.nothing = f"((as const {self.mask_sort}) {ZERO})"
 
     def select(self, array: str, args: Sequence[str]) -> str:
-        return ZERO if array == self.nothing else call("select", array, *(args or "0"))
+        if array == self.nothing:
+            return ZERO
+        return cells_of(array).get(tuple(args)) or call("select", array, *(args or "0"))
 
     def store(self, array: str, args: Sequence[str], value: str) -> str:
         return call("store", array, *(args or "0"), value)
@@ -47,6 +53,7 @@ class Signature(ProgramSignature):
         self.library.function("applied", (SNAPSHOT, SNAPSHOT), "Bool")
         self.resource = cache(self._resource)
         self._resources: dict[str, Resource] = {}
+        self._quantified = _quantified_fields(program)
         #: A function takes the heaps of these resources, then its arguments.
         self.reads = {name: self.within(function.requires) for name, function in program.functions.items()}
         for name, function in program.functions.items():
@@ -61,6 +68,7 @@ class Signature(ProgramSignature):
                 parameters = self.program.predicates[name].parameters
                 kind, types, sort = "predicate", [parameter.type for parameter in parameters], SNAPSHOT
             self._resources[name] = Resource(kind, name, types, list(map(self.theory.sort, types)), sort)
+            self._resources[name].has_cells = kind == "field" and name not in self._quantified
         return self._resources[name]
 
     def _resource(self, expr: Expr) -> tuple[Resource, tuple[Expr, ...]]:
@@ -71,6 +79,7 @@ class Signature(ProgramSignature):
         if shape not in self._resources:
             sorts = [self.theory.sort(hole.type) for hole in holes]
             self._resources[shape] = Resource("wand", str(len(self._resources)), (), sorts, SNAPSHOT)
+            self._resources[shape].text = show(expr)
         return self._resources[shape], tuple(holes)
 
     def within(self, assertions: Iterable[Expr]) -> list[Resource]:
@@ -113,6 +122,13 @@ class Signature(ProgramSignature):
     def height(self, resource: Resource, snapshot: str, args: Sequence[str]) -> str:
         height = self.theory.domain_function("$height", (PREDICATE_INSTANCE,))
         return call(height, self.instance(resource, snapshot, args))
+
+
+def _quantified_fields(program: Program) -> set[str]:
+    """Those whose reads may be triggers, which the solver must therefore see."""
+    nodes = [node for member in program.members() for expr in member.expressions() for node in expr.walk()]
+    quantifiers = [node for node in nodes if node.bound and node.op != "let"]
+    return {node.name for quantifier in quantifiers for node in quantifier.walk() if node.op == "field"}
 
 
 def subject_of(permission: Expr) -> Expr:

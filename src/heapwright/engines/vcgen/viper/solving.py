@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from heapwright.budget import Budget
+from functools import partial
+
+from heapwright.deductive.counterexamples import Model
 from heapwright.deductive.solving import DEFAULTS, OPTIONS, USUAL_DEPTH, instantiation_depth
-from heapwright.engines.vcgen.commands import Procedure
 from heapwright.engines.vcgen.prover import Attempt, Prover
-from heapwright.engines.vcgen.viper.emitter import Obligation
+from heapwright.engines.vcgen.viper.counterexample import explain
+from heapwright.engines.vcgen.viper.emitter import Emitter, Obligation
+from heapwright.result import Finding
 from heapwright.smt.library import Loader
-from heapwright.smt.solver import Solver
+from heapwright.smt.solver import Solver, SolverError
+from heapwright.smt.terms import has_quantifier
 
 _SHALLOW = instantiation_depth(USUAL_DEPTH)
 _MANY, _SINGLE = Attempt(1_000_000, _SHALLOW), Attempt(8_000_000, _SHALLOW)
@@ -19,19 +23,22 @@ _ARRAYS = "(set-option :smt.array.extensional {})"
 
 
 class Search:
-    """`failures` stays valid if time runs out. Each comes with whether the solver gave up on it."""
+    """`failures` stays valid if time runs out. Each has its finding, and whether the solver gave up on it."""
 
-    def __init__(self, solver: Solver, procedure: Procedure[Obligation], budget: Budget) -> None:
-        self.failures: list[tuple[Obligation, bool]] = []
-        self.prover = Prover(solver, procedure, budget)
+    def __init__(self, solver: Solver, out: Emitter, loader: Loader) -> None:
+        self.failures: list[tuple[Obligation, Finding, bool]] = []
+        out.procedure.drop_unread(out.dispensable)
+        self.prover = Prover(solver, out.procedure, out.budget)
         self._solver = solver
-        self._origins = procedure.origins
+        self._out = out
+        self._loader = loader
+        self._origins = out.procedure.origins
 
-    def run(self, loader: Loader) -> None:
+    def run(self) -> None:
         if not self.prover.assertions:
             return
         gates = " ".join({gate: None for origin in self._origins for gate in origin.gates})
-        declarations, axioms = loader.load(f"{self.prover.text} {gates}")
+        declarations, axioms = self._loader.load(f"{self.prover.text} {gates}")
         self._solver.send(f"{OPTIONS}{_ARRAYS.format('false')}(reset)(push)")
         self._solver.send("\n".join([*declarations, *(f"(assert {axiom})" for axiom in axioms)]))
         try:
@@ -51,10 +58,26 @@ class Search:
         return False
 
     def _decide(self, number: int) -> bool:
-        gave_up = any(exhausted for _, exhausted in self.failures)  # Then spend less on the rest.
-        failure = self.prover.failure(number, [_MANY if gave_up else _SINGLE])
+        gave_up = any(exhausted for *_, exhausted in self.failures)  # Then spend less on the rest.
+        obligation = self._origins[number]
+        findings = [obligation.site.finding(obligation.reason, obligation.subject)]
+
+        def describe() -> None:
+            findings.append(explain(self._out, obligation, partial(self._values, number)))
+
+        failure = self.prover.failure(number, [_MANY if gave_up else _SINGLE], describe)
         if failure and (failure.exhausted or self.prover.failure(number, [_DEEP])):
-            self.failures.append((self._origins[number], failure.exhausted))
-            for gate in self._origins[number].gates:
+            self.failures.append((obligation, findings[-1], failure.exhausted))
+            for gate in obligation.gates:
                 self._solver.send(f"(assert (not {gate}))")
         return failure is None
+
+    def _values(self, number: int, terms: list[str]) -> Model:
+        recalled = self.prover.recall(terms, number).items()
+        known = {
+            term: text for term, text in recalled if self._loader.knows(text) and not has_quantifier(text)
+        }
+        try:
+            return dict(zip(known, self._solver.values(list(known.values())), strict=True))
+        except SolverError:
+            return {}  # Z3 does not always keep a model after an incomplete search.

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from heapwright.deductive.errors import Site
-from heapwright.engines.vcgen.viper.emitter import Emitter
+from heapwright.engines.vcgen.viper.emitter import Emitter, Scene
 from heapwright.engines.vcgen.viper.signature import Resource
 from heapwright.forms.viper import Expr, Type, Variable
 from heapwright.smt.terms import ONE
@@ -107,6 +107,10 @@ class Env(NamedTuple):
     def calling(self, parameters: Iterable[Variable], args: Iterable[str]) -> Env:
         """For another member's contract or body, whose well-formedness is checked there."""
         return self._replace(values={}, site=None, blame=None, scale=ONE).binding(parameters, args)
+
+    def show(self, state: State) -> None:
+        """Makes this the state that a counterexample shows, until the next is."""
+        self.out.scene = Scene(self.values, self.types, state)
 
     def labelling(self, label: str, state: State) -> Env:
         return self._replace(labels=self.labels | {label: (state.readable(), self.out.guard)})

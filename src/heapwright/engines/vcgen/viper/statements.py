@@ -31,6 +31,7 @@ def execute(statement: Stmt, env: Env, state: State) -> Outcome:
     op, out = statement.op, env.out
     out.budget.spend()
     env = env.at(None if out.frames else site_of(statement))
+    env.show(state)
     if op in _RULES:
         return _RULES[op](statement, env, state)
     if op in _ON_STATES:
@@ -40,6 +41,7 @@ def execute(statement: Stmt, env: Env, state: State) -> Outcome:
 
 def condition_of(branch: Stmt, env: Env, state: State) -> str:
     site = None if env.out.frames else Site(f"{branch.op}.failed", branch.args[0].span)
+    env.show(state)
     condition = translate(branch.args[0], env.at(site), state)
     if branch.op == "if" and not any(case.body for case in branch.body):  # It is written for its triggers.
         return env.out.name(condition, "Bool")
