@@ -41,6 +41,13 @@ def directions(*assertions: Expr) -> tuple[bool, ...]:
     return (False, True) if is_two_sided(*assertions) else (False,)
 
 
+def is_plain(fact: Expr) -> bool:
+    """Whether a predicate's conjunct is safe in the axiom of a function, where more could start a loop."""
+    return not any(
+        node.bound or node.op in ("call", "apply", "unfolding", "applying") for node in fact.walk()
+    )
+
+
 def definite(amount: Expr) -> Expr:
     """Only a function may choose a wildcard by a condition, and there any positive amount will do."""
     if amount.op == "wildcard":

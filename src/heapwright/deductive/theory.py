@@ -34,6 +34,7 @@ _OPERATORS: dict[str, Callable[..., str]] = {
     ">=": lambda a, b: terms.at_most(b, a),
     "div": partial(call, "div"),
     "%": partial(call, "mod"),
+    "factor": partial(call, "factor"),
 }
 _MEMBERS = {"index": "at", "++": "append"}
 _LONGEST_CHAIN = 3
@@ -47,6 +48,7 @@ class Theory:
         self.program = program
         self.library = Library()
         self.library.function("null", (), self.library.sort("Ref"))
+        self.library.function("factor", ("Int",), "Bool")
         self._functions = functions
         self._sorts = {Type(name): sort for name, sort in _SIMPLE.items()}
         self._instances: dict[str, tuple[str, tuple[Type, ...]]] = {}

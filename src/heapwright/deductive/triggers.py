@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from itertools import combinations
 
-from heapwright.forms.viper import Expr, Variable, free_variables, substitute, use
+from heapwright.forms.viper import INT, Expr, Variable, free_variables, substitute, use
 from heapwright.forms.viper_text import show
 
 Triggers = tuple[tuple[Expr, ...], ...]
@@ -79,7 +79,21 @@ def _unfolded(term: Expr, whole: Expr) -> Expr | None:
 def permission_triggers(permission: Expr, args: tuple[Expr, ...]) -> Triggers:
     """For a simple quantified permission: the user's, or those of its condition and its resource's `args`."""
     terms = Expr("&&", (permission.args[0].args[0], *args), permission.span)
-    return permission.triggers or _inferred(permission.with_args((terms,)))
+    triggers = permission.triggers or _inferred(permission.with_args((terms,)))
+    if is_strided(permission.bound, args):
+        triggers += ((Expr("factor", (use(permission.bound[0]),), permission.span),),)
+    return triggers
+
+
+def is_strided(bound: tuple[Variable, ...], args: tuple[Expr, ...]) -> bool:
+    """As in `a[i * stride]`, which no trigger can match. The factors of other products are tried for `i`."""
+    factors = [factor for arg in args for node in arg.walk() if is_product(node) for factor in node.args]
+    return len(bound) == 1 and any(each.op == "var" and each.name == bound[0].name for each in factors)
+
+
+def is_product(expr: Expr) -> bool:
+    """Of two integers, neither of them a literal."""
+    return expr.op == "*" and all(factor.type == INT and factor.op != "int" for factor in expr.args)
 
 
 def _inferred(quantifier: Expr) -> Triggers:

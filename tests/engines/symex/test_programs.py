@@ -44,6 +44,27 @@ def test_counterexample_has_values_permissions_and_branches(tmp_path, engine):
     assert [step.text for step in finding.trace] == ["`n == -4` is true"]
 
 
+@pytest.mark.parametrize("engine", ["symex", "vcgen"])
+@pytest.mark.parametrize(
+    ("member", "shown"),
+    [
+        ("method m(n: Int) requires n == 3 { assert forall i: Int :: 0 <= i && i <= n ==> i < n }", "i = 3"),
+        ("function g(n: Int): Int requires n >= 0 ensures result > 7 { n + 7 }", "n = 0, result = 7"),
+        (
+            "method m(n: Int) returns (r: Int) ensures r != 4 { if (n > 0) { r := 1 } else { r := -n } }",
+            "r = 4",
+        ),
+        ("method m() { var i: Int := 0; while (i < 9) invariant i < 9 { i := i + 1 } }", "i = 9"),
+        ("method m(x: Ref) requires acc(x.f, 1/4) { x.f := 1 }", "ref1.f: 1/4"),
+        ("method m(x: Ref) requires x != null && acc(P(x), 1/2) { unfold P(x) }", "P(ref1): 1/2"),
+    ],
+)
+def test_a_failure_shows_what_breaks_it(tmp_path, engine, member, shown):
+    text = f"field f: Int predicate P(x: Ref) {{ acc(x.f) }} {member}"
+    [finding] = verify(tmp_path, text, engine=engine).findings
+    assert any(shown in note for note in finding.notes), finding.notes
+
+
 def test_branches_are_joined(tmp_path):
     flags = ", ".join(f"b{i}: Bool" for i in range(40))
     body = " ".join(f"if (b{i}) {{ unfold P(x); x.f := x.f + 1; fold P(x) }}" for i in range(40))

@@ -70,11 +70,13 @@ def family(expr: Expr, env: Env, memory: Memory, site: Site | None, scale: str) 
 
 
 def relate_to_owner(env: Env, owner: Owner, resource: Resource, args: Args, value: str) -> str:
-    """That a predicate instance is below the one whose body holds it."""
-    if not owner.height or resource.kind != "predicate":
-        return TRUE
-    signature = env.run.signature
-    return terms.less(signature.height(signature.instance(resource, value, args)), owner.height)
+    """That a resource is inside the predicate instance whose body holds it, and so lower."""
+    signature, facts = env.run.signature, []
+    if owner.parent:
+        facts.append(signature.nesting.holds(owner.parent, resource.kind, resource.name, args, value))
+    if owner.height and resource.kind == "predicate":
+        facts.append(terms.less(signature.height(signature.instance(resource, value, args)), owner.height))
+    return conjunction(facts)
 
 
 def mark_snapshot(env: Env, owner: Owner, expr: Expr, resource: Resource, snapshot: str, domain: str) -> None:

@@ -27,6 +27,8 @@ def evaluate(expr: Expr, env: Env, memory: Memory) -> str:
     if env.site is not None:
         for goal, reason in env.run.theory.definedness(expr, operands):
             env.run.context.check(goal, env.site, reason, expr.args[1])
+    if op == "*" and not env.run.context.is_quantified(" ".join(operands)):
+        env.run.context.assume(env.run.signature.factors(expr, operands))
     return env.run.theory.operation(expr, operands, env.in_trigger)
 
 
@@ -196,10 +198,12 @@ def leave_quantifier(frame: Frame, patterns: list[str], env: Env) -> str:
 def quantify(
     expr: Expr, env: Env, memory: Memory, body: Callable[[Expr, Env, Memory], str] = evaluate
 ) -> str:
-    expr = env.run.signature.triggered(expr)
+    is_explicit, expr = bool(expr.triggers), env.run.signature.triggered(expr)
     frame, inner = enter_quantifier(expr.bound, env)
     term = body(expr.args[0], inner, memory)
     patterns = trigger_patterns(expr.triggers, frame, inner, memory)
+    if is_explicit and all(len(trigger) == 1 for trigger in expr.triggers):
+        patterns += [p.replace("(look.", "(named.", 1) for p in patterns if p.startswith("(look.")]
     leave_quantifier(frame, patterns, env)
     return env.run.context.quantifier(expr.op, frame.variables, term, patterns)
 

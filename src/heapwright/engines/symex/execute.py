@@ -105,12 +105,21 @@ def _new(statement: Stmt, env: Env, memory: Memory) -> Memory:
     for resource, holding in memory.heap.items():
         types = run.signature.types(resource)
         seen += [pair for c in holding.chunks for pair in zip((*c.args, c.value), types, strict=False)]
-        if holding.regions and resource.kind == "field":
+        if resource.kind == "predicate":
+            facts += [
+                implication(
+                    positive(c.amount), run.signature.nesting.precedes(resource.name, c.value, c.args, new)
+                )
+                for c in holding.chunks
+            ]
+        if holding.regions and resource.kind != "wand":
             value = resource.look(holding.values, resource.places)
-            unseen = implication(
-                positive(holding.total(resource.places)), run.theory.excludes(types[-1], value, new)
-            )
-            facts.append(forall(resource.binders, unseen, value))
+            if resource.kind == "field":
+                unseen = run.theory.excludes(types[-1], value, new)
+            else:
+                unseen = run.signature.nesting.precedes(resource.name, value, resource.places, new)
+            is_held = positive(holding.total(resource.places))
+            facts.append(forall(resource.binders, implication(is_held, unseen), value))
     for fact in facts + [run.theory.excludes(type, value, new) for value, type in seen]:
         context.assume(fact)
     env.store[statement.targets[0].name] = new

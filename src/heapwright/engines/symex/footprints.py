@@ -88,6 +88,17 @@ def supply_region(context: Context, memory: Memory, resource: Resource, domain: 
     return memory
 
 
+def relate_drawn(context: Context, before: Heap, after: Heap, script: Heap) -> None:
+    """What an inner `package` drew from a reserve is in the outer footprint, so agrees with `script`."""
+    for resource, holding in before.items():
+        rest, there = held(after, resource), held(script, resource)
+        for chunk in holding.chunks if rest is not holding and resource.kind != "wand" else ():
+            is_drawn = terms.less(rest.total(chunk.args), holding.total(chunk.args))
+            for other in there.chunks:
+                both = (is_drawn, positive(chunk.amount), positive(other.amount_at(resource, chunk.args)))
+                context.assume(terms.implication(terms.conjunction(both), equal(chunk.value, other.value)))
+
+
 class Remainder:
     """What is left of a reserve in every case of the left side, whose snapshot `frame` binds.
 

@@ -9,6 +9,7 @@ from heapwright.budget import Budget
 from heapwright.deductive.assertions import directions
 from heapwright.deductive.errors import Site
 from heapwright.deductive.functions import Supplier, Supply
+from heapwright.deductive.nesting import allocates
 from heapwright.deductive.results import Member, MemberResult
 from heapwright.deductive.termination import Termination
 from heapwright.engines.symex import consume, functions
@@ -40,6 +41,7 @@ class Verifier:
     def _attempt(self, member: Member, supply: Supply) -> MemberResult:
         signature, prover = self._signature, self._prover
         run = Run(signature, Context(signature.library, prover, self._budget))
+        run.allocates = allocates(member)
         run.context.describe = partial(explain, run)
         prover.start(Loader(signature.library, supply))
         stop = ""

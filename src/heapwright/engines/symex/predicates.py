@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD
 from heapwright.deductive.errors import Site
+from heapwright.deductive.nesting import NODE, Parent
 from heapwright.engines.symex import amounts, consume, produce
 from heapwright.engines.symex import evaluate as values
 from heapwright.engines.symex.holding import add
@@ -11,7 +12,7 @@ from heapwright.engines.symex.snapshots import leaves
 from heapwright.engines.symex.state import Env, Memory, Owner, held
 from heapwright.forms.viper import Expr
 from heapwright.forms.viper_lets import needs_amounts
-from heapwright.smt.terms import TRUE, less, positive
+from heapwright.smt.terms import TRUE, equal, less, positive
 
 
 def _instance(expr: Expr, env: Env, memory: Memory, site: Site | None) -> amounts.Access:
@@ -22,11 +23,11 @@ def _instance(expr: Expr, env: Env, memory: Memory, site: Site | None) -> amount
     return amounts.Access(resource, args, amounts.scaled(amount, env.scale, env), TRUE, expr.args[0])
 
 
-def _body(instance: amounts.Access, env: Env, height: str) -> tuple[tuple[Expr, ...], Env, Owner]:
+def _body(instance: amounts.Access, env: Env, height: str, node: str) -> tuple[tuple[Expr, ...], Env, Owner]:
     predicate = env.run.program.predicates[instance.resource.name]
-    owner = Owner(
-        instance.args, tuple(sort for _, sort in instance.resource.binders), instance.amount, height
-    )
+    parent = Parent(predicate.name, node, env.run.allocates) if node else None
+    sorts = tuple(sort for _, sort in instance.resource.binders)
+    owner = Owner(instance.args, sorts, instance.amount, height, parent)
     inner = env.calling(predicate.parameters, instance.args)._replace(scale=instance.amount)
     return predicate.expressions(), inner, owner
 
@@ -39,8 +40,12 @@ def _height(instance: amounts.Access, snapshot: str, env: Env) -> str:
 def fold(expr: Expr, env: Env, memory: Memory) -> Memory:
     context, measured = env.run.context, env.run.signature.has_heights
     instance = _instance(expr, env, memory, env.site)
-    body, inner, owner = _body(instance, env, context.fresh("height", "Int") if measured else "")
+    name, nesting = instance.resource.name, env.run.signature.nesting
+    node = context.fresh("node", NODE) if nesting.matters(name, env.run.allocates) else ""
+    body, inner, owner = _body(instance, env, context.fresh("height", "Int") if measured else "", node)
     memory, snapshot = consume.snapshot_of(body, inner, memory, env.site, owner)
+    if node:
+        context.assume(equal(node, nesting.node(name, snapshot, instance.args)))
     if measured:
         context.assume(less(owner.height, _height(instance, snapshot, env)))
     context.assume(instance.resource.opened(snapshot, instance.args))
@@ -57,9 +62,9 @@ def unfold(expr: Expr, env: Env, memory: Memory) -> tuple[Memory, str, str]:
     opened = instance.resource.opened(snapshot, instance.args)
     if run.definition is None:
         run.context.assume(opened)
-    body, inner, owner = _body(
-        instance, env, _height(instance, snapshot, env) if run.signature.has_heights else ""
-    )
+    height = _height(instance, snapshot, env) if run.signature.has_heights else ""
+    node = run.signature.nesting.node(instance.resource.name, snapshot, instance.args)
+    body, inner, owner = _body(instance, env, height, node)
     run.unfolding.append(instance.resource.name)
     memory = produce.produce(
         body, inner._replace(exhaling=False, blame=None if env.reading else env.site), memory, snapshot, owner

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from heapwright.deductive.assertions import WILDCARD, is_two_sided
+from heapwright.deductive.assertions import WILDCARD, is_plain, is_two_sided
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, wands
 from heapwright.engines.symex import evaluate as values
@@ -34,7 +34,7 @@ def produce(
     for part, pure in parts:
         if not pure:
             memory = _permission(part, env, memory, next(snapshots), owner)
-        elif run.definition is None:  # A function's axiom needs the values only.
+        elif run.definition is None or (owner and is_plain(part)):
             run.context.assume(values.evaluate(part, env, memory))
     return memory
 

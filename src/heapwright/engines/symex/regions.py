@@ -183,7 +183,7 @@ def assume_valid(context: Context, holding: Holding, family: Family | None, boun
         family = Family(resource, resource.binders, TRUE, resource.places, ONE, [], TRUE)
         facts = []
     else:
-        facts = [negation(equal(family.args[0], "null"))]
+        facts = [negation(equal(family.args[0], "null")), resource.named(holding.values, family.args)]
     if bounded:
         facts.append(at_most(holding.total(family.args), ONE))
         context.assume(conjunction(at_most(holding.total(chunk.args), ONE) for chunk in holding.chunks))

@@ -14,7 +14,7 @@ from heapwright.smt.terms import call, conjunction, disjunction, equal, implicat
 
 class Signature(ProgramSignature):
     def __init__(self, program: Program) -> None:
-        super().__init__(program)
+        super().__init__(program, SNAP)
         declare_snapshots(self.library)
         for name, function in program.functions.items():
             self.declare(function, [SNAP] * self.functions[name].reads_heap)

@@ -45,6 +45,7 @@ class Resource:
         library.function(f"put.{symbol}", [SNAP, *sorts, sort], SNAP)
         library.function(f"has.{symbol}", [SNAP, *sorts], "Bool")
         library.function(f"opened.{symbol}", [SNAP, *sorts], "Bool")
+        library.function(f"named.{symbol}", [SNAP, *sorts], "Bool")
         self._declare_updates(sorts)
         if kind == "field":
             library.function(f"box.{symbol}", [sort], SNAP)
@@ -83,6 +84,10 @@ class Resource:
 
     def has(self, snapshot: str, args: tuple[str, ...]) -> str:
         return call(f"has.{self.symbol}", snapshot, *args)
+
+    def named(self, values: str, args: tuple[str, ...]) -> str:
+        """Marks a member of a quantified permission. It sets off only the triggers that the user wrote."""
+        return call(f"named.{self.symbol}", values, *args)
 
     def opened(self, snapshot: str, args: tuple[str, ...]) -> str:
         """Marks a predicate that was folded or unfolded; recursive functions may be unrolled there."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from heapwright.deductive.errors import Site
+from heapwright.deductive.nesting import Parent
 from heapwright.engines.symex.context import Context, Path
 from heapwright.engines.symex.holding import Args, Holding, join
 from heapwright.engines.symex.signature import Signature
@@ -47,6 +48,7 @@ class Owner(NamedTuple):
     sorts: tuple[str, ...] = ()
     scale: str = ONE  #: the positive amount of the predicate, or WILDCARD
     height: str = ""  #: above those of the predicates in its body, if termination needs that
+    parent: Parent | None = None
 
 
 class Definition(NamedTuple):
@@ -74,6 +76,7 @@ class Run:
         self.types: dict[str, Type] = {}  #: of the variables in the store
         self.current: tuple[dict[str, str], Heap] = ({}, {})  #: the state that a counterexample shows
         self.branches: list[tuple[Expr, str, str]] = []  #: each `if` so far: its test, path, and value
+        self.allocates = False  #: whether the member uses `new`
         self.steps = 0
         self._states: list[Heap] = []
 

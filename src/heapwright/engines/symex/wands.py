@@ -13,12 +13,13 @@ from heapwright.deductive.assertions import has_partial_holes
 from heapwright.deductive.errors import Site
 from heapwright.engines.symex import amounts, consume, produce
 from heapwright.engines.symex import evaluate as values
-from heapwright.engines.symex.footprints import Remainder
-from heapwright.engines.symex.holding import add
+from heapwright.engines.symex.context import Context
+from heapwright.engines.symex.footprints import Remainder, relate_drawn
+from heapwright.engines.symex.holding import Args, Holding, add, value_map
 from heapwright.engines.symex.snapshots import SNAP
 from heapwright.engines.symex.state import Env, Memory, Owner, held
 from heapwright.forms.viper import Expr
-from heapwright.smt.terms import FALSE, ONE, conjunction, equal, forall, implication
+from heapwright.smt.terms import FALSE, ONE, conjunction, equal, forall, implication, positive
 
 #: Quantified permissions in wands have no owner with arguments.
 _NO_OWNER = Owner()
@@ -82,6 +83,8 @@ def package(wand: Expr, env: Env, memory: Memory, script: Callable[[Env, Memory]
     if len(context.failures) > failures:
         context.learn(FALSE)  # The footprint is not known, so later errors would only echo this one.
     *reserves, heap = [remainder.heap() for remainder in remainders]
+    for before, after in zip(memory.reserves, reserves, strict=True):
+        relate_drawn(context, before, after, memory.heap)
     return Memory(heap, None, tuple(reserves)).holding(
         add(context, held(heap, resource), args, ONE, value, False)
     )
@@ -96,7 +99,31 @@ def apply(wand: Expr, env: Env, memory: Memory) -> Memory:
     context.assume(f"(applied {value} {left})")
     inner = trusted._replace(lhs=memory.readable, exhaling=False)
     right = context.shorten(f"(outcome {value} {left})", SNAP)
-    return produce.produce(wand.args[1:], inner, memory._replace(view=None), right)
+    after = produce.produce(wand.args[1:], inner, memory._replace(view=None), right)
+    for resource, before in memory.readable.items():
+        rest, now = held(memory.heap, resource), held(after.heap, resource)
+        is_returned = before is not rest and now is not rest
+        if is_returned and env.run.signature.survives_wands(resource.kind, resource.name):
+            _keep_values(context, before, rest, now)
+    return after
+
+
+def _keep_values(context: Context, before: Holding, rest: Holding, now: Holding) -> None:
+    """What the right side gives back has the value that the left side took."""
+    resource, old = before.resource, value_map(context, before)
+
+    def kept(args: Args, amount: str, value: str) -> str:
+        is_held = conjunction((positive(before.total(args)), positive(amount)))
+        return implication(is_held, equal(value, resource.look(old, args)))
+
+    for chunk in now.chunks:
+        if chunk not in rest.chunks:
+            context.assume(kept(chunk.args, chunk.amount, chunk.value))
+    if now.regions != rest.regions:
+        value = resource.look(now.values, resource.places)
+        context.assume(
+            forall(resource.binders, kept(resource.places, now.total(resource.places), value), value)
+        )
 
 
 def applying(expr: Expr, env: Env, memory: Memory) -> str:

@@ -43,10 +43,33 @@ def test_a_correct_method_is_one_query(tmp_path):
     assert (result.verdict, result.stats.transitions) == ("proved", 1)
 
 
+@pytest.mark.parametrize(("last", "verdict"), [(1, "proved"), (0, "failed")])
+def test_many_objects(tmp_path, last, verdict):
+    names = [f"x{i}" for i in range(100)]
+    contract = " ".join(f"requires acc({x}.f) ensures acc({x}.f) && {x}.f > old({x}.f)" for x in names)
+    body = " ".join(f"{x}.f := {x}.f + {last if x == names[-1] else 1}" for x in names)
+    parameters = ", ".join(f"{x}: Ref" for x in names)
+    assert verify(tmp_path, f"field f: Int method m({parameters}) {contract} {{ {body} }}").verdict == verdict
+
+
+@pytest.mark.parametrize(("most", "verdict"), [(200, "proved"), (199, "failed")])
+def test_many_branches(tmp_path, most, verdict):
+    flags = ", ".join(f"b{i}: Bool" for i in range(200))
+    body = " ".join(f"if (b{i}) {{ x.f := x.f + 1 }}" for i in range(200))
+    contract = f"requires acc(x.f) ensures acc(x.f) && old(x.f) <= x.f && x.f <= old(x.f) + {most}"
+    assert (
+        verify(tmp_path, f"field f: Int method m(x: Ref, {flags}) {contract} {{ {body} }}").verdict == verdict
+    )
+
+
 def test_a_solver_that_gives_up_yields_unknown(tmp_path, monkeypatch):
     from heapwright.engines.vcgen.viper import solving
 
+    text = "method m(a: Int, b: Int) requires a > b + 1 { assert a > b }"
     monkeypatch.setattr(solving, "_SINGLE", solving._SINGLE._replace(rlimit=1))
-    result = verify(tmp_path, "method m(a: Int, b: Int) requires a > b + 1 { assert a > b }")
+    assert verify(tmp_path, text).verdict == "proved"
+    assert verify(tmp_path, text.replace("a > b }", "a > b + 2 }")).verdict == "unknown"
+    monkeypatch.setattr(solving, "_SHORT", solving._SHORT._replace(rlimit=1))
+    result = verify(tmp_path, text)
     assert result.verdict == "unknown"
     assert "reached its limit" in result.reason

@@ -131,7 +131,7 @@ def _merged(out: Emitter, edges: list[_Edge], values: list[str], sort: str) -> s
 def _merged_array(
     out: Emitter, edges: list[_Edge], resource: Resource, of: Callable[[State, Resource], str], *sorts: str
 ) -> str:
-    """Each cell that all the masks have is merged too, like a variable. `sorts` are the array's and its own."""
+    """Each cell that all the masks have is merged too. `sorts` are the array's and a cell's."""
     arrays = [of(edge.state, resource) for edge in edges]
     if all(array is arrays[0] for array in arrays):
         return arrays[0]

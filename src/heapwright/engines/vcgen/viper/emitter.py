@@ -69,6 +69,12 @@ class Frame:
     def binds(self, text: str) -> bool:
         return any(name in text for name in self.names)
 
+    def covering_calls(self) -> list[str]:
+        """One pattern that has a call for each variable, if there is one."""
+        calls = [call for call in self.calls if is_pattern([call], [])]
+        group = dict.fromkeys(next((call for call in calls if name in call), "") for name in self.names)
+        return [" ".join(group)] if is_pattern(list(group), self.names) else []
+
 
 class Emitter:
     """For a function's axioms there is no procedure; the meanings of new symbols go to `definitions`."""
@@ -82,6 +88,7 @@ class Emitter:
         self.guard = TRUE
         self.muted = False  #: while a trigger or a wand's hole is translated, which need not be well-defined
         self.inspects_amounts = False  #: whether the member uses `perm` or `forperm`
+        self.allocates = False  #: whether it uses `new`
         self.refute: Stmt | None = None
         self.scene: Scene | None = None
         #: By the block that begins it, each arm of a branch: the test, its term, and the value that it needs.
@@ -256,5 +263,7 @@ class Emitter:
         if self.frames:
             self.frames[-1].calls += [call for call in frame.calls if not frame.binds(call)]
         calls = [call for call in frame.calls if is_pattern([call], frame.names)]
+        if not calls and self.definitions is not None:  # The solver picks the witnesses of a function's body.
+            calls = frame.covering_calls()
         general = conjunction(filter(frame.binds, frame.facts))
         self.assume_regardless(self.quantifier("forall", frame.binders, general, patterns + calls))

@@ -24,6 +24,8 @@ def translate(expr: Expr, env: Env, state: State) -> str:
     theory, operands = env.out.signature.theory, translate_all(expr.args, env, state)
     for goal, reason in theory.definedness(expr, operands) if env.site else ():
         env.out.check(goal, env.site, reason, expr.args[1])
+    if expr.op == "*" and not env.out.frames:
+        env.out.assume(env.out.signature.factors(expr, operands))
     return theory.operation(expr, operands, env.in_trigger)
 
 

@@ -61,7 +61,16 @@ def noting(out: Emitter, state: State, portion: Portion) -> State:
 def supply(out: Emitter, state: State, wanted: Portion) -> State:
     """Draws on the states around a proof script until the portion is held or they have no more."""
     packaging, resource, args = state.packaging, wanted.resource, wanted.args
-    spare, held = _spare(state, resource, args), state.amount(resource, args)
+    if packaging and resource in state.masks and _spare(packaging.outer, resource, args) != ZERO:
+        # The enclosing left side comes first: if it contradicts this one, nothing further out is needed.
+        taken = resource.select(packaging.taken.get(resource, resource.nothing), args)
+        state = _draw(out, state, wanted, minus(packaging.outer.amount(resource, args), taken))
+    return _draw(out, state, wanted, _spare(state, resource, args))
+
+
+def _draw(out: Emitter, state: State, wanted: Portion, spare: str) -> State:
+    packaging, resource, args = state.packaging, wanted.resource, wanted.args
+    held = state.amount(resource, args)
     if packaging is None or spare == ZERO:
         return state
     if wanted.amount == WILDCARD:

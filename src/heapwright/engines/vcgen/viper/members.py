@@ -9,6 +9,7 @@ from heapwright.budget import Budget
 from heapwright.deductive.assertions import directions
 from heapwright.deductive.errors import Site
 from heapwright.deductive.functions import Supplier, Supply
+from heapwright.deductive.nesting import allocates
 from heapwright.deductive.results import Member, MemberResult
 from heapwright.deductive.termination import Termination
 from heapwright.engines.vcgen.viper import assertions, functions, predicates, wands
@@ -67,6 +68,7 @@ class Verifier:
             out, _RULES, out.arbitrary(member.parameters), {}, [], {p.name: p.type for p in member.parameters}
         )
         env.show(empty(out))
+        out.allocates = allocates(member)
         out.inspects_amounts = any(
             n.op in ("perm", "forperm") for e in member.expressions() for n in e.walk()
         )

@@ -6,7 +6,8 @@ that equation; the fields keep their values.
 
 from __future__ import annotations
 
-from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD
+from heapwright.deductive.assertions import DEEPEST_REENTRY, WILDCARD, is_plain
+from heapwright.deductive.nesting import Parent
 from heapwright.engines.vcgen.viper import accesses, assertions, expressions, snapshots
 from heapwright.engines.vcgen.viper.permissions import Access, add, forget_instance, portion_of
 from heapwright.engines.vcgen.viper.state import Env, State
@@ -45,10 +46,23 @@ def _relate(instance: Access, env: Env, state: State) -> None:
     out.assume(equal(value, snapshots.snapshot(resource.symbol, owner, held, inner, state)))
     if out.definitions is None:
         out.assume(_opened(instance, env, state))
+        _nest(instance, held, env, state)
     for part in held if signature.has_heights else ():
         if part.resource.kind == "predicate":
             height = signature.height(part.resource, state.value(part.resource, part.args), part.args)
             out.assume(part.forall(less(height, signature.height(resource, value, args))))
+
+
+def _nest(instance: Access, held: list[Access], env: Env, state: State) -> None:
+    out, nesting, (resource, args) = env.out, env.out.signature.nesting, instance[:2]
+    parent = Parent(
+        resource.name, nesting.node(resource.name, state.value(resource, args), args), out.allocates
+    )
+    for part in held if parent.node else ():
+        value = state.value(part.resource, part.args)
+        out.assume(
+            part.forall(nesting.holds(parent, part.resource.kind, part.resource.name, part.args, value))
+        )
 
 
 def fold(expr: Expr, env: Env, state: State) -> State:
@@ -81,7 +95,7 @@ def unfolding(expr: Expr, env: Env, state: State) -> str:
     if not out.frames or needs_amounts(body):
         state = _open(instance, env, state)
     else:  # Under a binder, exact amounts cost much and tell little.
-        pure = assertions.assume if out.definitions is None else None  # They could make an axiom loop.
+        pure = assertions.assume if out.definitions is None else _assume_plain
         accesses.walk(
             out.signature.body(instance.resource), _inside(instance, env), state, pure, _assume_receiver
         )
@@ -89,6 +103,10 @@ def unfolding(expr: Expr, env: Env, state: State) -> str:
     if env.descents is not None and env.cycle & set(functions_called(out.signature.program, [body], False)):
         env.descents.append(_opened(instance, env, state))
     return expressions.translate(body, env, state)
+
+
+def _assume_plain(expr: Expr, env: Env, state: State) -> State:
+    return assertions.assume(expr, env, state) if is_plain(expr) else state
 
 
 def _assume_receiver(expr: Expr, env: Env, state: State) -> State:

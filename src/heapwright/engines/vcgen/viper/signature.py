@@ -48,7 +48,7 @@ class Resource:
 
 class Signature(ProgramSignature):
     def __init__(self, program: Program) -> None:
-        super().__init__(program)
+        super().__init__(program, SNAPSHOT)
         self.library.sort(SNAPSHOT)
         self.library.function("applied", (SNAPSHOT, SNAPSHOT), "Bool")
         self.resource = cache(self._resource)

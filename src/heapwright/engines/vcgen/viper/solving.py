@@ -18,6 +18,9 @@ _SHALLOW = instantiation_depth(USUAL_DEPTH)
 _MANY, _SINGLE = Attempt(1_000_000, _SHALLOW), Attempt(8_000_000, _SHALLOW)
 #: Before an error is reported, longer chains of instances get a short try.
 _DEEP = Attempt(1_000_000, instantiation_depth(200))
+#: Where instances swamp the solver, shorter chains get a try. Z3 reads this option only at a `(reset)`.
+_EAGER, _SHORT_DEPTH = "(set-option :smt.qi.eager_threshold {})", 5
+_SHORT = Attempt(1_000_000, instantiation_depth(_SHORT_DEPTH))
 #: Heaps are never compared, and Z3 would otherwise compare each two that functions are applied to.
 _ARRAYS = "(set-option :smt.array.extensional {})"
 
@@ -31,6 +34,8 @@ class Search:
         self.prover = Prover(solver, out.procedure, out.budget)
         self._solver = solver
         self._out = out
+        self._is_swamped = False  #: whether short chains have proved what the usual ones did not
+        self._known: list[str] = []  #: all that the solver has been told
         self._loader = loader
         self._origins = out.procedure.origins
 
@@ -39,13 +44,22 @@ class Search:
             return
         gates = " ".join({gate: None for origin in self._origins for gate in origin.gates})
         declarations, axioms = self._loader.load(f"{self.prover.text} {gates}")
-        self._solver.send(f"{OPTIONS}{_ARRAYS.format('false')}(reset)(push)")
-        self._solver.send("\n".join([*declarations, *(f"(assert {axiom})" for axiom in axioms)]))
+        self._known = [*declarations, *(f"(assert {axiom})" for axiom in axioms), self.prover.text]
         try:
-            with self.prover:
-                self._bisect(self.prover.assertions)
+            self._restart(USUAL_DEPTH)
+            self._bisect(self.prover.assertions)
         finally:
-            self._solver.ask(DEFAULTS + _ARRAYS.format("true"))
+            self._solver.ask(DEFAULTS + _ARRAYS.format("true") + _EAGER.format(USUAL_DEPTH))
+
+    def _restart(self, depth: int) -> None:
+        self._solver.send(f"{OPTIONS}{_ARRAYS.format('false')}{_EAGER.format(depth)}(reset)(push)")
+        self._solver.send("\n".join(self._known))
+
+    def _holds_by_short_chains(self, number: int) -> bool:
+        self._restart(_SHORT_DEPTH)
+        holds = self.prover.failure(number, [_SHORT]) is None
+        self._restart(USUAL_DEPTH)
+        return holds
 
     def _bisect(self, numbers: list[int], hopeful: bool = True) -> bool:
         """Whether one query proved them all. If that holds of a first half, the trouble is in the second."""
@@ -59,6 +73,8 @@ class Search:
 
     def _decide(self, number: int) -> bool:
         gave_up = any(exhausted for *_, exhausted in self.failures)  # Then spend less on the rest.
+        if self._is_swamped and self._holds_by_short_chains(number):
+            return False
         obligation = self._origins[number]
         findings = [obligation.site.finding(obligation.reason, obligation.subject)]
 
@@ -66,11 +82,19 @@ class Search:
             findings.append(explain(self._out, obligation, partial(self._values, number)))
 
         failure = self.prover.failure(number, [_MANY if gave_up else _SINGLE], describe)
-        if failure and (failure.exhausted or self.prover.failure(number, [_DEEP])):
+        if failure is None:
+            return True
+        if failure.exhausted:
+            holds = not self._is_swamped and self._holds_by_short_chains(number)
+            self._is_swamped |= holds
+        else:
+            holds = self.prover.failure(number, [_DEEP]) is None
+        if not holds:
             self.failures.append((obligation, findings[-1], failure.exhausted))
             for gate in obligation.gates:
-                self._solver.send(f"(assert (not {gate}))")
-        return failure is None
+                self._known.append(f"(assert (not {gate}))")
+                self._solver.send(self._known[-1])
+        return False
 
     def _values(self, number: int, terms: list[str]) -> Model:
         recalled = self.prover.recall(terms, number).items()

@@ -105,6 +105,8 @@ def _new(statement: Stmt, env: Env, state: State) -> Outcome:
         if resource.kind == "field":
             seen = [(signature.program.fields[resource.name].type, value)]
         unseen = conjunction(excludes(type, term, new) for type, term in seen)
+        if resource.kind == "predicate":
+            unseen = conjunction((unseen, signature.nesting.precedes(resource.name, value, places, new)))
         out.assume(forall(resource.binders, implication(positive(amount), unseen), amount, value))
     for field in statement.bound:
         state = add(out, state, Portion(signature.named(field.name), (new,), out.guard, ONE))

@@ -21,7 +21,7 @@ from heapwright.engines.vcgen.viper.permissions import (
 from heapwright.engines.vcgen.viper.signature import SNAPSHOT
 from heapwright.engines.vcgen.viper.state import Env, Packaging, State, empty
 from heapwright.forms.viper import Expr, Stmt
-from heapwright.smt.terms import ONE, TRUE, call, equal, implication
+from heapwright.smt.terms import ONE, TRUE, call, conjunction, equal, implication, positive
 
 Script = Callable[[Stmt, Env, State], tuple[Env, State]]
 #: The statements by which a script gains permission that is neither the left side's nor the footprint's.
@@ -102,13 +102,27 @@ def apply(wand: Expr, env: Env, state: State) -> State:
     state, given = assertions.give([(wand.args[0], env.site)], env._replace(scale=ONE), state)
     left = out.name(_snapshot(wand, 0, trusted, state.readable()), SNAPSHOT)
     out.assume(f"(applied {value} {left})")
+    before = state.readable()
     inner = trusted.labelling("lhs", state)._replace(exhaling=False)
     state = forget(out, state._replace(view=None), lost + given)
     # An `applying` must leave what the right side would give unconstrained in the heap that goes on.
     state = forget_unheld(out, state, out.signature.within(wand.args[1:]))
     state = assertions.inhale(wand.args[1:], inner, state)
     out.assume(equal(_outcome(env, value, left), _snapshot(wand, 1, inner, state)))
+    _keep_values(wand, inner, before, state)
     return state
+
+
+def _keep_values(wand: Expr, env: Env, before: State, after: State) -> None:
+    """What the right side gives back has the value that the left side took."""
+    signature = env.out.signature
+    taken = [r for r in signature.within(wand.args[:1]) if signature.survives_wands(r.kind, r.name)]
+    for access in snapshots.permissions_in(wand.args[1:], env, after) if taken else ():
+        resource, args = access[:2]
+        if resource in taken:
+            held = conjunction(positive(state.amount(resource, args)) for state in (before, after))
+            value = after.value(resource, args)
+            env.out.assume(access.forall(implication(held, equal(before.value(resource, args), value))))
 
 
 def applying(expr: Expr, env: Env, state: State) -> str:
