@@ -21,6 +21,10 @@ class Unbounded(GaveUp):
     pass
 
 
+class ManyCutpoints(Unbounded):
+    """A finer frame may bound them."""
+
+
 class NotModelled(GaveUp):
     pass
 

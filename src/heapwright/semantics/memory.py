@@ -115,6 +115,10 @@ FACTOR: Final = 18  #: three in a row are two numbers and their product
 TALLY: Final = 19  #: see `sl/tallies.py`, also for the next
 UNMARKED: Final = 20
 PACKED: Final = 21  #: like `ROW`, while the block is folded
+LEVEL: Final = 22  #: see `sl/heights.py`, also for the next
+DROP: Final = 23
+SHARES: Final = 24  #: see `sl/sharing.py`
+OVERLAID: Final = 25  #: see `sl/overlays.py`
 _KINDS: Final = 32
 _FAR: Final = 1 << 40
 
@@ -144,6 +148,10 @@ def key_offset(key: int) -> int:
 
 def key_size(key: int) -> int:
     return (key & 63) >> 1
+
+
+def keys_overlap(one: int, other: int) -> bool:
+    return -key_size(one) < key_offset(one) - key_offset(other) < key_size(other)
 
 
 def key_range(key: int) -> tuple[int, int]:
@@ -199,6 +207,12 @@ class Block:
                     if (start << 6) + code in self.cells:
                         found.append((start << 6) + code)
         return found
+
+    def content(self, key: int) -> object:
+        """The value of a cell, which may be a zero of the fill. None if it is not a cell of its own."""
+        if key not in self.cells and self.fill == 0 and not self.overlapping(key_offset(key), key_size(key)):
+            return 0
+        return self.cells.get(key)
 
     def first_zero(self, start: int, end: int) -> int:
         """The first position in the range at which a cell, or the fill, surely has a zero; or -1."""

@@ -12,29 +12,43 @@ from typing import Final
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
-from heapwright.analysis.stops import Unbounded
+from heapwright.analysis.stops import ManyCutpoints
 from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
+from heapwright.engines.sl.lending import (
+    ESCAPES,
+    WRITES,
+    Loan,
+    lend,
+    pointer_cell,
+    store_after,
+    uses_of_parameters,
+)
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
+from heapwright.engines.sl.overlays import OverlayMachine
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.summaries import Summary, summary_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
-from heapwright.engines.sl.tallies import TallyMachine
-from heapwright.forms.commands import Branch, Call, Mark
+from heapwright.forms.commands import HEAP, Branch, Call, Mark
 from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import Flow, recursive_functions
 from heapwright.forms.program import Function, Program
 from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
+from heapwright.semantics.arithmetic import identity
 from heapwright.semantics.interpreter import Infeasible, is_in_endless_loop, where
-from heapwright.semantics.memory import Frame, State
+from heapwright.semantics.memory import UNWRITTEN, Frame, Pointer, State
 
 #: A run that makes no choice is followed exactly through so many joins.
 _UNROLLED: Final = 300
 _MOST_CUTPOINTS: Final = 6
+#: The summaries for one skeleton, of which the last then takes in all further grammars.
+_MOST_CONTEXTS: Final = 2
 #: The case splits after which a run is folded at the next join, even outside a loop.
 _PATIENCE: Final = 3
+#: Balance and counts of references are off within an operation, and are best folded at loops and calls.
+_LONG_PATIENCE: Final = 30
 #: With more pointers than this that may each be NULL, it is folded after every split.
 _WIDE: Final = 12
 #: Inside a model of the C library, where arrays are followed.
@@ -42,7 +56,7 @@ _MODEL_PATIENCE: Final = 12
 _LONGEST_STRETCH: Final = 8
 
 
-class Analysis(TallyMachine):
+class Analysis(OverlayMachine):
     def __init__(
         self, program: Program, budget: Budget, precision: Precision, orientation: Orientation
     ) -> None:
@@ -50,7 +64,7 @@ class Analysis(TallyMachine):
         self.whole = precision  #: `precision` is that of the state in hand
         widest = max(precision.survey.most_variables, precision.survey.most_links)
         self._is_wide = precision.keeps_apart or (widest > _WIDE and not precision.keeps_data)
-        self.patience = _PATIENCE
+        self.patience = _LONG_PATIENCE if precision.measure or precision.counters else _PATIENCE
         self._punctuated: set[Function] = set()
         self.culprits: list[Function] = []  #: the stack of the run that stopped the analysis
         self.fixpoint: Fixpoint[SymbolicHeap] = Fixpoint(self)
@@ -61,6 +75,7 @@ class Analysis(TallyMachine):
         self.unstarted: list[Summary] = []
         self.make_starts: Callable[[], list[State]] | None = None  #: under a contract
         self._footprints: dict[str, Footprint] = {}
+        self._uses: dict[str, list[int]] = {}
         self._starts: list[State] | None = None
         self._sources: list[SymbolicHeap] = []
         self._arrivals: list[SymbolicHeap] = []
@@ -94,7 +109,13 @@ class Analysis(TallyMachine):
             if exited is not None:
                 exited.exits.append(heap)
 
+    def has_outgrown(self) -> bool:
+        """Whether steps that were taken may have more successors by now."""
+        return self.sharing is not None and self.sharing.has_grown
+
     def revisit_all(self) -> None:
+        if self.sharing is not None:
+            self.sharing.has_grown = False
         self.is_checking, self.unstarted = False, self.all_summaries()
         self.fixpoint.revisit(self.fixpoint.invariant.disjuncts)
 
@@ -154,7 +175,7 @@ class Analysis(TallyMachine):
             summary = self.unstarted.pop()
             state = self._instance(summary.start)
             state.held += (summary, *[summary.start.slots.values[place] for place in summary.places])
-            self._run([state], [])
+            self._run([state], [summary.start])
         if self.whole.has_segments:  # A join of special cases may lose a face that the general one has.
             self._arrivals.sort(key=_symbols, reverse=True)
         return self._arrivals
@@ -210,7 +231,7 @@ class Analysis(TallyMachine):
     def _run(self, states: list[State], sources: list[SymbolicHeap]) -> None:
         """Runs the states until each has ended, or has arrived where it is folded."""
         self._sources = sources
-        self.pending = states
+        self.pending = [state for state in states if self.read(state)]
         while self.pending:
             state = self.pending.pop()
             self.use(self._precision_of(state))
@@ -223,7 +244,7 @@ class Analysis(TallyMachine):
                     patience = self._patience(frame, is_head)
                     is_exact = not self.whole.has_segments or frame.flow.function in self.whole.survey.exact
                     unrolled = _UNROLLED if is_exact else 0
-                    is_due = is_head and (joins > unrolled or (bool(sources) and _is_open_loop(frame)))
+                    is_due = is_head and (joins > unrolled or (bool(sources) and self._is_open(frame)))
                     if is_due or state.forks > patience:
                         self.may_complete = self.may_complete or is_in_endless_loop(state)
                         self._arrive(state)
@@ -236,6 +257,10 @@ class Analysis(TallyMachine):
                 raise
             except (Fault, GaveUp) as cause:
                 self.fail(state, cause)
+
+    def _is_open(self, frame: Frame) -> bool:
+        is_patient = self.patience == _LONG_PATIENCE and not frame.flow.function.is_model
+        return is_patient or _is_open_loop(frame)
 
     def _patience(self, frame: Frame, is_head: bool) -> int:
         if is_head:
@@ -255,6 +280,8 @@ class Analysis(TallyMachine):
     def _arrive(self, state: State) -> None:
         heap = self.abstract(state)
         self.check_size(heap, state)
+        if self.is_checking and self.has_outgrown():
+            raise NotInductive
         self._arrivals.append(heap)
 
     def fail(self, state: State, cause: Exception) -> None:
@@ -277,18 +304,23 @@ class Analysis(TallyMachine):
         inside = state.copy()
         self.enter(inside, function, arguments)
         self._footprints = self._footprints or footprints(self.program)
-        caller = Caller(self, inside, self._footprints[function.name])
+        footprint = self._footprints[function.name]
+        caller = self._lender(state, inside, footprint) if self.whole.lends_fields else None
+        caller = caller or Caller(self, inside, footprint)
         if len(caller.cutpoints) > _MOST_CUTPOINTS:
             if not is_recursive:
                 return super().call(state, command)
-            raise Unbounded(
+            raise ManyCutpoints(
                 "each level of this recursion keeps pointers into what the next may reach", where(state)
             )
-        for number in caller.cutpoints:
+        stand_ins = [loan.stand_in for loan in caller.loans]
+        for number in [number for number in caller.cutpoints if number not in stand_ins]:
             self.expose(state, number)
             self.lend(caller.rest, number)
         caller.split()
         heap = self.abstract(caller.callee)
+        if self.is_checking and self.has_outgrown():
+            raise NotInductive
         summary = self._summary(heap)
         if self._on_call is not None and self._origin is not None:
             self._on_call(self._origin, summary.start, heap)
@@ -300,6 +332,42 @@ class Analysis(TallyMachine):
             self.pending += self.resumed(caller, exit)
         return False
 
+    def _lender(self, state: State, inside: State, footprint: Footprint) -> Caller | None:
+        """One that lends and spares single fields. None if the callee may reach their blocks."""
+        size, inside, store = self.size_type.size, inside.copy(), store_after(state.frames[-1])
+        self._uses = self._uses or uses_of_parameters(self.program)
+        function, registers = inside.frames[-1].flow.function, inside.frames[-1].registers
+        given = [identity(value) for value in registers]
+        loans: list[Loan] = []
+        for index, use in enumerate(self._uses[function.name]):
+            register = function.parameters[index].index
+            address = registers[register]
+            key = -1 if use == ESCAPES else pointer_cell(inside, address, size)
+            if key < 0 or not isinstance(address, Pointer) or given.count(given[register]) > 1:
+                continue
+            block = inside.blocks[address.block]
+            if block.storage == HEAP and (key in block.cells or block.fill in (0, UNWRITTEN)):
+                value = block.cells.get(key, 0 if block.fill == 0 else None)
+                is_stale = use == WRITES and isinstance(value, Pointer) and identity(value) in given
+                loans.append(lend(inside, register, key, None if is_stale else value, size))
+                inside.held += (Pointer(address.block, 0), registers[register])
+        target = None if store is None or store.type.size != size else self.evaluate(state, store.address)
+        if store is not None and isinstance(target, Pointer):
+            key = pointer_cell(inside, target.moved(store.offset), size)
+            if key >= 0 and identity(inside.blocks[target.block].cells.get(key, 0)) in given:
+                inside.writable(target.block).put(key, None)
+                holders = [target.block]
+            else:
+                holders = []
+        else:
+            holders = []
+        holders += [loan.holder for loan in loans]
+        if not holders:
+            return None
+        caller = Caller(self, inside, footprint)
+        caller.loans = loans
+        return None if any(caller.reaches(number) for number in holders) else caller
+
     def _summary(self, heap: SymbolicHeap) -> Summary:
         """One whose start includes the footprint. Each new start is wider than the last, so there are few."""
         summaries = self.summaries.setdefault(heap.skeleton, [])
@@ -308,9 +376,13 @@ class Analysis(TallyMachine):
                 return summary
         if self.is_checking:
             raise NotInductive
-        fitting = [summary.start for summary in summaries if summary.start.fits(heap)]
-        summaries.append(Summary(self._join(fitting[-1] if fitting else heap, heap)))
-        self.unstarted.append(summaries[-1])
+        fitting = [summary for summary in summaries if summary.start.fits(heap)]
+        wider = Summary(self._join(fitting[-1].start if fitting else heap, heap))
+        if len(fitting) >= _MOST_CONTEXTS and fitting[-1].widen_to(wider):
+            wider = fitting[-1]
+        else:
+            summaries.append(wider)
+        self.unstarted += [] if wider in self.unstarted else [wider]
         return self._summary(heap)
 
     def resumed(self, caller: Caller, exit: SymbolicHeap) -> list[State]:

@@ -52,7 +52,10 @@ class Attempt(refinement.Attempt[SymbolicHeap]):
             raise Restart from None
 
     def before_check(self) -> None:
-        self.analysis.begin_check()
+        if self.analysis.has_outgrown():
+            self.analysis.revisit_all()
+        else:
+            self.analysis.begin_check()
 
     def recover(self, stop: GaveUp) -> bool:
         """Inclusion of numbers is incomplete, so what held for a disjunct may not be evident once it has

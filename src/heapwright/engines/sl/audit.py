@@ -21,7 +21,7 @@ from heapwright.budget import Budget
 from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance
-from heapwright.engines.sl.strategy import MOST_NODES, Strategy, precisions_for_main
+from heapwright.engines.sl.strategy import Strategy, precisions_for_main
 from heapwright.engines.sl.survey import Survey
 from heapwright.engines.sl.tolerant import Exclusions, TolerantAnalysis
 from heapwright.forms.commands import HEAP, Allocate, Command
@@ -109,8 +109,8 @@ class Audit(Strategy):
         found, earlier = attempt.analysis.open, self.doubts
         self.doubts = found.doubts if earlier is None else _left_open(earlier, found.doubts)
         has_gained = earlier is None or len(self.doubts) < len(earlier)
-        if has_gained and precision.counted:
-            self.assumptions[MOST_NODES] = None
+        if has_gained:
+            self.assumptions.update(dict.fromkeys(precision.assumptions()))
         if has_gained and found.has_blurred:
             self.assumptions[_CONFINED] = None
         if has_gained and found.has_run_outside:

@@ -20,6 +20,7 @@ from heapwright.engines.sl.data import (
 )
 from heapwright.engines.sl.extremes import BETWEEN, include, is_unconstrained
 from heapwright.engines.sl.garbage import root_blocks, targets
+from heapwright.engines.sl.heights import OWN_LEVEL, Heights
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rows import has_rows
@@ -79,10 +80,12 @@ class Folder:
         self.precision = precision
         self._orientation = orientation
         self._pointer_size = pointer_size
+        self.heights: Heights | None = None
         self._cells: dict[object, tuple[Grammar, tuple[int, ...]]] = {}
 
-    def fold(self, state: State) -> None:
+    def fold(self, state: State, kept: list[int] | None = None) -> None:
         pinned = self.pinned(state)
+        pinned += [number for number in kept or () if number not in pinned]
         self._orientation.learn(state.blocks)
         _part_dangling(state, pinned)
         is_lazy = not self.precision.keeps_data
@@ -115,7 +118,7 @@ class Folder:
                 and any(has_rows(state.blocks[p.block]) for p in pointers)
             ):
                 pinned.append(number)  # Its members may count the elements.
-            if block.storage == ELEMENT and block.alive:
+            if (block.storage == ELEMENT and block.alive) or OWN_LEVEL in block.cells:
                 pinned.append(number)
             elif block.storage != HEAP and block.alive:
                 pinned.append(number)
@@ -141,7 +144,7 @@ class Folder:
 
     def _is_header(self, state: State, variable: Block, target: Block) -> bool:
         """Whether the numbers in a block that a variable in memory points to are worth keeping exactly."""
-        if isinstance(target, PredicateInstance):
+        if isinstance(target, PredicateInstance) or (self.heights and self.heights.is_node(target)):
             return False
         counts = any(isinstance(value, Linear) and value.computed for value in target.cells.values())
         return counts or isinstance(target.size, Linear) or variable.size == self._pointer_size
@@ -233,15 +236,22 @@ class Folder:
         return BETWEEN
 
     def _instance_for(self, state: State, number: int, is_pinned: bool) -> None:
-        """The predicate of one cell. Optional predicates below it go in at once, as alternatives."""
+        """The predicate of one cell. Optional predicates below it go in at once, as alternatives.
+
+        A node of a balanced tree has one rule whether or not its children are NULL, as its drops tell.
+        """
         block = state.blocks[number]
         names = [number]
         links: list[Link] = []
         data: list[tuple[int, object]] = []
         optional: list[tuple[Link, Grammar]] = []
         counts = [Linear((), 0, True) for _ in self.precision.counted]
+        nulls_apart = self.heights is None or not self.heights.is_node(block)
+        children = [] if self.heights is None else self.heights.null_children(block)
         for key in sorted(block.cells):
             value = block.cells[key]
+            if children and any(key == link[0] for link, _ in children):
+                continue
             if not isinstance(value, Pointer):
                 data.append((key, value))
                 continue
@@ -250,7 +260,12 @@ class Folder:
             if target.storage == LITERAL:
                 data.append((key, (value.block, offset)))
             elif isinstance(target, PredicateInstance) and target.is_optional:
-                optional.append(((key, -1 - len(optional), offset), target.grammar))
+                link = (key, -1 - key, offset)
+                if nulls_apart:
+                    optional.append((link, target.grammar))
+                else:
+                    null = self._book.null(target.grammar.signature)
+                    children.append((link, self._book.union(target.grammar, null)))
                 counts = [count.plus(target.counts[index]) for index, count in enumerate(counts)]
                 del state.blocks[value.block]
             else:
@@ -275,10 +290,10 @@ class Folder:
             count.shifted(int(contents[0].size == self.precision.counted[i]))
             for i, count in enumerate(counts)
         ]
-        about = (tuple(contents), tuple(links), tuple(optional))
+        about = (tuple(contents), tuple(links), tuple(optional), tuple(children))
         known = self._cells.get(about)
         if known is None:
-            known = self._cells[about] = self._cell_grammar(contents, links, optional)
+            known = self._cells[about] = self._cell_grammar(contents, links, optional, children)
         state.blocks[number] = PredicateInstance(
             known[0], number, tuple([names[name] for name in known[1]]), counts
         )
@@ -295,13 +310,17 @@ class Folder:
         return host.grammar
 
     def _cell_grammar(
-        self, contents: list[Content], links: list[Link], optional: list[tuple[Link, Grammar]]
+        self,
+        contents: list[Content],
+        links: list[Link],
+        optional: list[tuple[Link, Grammar]],
+        others: list[tuple[Link, Grammar]],
     ) -> tuple[Grammar, tuple[int, ...]]:
         first: set[int] = set()
         edges: Edges = {}
         arguments: tuple[int, ...] = ()
         for absent, content in enumerate(contents):
-            present = [entry for index, entry in enumerate(optional) if not absent >> index & 1]
+            present = [entry for index, entry in enumerate(optional) if not absent >> index & 1] + others
             children: list[Child] = [
                 (link[1], (0,) * len(grammar.signature), grammar.signature) for link, grammar in present
             ]

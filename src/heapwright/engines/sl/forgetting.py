@@ -5,8 +5,11 @@ from __future__ import annotations
 
 from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.extremes import is_unconstrained
+from heapwright.engines.sl.garbage import root_blocks, targets
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.survey import Survey
+from heapwright.forms.commands import STACK, Release
+from heapwright.forms.expressions import Register
 from heapwright.forms.types import POINTER
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import UNWRITTEN, Pointer, State, ghost_kind, key_of, key_offset, key_size
@@ -25,7 +28,10 @@ def forget_numbers(state: State, survey: Survey) -> None:
                 and not _is_outside(state, value, key_of(0, function.registers[index].type))
             ):
                 state.set_register(depth, index, None)
+    is_in_model = bool(state.frames) and state.frames[-1].flow.function.is_model
     for number, old in list(state.blocks.items()):
+        if is_in_model and old.storage == STACK:  # It may hold the arguments of a call of `scanf`.
+            continue
         if old.type is not None and old.alive and old.fill in (0, UNWRITTEN):
             links = survey.pointer_keys(old.type)
             block = state.writable(number)
@@ -66,6 +72,30 @@ def forget_idle(state: State) -> None:
             if frame.flow.in_memory >> index & 1 and isinstance(value, Pointer):
                 is_dead = not live >> index & 1 and pointers[value.block] == 1
                 _forget_in(state, value.block, is_dead, symbols)
+
+
+def forget_literals(state: State) -> None:
+    """A compound literal that has been copied from still points to what it was made of."""
+    for depth, frame in enumerate(state.frames):
+        for register in frame.flow.function.registers if frame.flow.in_memory else ():
+            value = frame.registers[register.index]
+            if not register.in_memory or register.name or not isinstance(value, Pointer):
+                continue
+            if state.blocks[value.block].cells and not _is_used_again(state, depth, register, value.block):
+                block = state.writable(value.block)
+                block.cells, block.fill = {}, UNWRITTEN
+
+
+def _is_used_again(state: State, depth: int, register: Register, number: int) -> bool:
+    frame = state.frames[depth]
+    code, waiting = frame.flow.code, [frame.index]
+    for index in waiting:
+        if frame.flow.used[index] >> register.index & 1 and not isinstance(code[index], Release):
+            return True
+        if code[index].target is not register:
+            waiting += [successor for successor in code[index].successors() if successor not in waiting]
+    named = root_blocks(state) + [target for block in state.blocks.values() for target in targets(block)]
+    return named.count(number) > 1
 
 
 def _forget_in(state: State, number: int, is_dead: bool, symbols: list[int]) -> None:

@@ -86,6 +86,8 @@ class Glossary:
 
     def _case(self, grammar: Grammar, rule: Rule) -> str:
         content, count = rule.content, len(rule.signature)
+        if rule.is_null():
+            return "x == NULL"
         if not content.is_alive:
             return "freed(x)"
         fields = {

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.sl.garbage import closure, global_roots, root_blocks, targets
+from heapwright.engines.sl.lending import Loan, repay
 from heapwright.engines.sl.machine import Machine
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.renaming import Renaming
@@ -70,13 +71,16 @@ class Caller:
         """`state` has the callee's frame on top."""
         self._machine = machine
         machine.collect(state)
+        held = [number for number in global_roots(state, machine.ghost) if number in footprint.globals]
+        if machine.sharing is not None:
+            arguments = [value.block for value in state.frames[-1].registers if isinstance(value, Pointer)]
+            machine.sharing.hold_for_call(state, held + arguments)
         self.rest, self.callee = state, state.copy()
         self.callee.frames, self.callee.held = [state.frames.pop()], ()
         self._globals = footprint.globals
-        held = [number for number in global_roots(state, machine.ghost) if number in footprint.globals]
         roots = [*held, machine.ghost, *root_blocks(self.callee)]
         self._local, self._foreign = self._without_back_links(roots, footprint.links)
-        if not self._are_held_outside():
+        if machine.sharing is not None or not self._are_held_outside():
             self._local, self._foreign = closure(state.blocks, roots), []
         named = root_blocks(state)
         for number, block in state.blocks.items():
@@ -87,7 +91,11 @@ class Caller:
             for n in dict.fromkeys(root_blocks(self.callee) + named)
             if n in named and n in self._local and n >= machine.globals
         ]
+        self.loans: list[Loan] = []
         self.arguments: list[Linear] = []  #: the numbers at entry, as the callee's context lists them
+
+    def reaches(self, number: int) -> bool:
+        return number in self._local
 
     def _without_back_links(self, roots: list[int], links: set[int]) -> tuple[set[int], list[int]]:
         """What the callee reaches through fields that it reads, and the blocks just beyond that."""
@@ -127,6 +135,8 @@ class Caller:
         callee.blocks.update(dict.fromkeys(self._foreign, _FOREIGN))
         callee.held = tuple([Pointer(number, 0) for number in self.cutpoints + self._foreign])
         callee.has_lost = False
+        if machine.heights is not None:
+            machine.heights.lend(rest, callee)
         rest.derived.pop(RECENT_READS, None)
         for number in self.cutpoints + list(range(machine.globals)) if machine.precision.ordered else []:
             machine.drop_labels_into(rest, number)
@@ -151,5 +161,13 @@ class Caller:
             )
             if not state.numbers.assume(gap, 0, 0):
                 return None
+        heights = self._machine.heights
+        if not self._machine.read(state):
+            return None
+        if heights is not None:
+            heights.take_back(state, self.rest)
+        state.held = state.held[: len(state.held) - 2 * len(self.loans)]
+        for loan in self.loans:
+            repay(state, loan, self._machine.size_type.size)
         self._machine.resume(state, renaming.value(exit.held[-1]))
         return state

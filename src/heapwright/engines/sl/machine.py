@@ -9,15 +9,17 @@ from heapwright.analysis.stops import Unbounded
 from heapwright.budget import Budget
 from heapwright.engines.sl.data import labelled_link
 from heapwright.engines.sl.folding import Folder, has_computed_size
-from heapwright.engines.sl.forgetting import forget_idle, forget_numbers
+from heapwright.engines.sl.forgetting import forget_idle, forget_literals, forget_numbers
 from heapwright.engines.sl.garbage import Collector
+from heapwright.engines.sl.heights import Heights
 from heapwright.engines.sl.parts import Parts
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
+from heapwright.engines.sl.sharing import Sharing
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.survey import holds_pointer
 from heapwright.engines.sl.symbolic_heap import Canonical, Part, SymbolicHeap
-from heapwright.engines.sl.unfolding import REUSABLE, Unfolder
+from heapwright.engines.sl.unfolding import REUSABLE, Unfolder, most_cells
 from heapwright.forms.commands import STATIC, Access, Allocate
 from heapwright.forms.expressions import Expression, FunctionAddress, Global, compute
 from heapwright.forms.program import Function, Program
@@ -40,6 +42,7 @@ from heapwright.semantics.memory import (
     State,
     key_offset,
     key_size,
+    keys_overlap,
 )
 from heapwright.semantics.symbolic import Symbolic, linear
 
@@ -66,6 +69,20 @@ class Machine(Symbolic):
         self.collector = Collector(self.book, self.globals)
         self.folder = Folder(self.book, precision, orientation, program.pointer_size, ghost)
         self.unfolder = Unfolder(self.book, precision, program, ghost)
+        self.heights: Heights | None = None
+        if precision.measure is not None:
+            most_nodes = most_cells(program, precision.measure.node.size)
+            structs = [precision.measure.node, *precision.survey.structs.values()]
+            self.heights = self.folder.heights = self.unfolder.heights = Heights(
+                self.book, precision.measure, orientation, structs, most_nodes
+            )
+        self.sharing: Sharing | None = None
+        if precision.counters:
+            most = most_cells(program, program.pointer_size)
+            self.sharing = Sharing(
+                self.book, self.folder, self.unfolder, self.collector, precision.counters, ghost, most
+            )
+            self.unfolder.share_cases = self.sharing.cases
         self.parts = Parts(precision.survey.groups if precision.keeps_apart else [], self.globals)
 
     def use(self, precision: Precision) -> None:
@@ -90,11 +107,15 @@ class Machine(Symbolic):
         return super().evaluate(state, expression)
 
     def abstract(self, state: State) -> SymbolicHeap:
+        if self.heights is not None:
+            forget_literals(state)
         self.collect(state)
         if not self.precision.keeps_constants:
             forget_numbers(state, self.precision.survey)
         if self.precision.has_segments:
             forget_idle(state)
+        if self.heights is not None:
+            self.heights.write(state, self.folder.pinned(state))
         self.fold(state)
         facts, work = len(state.numbers.facts), self.book.take_work() + self.effort.take()
         self.budget.spend(4 + 2 * len(state.blocks) + facts * (4 + facts // 16) + work)
@@ -103,7 +124,16 @@ class Machine(Symbolic):
         return self.canonical(state)
 
     def fold(self, state: State) -> None:
-        self.folder.fold(state)
+        if self.sharing is None:
+            self.folder.fold(state)
+        else:
+            self.sharing.fold(state)
+
+    def read(self, state: State) -> bool:
+        """Makes a folded state ready to run. Gives False if it stands for no heap."""
+        return (self.heights is None or self.heights.read(state)) and (
+            self.sharing is None or self.sharing.read(state)
+        )
 
     def _keep_apart(self, state: State) -> None:
         parts: dict[int, object] = {}
@@ -125,6 +155,8 @@ class Machine(Symbolic):
         ).heap
 
     def _settle(self, state: State) -> None:
+        if self.sharing is not None:
+            self.sharing.hold_shared(state)
         if self.precision.counted and not self.unfolder.settle(state):
             raise Infeasible
 
@@ -135,7 +167,7 @@ class Machine(Symbolic):
     def collect(self, state: State) -> None:
         self._settle(state)
         if self.collector.collect(state, self.checks.leaks, self.precision.is_finest):
-            if self.checks.leaks:
+            if self.checks.leaks or (self.sharing and any(map(self.sharing.kinds, self.collector.lost))):
                 raise Fault("leak", "a block may be lost")
             # Garbage is no fault here. A contract minds only the loss of cells of its input.
             minds = self.monitor is not None and any(map(self._has_input, self.collector.lost))
@@ -207,6 +239,11 @@ class Machine(Symbolic):
         if isinstance(address, Pointer):
             self.materialise(state, address.block)
         return super().heap_block(state, address)
+
+    def free(self, state: State, number: int) -> None:
+        if self.sharing is not None:
+            self.sharing.check_free(state, number)
+        super().free(state, number)
 
     # Addresses
 
@@ -464,6 +501,10 @@ class Machine(Symbolic):
                 below = state.blocks[value.block]
                 if isinstance(below, PredicateInstance) and below.is_optional:
                     self.materialise(state, value.block)
+        for value in list(state.blocks[source.block].cells.values()) if self.sharing is not None else ():
+            if isinstance(value, Pointer) and self.sharing is not None:
+                self.expose(state, value.block)
+                self.sharing.check_link(state, target.block, value.block)
         super().copy(state, target, source, size)
         self._drop_labels(state, target.block, -1)
 
@@ -472,16 +513,18 @@ class Machine(Symbolic):
     def write(self, state: State, number: int, key: int, value: object) -> None:
         if self.precision.ordered:
             self._drop_labels(state, number, key)
+        if self.sharing is not None and isinstance(value, Pointer):
+            self.sharing.check_link(state, number, value.block)
         super().write(state, number, key, value)
 
     def _drop_labels(self, state: State, number: int, written: int) -> None:
         """Forgets what a write to this key, or for -1 to any key, makes untrue."""
         if not self.precision.ordered:
             return
-        is_key = written < 0 or any(_overlap(written, key) for key in self.precision.ordered)
+        is_key = written < 0 or any(keys_overlap(written, key) for key in self.precision.ordered)
         for key in list(state.blocks[number].cells):
             link = labelled_link(key)
-            if link >= 0 and (is_key or _overlap(written, link)):
+            if link >= 0 and (is_key or keys_overlap(written, link)):
                 del state.writable(number).cells[key]
         if is_key:
             self.drop_labels_into(state, number)
@@ -504,9 +547,3 @@ class Machine(Symbolic):
 
 def _holds_addresses(block: Block) -> bool:
     return any(isinstance(value, (Pointer, FunctionAddress)) for value in block.cells.values())
-
-
-def _overlap(one: int, other: int) -> bool:
-    return key_offset(one) < key_offset(other) + key_size(other) and key_offset(other) < key_offset(
-        one
-    ) + key_size(one)

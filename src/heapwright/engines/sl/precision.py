@@ -9,11 +9,24 @@ from __future__ import annotations
 
 from typing import Final
 
+from heapwright.engines.sl.heights import STORED, Measure
 from heapwright.engines.sl.survey import MANY_VARIABLES, Survey
+from heapwright.forms.types import Type
 
 #: Each flag may double the number of states, so with more of them the first attempt ignores all.
 _MANY_FLAGS: Final = 6
 MOST_COUNTED: Final = 4
+_MOST_OVERLAYS: Final = 2
+_MOST_NODES: Final = "no structure has more than 2^29 nodes"
+_MOST_HOLDERS: Final = "no object has more than 2^29 holders"
+
+
+class Overlay:
+    """The keys of the links of a struct that form a second chain. See `overlays.py`."""
+
+    def __init__(self, node: Type, keys: list[int]) -> None:
+        self.node = node
+        self.keys = keys
 
 
 class Precision:
@@ -55,6 +68,10 @@ class Precision:
         self.letters: list[int] = []  #: the characters that are told apart at the cursor of a string
         self.tallied: list[int] = []  #: those of them that are counted
         self.counts_marks = False  #: the elements of an array that still hold one value are counted
+        self.measure: Measure | None = None  #: by which a tree is balanced
+        self.counters: dict[Type, int] = {}  #: the structs that count their references, each with the key
+        self.overlay: Overlay | None = None
+        self.lends_fields = False  #: see `lending.py`
         self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
         self.keeps_apart = keeps_apart  #: groups of globals, which then bear no relation to anything else
@@ -64,6 +81,15 @@ class Precision:
 
         self.summarised: set[str] = set()  #: the functions that are not inlined, though they do not recur
         self.of_summaries: dict[str, Precision] = {}  #: for those of them that have one of their own
+
+    def is_guess(self) -> bool:
+        """Whether it suits only programs of one kind, and so says nothing of what to try next."""
+        return bool(self.counters) or self.measure is not None or self.overlay is not None
+
+    def assumptions(self) -> tuple[str, ...]:
+        """The limits on which a proof relies."""
+        bounds_nodes = self.counted or (self.measure is not None and self.measure.kind == STORED)
+        return (*[_MOST_NODES] * bool(bounds_nodes), *[_MOST_HOLDERS] * bool(self.counters))
 
     def within(self, whole: Precision) -> Precision:
         """The same, for the summary of one function in an analysis at another precision."""
@@ -83,7 +109,7 @@ class Precision:
             bounds_elements=whole.bounds_elements,
         )
         part.letters, part.tallied, part.counts_marks = whole.letters, whole.tallied, whole.counts_marks
-        part.counted, part.summarised = whole.counted, whole.summarised
+        part.counted, part.summarised, part.measure = whole.counted, whole.summarised, whole.measure
         return part
 
 
@@ -117,6 +143,32 @@ def for_arrays(survey: Survey, summarised: set[str]) -> list[Precision]:
         (marking, True),
     ]
     return [precision for precision, is_useful in steps if is_useful]
+
+
+def for_trees(survey: Survey, measures: list[Measure]) -> list[Precision]:
+    found = [Precision(survey, keeps_data=True) for _ in measures]
+    for index, precision in enumerate(found):
+        precision.measure, precision.counted, precision.lends_fields = measures[index], [], True
+    return found
+
+
+def for_sharing(survey: Survey, counters: dict[Type, int]) -> list[Precision]:
+    precision = Precision(survey, keeps_data=True)
+    precision.counters, precision.counted, precision.lends_fields = counters, [], True
+    return [precision] if counters else []
+
+
+def for_overlays(survey: Survey) -> list[Precision]:
+    """The links that are read least are likeliest to be a second chain. Two may make a doubly linked one."""
+    found: list[Precision] = []
+    for node in survey.structs.values():
+        links = sorted([(loads, key) for (size, key), loads in survey.loads.items() if size == node.size])
+        keys = [key for _, key in links]
+        choices = [[key] for key in keys[: _MOST_OVERLAYS * (len(keys) > 1)]] + [keys[:2]] * (len(keys) > 2)
+        for chosen in choices:
+            found.append(for_arrays(survey, set())[0] if survey.has_arrays() else Precision(survey))
+            found[-1].overlay = Overlay(node, chosen)
+    return found[: 2 * _MOST_OVERLAYS]
 
 
 def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: bool = True) -> list[Precision]:

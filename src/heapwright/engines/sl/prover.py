@@ -8,18 +8,23 @@ from __future__ import annotations
 
 from heapwright.analysis.refinement import Refinement
 from heapwright.analysis.slicing import with_code
+from heapwright.analysis.stops import ManyCutpoints
 from heapwright.analysis.task import Alarm, Task, all_cut_off
 from heapwright.budget import Budget, OutOfTime
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.attempt import Attempt
+from heapwright.engines.sl.counters import counters_of
 from heapwright.engines.sl.local_precision import LocalRefinement
-from heapwright.engines.sl.precision import Precision, for_arrays
-from heapwright.engines.sl.strategy import MOST_NODES, Strategy, precisions_for_main
+from heapwright.engines.sl.measures import measures_of
+from heapwright.engines.sl.precision import Precision, for_arrays, for_overlays, for_sharing, for_trees
+from heapwright.engines.sl.strategy import Strategy, precisions_for_main
 from heapwright.engines.sl.survey import Survey
 from heapwright.result import GaveUp, Result
 
 #: In a program with arrays, the cheapest precision gives way to the one for them beyond so many states.
 _FEW_STATES = 40
+#: Likewise to a guess, such as a measure; and when a guess at a second chain, or any other, is given up.
+_SOME_STATES, _MANY_STATES = 1000, 6000
 _STEPS_FOR_NO_END = 100_000
 
 
@@ -40,31 +45,62 @@ class _MainStrategy(Strategy):
     def __init__(self, task: Task, survey: Survey) -> None:
         super().__init__(task, survey)
         precisions = precisions_for_main(task, survey)
+        self._unsaturated: set[Precision] = set()
+        self._offered: set[Precision] = set()
         self._local = LocalRefinement(task.program, precisions)
         self._for_arrays = for_arrays(survey, precisions[0].summarised) if survey.has_arrays() else []
         is_wide = (
             precisions[0].keeps_apart or precisions[0].joins_variables
         )  # Those for arrays would multiply.
-        self._hurried = precisions[0] if survey.goes_through_arrays() and not is_wide else None
-        self.refinement = Refinement(self, [precisions[0], *self._for_arrays[:1], *precisions[1:]])
+        guesses = [*for_trees(survey, measures_of(task.program)), *for_overlays(survey)]
+        is_hurried = (survey.goes_through_arrays() or bool(guesses)) and not is_wide
+        self._hurried = precisions[0] if is_hurried else None
+        self._few_states = _FEW_STATES if survey.goes_through_arrays() else _SOME_STATES
+        shared = for_sharing(survey, counters_of(task.program))
+        self.refinement = Refinement(
+            self, [*shared, precisions[0], *guesses, *self._for_arrays[:1], *precisions[1:]]
+        )
 
     def attempt(self, precision: Precision, budget: Budget) -> Attempt:
         attempt = super().attempt(precision, budget)
+        is_coarse = precision.has_segments or not precision.keeps_data
+        attempt.analysis.book.saturates = is_coarse and precision not in self._unsaturated
         if precision is self._hurried:
-            attempt.most_states = _FEW_STATES + len(self.task.program.functions)
+            attempt.most_states = self._few_states + len(self.task.program.functions)
+        elif precision.is_guess():
+            attempt.most_states = _SOME_STATES if precision.overlay else _MANY_STATES
         return attempt
 
     def after_stop(
         self, precision: Precision, attempt: Attempt, stop: GaveUp, waiting: list[Precision]
     ) -> list[Precision]:
-        """The precision for arrays keeps its turn, since any other may follow an array cell by cell."""
-        first = [each for each in waiting if each.has_segments]
-        rest = [each for each in waiting if not each.has_segments]
+        """An alarm may come from saturation alone, so that precision gets another turn without."""
+        if isinstance(stop, ManyCutpoints) and not precision.lends_fields:
+            for each in (precision, *waiting):
+                each.lends_fields = True
+            return [precision, *waiting]
+        if isinstance(stop, Alarm) and attempt.analysis.book.has_saturated:
+            self._unsaturated.add(precision)
+            later = self._after(precision, attempt, stop, waiting)
+            turn = len([each for each in later if each.has_segments]) if precision.has_segments else 0
+            return [*later[:turn], precision, *later[turn:]]
+        return self._after(precision, attempt, stop, waiting)
+
+    def _after(
+        self, precision: Precision, attempt: Attempt, stop: GaveUp, waiting: list[Precision]
+    ) -> list[Precision]:
+        if precision.is_guess():
+            return super().after_stop(precision, attempt, stop, waiting)
+        # Those for arrays keep their turn, since any other may follow an array cell by cell.
+        first = [each for each in waiting if each.has_segments or each.is_guess()]
+        rest = [each for each in waiting if each not in first]
         if attempt.is_cut_short():
             self._hurried = None
             return [*first, precision, *rest]
         if isinstance(stop, Alarm) and precision in self._for_arrays[:1]:
-            return [*self._for_arrays[1:], *waiting]
+            finer_rows = [each for each in self._for_arrays[1:] if each not in self._offered]
+            self._offered.update(finer_rows)
+            return [*finer_rows, *waiting]
         if isinstance(stop, Alarm) and (finer := self._local.finer(precision, attempt.analysis.culprits)):
             return [*first, finer, *rest]
         return super().after_stop(precision, attempt, stop, waiting)
@@ -127,4 +163,4 @@ def _judged(strategy: Strategy, analysis: Analysis) -> Result:
         return proof
     if analysis.cut is not None and not analysis.may_complete:
         return proof._replace(verdict="failed", findings=(all_cut_off(analysis.cut),))
-    return proof._replace(assumptions=(MOST_NODES,) if analysis.whole.counted else ())
+    return proof._replace(assumptions=analysis.whole.assumptions())

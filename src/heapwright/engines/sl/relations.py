@@ -78,6 +78,8 @@ class Join:
         self._rounds = rounds
         self._thresholds = precision.survey.thresholds if rounds < 24 else _NEAR
         self._gaps = precision.survey.gaps if rounds < 16 else _NEAR
+        if precision.measure or precision.counters:  # What matters of small numbers is in the skeleton.
+            self._thresholds, self._rounds = [0, 1], rounds + 2
         self._scales = sorted(precision.survey.scales)[:4]
         self._limits = new.limits | old.limits
         for place, (low, high) in new.limits.items():

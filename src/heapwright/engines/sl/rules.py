@@ -19,7 +19,7 @@ from typing import Final, TypeAlias
 from heapwright.analysis.stops import Unbounded
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
-from heapwright.semantics.memory import TERMINATED, ghost_kind
+from heapwright.semantics.memory import TERMINATED, UNWRITTEN, ghost_kind
 
 #: For each parameter, twice its role, plus 1 if it is out. The role is the least link that points to it.
 Signature: TypeAlias = tuple[int, ...]
@@ -41,11 +41,16 @@ DEAD_ELEMENT: Final = -3  #: its address may still lie in a live array
 IN_ARRAY: Final = -4
 #: The datum of a pointer into the block that the element's segment has borrowed.
 LENT: Final = "lent"
+#: The site of the rule that stands for a child which is NULL.
+_NO_CHILD: Final = "no child"
+#: That of the rule for a share of a counted object.
+_SHARE: Final = "share"
 BLANK: Final[Shape] = frozenset([-1])
 ZEROED: Final[Shape] = frozenset([-2])
 _OTHER: Final[Shape] = frozenset([-3])
 _OFFSET_BITS: Final = 12
 _MOST_CHILDREN: Final = 64
+_MANY_RULES: Final = 3
 #: Work is charged when a state is folded, and thousands of joins may come between two folds.
 _MOST_UNCHARGED: Final = 500_000
 
@@ -110,6 +115,18 @@ class Rule:
         self.children = children
         self.signature = signature
 
+    def kind(self) -> object:
+        return (self.signature, self.content.type, self.content.size, self.content.site)
+
+    def branches(self) -> bool:
+        return len([child for child in self.children if child[2] == self.signature]) > 1
+
+    def is_null(self) -> bool:
+        return self.content.site is _NO_CHILD
+
+    def shared_type(self) -> Type | None:
+        return self.content.type if self.content.site is _SHARE else None
+
     def shape(self) -> Shape:
         content = self.content
         keys = [link[0] for link in self.links] + [key for key, datum in content.data if datum is LENT]
@@ -153,11 +170,15 @@ class Rulebook:
     def __init__(self) -> None:
         self.rules: list[Rule] = []
         self.work = 0  #: in steps, since it was last charged to a budget
+        self.saturates = False
+        self.has_saturated = False  #: and that has made a difference
+        self.alike: dict[int, int] = {}  #: for the key of a link, another whose role it takes
         self._most_work = _MOST_UNCHARGED
         self._contents: dict[object, Content] = {}
         self._rules: dict[object, Rule] = {}
         self._grammars: dict[object, Grammar] = {}
         self._unions: dict[tuple[Grammar, Grammar], Grammar] = {}
+        self._present: dict[Grammar, Grammar | None] = {}
         self._children: dict[tuple[Grammar, int], Grammar] = {}
 
     def take_work(self) -> int:
@@ -178,6 +199,22 @@ class Rulebook:
             self.rules.append(rule)
         return rule
 
+    def null(self, signature: Signature) -> Grammar:
+        """Of a child that is not there. Only the successors of an edge may hold its rule."""
+        content = self.content(Content(0, None, True, UNWRITTEN, _NO_CHILD, (), ()))
+        return self.grammar(frozenset([self.rule(content, (), (), signature).id]), {})
+
+    def share(self, type: Type) -> Grammar:
+        content = self.content(Content(0, type, True, UNWRITTEN, _SHARE, (), ()))
+        return self.grammar(frozenset([self.rule(content, (), (), ()).id]), {})
+
+    def present(self, grammar: Grammar) -> Grammar | None:
+        """Without the case in which it is NULL."""
+        if grammar not in self._present:
+            first = frozenset([id for id in grammar.first if not self.rules[id].is_null()])
+            self._present[grammar] = self.grammar(first, grammar.edges) if first else None
+        return self._present[grammar]
+
     def close(
         self,
         content: Content,
@@ -193,7 +230,7 @@ class Rulebook:
         roles: dict[int, int] = {}
         inside: set[int] = set()
         for key, name, offset in links:
-            roles[name] = min(roles.get(name, 2 * GHOST_ROLES), role_of(key, offset))
+            roles[name] = min(roles.get(name, 2 * GHOST_ROLES), role_of(self.alike.get(key, key), offset))
         for child in children:
             inside.update(provided_by(child))
             for index, name in enumerate(child[1]):
@@ -251,8 +288,25 @@ class Rulebook:
         if known is None:
             edges = one.edges.copy()
             add_edges(edges, other.edges)
-            known = self._unions[one, other] = self.grammar(one.first | other.first, edges)
+            known = self.grammar(one.first | other.first, edges)
+            known = self._unions[one, other] = self._saturated(known) if self.saturates else known
         return known
+
+    def _saturated(self, grammar: Grammar) -> Grammar:
+        """Lets any node of a tree follow any other. Learning that edge by edge takes many rounds."""
+        kinds: dict[object, list[int]] = {}
+        for id in grammar.rule_ids():
+            kinds.setdefault(self.rules[id].kind(), []).append(id)
+        trees = {
+            kind: frozenset(ids)
+            for kind, ids in kinds.items()
+            if len(ids) >= _MANY_RULES and any(self.rules[id].branches() for id in ids)
+        }
+        edges = grammar.edges.copy()
+        for key, successors in grammar.edges.items() if trees else ():
+            edges[key] = successors.union(*[trees.get(self.rules[id].kind(), ()) for id in successors])
+        self.has_saturated = self.has_saturated or edges != grammar.edges
+        return self.grammar(grammar.first, edges)
 
     def child(self, grammar: Grammar, rule: int, index: int) -> Grammar:
         key = (grammar, edge(rule, index))

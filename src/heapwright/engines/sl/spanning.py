@@ -30,6 +30,13 @@ class Orientation:
     def rank(self, size: object, key: int) -> int:
         return key + _LAST if (size, key) in self._back else key - (self._loads.get((size, key), 0) << 20)
 
+    def leads_back(self, size: object, key: int) -> bool:
+        """Whether the field has been seen to answer another."""
+        if (size, key) in self._back:
+            return True
+        pairs = self._partners.items()
+        return any(key in later and field[0] == size and field not in self._back for field, later in pairs)
+
     def lead_back(self, size: object, key: int) -> None:
         self._back.add((size, key))
 

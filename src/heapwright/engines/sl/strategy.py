@@ -16,8 +16,6 @@ from heapwright.engines.sl.survey import Survey
 from heapwright.result import Result, Stats
 from heapwright.semantics.memory import key_of
 
-MOST_NODES = "no structure has more than 2^29 nodes"
-
 
 class Strategy(refinement.Strategy[Precision, Attempt]):
     def __init__(self, task: Task, survey: Survey) -> None:

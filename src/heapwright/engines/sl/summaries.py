@@ -40,6 +40,13 @@ class Summary:
         #: Each with the disjuncts that led to it. Once one of those is widened, the call comes again.
         self.callers: list[tuple[Caller, list[SymbolicHeap]]] = []
 
+    def widen_to(self, wider: Summary) -> bool:
+        """Takes over a start that differs only in its grammars. The states found so far grow with it."""
+        if wider.start.slots is not self.start.slots:
+            return False
+        self.start.is_superseded, self.start = True, wider.start
+        return True
+
     def current_exits(self) -> list[SymbolicHeap]:
         self.exits = [exit for exit in self.exits if not exit.is_superseded]
         return self.exits

@@ -23,7 +23,7 @@ from heapwright.forms.commands import (
     Load,
     Store,
 )
-from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Global
+from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Global, Register
 from heapwright.forms.flow import Flow, expressions_of, registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import ARRAY, INTEGER, POINTER, STRUCT, VOID, Type
@@ -123,7 +123,10 @@ class Survey:
                         command.owner or not isinstance(address, Binary)
                     )
                     self.counter_keys.update([key] if is_counter else [])
-                    self.varying.add((address.index if isinstance(address, Global) else command.owner, key))
+                    if not _is_letter(command):
+                        self.varying.add(
+                            (address.index if isinstance(address, Global) else command.owner, key)
+                        )
                 if isinstance(command, Load) and type is not None and command.type.target is type:
                     link = (type.size, key_of(command.offset, command.type))
                     self.loads[link] = self.loads.get(link, 0) + 1
@@ -250,6 +253,14 @@ def _subtracts(expression: Expression) -> bool:
 
 def _is_computed(value: Expression) -> bool:
     return not isinstance(value, Constant) and not (isinstance(value, Binary) and value.compares)
+
+
+def _is_letter(store: Store) -> bool:
+    """Whether a character is copied to a member, as the operator of an expression is."""
+    is_member = (
+        store.owner is not None and store.type.size == 1 and store.type.signed and "[" not in store.field
+    )
+    return is_member and isinstance(store.value, Register)
 
 
 def _only_reads(program: Program, function: Function) -> bool:

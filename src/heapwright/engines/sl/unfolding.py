@@ -3,15 +3,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from heapwright.engines.sl.data import assume_order, instantiate, label_key
 from heapwright.engines.sl.extremes import BETWEEN, between
+from heapwright.engines.sl.heights import Heights
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import DEAD_ELEMENT, DEAD_STACK, IN_ARRAY, Grammar, Rule, provided_by
 from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
 from heapwright.forms.program import Program
+from heapwright.forms.types import Type
 from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.semantics.memory import (
     ELEMENT,
@@ -33,15 +36,21 @@ from heapwright.semantics.symbolic import linear
 REUSABLE: Final = -1
 
 
+def most_cells(program: Program, size: int) -> int:
+    """Live blocks fit in the address space, and unless a property is checked they are fewer still."""
+    most = 1 << 64 if program.checks.is_competition else LONGEST_INPUT
+    return min((1 << 8 * program.pointer_size) // size, most)
+
+
 class Unfolder:
     def __init__(self, book: Predicates, precision: Precision, program: Program, ghost: int) -> None:
         self._book = book
         self._ghost = ghost
         self.literals: dict[int, Block] = {}
         self._precision = precision
-        #: Live blocks fit in the address space, and unless a property is checked they are fewer still.
-        most = 1 << 64 if program.checks.is_competition else LONGEST_INPUT
-        self.most_cells = [min((1 << 8 * program.pointer_size) // size, most) for size in precision.counted]
+        self.most_cells = [most_cells(program, size) for size in precision.counted]
+        self.heights: Heights | None = None
+        self.share_cases: Callable[[State, int, Type], list[State]] | None = None
 
     def cases(self, state: State, number: int) -> list[State]:
         """The state itself is left as it was. An optional predicate that is absent has no block."""
@@ -54,6 +63,10 @@ class Unfolder:
             ]
         found = []
         for id in sorted(instance.grammar.first):
+            shared = self._book.rules[id].shared_type()
+            if shared is not None and self.share_cases is not None:
+                found += self.share_cases(state, number, shared)
+                continue
             case = state.copy()
             if self._apply(case, instance, self._book.rules[id]):
                 found.append(case)
@@ -87,6 +100,8 @@ class Unfolder:
 
     def _remove(self, state: State, instance: PredicateInstance) -> bool:
         del state.blocks[instance.root]
+        if self.heights is not None and not self.heights.vanish(state, instance.root):
+            return False
         for number, block in list(state.blocks.items()):
             for key, value in list(block.cells.items()):
                 if isinstance(value, Pointer) and value.block == instance.root:
@@ -134,8 +149,7 @@ class Unfolder:
             state, [count.shifted(-own[i]) for i, count in enumerate(instance.counts)], children
         ):
             return False
-        for part in children:
-            part.enter(state.blocks)
+        nulls = [part.root for part in children if not self._enter(state, part)]
         size = instantiate(state.numbers, content.size)
         assert isinstance(size, (int, Linear))
         cell = Block(size, STACK if size == DEAD_STACK else ELEMENT if size == DEAD_ELEMENT else HEAP)
@@ -157,9 +171,8 @@ class Unfolder:
             cell.put(key, value)
         for key, variable, offset in rule.links:
             bounds = cell.cells.pop(ghost_key(LINK_BOUNDS, key), None) if key >= 0 else None
-            cell.put(
-                key, Pointer(names[variable], offset, None, bounds if isinstance(bounds, Bounds) else None)
-            )
+            pointer = Pointer(names[variable], offset, None, bounds if isinstance(bounds, Bounds) else None)
+            cell.put(key, 0 if pointer.block in nulls else pointer)
         for one, other, order in content.orders:
             if not assume_order(
                 state.numbers,
@@ -168,7 +181,20 @@ class Unfolder:
                 order,
             ):
                 return False
+        heights = self.heights
+        if heights is not None and not (
+            heights.bound(state, instance) and heights.read_cell(state, instance.root)
+        ):
+            return False
         return not self._precision.ordered or self._use_labels(state, instance.root)
+
+    def _enter(self, state: State, child: PredicateInstance) -> bool:
+        """Gives False if it is surely NULL."""
+        present = child.grammar if self.heights is None else self._book.present(child.grammar)
+        if present is not None:
+            child.is_optional, child.grammar = present is not child.grammar, present
+            child.enter(state.blocks)
+        return present is not None
 
     def bounds(self, grammar: Grammar, index: int) -> tuple[int, int]:
         size = self._precision.counted[index]
