@@ -23,6 +23,7 @@ class Attempt(refinement.Attempt[SymbolicHeap]):
         super().__init__(analysis, analysis.budget)
         self.analysis, self.fixpoint = analysis, analysis.fixpoint
         self.most_states = UNLIMITED
+        self.longest_step = LONGEST_STEP
         self._refusals = 0
 
     def is_cut_short(self) -> bool:
@@ -30,7 +31,7 @@ class Attempt(refinement.Attempt[SymbolicHeap]):
 
     def advance(self) -> bool:
         """The budget cannot pause a step, in which indices that are followed value by value may multiply."""
-        reserve = self.budget.steps - LONGEST_STEP
+        reserve = self.budget.steps - self.longest_step
         if reserve <= 0:
             return super().advance()
         self.budget.steps -= reserve

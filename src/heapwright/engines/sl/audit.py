@@ -48,6 +48,7 @@ class _Pass(Attempt):
     def __init__(self, analysis: TolerantAnalysis, allowance: int) -> None:
         super().__init__(analysis)
         self._allowance = allowance
+        self.longest_step = min(self.longest_step, 2 * allowance)
         self._floor: int | None = None
 
     def after_step(self) -> None:

@@ -93,14 +93,19 @@ class Folder:
             number
             for number, block in state.blocks.items()
             if not isinstance(block, PredicateInstance)
-            and (number not in pinned or (is_lazy and _is_plain(state, block)))
+            and (number not in pinned or ((is_lazy or self._is_tree_node(block)) and _is_plain(state, block)))
         ]
+        self._book.has_saturated |= not is_lazy and any(number in pinned for number in loose)
         if self.precision.ordered and loose:
             self._label(state, pinned)
         for number in loose:
             self._instance_for(state, number, number in pinned)
         if len(state.blocks) > len(pinned):
             self._merge(state, pinned)
+
+    def _is_tree_node(self, block: Block) -> bool:
+        """Where trees are saturated, what kind of node a variable points to does not tell states apart."""
+        return self._book.saturates and block.type in self.precision.survey.trees and not has_rows(block)
 
     def pinned(self, state: State, with_rows: bool = True) -> list[int]:
         pinned = root_blocks(state)

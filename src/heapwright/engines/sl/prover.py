@@ -52,17 +52,18 @@ class _MainStrategy(Strategy):
         is_wide = (
             precisions[0].keeps_apart or precisions[0].joins_variables
         )  # Those for arrays would multiply.
-        guesses = [*for_trees(survey, measures_of(task.program)), *for_overlays(survey)]
-        is_hurried = (survey.goes_through_arrays() or bool(guesses)) and not is_wide
+        trees, overlays = for_trees(survey, measures_of(task.program)), for_overlays(survey)
+        is_hurried = (survey.goes_through_arrays() or bool(trees or overlays)) and not is_wide
         self._hurried = precisions[0] if is_hurried else None
         self._few_states = _FEW_STATES if survey.goes_through_arrays() else _SOME_STATES
         shared = for_sharing(survey, counters_of(task.program))
-        self.refinement = Refinement(
-            self, [*shared, precisions[0], *guesses, *self._for_arrays[:1], *precisions[1:]]
-        )
+        order = [*shared, precisions[0], *trees, *self._for_arrays[:1], *overlays, *precisions[1:]]
+        self.refinement = Refinement(self, order)
+        self._holding: Precision | None = None
 
     def attempt(self, precision: Precision, budget: Budget) -> Attempt:
         attempt = super().attempt(precision, budget)
+        self._holding = precision if precision.measure or precision.counters else self._holding
         is_coarse = precision.has_segments or not precision.keeps_data
         attempt.analysis.book.saturates = is_coarse and precision not in self._unsaturated
         if precision is self._hurried:
@@ -71,10 +72,17 @@ class _MainStrategy(Strategy):
             attempt.most_states = _SOME_STATES if precision.overlay else _MANY_STATES
         return attempt
 
+    def side_by_side(self, pauses: int) -> int:
+        """A measure or a count that does not fit is soon given up, so one that holds out has all steps."""
+        return 1 if self._holding is not None else super().side_by_side(pauses)
+
     def after_stop(
         self, precision: Precision, attempt: Attempt, stop: GaveUp, waiting: list[Precision]
     ) -> list[Precision]:
         """An alarm may come from saturation alone, so that precision gets another turn without."""
+        self._holding = None if precision is self._holding else self._holding
+        if isinstance(stop, Alarm) and not precision.is_guess():  # A second chain only helps to bound states.
+            waiting = [e for e in waiting if e.overlay is None or e.has_segments != precision.has_segments]
         if isinstance(stop, ManyCutpoints) and not precision.lends_fields:
             for each in (precision, *waiting):
                 each.lends_fields = True

@@ -143,6 +143,12 @@ class Survey:
         ]:
             if content is not None and content.size <= _LARGEST_VARIABLE and holds_pointer(content):
                 self.most_links = max(self.most_links, len(self.pointer_keys(content)))
+        #: The structs with several links to their own kind.
+        self.trees = {
+            type
+            for type in self.structs.values()
+            if len([size for size, _ in self.loads if size == type.size]) > 1
+        }
         self.letters = _letters(program)  #: the characters that strings are searched for most often
         #: The struct and key of each field that is given many constants.
         self.crowded = {place for place, values in stored.items() if len(values) > _MANY_CONSTANTS}

@@ -268,7 +268,8 @@ def _unmarked(block: Block, type: Type) -> tuple[int, Linear] | None:
 def _stands_at(state: State, number: int, position: Linear) -> bool:
     """Whether a pointer does, or an index, or the sum of the two."""
     values = [value for frame in state.frames for value in frame.registers]
-    starts = [linear(v.distance()) for v in values if isinstance(v, Pointer) and v.block == number]
+    stored = [value for block in state.blocks.values() for key, value in block.cells.items() if key >= 0]
+    starts = [linear(v.distance()) for v in values + stored if isinstance(v, Pointer) and v.block == number]
     indices = [value for value in values if isinstance(value, Linear)]
     for place in [*starts, *indices, *[start.plus(index) for start in starts for index in indices]]:
         gap = state.numbers.resolve(position.plus(place, -1))
