@@ -155,13 +155,13 @@ def test_a_contract_in_a_header_under_isystem_counts(tmp_path):
 
 
 def test_an_annotation_that_is_not_modelled_costs_only_its_function_and_callers(tmp_path):
-    text = r"""/*@ requires \initialized(p); assigns \nothing; */ void missing(int *p);
+    text = r"""/*@ requires \dangling(p); assigns \nothing; */ void missing(int *p);
     /*@ ensures \true; */ void caller(void) { int x; missing(&x); }
-    /*@ ensures \true; */ void inside(int *p) { /*@ assert \initialized(p); */ }
+    /*@ ensures \true; */ void inside(int *p) { /*@ assert \dangling(p); */ }
     /*@ ensures \result == 1; */ int other(void) { return 1; }"""
     result = checked(tmp_path, text)
     assert [part.name for part in result.functions if part.verdict != "unknown"] == ["other"]
-    assert result.verdict == "unknown" and "`\\initialized`" in result.reason
+    assert result.verdict == "unknown" and "`\\dangling`" in result.reason
 
 
 def test_a_search_that_can_build_no_input_ends_by_itself(tmp_path):

@@ -109,7 +109,7 @@ def test_a_proof_lists_what_it_used_and_nothing_else(tmp_path):
     [
         ("int f(int n /*@ assert n; */);\nint f(int n) { return n; }", "unknown", "inside a prototype"),
         (
-            "#define CHECK /*@ assert \\false; */\nvoid f(void) { CHECK; }",
+            "int CHECK;\n#define CHECK /*@ assert \\false; */ CHECK\nvoid f(void) { CHECK; }",
             "unknown",
             "inside the macro `CHECK`",
         ),

@@ -25,6 +25,7 @@ from heapwright.forms.logic import (
     defining_terms,
     definitions_in,
     subterms,
+    why_deductive,
 )
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Behavior, Specification
@@ -106,6 +107,7 @@ class Clauses:
         self.locations: list[Term] | None = None  #: of the `assigns` that always applies
         self.unchecked: list[Clause] = []  #: those on termination and on `exit`
         self.terminates: Clause | None = None
+        self.obstacle = ""  #: why only `vcgen` may use the contract
         for invariant in specification.invariants_of(function):
             self._add_invariant(invariant, function)
         if contract := specification.contracts.get(function.name):
@@ -118,6 +120,12 @@ class Clauses:
                 None, (contract.decreases, None if self.may_never_end else self.terminates)
             )
             self.locations = contract.default.assigns.locations if contract.default.assigns else None
+            self.unchecked += [
+                clause for clause in self.ensures if function.code and why_deductive([clause.term])
+            ]
+            self.ensures = [clause for clause in self.ensures if clause not in self.unchecked]
+            terms = self.terms() + ([self.terminates.term] if self.terminates else [])
+            self.obstacle = "only vcgen checks ghost functions" if contract.is_ghost else why_deductive(terms)
 
     @property
     def may_never_end(self) -> bool:
@@ -149,6 +157,9 @@ class Clauses:
         self.requires += [guarded(clause, guard) for clause in behavior.requires]
         self.ensures += [guarded(clause, At(guard, "Pre")) for clause in behavior.ensures]
         self.unchecked += behavior.exits
+        for keyword, blocks in (("allocates", behavior.allocates), ("frees", behavior.frees)):
+            if blocks:
+                self.unchecked.append(Clause(keyword, behavior.name, guard, blocks.position, ""))
         if frame := behavior.assigns:
             self.frames.append((Clause("assigns", behavior.name, guard, frame.position, ""), frame.locations))
 
@@ -201,6 +212,9 @@ class ProofObligations:
         for each in functions:
             if each.name in reached and each.annotations:
                 self.callees[each] = Clauses(specification, each)
+        #: Why no engine but `vcgen` may run it.
+        self.obstacle = next(filter(None, (c.obstacle for c in (self.own, *self.callees.values()))), "")
+        self.obstacle = self.obstacle or why_deductive([clause.term for clause in self.own.requires])
         for each in functions:
             for command in each.code:
                 self._add(program.functions, specification, each, command)
@@ -229,11 +243,15 @@ class ProofObligations:
             clauses = list(specification.assertions.get(command, ()))
             if loop := specification.loops.get(command):
                 clauses += loop.invariants
-                self.unchecked += filter(None, [loop.variant])
+                self.unchecked += filter(None, [loop.variant, loop.progress])
+                self.obstacle = self.obstacle or ("only vcgen checks ghost loops" if loop.is_ghost else "")
                 if loop.assigns:
                     self.unchecked.append(Clause("loop assigns", "", _all_of([]), loop.assigns.position, ""))
-            self.unchecked += [clause for clause in clauses if clause.behaviors]
-            self.assertions[command] = [clause for clause in clauses if not clause.behaviors]
+            beyond = [clause for clause in clauses if clause.behaviors or why_deductive([clause.term])]
+            if any(not clause.is_checked for clause in beyond):
+                self.obstacle = self.obstacle or "only vcgen can use what is admitted here"
+            self.unchecked += beyond
+            self.assertions[command] = [clause for clause in clauses if clause not in beyond]
             self.observed.append(function)
             self.holders[command] = function
         elif isinstance(command, Call):

@@ -8,9 +8,10 @@ no valid pointer.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Final
 
-from heapwright.forms.expressions import Expression, Global, Register
+from heapwright.forms.expressions import Expression, Register
 from heapwright.forms.types import Type
 from heapwright.result import Position
 
@@ -283,10 +284,10 @@ class Unmodelled(Command):
 class Annotation:
     """The text of a `/*@ ... */` or `//@` comment, which begins at `position`, and the variables in scope."""
 
-    def __init__(self, text: str, position: Position, scope: dict[str, Register | Global]) -> None:
+    def __init__(self, text: str, position: Position, scope: Mapping[str, Expression]) -> None:
         self.text = text
         self.position = position
-        self.scope = scope
+        self.scope = dict(scope)  #: each is a `Register`, a `Global` or a `FunctionAddress`
         self.types: dict[str, Type] = {}  #: by typedef name, or as `struct node`; before those of the program
         self.constants: dict[str, int] = {}  #: enumerators
         self.macros: dict[str, str] = {}  #: the text after the name, so `(a, b) a + b` or ` 10`

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from heapwright.forms.expressions import Global, Register
+from heapwright.forms.expressions import FunctionAddress, Global, Register
 from heapwright.forms.types import INTEGER, Field, Type
 from heapwright.result import Position
 
@@ -24,6 +24,8 @@ CURRENT: Final = ""
 #: Further than any block reaches. It stands for the missing bound in a range of addresses such as `a[..]`.
 FAR: Final = 1 << 80
 TEMPORAL: Final = ("always", "eventually", "next", "until", "terminated")
+#: The operators that no engine but `vcgen` knows.
+DEDUCTIVE: Final = ("initialized", "callable", "block_length", "offset", "freeable", "allocable", "frame")
 
 
 class Term:
@@ -62,6 +64,22 @@ class Static(Term):
 
     def __init__(self, variable: Global, type: Type) -> None:
         self.variable = variable
+        self.type = type
+
+
+class Routine(Term):
+    """The address of a function."""
+
+    def __init__(self, address: FunctionAddress) -> None:
+        self.name = address.name
+        self.type = address.type
+
+
+class Opaque(Term):
+    """A whole clause, or the body of a definition, that is not modelled. It may have any value."""
+
+    def __init__(self, reason: str, type: Type = TRUTH) -> None:
+        self.reason = reason
         self.type = type
 
 
@@ -104,6 +122,9 @@ class Operation(Term):
       `valid_read` and `separated` of pointers or sets of them.
     - Sets: `..` (lowest, highest), `set` of its operands, `union`, `inter`, `in` (element, set).
       `shift`, `Member` and `Read` apply to each element of a set, and then have a set type.
+    - Blocks: `offset` and `block_length` in bytes, `freeable`, `allocable`; `initialized` of pointers or
+      sets of them; `callable` of a pointer to a function.
+    - `frame` (locations): no other memory has changed since the label `text`. It is a whole assertion.
     - Heaps: `nodes` (pointer), the set of cells that it reaches; `cell` (pointer), one allocated cell.
     - Time, in `temporal` clauses: those of `TEMPORAL`.
     """
@@ -144,6 +165,19 @@ class Quantifier(Term):
 
     def parts(self) -> list[Term]:
         return [self.body]
+
+
+class Comprehension(Term):
+    """The set of all that `element`, which may be a set too, can be where the condition holds."""
+
+    def __init__(self, variables: list[Variable], element: Term, condition: Term, type: Type) -> None:
+        self.variables = variables
+        self.element = element
+        self.condition = condition
+        self.type = type
+
+    def parts(self) -> list[Term]:
+        return [self.element, self.condition]
 
 
 class Let(Term):
@@ -200,6 +234,10 @@ class Definition:
         self.body: Term | None = None
         self.cases: list[Lemma] = []
         self.reads: list[Term] | None = None
+        self.is_axiomatised = False  #: proofs use its axioms, and only runs use its body
+        #: As it is declared. A struct among these is one parameter for each of its scalars.
+        self.signature: list[Type] = []
+        self.components: list[Definition] = []  #: if it gives a struct, a definition for each scalar
 
 
 class Apply(Term):
@@ -266,13 +304,30 @@ def spelling(term: Term) -> str:
     return holder and (f"{holder}->{address.field.name}" if isinstance(address, Member) else f"(*{holder})")
 
 
+def parts_of(terms: list[Term]) -> Iterator[Term]:
+    """The subterms of these, and of every definition that they depend on."""
+    bodies = [body for definition in definitions_in(terms) for body in defining_terms(definition)]
+    return (part for root in terms + bodies for part in subterms(root))
+
+
 def mentions_validity(term: Term) -> bool:
-    roots = [term, *(body for definition in definitions_in([term]) for body in defining_terms(definition))]
-    return any(
-        isinstance(part, Operation) and part.operator in ("valid", "valid_read")
-        for root in roots
-        for part in subterms(root)
-    )
+    names = ("valid", "valid_read", "block_length", "freeable")
+    return any(isinstance(part, Operation) and part.operator in names for part in parts_of([term]))
+
+
+def why_deductive(terms: list[Term]) -> str:
+    """Why no engine but `vcgen` may read the terms, or the empty string if any may."""
+    for part in parts_of(terms):
+        if isinstance(part, Opaque):
+            return part.reason
+        if (
+            isinstance(part, Routine | Comprehension)
+            or (isinstance(part, Operation) and part.operator in DEDUCTIVE)
+            or (isinstance(part, Apply) and part.definition.is_axiomatised)
+            or (part.type.kind == ABSTRACT and part.type.name.startswith("\\"))
+        ):
+            return "only vcgen knows this kind of term"
+    return ""
 
 
 def mentions_shape(terms: list[Term]) -> bool:

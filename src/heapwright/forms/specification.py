@@ -26,6 +26,9 @@ class Behavior:
         self.ensures: list[Clause] = []
         self.exits: list[Clause] = []
         self.assigns: Frame | None = None
+        #: The locations of these two are pointers, or sets of them.
+        self.allocates: Frame | None = None
+        self.frees: Frame | None = None
 
 
 class Contract:
@@ -39,6 +42,11 @@ class Contract:
         self.terminates: Clause | None = None
         self.decreases: Clause | None = None
         self.temporal: list[Clause] = []
+        self.is_ghost = False  #: the function must end, and change nothing real
+
+    def terms(self) -> list[Term]:
+        frames = [frame for b in self.behaviors for frame in (b.assigns, b.allocates, b.frees) if frame]
+        return [clause.term for clause in self.clauses()] + [t for frame in frames for t in frame.locations]
 
     def clauses(self) -> list[Clause]:
         lists = [part for b in self.behaviors for part in (b.assumes, b.requires, b.ensures, b.exits)]
@@ -51,6 +59,8 @@ class Loop:
         self.invariants: list[Clause] = []
         self.assigns: Frame | None = None
         self.variant: Clause | None = None
+        self.progress: Clause | None = None  #: a variant with its own order, as a formula on each turn
+        self.is_ghost = False  #: no proof of the code behind it holds unless it ends
 
 
 class Specification:
@@ -59,9 +69,11 @@ class Specification:
         self.of_clients: dict[str, list[Clause]] = {}  #: the contracts that have only `requires client`
         self.loops: dict[Mark, Loop] = {}
         self.assertions: dict[Mark, list[Clause]] = {}
+        self.callees: dict[Mark, list[str]] = {}  #: of `calls`: what the next call through a pointer reaches
         self.definitions: list[Definition] = []
         self.lemmas: list[Lemma] = []  #: lemmas and axioms, in the order of the source
         self.type_invariants: list[Definition] = []  #: predicates of one pointer to the struct
+        self.unread: list[Clause] = []  #: invariants of the whole program that are not modelled
 
     def invariants_of(self, function: Function) -> list[Clause]:
         """The type invariants of a public function's parameters. They read the same at entry and at exit."""
@@ -71,7 +83,7 @@ class Specification:
             for rule in self.type_invariants
             if parameter.type.target is rule.parameters[0].type.target
             for term in [Apply(rule, [CURRENT], [At(Local(parameter), "Pre")])]
-        ]
+        ] + (self.unread if function.name in self.contracts else [])
 
     def clauses_at(self, mark: Mark) -> list[Clause]:
         """Its assertions, and the invariants of its loop."""

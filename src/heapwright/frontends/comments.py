@@ -9,19 +9,23 @@ from heapwright.syntax.source import Source
 
 _COMMENT = r"/\*[\s\S]*?\*/|//(?:.*\\\n)*.*"
 _LITERAL = r""""(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\\n]|\\.)*'|\b\d\w*(?:'\w+)+"""
-_COMMENT_OR_LITERAL = re.compile(rf"//@(?:.*(?:\\\n|\n[ \t]*//@))*.*|{_COMMENT}|{_LITERAL}")
-_DIRECTIVE = re.compile(rf"(?m)(^[ \t]*#(?:{_COMMENT}|{_LITERAL}|\\\n|.)*+)|{_COMMENT}|{_LITERAL}")
+_NESTED = r"/@[\s\S]*?@/"  # an annotation in ghost code
+_COMMENT_OR_LITERAL = re.compile(rf"//@(?:.*(?:\\\n|\n[ \t]*//@))*.*|{_COMMENT}|{_NESTED}|{_LITERAL}")
+_DIRECTIVE = re.compile(rf"(?m)(^[ \t]*#(?:{_COMMENT}|{_NESTED}|{_LITERAL}|\\\n|.)*+)|{_COMMENT}|{_LITERAL}")
 _CLAUSES = (
     "requires|ensures|assigns|terminates|exits|decreases|behavior|complete|disjoint|allocates|frees|temporal"
 )
 _OTHERS = "assert|check|admit|loop|predicate|logic|lemma|axiomatic|inductive|shape|type|global"
 _OTHERS += "|axiom|assumes|behaviour|invariant"
-_LEAD = r"(?:[\s@]|//.*)*+"
+_LEAD = r"(?:/@)?(?:[\s@]|//.*)*+"
 _CONTRACT = re.compile(rf"{_LEAD}(?:(?:check|admit)\s+)?(?:{_CLAUSES})\b")
 _KNOWN = re.compile(rf"{_LEAD}(?:for\s+\w[\w\s,]*:\s*)?(?:{_CLAUSES}|{_OTHERS})\b")
 _LOOP = re.compile(rf"{_LEAD}(?:for\b[^:]*:\s*)?(?:(?:check|admit)\s+)?loop\b")
 _NEXT_WORD = re.compile(rf"(?:\s|{_COMMENT})*+(\w+|.)")
 _GHOST = re.compile(r"(//@[ \t]*ghost\b)|(/\*@[\s@]*ghost\b)")
+_GHOST_MARGIN = re.compile(rf"({_NESTED}|{_LITERAL})|@|\\ghost\b")
+_GHOST_LIST = re.compile(r"\s*\([^;]*\)\s*")
+_LIST_END = re.compile(r"(\(\s*(?:void\s*)?)?\)\s*\Z")
 
 
 def annotations_in(source: Source) -> list[Annotation]:
@@ -29,17 +33,23 @@ def annotations_in(source: Source) -> list[Annotation]:
 
 
 def annotation_offsets(source: Source) -> dict[Annotation, int]:
-    """Neighbouring `//@` lines are one annotation. Marks such as Doxygen's `//@{` are none."""
+    """Neighbouring `//@` lines are one annotation. Marks such as Doxygen's `//@{` are none.
+
+    One that is nested in ghost code keeps its `/@` and `@/`.
+    """
     found = {}
     for comment in _COMMENT_OR_LITERAL.finditer(source.text) if "@" in source.text else ():
+        start = comment.start() + 3
         if comment[0].startswith("/*@"):
             text = comment[0][3:-2]
+        elif comment[0].startswith("/@"):
+            text, start = comment[0], comment.start()
         elif comment[0].startswith("//@"):
             text = re.sub(r"(?m)^([ \t]*)//@", r"\1   ", comment[0])[3:]
         else:
             continue
         if ";" in text or _KNOWN.match(text):
-            found[Annotation(text, source.position(comment.start() + 3), {})] = comment.start()
+            found[Annotation(text, source.position(start), {})] = comment.start()
     return found
 
 
@@ -62,23 +72,64 @@ def is_contract(annotation: Annotation) -> bool:
     return _CONTRACT.match(annotation.text) is not None
 
 
+def is_nested(annotation: Annotation) -> bool:
+    return annotation.text.startswith("/@")
+
+
+def has_annotation(text: str) -> bool:
+    return "@" in text and bool(annotation_offsets(Source("", text)))
+
+
 def is_about_loop(annotation: Annotation) -> bool:
     return _LOOP.match(annotation.text) is not None
 
 
+def on_one_line(text: str) -> str:
+    """A piece of a macro, with no plain comment. Its annotations can stand in ghost code too."""
+
+    def kept(match: re.Match[str]) -> str:
+        piece = match[0]
+        if not piece.startswith(("/*@", "//@", "/@")):
+            return " " if piece.startswith("/") else piece
+        inner = re.sub(r"\A/[*/]?@|[*@]/\Z|//.*", " ", piece)
+        return f"/*@{inner}*/" if _GHOST.match(piece) else f"/@{inner}@/"
+
+    return _COMMENT_OR_LITERAL.sub(kept, text.replace("\\\n", " ")).replace("\n", " ")
+
+
+def _blank(text: str) -> str:
+    return re.sub(r"\S", " ", text)
+
+
+def _uncovered(comment: str) -> str:
+    marked = _GHOST.sub(lambda mark: _blank(mark[0]), comment, 0 if comment.startswith("//@") else 1)
+    if comment.startswith("//@") or marked == comment:
+        return marked
+    return _GHOST_MARGIN.sub(lambda match: match[1] or _blank(match[0]), marked[:-2]) + "  "
+
+
 def without_ghost_marks(text: str) -> str:
-    """Turns ghost code into code, with every character at its old line and column."""
+    """Turns ghost code into code, with every character at its old line and column.
 
-    def blank(match: re.Match[str]) -> str:
-        return re.sub(r"\S", " ", match[0])
+    Ghost parameters and arguments join the real ones: `f(a) /*@ ghost (b) */` becomes `f(a, b)`.
+    """
+    pieces, done = [], 0
+    for comment in _COMMENT_OR_LITERAL.finditer(text) if "ghost" in text else ():
+        if comment[0].startswith("//@") or _GHOST.match(comment[0]):
+            before, code = text[done : comment.start()], _uncovered(comment[0])
+            if _GHOST_LIST.fullmatch(code) and (end := _LIST_END.search(before)):
+                before = before[: end.start()] + ("(" if end[1] else " ") + _blank(end[0][1:])
+                code = code.replace("(", " " if end[1] else ",", 1)
+            pieces += [before, code]
+            done = comment.end()
+    return "".join([*pieces, text[done:]])
 
-    def uncover(comment: re.Match[str]) -> str:
-        if comment[0].startswith("//@"):
-            return _GHOST.sub(blank, comment[0])
-        if _GHOST.match(comment[0]):
-            return (
-                re.sub(r"(?m)^[ \t]*@", blank, _GHOST.sub(blank, comment[0][:-2], 1)).replace("@", " ") + "  "
-            )
-        return comment[0]
 
-    return _COMMENT_OR_LITERAL.sub(uncover, text) if "ghost" in text else text
+def for_compiler(text: str) -> str:
+    """Also makes a comment of each annotation in ghost code."""
+
+    def commented(match: re.Match[str]) -> str:
+        return f"/*{match[0][2:-2].replace('*/', '* ')}*/" if match[0].startswith("/@") else match[0]
+
+    text = without_ghost_marks(text)
+    return _COMMENT_OR_LITERAL.sub(commented, text) if "/@" in text else text

@@ -16,7 +16,7 @@ from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.frontends.acsl.reader import read
 from heapwright.options import Options
-from heapwright.result import GaveUp, Part, Position, Rejected, Result, Stats, Verdict, worst
+from heapwright.result import GaveUp, Part, Position, Rejected, Result, Stats, worst
 from heapwright.semantics.counterexample import Confirmer
 from heapwright.verify.entry import check_entry
 
@@ -106,6 +106,8 @@ def only_task(program: Program, options: Options) -> Task:
         names = ", ".join(function.name for function in functions)
         raise Rejected(Position(program.file), f"choose one function with --function: {names}", "usage")
     obligations = ProofObligations(program, specification, functions[0])
+    if obligations.obstacle:
+        raise GaveUp(obligations.obstacle, functions[0].position)
     translation = Translation(obligations)
     if translation.reason:
         raise GaveUp(translation.reason, functions[0].position)
@@ -215,14 +217,14 @@ def _second_opinion(
     options: Options,
     budget: Budget,
     function: Function,
-    verdict: Verdict,
+    has_failed: bool,
 ) -> Result | None:
     """Of the other engines. A `main` with no annotation of its own needs no loop invariant for them."""
     has_annotations = function.annotations or any(
         isinstance(c, Mark) and c.annotations for c in function.code
     )
     is_plain = function.name == program.entry and not has_annotations
-    if options.engine == "vcgen" or not budget.seconds_left() or (verdict == "failed" and not is_plain):
+    if options.engine == "vcgen" or not budget.seconds_left() or (has_failed and not is_plain):
         return None
     try:
         result = _check_function(program, specification, function, options, budget)

@@ -15,7 +15,7 @@ from heapwright.contracts.translation import Translation
 from heapwright.engines.bounded.contracts.monitor import Monitor
 from heapwright.engines.bounded.search import Search
 from heapwright.forms.commands import Bulk
-from heapwright.forms.logic import Clause, Term
+from heapwright.forms.logic import Clause, Term, why_deductive
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
@@ -48,6 +48,8 @@ class ContractPortfolio:
         """`cases` narrow the `requires` to states in which some pointers are equal."""
         self._specification, self._cases = specification, cases
         self.obligations = ProofObligations(program, specification, function)
+        if self.obligations.obstacle:
+            raise GaveUp(self.obligations.obstacle, function.position)
         self.obligations.own.requires[:0] = [
             Clause("requires", "", case, function.position, "") for case in cases
         ]
@@ -341,7 +343,8 @@ class ContractPortfolio:
         if clause in self._unended:
             return self._unended[clause]
         if clause in self.obligations.unchecked:
-            return "no engine checks this kind of clause under a shape contract"
+            terms = [clause.term] if clause else []
+            return why_deductive(terms) or "no engine checks this kind of clause under a shape contract"
         if clause is not None and clause in self.monitor.undecided:
             return self.monitor.undecided[clause]
         if clause is not None and clause in self.translation.beyond:

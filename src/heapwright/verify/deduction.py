@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from heapwright.analysis.task import Task
 from heapwright.budget import Budget
@@ -15,8 +15,10 @@ from heapwright.forms.logic import Definition, Lemma, defining_terms, definition
 from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
-from heapwright.result import Finding, GaveUp, Result, Stats, Verdict, worst
+from heapwright.result import Finding, GaveUp, Result, Stats, worst
 from heapwright.verify.provers import recursion_assumptions
+
+_SHARES = 3  # a function may take so many times its share of the time
 
 ALIGNED = "the objects that pointers lead to are aligned, and two of one type do not overlap in part"
 GUESSED_READS = (
@@ -30,11 +32,12 @@ def check(
     names: list[str],
     options: Options,
     budget: Budget,
-    second_opinion: Callable[[Function, Verdict], Result | None],
+    second_opinion: Callable[[Function, bool], Result | None],
 ) -> list[Result]:
     """Checks the functions with these keys, and every lemma that is not about shapes.
 
-    A function that is left `unknown` or `failed` may be settled by the `second_opinion` instead.
+    A function that is left `unknown` or `failed` may be settled by the `second_opinion` instead. That is told
+    whether the function has failed though each of its loops has an invariant.
     """
     functions = [program.functions[name] for name in names]
     verifier = Verifier(program, specification, budget)
@@ -86,45 +89,77 @@ def _outcomes(
     """Also the reason that an internal error gives. After one, the solver is trusted with nothing more."""
     outcomes = _check_theory(verifier, verifier.structure.specification, options)
     is_vacuous = any(finding.id == "vacuous" for outcome in outcomes for finding in outcome.findings)
+    structure, own = (
+        verifier.structure,
+        {f: Outcome(f.name, f.position) for f in (() if is_vacuous else functions)},
+    )
+    called = {callee for function in own for callee in structure.reached_from(function)}
+
+    def steps(function: Function) -> Iterator[None]:
+        yield from verifier.function(function, own[function], function in called)
+
+    waiting = {function: steps(function) for function in structure.callees_first(list(own))}
     error = None
-    for function in () if is_vacuous else functions:
-        try:
-            outcomes += [] if error else [verifier.function(function)]
-        except (MemoryError, RecursionError):
+    try:
+        _run_all(waiting, verifier.budget)
+    except (MemoryError, RecursionError):
+        raise
+    except Exception as cause:
+        if os.environ.get("HEAPWRIGHT_DEBUG"):
             raise
-        except Exception as cause:
-            if os.environ.get("HEAPWRIGHT_DEBUG"):
-                raise
-            error = f"vcgen: internal error: {cause!r}"
-        if error:
-            outcomes.append(Outcome(function.name, function.position))
-            outcomes[-1].give_up("", error)
-    return outcomes, error
+        error = f"vcgen: internal error: {cause!r}"
+        for function in waiting:
+            own[function] = Outcome(function.name, function.position)
+            own[function].give_up("", error)
+    return outcomes + list(own.values()), error
+
+
+def _run_all(waiting: dict[Function, Iterator[None]], budget: Budget) -> None:
+    """Each function gets its cheap attempts first. Those that need more share the time that is left."""
+    for function, steps in list(waiting.items()):
+        if next(steps, True):
+            del waiting[function]
+    deadline = budget.deadline
+    for function, steps in list(waiting.items()):
+        if len(waiting) > _SHARES:
+            budget.deadline -= budget.seconds_left() * (1 - _SHARES / len(waiting))
+        try:
+            next(steps, None)
+        finally:
+            budget.deadline = deadline
+        del waiting[function]
 
 
 def _second_opinions(
-    outcomes: list[Outcome], functions: list[Function], ask: Callable[[Function, Verdict], Result | None]
+    outcomes: list[Outcome], functions: list[Function], ask: Callable[[Function, bool], Result | None]
 ) -> dict[Outcome, Result]:
     """One that is only in doubt gets none where another is wrong, as that is likely to be the cause."""
     by_name = {function.name: function for function in functions}
     failed = [outcome for outcome in outcomes if outcome.verdict == "failed" and outcome.name in by_name]
-    better = {each: result for each in failed if (result := ask(by_name[each.name], each.verdict))}
-    if all(outcome.verdict in ("proved", "unknown") or outcome in better for outcome in outcomes):
-        for outcome in outcomes:
-            is_open = outcome.verdict == "unknown" and not outcome.findings and outcome.name in by_name
-            if is_open and (result := ask(by_name[outcome.name], outcome.verdict)):
-                better[outcome] = result
+    better = {
+        each: result for each in failed if (result := ask(by_name[each.name], not each.lacks_invariant))
+    }
+    is_wrong = any(each.verdict not in ("proved", "unknown") and each not in better for each in outcomes)
+    for outcome in (each for each in outcomes if each.is_approximate or not is_wrong):
+        is_open = outcome.verdict == "unknown" and not outcome.findings and outcome.name in by_name
+        if is_open and (result := ask(by_name[outcome.name], False)):
+            better[outcome] = result
     return better
 
 
 def _qualify(outcomes: list[Outcome]) -> None:
     """A function is not proved while a contract that it relies on is in doubt."""
-    doubtful = [outcome.name for outcome in outcomes if outcome.verdict != "proved"]
+    reliable = [(each.verdict != "proved" and each.fallback) or each for each in outcomes]
+    doubtful = [outcome.name for outcome in reliable if outcome.verdict != "proved"]
     for name in doubtful:
-        for outcome in outcomes:
+        for outcome in reliable:
             if outcome.verdict == "proved" and any(callee.name == name for callee in outcome.trusted):
                 outcome.depend_on(name)
                 doubtful.append(outcome.name)
+    for outcome, proof in zip(outcomes, reliable, strict=True):
+        if proof is not outcome and proof.verdict == "proved" and outcome.findings:
+            first, note = outcome.findings[0], f"`{outcome.name}` is proved with `requires {proof.reason};`"
+            outcome.findings[0] = first._replace(notes=(*first.notes, note))
 
 
 def _lemmas(specification: Specification) -> list[Lemma]:
@@ -167,6 +202,9 @@ def _assumptions(
     """What the proofs among the outcomes rest on."""
     structure = verifier.structure
     proofs = [outcome for outcome in outcomes if outcome.verdict == "proved"]
+    proofs += [
+        each.fallback for each in outcomes if proofs and each.fallback and each.fallback.verdict == "proved"
+    ]
     trusted = dict.fromkeys(callee for proof in proofs for callee in proof.trusted)
     found = [
         f"`{callee.name}` meets its contract" if callee.code else keeps_contract(callee)

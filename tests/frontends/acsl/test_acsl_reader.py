@@ -74,7 +74,7 @@ def test_a_bad_clause_is_located(tmp_path, clause, column, message):
     assert message in finding.message
 
 
-@pytest.mark.parametrize("clause", ["requires x > 0.5;", "requires \\initialized(&x);", "frees p;"])
+@pytest.mark.parametrize("clause", ["ensures x > 0.5;", "ensures \\initialized(&x);", "returns x > 0;"])
 def test_acsl_that_is_not_modelled_is_never_skipped(tmp_path, clause):
     (tmp_path / "input.c").write_text(f"/*@ {clause} */ int f(int *p, int x) {{ return *&x; }}")
     assert check(tmp_path / "input.c").verdict in ("unknown", "rejected")

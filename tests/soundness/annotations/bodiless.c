@@ -5,7 +5,7 @@ struct node { struct node *next; int key; };
 int outside = 1;
 static int own = 1;
 static const int table[2] = {1, 2};
-static void off_vcgen(void) { free(malloc(1)); }
+static void off_vcgen(void) { __builtin_alloca(1); }
 
 /*@ assigns \nothing; ensures \result == s; */
 char *same(char *s);

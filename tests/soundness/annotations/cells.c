@@ -5,7 +5,7 @@ struct node { struct node *next; int key; };
 const int fixed = 1;
 static int pair[2];
 
-static void use_heap(void) { free((struct node *)malloc(sizeof(struct node))); }
+static void use_heap(void) { free((struct node *)malloc(sizeof(struct node))); __builtin_alloca(1); }
 
 /*@ ensures \exists char c; c == 300; */
 void witness_outside_its_type_bad(void) { use_heap(); }
@@ -35,7 +35,7 @@ void calls_read_only_valid_needs(struct node *x, long *p) {}
 void reads_read_only_ok(struct node *x, const long *p, long *q) { *q = *p; }
 
 /*@ requires \valid(p); ensures \base_addr(p) == p; */
-void start_of_a_block_needs(long *p) { long *own = malloc(sizeof *own); free(own); }
+void start_of_a_block_needs(long *p) { long *own = malloc(sizeof *own); free(own); __builtin_alloca(1); }
 
 /*@ requires \valid(p) && \valid(q) && p != q; ensures \result == 0; */
-int neighbours_needs(long *p, long *q) { long *own = malloc(sizeof *own); free(own); return p + 1 == q; }
+int neighbours_needs(long *p, long *q) { long *own = malloc(sizeof *own); free(own); __builtin_alloca(1); return p + 1 == q; }

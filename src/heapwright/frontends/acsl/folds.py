@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from heapwright.forms import logic
 from heapwright.forms.logic import CURRENT, NUMBER, TRUTH, Apply, At, Definition, Operation, Term, Variable
-from heapwright.frontends.acsl.rules import ONE, ZERO
+from heapwright.frontends.acsl.builtins import STATEFUL
+from heapwright.frontends.acsl.rules import ONE, ZERO, Unsupported
 from heapwright.result import Position
 
 
@@ -78,7 +79,8 @@ class _Lifter:
             return At(logic.Shape(term.name, parts, term.owner, term.fields), self._label(label))
         if isinstance(term, logic.Read):
             return At(logic.Read(parts[0], term.type), self._label(label))
-        assert isinstance(term, Operation)
+        if not isinstance(term, Operation):
+            raise Unsupported("this kind of term in a `\\lambda`")
         self.structure.append(term.operator)
         operation = Operation(term.operator, parts, term.type)
-        return At(operation, self._label(label)) if term.operator.startswith("valid") else operation
+        return At(operation, self._label(label)) if term.operator in STATEFUL else operation

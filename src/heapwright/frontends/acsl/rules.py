@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from heapwright.forms.logic import (
+    ABSTRACT,
     NUMBER,
     SET,
     TRUTH,
@@ -10,13 +11,17 @@ from heapwright.forms.logic import (
     At,
     Definition,
     Literal,
+    Local,
     Member,
     Operation,
     Read,
+    Routine,
     Term,
 )
 from heapwright.forms.types import ARRAY, BOOL, FLOAT, INTEGER, POINTER, STRUCT, UNION, VOID, Field, Type
+from heapwright.frontends.acsl.records import Record, assembled, is_record
 
+NIL = Type(ABSTRACT, "\\list<>", 0)  #: of `\Nil`, which is 0 in each type of list
 ZERO = Literal(0, NUMBER)
 ONE = Literal(1, NUMBER)
 
@@ -37,6 +42,10 @@ def element_of(type: Type) -> Type:
     return type.target if type.kind == SET and type.target else type
 
 
+def is_list(type: Type) -> bool:
+    return type.kind == ABSTRACT and type.name.startswith("\\list")
+
+
 def same(left: Type, right: Type) -> bool:
     if left.kind != right.kind or left.size != right.size:
         return False
@@ -48,6 +57,8 @@ def same(left: Type, right: Type) -> bool:
 def truth(term: Term) -> Term:
     if term.type is TRUTH:
         return term
+    if term.type.kind == FLOAT:
+        raise Unsupported("floating point")
     if term.type.kind not in (INTEGER, POINTER):
         raise Mistyped(f"expected a formula, found a term of type `{term.type}`")
     return Operation("!=", [term, Literal(0, term.type)], TRUTH)
@@ -117,8 +128,12 @@ class Rules:
     def address(self, term: Term) -> Term:
         if isinstance(term, At):
             return At(self.address(term.term), term.label)
+        if isinstance(term, Routine):
+            return term
+        if isinstance(term, Local):
+            raise Unsupported("the address of a parameter in a contract")
         if not isinstance(term, Read):
-            raise Mistyped("this term has no address; a variable has one only if the C code takes it")
+            raise Mistyped("this term has no address")
         return term.address
 
     def pointer(self, term: Term) -> Term:
@@ -160,6 +175,8 @@ class Rules:
     def _field(self, term: Term, field: Field) -> Term:
         if isinstance(term, At):
             return At(self._field(term.term, field), term.label)
+        if isinstance(term, Record):
+            return term.values[field]
         if not isinstance(term, Read):
             raise Unsupported("a struct that is not in memory")
         if field.is_bit_field:
@@ -168,7 +185,31 @@ class Rules:
         address = Member(term.address, element_of(term.type), field, pointer)
         return Read(address, self._like(term, field.type))
 
+    def scalars(self, term: Term) -> list[Term]:
+        """Of a struct, or else the term itself."""
+        if not term.type.is_aggregate:
+            return [term]
+        if not is_record(term.type):
+            raise Unsupported(
+                f"a whole `{term.type}`, which is large or holds an array or a union, as a value"
+            )
+        return [scalar for field in term.type.fields for scalar in self.scalars(self._field(term, field))]
+
+    def updated(self, term: Term, name: str, value: Term) -> Term:
+        """`{ term \\with .name = value }`"""
+        wanted = self.member(term, name).type
+        values = {
+            f: self.convert(value, wanted) if f.name == name else self._field(term, f)
+            for f in term.type.fields
+        }
+        if not any(field.name == name for field in values):
+            raise Unsupported("an update in an unnamed member")
+        return assembled(term.type, iter(self.scalars(Record(term.type, values))))
+
     def binary(self, operator: str, left: Term, right: Term) -> Term:
+        if operator in ("-->", "<-->"):
+            inverse = self.binary("-", Literal(-1, NUMBER), left)
+            return self.binary("|" if operator == "-->" else "^", inverse, right)
         if operator in ("&&", "||", "==>", "<==>"):
             return Operation(operator, [truth(left), truth(right)], TRUTH)
         if operator == "^^":
@@ -210,6 +251,9 @@ class Rules:
             return [left, right] if kinds == {TRUTH.kind} else [number(left), number(right)]
         if left.type.is_aggregate:
             raise Unsupported(f"a whole `{left.type}` as a value")
+        if is_list(left.type) and is_list(right.type):
+            type = right.type if left.type is NIL else left.type
+            return [self.convert(left, type), self.convert(right, type)]
         if POINTER in kinds and _is_null(left) != _is_null(right):
             type = right.type if _is_null(left) else left.type
             if type.kind == POINTER:
@@ -220,6 +264,9 @@ class Rules:
         return [left, right]
 
     def conditional(self, condition: Term, then: Term, otherwise: Term) -> Term:
+        if then.type.kind == STRUCT:
+            pairs = zip(self.scalars(then), self.scalars(self.convert(otherwise, then.type)), strict=True)
+            return assembled(then.type, (self.conditional(condition, *pair) for pair in pairs))
         branches = self._unify(self.value(then), self.value(otherwise))
         type = branches[0].type if same(branches[0].type, branches[1].type) else NUMBER
         if branches[0].type.kind != INTEGER:
@@ -248,6 +295,12 @@ class Rules:
         term = self.value(term)
         if type is TRUTH:
             return truth(term)
+        if FLOAT in (type.kind, term.type.kind):
+            raise Unsupported("floating point")
+        if term.type is NIL and is_list(type):
+            return Literal(0, type)
+        if is_list(type) and is_list(term.type) and not same(type, term.type):
+            raise Unsupported(f"a `{term.type}` in place of a `{type}`")
         if type.kind == INTEGER and term.type.kind in (INTEGER, TRUTH.kind) and _fits(number(term), type):
             return number(term)
         if type.kind == POINTER and (_is_null(term) or (term.type.kind == POINTER and _is_untyped(type))):
@@ -256,24 +309,29 @@ class Rules:
             raise Mistyped(f"expected a `{type}`, found a `{term.type}`")
         return term
 
-    def apply(self, overloads: list[Definition], labels: list[str], arguments: list[Term]) -> Apply:
+    def apply(self, overloads: list[Definition], labels: list[str], arguments: list[Term]) -> Term:
         """Chooses the overload that needs the fewest conversions."""
         name = overloads[0].name
-        fitting: list[tuple[int, Apply]] = []
+        fitting: list[tuple[int, Definition, list[Term]]] = []
         reason = f"`{name}` does not take {len(arguments)} arguments"
         for definition in overloads:
-            if len(definition.parameters) == len(arguments):
-                pairs = [(a, p.type) for a, p in zip(arguments, definition.parameters, strict=True)]
+            if len(definition.signature) == len(arguments):
+                pairs = list(zip(arguments, definition.signature, strict=True))
                 try:
                     converted = [self.convert(argument, type) for argument, type in pairs]
                 except Mistyped as error:
                     reason = f"no `{name}` takes these arguments: {error}"
                     continue
                 cost = sum(self._cost(argument, type) for argument, type in pairs)
-                fitting.append((cost, Apply(definition, labels, converted)))
+                fitting.append((cost, definition, converted))
         if not fitting:
             raise Mistyped(reason)
-        return min(fitting, key=lambda pair: pair[0])[1]
+        _, definition, converted = min(fitting, key=lambda choice: choice[0])
+        if len(labels) != len(definition.labels):
+            raise Mistyped(f"`{name}` takes {len(definition.labels)} labels")
+        scalars = [scalar for argument in converted for scalar in self.scalars(argument)]
+        uses = (Apply(each, labels, scalars) for each in definition.components or [definition])
+        return assembled(definition.type, uses)
 
     def _cost(self, argument: Term, type: Type) -> int:
         return 0 if same(argument.type, type) else 1 if argument.type.kind == type.kind else 10

@@ -5,6 +5,7 @@ The C front end must know, as signed overflow is a fault only under a contract t
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from heapwright.frontends.acsl.tokens import SHAPE_BUILT_INS
@@ -42,12 +43,46 @@ def is_for_clients(contract: list[Token]) -> bool:
     return bool(words) and all(words[index : index + 3] == ["requires", "client", ":"] for index in starts)
 
 
+def has_variant(tokens: list[Token]) -> bool:
+    return any((first.text, second.text) == ("loop", "variant") for first, second in pairwise(tokens))
+
+
+def addressed_names(tokens: list[Token]) -> set[str]:
+    """Those that may follow a unary `&`. After a `)`, which may end a cast, each `&` counts."""
+    words = [token for token in tokens if token.text != "("]
+    return {
+        name.text
+        for before, sign, name, after in zip(words, words[1:], words[2:], words[3:], strict=False)
+        if sign.text == "&" and name.kind == "name" and after.text not in ("->", "[")
+        if before.kind == "symbol" or _takes_operand(before, tokens)
+    }
+
+
+def _takes_operand(word: Token, tokens: list[Token]) -> bool:
+    return (
+        word.text in ("assert", "check", "admit", "invariant") or tokens[tokens.index(word) + 1].text == "("
+    )
+
+
 def _defined_name(item: list[str]) -> str:
     return next((name for name, after in pairwise(item) if after in ("(", "{", "=", ";")), "")
 
 
 def _uses(words: list[str], definitions: set[str]) -> bool:
     return any(
-        word in SHAPE_BUILT_INS or (word in definitions and after in ("(", "{"))
-        for word, after in pairwise(words)
+        (word in SHAPE_BUILT_INS and names_shape(words, index))
+        or (word in definitions and after in ("(", "{"))
+        for index, (word, after) in enumerate(pairwise(words))
     )
+
+
+def names_shape(words: Sequence[str], index: int) -> bool:
+    """The built-in there is no shape in `\\list<int>`, and in the `\\length` of such a list."""
+    if words[index] != "\\length":
+        return words[index + 1] != "<"
+    depth = 0
+    for word in words[index + 1 :]:
+        depth += (word in "([{") - (word in ")]}")
+        if not depth or (word, depth) == (",", 1):
+            break
+    return depth > 0

@@ -2,58 +2,61 @@
 
 from __future__ import annotations
 
+import re
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from heapwright.forms import logic
-from heapwright.forms.expressions import COMPARISONS, Global, Register
+from heapwright.forms.expressions import COMPARISONS, Expression, FunctionAddress, Global, Register
 from heapwright.forms.logic import CURRENT, NUMBER, SET, TRUTH, Definition, Literal, Operation, Term, Variable
-from heapwright.forms.program import Function, Program
+from heapwright.forms.program import Function
 from heapwright.forms.specification import struct_parameters
 from heapwright.forms.types import NOTHING, POINTER, STRUCT, VOID, Field, Type
-from heapwright.frontends.acsl.declarators import DeclaratorParser
+from heapwright.frontends.acsl import builtins, library
+from heapwright.frontends.acsl.declarators import DeclaratorParser, Names
 from heapwright.frontends.acsl.folds import define_fold
+from heapwright.frontends.acsl.records import assembled, is_record, scalar_types
 from heapwright.frontends.acsl.rules import (
+    NIL,
     ONE,
     ZERO,
     Mistyped,
     Unsupported,
     connect,
     element_of,
+    is_list,
     negate,
     number,
     set_of,
     truth,
 )
+from heapwright.frontends.acsl.subjects import names_shape
+from heapwright.frontends.acsl.tokens import UNDEFINED
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.lexer import Token
 
 DEEPEST_TERM = 2000
 
-_LEVELS = "?,<==>,==>,||,^^,&&,|,^,&,== != < <= > >= \\in,<< >>,+ -,* / %,unary,[ . ->".split(",")  # noqa: SIM905
+_LEVELS = "?,<==>,==>,||,^^,&&,<-->,-->,|,^,&,== != < <= > >= \\in,<< >>,+ -,* / %,unary,[ . ->".split(",")  # noqa: SIM905
 _POWERS = {symbol: power for power, level in enumerate(_LEVELS, 1) for symbol in level.split()}
 _UNARY = _POWERS.pop("unary")
 
 #: How many pointers each built-in shape takes, and the fewest and most fields.
 _SHAPES = {"list": (1, 1, 1), "lseg": (2, 1, 1), "cycle": (1, 1, 1), "dlist": (1, 2, 2), "dlseg": (2, 2, 2)}
 _SHAPES |= {"tree": (1, 1, 999), "graph": (1, 1, 999), "ptree": (1, 2, 999), "length": (1, 1, 1)}
-_ESCAPES = {"\\a": 7, "\\b": 8, "\\v": 11, "\\f": 12, "\\?": 63}
-_ESCAPES |= {"\\0": 0, "\\n": 10, "\\t": 9, "\\r": 13, "\\\\": 92, "\\'": 39, '\\"': 34}
+_ESCAPES = dict(zip("abtnvfre?\\'\"", b"\a\b\t\n\v\f\r\x1b?\\'\"", strict=True))
+_CHARACTER = re.compile(r"'(?:([^\\])|\\([0-7]{1,3})|\\x([0-9a-fA-F]+)|\\(.))'")
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
 
 class TermParser(DeclaratorParser):
     """The attributes say what is in scope; the parser of clauses sets them as it goes."""
 
-    def __init__(
-        self,
-        tokens: list[Token],
-        program: Program,
-        types: ChainMap[str, Type],
-        definitions: dict[str, list[Definition]],
-    ) -> None:
-        super().__init__(tokens, _POWERS, program, types)
-        self.definitions = definitions
-        self.scope: Mapping[str, Register | Global] = {}
+    def __init__(self, tokens: list[Token], names: Names, types: ChainMap[str, Type]) -> None:
+        super().__init__(tokens, _POWERS, names, types)
+        self.definitions = names.definitions
+        self.scope: Mapping[str, Expression] = {}
+        self.old = "Pre"  #: the label that `Old` stands for
         self.constants: Mapping[str, int] = {}
         self.bound: dict[str, Term] = {}
         self.function: Function | None = None
@@ -67,6 +70,13 @@ class TermParser(DeclaratorParser):
         if isinstance(error, Unsupported):
             return GaveUp(f"{error} is not modelled in annotations", token.position)
         return Rejected(token.position, str(error), "type.error")
+
+    def brackets(self) -> Iterator[tuple[int, int]]:
+        """The index of each token from here on, and how many more brackets are open before it."""
+        depth = 0
+        for index in range(self.index, len(self.tokens) - 1):
+            yield index, depth
+            depth += (self.tokens[index].text in _OPENING) - (self.tokens[index].text in _CLOSING)
 
     def formula(self) -> Term:
         return truth(self.rules.value(self.expression()))
@@ -99,6 +109,8 @@ class TermParser(DeclaratorParser):
 
     def _continuation(self, left: Term, symbol: str, power: int) -> Term:
         if symbol == "[":
+            if is_list(left.type):
+                return self._on_lists("nth", [left, self._range_until("]")])
             return self._stateful(self.rules.index(left, self._range_until("]")))
         if symbol in (".", "->"):
             if symbol == "->" or (self.is_java and left.type.kind == POINTER):
@@ -112,13 +124,27 @@ class TermParser(DeclaratorParser):
             return Operation("in", [self.rules.value(left), self._set(self.expression(power))], TRUTH)
         if symbol in COMPARISONS:
             return self._chain(left, symbol, power)
-        return self.rules.binary(symbol, left, self.expression(power - (symbol == "==>")))
+        if symbol == "*" and is_list(left.type) and self.accept("^"):
+            return self._on_lists("repeat", [left, self.expression(power)])
+        right = self.expression(power - (symbol in ("==>", "-->")))
+        if symbol == "^" and is_list(left.type):
+            return self._on_lists("concat", [left, right])
+        return self.rules.binary(symbol, left, right)
+
+    def _on_lists(self, name: str, arguments: list[Term]) -> Term:
+        return builtins.on_lists(self.rules, self.library, name, arguments)
+
+    def _compare(self, symbol: str, left: Term, right: Term) -> Term:
+        if not is_list(left.type) or symbol not in ("==", "!="):
+            return self.rules.compare(symbol, left, right)
+        same = self._on_lists("same", [left, right])
+        return same if symbol == "==" else negate(same)
 
     def _chain(self, left: Term, symbol: str, power: int) -> Term:
         links = []
         while True:
             right = self.expression(power)
-            links.append(self.rules.compare(symbol, left, right))
+            links.append(self._compare(symbol, left, right))
             if self.token.text not in COMPARISONS:
                 return connect("&&", links)
             if "!=" in (symbol, self.token.text):
@@ -146,12 +172,16 @@ class TermParser(DeclaratorParser):
 
     def _operand(self, token: Token) -> Term:
         text = token.text
-        if token.kind in ("number", "string"):
-            return Literal(_literal(text), NUMBER)
+        if token.kind == "number":
+            return Literal(_integer(text), NUMBER)
+        if token.kind == "string":
+            return Literal(self._integer_type(["char"]).wrap(_character(text)), NUMBER)
         if token.kind == "name":
             return self._builtin(text[1:], token) if text[0] == "\\" else self._name(text)
         if text == "(" and self._starts_type_name():
             type = self.type_name()
+            if self.token.text in ("(", "["):
+                raise Unsupported("a cast to an array, or to a pointer to one or to a function,")
             self.expect(")")
             return self.rules.cast(self.expression(_UNARY), type)
         if text == "(":
@@ -159,15 +189,61 @@ class TermParser(DeclaratorParser):
                 self.seek(self.index + 2)
             return self._range_until(")")
         if text == "{":
-            return self._enumeration()
+            return self._braces()
+        if text == "[" and self.accept("||") and self.expect("]"):
+            return Literal(0, NIL)
+        if text == "[" and self.accept("|"):
+            elements = self._elements("|")
+            self.expect("]")
+            return builtins.list_of(self.rules, self.library, elements)
         if text not in ("!", "-", "+", "~", "*", "&"):
             self.seek(self.index - 1)
             raise self.expected("a term")
         return self._unary(text, self.expression(_UNARY))
 
-    def _enumeration(self) -> Term:
-        elements = self.separated(lambda: self.rules.value(self.expression(_POWERS["|"])), "}")
-        return Operation("set", elements, set_of(elements[0].type if elements else NUMBER))
+    def _elements(self, close: str) -> list[Term]:
+        return self.separated(lambda: self.rules.value(self.expression(_POWERS["|"])), close)
+
+    def _braces(self) -> Term:
+        """A set, or the update of a struct."""
+        for index, depth in self.brackets():
+            text = self.tokens[index].text
+            if depth == 0 and text == "\\with":
+                return self._update()
+            if depth == 0 and text == "|" and self.starts_type(self.tokens[index + 1]):
+                return self._comprehension(index)
+            if depth < 0:
+                break
+        if self.token.text in (".", "["):
+            raise Unsupported("a struct or an array that is written out")
+        elements = self._elements("}")
+        return Operation("set", elements, set_of(element_of(elements[0].type) if elements else NUMBER))
+
+    def _update(self) -> Term:
+        term = self.expression()
+        self.expect("\\with")
+        while self.accept("."):
+            name = self.take("name").text
+            if not self.accept("="):
+                break
+            term = self.rules.updated(term, name, self.expression())
+            if self.accept("}"):
+                return term
+            self.expect(",")
+        raise Unsupported("an update of anything but a field")
+
+    def _comprehension(self, bar: int) -> Term:
+        start = self.index
+        self.seek(bar + 1)
+        variables, names = self.binders()
+        condition = self.within(names, self.formula) if self.accept(";") else Literal(1, TRUTH)
+        end = self.index
+        self.seek(start)
+        element = self.rules.value(self.within(names, lambda: self.expression(_POWERS["|"])))
+        self.expect("|")
+        self.seek(end)
+        self.expect("}")
+        return logic.Comprehension(variables, element, condition, set_of(element_of(element.type)))
 
     def _unary(self, symbol: str, operand: Term) -> Term:
         if symbol == "!":
@@ -195,7 +271,9 @@ class TermParser(DeclaratorParser):
             return True
         if name in self.bound or isinstance(self.scope.get(name), Register):
             return False
-        is_c_name = name in self.scope or name in self.constants
+        is_c_name = isinstance(self.scope.get(name), Global) or name in self.constants
+        if name in self.scope and not is_c_name:  # It is a function too.
+            return any(not definition.signature for definition in self.definitions[name])
         if is_c_name and any(not definition.parameters for definition in self.definitions[name]):
             raise Mistyped(f"`{name}` is both a logic constant and a name of the program")
         return not is_c_name
@@ -209,10 +287,14 @@ class TermParser(DeclaratorParser):
         return Literal(type.size, NUMBER)
 
     def _name(self, name: str) -> Term:
+        if name in self.unmodelled and (self.token.text in ("(", "{") or not self._is_variable(name)):
+            raise Unsupported(f"`{name}`, which needs {self.unmodelled[name]},")
         if name in self.definitions and self._means_definition(name):
             return self._application(self.definitions[name])
         if name in self.bound:
             return self.bound[name]
+        if self.token.text in ("(", "{") and not self.is_java and (known := self.library.named(name)):
+            return self._application(known)
         if name in self.scope:
             return self._variable(self.scope[name])
         if name in self.constants:
@@ -223,12 +305,17 @@ class TermParser(DeclaratorParser):
             return self._builtin(name.lower(), self.token)
         if self._is_variable("this"):
             return self.rules.member(self.rules.dereference(self._name("this")), name)
+        if UNDEFINED + name in self.types or name in library.UNMODELLED:
+            raise Unsupported(f"`{name}`, which no file of the command defines,")
         raise Mistyped(f"`{name}` is not declared here")
 
-    def _variable(self, variable: Register | Global) -> Term:
+    def _variable(self, variable: Expression) -> Term:
+        if isinstance(variable, FunctionAddress):
+            return logic.Routine(variable)
         if isinstance(variable, Global):
             address = logic.Static(variable, self.rules.pointer_to(variable.content))
             return self._stateful(self.rules.dereference(address))
+        assert isinstance(variable, Register)
         term: Term = logic.Local(variable)
         if variable.in_memory or (self.function and variable in struct_parameters(self.function)):
             term = self.rules.dereference(term)
@@ -237,10 +324,7 @@ class TermParser(DeclaratorParser):
     def _application(self, overloads: list[Definition]) -> Term:
         labels = self.separated(self._label, "}") if self.accept("{") else [CURRENT]
         arguments = self.separated(self.expression, ")") if self.accept("(") else []
-        term = self.rules.apply(overloads, labels, arguments)
-        if len(labels) != len(term.definition.labels):
-            raise Mistyped(f"`{term.definition.name}` takes {len(term.definition.labels)} labels")
-        return term
+        return self.rules.apply(overloads, labels, arguments)
 
     def _label(self) -> str:
         name = self.take("name").text
@@ -248,7 +332,7 @@ class TermParser(DeclaratorParser):
             raise Unsupported("the label `Init`")
         if name not in self.labels:
             raise Mistyped(f"the label `{name}` is not visible here")
-        return "Pre" if name == "Old" and self.function else name
+        return self.old if name == "Old" and self.function else name
 
     def within(self, names: Mapping[str, Term], parse: Callable[[], Term]) -> Term:
         outer = self.bound
@@ -267,24 +351,40 @@ class TermParser(DeclaratorParser):
         if name == "result":
             return self._result()
         if name in ("forall", "exists"):
-            variables = self.scalar_variables()
+            variables, names = self.binders()
             self.expect(";")
-            body = self.within({variable.name: variable for variable in variables}, self.formula)
-            return logic.Quantifier(name == "forall", variables, body)
+            return logic.Quantifier(name == "forall", variables, self.within(names, self.formula))
+        if name == "Nil":
+            return Literal(0, NIL)
         if name == "let":
             return self._let()
         if name in logic.TEMPORAL:
             return self._temporal(name)
-        if not self.accept("("):
+        is_shape = name in _SHAPES and names_shape([each.text for each in self.tokens], self.index - 1)
+        labels = self.separated(self._label, "}") if self.accept("{") else []
+        if not self.accept("(") or (
+            labels and name not in (*builtins.STATEFUL, "fresh", "base_addr", "offset")
+        ):
             raise Unsupported(f"`\\{name}`")
         if name in ("at", "old"):
             return self._at(name)
-        if name in _SHAPES:
+        if is_shape:
             return self._shape(name)
         if name in ("sum", "product", "numof"):
             return self._fold(name, token)
+        if name in ("typeof", "type"):
+            raise Unsupported(f"`\\{name}`")
         first = self.index
-        term = self._function(name, [self.rules.value(a) for a in self.separated(self.expression, ")")])
+        arguments = [self.rules.value(a) for a in self.separated(self.expression, ")")]
+        if name == "fresh" and len(arguments) == 2 and len(labels) in (0, 2):
+            if not labels and "Pre" not in self.labels:
+                raise Mistyped("`\\fresh` needs two labels here")
+            return builtins.fresh(self.rules, arguments[0], arguments[1], labels or [self.old, CURRENT])
+        if labels and len(arguments) == 1:
+            return builtins.at_label(arguments[0], labels[0], lambda p: self._function(name, [p]))
+        term = self._function(name, arguments)
+        if name in builtins.STATEFUL:
+            self._stateful(term)
         if isinstance(term, Operation) and name in ("valid", "valid_read"):
             term.text = self.written(self.tokens[first], self.tokens[self.index - 1])
         return term
@@ -293,11 +393,20 @@ class TermParser(DeclaratorParser):
         """The source from one token up to another, on one line."""
         return " ".join(first.source.text[first.offset : end.offset].replace("@", " ").split())
 
-    def scalar_variables(self) -> list[Variable]:
-        variables = self.variables()
-        if any(variable.type.is_aggregate for variable in variables):
-            raise Unsupported("a logic variable that is a whole struct or array")
-        return variables
+    def binders(self) -> tuple[list[Variable], dict[str, Term]]:
+        return self.scalar_variables(self.variables())
+
+    def scalar_variables(self, declared: list[Variable]) -> tuple[list[Variable], dict[str, Term]]:
+        """A variable for each scalar of these, and what their names stand for."""
+        variables: list[Variable] = []
+        names: dict[str, Term] = {}
+        for each in declared:
+            if each.type.is_aggregate and not is_record(each.type):
+                raise Unsupported(f"a logic variable that is a whole `{each.type}`")
+            scalars = [Variable(each.name, type) for type in scalar_types(each.type)]
+            names[each.name] = assembled(each.type, iter(scalars))
+            variables += scalars
+        return variables, names
 
     def _result(self) -> Term:
         if self.function is None or not self.is_postcondition or self.function.result.kind == VOID:
@@ -312,10 +421,14 @@ class TermParser(DeclaratorParser):
         self.expect("=")
         value = self.rules.value(self.expression())
         self.expect(";")
-        if value.type.is_aggregate or value.type.kind == SET:
+        if value.type.kind == SET or value.type is NIL:
             raise Unsupported(f"a `\\let` of a `{value.type}`")
-        variable = Variable(name, value.type)
-        return logic.Let(variable, value, self.within({name: variable}, self.expression))
+        variables, names = self.scalar_variables([Variable(name, value.type)])
+        body = self.within(names, self.expression)
+        scalars = self.rules.scalars(body) if body.type.kind == STRUCT else [body]
+        for variable, scalar in zip(variables, self.rules.scalars(value), strict=True):
+            scalars = [logic.Let(variable, scalar, each) for each in scalars]
+        return assembled(body.type, iter(scalars)) if body.type.kind == STRUCT else scalars[0]
 
     def _temporal(self, name: str) -> Term:
         if not self.is_temporal:
@@ -331,9 +444,9 @@ class TermParser(DeclaratorParser):
         self.has_state = outer
         if name == "old" and "Pre" not in self.labels:
             raise Mistyped("`\\old` is only for annotations of functions")
-        label = self._label() if name == "at" and self.expect(",") else "Pre"
+        label = self._label() if name == "at" and self.expect(",") else self.old
         self.expect(")")
-        return logic.At(term, label)
+        return term if term.type is NIL else logic.At(term, label)
 
     def _shape(self, name: str) -> Term:
         count, fewest, most = _SHAPES[name]
@@ -377,25 +490,32 @@ class TermParser(DeclaratorParser):
 
     def _function(self, name: str, arguments: list[Term]) -> Term:
         count = len(arguments)
-        if (name, count) in (("min", 2), ("max", 2), ("abs", 1)):
-            return Operation(name, [number(argument) for argument in arguments], NUMBER)
-        if (name in ("valid", "valid_read", "cell") and count == 1) or (name == "separated" and count > 1):
-            term = Operation(name, [self.rules.pointer(argument) for argument in arguments], TRUTH)
-            return term if name == "separated" else self._stateful(term)
-        if name in ("nodes", "base_addr") and count == 1:
-            pointer = self.rules.pointer(arguments[0])
-            type = element_of(pointer.type)
-            return Operation(name, [pointer], set_of(type) if name == "nodes" else type)
+        if name in builtins.ON_LISTS:
+            return self._on_lists(name, arguments)
+        if term := builtins.on_numbers(name, arguments) or builtins.on_memory(self.rules, name, arguments):
+            return term
         if (name in ("union", "inter") and count > 0) or (name == "subset" and count == 2):
             sets = [self._set(argument) for argument in arguments]
             return Operation(name, sets, TRUTH if name == "subset" else sets[0].type)
         raise Unsupported(f"`\\{name}` with {count} argument{'' if count == 1 else 's'}")
 
 
-def _literal(text: str) -> int:
-    if text[0] == "'" and text.isascii() and (len(text) == 3 or text[1:-1] in _ESCAPES):
-        return _ESCAPES.get(text[1:-1], ord(text[1]))
-    if not text[0].isdigit() or "." in text:
+def _character(text: str) -> int:
+    """Its byte."""
+    match = _CHARACTER.fullmatch(text) if text.isascii() else None
+    if match is None or (match[4] and match[4] not in _ESCAPES):
+        raise Unsupported(f"the literal {text}")
+    plain, octal, hexadecimal, letter = match.groups()
+    byte = (
+        ord(plain) if plain else _ESCAPES[letter] if letter else int(octal or hexadecimal, 8 if octal else 16)
+    )
+    if byte > 0xFF:
+        raise Mistyped(f"{text} is too large for a character")
+    return byte
+
+
+def _integer(text: str) -> int:
+    if "." in text or re.fullmatch(r"\d+[eE]\d*[fFlL]?", text):
         raise Unsupported(f"the literal {text}")
     digits = text.rstrip("uUlL")
     try:

@@ -14,6 +14,8 @@ from heapwright.syntax.lexer import Lexicon, Token
 from heapwright.syntax.source import Source
 
 LONGEST_EXPANSION = 200_000
+#: Among the types of an annotation, this precedes the name of a variable that no file defines.
+UNDEFINED = "extern "
 
 SHAPE_BUILT_INS = frozenset(
     f"\\{name}"
@@ -32,7 +34,7 @@ _UNICODE = {"∀": "\\forall", "∃": "\\exists", "⇒": "==>", "⇔": "<==>", "
 _UNICODE |= {"≤": "<=", "≥": ">=", "≡": "==", "≢": "!=", "≠": "!=", "∈": "\\in", "ℤ": "integer", "⊻": "^^"}
 #: Tokens of ACSL that a macro's body, having been read as C, has in pieces.
 _SPLIT = re.compile(r"\\ |<= = >|== >|\^ \^|\. \.")
-_DELIMITERS = re.compile(r"\A/[*/]@|\*/\Z")
+_DELIMITERS = re.compile(r"\A/[*/]?@|[*@]/\Z")
 
 
 def scan(annotation: Annotation) -> list[Token]:

@@ -9,20 +9,32 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import pairwise
 
 from heapwright.forms.commands import Annotation
-from heapwright.forms.expressions import Global, Register
+from heapwright.forms.expressions import FunctionAddress, Global, Register
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import INTEGER, Type
-from heapwright.frontends.acsl.subjects import is_for_clients, shape_definitions, speaks_of_shapes
-from heapwright.frontends.acsl.tokens import scan
+from heapwright.frontends.acsl.subjects import (
+    addressed_names,
+    is_for_clients,
+    shape_definitions,
+    speaks_of_shapes,
+)
+from heapwright.frontends.acsl.tokens import UNDEFINED, scan
 from heapwright.frontends.c import clang, printed, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.declared import TAGS, declared_in_file
 from heapwright.frontends.c.macros import Macros
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit
-from heapwright.frontends.comments import annotation_offsets, is_contract, without_ghost_marks, word_after
+from heapwright.frontends.comments import (
+    annotation_offsets,
+    for_compiler,
+    is_contract,
+    without_ghost_marks,
+    word_after,
+)
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.source import Source
 
@@ -41,10 +53,10 @@ class Annotations:
         self.macros = Macros(unit)
         self._unit = unit
         self._carriers: dict[Annotation, Cursor] = {}  #: the declaration that each contract stands before
-        self._texts = {name: without_ghost_marks(text) for name, text in unit.texts.items()}
+        self._texts = {name: for_compiler(text) for name, text in unit.texts.items()}
         self._offsets: dict[Annotation, int] = {}
-        for name, text in self._texts.items():
-            self._offsets |= annotation_offsets(Source(name, text))
+        for name, text in unit.texts.items():
+            self._offsets |= annotation_offsets(Source(name, without_ghost_marks(text)))
         readings = self.macros.readings(self._texts, self._offsets) if self._offsets else {}
         declarations: dict[int, list[Cursor]] = {}
         for cursor in unit.declarations:
@@ -85,6 +97,10 @@ class Annotations:
     def _shapes(self) -> set[str]:
         return shape_definitions([scan(comment) for comment in self.outer])
 
+    def addressed_in(self, function: str) -> set[str]:
+        """The names whose address an annotation in its body takes."""
+        return {name for comment in self.inner.get(function, []) for name in addressed_names(scan(comment))}
+
     def word_after(self, comment: Annotation) -> str:
         return word_after(self._texts[comment.position.file], self._offsets[comment])
 
@@ -109,10 +125,12 @@ class Annotations:
                     self.outer.append(comment)
         self.outer += reversed(found)
 
-    def describe(self, program: Program, types: Types, variable: Callable[[Cursor], Global | None]) -> None:
+    def describe(
+        self, program: Program, types: Types, variable: Callable[[Cursor], Global | FunctionAddress | None]
+    ) -> None:
         """Gives the program the annotations outside functions.
 
-        `variable` gives the object that a declaration at file scope, or an `extern` one, names.
+        `variable` gives the object or function that a declaration with linkage names.
         """
         self._types, self._variable = types, variable
         self._file_scope = declared_in_file(self._unit.declarations)
@@ -143,20 +161,32 @@ class Annotations:
         annotation.macros = comment.macros
         if "__CHAR_UNSIGNED__" in self.macros.definitions:
             annotation.types["char"] = Type(INTEGER, "char", 1)
-        words = dict.fromkeys(token.text for token in scan(comment) if token.kind == "name")
+        tokens = scan(comment)
+        words = dict.fromkeys(token.text for token in tokens if token.kind == "name")
+        unapplied = {token.text for token, after in pairwise(tokens) if after.text not in ("(", "{", ":")}
         for name in (tag + word for word in words for tag in ("", *TAGS.values())):
             cursor = visible.get(name) or self._file_scope.get(name)
-            if cursor is None or cursor.kind == tree.FUNCTION_DECLARATION:
+            if cursor is None:
                 continue
-            if cursor.kind == tree.ENUMERATOR:
+            if cursor.kind == tree.FUNCTION_DECLARATION:
+                if name in unapplied:
+                    self._add_linked(annotation, name, cursor)
+            elif cursor.kind == tree.ENUMERATOR:
                 annotation.constants[name] = self._types.of(cursor).wrap(clang.enumerator_value(cursor))
             elif cursor.kind not in (tree.VARIABLE, tree.PARAMETER):
                 annotation.types[name] = self._types.of(cursor)
             elif variable := variables.get(cursor.declaration):
                 annotation.scope[name] = variable
-            elif cursor.kind == tree.VARIABLE and _has_linkage(cursor) and (outer := self._variable(cursor)):
-                annotation.scope[name] = outer
+            elif cursor.kind == tree.VARIABLE and _has_linkage(cursor):
+                self._add_linked(annotation, name, cursor)
         return annotation
+
+    def _add_linked(self, annotation: Annotation, name: str, declaration: Cursor) -> None:
+        """One that no file defines is declared all the same, and costs just the clauses that use it."""
+        if found := self._variable(declaration):
+            annotation.scope[name] = found
+        else:
+            annotation.types[UNDEFINED + name] = self._types.of(declaration)
 
 
 def _has_linkage(variable: Cursor) -> bool:
@@ -181,4 +211,5 @@ def _add_once(annotations: list[Annotation], new: Annotation) -> None:
 def _meaning(annotation: Annotation) -> tuple[object, ...]:
     types = {name: (type.name, type.size, type.signed) for name, type in annotation.types.items()}
     file = os.path.realpath(annotation.position.file)
-    return file, annotation.scope, annotation.constants, annotation.macros, types
+    scope = {name: v.name if isinstance(v, FunctionAddress) else v for name, v in annotation.scope.items()}
+    return file, scope, annotation.constants, annotation.macros, types

@@ -70,27 +70,15 @@ class CallLowering(Invocation):
             return own if own.definition is not None else found._replace(name=name)
         return found
 
-    def _target(self, declaration: Cursor, found: Resolved) -> tuple[str, Definition] | None:
-        """The user's definition, else a contract, else our model, else a function without a body."""
-        name, declared = name_of(declaration), Definition(self.unit, declaration)
-        if name in self.linker.rules.error_functions and (model := self.linker.model("reach_error")):
-            return "reach_error", model
-        if found.definition is not None:
-            return found.definition.name, found.definition
-        if self.linker.contracts_of(name, declared):
-            return name, declared
-        if (model := self.linker.model(found.name)) is not None:
-            return found.name, model
-        return None if found.is_weak else (found.name, declared)
-
-    def _address(self, declaration: Cursor, node: Node) -> Expression:
+    def _address(self, declaration: Cursor, node: Node, is_called: bool = True) -> Expression:
+        """A function has one address as a value, though its callers may each have their copy of it."""
         found = self._resolve(declaration)
         if found.problem:
             return self._refuse_name(found.problem, node)
-        target = self._target(declaration, found)
+        target = self.linker.target(self.unit, declaration, found)
         if target is None:
             return self._absent(found)
-        address = self.linker.address(*target, self.checks_overflow)
+        address = self.linker.address(*target, self.checks_overflow and is_called)
         if not self.function.is_model:
             self.linker.declarations[address.name][declaration.declaration] = Definition(
                 self.unit, declaration
@@ -100,7 +88,7 @@ class CallLowering(Invocation):
     def function_address(self, node: Node) -> Expression:
         """Calls through it are not checked against the definition, so the declaration is."""
         declaration = clang.referenced(node.cursor)
-        address, declared = self._address(declaration, node), self.types.of(declaration)
+        address, declared = self._address(declaration, node, False), self.types.of(declaration)
         given = self.types.parameters(declared)
         self._check_agreement(declaration, address, [Expression(type) for type in given], given, node)
         return address

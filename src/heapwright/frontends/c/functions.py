@@ -67,6 +67,10 @@ class FunctionLowering(StatementLowering):
         self.function_names = {
             name for node in nodes if node.form == internals.PREDEFINED for name in node.children
         }
+        if notes := self.linker.annotations(self.unit):
+            names = notes.addressed_in(nodes[0].name)
+            variables = (node for node in nodes if node.kind in (tree.VARIABLE, tree.PARAMETER))
+            self.in_memory.update(node.identity for node in variables if names and node.name in names)
         for node in nodes:
             if node.kind == tree.UNARY and node.operator == "&":
                 operand = node.children[0].bare()

@@ -1,48 +1,67 @@
 """Ghost code is compiled along with the rest, so it must leave the real program's runs as they are.
 
-It may declare variables, assign to those, branch, and place labels. Baudin and others, "ACSL: ANSI/ISO C
-specification language", on ghost statements.
+It may declare variables, assign to those, branch, place labels and call ghost functions, and it must end.
+Baudin and others, "ACSL: ANSI/ISO C specification language", on ghost statements.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from heapwright.forms.commands import Annotation
 from heapwright.forms.types import ARRAY, FLOAT, INTEGER, POINTER
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.attributes import cleanup_of
+from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit
-from heapwright.frontends.comments import comment_spans
+from heapwright.frontends.comments import comment_spans, is_nested
 from heapwright.result import Position
 from heapwright.syntax.source import Source
 
 _LABELS = (tree.LABEL, tree.CASE, tree.DEFAULT)
+_LOOPS = (tree.WHILE, tree.DO, tree.FOR)
 _JUMPS = (tree.GOTO, tree.CONTINUE, tree.BREAK, tree.RETURN, tree.CASE, tree.DEFAULT)
-_FORBIDDEN = {
-    **dict.fromkeys(_JUMPS, "ghost code may change where the real program goes"),
-    **dict.fromkeys((tree.WHILE, tree.DO, tree.FOR), "a ghost loop is not shown to end"),
-    **dict.fromkeys((tree.CALL, tree.ASM), "a call in ghost code is not shown to be harmless"),
-}
 _STEPS = ("x++", "x--", "++x", "--x")
 
 
-def interference(unit: Unit, types: Types, nodes: list[Node]) -> tuple[str, Position] | None:
-    """The first way in which ghost code may change a run of the function whose tree this is."""
+def interference(
+    unit: Unit, types: Types, nodes: list[Node], ending: set[int], contracts: dict[str, list[Annotation]]
+) -> tuple[str, Position] | None:
+    """The first way in which ghost code may change a run of the function whose tree this is.
+
+    `ending` are the loops that have a ghost variant, by their identities.
+    """
     if not any("ghost" in text for text in unit.texts.values()):
         return None
-    ghosts = _Ghosts(unit, types, nodes)
-    if ghosts.has(nodes[0]):
-        return None  # No call of a ghost function gets past this check.
-    return ghosts.fault(nodes[0])
+    return _Ghosts(unit, types, nodes, ending, contracts).fault()
+
+
+class _Visit(NamedTuple):
+    node: Node
+    is_in_ghost: bool  #: its parent is ghost code
+    may_be_ghost: bool  #: it is a whole statement of a block, a parameter, or an argument for a ghost one
+    exits: tuple[int, ...]  #: the kinds of jump that stay inside ghost code here
 
 
 class _Ghosts:
-    def __init__(self, unit: Unit, types: Types, nodes: list[Node]) -> None:
+    def __init__(
+        self,
+        unit: Unit,
+        types: Types,
+        nodes: list[Node],
+        ending: set[int],
+        contracts: dict[str, list[Annotation]],
+    ) -> None:
         self._unit = unit
         self._types = types
-        self._locals = {node.identity for node in nodes if node.kind == tree.VARIABLE}
+        self._root = nodes[0]
+        self._ending = ending
+        self._contracts = contracts
+        self._locals = {node.identity for node in nodes if node.kind in (tree.VARIABLE, tree.PARAMETER)}
         self._edges: dict[str, list[tuple[int, int]]] = {}  #: by file, where comments start and end
 
     def _is_ghost(self, position: Position) -> bool:
@@ -56,44 +75,100 @@ class _Ghosts:
     def has(self, node: Node) -> bool:
         return self._is_ghost(self._unit.position(node.cursor))
 
-    def fault(self, root: Node) -> tuple[str, Position] | None:
-        # With each node: whether its parent is ghost code, and whether it is a whole statement of a block.
-        waiting = [(root, False, True)]
+    def fault(self) -> tuple[str, Position] | None:
+        is_ghost = self.has(self._root)
+        exits = (tree.RETURN, tree.CASE, tree.DEFAULT) if is_ghost else ()
+        waiting = [_Visit(self._root, is_ghost, True, exits)]
         while waiting:
-            node, is_in_ghost, is_statement = waiting.pop()
-            is_ghost = self.has(node)
+            visit = waiting.pop()
+            node, is_ghost = visit.node, self.has(visit.node)
             is_split = is_ghost != self._is_ghost(self._unit.end_position(node.cursor))
-            if (is_split and node.kind not in _LABELS) or (
-                is_ghost != is_in_ghost and (is_in_ghost or not is_statement)
+            ends_in_ghost = node.kind in _LABELS or (not is_ghost and self._ends_in_ghost_call(node))
+            if (is_split and not ends_in_ghost) or (
+                is_ghost != visit.is_in_ghost and (visit.is_in_ghost or not visit.may_be_ghost)
             ):
                 reason = "ghost code is part of a real statement"
             else:
-                reason = self._in_ghost(node) if is_ghost else self._in_real(node)
+                reason = self._in_ghost(node, visit.exits) if is_ghost else self._in_real(node)
             if reason:
                 return reason, self._unit.position(node.cursor)
-            is_label = node.kind in _LABELS
-            holds_statements = node.kind == tree.BLOCK or (is_label and is_statement)
-            for child in reversed(node.children):
-                if (
-                    child.kind in (tree.VARIABLE, tree.PARAMETER)
-                    or tree.UNEXPOSED <= child.kind <= tree.DECLARATIONS
-                ):
-                    waiting.append((child, is_in_ghost if is_label else is_ghost, holds_statements))
+            waiting += reversed(list(self._below(visit, is_ghost)))
         return None
 
+    def _below(self, visit: _Visit, is_ghost: bool) -> Iterator[_Visit]:
+        node, exits = visit.node, visit.exits
+        is_label = node.kind in _LABELS
+        holds_statements = node.kind == tree.BLOCK or (is_label and visit.may_be_ghost)
+        if is_ghost and node.kind in _LOOPS:
+            exits += (tree.BREAK, tree.CONTINUE)
+        elif is_ghost and node.kind == tree.SWITCH:
+            exits += (tree.BREAK, tree.CASE, tree.DEFAULT)
+        for child in node.children:
+            if (
+                child.kind in (tree.VARIABLE, tree.PARAMETER)
+                or tree.UNEXPOSED <= child.kind <= tree.DECLARATIONS
+            ):
+                is_given = child.kind == tree.PARAMETER or (
+                    node.kind == tree.CALL and child is not node.children[0]
+                )
+                yield _Visit(
+                    child, visit.is_in_ghost if is_label else is_ghost, holds_statements or is_given, exits
+                )
+
+    def _ends_in_ghost_call(self, node: Node) -> bool:
+        """Whether its last character is the bracket behind the ghost arguments of a real call."""
+        end = self._unit.end_position(node.cursor)
+        while node.kind != tree.CALL and node.children:
+            node = node.children[-1]
+        return node.kind == tree.CALL and not self.has(node) and self._unit.end_position(node.cursor) == end
+
+    def _declares_ghost(self, declaration: Cursor) -> bool:
+        return self._is_ghost(self._unit.name_position(declaration))
+
     def _names_ghost(self, node: Node) -> bool:
-        return node.kind == tree.NAME and self._is_ghost(
-            self._unit.name_position(clang.referenced(node.cursor))
-        )
+        return node.kind == tree.NAME and self._declares_ghost(clang.referenced(node.cursor))
 
     def _in_real(self, node: Node) -> str:
+        if node.kind == tree.CALL:
+            callee = self._callee(node)
+            declared = clang.parameters(callee) if callee is not None else []
+            wanted = [index for index, parameter in enumerate(declared) if self._declares_ghost(parameter)]
+            if wanted != [index for index, argument in enumerate(node.children[1:]) if self.has(argument)]:
+                return "the ghost arguments of this call are not those of its ghost parameters"
         return f"real code uses the ghost `{node.name}`" if self._names_ghost(node) else ""
 
-    def _in_ghost(self, node: Node) -> str:
+    def _in_ghost(self, node: Node, exits: tuple[int, ...]) -> str:
         if node.kind == tree.COMPOUND_ASSIGNMENT or node.operator in ("=", *_STEPS):
             return self._written(node.children[0])
-        is_call = node.kind == tree.VARIABLE and cleanup_of(node.cursor)
-        return _FORBIDDEN.get(tree.CALL if is_call else node.kind, "")
+        if node.kind in _JUMPS and node.kind not in exits:
+            return "ghost code may change where the real program goes"
+        if node.kind in _LOOPS and node.identity not in self._ending:
+            return "a ghost loop is not shown to end; give it a `/@ loop variant ...; @/`"
+        if node.kind == tree.CALL:
+            return self._called(self._callee(node))
+        is_call = node.kind == tree.ASM or (node.kind == tree.VARIABLE and cleanup_of(node.cursor))
+        return "a call in ghost code is not shown to be harmless" if is_call else ""
+
+    def _callee(self, call: Node) -> Cursor | None:
+        """Its definition, if this file has that."""
+        named = call.children[0].core()
+        if named.kind != tree.NAME or clang.referenced(named.cursor).kind != tree.FUNCTION_DECLARATION:
+            return None
+        declaration: Cursor = self._unit.functions.get(named.name) or clang.referenced(named.cursor)
+        return declaration
+
+    def _called(self, callee: Cursor | None) -> str:
+        """A ghost contract promises an end. Without one, only what lies before the caller is called."""
+        if callee is None or not self._declares_ghost(callee):
+            return "ghost code calls what is no ghost function"
+        contract = self._contracts.get(clang.text(clang.spelling(callee)), [])
+        if not all(map(is_nested, contract)):
+            return "the contract of a ghost function must be written as `/@ ... @/`"
+        end, start = self._unit.end_position(callee), self._unit.position(self._root.cursor)
+        is_earlier = clang.is_definition(callee) and (end.file != start.file or end < start)
+        return (
+            "" if contract or is_earlier else "a ghost call is not shown to end; give the callee a contract"
+        )
 
     def _kind(self, node: Node) -> str:
         return self._types.of(node.cursor).kind

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from heapwright.forms.commands import Stop
 from heapwright.forms.expressions import Expression, FunctionAddress, Global
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import ARRAY, BYTE, FUNCTION, INTEGER, NOTHING, Type
-from heapwright.frontends.c import attributes, clang
+from heapwright.forms.types import ARRAY, BYTE, FUNCTION, INTEGER, NOTHING, POINTER, Type
+from heapwright.frontends.c import attributes, clang, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.models import MAY_OVERFLOW, Models
 from heapwright.frontends.c.order import Group
@@ -28,6 +28,8 @@ from heapwright.result import Position
 
 if TYPE_CHECKING:
     from heapwright.frontends.c.annotations import Annotations
+
+_LARGEST_UNDEFINED = 4096  # bytes
 
 
 class Pending(NamedTuple):
@@ -62,6 +64,7 @@ class Linker:
         self.linked: list[Pending] = []  #: every function
         self.pending: deque[Pending] = deque()  #: those that are still to be lowered
         self.uninitialised: dict[Global, Definition] = {}
+        self.undefined: dict[str, Definition] = {}  #: declarations that stand in for a definition
         self.static_locals: dict[int, Global] = {}  #: their initialisers may mention each other
         self.exits: list[tuple[Function, Stop]] = []  #: the calls of `exit`
         self.groups: dict[Function, list[Group]] = {}  #: of operands whose order is open
@@ -124,6 +127,19 @@ class Linker:
         found = self.models.function(name)
         return None if found is None else Definition(*found)
 
+    def target(self, unit: Unit, declaration: Cursor, found: Resolved) -> tuple[str, Definition] | None:
+        """The user's definition, else a contract, else our model, else a function without a body."""
+        name, declared = name_of(declaration), Definition(unit, declaration)
+        if name in self.rules.error_functions and (model := self.model("reach_error")):
+            return "reach_error", model
+        if found.definition is not None:
+            return found.definition.name, found.definition
+        if self.contracts_of(name, declared):
+            return name, declared
+        if (model := self.model(found.name)) is not None:
+            return found.name, model
+        return None if found.is_weak else (found.name, declared)
+
     def address(self, name: str, definition: Definition, checks_overflow: bool = False) -> FunctionAddress:
         key = self.function(name, definition, checks_overflow)
         return FunctionAddress(key, self.types.pointer_to(self.types.of(definition.cursor)))
@@ -169,11 +185,30 @@ class Linker:
         found = self.resolver.resolve(unit, declaration)
         if found.definition is None and (model := self.models.variable(found.name)) is not None:
             return found._replace(definition=Definition(*model))
+        if found.definition is None and not found.problem and not found.is_weak:
+            return found._replace(definition=self._stand_in(unit, declaration, found.name))
         return found
 
-    def global_named(self, unit: Unit, declaration: Cursor) -> Global | None:
+    def global_named(self, unit: Unit, declaration: Cursor) -> Global | FunctionAddress | None:
+        """What an annotation means by the name of a variable or function with linkage."""
+        if declaration.kind == tree.FUNCTION_DECLARATION:
+            found = self.resolver.resolve(unit, declaration)
+            target = None if found.problem else self.target(unit, declaration, found)
+            return target and self.address(*target)
         found = self.variable_definition(unit, declaration)
         return None if found.problem or found.definition is None else self.variable(found.definition)
+
+    def _stand_in(self, unit: Unit, declaration: Cursor, name: str) -> Definition | None:
+        """Beside annotations, a variable that no file defines starts with any value."""
+        type = self.types.of(declaration)
+        if not unit.is_annotated or is_constant(declaration) or not 0 < type.size <= _LARGEST_UNDEFINED:
+            return None
+        kinds = {field.type.kind for field in type.scalars()} or {type.kind}
+        if not kinds <= ({INTEGER} if self.is_whole else {INTEGER, POINTER}):
+            return None
+        first = self.undefined.setdefault(name, Definition(unit, declaration))
+        self.assume(f"`{name}`, which no file defines, is an ordinary variable with any value at the start")
+        return first
 
     def variable(self, definition: Definition) -> Global:
         unit, cursor = definition

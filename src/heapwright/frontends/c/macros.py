@@ -13,12 +13,12 @@ from functools import cached_property
 
 from heapwright.forms.commands import Annotation
 from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c.annotated_macros import EXPANSION
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.unit import Unit
 from heapwright.frontends.comments import directive_spans
 from heapwright.result import GaveUp, Position
 
-_EXPANSION = 502  # the kind of cursor
 _BEGIN, _FOUND, _END = "__heapwright_annotation_", "__heapwright_found_", "__heapwright_end_of_probe"
 _DEFINE = re.compile(r"\s*#\s*define\s+(\w+)")
 
@@ -64,7 +64,7 @@ class Macros:
 
     @cached_property
     def _own_expansions(self) -> list[Cursor]:
-        expansions = (cursor for cursor in self._unit.declarations if cursor.kind == _EXPANSION)
+        expansions = (cursor for cursor in self._unit.declarations if cursor.kind == EXPANSION)
         return [cursor for cursor in expansions if not clang.in_system_header(clang.location(cursor))]
 
     @cached_property
@@ -112,7 +112,7 @@ def _answers(probed: Unit, comments: list[Annotation]) -> dict[Annotation, list[
     found: dict[Annotation, list[dict[str, str]]] = {}
     comment = None
     for cursor in probed.declarations:
-        if cursor.kind == _EXPANSION and comment:
+        if cursor.kind == EXPANSION and comment:
             found[comment][-1][_name(cursor)] = clang.macro_text(clang.referenced(cursor))
         elif cursor.kind == tree.MACRO_DEFINITION:
             name = _name(cursor)

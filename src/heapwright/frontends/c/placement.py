@@ -12,16 +12,19 @@ from functools import cache
 from typing import NamedTuple
 
 from heapwright.forms.commands import Annotation, Mark, Unmodelled
+from heapwright.frontends.acsl.subjects import has_variant
+from heapwright.frontends.acsl.tokens import scan
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.annotations import Annotations
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.declared import declared_by
 from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.tree import Node
-from heapwright.frontends.comments import is_about_loop
+from heapwright.frontends.comments import is_about_loop, is_contract, is_nested
 from heapwright.result import Position
 
 _BEFORE, _AFTER, _HEAD = "before", "after", "head"
+_END = "end"  # of a statement that has a contract
 _LOOPS = (tree.WHILE, tree.DO, tree.FOR)
 _JUMPS = (tree.RETURN, tree.GOTO, tree.BREAK, tree.CONTINUE)
 _BETWEEN_OPERANDS = (")", "]", ",", "?", ":", "&", "|")
@@ -60,10 +63,13 @@ class Placement:
                 self._anchored.setdefault((side, node.identity), []).append((comment, visible))
 
     def before(self, node: Node) -> None:
-        self._mark(self._take(_BEFORE, node))
+        annotations = self._take(_BEFORE, node)
+        for annotation in annotations:
+            annotation.starts_contract = (_END, node.identity) in self._anchored and is_contract(annotation)
+        self._mark(annotations)
 
     def after(self, statement: Node) -> None:
-        self._mark(self._take(_AFTER, statement))
+        self._mark(self._take(_END, statement) + self._take(_AFTER, statement))
 
     def at_head(self, loop: Node) -> list[Annotation]:
         return self._take(_HEAD, loop)
@@ -71,7 +77,14 @@ class Placement:
     def close(self) -> None:
         from heapwright.frontends.c.ghosts import interference
 
-        obstacle = interference(self._unit, self._lowering.types, self._nodes)
+        ending = {
+            identity
+            for (side, identity), anchored in self._anchored.items()
+            if side == _HEAD and any(is_nested(c) and has_variant(scan(c)) for c, _ in anchored)
+        }
+        obstacle = interference(
+            self._unit, self._lowering.types, self._nodes, ending, self._annotations.contracts
+        )
         for position in self._unplaced:
             reason = "an annotation at this place is not modelled; put it between two statements"
             obstacle = obstacle or (reason, position)
@@ -139,7 +152,10 @@ class Placement:
         if earlier and _is_statement(earlier, holder) and (ends_statement or _ends_part(word, holder)):
             yield from self._behind(earlier, ends_statement, visible)
         elif later and _is_statement(later, holder) and word != ")":
-            if later.kind in _LOOPS and is_about_loop(comment):
+            if is_contract(comment):
+                yield _Anchor(_BEFORE, later, visible)
+                yield _Anchor(_END, later, visible | dict(declared_by(later)))
+            elif later.kind in _LOOPS and is_about_loop(comment):
                 first = later.children[0]
                 yield _Anchor(_HEAD, later, visible | dict(declared_by(first)))
             else:

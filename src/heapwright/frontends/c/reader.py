@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from heapwright.forms.commands import Unmodelled
 from heapwright.forms.program import Program
+from heapwright.forms.types import Field
 from heapwright.frontends.c import attributes, bounds, clang, promises, streams, tree
 from heapwright.frontends.c.functions import FunctionLowering
 from heapwright.frontends.c.lifetime import Lifetime, take_arguments
@@ -116,6 +117,13 @@ def _lower_all(linker: Linker) -> None:
 def _initialise_next(linker: Linker, start: StatementLowering) -> None:
     """As in `const int a = 5; int b = a;`, it may read constants. Those are initialised first."""
     variable, definition = linker.uninitialised.popitem()
+    if linker.undefined.get(variable.name) is definition:
+        node, whole = Node(definition.cursor), Place(variable.content, variable)
+        start.unit = definition.unit
+        for field in variable.content.scalars() or [Field("", 0, variable.content)]:
+            start.write(
+                whole.part(field.type, field.offset, field.name), start.opaque(field.type, node), node
+            )
     if clang.initialiser(definition.cursor).kind < tree.UNEXPOSED:
         return
     unit, nodes = definition.unit, _tree(definition)

@@ -111,15 +111,13 @@ class Unit:
             path: read_text(path) if text is None else text
         }  #: of each file that is no system header
         self.files: dict[int, str] = {}  #: by libclang's handle
+        self.declarations: list[Cursor] = []
         self.is_annotated = _has_annotations(self.texts[path])
         if len(self.texts[path]) > _SHORT_TEXT:
             self._reject_long_chain()
         self._parse(flags, {path: self.texts[path]})
         if self.is_annotated:
-            from heapwright.frontends.comments import without_ghost_marks
-
-            if not self._kept_macros or any("ghost" in text for text in self.texts.values()):
-                self._parse(flags, {name: without_ghost_marks(text) for name, text in self.texts.items()})
+            self._parse_annotated()
         self._wide_lines = {
             name: text.encode(errors="surrogateescape").split(b"\n")
             for name, text in self.texts.items()
@@ -155,6 +153,19 @@ class Unit:
         twin._parse(self.flags, self.texts | texts)
         twin.declarations = tree.children_of(clang.unit_cursor(twin.handle))
         return twin
+
+    def _parse_annotated(self) -> None:
+        """Ghost code becomes code, and the macros that hold annotations are written out."""
+        from heapwright.frontends.c.annotated_macros import written_out
+        from heapwright.frontends.comments import for_compiler
+
+        compiled = {name: for_compiler(text) for name, text in self.texts.items()}
+        if not self._kept_macros or compiled != self.texts:
+            self._parse(self.flags, compiled)
+        self.declarations = tree.children_of(clang.unit_cursor(self.handle))
+        if texts := written_out(self):
+            self.texts = texts
+            self._parse(self.flags, {name: for_compiler(text) for name, text in texts.items()})
 
     def _parse(self, flags: list[str], texts: dict[str, str]) -> None:
         clang.dispose_unit(self.handle)

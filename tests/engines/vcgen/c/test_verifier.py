@@ -117,9 +117,9 @@ def test_the_examples(name, verdict):
 
 
 @pytest.mark.parametrize("function", re.findall(r"(\w+_wrong)\(", (PROGRAMS / "unmodelled.c").read_text()))
-def test_what_is_not_modelled_is_unknown(function):
+def test_what_is_modelled_only_in_part_is_not_proved(function):
     result = check(PROGRAMS / "unmodelled.c", VCGEN._replace(function=function))
-    assert (result.verdict, result.internal_error) == ("unknown", False)
+    assert result.verdict in ("unknown", "refuted") and not result.internal_error
 
 
 def test_a_long_run_of_stores_is_proved(tmp_path):
@@ -144,6 +144,34 @@ def test_the_contract_of_main_is_not_used_for_a_later_call(tmp_path):
         /*@ ensures \\result == 1; */ int again(void) { g = 2; return main(); }"""
     for engine in ("vcgen", "auto"):
         assert checked(tmp_path, text, engine=engine).verdict in ("unknown", "refuted")
+
+
+def test_a_callee_that_is_wrong_only_for_null_serves_the_callers_that_pass_none(tmp_path):
+    text = r"""/*@ requires p != \null ==> \valid(p); assigns *p; ensures *p == VALUE; */
+        void set(int *p, int *unused) { *p = 1; }
+        /*@ ensures \result == VALUE; */ int passes_one(void) { int x; set(&x, 0); return x; }
+        /*@ requires p != \null ==> \valid(p); */ void passes_any(int *p) { set(p, p); }"""
+    result = checked(tmp_path, text, flags=("-DVALUE=1",))
+    assert [part.verdict for part in result.functions] == ["refuted", "proved", "unknown"]
+    assert result.findings[0].notes[-1] == r"`set` is proved with `requires p != \null;`"
+    assert "proved" not in [part.verdict for part in checked(tmp_path, text, flags=("-DVALUE=2",)).functions]
+
+
+def test_a_clause_that_is_not_modelled_leaves_the_others_their_verdicts(tmp_path):
+    text = r"""/*@ ensures real: \result < 0.5; ensures zero: \result == 0; */
+        int f(void) { /*@ assert real: 0.5 > 0; */ return 0; }"""
+    [function] = checked(tmp_path, text).functions
+    verdicts = {part.name: part.verdict for part in function.clauses}
+    assert verdicts == {"assert real": "unknown", "ensures real": "unknown", "ensures zero": "proved"}
+
+
+@pytest.mark.parametrize(("test", "verdict"), [("i < n", "proved"), ("i <= n", "refuted")])
+def test_a_loop_without_annotations_keeps_to_its_test(tmp_path, test, verdict):
+    text = rf"""/*@ requires 0 <= n < 99 && \valid(a + (0 .. n - 1)) && \valid(b);
+        requires \separated(b, a + (0 .. n - 1));
+        ensures \result == n && *b == \old(*b); */
+        int f(int *a, int n, int *b) {{ int i = 0; for (; {test}; i++) a[i] = 0; return i; }}"""
+    assert checked(tmp_path, text).verdict == verdict
 
 
 def test_a_guessed_footprint_is_an_assumption(tmp_path):

@@ -8,10 +8,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from heapwright.forms.commands import Access, Allocate, Bulk, Call, Command, Release, Store
-from heapwright.forms.expressions import Binary, Bounded, Cast, Expression, Register
+from heapwright.forms.commands import (
+    HEAP,
+    Access,
+    Allocate,
+    Assign,
+    Bulk,
+    Call,
+    Command,
+    Release,
+    Return,
+    Store,
+)
+from heapwright.forms.expressions import Binary, Bounded, Cast, Constant, Expression, Register
 from heapwright.forms.program import Function
-from heapwright.forms.types import POINTER
+from heapwright.forms.types import POINTER, Type
 
 
 def is_move(expression: Expression) -> bool:
@@ -59,13 +70,50 @@ class Addresses:
     """What one function does with addresses."""
 
     def __init__(self, function: Function) -> None:
-        self._code = function.code
+        self._code, self._result = function.code, function.result
         kept = [link for c in function.code for address in kept_addresses(c) for link in derivation(address)]
         self.keeps_moved = any(map(is_move, kept))
         self.keeps_member = any(isinstance(link, Bounded) for link in kept)
         self.stores_pointer = any(isinstance(c, Store) and c.type.kind == POINTER for c in function.code)
         self._private = {register for register in function.registers if register.in_memory}.difference(kept)
         self.lasting = {base for command in function.code for base in _lasting_bases(command)}
+        #: The registers that only ever hold NULL or a block that the function has allocated itself.
+        self.made = {c.target for c in function.code if isinstance(c, Allocate) and c.storage == HEAP}
+        copies = [c for c in function.code if isinstance(c, Assign)]
+        self.made |= {c.target for c in copies if c.value in self.made}
+        while spoilt := {c.target for c in function.code if c.target in self.made and not self._makes(c)}:
+            self.made -= spoilt
+        if not self.made.isdisjoint(function.parameters):
+            self.made = set()
+        self.new = {register for register in self.made if register and not register.name}  #: the temporaries
+        #: The registers that may hold a pointer which the function has moved.
+        self.movable: set[Expression | None] = set()
+        chains = [
+            (c.target, derivation(c.value)) for c in copies if c.target and c.target.type.kind == POINTER
+        ]
+        while (
+            more := {
+                target for target, chain in chains if any(map(is_move, chain)) or chain[-1] in self.movable
+            }
+            - self.movable
+        ):
+            self.movable |= more
+
+    def _makes(self, command: Command) -> bool:
+        if isinstance(command, Assign):
+            return command.value in self.made or (
+                isinstance(command.value, Constant) and not command.value.value
+            )
+        return isinstance(command, Allocate) and command.storage == HEAP
+
+    def content_of(self, register: Register) -> Type | None:
+        """What a new block in this register is used as."""
+        for command in self._code if register in self.new else ():
+            if isinstance(command, Assign) and command.value is register and command.target:
+                return command.target.type.target
+            if isinstance(command, Store | Return) and command.value is register:
+                return (command.type if isinstance(command, Store) else self._result).target
+        return register.type.target
 
     def is_private(self, address: Expression) -> bool:
         """Whether it lies in a local variable that no pointer leads to."""

@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.engines.vcgen.c import arithmetic, memory, terms, triggers
+from heapwright.engines.vcgen.c.memory import BLOCKS, EXTENTS
 from heapwright.engines.vcgen.c.terms import SORTS, Smt, conjoin, implies, negate
-from heapwright.engines.vcgen.c.theory import Equation, Statement, Symbol, Theory, scope_of, sides
+from heapwright.engines.vcgen.c.theory import OPEN, Equation, Statement, Symbol, Theory, scope_of, sides
 from heapwright.engines.vcgen.c.triggers import HEAVY, LIGHT, USUAL, covers, show, show_triggered
 from heapwright.forms import logic
 from heapwright.forms.logic import TRUTH
 from heapwright.result import GaveUp
 from heapwright.smt.solver import Solver
 
-_FUNCTION = re.compile(r"(?:user|read)\.[\w.]+|(?<=\()(?:product|power|both|apart|candidate)(?= )")
+_FUNCTION = re.compile(r"(?:user|read|open)\.[\w.]+|(?<=\()(?:product|power|both|apart|candidate)(?= )")
 _MEASURE_WORK = 200_000
 
 
@@ -38,11 +39,12 @@ class Measure(NamedTuple):
 class Background:
     """The outermost scope of a solver."""
 
-    def __init__(self, theory: Theory, budget: Budget) -> None:
+    def __init__(self, theory: Theory, budget: Budget, may_allocate: bool = False) -> None:
         self.theory = theory
         self.solver = Solver()
         self.measures: dict[Smt, Measure] = {}  #: of each recursive function, by name
         self.undefined: list[logic.Definition] = []  #: recursive ones of which nothing is asserted
+        self.may_allocate = may_allocate
         self._budget = budget
         self._declared: set[str] = set()
         self._recursions: dict[logic.Definition, tuple[Measure | None, bool]] = {}
@@ -80,6 +82,10 @@ class Background:
             if name in self._declared:
                 continue
             symbol = self.theory.symbols.get(name.removesuffix(".rank").removesuffix(".last"))
+            if name.startswith(OPEN):
+                self._declared.add(name)
+                self.solver.send(f"(declare-const {name} Int)")
+                continue
             if symbol is None:
                 self._declared.add(name)
                 known = {**arithmetic.FUNCTIONS, triggers.CANDIDATE: triggers.DECLARATIONS}
@@ -107,7 +113,7 @@ class Background:
         patterns: list[triggers.Pattern] = [(use,) for use in uses]
         if definition.kind == "inductive":
             return self._inductive(symbol, equation)
-        if definition.body is None:
+        if definition.body is None or definition.is_axiomatised:
             in_range = memory.in_range(uses[0], definition.type)
             return [show_triggered(variables, in_range, patterns, LIGHT), *self._frame(symbol)]
         is_recursive = definition in logic.definitions_in([definition.body])
@@ -179,6 +185,9 @@ class Background:
         bounded = terms.at_most(0, before)
         falls = terms.descends(before, after)
         claim = implies(conjoin([*call.guards, terms.TRUE if is_total else bounded]), falls)
+        return self._is_valid(claim)
+
+    def _is_valid(self, claim: Smt) -> bool:
         self._budget.spend()
         text = show(terms.forall(terms.free_variables(claim), claim), False)
         self._declare(text)
@@ -210,7 +219,54 @@ class Background:
             same = map(terms.equal, equation.variables, _arguments(conclusion))
             ways.append(terms.exists(statement.variables, conjoin([*same, *premises, *lower])))
         inversion = implies(use, conjoin([terms.at_most(0, rank(use)), terms.disjoin(ways)]))
-        return [*axioms, show_triggered(equation.variables, inversion, [(use,)], HEAVY)]
+        axioms.append(show_triggered(equation.variables, inversion, [(use,)], HEAVY))
+        return axioms + (self._growth(symbol, equation) if self.may_allocate else [])
+
+    def _growth(self, symbol: Symbol, equation: Equation) -> list[str]:
+        """A predicate that reads only what it calls valid stays true while the live blocks stay as they are.
+
+        That is shown by induction on its derivation, case by case.
+        """
+        count, [name], [use] = len(symbol.heaps), symbol.names, equation.uses
+        if EXTENTS not in symbol.heaps or len(symbol.definition.labels) > 1:
+            return []
+        later = [self.theory.fresh(str(variable)[1]) for variable in equation.variables[:count]]
+
+        def moved(term: Smt, earlier: tuple[Smt, ...]) -> Smt:
+            return terms.substitute(term, dict(zip(earlier, later, strict=False)))
+
+        def extends(earlier: tuple[Smt, ...]) -> Smt:
+            states = [dict(zip(symbol.heaps, each, strict=False)).__getitem__ for each in (earlier, later)]
+            claims = []
+            for heap in symbol.heaps:
+                place, variables, cells = self.theory.any_cell(
+                    BLOCKS if heap == EXTENTS else heap, states if heap != EXTENTS else []
+                )
+                sizes = [memory.extent(state, place.block) for state in states]
+                claims.append(
+                    terms.forall(variables, implies(terms.less(0, sizes[0]), terms.equal(*(cells or sizes))))
+                )
+            return conjoin(claims)
+
+        for case in symbol.definition.cases:
+            variables, body = self.theory.statement(case)
+            premises, conclusion = sides(body)
+            earlier, arguments = _arguments(conclusion)[:count], _arguments(conclusion)[count:]
+            known: list[Smt] = [
+                (name, *later, *_arguments(p)[count:]) for p in premises if terms.head_of(p) == name
+            ]
+            known += [(triggers.CANDIDATE, each) for each in variables if str(each)[1] == "i"]
+            goals = [moved(p, earlier) for p in premises] + [
+                terms.equal(a, moved(a, earlier)) for a in arguments
+            ]
+            uses = [call.term for call in _calls(conjoin(premises), {name}, [], 1)]
+            if any(_arguments(each)[:count] != earlier for each in uses) or not self._is_valid(
+                implies(conjoin([*premises, *known, extends(earlier)]), conjoin(goals))
+            ):
+                return []
+        after = moved(use, equation.variables[:count])
+        body = implies(conjoin([use, extends(equation.variables[:count])]), after)
+        return [show_triggered((*equation.variables, *later), body, [(use, after)], USUAL)]
 
 
 def _arguments(use: Smt) -> tuple[Smt, ...]:

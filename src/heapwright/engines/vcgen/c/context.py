@@ -18,10 +18,16 @@ from heapwright.forms.specification import Specification
 class Context:
     def __init__(self, program: Program, specification: Specification, budget: Budget) -> None:
         self.structure = Structure(program, specification)
-        self.theory = Theory(specification, Memory(program.pointer_size))
-        self.strategy = Strategy(Background(self.theory, budget), budget)
+        self.theory = Theory(specification, Memory(program))
+        may_allocate = any(map(self.structure.allocates_itself, program.functions.values()))
+        self.strategy = Strategy(Background(self.theory, budget, may_allocate), budget)
         self.budget = budget
         self.unproved: list[Lemma] = []
+
+    @property
+    def unread_axiom(self) -> str:
+        given = (lemma for lemma in self.theory.specification.lemmas if not lemma.clause.is_checked)
+        return next(filter(None, (self.theory.why_unread(self.theory.statement(m).body) for m in given)), "")
 
     def is_specified(self, function: Function) -> bool:
         return (

@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import combinations
 
 from heapwright.engines.vcgen.c import memory, terms
-from heapwright.engines.vcgen.c.formulas import Scope, static_address
+from heapwright.engines.vcgen.c.allocation import HeapTranslator
+from heapwright.engines.vcgen.c.formulas import Scope, puns, static_address
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Region, State, Value
-from heapwright.engines.vcgen.c.obligations import Cut, Obligation, assigns_title, title
-from heapwright.engines.vcgen.c.steps import StepTranslator
+from heapwright.engines.vcgen.c.obligations import UNMODELLED, Cut, Obligation, assigns_title, title
 from heapwright.engines.vcgen.c.structure import Structure, frames_of, is_literal
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Theory
@@ -18,7 +18,7 @@ from heapwright.engines.vcgen.c.triggers import CANDIDATE
 from heapwright.engines.vcgen.commands import Block
 from heapwright.forms import logic
 from heapwright.forms.commands import Call
-from heapwright.forms.expressions import Register
+from heapwright.forms.expressions import Global, Register
 from heapwright.forms.program import Function
 from heapwright.forms.specification import Behavior, Contract, struct_parameters
 from heapwright.forms.types import POINTER, STRUCT
@@ -35,10 +35,11 @@ class Probe:
         self.after = after
 
 
-class ContractTranslator(StepTranslator):
+class ContractTranslator(HeapTranslator):
     """`function` is under proof, and `own` is the scope of its contract."""
 
     own: Scope
+    statics: list[Global]  #: those that the proof may need
     constants: Smt = terms.TRUE  #: what the read-only globals hold
 
     def __init__(self, theory: Theory, structure: Structure, function: Function) -> None:
@@ -60,7 +61,7 @@ class ContractTranslator(StepTranslator):
             self.start([self.procedure.current])
 
     def assume_statics(self) -> None:
-        for variable in self.structure.program.globals:
+        for variable in self.statics:
             block = static_address(variable.index).block
             is_writable = terms.negate(("writable", block)) if variable.is_constant else ("writable", block)
             size = terms.equal(("select", NOW(EXTENTS), block), variable.content.size)
@@ -110,9 +111,11 @@ class ContractTranslator(StepTranslator):
             c.operands[0] for c in claims if isinstance(c, logic.Operation) and c.operator.startswith("valid")
         ]
         structs = [
-            self.theory.regions(address, self.own)[0]
+            family.region
             for address in valid
             if address.type.kind == POINTER and address.type.target and address.type.target.kind == STRUCT
+            if not puns([address]) and not logic.why_deductive([address])
+            for family in self.theory.families(address, self.own)
         ]
         for one, other in combinations(structs, 2):
             if memory.alike(one.type, other.type):
@@ -124,6 +127,7 @@ class ContractTranslator(StepTranslator):
 
     def check_postcondition(self, result: Value) -> None:
         scope = self.own._replace(result=result)
+        self.check_blocks(self.contract, scope)
         for behavior in self.contract.behaviors:
             self._check_frame(behavior, scope.at("Pre"))
         for clause, formula in self.theory.guarded(self.function, "ensures", scope):
@@ -136,8 +140,11 @@ class ContractTranslator(StepTranslator):
         claim = f"`{self.function.name}` changes only what `assigns` lists"
         obligation = Obligation("assigns", behavior.assigns.position, claim, assigns_title(behavior))
         regions = self.theory.regions_of(behavior.assigns.locations, before)
-        frames = [self._frame_goal(heap, before.state, regions) for heap in sorted(self.changed)]
-        self.check(implies(self.theory.guard(behavior, before), conjoin(frames)), obligation, is_kept=False)
+        goal = self.frame_goal(before.state, regions)
+        self.check(implies(self.theory.guard(behavior, before), goal), obligation, is_kept=False)
+
+    def frame_goal(self, before: State, regions: list[Region]) -> Smt:
+        return conjoin(self._frame_goal(heap, before, regions) for heap in sorted(self.changed))
 
     def _frame_goal(self, heap: str, before: State, regions: list[Region]) -> Smt:
         if heap != EXTENTS:
@@ -176,6 +183,12 @@ class ContractTranslator(StepTranslator):
         self.structure.check_effects_known(callee)
         scope = self.scope_of_call(callee, arguments)
         self.check_call(call, callee, scope)
+        for parameter in self.structure.provisos.get(callee, ()):
+            is_null = memory.same_value(scope.registers(parameter, NOW), memory.NULL)
+            doubt = f"`{callee.name}` is proved only for a `{parameter.name}` that is not NULL; this may be"
+            self.check(
+                terms.negate(is_null), Obligation(UNMODELLED, call.position, doubt, "preconditions of calls")
+            )
         self.trusted[callee] = None
         self.note_cut(Cut(call, callee.name))
         reachable = None if callee.code else self.probe(call.position, "")
@@ -188,6 +201,7 @@ class ContractTranslator(StepTranslator):
         elif callee.result.size:
             self.havoc(result)
             scope = scope._replace(result=self.activation.registers.value(result))
+        self.change_blocks(callee, scope, call.position)
         ensured = [pair for pair in self.theory.guarded(callee, "ensures", scope) if pair[0].is_kept]
         for _, formula in ensured:
             self.assume(formula)
@@ -227,6 +241,14 @@ class ContractTranslator(StepTranslator):
         if EXTENTS in heaps:
             self.keep_stack(before.state)
         result = [self._whole(callee.parameters[0], before)] if callee.result.is_aggregate else []
+        if not self.structure.may_uninitialise(callee):
+            self.initialisation.advance()
+        elif (frames := frames_of(contract)) is None:
+            self.initialisation.forget()
+        else:
+            self.initialisation.advance(
+                result + [r for f in frames for r in self.theory.regions_of(f.locations, before)]
+            )
         for behavior in contract.behaviors:
             if behavior.assigns is not None:
                 regions = result + self.theory.regions_of(behavior.assigns.locations, before)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS, NOW, Pointer, Region, State, Value, state_at
-from heapwright.engines.vcgen.c.obligations import POSTCONDITIONS, Cut, Obligation, quoted, title
+from heapwright.engines.vcgen.c.obligations import POSTCONDITIONS, UNMODELLED, Cut, Obligation, quoted, title
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.triggers import FREE, LIGHT, show, show_triggered
@@ -29,6 +29,8 @@ class Emitter:
         self.forgets_postconditions = False
         self.admitted: dict[Clause, None] = {}
         self.is_typed = True  #: a write leaves the heaps of other types as they are
+        self.links_bytes = False  #: signed and unsigned bytes are two views of the same memory
+        self.unread = ""  #: why some clause that was assumed says nothing
         self._cuts: dict[Block, tuple[Cut, ...]] = {}
         self._snapshots = self._frames_assumed = 0
         for heap in HEAPS:
@@ -50,11 +52,15 @@ class Emitter:
         return state_at(f"s{self._snapshots}")
 
     def assume(self, condition: Smt) -> None:
+        self.unread = self.unread or self.theory.why_unread(condition)
         self.procedure.assume(show(condition))
 
     def check(self, goal: Smt, obligation: Obligation, is_kept: bool = True) -> None:
         """Each conjunct is an assertion of its own."""
         obligation = obligation._replace(cuts=self._cuts.get(self.procedure.current, ()))
+        if reason := self.theory.why_unread(goal):
+            self.unread = self.unread or (reason if is_kept else "")
+            obligation, is_kept = obligation._replace(id=UNMODELLED, claim=reason, is_unread=True), False
         for part in _conjuncts(goal):
             self.procedure.check(show(part, False), obligation, show(part) if is_kept else terms.TRUE)
 
@@ -88,8 +94,7 @@ class Emitter:
         if self.is_typed:
             outside = [terms.negate(r.holds(place)) for r in regions if heap in memory.heaps_of(r.type)]
         else:
-            size = self.memory.value_size(heap)
-            outside = [terms.negate(r.meets(place, size, self.memory.unit(r.type))) for r in regions]
+            outside = [terms.negate(self.memory.meets(r, place, heap)) for r in regions]
         if allocated is not None:
             outside.append(terms.less(0, ("select", allocated(EXTENTS), place.block)))
         return ("forall", tuple(variables), implies(conjoin(outside), terms.equal(*cells)))
@@ -104,9 +109,19 @@ class Emitter:
         self.procedure.assume(text if guard == terms.TRUE else f"(=> {show(guard, False)} {text})")
 
     def havoc_heaps(self, heaps: Iterable[str]) -> None:
-        for heap in sorted(heaps):
+        heaps = sorted(heaps)
+        for heap in heaps:
             self.changed.add(heap)
             self.procedure.havoc(heap)
+        if "s8" in heaps and "u8" in heaps:
+            self.link_bytes()
+
+    def link_bytes(self) -> None:
+        if self.links_bytes:
+            place, variables, [signed] = self.theory.any_cell("s8", [NOW])
+            unsigned = memory.cell(NOW, "u8", place.block, place.offset)
+            same = terms.equal(unsigned, terms.choose(terms.less(signed, 0), terms.add(signed, 256), signed))
+            self.procedure.assume(show_triggered(tuple(variables), same, [(signed,), (unsigned,)], FREE))
 
     def overwrite(self, regions: list[Region], spoilt: Iterable[str] = ()) -> State:
         """Gives the regions any content, in the `spoilt` heaps too, and returns the state before."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from heapwright.engines.vcgen.c import arithmetic, memory, terms
+from heapwright.engines.vcgen.c.addresses import Addresses
 from heapwright.engines.vcgen.c.formulas import static_address
 from heapwright.engines.vcgen.c.memory import NOW, Memory, Pointer, Region, State, Value, as_pointer, as_term
 from heapwright.engines.vcgen.c.terms import Smt
@@ -16,6 +17,7 @@ from heapwright.forms.expressions import (
     Constant,
     Enclosing,
     Expression,
+    FunctionAddress,
     Global,
     Overflows,
     Register,
@@ -67,25 +69,25 @@ class Address(NamedTuple):
     #: The pointer has not left an array that is part of a larger object.
     is_within: Smt = terms.TRUE
     limits: Limits = Limits()  #: of the array member that it came from
+    is_new: bool = False  #: straight from `malloc`, so that it has no type yet
 
     def objects(self) -> list[Type]:
         return memory.objects_at(self.whole, self.inside) if self.whole else []
 
-    def viewed_as(self, type: Type | None) -> Pointer:
-        is_untyped = type is None or not type.size or self.pointer is memory.NULL
-        if not is_untyped and type and not any(memory.alike(type, there) for there in self.objects()):
-            raise GaveUp(
-                f"vcgen does not model a cast of a pointer, a union or a bit-field; here, of `{type}`"
-            )
-        return self.pointer
+    def holds(self, type: Type | None) -> bool:
+        """Whether an object of this type is declared to lie there."""
+        is_untyped = type is None or not type.size or self.pointer is memory.NULL or self.is_new
+        return is_untyped or any(type and memory.alike(type, there) for there in self.objects())
 
 
 class Registers:
     """The variables of one activation of a function."""
 
-    def __init__(self, function: Function, prefix: str, model: Memory) -> None:
+    def __init__(self, function: Function, prefix: str, model: Memory, addresses: Addresses) -> None:
         self.have_limits = False  #: a pointer may come from an array member, so each has two more variables
         self.may_be_outside = False  #: a pointer may have been moved out of its block
+        self.may_pun = False  #: the model covers the use of memory as another type
+        self.addresses = addresses
         self._prefix = prefix
         self._memory = model
         self._checked = _checked_operations(function)
@@ -98,6 +100,13 @@ class Registers:
         name = f"{self._prefix}.{register.index}"
         has_limits = self.have_limits and register.type.kind == POINTER and not register.in_memory
         return [f"{name}.low", f"{name}.high"] if has_limits else []
+
+    def stray_name(self, register: Expression) -> str:
+        """Of the variable that is 1 once the pointer has been moved far from every block, if it may be."""
+        is_movable = isinstance(register, Register) and register in self.addresses.movable
+        return (
+            f"{self._prefix}.{register.index}.stray" if is_movable and isinstance(register, Register) else ""
+        )
 
     def limits(self, register: Register, state: State = NOW) -> Limits:
         return Limits(*map(state, self.limit_names(register)))
@@ -140,16 +149,23 @@ class Evaluator:
         self._state = state
         self._definitions = definitions
 
+    def view(self, address: Address, type: Type | None) -> Pointer:
+        if type is not None and not address.holds(type):
+            memory.check_pun(type)
+            if not self._registers.may_pun:
+                raise memory.Punned
+        return address.pointer
+
     def value(self, expression: Expression, type: Type) -> Value:
         """The value that an object of `type` receives."""
         if type.kind == POINTER:
-            return self.address(expression).viewed_as(type.target)
+            return self.view(self.address(expression), type.target)
         term, lowest, highest = self.number(expression)
         return arithmetic.wrap(term, type, lowest, highest) if type.size else term
 
     def loaded(self, load: Load) -> Value:
-        place = self.address(load.address, load.offset).viewed_as(load.type)
-        Address(place, load.type.target).viewed_as(load.target.type.target if load.target else None)
+        place = self.view(self.address(load.address, load.offset), load.type)
+        self.view(Address(place, load.type.target), load.target.type.target if load.target else None)
         return self._memory.read(self._state, place, load.type)
 
     def _register(self, register: Register) -> Value:
@@ -172,17 +188,22 @@ class Evaluator:
             return Address(static_address(expression.index), memory.content_of(expression))
         if isinstance(expression, Register) and expression.type.kind == POINTER:
             limits = self._registers.limits(expression, self._state)
-            return Address(as_pointer(self._register(expression)), expression.type.target, limits=limits)
+            pointer = as_pointer(self._register(expression))
+            if expression in self._registers.addresses.new:
+                return Address(Pointer(pointer.block, 0), expression.type.target, is_new=True)
+            return Address(pointer, expression.type.target, limits=limits)
+        if isinstance(expression, FunctionAddress):
+            return Address(Pointer(self._memory.routines[expression.name], 0), expression.type.target)
         if isinstance(expression, Bounded):
             return self._member(expression)
         if isinstance(expression, Enclosing):
             base = self.address(expression.operand)
-            base.viewed_as(expression.type.target)
+            self.view(base, expression.type.target)
             return base
         if isinstance(expression, Constant) and expression.value == 0:
             return Address(memory.NULL, None)
         if type(expression) is not Binary or expression.operator != "+" or expression.type.kind != POINTER:
-            raise GaveUp("vcgen does not model pointers to functions, or pointers made from numbers")
+            raise GaveUp("vcgen does not model pointers that are made from numbers")
         if isinstance(expression.right, Constant):
             return self.address(expression.left, expression.right.value)
         return self._element(
@@ -191,15 +212,20 @@ class Evaluator:
 
     def _member(self, array: Bounded) -> Address:
         base, element = self.address(array.operand), array.type.target
-        start = base.viewed_as(element)
+        start = self.view(base, element)
         own = Limits(start.offset, FAR if array.runs_on else terms.add(start.offset, array.size))
         return Address(start, element, 0, base.is_within, own.within(base.limits))
 
     def _element(self, base: Address, distance: Smt, element: Type | None) -> Address:
         if element is None or not element.size or terms.divide_exactly(distance, element.size) is None:
             raise GaveUp("vcgen does not model this arithmetic on a pointer")
-        pointer = base.viewed_as(element).moved(distance)
-        if base.whole is None or memory.is_made_of(base.whole, element):
+        pointer = self.view(base, element).moved(distance)
+        if (
+            base.whole is None
+            or base.is_new
+            or not base.holds(element)
+            or memory.is_made_of(base.whole, element)
+        ):
             return Address(pointer, element, 0, base.is_within, base.limits)
         arrays = [
             o for o in base.objects() if o.kind == ARRAY and o.target and memory.alike(o.target, element)
@@ -247,7 +273,7 @@ class Evaluator:
     def number(self, expression: Expression) -> Number:
         type = expression.type
         if expression.__class__ not in _NUMERIC or type.kind == POINTER or type.size > 8:
-            raise GaveUp("vcgen does not model bit-fields, wider numbers, or pointers used as numbers")
+            raise GaveUp("vcgen does not model wider numbers, or pointers used as numbers")
         if isinstance(expression, Constant):
             return Number(expression.value, expression.value, expression.value)
         if isinstance(expression, Register):

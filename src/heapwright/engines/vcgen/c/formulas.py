@@ -12,10 +12,10 @@ from heapwright.engines.vcgen.c.terms import Smt, conjoin, disjoin, implies
 from heapwright.forms import logic
 from heapwright.forms.expressions import COMPARISONS, Register
 from heapwright.forms.logic import NUMBER, SET, TRUTH, Operation, Term
-from heapwright.forms.types import BYTE, POINTER, Type
+from heapwright.forms.types import ARRAY, BYTE, POINTER, Field, Type
 from heapwright.result import GaveUp
 
-_MOST_ROWS = 64
+_MOST_ROWS = _MOST_FLAGS = 64
 
 
 def _no_register(register: Register, state: State) -> Value:
@@ -47,6 +47,26 @@ class Elements(NamedTuple):
     variable: str = ""
     lowest: Smt = 0
     highest: Smt = 0
+    others: tuple[Smt, ...] = ()  #: further variables, which take all values that meet the `guard`
+    guard: Smt = terms.TRUE
+
+    def unranged(self) -> Elements:
+        """The same set, with no `variable`."""
+        if not self.variable:
+            return self
+        inside = terms.between(self.lowest, self.variable, self.highest)
+        return Elements(self.value, others=(*self.others, self.variable), guard=conjoin([self.guard, inside]))
+
+
+class Family(NamedTuple):
+    """A region for each value of the variables that meets the guard."""
+
+    variables: tuple[Smt, ...]
+    guard: Smt
+    region: Region
+
+    def each(self, claim: Smt) -> Smt:
+        return terms.forall(self.variables, implies(self.guard, claim))
 
 
 def static_address(index: int) -> Pointer:
@@ -106,6 +126,10 @@ class Translator:
             return self.value(term.body, scope.binding({term.variable: self.value(term.value, scope)}))
         if isinstance(term, logic.Static):
             return static_address(term.variable.index)
+        if isinstance(term, logic.Routine):
+            return Pointer(self.memory.routines[term.name], 0)
+        if isinstance(term, logic.Opaque):
+            raise GaveUp(term.reason)
         if isinstance(term, logic.Returned):
             return scope.result
         raise GaveUp("a shape is for the shape engines, not for vcgen")
@@ -114,7 +138,7 @@ class Translator:
         if isinstance(term, logic.Read):
             return self.memory.read(scope.state, as_pointer(address), _element(term.type))
         if not memory.is_plain(term.owner):
-            raise GaveUp(f"`{term.owner}` has fields that overlap, which are not modelled")
+            memory.check_pun(term.field.type)
         return as_pointer(address).moved(term.field.offset)
 
     def _quantifier(self, term: logic.Quantifier, scope: Scope) -> Smt:
@@ -126,8 +150,14 @@ class Translator:
 
     def _operation(self, term: Operation, scope: Scope) -> Value:
         operator, operands = term.operator, term.operands
-        if operator in ("valid", "valid_read", "separated"):
-            return self._about_regions(operator, [self.regions(part, scope) for part in operands], scope)
+        if operator in ("valid", "valid_read", "initialized"):
+            return conjoin(
+                f.each(self._about(operator, f.region, scope)) for f in self.families(operands[0], scope)
+            )
+        if operator == "separated":
+            return _separated([self.families(part, scope, True) for part in operands])
+        if operator == "frame":
+            raise GaveUp("a frame is no formula")
         if operator in ("in", "subset") or (operator in COMPARISONS and operands[0].type.kind == SET):
             return self._about_sets(operator, *(self.elements(part, scope) for part in operands))
         values = [self.value(operand, scope) for operand in operands]
@@ -135,6 +165,10 @@ class Translator:
             return self._conditional(as_term(values[0]), values[1], values[2], term.type)
         if operator == "cast":
             return _cast(values[0], operands[0].type, term.type)
+        if operator == "callable":
+            return self.memory.is_callable(as_pointer(values[0]), operands[0].type.name)
+        if operator in logic.DEDUCTIVE:
+            return _on_block(operator, as_pointer(values[0]), scope.state)
         if isinstance(values[0], Pointer):
             return _on_pointer(operator, values[0], values[-1], _pointee(operands[0].type))
         return _on_terms(operator, [as_term(value) for value in values])
@@ -155,12 +189,26 @@ class Translator:
         if isinstance(term, logic.Read | logic.Member):
             parts = self.elements(term.address, scope)
             return [part._replace(value=self._access(term, part.value, scope)) for part in parts]
+        if isinstance(term, logic.Comprehension):
+            names, values, ranges = self.bind(term.variables)
+            inner = scope.binding(values)
+            guard = conjoin([ranges, self.term(term.condition, inner)])
+            parts = self.elements(term.element, inner)
+            return [p._replace(others=(*names, *p.others), guard=conjoin([guard, p.guard])) for p in parts]
         operator, operands = (term.operator, term.operands) if isinstance(term, Operation) else ("", [])
         if operator == "..":
             variable = self.fresh()
-            return [Elements(variable, variable, *(self.term(bound, scope) for bound in operands))]
+            return [
+                Elements(variable, variable, self.term(operands[0], scope), self.term(operands[1], scope))
+            ]
         if operator in ("set", "union"):
             return [part for operand in operands for part in self.elements(operand, scope)]
+        if operator == "inter":
+            first, *rest = (self.elements(operand, scope) for operand in operands)
+            return [
+                part._replace(guard=conjoin([part.guard, *(_holds(other, part.value) for other in rest)]))
+                for part in map(Elements.unranged, first)
+            ]
         if operator == "cast":
             types = _element(operands[0].type), _element(term.type)
             return [p._replace(value=_cast(p.value, *types)) for p in self.elements(operands[0], scope)]
@@ -171,8 +219,22 @@ class Translator:
             bases = [row for base in bases for row in _rows(base)]
         return [_shifted(base, count, _pointee(term.type).size) for base in bases for count in counts]
 
+    def families(self, addresses: Term, scope: Scope, is_dense: bool = False) -> list[Family]:
+        """If `is_dense`, no region has gaps."""
+        type, found = _pointee(addresses.type), []
+        for part in self.elements(addresses, scope):
+            region = _region(part, type)
+            if region is None or (is_dense and region.step > (type.size or 1)):
+                part = part.unranged()
+                region = memory.single(as_pointer(part.value), type)
+            found.append(Family(part.others, part.guard, region))
+        return found
+
     def regions(self, addresses: Term, scope: Scope) -> list[Region]:
-        return [_region(part, _pointee(addresses.type)) for part in self.elements(addresses, scope)]
+        families = self.families(addresses, scope)
+        if any(family.variables or family.guard != terms.TRUE for family in families):
+            raise GaveUp("locations that are no range of one array are not modelled")
+        return [family.region for family in families]
 
     def regions_of(self, locations: list[Term], scope: Scope) -> list[Region]:
         """The memory that an `assigns` or a `reads` clause names."""
@@ -190,12 +252,32 @@ class Translator:
         place = Pointer(block, terms.multiply(index, self.memory.cell_size(heap)))
         return place, [block, index], [memory.cell(state, heap, block, index) for state in states]
 
-    def _about_regions(self, operator: str, groups: list[list[Region]], scope: Scope) -> Smt:
-        if operator != "separated":
-            return conjoin(region.is_valid(scope.state, operator == "valid") for region in groups[0])
-        if any(region.step > (region.type.size or 1) for group in groups for region in group):
-            raise GaveUp("`\\separated` of a field of many structs is not modelled")
-        return conjoin(a.avoids(b) for left, right in combinations(groups, 2) for a in left for b in right)
+    def _about(self, operator: str, region: Region, scope: Scope) -> Smt:
+        if operator == "initialized":
+            return self.is_initialised(region, scope.state, list(memory.FLAGS))
+        is_aligned = implies(region.is_inhabited, self.memory.is_aligned(region.first, region.type))
+        return conjoin([region.is_valid(scope.state, operator == "valid"), is_aligned])
+
+    def is_initialised(self, region: Region, state: State, heaps: list[str]) -> Smt:
+        """As far as these heaps of flags tell."""
+        type, place, variables = region.type, region.first, []
+        inside: Smt = terms.TRUE
+        if type.kind == ARRAY and type.target and type.target.size and region.step == type.size:
+            element = type.target
+            last = terms.subtract(region.end, element.size)
+            return self.is_initialised(Region(place, last, element.size, element), state, heaps)
+        if not type.size or type.size > 8 * _MOST_FLAGS or not memory.is_plain_throughout(type):
+            raise GaveUp(f"`\\initialized` of a whole `{type}` is not modelled")
+        if region.first.offset != region.last:
+            variables = [self.fresh()]
+            place = place.moved(variables[0], region.step)
+            inside = conjoin([terms.at_most(0, variables[0]), terms.at_most(place.offset, region.last)])
+        flags = [
+            self.memory.flag(state, place.moved(field.offset), heap)
+            for field in type.scalars() or [Field("", 0, type)]
+            for heap in memory.flags_of(field.type).intersection(heaps)
+        ]
+        return terms.forall(variables, implies(inside, conjoin(terms.equal(flag, 1) for flag in flags)))
 
     def _about_sets(self, operator: str, *sets: list[Elements]) -> Smt:
         left, right = sets
@@ -214,46 +296,82 @@ def _pointee(type: Type) -> Type:
 
 
 def _rows(base: Elements) -> list[Elements]:
-    """The rows of `matrix[0 .. 3][0 .. n]`, one by one."""
-    if not base.variable:
-        return [base]
+    """The rows of `matrix[0 .. 3][0 .. n]`: one by one if they are few and fixed."""
     first, last, row = base.lowest, base.highest, as_pointer(base.value)
-    if not isinstance(first, int) or not isinstance(last, int) or last - first >= _MOST_ROWS:
-        raise GaveUp(f"a set of addresses with two ranges is modelled only for up to {_MOST_ROWS} fixed rows")
-    return [
-        Elements(Pointer(*(terms.substitute(part, {base.variable: n}) for part in (row.block, row.offset))))
+    if (
+        not base.variable
+        or not isinstance(first, int)
+        or not isinstance(last, int)
+        or last - first >= _MOST_ROWS
+    ):
+        return [base.unranged()]
+    places = (
+        Pointer(*(terms.substitute(part, {base.variable: n}) for part in (row.block, row.offset)))
         for n in range(first, last + 1)
-    ]
+    )
+    return [Elements(place, others=base.others, guard=base.guard) for place in places]
 
 
 def _shifted(base: Elements, count: Elements, size: int) -> Elements:
     moved = as_pointer(base.value).moved(as_term(count.value), size or 1)
-    return (base if base.variable else count)._replace(value=moved)
+    return (base if base.variable else count)._replace(
+        value=moved, others=base.others + count.others, guard=conjoin([base.guard, count.guard])
+    )
 
 
-def _region(part: Elements, type: Type) -> Region:
+def _region(part: Elements, type: Type) -> Region | None:
+    """None if it is no range of one array."""
     place = as_pointer(part.value)
     if not part.variable:
         return memory.single(place, type)
     step = terms.linear(place.offset).get(part.variable, 0)
     base = place.moved(part.variable, -step)
     if step <= 0 or part.variable in terms.atoms((base.block, base.offset)):
-        raise GaveUp("a set of addresses that is no range of one array is not modelled")
+        return None
     return Region(base.moved(part.lowest, step), base.moved(part.highest, step).offset, step, type)
 
 
-def _included(left: list[Elements], right: list[Elements]) -> Smt:
-    def holds(part: Elements, value: Value) -> Smt:
-        if part.variable and part.value == part.variable:
-            return terms.between(part.lowest, as_term(value), part.highest)
-        inside = terms.between(part.lowest, part.variable or 0, part.highest)
-        return terms.exists([part.variable], conjoin([inside, memory.same_value(part.value, value)]))
-
+def _separated(groups: list[list[Family]]) -> Smt:
+    pairs = ((a, b) for left, right in combinations(groups, 2) for a in left for b in right)
     return conjoin(
-        terms.forall([part.variable], implies(inside, disjoin(holds(other, part.value) for other in right)))
-        for part in left
-        for inside in [terms.between(part.lowest, part.variable or 0, part.highest)]
+        Family(a.variables + b.variables, conjoin([a.guard, b.guard]), a.region).each(
+            a.region.avoids(b.region)
+        )
+        for a, b in pairs
     )
+
+
+def _holds(parts: list[Elements], value: Value) -> Smt:
+    def holds(part: Elements) -> Smt:
+        if part.variable and part.value == part.variable:
+            same = terms.between(part.lowest, as_term(value), part.highest)
+        else:
+            part = part.unranged()
+            same = memory.same_value(part.value, value)
+        return terms.exists(part.others, conjoin([part.guard, same]))
+
+    return disjoin(map(holds, parts))
+
+
+def _included(left: list[Elements], right: list[Elements]) -> Smt:
+    parts = map(Elements.unranged, left)
+    return conjoin(
+        terms.forall(part.others, implies(part.guard, _holds(right, part.value))) for part in parts
+    )
+
+
+def puns(terms: list[Term]) -> list[Term]:
+    """The casts and the members of unions by which these may read memory as another type."""
+    return [
+        part
+        for part in logic.parts_of(terms)
+        if (isinstance(part, logic.Member) and not memory.is_plain(part.owner))
+        or (
+            isinstance(part, Operation)
+            and (part.operator, _element(part.type).kind) == ("cast", POINTER)
+            and not memory.holds_at_start(_pointee(part.operands[0].type), _pointee(part.type))
+        )
+    ]
 
 
 def _cast(value: Value, source: Type, target: Type) -> Value:
@@ -261,13 +379,20 @@ def _cast(value: Value, source: Type, target: Type) -> Value:
         if target is NUMBER:
             return value
         return arithmetic.wrap(value, target, *((source.lowest, source.highest) if source.size else ()))
-    wanted = _pointee(target)
-    is_bytes = not wanted.size
-    if not is_bytes and not any(
-        memory.alike(wanted, inner) for inner in memory.objects_at(_pointee(source), 0)
-    ):
-        raise GaveUp(f"a cast from `{source}` to `{target}` is not modelled")
+    if not memory.holds_at_start(_pointee(source), _pointee(target)):
+        memory.check_pun(_pointee(target))
     return value
+
+
+def _on_block(operator: str, pointer: Pointer, state: State) -> Smt:
+    size = memory.extent(state, pointer.block)
+    if operator == "offset":
+        return pointer.offset
+    if operator == "block_length":
+        return terms.choose(terms.less(size, 0), 0, size)
+    if operator == "freeable":
+        return memory.is_freeable(pointer, state)
+    return conjoin([terms.less(0, pointer.block), terms.equal(pointer.offset, 0), terms.equal(size, 0)])
 
 
 def _on_pointer(operator: str, pointer: Pointer, other: Value, pointee: Type) -> Value:

@@ -1,4 +1,4 @@
-"""Guesses what a loop without `loop assigns` leaves unchanged.
+"""Guesses what a loop without `loop assigns` leaves unchanged, and bounds for one without an invariant.
 
 Each guess is checked like an invariant, and those that fail are dropped until the rest hold together
 (Flanagan and Leino's Houdini, 2001). So a bad guess costs time, and never soundness.
@@ -8,27 +8,35 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.arithmetic import compare
 from heapwright.engines.vcgen.c.contracts import ContractTranslator
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Region, State
+from heapwright.engines.vcgen.c.objects import required_objects
 from heapwright.engines.vcgen.c.terms import Smt
-from heapwright.forms.commands import Assign, Bulk, Call, Command, Load, Store
-from heapwright.forms.expressions import Expression, Register
+from heapwright.forms.commands import Assign, Branch, Bulk, Call, Command, Load, Store
+from heapwright.forms.expressions import Binary, Constant, Expression, Register
 from heapwright.forms.logic import FAR
+from heapwright.forms.specification import Loop
 from heapwright.forms.types import INTEGER, POINTER, Type
 from heapwright.result import GaveUp
 
+_MOST_OBJECTS = 6
+
 
 def guesses(
-    translator: ContractTranslator, body: list[Command], counters: list[Register], entry: State
+    translator: ContractTranslator, loop: Loop, body: list[Command], counters: list[Register], entry: State
 ) -> Iterator[tuple[str, Smt]]:
-    """Each guess, with a name. It speaks of the present state and of `entry`."""
-    heaps = sorted(translator.written_by(body) - {EXTENTS})
+    """Each guess, with a name. It speaks of the present state and of `entry`, and holds there."""
+    heaps = sorted(translator.written_by(body) - {EXTENTS}) if loop.assigns is None else []
+    for register in counters if heaps or not loop.invariants else ():
+        yield from _about_counter(translator, register, entry)
+    if not loop.invariants:
+        yield from _about_tests(translator, body, counters, entry)
     if not heaps:
         return
-    for register in counters:
-        yield from _about_counter(translator, register, entry)
     frame = translator.contract.default.assigns
     before = translator.own.at("Pre")
     spans = _spans(translator, body, entry)
@@ -38,6 +46,37 @@ def guesses(
             yield f"{heap} contract", translator.unchanged(heap, entry, regions, before.state)
         for kind, regions in spans.items():
             yield f"{heap} {kind}", translator.unchanged(heap, entry, regions, entry)
+        yield from _about_objects(translator, heap, entry)
+
+
+def _about_objects(translator: ContractTranslator, heap: str, entry: State) -> Iterator[tuple[str, Smt]]:
+    """That one of the objects which `requires` calls valid stays as it is."""
+    try:
+        objects = required_objects(translator.theory, translator.function, translator.own.at("Pre"))
+    except GaveUp:
+        return
+    regions = [region for region, _ in objects if heap in memory.heaps_of(region.type)]
+    for number, region in enumerate(regions[:_MOST_OBJECTS] if len(objects) > 1 else ()):
+        place, variables, cells = translator.theory.any_cell(heap, [NOW, entry])
+        guess = ("forall", tuple(variables), terms.implies(region.holds(place), terms.equal(*cells)))
+        if not terms.free_variables(guess):
+            yield f"{heap} object {number}", guess
+
+
+def _about_tests(
+    translator: ContractTranslator, body: list[Command], counters: list[Register], entry: State
+) -> Iterator[tuple[str, Smt]]:
+    """For a test such as `i < n`: that `i` does not pass `n`, unless it has done so at entry."""
+    tests = [c.condition for c in body if isinstance(c, Branch) and isinstance(c.condition, Binary)]
+    for number, test in enumerate(tests):
+        sides = test.operands()
+        is_plain = all(isinstance(s, Constant) or (isinstance(s, Register) and s.name) for s in sides)
+        if is_plain and sides[0].type.kind == INTEGER and any(side in counters for side in sides):
+            with suppress(GaveUp):
+                evaluators = (translator.activation.registers.evaluator(state, {}) for state in (entry, NOW))
+                old, new = ([each.number(side).term for side in sides] for each in evaluators)
+                for order in ("<=", ">="):
+                    yield f"test {number} {order}", terms.implies(compare(order, *old), compare(order, *new))
 
 
 def _about_counter(

@@ -7,6 +7,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c.addresses import derivation
 from heapwright.engines.vcgen.c.inference import guesses
 from heapwright.engines.vcgen.c.members import MemberTranslator
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, State
@@ -17,7 +18,7 @@ from heapwright.forms import commands, logic
 from heapwright.forms.commands import Command, Mark
 from heapwright.forms.expressions import Constant, Register
 from heapwright.forms.specification import Loop
-from heapwright.forms.types import INTEGER
+from heapwright.forms.types import INTEGER, POINTER
 from heapwright.result import GaveUp
 
 
@@ -26,6 +27,9 @@ class Plan(NamedTuple):
     depth: int = 0  #: how often a loop is unrolled or a recursion inlined; 0 for a proof
     opened: Command | None = None  #: with a depth: the only loop or call that is opened up, or else all
     isolates: bool = False  #: no postcondition may use another
+    #: A pointer that may be far from every block is passed to a contract as any pointer.
+    is_lenient: bool = False
+    proviso: tuple[Register, ...] = ()  #: the parameters that are taken not to be NULL
     has_body: bool = True  #: false for just the state at entry
 
     def opens(self, command: Command) -> bool:
@@ -34,6 +38,7 @@ class Plan(NamedTuple):
 
 class LoopTranslator(MemberTranslator):
     plan: Plan
+    lacks_invariant = False  #: some loop has none
     is_opened = False  #: inside a callee that the plan opens up
 
     def walk(self, indices: list[int], head: int) -> None:
@@ -49,8 +54,10 @@ class LoopTranslator(MemberTranslator):
             for name in ("LoopEntry", "LoopCurrent")
             if name in activation.labels
         }
+        self.lacks_invariant |= not loop.invariants
         activation.labels["LoopEntry"] = self.snapshot()
         self._check_invariants(loop, "holds on entry to the loop")
+        self._check_pointers(head, body)
         is_opened = self.is_opened or self.plan.opens(mark)
         if not is_opened:
             self.note_cut(Cut(mark))
@@ -66,6 +73,9 @@ class LoopTranslator(MemberTranslator):
                 for obligation, goal, _ in self._frames(head, body, loop):
                     self.check(goal, obligation, is_kept=False)
                 self._check_limits(head, body)
+                self._check_pointers(head, body)
+                if self.structure.changes_blocks([activation.function.code[index] for index in body]):
+                    self.check_balance(turns[-1], mark.position)
             self._check_invariants(loop, "is preserved by the loop")
             self._check_variant(mark, loop, turns[-1])
             if loop.variant is None:
@@ -87,6 +97,18 @@ class LoopTranslator(MemberTranslator):
             )
 
     def _check_variant(self, mark: Command, loop: Loop, current: State) -> None:
+        if loop.progress:
+            formula = self.theory.formula(loop.progress, self.activation.scope())
+            self.check_clause("variant", loop.progress, formula, "holds of each turn of the loop")
+            if (self.contract.terminates or loop.is_ghost) and not self.plan.depth:
+                doubt = "vcgen does not show that the order of this variant is well-founded"
+                self.require(
+                    terms.FALSE if loop.is_ghost else terms.negate(self.must_terminate()),
+                    mark.position,
+                    doubt,
+                    "termination",
+                )
+            return
         if loop.variant is None:
             if not self.plan.depth:
                 self.check_termination(terms.FALSE, mark.position, "this loop ends: it has no `loop variant`")
@@ -97,11 +119,17 @@ class LoopTranslator(MemberTranslator):
         )
         falls = terms.descends(old, self.theory.formula(loop.variant, scope))
         claim = f"{quoted(loop.variant)} is not negative, and falls in each turn of the loop"
-        self.check(
-            falls,
-            Obligation("variant", loop.variant.position, claim, title(loop.variant), loop.variant),
-            False,
-        )
+        part = f"ghost {title(loop.variant)}" if loop.is_ghost else title(loop.variant)
+        self.check(falls, Obligation("variant", loop.variant.position, claim, part, loop.variant), False)
+
+    def _check_pointers(self, head: int, body: list[int]) -> None:
+        """No invariant can say that a pointer has strayed, so none that the loop moves may have."""
+        registers, mark = self.activation.registers, self.activation.function.code[head]
+        live = self.structure.loops(self.activation.function).flow.live[head]
+        for register in self._assigned(body) if not self.plan.depth else ():
+            if (name := registers.stray_name(register)) and live >> register.index & 1:
+                self.check_near(register, mark.position)
+                self.procedure.assign(name, "0")
 
     def _check_progress(self, head: int, body: list[int], turns: list[State]) -> None:
         """A run whose variables come back to earlier values is worth replaying: it may never end."""
@@ -151,12 +179,16 @@ class LoopTranslator(MemberTranslator):
         live = self.structure.loops(activation.function).flow.live[head]
         for register in self._assigned(body):
             if register.name or live >> register.index & 1:
-                self.havoc(register)
+                self.havoc(register, self._stays_in_block(register, body))
                 if register.name and register.type.kind == INTEGER:
                     self.assume((CANDIDATE, memory.as_term(activation.registers.value(register))))
         self._renew_blocks(head, body)
         heaps = self.written_by([activation.function.code[index] for index in body])
         self.havoc_heaps(heaps)
+        if self.structure.uninitialises([activation.function.code[index] for index in body]):
+            self.initialisation.forget()
+        elif heaps:
+            self.initialisation.advance()
         if EXTENTS in heaps:
             self.keep_stack(activation.labels["LoopEntry"])
         for _, _, fact in self._frames(head, body, loop):
@@ -165,6 +197,13 @@ class LoopTranslator(MemberTranslator):
         for clause in loop.invariants:
             if clause.is_kept:
                 self.assume(self.theory.in_code(self.activation.function, clause, scope))
+
+    def _stays_in_block(self, register: Register, body: list[int]) -> bool:
+        """Whether the loop only ever moves the pointer."""
+        writes = [c for index in body if (c := self.activation.function.code[index]).target is register]
+        return register.type.kind == POINTER and all(
+            isinstance(c, commands.Assign) and derivation(c.value)[-1] is register for c in writes
+        )
 
     def _renew_blocks(self, head: int, body: list[int]) -> None:
         """A variable in memory that an earlier turn made or ended, as a literal in the loop's test."""
@@ -189,17 +228,16 @@ class LoopTranslator(MemberTranslator):
         code, entry = activation.function.code, activation.labels["LoopEntry"]
         mark, inside = code[head], [code[index] for index in body]
         counters = self._counters(head, body)
+        found = []
+        for name, guess in guesses(self, loop, inside, counters, entry):
+            obligation = Obligation(GUESS, mark.position, f"{activation.function.name} {name}", "")
+            found += [(obligation, guess, guess)] if obligation.key not in self.plan.dropped else []
         if loop.assigns is None:
-            found = []
-            for name, guess in guesses(self, inside, counters, entry):
-                obligation = Obligation(GUESS, mark.position, f"{activation.function.name} {name}", "")
-                found += [(obligation, guess, guess)] if obligation.key not in self.plan.dropped else []
             return found
         obligation = Obligation(
             "assigns", loop.assigns.position, "the loop changes only what it lists", "loop assigns"
         )
         listed = [place.register for place in loop.assigns.locations if isinstance(place, logic.Local)]
-        found = []
         watched = dict.fromkeys([*counters, *self._overwritten(head, body)])
         for register in (register for register in watched if register not in listed):
             same = memory.same_value(*(activation.registers.value(register, state) for state in (NOW, entry)))

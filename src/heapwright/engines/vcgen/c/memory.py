@@ -2,7 +2,8 @@
 
 A heap is a value of an uninterpreted sort that the function named after its type reads. A pointer's
 offset is in bytes inside a term, and in units of its target's alignment in variables and heaps, so
-that `a[i]` is the cell `offset + i`. Accesses through another type than the declared one are refused.
+that `a[i]` is the cell `offset + i`. An access through another type than the declared one is `Punned`:
+it needs the model in which a write spoils the same bytes in the other heaps. Functions have negative blocks.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import NamedTuple, TypeAlias
 from heapwright.engines.vcgen.c import terms
 from heapwright.engines.vcgen.c.terms import Smt, add, at_most, between, conjoin, equal, implies, less
 from heapwright.forms.expressions import Global
+from heapwright.forms.program import Program
 from heapwright.forms.types import ARRAY, FLOAT, INTEGER, POINTER, STRUCT, UNION, Type
 from heapwright.result import GaveUp
 
@@ -26,13 +28,22 @@ WIDE = (
     "f128"  #: holds each wider number. It may be written as a part of a frame or a struct, and is never read.
 )
 HEAPS = ("s8", "s16", "s32", "s64", "u1", "u8", "u16", "u32", "u64", "f32", "f64", WIDE, BLOCKS, OFFSETS)
+FLAGS = ("i8", "i16", "i32", "i64", "i96", "i128")  #: these hold 1 where a scalar of that size was written
 
 #: No block lies this near to either end of the address space.
 _PAGE = 4095
 
 DECLARATIONS = (
     "(declare-sort Heap 0)(define-sort Extents () (Array Int Int))(declare-fun writable (Int) Bool)"
+    "(declare-fun dynamic (Int) Bool)(declare-fun callable (Int Int) Bool)"
 )
+
+
+class Punned(GaveUp):
+    """The typed model does not cover this."""
+
+    def __init__(self) -> None:
+        super().__init__("vcgen does not model this use of memory as another type")
 
 
 def declaration_of(heap: str) -> str:
@@ -81,6 +92,31 @@ def heaps_of(type: Type) -> set[str]:
         return {WIDE}
     name = f"{'f' if type.kind == FLOAT else 's' if type.signed else 'u'}{8 * type.size}"
     return {"u1" if type.highest == 1 else name} & set(HEAPS)
+
+
+def flags_of(type: Type) -> set[str]:
+    if type.is_aggregate:
+        parts = [field.type for field in type.fields] + ([type.target] if type.target else [])
+        return {heap for part in parts for heap in flags_of(part)}
+    return {f"i{8 * type.size}"} & set(FLAGS)
+
+
+def check_pun(type: Type) -> None:
+    """Pointers are kept in units of their targets, and not every byte is a `_Bool`."""
+    if not heaps_of(type).isdisjoint((BLOCKS, "u1")):
+        raise GaveUp(f"vcgen does not model a cast or a union by which memory is used as `{type}`")
+
+
+def extent(state: State, block: Smt) -> Smt:
+    return ("select", state(EXTENTS), block)
+
+
+def is_freeable(pointer: Pointer, state: State) -> Smt:
+    block = pointer.block
+    is_live = terms.negate(equal(extent(state, block), 0))
+    return conjoin(
+        [less(0, block), equal(pointer.offset, 0), is_live, ("dynamic", block), ("writable", block)]
+    )
 
 
 def is_mixed(heaps: set[str]) -> bool:
@@ -163,10 +199,6 @@ class Region(NamedTuple):
             inside.append(less(terms.modulo(distance, self.step), self.type.size))
         return conjoin(inside)
 
-    def meets(self, place: Pointer, size: int, unit: int) -> Smt:
-        """Whether one of so many bytes at `place` belongs to the objects, which are aligned to `unit`."""
-        return terms.disjoin(self.holds(place.moved(step)) for step in range(0, size, unit))
-
     def is_valid(self, state: State, for_writing: bool) -> Smt:
         block = self.first.block
         bounds = [less(0, block), at_most(0, self.first.offset)]
@@ -200,10 +232,13 @@ def single(place: Pointer, type: Type) -> Region:
 
 
 class Memory:
-    """The parts of the model that depend on the size of a pointer."""
+    """The parts of the model that depend on the program."""
 
-    def __init__(self, pointer_size: int) -> None:
-        self.pointer_size = pointer_size
+    def __init__(self, program: Program) -> None:
+        self.pointer_size = program.pointer_size
+        self.statics = len(program.globals)
+        self.routines = {name: -number for number, name in enumerate(program.functions, 1)}  #: their blocks
+        self._signatures: dict[str, int] = {}
         self.used: set[str] = set()  #: the heaps that code or clauses have read or written so far
 
     def unit(self, type: Type | None) -> int:
@@ -214,6 +249,22 @@ class Memory:
             return 1
         unit = max((self.unit(field.type) for field in type.fields), default=type.size)
         return gcd(unit, type.size, self.pointer_size)
+
+    def is_aligned(self, pointer: Pointer, type: Type | None) -> Smt:
+        return equal(terms.modulo(pointer.offset, self.unit(type)), 0)
+
+    def is_callable(self, pointer: Pointer, signature: str) -> Smt:
+        number = self._signatures.setdefault(signature, len(self._signatures))
+        return conjoin(
+            [less(pointer.block, 0), equal(pointer.offset, 0), ("callable", pointer.block, number)]
+        )
+
+    def meets(self, region: Region, place: Pointer, heap: str) -> Smt:
+        """Whether a byte of the heap's cell at `place` belongs to the region."""
+        unit = gcd(self.unit(region.type), region.step, *terms.linear(region.first.offset).values())
+        return terms.disjoin(
+            region.holds(place.moved(step)) for step in range(0, self.value_size(heap), unit)
+        )
 
     def value_size(self, heap: str) -> int:
         return self.pointer_size if heap in (BLOCKS, OFFSETS) else (int(heap[1:]) + 7) // 8
@@ -241,6 +292,9 @@ class Memory:
         self.used.update(heaps)
         return [(heap, _in_units(place.offset, self.cell_size(heap))) for heap in heaps]
 
+    def flag(self, state: State, place: Pointer, heap: str) -> Smt:
+        return cell(state, heap, place.block, _in_units(place.offset, self.cell_size(heap)))
+
     def read(self, state: State, place: Pointer, type: Type) -> Value:
         return self.assemble([cell(state, heap, place.block, i) for heap, i in self.cells(place, type)], type)
 
@@ -250,16 +304,22 @@ def cell(state: State, heap: str, block: Smt, index: Smt) -> Smt:
 
 
 def _in_units(offset: Smt, unit: int) -> Smt:
-    count = terms.divide_exactly(offset, unit)
-    if count is None:
-        raise GaveUp("a pointer that may be misaligned is not modelled")
-    return count
+    """Nothing is known of the result for an offset that is not aligned."""
+    is_aligned = equal(terms.modulo(offset, unit), 0)
+    return terms.choose(is_aligned, terms.floor_divide(offset, unit), ("apart", offset))
 
 
 def is_plain(owner: Type) -> bool:
     """Whether no two fields share a byte, as those of a union and bit-fields do."""
     ends = [0, *(field.offset + field.type.size for field in owner.fields)]
     return owner.kind != UNION and all(end <= f.offset for end, f in zip(ends, owner.fields, strict=False))
+
+
+def is_plain_throughout(type: Type) -> bool:
+    parts = [field.type for field in type.fields] + (
+        [type.target] if type.kind == ARRAY and type.target else []
+    )
+    return is_plain(type) and all(map(is_plain_throughout, parts))
 
 
 def alike(left: Type, right: Type) -> bool:
@@ -274,6 +334,10 @@ def is_made_of(whole: Type, element: Type) -> bool:
     if alike(whole, element):
         return True
     return whole.kind == ARRAY and whole.target is not None and is_made_of(whole.target, element)
+
+
+def holds_at_start(whole: Type, part: Type) -> bool:
+    return not part.size or any(alike(part, inner) for inner in objects_at(whole, 0))
 
 
 def objects_at(whole: Type, offset: int) -> list[Type]:

@@ -26,7 +26,9 @@ def _valid_objects(theory: Theory, term: logic.Term, scope: Scope, is_named: boo
         return
     if isinstance(term, logic.Operation) and term.operator in ("valid", "valid_read"):
         text = term.text if is_named else ""
-        yield from (Object(region, text) for region in theory.regions(term.operands[0], scope))
+        yield from (Object(family.region, text) for family in theory.families(term.operands[0], scope))
+    elif isinstance(term, logic.Operation) and term.operator in ("block_length", "freeable"):
+        raise GaveUp("the length of a block makes memory valid at any type")
     elif isinstance(term, logic.Apply):
         definition = term.definition
         if definition.body is None or definition in logic.definitions_in([definition.body]):

@@ -12,6 +12,7 @@ from heapwright.result import Position
 #: Ids that are no finding's: reaching what is not modelled, and an inferred invariant.
 UNMODELLED, GUESS = "unmodelled", "guess"
 ENDLESS = "nontermination"
+LEAKS = "leaks"  #: the part that stands for them
 
 #: The keywords of the clauses that are checked at a return. Each may use those before it.
 POSTCONDITIONS = ("ensures", "type invariant")
@@ -33,6 +34,7 @@ class Obligation(NamedTuple):
     part: str
     clause: Clause | None = None
     cuts: tuple[Cut, ...] = ()  #: those that may come before it
+    is_unread: bool = False  #: its clause is not modelled, so no other proof rests on it
 
     @property
     def key(self) -> tuple[object, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from heapwright.engines.vcgen.c.obligations import POSTCONDITIONS
+from heapwright.engines.vcgen.c.obligations import LEAKS, POSTCONDITIONS
 from heapwright.forms.logic import Clause, Definition
 from heapwright.forms.program import Function
 from heapwright.result import Finding, Part, Position, Verdict, worst
@@ -12,7 +12,7 @@ from heapwright.result import Finding, Part, Position, Verdict, worst
 if TYPE_CHECKING:
     from heapwright.engines.vcgen.c.translation import Translation
 
-_NEVER_ASSUMED = (*POSTCONDITIONS, "assigns", "loop variant", "decreases", "terminates")
+_NEVER_ASSUMED = (*POSTCONDITIONS, "assigns", "loop variant", "decreases", "terminates", LEAKS, "allocates")
 
 
 class Outcome:
@@ -27,13 +27,21 @@ class Outcome:
         self.definitions: set[Definition] = set()  #: those that its obligations mention
         self.has_used_lemmas = self.reads_memory = False
         self.obligations = self.queries = 0
+        self.fallback: Outcome | None = None  #: its proof under a proviso, on which its callers rely
+        #: Other engines may know more: of a loop with no invariant, or of what the model leaves open.
+        self.lacks_invariant = self.is_approximate = False
+        self._unread: set[str] = set()  #: the clauses that are not modelled
         self._clauses: dict[str, Part] = {}
 
     def begin(self, translation: Translation) -> None:
         """Every clause is open until `finish`."""
         self.trusted = list(translation.trusted)
         self.admitted = list(translation.admitted)
-        for origin in translation.procedure.origins:
+        self.lacks_invariant, self.is_approximate = translation.lacks_invariant, translation.is_approximate
+        origins = translation.procedure.origins
+        self._unread = {o.part for o in origins if o.is_unread} - {o.part for o in origins if not o.is_unread}
+        self._clauses, self.obligations = {}, 0
+        for origin in origins:
             if origin.part:
                 self.obligations += 1
                 self._clauses.setdefault(origin.part, Part(origin.part, "explored", origin.position))
@@ -41,10 +49,14 @@ class Outcome:
     def broken(self) -> list[str]:
         return [name for name, part in self._clauses.items() if part.verdict != "explored"]
 
+    def is_shaken(self, is_recursive: bool) -> bool:
+        """Whether the other proofs may rest on a clause that is broken."""
+        used = (name for name in self.broken() if name not in self._unread)
+        return any(is_recursive or not name.startswith(_NEVER_ASSUMED) for name in used)
+
     def finish(self, dependent: set[str], is_recursive: bool) -> None:
         """A proof falls with the assertions on its way. `dependent` need a postcondition that is broken."""
-        broken = self.broken()
-        is_shaken = any(is_recursive or not name.startswith(_NEVER_ASSUMED) for name in broken)
+        broken, is_shaken = self.broken(), self.is_shaken(is_recursive)
         for name, part in self._clauses.items():
             if name not in broken and (is_shaken or name in dependent):
                 self._clauses[name] = part._replace(verdict="unknown", reason="it holds if the others do")
@@ -71,6 +83,7 @@ class Outcome:
     def depend_on(self, callee: str) -> None:
         self.give_up("", f"it holds if `{callee}` meets its contract")
         self._clauses.clear()
+        self.is_approximate = False
 
     def part(self) -> Part:
         clauses = tuple(part for part in self._clauses.values() if part.verdict != "explored")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from heapwright.engines.vcgen.c import memory, terms
+from heapwright.engines.vcgen.c import arithmetic, memory, terms
 from heapwright.engines.vcgen.c.addresses import derivation, is_move, kept_addresses
 from heapwright.engines.vcgen.c.emitter import Emitter
 from heapwright.engines.vcgen.c.expressions import Address, Limits, Registers
 from heapwright.engines.vcgen.c.formulas import Scope
+from heapwright.engines.vcgen.c.initialisation import Initialisation
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Pointer, Region, State
 from heapwright.engines.vcgen.c.obligations import UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.structure import Structure
@@ -20,17 +21,27 @@ from heapwright.forms.expressions import Expression, Register, Signed
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.logic import FAR
 from heapwright.forms.program import Function
-from heapwright.forms.types import POINTER, Type
+from heapwright.forms.types import BYTE, INTEGER, POINTER, Type
 from heapwright.result import GaveUp, Position
 
 #: A copy of more scalars than this is one quantified formula.
 _MOST_SCALARS_COPIED = 16
 
 _OVERFLOW = "this may overflow, which vcgen models only under a contract or with --check-overflow"
-_WRAPPING = (
+WRAPPING = (
     "this pointer is not shown to stay at a live block, and far from one an address may wrap around;"
     " require that the range is valid, or compare lengths before adding"
 )
+
+
+def _is_made_of(address: Address, size: Smt, type: Type) -> bool:
+    """Whether so many bytes there are whole objects of the type."""
+    if not type.size or terms.divide_exactly(size, type.size) is None or not address.holds(type):
+        return False
+    is_array = address.whole is not None and memory.heaps_of(address.whole) == memory.heaps_of(type)
+    return memory.is_plain_throughout(type) and (
+        size == type.size or (is_array and address.inside % type.size == 0)
+    )
 
 
 class Activation:
@@ -59,6 +70,9 @@ class Activation:
 class StepTranslator(Emitter):
     activation: Activation
     structure: Structure
+    initialisation: Initialisation
+    given_blocks: Sequence[Smt] = ()  #: those that the parameters point into, which no new variable has
+    _strays = 0
     may_load_member = False  #: a pointer into an array member may have been stored, without its limits
     is_approximate = False  #: some value, such as a floating-point one, is taken to be any number
 
@@ -86,24 +100,69 @@ class StepTranslator(Emitter):
     def written_by(self, body: list[commands.Command]) -> set[str]:
         return self.structure.written_by(self.activation.function, body)
 
-    def check_values(self, command: commands.Command) -> None:
+    def check_values(self, command: commands.Command, exempt: Sequence[Expression] = ()) -> None:
         """Terms are exact, so no signed operation may overflow, and no address that is kept may wrap."""
         now = self.activation.now
         for expression in expressions_of(command):
             if isinstance(expression, Signed):
                 self.require(now.fits(expression), command.position, _OVERFLOW, "arithmetic")
-        for address in kept_addresses(command) if self.structure.program.language == "c" else ():
-            if any(map(is_move, derivation(address))):
-                new, old = (now.address(each).pointer for each in (address, derivation(address)[-1]))
-                stays = terms.disjoin([terms.equal(new.offset, old.offset), memory.lies_near(new, NOW)])
-                self.require(stays, command.position, _WRAPPING, "pointer arithmetic")
+        if self.structure.program.language != "c":
+            return
+        held = command.value if isinstance(command, commands.Assign) else None
+        name = self.activation.registers.stray_name(command.target) if command.target else ""
+        for address in kept_addresses(command):
+            if not (name and address is held) and address not in exempt:
+                self.check_near(address, command.position)
+        if name:
+            self.procedure.assign(name, show(terms.choose(self._is_near(held), 0, 1) if held else 0))
+        if self.structure.puns:
+            self._check_alignment(command)
+
+    def _is_near(self, address: Expression) -> Smt:
+        """A variable may hold a pointer that is far from every block, while only accesses go through it."""
+        chain, now = derivation(address), self.activation.now
+        name = self.activation.registers.stray_name(chain[-1])
+        if not name and not any(map(is_move, chain)):
+            return terms.TRUE
+        new, old = (now.address(each).pointer for each in (address, chain[-1]))
+        stays = conjoin([terms.equal(new.offset, old.offset), terms.equal(NOW(name) if name else 0, 0)])
+        return terms.disjoin([stays, memory.lies_near(new, NOW)])
+
+    def passed(self, argument: Expression, value: memory.Value) -> memory.Value:
+        """Any pointer, where this one may have wrapped around."""
+        if not isinstance(value, Pointer) or (is_near := self._is_near(argument)) == terms.TRUE:
+            return value
+        self.is_approximate, unit = True, self.memory.unit(argument.type.target)
+        self._strays += 1
+        block, index = (self.procedure.declare(f"stray.{self._strays}.{part}", "Int") for part in "bi")
+        self.assume(implies(is_near, memory.same_value(Pointer(block, terms.multiply(index, unit)), value)))
+        return Pointer(block, terms.multiply(index, unit))
+
+    def check_near(self, address: Expression, position: Position) -> None:
+        if (is_near := self._is_near(address)) != terms.TRUE:
+            self.require(is_near, position, WRAPPING, "pointer arithmetic")
+
+    def _check_alignment(self, command: commands.Command) -> None:
+        now, function = self.activation.now, self.activation.function
+        uses = [
+            (now.address(e).pointer, t.target) for e, t in self.structure.pointers_passed(command, function)
+        ]
+        if isinstance(command, commands.Access):
+            uses.append((now.address(command.address, command.offset).pointer, command.type))
+        if isinstance(command, commands.Load) and command.target and command.target.type.kind == POINTER:
+            uses.append((memory.as_pointer(now.loaded(command)), command.target.type.target))
+        is_aligned = conjoin(self.memory.is_aligned(*use) for use in uses)
+        if is_aligned != terms.TRUE:
+            self.require(
+                is_aligned, command.position, "this pointer is not shown to be aligned", "memory accesses"
+            )
 
     def require(self, condition: Smt, position: Position, doubt: str, part: str) -> None:
         """Where the condition may not hold, the model ends."""
         self.check(condition, Obligation(UNMODELLED, position, doubt, part), is_kept=False)
 
-    def havoc(self, register: Register) -> None:
-        for name in self.activation.registers.names(register):
+    def havoc(self, register: Register, keeps_block: bool = False) -> None:
+        for name in self.activation.registers.names(register)[keeps_block:]:
             self.procedure.havoc(name)
         self.assume(memory.in_range(self.activation.registers.value(register), register.type))
 
@@ -129,7 +188,11 @@ class StepTranslator(Emitter):
         elif isinstance(command, commands.Bulk) and command.operation in ("copy", "move", "fill"):
             self._bulk(command)
         else:
-            raise GaveUp("vcgen does not model allocation on the heap; a contract with shapes does")
+            raise GaveUp("vcgen does not model `realloc`, `alloca` or the blocks of the C library")
+
+    def note_pointer_stored(self, place: Pointer, position: Position, is_whole: bool = True) -> None:
+        """`is_whole` says that one pointer is stored at just that place."""
+        raise NotImplementedError
 
     def _check_stack(self, size: Smt, position: Position) -> None:
         fits = terms.between(0, size, commands.LARGEST_LOCAL)
@@ -149,7 +212,10 @@ class StepTranslator(Emitter):
             may_be_stored = memory.BLOCKS in self.changed and not addresses.is_private(register)
             if (register in addresses.lasting or may_be_stored) and content:
                 # A clause may still read through a pointer to it.
-                self.overwrite([Region(place, FAR, content.size or 1, content)])
+                self.overwrite(
+                    [Region(place, FAR, content.size or 1, content)],
+                    self.structure.spoilt if self.structure.puns else (),
+                )
             self.set_extent(place.block, 0)
             self.put(register, memory.NULL)
 
@@ -159,7 +225,8 @@ class StepTranslator(Emitter):
         self.procedure.assign(offset, "0")
         block = NOW(name)
         is_free = terms.equal(("select", NOW(EXTENTS), block), 0)
-        self.assume(conjoin([terms.less(0, block), is_free, ("writable", block)]))
+        is_new = (terms.negate(terms.equal(block, given)) for given in self.given_blocks)
+        self.assume(conjoin([terms.less(0, block), is_free, ("writable", block), *is_new]))
         self.set_extent(block, size)
 
     def _check_valid(self, region: Region, address: Address, writes: bool, position: Position) -> None:
@@ -177,12 +244,15 @@ class StepTranslator(Emitter):
                 Obligation("invalid-deref", command.position, "{} is not NULL", "memory accesses"),
             )
             return
-        place, type = address.viewed_as(command.type), command.type
+        place, type = self.activation.now.view(address, command.type), command.type
         self._check_valid(memory.single(place, type), address, command.target is None, command.position)
         if isinstance(command, commands.Store):
             self.store(
                 place, type, self.activation.now.value(command.value, type), self._spoilt(command.address)
             )
+            self.initialisation.write(memory.single(place, type))
+            if type.kind == POINTER:
+                self.note_pointer_stored(place, command.position)
         elif isinstance(command, commands.Load) and command.target:
             self.put(command.target, self.activation.now.loaded(command))
             self.set_limits(command.target, None if self.may_load_member else Limits())
@@ -193,14 +263,19 @@ class StepTranslator(Emitter):
     def _bulk(self, command: commands.Bulk) -> None:
         now = self.activation.now
         target, size = now.address(command.arguments[0]), now.size(command.arguments[2])
-        fitting = [t for t in target.objects() if t.size and terms.divide_exactly(size, t.size) is not None]
-        if not fitting:
-            raise GaveUp("vcgen does not model an operation on a part of an object")
-        region = self._range(target, size, fitting[0], True, command.position)
+        sides = [target] if command.operation == "fill" else [target, now.address(command.arguments[1])]
+        fitting = (t for t in target.objects() if all(_is_made_of(side, size, t) for side in sides))
+        type = next(fitting, None)
+        if type is None and not self.structure.puns:
+            raise memory.Punned
+        region = self._range(target, size, type or BYTE, True, command.position)
+        if memory.BLOCKS in memory.heaps_of(region.type) or type is None:
+            self.note_pointer_stored(region.first, command.position, False)
         self._check_not_null(command)
         if command.operation == "fill":
             self.overwrite([region], self._spoilt(command.arguments[0]))
             self._fill(region, command.arguments[1])
+            self.initialisation.write(region)
             return
         source = self._range(now.address(command.arguments[1]), size, region.type, False, command.position)
         if command.operation == "copy":
@@ -210,6 +285,7 @@ class StepTranslator(Emitter):
         before = self.overwrite([region], self._spoilt(command.arguments[0]))
         distance = terms.subtract(source.first.offset, region.first.offset)
         self.define(region, before, Pointer(source.first.block, distance))
+        self.initialisation.copy(region, source)
 
     def _check_not_null(self, command: commands.Bulk) -> None:
         """The C library allows no NULL even for an empty range, which any pointer is valid for."""
@@ -223,10 +299,7 @@ class StepTranslator(Emitter):
             )
 
     def _range(self, address: Address, size: Smt, type: Type, writes: bool, position: Position) -> Region:
-        first = address.viewed_as(type)
-        is_array = address.whole is not None and memory.heaps_of(address.whole) == memory.heaps_of(type)
-        if size != type.size and not (is_array and address.inside % type.size == 0):
-            raise GaveUp("vcgen does not model an operation on a part of an object")
+        first = address.pointer
         region = Region(first, terms.add(first.offset, terms.subtract(size, type.size)), type.size, type)
         # The size is exact, so a negative one stands for a huge one.
         is_within = conjoin([address.is_within, terms.at_most(0, size)])
@@ -234,8 +307,16 @@ class StepTranslator(Emitter):
         return region
 
     def _fill(self, region: Region, byte: Expression) -> None:
-        if self.activation.now.number(byte).term == 0:
+        value = self.activation.now.number(byte).term
+        if value == 0:
             self.define(region, NOW, None)
+        elif (heaps := memory.heaps_of(region.type)) in ({"s8"}, {"u8"}):
+            place = Pointer(region.first.block, self.theory.fresh())
+            content = arithmetic.wrap(value, Type(INTEGER, "", 1, heaps == {"s8"}))
+            cell = memory.cell(NOW, min(heaps), place.block, place.offset)
+            self.assume(
+                terms.forall([place.offset], implies(region.holds(place), terms.equal(cell, content)))
+            )
         else:
             self.is_approximate = True
 

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache, cached_property
+from copy import copy
+from functools import cache
+from typing import TYPE_CHECKING
 
 from heapwright.engines.vcgen.c import memory
-from heapwright.engines.vcgen.c.addresses import Addresses
+from heapwright.engines.vcgen.c.addresses import Addresses, derivation
+from heapwright.engines.vcgen.c.callees import Callees
 from heapwright.engines.vcgen.c.expressions import Evaluator, Registers
 from heapwright.engines.vcgen.c.memory import EXTENTS, HEAPS, Memory
 from heapwright.forms import logic
 from heapwright.forms.commands import (
+    HEAP,
     Allocate,
     Assign,
     Branch,
@@ -31,12 +35,15 @@ from heapwright.forms.commands import (
     Store,
     Unmodelled,
 )
-from heapwright.forms.expressions import Expression, FunctionAddress, Global
-from heapwright.forms.flow import Flow, call_graph, expressions_of, reachable_functions
+from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register
+from heapwright.forms.flow import Flow, components, expressions_of, reachable_functions
 from heapwright.forms.program import Function, Program
-from heapwright.forms.specification import Contract, Frame, Specification
+from heapwright.forms.specification import Contract, Frame, Loop, Specification
 from heapwright.forms.types import POINTER, Type
 from heapwright.result import GaveUp
+
+if TYPE_CHECKING:
+    from heapwright.semantics.memory import State
 
 #: Reaching any other command, even one of a subclass, makes the function `unknown`.
 MODELLED = (
@@ -47,6 +54,7 @@ MODELLED = (
     Calculate,
     Call,
     Fail,
+    Free,
     Input,
     Load,
     Mark,
@@ -86,16 +94,35 @@ class Loops:
 class Structure:
     """A write changes the `spoilt` heaps too, as objects of their types may lie in the same bytes."""
 
-    def __init__(self, program: Program, specification: Specification, spoilt: Iterable[str] = ()) -> None:
-        self.spoilt = frozenset(spoilt)
+    def __init__(self, program: Program, specification: Specification) -> None:
+        self.spoilt: frozenset[str] = frozenset()
+        self.puns = False  #: the code or its contracts use memory as another type than it is declared
+        self.callees = Callees(program, specification)
+        self._graph = self.callees.graph()
+        self._graph |= {name: set() for name in specification.contracts if program.functions[name].is_model}
+        #: Of a function that is not proved: the parameters that must not be NULL, for then it is.
+        self.provisos: dict[Function, tuple[Register, ...]] = {}
+        self.starts: list[State] = []  #: the state in which the program starts, once that has been needed
         self.addresses: Callable[[Function], Addresses] = cache(Addresses)
         self.program = program
         self.specification = specification
+        self._memory = Memory(program)
+        self._obscurity = cache(self._what_hides_writes)
+        self.may_allocate: Callable[[Function], bool] = cache(self._may_allocate)
+        self.may_uninitialise: Callable[[Function], bool] = cache(self._may_uninitialise)
         self._loops: dict[Function, Loops] = {}
         self._reached: dict[Function, list[Function]] = {}
-        self._transparent: dict[Function, bool] = {}
         self.points_to_members: Callable[[Function], bool] = cache(self._points_to_members)
         self._ends_by_itself = cache(self._has_own_variants)
+
+    def spoiling(self, heaps: Iterable[str], puns: bool) -> Structure:
+        twin = copy(self)
+        twin.spoilt, twin.puns = frozenset(heaps), puns
+        return twin
+
+    def callees_first(self, functions: list[Function]) -> list[Function]:
+        order = {name: rank for rank, names in enumerate(components(self._graph)) for name in names}
+        return sorted(functions, key=lambda function: order[function.name])
 
     def loops(self, function: Function) -> Loops:
         if function not in self._loops:
@@ -104,10 +131,6 @@ class Structure:
 
     def callee(self, call: Call) -> Function | None:
         return self.program.functions[call.callee.name] if isinstance(call.callee, FunctionAddress) else None
-
-    @cached_property
-    def _graph(self) -> dict[str, set[str]]:
-        return call_graph(self.program)
 
     def reached_from(self, function: Function) -> list[Function]:
         """The functions that it may call, directly or not."""
@@ -130,17 +153,22 @@ class Structure:
                 heaps |= memory.heaps_of(command.type) | self.spoilt_by(function, command.address)
             elif isinstance(command, Bulk):
                 heaps |= self._written_in_bulk(command) | self.spoilt_by(function, command.arguments[0])
-            elif isinstance(command, Call) and (callee := self.callee(command)) and callee not in entered:
-                heaps |= self.written_by_call(callee, entered)
+            elif isinstance(command, Call):
+                callees = (callee for callee in self.callees.of(command) if callee not in entered)
+                heaps.update(*(self.written_by_call(callee, entered) for callee in callees))
+            elif isinstance(command, Allocate) and command.zeroed and command.target:
+                content = self.addresses(function).content_of(command.target)
+                heaps |= memory.heaps_of(content) | self.spoilt if content else set()
         return heaps
 
     def spoilt_by(self, function: Function, address: Expression) -> frozenset[str]:
-        return frozenset() if not self.spoilt or self.addresses(function).is_private(address) else self.spoilt
+        is_private = self.spoilt and not self.puns and self.addresses(function).is_private(address)
+        return frozenset() if is_private else self.spoilt
 
     def _written_in_bulk(self, command: Bulk) -> set[str]:
         types = [part.type.target for part in expressions_of(command)]
         known = {heap for type in types if type for heap in memory.heaps_of(type)}
-        return known if types[0] and types[0].size else set(HEAPS)
+        return known | ({"u8"} if self.puns else set()) if types[0] and types[0].size else set(HEAPS)
 
     def written_by_call(self, callee: Function, entered: tuple[Function, ...] = ()) -> set[str]:
         contract = self.specification.contracts.get(callee.name)
@@ -152,48 +180,117 @@ class Structure:
         return self.written_by(callee, callee.code, (*entered, callee)) if callee.code else {*HEAPS, EXTENTS}
 
     def check_effects_known(self, callee: Function) -> None:
-        """No contract says what is freed; and without `assigns`, the code must show what is written."""
-        contract = self.specification.contracts[callee.name]
-        if callee.code and isinstance(callee.code[0], Unmodelled) and frames_of(contract) is None:
-            raise GaveUp(f"in `{callee.name}`, {callee.code[0].reason}")
+        """Without `frees` it must free nothing older, and without `assigns` its code must show its writes."""
+        contracts = self.specification.contracts
+        frames = frames_of(contracts[callee.name])
         for each in [callee, *self.reached_from(callee)]:
-            if any(isinstance(command, Free) for command in each.code):
-                raise GaveUp(f"`{callee.name}` may free memory, which vcgen does not model")
+            is_ghost = each.name in contracts and contracts[each.name].is_ghost
+            is_closed = each.code and isinstance(each.code[0], Unmodelled)
+            if isinstance(first := each.code[0] if is_closed else None, Unmodelled) and (
+                contracts[callee.name].is_ghost or (each is callee and frames is None)
+            ):
+                raise GaveUp(f"in `{each.name}`, {first.reason}")
+            if is_ghost and not each.code and self.written_by_call(each):
+                raise GaveUp(f"the ghost function `{each.name}` needs a body, or `assigns \\nothing`")
+            if self._frees_older(each) and self.listed(callee, "frees") is None:
+                raise GaveUp(f"`{callee.name}` may free memory; give it a `frees` clause")
+            if each.name in contracts and each.is_model:
+                continue
             if any(isinstance(command, Intrinsic) for command in each.code):
                 raise GaveUp(f"`{callee.name}` uses a part of the C library that vcgen does not model")
-            if frames_of(contract) is None and not self._shows_its_writes(each):
+            if frames is None and self._obscurity(each, True):
                 raise GaveUp(f"vcgen cannot tell what `{callee.name}` writes; give it an `assigns` clause")
+            if frames is None and self._obscurity(each, self.puns):
+                raise memory.Punned
 
-    def _shows_its_writes(self, function: Function) -> bool:
-        """Whether all its calls are known, and each of its pointers keeps its type."""
-        if function not in self._transparent:
-            now = self._evaluator(function)
-            try:
-                for command in function.code:
-                    self._follow_pointers(command, function, now)
-                self._transparent[function] = True
-            except GaveUp:
-                self._transparent[function] = False
-        return self._transparent[function]
+    def listed(self, function: Function, kind: str) -> Frame | None:
+        """All that its `allocates` or its `frees` allow. Only a missing body makes the behaviors complete."""
+        contract = self.specification.contracts.get(function.name)
+        behaviors = (contract.behaviors[:1] if function.code else contract.behaviors) if contract else []
+        frames: list[Frame] = [frame for behavior in behaviors if (frame := getattr(behavior, kind))]
+        return Frame([t for each in frames for t in each.locations], frames[0].position) if frames else None
 
-    def _evaluator(self, function: Function) -> Evaluator:
-        return Registers(function, "v", Memory(self.program.pointer_size)).evaluator(memory.NOW, {})
+    def _frees_older(self, function: Function) -> bool:
+        made, frees = self.addresses(function).made, self.listed(function, "frees")
+        return bool(frees and frees.locations) or any(
+            isinstance(c, Free) and c.pointer not in made for c in function.code
+        )
+
+    def allocates_itself(self, function: Function) -> bool:
+        if function.code or function.name not in self.specification.contracts:
+            return any(isinstance(command, Allocate) and command.storage == HEAP for command in function.code)
+        listed, parts = (
+            self.listed(function, "allocates"),
+            logic.parts_of(self.specification.contracts[function.name].terms()),
+        )
+        return (
+            bool(listed.locations)
+            if listed
+            else any(getattr(part, "operator", "") == "allocable" for part in parts)
+        )
+
+    def _may_allocate(self, function: Function) -> bool:
+        return any(map(self.allocates_itself, [function, *self.reached_from(function)]))
+
+    def changes_blocks(self, commands: list[Command]) -> bool:
+        """Whether they may allocate on the heap, or free."""
+        callees = [callee for c in commands if isinstance(c, Call) for callee in self.callees.of(c)]
+        return (
+            any(isinstance(c, Free) or (isinstance(c, Allocate) and c.storage == HEAP) for c in commands)
+            or any(map(self.may_allocate, callees))
+            or any(
+                self._frees_older(each) for callee in callees for each in (callee, *self.reached_from(callee))
+            )
+        )
+
+    def _may_uninitialise(self, function: Function) -> bool:
+        """Whether a call may copy bytes that were never written to memory that outlives it."""
+        return any(
+            (not each.code and self.written_by_call(each))
+            or any(
+                _is_copy(c) and not getattr(derivation(c.reads()[0])[-1], "in_memory", False)
+                for c in each.code
+            )
+            for each in (function, *self.reached_from(function))
+        )
+
+    def uninitialises(self, commands: list[Command]) -> bool:
+        callees = (callee for c in commands if isinstance(c, Call) for callee in self.callees.of(c))
+        return any(map(_is_copy, commands)) or any(map(self.may_uninitialise, callees))
+
+    def _what_hides_writes(self, function: Function, may_pun: bool) -> bool:
+        """Whether some call is not known, or some pointer does not keep its type."""
+        now = self._evaluator(function, may_pun)
+        try:
+            for command in function.code:
+                self._follow_pointers(command, function, now)
+        except GaveUp:
+            return True
+        return False
+
+    def _evaluator(self, function: Function, may_pun: bool) -> Evaluator:
+        registers = Registers(function, "v", self._memory, self.addresses(function))
+        registers.may_pun = may_pun
+        return registers.evaluator(memory.NOW, {})
 
     def _follow_pointers(self, command: Command, function: Function, now: Evaluator) -> None:
         if command.__class__ not in MODELLED or (isinstance(command, Call) and not self.callee(command)):
             raise GaveUp("it may do anything")
         if isinstance(command, Store):
-            now.address(command.address, command.offset).viewed_as(command.type)
+            now.view(now.address(command.address, command.offset), command.type)
         elif isinstance(command, Load) and command.type.kind == POINTER:
             now.loaded(command)
-        for expression, type in self._pointers_passed(command, function):
+        for expression, type in self.pointers_passed(command, function):
             now.value(expression, type)
 
-    def _pointers_passed(self, command: Command, function: Function) -> list[tuple[Expression, Type]]:
+    def pointers_passed(self, command: Command, function: Function) -> list[tuple[Expression, Type]]:
         """Each with the type of what receives it."""
         flows: list[tuple[Expression, Type]] = []
-        if isinstance(command, Call) and (callee := self.callee(command)):
-            flows += zip(command.arguments, (parameter.type for parameter in callee.parameters), strict=False)
+        if isinstance(command, Call):
+            for callee in self.callees.of(command)[:1]:
+                flows += zip(
+                    command.arguments, (parameter.type for parameter in callee.parameters), strict=False
+                )
         elif isinstance(command, Assign) and command.target:
             flows.append((command.value, command.target.type))
         elif isinstance(command, Return) and command.value:
@@ -204,8 +301,8 @@ class Structure:
 
     def _points_to_members(self, function: Function) -> bool:
         """Whether it keeps a pointer such as `&s->a`, which may be moved on to a member of another type."""
-        now = self._evaluator(function)
-        for expression, type in (flow for c in function.code for flow in self._pointers_passed(c, function)):
+        now = self._evaluator(function, True)
+        for expression, type in (flow for c in function.code for flow in self.pointers_passed(c, function)):
             with suppress(GaveUp):
                 whole, part = now.address(expression).whole, type.target
                 is_part = whole and part and part.size and not memory.is_made_of(whole, part)
@@ -213,19 +310,37 @@ class Structure:
                     return True
         return False
 
-    def statics_of(self, function: Function) -> list[Global]:
-        """The globals that it, its callees or their contracts mention."""
-        functions = [function, *self.reached_from(function)]
-        found = {e for each in functions for command in each.code for e in expressions_of(command)}
-        contracts = filter(None, (self.specification.contracts.get(each.name) for each in functions))
-        roots = [clause.term for contract in contracts for clause in contract.clauses()]
-        marks = [command for each in functions for command in each.code if isinstance(command, Mark)]
-        roots += [clause.term for mark in marks for clause in self.specification.clauses_at(mark)]
-        roots += [clause.term for each in functions for clause in self.specification.invariants_of(each)]
-        roots += [
-            body for definition in logic.definitions_in(roots) for body in logic.defining_terms(definition)
+    def translated_with(self, function: Function, is_deep: bool) -> list[Function]:
+        """It and the callees that are inlined into it: all if `is_deep`, else those without a contract."""
+        functions = [function]
+        for each in functions:
+            callees = (self.program.functions[name] for name in sorted(self._graph[each.name]))
+            inlined = (f for f in callees if is_deep or f.name not in self.specification.contracts)
+            functions += [callee for callee in inlined if callee not in functions]
+        return functions
+
+    def terms_in(self, functions: list[Function]) -> list[logic.Term]:
+        """Of their annotations, and of the contracts of what they call."""
+        specification = self.specification
+        names = sorted({name for each in functions for name in (each.name, *self._graph[each.name])})
+        roots = [
+            t
+            for name in names
+            if name in specification.contracts
+            for t in specification.contracts[name].terms()
         ]
-        found |= {t.variable for root in roots for t in logic.subterms(root) if isinstance(t, logic.Static)}
+        roots += [c.term for name in names for c in specification.invariants_of(self.program.functions[name])]
+        for mark in (command for each in functions for command in each.code if isinstance(command, Mark)):
+            loop = specification.loops.get(mark) or Loop()
+            roots += [c.term for c in (*specification.clauses_at(mark), loop.variant, loop.progress) if c]
+            roots += loop.assigns.locations if loop.assigns else []
+        return roots
+
+    def statics_of(self, function: Function, is_deep: bool = True) -> list[Global]:
+        """The globals that it, its callees or their contracts mention."""
+        functions = self.translated_with(function, is_deep)
+        found = {e for each in functions for command in each.code for e in expressions_of(command)}
+        found |= {t.variable for t in logic.parts_of(self.terms_in(functions)) if isinstance(t, logic.Static)}
         return [variable for variable in self.program.globals if variable in found]
 
     def may_exit(self, function: Function) -> bool:
@@ -236,6 +351,14 @@ class Structure:
             for contract in contracts
             for b in contract.behaviors
             for clause in b.exits
+        )
+
+    def may_stop(self, function: Function) -> bool:
+        """Whether a run may end in it with no fault."""
+        functions = [function, *self.reached_from(function)]
+        return any(isinstance(c, Stop) for each in functions for c in each.code) or any(
+            not each.code and each.name in self.specification.contracts and self.may_not_return(each)
+            for each in functions
         )
 
     def is_recursive(self, function: Function) -> bool:
@@ -255,6 +378,8 @@ class Structure:
 
     def _has_own_variants(self, function: Function) -> bool:
         contract, loops = self.specification.contracts.get(function.name), self.loops(function)
+        if contract and function.is_model:
+            return True
         if contract and contract.terminates and not is_literal(contract.terminates, True):
             return False
         if function in self.reached_from(function) and not (contract and contract.decreases):
@@ -262,6 +387,10 @@ class Structure:
         marks = [function.code[head] for head in loops.bodies if loops.flow.is_head[head]]
         found = [self.specification.loops.get(mark) if isinstance(mark, Mark) else None for mark in marks]
         return all(loop and loop.variant for loop in found)
+
+
+def _is_copy(command: Command) -> bool:
+    return isinstance(command, Bulk) and command.operation in ("copy", "move")
 
 
 def is_literal(clause: logic.Clause, value: bool) -> bool:

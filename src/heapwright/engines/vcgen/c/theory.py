@@ -10,15 +10,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from heapwright.engines.vcgen.c import memory, terms
-from heapwright.engines.vcgen.c.formulas import Scope, Translator
+from heapwright.engines.vcgen.c.formulas import Scope, Translator, puns
 from heapwright.engines.vcgen.c.memory import EXTENTS, Memory, State, Value
 from heapwright.engines.vcgen.c.terms import Smt
 from heapwright.forms import logic
 from heapwright.forms.logic import TRUTH, Apply, Clause, Definition, Lemma, Term
 from heapwright.forms.program import Function
 from heapwright.forms.specification import Behavior, Specification
-from heapwright.forms.types import POINTER
+from heapwright.forms.types import POINTER, VOID
 from heapwright.result import GaveUp
+
+#: Begins the name of a constant of which nothing is known. It stands for a clause that is not modelled.
+OPEN = "open."
+_ON_EXTENTS = ("valid", "valid_read", "block_length", "freeable", "allocable")
 
 
 class Symbol(NamedTuple):
@@ -53,6 +57,8 @@ class Theory(Translator):
         #: Those without a body or a `reads` clause, for which `_footprint` has to guess.
         self.guessed: dict[Definition, None] = {}
         self.applied: set[Definition] = set()  #: those that have been used, since a client last reset this
+        self.unread: dict[Smt, str] = {}  #: why each `OPEN` constant is there
+        self._undefined: dict[Definition, GaveUp | None] = {}  #: what stopped the translation of each body
         self._by_definition: dict[Definition | str, Symbol | None] = {}
         self._statements: dict[Lemma, Statement] = {}
         self._equations: dict[Definition, Equation] = {}
@@ -64,12 +70,33 @@ class Theory(Translator):
         values = [self.value(argument, scope) for argument in term.arguments]
         symbol = self.symbol(definition)
         if symbol is not None:
+            self._check_body(symbol)
             return self.memory.assemble(self.uses(symbol, states, values), definition.type)
         assert definition.body is not None
         return self.value(definition.body, scope_of(definition, states, values))
 
+    def _check_body(self, symbol: Symbol) -> None:
+        """So that a body which is not modelled costs just the clauses that use it."""
+        definition = symbol.definition
+        if definition not in self._undefined:
+            self._undefined[definition] = None
+            try:
+                self.equation(symbol)
+                for case in definition.cases:
+                    if reason := self.why_unread(self.statement(case).body):
+                        raise GaveUp(reason)
+            except GaveUp as stop:
+                self._undefined[definition] = stop
+        if stop_ := self._undefined[definition]:
+            raise GaveUp(stop_.cause)
+
+    def why_unread(self, term: Smt) -> str:
+        return (
+            next((self.unread[a] for a in terms.atoms(term) if a in self.unread), "") if self.unread else ""
+        )
+
     def uses(self, symbol: Symbol, states: list[State], values: list[Value]) -> list[Smt]:
-        self.memory.used.update(set(symbol.heaps) - {EXTENTS})
+        self.memory.used.update(set(symbol.heaps) - {EXTENTS, *memory.FLAGS})
         arguments = [state(heap) for state in states for heap in symbol.heaps]
         for parameter, value in zip(symbol.definition.parameters, values, strict=True):
             arguments += self.memory.flatten(value, parameter.type)
@@ -120,8 +147,10 @@ class Theory(Translator):
                 if isinstance(term, logic.Read):
                     is_set = term.type.kind == logic.SET
                     heaps |= memory.heaps_of(term.type.target if is_set and term.type.target else term.type)
-                elif isinstance(term, logic.Operation) and term.operator.startswith("valid"):
+                elif isinstance(term, logic.Operation) and term.operator in _ON_EXTENTS:
                     heaps.add(EXTENTS)
+                elif isinstance(term, logic.Operation) and term.operator == "initialized":
+                    heaps |= flags_read([term])
                 elif isinstance(term, Apply) and term.definition not in seen:
                     seen.append(term.definition)
         return sorted(heaps)
@@ -148,10 +177,16 @@ class Theory(Translator):
         return names, [state() for _ in range(count)]
 
     def formula(self, clause: Clause, scope: Scope) -> Smt:
+        """One that is not modelled may have any value, so it is never proved, and nothing follows from it."""
         try:
             return self.term(clause.term, scope)
         except GaveUp as stop:
-            raise GaveUp(str(stop), clause.position) from None
+            return self._open(clause, stop.cause)
+
+    def _open(self, clause: Clause, reason: str) -> Smt:
+        name = f"{OPEN}{len(self.unread)}"
+        self.unread[name] = f"{clause.position}: {reason}"
+        return ("=", name, 1) if clause.term.type is TRUTH else name
 
     def guard(self, behavior: Behavior, scope: Scope) -> Smt:
         return terms.conjoin(self.formula(clause, scope.at("Pre")) for clause in behavior.assumes)
@@ -189,7 +224,7 @@ class Theory(Translator):
             try:
                 value = self.value(definition.body, scope_of(definition, states, values))
             except GaveUp as stop:
-                raise GaveUp(str(stop), definition.position) from None
+                raise GaveUp(stop.cause, definition.position) from None
             bodies = self.memory.flatten(value, definition.type)
         return Equation((*heaps, *names), self.uses(symbol, states, values), bodies)
 
@@ -210,8 +245,28 @@ class Theory(Translator):
             formula = self.formula(
                 lemma.clause, Scope(states[0], dict(zip(lemma.labels, states, strict=True)), {})
             )
+            casts = [part for part in puns([lemma.clause.term]) if not _is_from_void(part)]
+            if casts:  # Its heaps are unrelated, as those of no real state are.
+                formula = self._open(
+                    lemma.clause, "a lemma or an axiom that reads memory as two types is not modelled"
+                )
             self._statements[lemma] = prenex(tuple(names), formula)
         return self._statements[lemma]
+
+
+def _is_from_void(cast: Term) -> bool:
+    target = cast.parts()[0].type.target
+    return isinstance(cast, logic.Operation) and target is not None and target.kind == VOID
+
+
+def flags_read(roots: list[Term]) -> set[str]:
+    """The heaps that their uses of `\\initialized` read."""
+    tests = (
+        t for t in logic.parts_of(roots) if isinstance(t, logic.Operation) and t.operator == "initialized"
+    )
+    types = (test.operands[0].type for test in tests)
+    targets = ((type.target if type.kind == logic.SET and type.target else type).target for type in types)
+    return {heap for target in targets if target for heap in memory.flags_of(target)}
 
 
 def scope_of(definition: Definition, states: list[State], values: list[Value]) -> Scope:

@@ -11,16 +11,17 @@ from heapwright.budget import Budget
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.contracts import Probe
 from heapwright.engines.vcgen.c.expressions import Limits, Registers
-from heapwright.engines.vcgen.c.formulas import static_address
+from heapwright.engines.vcgen.c.formulas import puns, static_address
+from heapwright.engines.vcgen.c.initialisation import Initialisation
 from heapwright.engines.vcgen.c.loops import LoopTranslator, Plan
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Value
 from heapwright.engines.vcgen.c.obligations import ENDLESS, UNMODELLED, Obligation, quoted
 from heapwright.engines.vcgen.c.steps import Activation
 from heapwright.engines.vcgen.c.structure import MODELLED, Structure
 from heapwright.engines.vcgen.c.terms import Smt, conjoin
-from heapwright.engines.vcgen.c.theory import Theory
+from heapwright.engines.vcgen.c.theory import Theory, flags_read
 from heapwright.engines.vcgen.c.triggers import show
-from heapwright.forms import commands
+from heapwright.forms import commands, logic
 from heapwright.forms.commands import Branch, Call, Command, Fail, Mark
 from heapwright.forms.expressions import Choice, Register
 from heapwright.forms.program import Function
@@ -30,6 +31,7 @@ from heapwright.result import GaveUp
 
 class Translation(LoopTranslator):
     end: int | None = None  #: of a `main`, a probe that each run reaches unless it is cut off
+    set_pointers: dict[Register, Smt]  #: that each such parameter is not NULL, to be read at entry
 
     def __init__(
         self, theory: Theory, structure: Structure, function: Function, plan: Plan, budget: Budget
@@ -45,6 +47,14 @@ class Translation(LoopTranslator):
         self._keeps_member = any(each.keeps_member for each in uses)
         self._keeps_moved = any(each.keeps_moved for each in uses) and structure.program.language == "c"
         self.may_load_member = self._keeps_member and any(each.stores_pointer for each in uses)
+        self.is_approximate = structure.puns
+        self.links_bytes = structure.puns and {"s8", "u8"} <= structure.spoilt
+        self.uses_heap = structure.changes_blocks(function.code)
+        self.begin_heap()
+        self._terms = structure.terms_in(structure.translated_with(function, plan.depth > 0))
+        if not structure.puns and not plan.depth and puns(self._terms):
+            raise memory.Punned
+        self.initialisation = Initialisation(self, flags_read(self._terms))
         self._budget = budget
         self._callers: list[Function] = []
         self._activations = 0
@@ -54,7 +64,10 @@ class Translation(LoopTranslator):
 
     def _activate(self, function: Function) -> Activation:
         self._activations += 1
-        registers = Registers(function, f"v{self._activations}", self.memory)
+        registers = Registers(
+            function, f"v{self._activations}", self.memory, self.structure.addresses(function)
+        )
+        registers.may_pun = self.structure.puns or self.plan.depth > 0
         registers.have_limits = self._keeps_member
         registers.may_be_outside = self._keeps_moved and not self.plan.depth
         activation = Activation(function, registers, f"entry{self._activations}")
@@ -71,6 +84,9 @@ class Translation(LoopTranslator):
             self.procedure.declare(name, "Int")
             if register.in_memory:
                 self.procedure.assign(name, "0")
+        if name := registers.stray_name(register):
+            self.procedure.declare(name, "Int")
+            self.procedure.assign(name, "0")
         for name, limit in zip(registers.limit_names(register), Limits(), strict=False):
             self.procedure.declare(name, "Int")
             self.procedure.assign(name, show(limit), inline=True)
@@ -78,16 +94,31 @@ class Translation(LoopTranslator):
     def _translate(self) -> None:
         function, activation, program = self.function, self.activation, self.structure.program
         self.own = activation.scope({"Post": NOW})
+        constants = self._find_statics()
         self.assume_statics()
+        self.link_bytes()
+        self.initialisation.assume_of_statics()
+        self._assume_routines()
         self.start([self.procedure.current])
         if function.name == program.entry:
             for variable in (variable for variable in program.globals if variable.text is None):
                 self.define(memory.single(static_address(variable.index), variable.content), NOW, None)
             self._inline(program.initialiser, [], [], None)
             self.changed.clear()
-        self._assume_constants()
+        self.constants = constants
+        self.assume(constants)
         self._assume_parameters()
         self.procedure.snapshot(activation.entry)
+        given = {
+            each: activation.registers.value(each, activation.labels["Pre"]) for each in function.parameters
+        }
+        pointers = {each: value for each, value in given.items() if isinstance(value, memory.Pointer)}
+        self.given_blocks = [value.block for value in pointers.values()]
+        self.set_pointers = {
+            each: terms.negate(memory.same_value(activation.registers.value(each), memory.NULL))
+            for each in pointers
+        }
+        self.assume(conjoin(self.set_pointers[each] for each in self.plan.proviso))
         self.assume_precondition(probes=not self.plan.depth)
         if not self.plan.has_body:
             return
@@ -101,14 +132,27 @@ class Translation(LoopTranslator):
             self.start([self.procedure.current, *self.endings])
             self.end = self.probe(function.position, f"every run of `{function.name}` is cut off")
 
-    def _assume_constants(self) -> None:
-        program = self.structure.program
-        if any(variable.is_constant for variable in program.globals):
-            from heapwright.engines.vcgen.c.constants import contents
+    def _find_statics(self) -> Smt:
+        """Gives what the constants among them hold."""
+        structure, program = self.structure, self.structure.program
+        self.statics = structure.statics_of(self.function, self.plan.depth > 0)
+        constants: Smt = terms.TRUE
+        if any(variable.is_constant for variable in self.statics):
+            from heapwright.engines.vcgen.c.constants import describe
 
-            used = [variable for variable in self.structure.statics_of(self.function) if variable.is_constant]
-            self.constants = conjoin(contents(used, self.function, program, self.memory, self._budget))
-            self.assume(self.constants)
+            self.statics, constants = describe(
+                self.statics, self.function, structure, self.memory, self._budget
+            )
+        if self.function.name == program.entry:
+            self.statics = program.globals
+        return constants
+
+    def _assume_routines(self) -> None:
+        parts = list(logic.parts_of(self._terms))
+        if any(isinstance(part, logic.Operation) and part.operator == "callable" for part in parts):
+            named = {part.name: part.type.name for part in parts if isinstance(part, logic.Routine)}
+            for name, signature in (self.structure.callees.taken | named).items():
+                self.assume(self.memory.is_callable(memory.Pointer(self.memory.routines[name], 0), signature))
 
     def _assume_parameters(self) -> None:
         counts_bytes = any(
@@ -150,6 +194,8 @@ class Translation(LoopTranslator):
                 self._command(command, index)
             except GaveUp as stop:
                 self._budget.spend()
+                if isinstance(stop, memory.Punned) and not self.structure.puns and not self.plan.depth:
+                    raise
                 # It may come from deep inside a callee, so go back to where every way there began.
                 block, self._callers, self.is_opened = before
                 self.activation = activation
@@ -168,7 +214,9 @@ class Translation(LoopTranslator):
         if type(command) not in MODELLED:
             raise GaveUp(_why_not_modelled(command))
         if not self.plan.depth:
-            self.check_values(command)
+            self.check_values(
+                command, command.arguments if self._is_lenient(command) and isinstance(command, Call) else ()
+            )
         if isinstance(command, Branch):
             self._branch(command)
         elif isinstance(command, commands.Return):
@@ -187,6 +235,12 @@ class Translation(LoopTranslator):
         else:
             if isinstance(command, Mark):
                 self._mark(command)
+            elif isinstance(command, commands.Free):
+                self.free(command)
+            elif (
+                isinstance(command, commands.Allocate) and command.storage == commands.HEAP and command.target
+            ):
+                self.allocate_on_heap(command, command.target)
             elif isinstance(command, Call):
                 self._call(command)
             else:
@@ -194,6 +248,16 @@ class Translation(LoopTranslator):
                 if activation.is_prologue(command):
                     activation.labels["Pre"] = self.snapshot()
             self._go(command.next)
+
+    def _is_lenient(self, command: Command) -> bool:
+        callees = (
+            self.structure.callees.of(command) if isinstance(command, Call) and self.plan.is_lenient else []
+        )
+        return (
+            bool(callees)
+            and not self.plan.depth
+            and all(f.name in self.specification.contracts for f in callees)
+        )
 
     def _branch(self, branch: Branch) -> None:
         code, fork = self.activation.function.code, self.procedure.current
@@ -218,6 +282,11 @@ class Translation(LoopTranslator):
         if mark.label:
             self.activation.labels[mark.label] = self.snapshot()
         for clause in self.specification.assertions.get(mark, []):
+            if isinstance(frame := clause.term, logic.Operation) and frame.operator == "frame":
+                before = self.activation.scope().at(frame.text)
+                goal = self.frame_goal(before.state, self.theory.regions_of(frame.operands, before))
+                self.check_clause("assigns", clause, goal, "holds")
+                continue
             reachable = None if clause.is_checked else self.probe(clause.position, "")
             self.check_clause(
                 "assertion",
@@ -233,20 +302,41 @@ class Translation(LoopTranslator):
     # Calls
 
     def _call(self, call: Call) -> None:
-        callee = self.structure.callee(call)
         if not self.activation.function.is_model:
             self._site = call.position
-        if callee is None or len(callee.parameters) != len(call.arguments):
-            raise GaveUp(
-                "vcgen does not model a call through a pointer, or with a variable number of arguments"
-            )
+        if callee := self.structure.callee(call):
+            self._call_of(call, callee)
+            return
+        pointer, callees = self.activation.now.address(call.callee).pointer, self.structure.callees.of(call)
+        cases = [memory.same_value(pointer, memory.Pointer(self.memory.routines[f.name], 0)) for f in callees]
+        doubt = "this call is not shown to reach one of the functions of the program that it may"
+        self.check(
+            terms.disjoin(cases), Obligation(UNMODELLED, call.position, doubt, "calls through pointers")
+        )
+        fork, ends = self.procedure.current, []
+        for callee, case in zip(callees, cases, strict=True):
+            self.start([fork])
+            self.assume(case)
+            self._call_of(call, callee)
+            ends.append(self.procedure.current)
+        self.start(ends)
+
+    def _call_of(self, call: Call, callee: Function) -> None:
+        if len(callee.parameters) != len(call.arguments):
+            raise GaveUp("vcgen does not model a call with a variable number of arguments")
         pairs = zip(call.arguments, callee.parameters, strict=True)
         arguments = [self.activation.now.value(argument, parameter.type) for argument, parameter in pairs]
+        if self._is_lenient(call):
+            arguments = list(map(self.passed, call.arguments, arguments))
         has_contract = callee.name in self.specification.contracts
         result = Register(-2, "", callee.result)
         self._declare(result, self.activation.registers)
         limits = [self.limits_of(argument) for argument in call.arguments]
-        is_opened = bool(callee.code) and (self.is_opened or self.plan.opens(call))
+        is_opened = (
+            bool(callee.code)
+            and not (callee.is_model and has_contract)
+            and (self.is_opened or self.plan.opens(call))
+        )
         if has_contract and not is_opened:
             self.check_members(call, callee, arguments, limits)
             self.call_by_contract(call, callee, arguments, result)
@@ -297,8 +387,6 @@ class Translation(LoopTranslator):
 def _why_not_modelled(command: Command) -> str:
     if isinstance(command, commands.Unmodelled):
         return command.reason
-    if isinstance(command, commands.Free):
-        return "vcgen does not model allocation on the heap; a contract with shapes does"
     return "vcgen does not model this use of the C library"
 
 

@@ -101,7 +101,7 @@ void punned_unknown(int *p) { *(unsigned *)p = 0; }
 int union_unknown(union number *u) { u->whole = 0; return u->bytes[0]; }
 
 /*@ assigns \nothing; */
-void allocates_unknown(void) { free(malloc(4)); }
+void allocates_ok(void) { free(malloc(4)); }
 
 /*@ requires \valid(p) && \valid(q); ensures p->x == 1; */
 void whole_structs_ok(struct point *p, struct point *q) { p->x = 1; q->y = 2; }

@@ -1,5 +1,5 @@
 // Each function whose name ends in `_wrong` breaks its contract or has a fault, by way of a construct that
-// vcgen does not model.
+// vcgen does not model, or models only in part.
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>

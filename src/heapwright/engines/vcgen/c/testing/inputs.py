@@ -12,7 +12,7 @@ from heapwright.engines.vcgen.c.testing.states import scalars_of, to_concrete
 from heapwright.engines.vcgen.c.translation import Translation
 from heapwright.engines.vcgen.c.triggers import CANDIDATE
 from heapwright.forms.commands import STATIC
-from heapwright.forms.types import BYTE, INTEGER, POINTER, Field, Type
+from heapwright.forms.types import BYTE, FUNCTION, INTEGER, POINTER, Field, Type
 from heapwright.semantics import memory as concrete
 
 _DEEPEST_POINTER = 3
@@ -39,6 +39,7 @@ class Inputs:
         self._statics = translation.structure.program.globals
         self._limits: list[Smt] = []
         self._niceties: list[Smt] = []
+        self._inhabited: list[Smt] = []
         self._arrays: list[_Array] = []
         self._parameters = [translation.outermost.registers.value(p) for p in self._function.parameters]
         for variable in translation.structure.statics_of(self._function):
@@ -53,9 +54,13 @@ class Inputs:
         registers = self._function.registers
         return registers[index].name or (registers[index - 1].name if index else "\\result")
 
-    def limits(self, is_nice: bool) -> Smt:
-        """A nice input has small numbers, and pointers to the starts of different blocks."""
-        return conjoin(self._limits + (self._niceties if is_nice else []))
+    def limits(self) -> list[Smt]:
+        """First a nice input: small numbers, and pointers to the starts of different blocks. Then any.
+
+        Last, one whose parameters all point to something, as a clause that reads through them needs.
+        """
+        choices = [self._niceties, [], self._niceties + self._inhabited]
+        return list(dict.fromkeys(conjoin(self._limits + more) for more in choices))
 
     def _add(self, name: str, value: Value, type: Type, depth: int) -> None:
         parts = self._memory.flatten(value, type)
@@ -67,7 +72,7 @@ class Inputs:
             return
         block, target = value.block, type.target if type.target and type.target.size else BYTE
         is_null = memory.same_value(value, memory.NULL)
-        if depth >= _DEEPEST_POINTER or len(self.observed) > _MOST_CELLS:
+        if target.kind == FUNCTION or depth >= _DEEPEST_POINTER or len(self.observed) > _MOST_CELLS:
             self._limits.append(is_null)
             return
         length = 1 if any(field.type.kind == POINTER for field in target.scalars()) else self._length
@@ -76,6 +81,7 @@ class Inputs:
         fits += [equal(terms.modulo(amount, target.size), 0) for amount in (size, value.offset)]
         self._limits.append(disjoin([is_null, conjoin([*fits, between(0, size, length * target.size)])]))
         self._niceties.append(equal(value.offset, 0))
+        self._inhabited += [] if depth else [negate(is_null), terms.less(0, size)]
         for other in self._arrays:
             apart = disjoin([is_null, negate(equal(block, other.block))])
             (self._niceties if memory.alike(other.type, target) else self._limits).append(apart)

@@ -18,6 +18,7 @@ from heapwright.engines.vcgen.c.testing.outcomes import Outcomes
 from heapwright.engines.vcgen.c.testing.states import Moments, booted, plain, to_value
 from heapwright.forms import commands, logic
 from heapwright.forms.commands import Call, Command, Mark
+from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.program import Function
 from heapwright.forms.specification import Frame, Loop
 from heapwright.result import Finding, GaveUp, Position, Step
@@ -61,7 +62,7 @@ class Monitor:
         self._outcomes = outcomes
         self._theory = outcomes.theory
         self._budget = budget
-        self._moments = Moments(structure.program.pointer_size)
+        self._moments = Moments(outcomes.theory.memory)
         self._evaluation = Evaluation(self._theory, budget)
         self._evaluation.read_only = {v.index + 1 for v in structure.program.globals if v.is_constant}
         self._frames: list[_Watched] = []
@@ -69,6 +70,9 @@ class Monitor:
 
     def run(self) -> Broken | None:
         """Raises `GaveUp` if the run cannot go on."""
+        if self.machine.inputs and self._function.name == self._structure.program.entry:
+            raise GaveUp("a global that no file defines has some value at the start, which is not known")
+        self.machine.inputs.clear()
         scope = self._enter()
         self._evaluation.samples |= {
             v for v in self._moments.of(scope.state).cells().values() if isinstance(v, int)
@@ -160,6 +164,8 @@ class Monitor:
         try:
             is_running = machine.step(state)
         except Fault as fault:
+            if fault.id == "leak" and self._may_hand_back():
+                raise GaveUp("the caller may hold the block") from None
             message = fault.message.replace("{}", f"`{machine.quote(command.position)}`", 1)
             parts = {"arithmetic": "arithmetic", "assertion": "assertions in the code"}
             raise self._broken(
@@ -173,14 +179,33 @@ class Monitor:
                 self._check_descent(command)
         return is_running
 
+    def _may_hand_back(self) -> bool:
+        """The interpreter takes neither the result nor the inputs for roots."""
+        types = [self._function.result, *(parameter.type for parameter in self._function.parameters)]
+        inputs = (
+            block for n, block in self.state.blocks.items() if n >= len(self._structure.program.globals)
+        )
+        return any(memory.BLOCKS in memory.heaps_of(type) for type in types) or any(
+            block.storage == commands.STATIC for block in inputs
+        )
+
     def _before(self, command: Command) -> bool:
         """Checks what is due before the command. True if that has also run it."""
         if isinstance(command, Mark):
             scope = self._scope(self._moments.take(self.state))
             self._frames[-1].labels[command.label] = scope.state
             for clause in self._specification.assertions.get(command, []):
+                if isinstance(frame := clause.term, logic.Operation) and frame.operator == "frame":
+                    before = scope.at(frame.text)
+                    regions = self._theory.regions_of(frame.operands, before)
+                    self._check_frame(
+                        Frame([], clause.position), regions, before.state, scope.state, title(clause)
+                    )
+                    continue
                 formula = self._theory.in_code(self._frames[-1].function, clause, scope)
                 self._check("assertion", clause, formula, "does not hold")
+        elif isinstance(command, commands.Free | commands.Bulk) and self._frees_input(command):
+            raise GaveUp("an input may lie on the heap")
         elif isinstance(command, commands.Return) and len(self._frames) == 1:
             self._at_return(command)
         elif isinstance(command, commands.Stop) and command.how == "exit":
@@ -190,9 +215,28 @@ class Monitor:
                 self._check("postcondition", clause, formula, "does not hold when the program exits")
         return isinstance(command, Call) and self._at_call(command)
 
+    def _frees_input(self, command: commands.Free | commands.Bulk) -> bool:
+        if isinstance(command, commands.Bulk) and command.operation != "extent":
+            return False
+        pointer = self.machine.evaluate(self.state, command.reads()[0])
+        is_input = isinstance(pointer, concrete.Pointer) and pointer.block >= len(
+            self._structure.program.globals
+        )
+        return (
+            is_input
+            and isinstance(pointer, concrete.Pointer)
+            and self.state.blocks[pointer.block].storage == commands.STATIC
+        )
+
     def _at_call(self, call: Call) -> bool:
         callee = self._structure.callee(call)
-        if callee is None or callee.name not in self._specification.contracts:
+        if callee is None and isinstance(
+            target := self.machine.evaluate(self.state, call.callee), FunctionAddress
+        ):
+            callee = self._structure.program.functions[target.name]
+        elif callee is None:
+            raise GaveUp("no input holds a pointer to a function")
+        if callee.name not in self._specification.contracts:
             return False
         given = zip(callee.parameters, self.machine.arguments(self.state, call, callee), strict=True)
         passed = {parameter: to_value(value, parameter.type) for parameter, value in given}

@@ -22,7 +22,8 @@ from heapwright.engines.vcgen.c.testing.states import UNKNOWN, ByteMemory, Momen
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.triggers import CANDIDATE, show
 from heapwright.engines.vcgen.prover import Attempt
-from heapwright.forms.program import Function
+from heapwright.forms.logic import why_deductive
+from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import Specification
 from heapwright.forms.types import Type
 from heapwright.result import GaveUp
@@ -36,8 +37,8 @@ Evaluate = Callable[[Smt], object]
 
 
 class Outcomes:
-    def __init__(self, specification: Specification, pointer_size: int, budget: Budget) -> None:
-        self.theory = Theory(specification, ByteMemory(pointer_size))
+    def __init__(self, specification: Specification, program: Program, budget: Budget) -> None:
+        self.theory = Theory(specification, ByteMemory(program))
         self._budget = budget
 
     @cached_property
@@ -51,6 +52,9 @@ class Outcomes:
         passed = [scope.registers(parameter, scope.state) for parameter in callee.parameters]
         if any((value.block if isinstance(value, Pointer) else value) == UNKNOWN for value in passed):
             raise GaveUp(f"an argument of `{callee.name}` is not known")
+        contract = self.theory.specification.contracts[callee.name]
+        if why_deductive(contract.terms()) or any(b.allocates or b.frees for b in contract.behaviors):
+            raise GaveUp(f"the contract of `{callee.name}` cannot be run")
         places = [
             place for region in self._frame(callee, scope, evaluate) for place in _places(region, evaluate)
         ]
@@ -69,6 +73,8 @@ class Outcomes:
         after = scope._replace(state=NOW, labels={"Pre": old, "Here": NOW, "Post": NOW}, result=result)
         for _, formula in self.theory.guarded(callee, "ensures", after):
             emitter.assume(formula)
+        if emitter.unread:
+            raise GaveUp(emitter.unread)
         emitter.assume(terms.conjoin(memory.in_range(*value) for value in values))
         numbers = iter(
             self._only_model(emitter, [part for value in values for part in model.flatten(*value)], callee)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from heapwright.budget import OutOfSteps, OutOfTime
 from heapwright.engines.vcgen.c.context import Context
 from heapwright.engines.vcgen.c.loops import Plan
-from heapwright.engines.vcgen.c.obligations import ENDLESS, UNMODELLED, Obligation
+from heapwright.engines.vcgen.c.obligations import ENDLESS, LEAKS, UNMODELLED, Obligation
 from heapwright.engines.vcgen.c.strategy import DEEP
 from heapwright.engines.vcgen.c.testing.inputs import Inputs
 from heapwright.engines.vcgen.c.testing.monitor import Monitor
@@ -35,7 +35,7 @@ def refute(
 ) -> tuple[str, Finding] | None:
     """The clause that is broken, and how. With no suspects, it looks only for a run that never ends."""
     structure, budget = context.structure, context.budget
-    outcomes = Outcomes(structure.specification, structure.program.pointer_size, budget)
+    outcomes = Outcomes(structure.specification, structure.program, budget)
     for length in lengths:
         try:
             plan = Plan(depth=length if suspects else 2 * length)
@@ -65,10 +65,14 @@ def _candidates(
     translation: Translation, inputs: Inputs, context: Context, suspects: list[Obligation]
 ) -> Iterator[list[int]]:
     origins = translation.procedure.origins
-    limits = [show(inputs.limits(is_nice)) for is_nice in (True, False)]
+    limits = [show(limit) for limit in inputs.limits()]
     prover = context.strategy.prover(translation.procedure, [*map(show, inputs.observed), *limits])
     resolved = [prover.observed.pop() for _ in limits][::-1]
-    testable = [number for number in prover.assertions if origins[number].id != UNMODELLED]
+    testable = [
+        number
+        for number in prover.assertions
+        if origins[number].id != UNMODELLED or origins[number].part == LEAKS
+    ]
     keys = list(dict.fromkeys(suspect.key for suspect in suspects))[:_MOST_SUSPECTS]
     # A candidate may break a clause that no run can test, so each suspect also gets a query of its own.
     groups = [[n for n in testable if origins[n].key == key] for key in keys]

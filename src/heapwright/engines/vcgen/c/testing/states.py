@@ -5,7 +5,8 @@ from __future__ import annotations
 from heapwright.engines.vcgen.c import memory
 from heapwright.engines.vcgen.c.memory import BLOCKS, OFFSETS, Memory, Pointer, State, Value
 from heapwright.engines.vcgen.c.testing.evaluation import Values
-from heapwright.forms.expressions import Register
+from heapwright.forms.commands import HEAP
+from heapwright.forms.expressions import FunctionAddress, Register
 from heapwright.forms.program import Function
 from heapwright.forms.types import POINTER, Field, Type
 from heapwright.result import GaveUp
@@ -29,23 +30,33 @@ class ByteMemory(Memory):
 class Moment:
     """A copy of a state."""
 
-    def __init__(self, state: concrete.State, pointer_size: int) -> None:
+    def __init__(self, state: concrete.State, model: Memory) -> None:
         self.state = state.copy()
-        self._pointer_size = pointer_size
+        self._model = model
 
     def extent(self, block: int) -> int:
         found = self.state.blocks.get(block - 1)
-        return found.size if found and found.alive and isinstance(found.size, int) else 0
+        if not (found and found.alive and isinstance(found.size, int)):
+            return 0
+        return found.size or (-1 if found.storage == HEAP else 0)
 
     def read(self, heap: str, block: int, offset: int) -> int | None:
         if not 0 <= offset < self.extent(block) or heap[0] == "f":
             return None
         is_pointer = heap in (BLOCKS, OFFSETS)
-        size = self._pointer_size if is_pointer else (int(heap[1:]) + 7) // 8
+        size = self._model.value_size(heap)
         found = self.state.blocks[block - 1]
+        if heap in memory.FLAGS:
+            keys = found.overlapping(offset, size)
+            is_whole = [concrete.key_size(key) for key in keys] == [size] and isinstance(
+                found.cells[keys[0]], int
+            )
+            return 0 if not keys and found.fill == concrete.UNWRITTEN else 1 if is_whole else None
         value = found.cells.get(concrete.cell_key(offset, size, heap[0] == "s"))
         if value is None and found.fill == 0 and not found.overlapping(offset, size):
             return 0
+        if is_pointer and isinstance(value, FunctionAddress):
+            return self._model.routines[value.name] if heap == BLOCKS else 0
         if is_pointer and isinstance(value, concrete.Pointer):
             return value.block + 1 if heap == BLOCKS else value.offset
         return value if isinstance(value, int) and not (is_pointer and value) else None
@@ -69,7 +80,12 @@ def booted(machine: Interpreter, function: Function) -> concrete.State:
 
 
 def scalars_of(type: Type) -> list[Field]:
-    return type.scalars() if type.is_aggregate else [Field("", 0, type)]
+    """Of those that overlap, as in a union, only the first."""
+    found: list[Field] = []
+    for field in type.scalars() if type.is_aggregate else [Field("", 0, type)]:
+        if not found or found[-1].offset + found[-1].type.size <= field.offset:
+            found.append(field)
+    return found
 
 
 def to_value(value: object, type: Type) -> Value:
@@ -94,13 +110,13 @@ def plain(value: object) -> object:
 class Moments:
     """Each moment has a name, which stands in formulas for all its heaps."""
 
-    def __init__(self, pointer_size: int) -> None:
+    def __init__(self, model: Memory) -> None:
         self.values: Values = {}
-        self._pointer_size = pointer_size
+        self._model = model
 
     def take(self, state: concrete.State) -> State:
         name = f"moment{len(self.values)}"
-        self.values[name] = Moment(state, self._pointer_size)
+        self.values[name] = Moment(state, self._model)
         return lambda _: name
 
     def of(self, state: State) -> Moment:

@@ -34,10 +34,14 @@ class Diagnosis:
         undefined = context.strategy.background.undefined
         if context.unproved:
             cause = f"it may need the lemma `{context.unproved[0].clause.name}`, which is not proved"
+        elif unread := self._translation.unread or context.unread_axiom:
+            cause = f"it may need a clause that says nothing here ({unread})"
         elif undefined:
             cause = f"no argument of `{undefined[0].name}` is seen to fall, so its definition is not used"
         elif self._translation.is_approximate:
-            cause = "the function computes with values that are not modelled, such as floating point"
+            cause = (
+                "the function uses what is modelled only in part, such as floating point, casts or `malloc`"
+            )
         elif any(variable.is_library_state for variable in context.structure.statics_of(function)):
             cause = "vcgen knows nothing of the state of the C library"
         elif not context.is_specified(function):
