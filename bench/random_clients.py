@@ -11,6 +11,7 @@ from typing import NamedTuple
 from modules import Judged, Module
 
 from heapwright.budget import Budget
+from heapwright.clients.c_library import CLibrary
 from heapwright.clients.c_text import ClientText
 from heapwright.clients.library import Library
 from heapwright.clients.roles import Held, Operation, Unusable
@@ -47,7 +48,7 @@ def library_of(module: Module, functions: dict[str, Judged]) -> Library:
             line -= lines[line].startswith(name)  # Its type stands on the line before.
             lines[line] = f"/*@ requires client: {functions[name].requires}; */ {lines[line]}"
     program = read(path, options, "\n".join(lines))
-    library, stated = Library(program, True), acsl.read(program).of_clients
+    library, stated = CLibrary(program, True), acsl.read(program).of_clients
     for operation in library.operations:
         operation.requires = [clause.term for clause in stated.get(operation.name, ())]
     return library

@@ -1,4 +1,4 @@
-"""Java tests that show a fault, and the clients of a class."""
+"""Java tests that show the fault of a `main` or of a contract."""
 
 import shutil
 import subprocess
@@ -10,10 +10,6 @@ from heapwright import Options, check
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "java"
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="needs a JDK")
-
-
-def verdicts(path, **options):
-    return {part.name: part.verdict for part in check(str(path), Options(timeout=120, **options)).functions}
 
 
 def thrown(path, folder, **options):
@@ -28,41 +24,6 @@ def thrown(path, folder, **options):
 
 def test_a_main_that_uses_the_class_beside_it():
     assert check(str(EXAMPLES / "Drain.java"), Options(timeout=120)).verdict == "proved"
-
-
-def test_a_fault_that_may_be_misuse_leaves_the_other_methods_proved():
-    stack = EXAMPLES / "Stack.java"
-    assert verdicts(stack) == {"isEmpty": "proved", "push": "proved", "pop": "unknown"}
-    assert verdicts(stack, strict_api=True)["pop"] == "refuted"
-
-
-def test_a_class_that_hands_out_its_nodes_gets_no_client(tmp_path):
-    path = tmp_path / "Open.java"
-    path.write_text("class Open { Open next; int peek() { return next == null ? 0 : next.next.peek(); } }")
-    assert verdicts(path) == {"peek": "unknown"}
-    assert verdicts(path, assume_shapes=True) == {"peek": "refuted"}
-
-
-@pytest.mark.parametrize(
-    "members",
-    [
-        "private Object k = new Object(); Object k() { return k; } void f(Object o) { assert !k.equals(o); }",
-        "Object f() { return new Object() { public int hashCode() { throw new Error(); } }; }",
-        "private T last; void f(T t) { assert last == null || java.util.Objects.equals(last, t); last = t; }",
-    ],
-)
-def test_a_client_may_hold_more_than_one_object(members, tmp_path):
-    path = tmp_path / "Holder.java"
-    path.write_text(f"class Holder<T> {{ {members} }}")
-    assert verdicts(path)["f"] == "unknown"
-
-
-@pytest.mark.parametrize(("is_strict", "verdict"), [(False, "unknown"), (True, "refuted")])
-def test_a_class_that_cannot_be_made_has_no_proof(is_strict, verdict, tmp_path):
-    path = tmp_path / "Broken.java"
-    path.write_text("class Broken { private int zero, n = 1 / zero; int get() { return n; } }")
-    result = check(str(path), Options(timeout=120, strict_api=is_strict))
-    assert (result.verdict, [part.verdict for part in result.functions]) == (verdict, ["unknown"])
 
 
 @needs_java
@@ -80,11 +41,6 @@ def test_an_endless_recursion_overflows_the_stack(tmp_path):
 
 
 @needs_java
-def test_a_client_is_replayed(tmp_path):
-    assert "Stack.pop" in thrown(EXAMPLES / "Stack.java", tmp_path, strict_api=True)
-
-
-@needs_java
 def test_a_broken_clause_is_seen(tmp_path):
     path = tmp_path / "Reverse.java"
     text = (EXAMPLES / "Reverse.java").read_text()
@@ -92,8 +48,77 @@ def test_a_broken_clause_is_seen(tmp_path):
     assert "AssertionError: `ensures same_nodes` does not hold" in thrown(path, tmp_path)
 
 
-def test_a_client_reaches_each_of_many_methods(tmp_path):
-    methods = "".join(f"public int get{n}() {{ return {'next.' * (n == 277)}key; }}\n" for n in range(300))
-    path = tmp_path / "Wide.java"
-    path.write_text(f"class Wide {{ private Wide next; private int key;\n{methods}}}")
-    assert [name for name, verdict in verdicts(path).items() if verdict != "proved"] == ["get277"]
+READER = """import java.util.*;
+class Reader { public static void main(String[] args) {
+    Scanner in = new Scanner(System.in);
+    int words = 0;
+    while (in.GUARD()) { if (in.next().equals("-")) words++; if (in.TEST()) in.READ(); }
+} }"""
+
+
+@pytest.mark.parametrize(
+    ("calls", "verdict"),
+    [
+        ("hasNext hasNextInt nextInt", "proved"),
+        ("hasNext hasNext nextLine", "proved"),
+        ("hasNext hasNext nextInt", "refuted"),
+        ("hasNextLine hasNext next", "refuted"),
+    ],
+)
+def test_standard_input_may_hold_anything(calls, verdict, tmp_path):
+    text, path = READER, tmp_path / "Reader.java"
+    for word, call in zip(("GUARD", "TEST", "READ"), calls.split(), strict=True):
+        text = text.replace(word, call)
+    path.write_text(text if verdict == "proved" else text.replace('.equals("-")', " != null"))
+    assert check(str(path), Options(timeout=120)).verdict == verdict
+
+
+@needs_java
+def test_standard_input_is_replayed(tmp_path):
+    path = tmp_path / "Reader.java"
+    path.write_text("""import java.util.Scanner;
+        class Reader { public static void main(String[] args) {
+            Scanner in = new Scanner(System.in);
+            if (in.hasNextInt()) System.out.println(1 / (in.nextInt() - 7)); } }""")
+    assert "ArithmeticException" in thrown(path, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        'Scanner in = new Scanner(System.in); if (in.hasNext()) assert !in.next().equals("a");',
+        "assert Math.round(Math.sqrt(4)) != 2;",
+        "assert Math.round(Math.sqrt(4)) == 2;",
+        "assert System.out != System.out;",
+        "assert new StringBuilder().append(12).length() < 2;",
+    ],
+)
+def test_nothing_rests_on_a_value_that_is_not_modelled(statements, tmp_path):
+    path = tmp_path / "Main.java"
+    path.write_text(f"import java.util.*; class Main {{ static void main(String[] a) {{ {statements} }} }}")
+    assert check(str(path), Options(timeout=120)).verdict == "unknown"
+
+
+def test_a_subclass_of_number_begins_with_zeros(tmp_path):
+    path = tmp_path / "Main.java"
+    path.write_text("""class Main extends Number { int n;
+        public int intValue() { return n; } public long longValue() { return n; }
+        public float floatValue() { return n; } public double doubleValue() { return n; }
+        public static void main(String[] a) { assert new Main().intValue() == 0; } }""")
+    assert check(str(path), Options(timeout=120)).verdict == "proved"
+
+
+def test_a_call_that_is_not_modelled_ends_the_search(tmp_path):
+    path = tmp_path / "Main.java"
+    path.write_text("""import java.util.*;
+        class Main { Main next; int k;
+            public static void main(String[] a) {
+                Random r = new Random(); Main head = null; int sum = 0;
+                while (r.nextBoolean()) {
+                    Main n = new Main(); n.k = r.nextInt(9); n.next = head; head = n; sum += n.k * n.k;
+                }
+                for (Main n = head; n != null; n = n.next) sum -= n.k * n.k;
+                assert sum == 0;
+                new TreeMap<Integer, Integer>(); } }""")
+    result = check(str(path), Options(timeout=120))
+    assert "`TreeMap`" in result.reason and result.stats.transitions < 500_000

@@ -141,7 +141,8 @@ class Attempts:
         ]:
             for guess in guesses[operation][1:]:
                 self._requirements.require(operation, guess)
-                if (verdict := proof.verdict(operation, steps)).is_proof:
+                verdict = proof.verdict(operation, steps)
+                if verdict.is_proof and verdict.enters(operation):
                     verdicts[operation], guesses[operation] = verdict, [guess]
                     break
             else:

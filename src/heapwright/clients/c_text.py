@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import struct
-from itertools import groupby
 
 from heapwright.clients.callbacks import ANSWER
 from heapwright.clients.library import Library
+from heapwright.clients.listing import Listing, variable_name
 from heapwright.clients.roles import Begun, Callback, End, Memory, Number, Record, Rest, Role, Stream, Text
 from heapwright.clients.worlds import Step, Variable
 from heapwright.forms.commands import Allocate, Call, Free, Load, Store
 from heapwright.forms.expressions import FunctionAddress
-from heapwright.forms.program import Function
+from heapwright.forms.program import Function, Program
 from heapwright.forms.specification import struct_parameters
 from heapwright.forms.types import FLOAT, INTEGER, POINTER, VOID, Type
+from heapwright.options import Options
 from heapwright.reproducers.world import literal
+from heapwright.semantics.counterexample import Counterexample
 from heapwright.semantics.world import quoted
 
 _OPEN = 'fopen("input", "r+")'
-_MOST_SHOWN = 12
 _HELPERS = f"""long long {ANSWER}(void);
 static void *client_block(const char *bytes, unsigned long size) {{
     return __builtin_memcpy(malloc(size), bytes, size);
@@ -33,10 +34,6 @@ static void *client_list_of(int count, ...) {{
     return list;
 }}
 #define client_list() client_list_of(0)"""
-
-
-def _name(variable: Variable) -> str:
-    return f"v{variable.step + 1}" + (f"_{variable.output}" if variable.output else "")
 
 
 def _spelt(type: Type) -> str:
@@ -59,25 +56,20 @@ def _number(value: int, type: Type) -> str:
     return f"{value}ULL" if value >= 1 << 63 else str(value)
 
 
-class ClientText:
+class ClientText(Listing):
     def __init__(self, library: Library, steps: tuple[Step, ...]) -> None:
-        self._library, self._steps = library, steps
+        super().__init__(steps)
+        self._library = library
         self._lines: list[str] = []
         self._variables: list[str] = []
         self._callbacks: dict[str, None] = {}
-        self.calls: list[str] = []  #: one line for each step
         for number, step in enumerate(steps):
             self._add(number, step)
 
-    def summary(self) -> str:
-        """The calls, with repeats of one function counted."""
-        parts = []
-        for _, group in groupby(
-            zip(self._steps, self.calls, strict=True), lambda each: (each[0].operation, each[0].failing)
-        ):
-            calls = [call for _, call in group]
-            parts += calls if len(calls) < 4 else [calls[0], f"{len(calls) - 1} more such calls"]
-        return "; ".join(parts if len(parts) <= _MOST_SHOWN else [*parts[:4], "...", *parts[-6:]])
+    def reproducer(self, program: Program, counterexample: Counterexample, options: Options) -> str:
+        from heapwright.reproducers.c import reproducer
+
+        return reproducer(program, counterexample, options, self.program(ANSWER in counterexample.sources))[0]
 
     def program(self, is_asked: bool) -> str:
         """If some callback `is_asked`, the rest of the reproducer defines what it answers."""
@@ -89,7 +81,7 @@ class ClientText:
 
     def _add(self, number: int, step: Step) -> None:
         operation, function, lines = step.operation, step.operation.function, self._lines
-        names = [_name(Variable(number, index)) for index in range(len(step.outputs))]
+        names = [variable_name(Variable(number, index)) for index in range(len(step.outputs))]
         self._variables += [
             name for name, each in zip(names, step.outputs, strict=True) if each.register.type.kind == POINTER
         ]
@@ -97,7 +89,7 @@ class ClientText:
         for name, output in zip(names, step.outputs, strict=True):
             if output.role is not None and output.field is None:
                 places.setdefault(output.role, []).append(name)
-        lines += [f"{_name(variable)} = 0;" for variable in step.stale]
+        lines += [f"{variable_name(variable)} = 0;" for variable in step.stale]
         values = [self._argument(step, role, places) for role in operation.roles]
         shown = [self._shown(step, role, places) for role in operation.roles]
         if operation.pattern:
@@ -129,7 +121,7 @@ class ClientText:
                     f"{name} = (void *){self._place(output.role, places[output.role][-1], output.field)};"
                 )
         lines += [f"(void)*(volatile char *){names[step.dangling]};"] if step.dangling >= 0 else []
-        lines += [f"{_name(variable)} = 0;" for variable in step.dropped]
+        lines += [f"{variable_name(variable)} = 0;" for variable in step.dropped]
 
     def _place(self, role: Record, block: str, field: str) -> str:
         content = role.content
@@ -140,7 +132,7 @@ class ClientText:
     def _argument(self, step: Step, role: Role, places: dict[Role, list[str]]) -> str:
         argument, lines = step.arguments[role], self._lines
         if isinstance(argument, Variable):
-            return _name(argument)
+            return variable_name(argument)
         if isinstance(role, Stream) and argument is not None:
             return _OPEN
         if isinstance(role, Rest):
@@ -194,7 +186,7 @@ class ClientText:
         if argument is None:
             return "NULL"
         if isinstance(argument, Variable):
-            return _name(argument)
+            return variable_name(argument)
         if isinstance(argument, bytes):
             return quoted(argument)
         if isinstance(role, Stream | Rest):
@@ -213,7 +205,9 @@ class ClientText:
                 f"{f'.{field.name} = ' * bool(field.name)}{self._shown(step, inner, places)}"
                 for field, inner in role.fields
             ]
-            return f"&{_name(outputs[0])}" if outputs and not fields else "&{" + ", ".join(fields) + "}"
+            return (
+                f"&{variable_name(outputs[0])}" if outputs and not fields else "&{" + ", ".join(fields) + "}"
+            )
         if isinstance(role, Begun | End):
             return places[role][-1] if role in places else "the end"
         return _number(argument, role.type) if isinstance(role, Number) else f"{argument:#x}"

@@ -11,6 +11,8 @@ from heapwright.clients.roles import (
     Buffer,
     Callback,
     End,
+    Held,
+    Made,
     Memory,
     Number,
     Operation,
@@ -77,7 +79,40 @@ class CallBuilder:
     def allocate(self, role: Memory, target: Register, size: Expression, storage: str) -> None:
         content = role.content if isinstance(role, Record | Begun) else None
         self.builder.emit(Allocate(target, size, storage, content), CLIENT)
+        if isinstance(role, Begun) and role.tag:
+            self.builder.emit(Store(target, 0, INT, Constant(role.tag, INT)), CLIENT).owner = content
         self.outputs.append(Output(target, content if isinstance(role, Begun) else None, role))
+
+    def make(self, role: Made, target: Register) -> None:
+        self.builder.emit(Call(target, role.maker, [self.argument(each) for each in role.inputs]), CLIENT)
+
+    def _passed(self, role: Role) -> Expression:
+        """A run with an object of another class than the call takes does not count."""
+        builder, value = self.builder, self.argument(role)
+        if not isinstance(role, Held) or not (role.tags or role.substitute):
+            return value
+        passed, present, absent, done = (
+            builder.function.register("object", role.type),
+            Label(),
+            Label(),
+            Label(),
+        )
+        builder.emit(Assign(passed, value), CLIENT)
+        builder.branch(is_true(passed), present, absent, CLIENT)
+        builder.place(absent)
+        if role.substitute is not None:
+            builder.emit(Assign(passed, self.argument(role.substitute)), CLIENT)
+        builder.jump(done)
+        builder.place(present)
+        if role.tags:
+            tag = builder.temporary(INT)
+            builder.emit(Load(tag, passed, 0, INT), CLIENT).owner = role.content
+            for wanted in role.tags:
+                builder.branch(Binary("==", tag, Constant(wanted, INT), INT), done, other := Label(), CLIENT)
+                builder.place(other)
+            builder.end(Stop("assume"), CLIENT)
+        builder.place(done)
+        return passed
 
     def stream(self, role: Stream, target: Register) -> None:
         names = [self._constant_block(text, CHAR) for text in (b"input\0", b"r+\0")]
@@ -116,8 +151,12 @@ class CallBuilder:
     def call(self, requires: list[Term]) -> None:
         """The result is the first of the outputs."""
         operation, builder, function = self.operation, self.builder, self.operation.function
-        arguments = [self.argument(role) for role in operation.roles]
+        arguments = [self._passed(role) for role in operation.roles]
         conditions.assume(builder, requires, dict(zip(function.parameters, arguments, strict=True)))
+        if operation.guard is not None:
+            answer = builder.temporary(operation.guard.result)
+            builder.emit(Call(answer, FunctionAddress(operation.guard.name, NOTHING), arguments[:1]), CLIENT)
+            builder.guard(Binary("==", answer, Constant(0, answer.type), INT), Stop("assume"), CLIENT)
         has_result = function.result.kind != VOID and not function.result.is_aggregate
         result = builder.function.register("result", function.result if has_result else INT)
         builder.assign(result, Constant(0, result.type), CLIENT)
@@ -289,6 +328,8 @@ class Driver(CallBuilder):
         builder, longest = self.builder, Constant(LONGEST_INPUT - 1, self.size_type)
         if isinstance(role, Callback):
             builder.assign(value, role.address, CLIENT)
+        elif isinstance(role, Made):
+            self.make(role, value)
         elif isinstance(role, Rest):
             builder.assign(value, self.rest(role), CLIENT)
         elif isinstance(role, Stream):

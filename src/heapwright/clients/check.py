@@ -13,7 +13,7 @@ from heapwright.clients.roles import Begun, Operation
 from heapwright.clients.search import Search
 from heapwright.clients.verdicts import Verdicts
 from heapwright.engines.bounded.frontier import MET, NEW, NEW_HERE
-from heapwright.forms.program import Function, Program
+from heapwright.forms.program import Function
 from heapwright.forms.specification import Specification
 from heapwright.options import Options
 from heapwright.result import Result
@@ -34,14 +34,13 @@ _LARGE = 700
 
 
 def check_library(
-    program: Program,
+    library: Library,
     specification: Specification,
     functions: list[Function],
     options: Options,
     budget: Budget,
 ) -> Result | None:
     """The verdicts on these functions, but for those whose arguments' shapes can only be guessed."""
-    library = Library(program, not options.malloc_never_fails)
     functions = [function for function in functions if function not in library.guessed]
     if not functions:
         return None
@@ -51,7 +50,7 @@ def check_library(
     with suppress(OutOfTime):
         check.settle()
     check.evidence.reconcile()
-    return Verdicts(library, check.evidence, options).result(functions)
+    return Verdicts(library, check.evidence, options, functions).result()
 
 
 class _Check:

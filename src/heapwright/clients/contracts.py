@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from heapwright.clients.evidence import Evidence
-from heapwright.clients.library import Library
+from heapwright.clients.library import ANY_ARGUMENTS, Library
 from heapwright.clients.ownership import Kind, Outcome
-from heapwright.clients.provenance import FRESH
+from heapwright.clients.provenance.values import FRESH
 from heapwright.clients.roles import (
     Begun,
     Buffer,
@@ -25,22 +22,19 @@ from heapwright.forms.specification import parameter_names
 from heapwright.forms.types import POINTER
 
 
-def contracts(library: Library, evidence: Evidence, operations: list[Operation]) -> tuple[str, ...]:
-    return tuple(line for operation in operations for line in _Contract(library, evidence, operation).lines())
-
-
-class _Contract:
-    def __init__(self, library: Library, evidence: Evidence, operation: Operation) -> None:
-        self._library, self._operation = library, operation
-        self._names = parameter_names(operation.function)
-        judgement = evidence.judgements.get(operation) if evidence.is_proved(operation) else None
-        self._is_proved = judgement is not None
-        self._requires = str(judgement.requires) if judgement and judgement.requires else ""
-        self._outcomes: list[Outcome] = (
-            judgement.verdict.outcomes if judgement else evidence.search.outcomes[operation]
+class Contract:
+    def __init__(
+        self, library: Library, operation: Operation, requires: str, outcomes: list[Outcome]
+    ) -> None:
+        self._library, self._operation, self._requires, self._outcomes = (
+            library,
+            operation,
+            requires,
+            outcomes,
         )
+        self._names = parameter_names(operation.function)
 
-    def lines(self) -> Iterator[str]:
+    def lines(self) -> list[str]:
         plain, clauses = [], []
         for name, role in zip(self._names, self._operation.roles, strict=True):
             if name and (facts := self._facts(role)):
@@ -49,10 +43,7 @@ class _Contract:
         plain += filter(None, [self._result(), f"it needs {self._requires}" * bool(self._requires)])
         clauses += [f"requires client: {self._requires};"] * bool(self._requires)
         clauses += ["allocates \\result;"] * self._returns_own()
-        remark = "" if self._is_proved else " (not proved; as its code and its runs suggest)"
-        yield f"{self._operation.name}{remark}:"
-        yield from (f"    {line}" for line in plain or ["it takes any arguments"])
-        yield from [f"    /*@ {' '.join(clauses)} */"] * bool(clauses)
+        return (plain or [ANY_ARGUMENTS]) + [f"/*@ {' '.join(clauses)} */"] * bool(clauses)
 
     def _count(self, origin: Origin) -> str:
         assert isinstance(origin.root, int)

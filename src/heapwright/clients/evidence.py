@@ -109,7 +109,10 @@ class Evidence:
             missing = [
                 each
                 for each, found in near.items()
-                if found.obstacle or not found.is_closed or (takes_handle and not found.has_all_handles)
+                if found.obstacle
+                or not found.is_closed
+                or (takes_handle and not found.has_all_handles)
+                or (each in required and not found.enters(each))
             ]
             unclosed = missing
             missing = [
@@ -119,7 +122,7 @@ class Evidence:
                 library, operation, verdict, reached, missing, operation in required
             )
             reason = verdict.obstacle if verdict.is_partial or not doubts else ""
-            is_unreached = verdict.reached.isdisjoint(operation.function.code)
+            is_unreached = not verdict.enters(operation)
             is_hollow = is_unreached or not verdict.given.issuperset(operation.held())
             if is_unreached:
                 reason = reason or "no client reaches it"
@@ -200,7 +203,7 @@ class Evidence:
         seen = set() if is_narrowed else self.search.reached[operation] - verdict.reached
         for function in library.functions_of(operation) if seen or missing else []:
             covered = verdict.reached if function is operation.function and not is_narrowed else reached
-            for command in function.code:
+            for command in filter(library.must_be_reached, function.code):
                 is_unreached = (
                     bool(missing)
                     and command not in covered

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Literal
 
-from heapwright.clients.provenance import FRESH, Provenance, Shared
+from heapwright.clients.provenance.analysis import Provenance
+from heapwright.clients.provenance.recorder import Shared
+from heapwright.clients.provenance.values import FRESH
 from heapwright.clients.usage import (
     ACCESSES,
     INHERITED,
@@ -22,16 +24,18 @@ from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import Flow, call_graph, components
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import FUNCTION, INTEGER, POINTER, VOID, Field, Type
+from heapwright.result import Position
 
 Hook = Literal["allocator", "deallocator", "callback"]
 _MOST_ROUNDS = 4
 
 
 class Habits:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, tests: set[Position] | None = None) -> None:
+        """With `tests`, only a branch at one of these places counts as a test for NULL."""
         self._program = program
         self._flows = {f: Flow(f) for f in (program.initialiser, *program.functions.values()) if f.code}
-        self._shared = Shared()
+        self._shared = Shared(tests)
         self._measures: dict[Type, list[tuple[Field, Field]]] = {}
         self._summarise(call_graph(program, False))
         self._shared.targets = self._targets()

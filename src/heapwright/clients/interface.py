@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from heapwright.clients.habits import Habits
-from heapwright.clients.provenance import FRESH
+from heapwright.clients.provenance.values import FRESH
 from heapwright.clients.roles import Group, Stream, Unusable
 from heapwright.clients.usage import ACCESSES, Does, Origin, Summary, Use, field_of, mask_of
 from heapwright.forms.commands import Store
@@ -86,10 +86,21 @@ def _tables(program: Program) -> dict[Global, set[Global]]:
 class Interface:
     """An object is a struct, a variable that heads a list, or bytes with a header in front."""
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self.habits = Habits(program)
-        own = [function for function in program.functions.values() if function.is_public and function.code]
+    def __init__(self, program: Program, habits: Habits) -> None:
+        self.program, self.habits = program, habits
+        self._find_objects()
+        self._freed: dict[Type, list[set[int]]] = {}  # the fields that each function frees
+        self._tables = _tables(program)
+        #: The globals whose addresses others begin with.
+        self.tabled = {each for found in self._tables.values() for each in found if not each.is_constant}
+        self.mentioned = self._mentioned()
+        self.groups = self._groups()
+        self.file_readers = self._file_readers()
+
+    def _find_objects(self) -> None:
+        own = [
+            function for function in self.program.functions.values() if function.is_public and function.code
+        ]
         self.functions = own + self._helpers(own)
         #: Of a pointer type such as `char *`, if clients hold objects by it.
         self.fronted = {
@@ -112,13 +123,6 @@ class Interface:
         self.zeroed = {struct for struct in self._structs(self.functions) - known if self._is_filled(struct)}
         self.objects = known | self.zeroed
         self.objects |= {node for node in self._structs(self.functions) if self._is_node(node)}
-        self._freed: dict[Type, list[set[int]]] = {}  # the fields that each function frees
-        self._tables = _tables(program)
-        #: The globals whose addresses others begin with.
-        self.tabled = {each for found in self._tables.values() for each in found if not each.is_constant}
-        self.mentioned = self._mentioned()
-        self.groups = self._groups()
-        self.file_readers = self._file_readers()
 
     def _file_readers(self) -> set[str]:
         graph, functions = call_graph(self.program), self.program.functions

@@ -4,27 +4,33 @@ from __future__ import annotations
 
 from itertools import chain
 
-from heapwright.clients.callbacks import CLIENT, Callbacks
+from heapwright.clients.callbacks import CLIENT
 from heapwright.clients.calls import HAND_BACK
-from heapwright.clients.interface import Interface, parts_of
+from heapwright.clients.interface import parts_of
+from heapwright.clients.listing import Listing
 from heapwright.clients.operations import Operations
+from heapwright.clients.ownership import Outcome
 from heapwright.clients.roles import GIVEN_UP, KEPT, Held, Operation
+from heapwright.clients.worlds import Step
 from heapwright.forms.commands import Allocate, Branch, Call, Command, Return, Unmodelled
 from heapwright.forms.expressions import Constant, FunctionAddress
 from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function, Program
-from heapwright.forms.types import NOTHING, POINTER, Type
+from heapwright.forms.types import NOTHING, POINTER, Field, Type
 from heapwright.result import Position
 
+ANY_ARGUMENTS = "it takes any arguments"
 _SMALL = 100  # commands
 
 
 class Library:
-    def __init__(self, program: Program, malloc_fails: bool) -> None:
-        self.program = program
-        self.interface = Interface(program)
-        self.callbacks = Callbacks(self.interface, malloc_fails)
-        found = Operations(self.interface, self.callbacks)
+    """A subclass says what is particular to a language."""
+
+    arrow = "->"  #: between a pointer and a field
+
+    def __init__(self, found: Operations) -> None:
+        self.interface, self.callbacks = found.interface, found.callbacks
+        self.program = program = self.interface.program
         self.operations, self.unusable, self.guessed = found.all, found.unusable, found.guessed
         self.size_type = self.callbacks.size_type
         self.pointer_type = Type(POINTER, "void *", program.pointer_size, False, NOTHING)
@@ -35,6 +41,26 @@ class Library:
         self.idle = Function("<idle client>", CLIENT, NOTHING)  #: it hands back at once
         self.idle.code = [Call(None, FunctionAddress(HAND_BACK, NOTHING), []), Return(None)]
         self.idle.code[0].next = 1
+
+    def listing(self, steps: tuple[Step, ...]) -> Listing:
+        """The client that makes these calls, as source text."""
+        raise NotImplementedError
+
+    def assumptions(self, proved: list[Operation]) -> dict[str, bool]:
+        """What the proofs may take for granted of a client, each with whether they do."""
+        raise NotImplementedError
+
+    def contract(self, operation: Operation, requires: str, outcomes: list[Outcome]) -> list[str]:
+        """What `--show-contracts` says of it."""
+        raise NotImplementedError
+
+    def can_name(self, field: Field) -> bool:
+        """Whether a precondition may mention it."""
+        return True
+
+    def must_be_reached(self, command: Command) -> bool:
+        """Whether a proof that does not reach it may have missed a state."""
+        return True
 
     def program_with(self, functions: list[Function], entry: str) -> Program:
         program = self.program.started_at(entry)

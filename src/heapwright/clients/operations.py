@@ -36,7 +36,7 @@ class Operations:
         self.guessed: list[Function] = []  #: those that take a linked structure which no function builds
         for function in interface.functions:
             try:
-                self.all.append(Assignment(interface, callbacks, function).operation)
+                self.all.append(self._assigned(function))
             except Guessed:
                 self.guessed.append(function)
             except Unusable as cause:
@@ -49,8 +49,12 @@ class Operations:
         self._set_aside_guessed()
         for operation in self.all:
             operation.restructures |= operation.writes and bool(operation.pattern)
-            mentioned = interface.mentioned.get(operation.name, set())
+            called = [operation.name, *([operation.guard.name] if operation.guard else [])]
+            mentioned = {each for name in called for each in interface.mentioned.get(name, ())}
             operation.groups += [group for group in interface.groups if not mentioned.isdisjoint(group)]
+
+    def _assigned(self, function: Function) -> Operation:
+        return Assignment(self.interface, self.callbacks, function).operation
 
     def _set_aside_guessed(self) -> None:
         """Those that take a linked structure which no sequence of operations can come by."""
@@ -77,7 +81,7 @@ class Operations:
         if content in interface.zeroed or content in interface.heads:
             step = self._step("memset({0}, 0, sizeof *{0})", NOTHING, [self._begun(pointer, content)])
             size = Constant(content.size, INT)
-            _finish(step, Bulk("fill", [step.function.parameters[0], Constant(0, INT), size]), None)
+            finish_step(step, Bulk("fill", [step.function.parameters[0], Constant(0, INT), size]), None)
         takers = (role for each in self.all for role in each.held() if role.is_freed and not role.is_member)
         if content in interface.heads and any(role.content is content.target for role in takers):
             self._add_taking(content)
@@ -86,13 +90,13 @@ class Operations:
             if (node := struct_at(field.type)) in self._wanted and node and self._is_plain(content, field):
                 step = self._step(place, field.type, [Held(pointer, content)])
                 step.result, value = node, step.function.register("", field.type)
-                _finish(step, Load(value, step.function.parameters[0], field.offset, field.type), value)
+                finish_step(step, Load(value, step.function.parameters[0], field.offset, field.type), value)
             elif is_callback(field.type) and self._is_left_to_clients(content, field):
                 origin = field_of(content, field.offset)
                 role = self.callbacks.role(field.type, origin, interface.habits.field(origin), Use())
                 step = self._step(f"{place} = {{1}}", NOTHING, [Held(pointer, content), role])
                 step.writes, (holder, value) = True, step.function.parameters
-                _finish(step, Store(holder, field.offset, field.type, value), None)
+                finish_step(step, Store(holder, field.offset, field.type, value), None)
 
     def _add_taking(self, head: Type) -> None:
         """The client takes a whole list out of its variable, in order to give that up."""
@@ -115,7 +119,7 @@ class Operations:
                 if (node := struct_at(field.type)) in self._wanted and node and node.reaches(node):
                     step = self._step(f"{variable.name}{'.' * bool(field.name)}{field.name}", field.type, [])
                     step.result, value, step.groups = node, step.function.register("", field.type), [group]
-                    _finish(step, Load(value, variable, field.offset, field.type), value)
+                    finish_step(step, Load(value, variable, field.offset, field.type), value)
 
     def _begun(self, pointer: Type, content: Type) -> Begun:
         return Begun(pointer, content, is_given_up=self.interface.is_ever_freed(content))
@@ -149,7 +153,7 @@ class Operations:
         return self.all[-1]
 
 
-def _finish(step: Operation, command: Command, result: object) -> None:
+def finish_step(step: Operation, command: Command, result: object) -> None:
     command.next = 1
     step.function.code = [command, Return(command.target if result else None)]
     if isinstance(command, Load | Store):

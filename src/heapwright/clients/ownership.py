@@ -11,10 +11,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.clients.roles import KEPT, Group, Held
+from heapwright.clients.roles import KEPT, Group, Held, Operation
 from heapwright.engines.sl.garbage import targets
 from heapwright.engines.sl.predicates import PredicateInstance
-from heapwright.forms.commands import HEAP
+from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.types import Type
 from heapwright.semantics.memory import GIVEN, Block, Pointer, State
 
@@ -78,6 +78,15 @@ class _Item:
 
 def is_live(block: Block) -> bool:
     return isinstance(block, PredicateInstance) or block.alive
+
+
+def kind_of_result(operation: Operation, state: State, value: object) -> Type | None:
+    """Among several `results`, that of this object. The search knows it by the command that made it."""
+    if not operation.results or not isinstance(value, Pointer):
+        return operation.result
+    block = state.blocks[value.block]
+    content = block.type or (block.origin.content if isinstance(block.origin, Allocate) else None)
+    return operation.result if content is None else content if content in operation.results else None
 
 
 def _is_borrowed(block: Block) -> bool:

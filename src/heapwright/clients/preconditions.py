@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from heapwright.clients.library import Library
-from heapwright.clients.roles import Held, Operation, Record, Role, members
+from heapwright.clients.roles import Held, Made, Operation, Record, Role, members
 from heapwright.clients.search import GoodCall
 from heapwright.clients.usage import BOUNDS, Does, Origin, Summary, field_of, mask_of
 from heapwright.clients.worlds import Step, Variable, World, read
@@ -121,14 +121,18 @@ def _quantities(library: Library, operation: Operation) -> list[Quantity]:
             does = _does(library, summary, index, path, owner)
             if (type.kind == INTEGER and does & BOUNDS) or (is_read and type.kind in (INTEGER, POINTER)):
                 found.append(Quantity(text, term, _reader(role, path), len(path), does, is_read))
+            if isinstance(role, Made) and role.length and type.target:
+                length = logic.Read(logic.Member(term, type.target, role.length, type), role.length.type)
+                found.append(Quantity(f"{text}.length", length, _reader(role.inputs[0], []), 1, BOUNDS))
             content = type.target if path or isinstance(role, Held | Record) else None
             use = summary.uses.get(Origin(index, tuple(field.offset for field in path)))
             if content is None or use is None or len(path) > 1 or text[0] == "*":
                 continue
             for field in members(content) if path or getattr(role, "content", None) is content else []:
-                if not field.is_bit_field and "[" not in field.name and (field.name or not path):
+                is_plain = not field.is_bit_field and "[" not in field.name and library.can_name(field)
+                if is_plain and (field.name or not path):
                     address = logic.Member(term, content, field, type) if field.name else term
-                    name = f"{text}->{field.name}" if field.name else f"*{text}"
+                    name = f"{text}{library.arrow}{field.name}" if field.name else f"*{text}"
                     reads = bool(use.read & mask_of(field.offset, 1))
                     inner = logic.Read(address, field.type)
                     waiting.append(_Path(name, inner, field.type, [*path, field], content, reads))

@@ -67,6 +67,10 @@ class Verdict:
     def is_proof(self) -> bool:
         return self.is_closed and not self.doubts and not self.obstacle
 
+    def enters(self, operation: Operation) -> bool:
+        """Whether any call meets the precondition."""
+        return not self.reached.isdisjoint(operation.function.code)
+
 
 class _Paused(OutOfTime):
     """The turn has used its steps."""

@@ -7,8 +7,6 @@ from contextlib import suppress
 from heapwright.analysis.open_checks import Place
 from heapwright.budget import Budget
 from heapwright.clients.blame import ClientFault
-from heapwright.clients.c_text import ClientText
-from heapwright.clients.callbacks import ANSWER
 from heapwright.clients.library import Library
 from heapwright.clients.scripts import script
 from heapwright.forms.program import Program
@@ -50,7 +48,7 @@ class Report:
         options: Options,
     ) -> None:
         self._library, self.fault, self._program, self._options = library, fault, program, options
-        self._text = ClientText(library, fault.world.steps)
+        self._text = library.listing(fault.world.steps)
         self.finding = self._told(counterexample.finding)
         self._counterexample = counterexample._replace(finding=self.finding)
 
@@ -143,7 +141,4 @@ class Report:
         )
 
     def reproducer(self) -> str:
-        from heapwright.reproducers.c import reproducer
-
-        text = self._text.program(ANSWER in self._counterexample.sources)
-        return reproducer(self._program, self._counterexample, self._options, text)[0]
+        return self._text.reproducer(self._program, self._counterexample, self._options)

@@ -92,6 +92,16 @@ class Begun(Memory):
     """Room for an object, which the call begins."""
 
     content: Type
+    tag: int = 0  #: of its class, which is stored at its start; 0 if it has none
+
+
+@dataclass(eq=False)
+class Made(Role):
+    """What a function of the client returns. A run passes it the `inputs`, and a proof covers all results."""
+
+    maker: FunctionAddress
+    inputs: list[Number]
+    length: Field | None = None  #: of an array. The first input sets it.
 
 
 @dataclass(eq=False)
@@ -130,6 +140,8 @@ class Held(Role):
     twins: list[Held] = field(
         default_factory=list
     )  #: those with which it is compared, so that they may be one
+    tags: tuple[int, ...] = ()  #: of the classes that it may have, if others share its struct
+    substitute: Made | None = None  #: is passed in place of NULL
 
 
 class Operation:
@@ -140,10 +152,12 @@ class Operation:
         self.name = function.name
         self.roles = roles
         self.result: Type | None = None  #: the kind of object that it may return
+        self.results: list[Type] = []  #: all those kinds, if only the object itself tells which it is
         self.writes = False  #: to an object or a global
         self.restructures = False  #: it writes more than plain numbers, so that iterators go stale
         self.groups: list[Group] = []  #: that it mentions
         self.requires: list[Term] = []
+        self.guard: Function | None = None  #: the client first asks this of the first argument, and gets true
         self.content: Content | None = None  #: if it reads files
         self.obstacle = ""  #: why its roles cover only some clients, so that it is searched but not proved
         self.pattern = ""  #: as C, with `{0}` for the first argument, if it is no call
@@ -152,7 +166,7 @@ class Operation:
         self.failures: set[int] = set()
         self._all = list(roles)
         for role in self._all:
-            self._all += [inner for _, inner in role.fields] if isinstance(role, Record) else []
+            self._all += _inner_roles(role)
         self._held = [role for role in self._all if isinstance(role, Held)]
 
     def __repr__(self) -> str:
@@ -168,7 +182,8 @@ class Operation:
         """The kinds of object that it may return or begin."""
         found = [role.content for role in self.all_roles() if isinstance(role, Begun)]
         outputs = (field for role in self.roles if isinstance(role, Record) for field in role.outputs)
-        return [type for type in (*found, *(field.type.target for field in outputs), self.result) if type]
+        results = (self.result, *self.results[1:])
+        return [type for type in (*found, *(field.type.target for field in outputs), *results) if type]
 
     def all_roles(self) -> list[Role]:
         return self._all if self.content is None else [*self._all, self.content]
@@ -197,6 +212,14 @@ class Operation:
             found.append(inner)
             content = inner.type.target
         return found
+
+
+def _inner_roles(role: Role) -> list[Role]:
+    if isinstance(role, Record):
+        return [inner for _, inner in role.fields]
+    if isinstance(role, Made):
+        return list(role.inputs)
+    return [role.substitute] if isinstance(role, Held) and role.substitute else []
 
 
 def members(type: Type) -> list[Field]:

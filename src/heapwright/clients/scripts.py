@@ -10,6 +10,7 @@ from heapwright.clients.roles import (
     Buffer,
     Callback,
     End,
+    Made,
     Memory,
     Record,
     Rest,
@@ -50,6 +51,10 @@ class ScriptedCall(CallBuilder):
             return Constant(0, role.type)
         if isinstance(role, Callback):
             return role.address
+        if isinstance(role, Made):
+            made = self.builder.function.register("", role.type)
+            self.make(role, made)
+            return made
         if isinstance(role, Rest):
             return self.rest(role)
         if isinstance(role, Stream):

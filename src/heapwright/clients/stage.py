@@ -6,7 +6,7 @@ from heapwright.budget import Budget
 from heapwright.clients.callbacks import CLIENT
 from heapwright.clients.calls import Output
 from heapwright.clients.library import Library
-from heapwright.clients.ownership import Outcome, Passed, reach, settle
+from heapwright.clients.ownership import Outcome, Passed, kind_of_result, reach, settle
 from heapwright.clients.roles import (
     Begun,
     Buffer,
@@ -236,9 +236,10 @@ class Stage:
             return Attempt(None, replay)
         mishaps += self._leaks(world, replay, lost)
         new = [
-            (o.content, v)
+            (content, v)
             for o, v in zip(step.outputs, values, strict=True)
-            if o.content and (is_built or o.role is None)
+            if (content := o.content if o.role else kind_of_result(operation, state, v))
+            if is_built or o.role is None
         ]
         outcome = settle(state, self.globals, operation.groups, passed, new)
         if outcome.is_entangled:

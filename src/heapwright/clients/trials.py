@@ -13,7 +13,7 @@ from heapwright.clients.interface import mask_of_fields
 from heapwright.clients.library import Library
 from heapwright.clients.methods import Method
 from heapwright.clients.normal_form import NormalForm
-from heapwright.clients.ownership import Bundle, Kind, Outcome, Passed, is_live, settle
+from heapwright.clients.ownership import Bundle, Kind, Outcome, Passed, is_live, kind_of_result, settle
 from heapwright.clients.roles import Group, Held, Operation, Stream
 from heapwright.clients.streams import lasting_change
 from heapwright.contracts.clauses import may_write
@@ -221,7 +221,7 @@ class Bench:
         new = [
             (content, value)
             for each, value in outputs
-            if (is_built or each.role is None) and (content := self._content(state, each, value))
+            if (is_built or each.role is None) and (content := self._content(operation, state, each, value))
         ]
         streams = [value for output, value in outputs if isinstance(output.role, Stream)]
         trial.obstacle = trial.obstacle or lasting_change(self._library.program, state, streams)
@@ -251,8 +251,10 @@ class Bench:
                 case = self._folded(kind, state, [value for value in bundle.values if value])
                 trial.products.append(Product(case, is_suspect, is_new and bool(kind.owners)))
 
-    def _content(self, state: State, output: Output, value: object) -> Type | None:
+    def _content(self, operation: Operation, state: State, output: Output, value: object) -> Type | None:
         """An object may also come as a `void *`, if clients pass such objects in that way."""
+        if operation.results and output.role is None:
+            return kind_of_result(operation, state, value)
         if output.content or not isinstance(value, Pointer) or (output.role and output.field is None):
             return output.content
         content = state.blocks[value.block].type

@@ -6,7 +6,7 @@ from heapwright.analysis.open_checks import Doubt
 from heapwright.clients.evidence import Evidence, Judgement
 from heapwright.clients.findings import Findings
 from heapwright.clients.library import Library
-from heapwright.clients.roles import Begun, Buffer, Callback, Operation, Text
+from heapwright.clients.roles import Operation
 from heapwright.forms.program import Function
 from heapwright.options import Options
 from heapwright.result import Invariant, Part, Position, Result, Stats, worst
@@ -14,14 +14,23 @@ from heapwright.verify.checks import Tally
 from heapwright.verify.provers import PARTIAL_CORRECTNESS
 
 
+def _told(doubt: Doubt) -> str:
+    return f"{doubt.position}: {doubt.message if doubt.cause == 'unmodelled' else doubt.cause}"
+
+
 class Verdicts:
-    def __init__(self, library: Library, evidence: Evidence, options: Options) -> None:
-        self._library, self._evidence, self._options = library, evidence, options
+    def __init__(
+        self, library: Library, evidence: Evidence, options: Options, functions: list[Function]
+    ) -> None:
+        """The `functions` get a verdict. Any others only build objects for them."""
+        self._library, self._evidence, self._options, self._functions = library, evidence, options, functions
         self._operations = {operation.function: operation for operation in library.operations}
         self._proved = {each.name for each in library.operations if evidence.is_proved(each)}
-        self._findings = Findings(library, evidence.search.faults, options)
+        faults = [fault for fault in evidence.search.faults if fault.operation.function in functions]
+        self._findings = Findings(library, faults, options)
 
-    def result(self, functions: list[Function]) -> Result:
+    def result(self) -> Result:
+        functions = self._functions
         tally = Tally(self._library.program, [function.name for function in functions])
         parts = tuple(self._part(function, tally) for function in functions)
         verdict = worst([part.verdict for part in parts])
@@ -34,13 +43,8 @@ class Verdicts:
         proofs = list(dict.fromkeys(judgement.proof for judgement in self._evidence.judgements.values()))
         invariants, notes = self._invariants(proved)
         if self._options.show_contracts:
-            from heapwright.clients.contracts import contracts
-
-            notes += contracts(
-                self._library,
-                self._evidence,
-                [self._operations[f] for f in functions if f in self._operations],
-            )
+            operations = [self._operations[f] for f in functions if f in self._operations]
+            notes += tuple(line for operation in operations for line in self._contract(operation))
         return Result(
             "",
             verdict,
@@ -57,6 +61,15 @@ class Verdicts:
             notes,
             artefacts=self._findings.reproducers(self._options.reproducer),
         )
+
+    def _contract(self, operation: Operation) -> list[str]:
+        evidence = self._evidence
+        judgement = evidence.judgements[operation] if evidence.is_proved(operation) else None
+        requires = str(judgement.requires) if judgement and judgement.requires else ""
+        outcomes = judgement.verdict.outcomes if judgement else evidence.search.outcomes[operation]
+        remark = "" if judgement else " (not proved; as its code and its runs suggest)"
+        lines = self._library.contract(operation, requires, outcomes)
+        return [f"{operation.name}{remark}:", *(f"    {line}" for line in lines)]
 
     def _part(self, function: Function, tally: Tally) -> Part:
         evidence, operation = self._evidence, self._operations.get(function)
@@ -97,7 +110,7 @@ class Verdicts:
             doubts[function.name, None] = Doubt(function.position, "invariant", judgement.reason, True)
         part = tally.with_open(part, judgement.doubts | doubts)
         first = min((doubt for doubt in judgement.doubts.values() if doubt.is_own), default=None)
-        reason = judgement.reason or (f"{first.position}: {first.cause}" if first else "some checks are open")
+        reason = judgement.reason or (_told(first) if first else "some checks are open")
         return part._replace(reason=part.reason or ("" if part.verdict == "refuted" else reason))
 
     def _unproved(self, judgement: Judgement) -> tuple[str, ...]:
@@ -105,32 +118,9 @@ class Verdicts:
         return tuple(name for name in judgement.relies_on if judgement.proof.cuts or name not in self._proved)
 
     def _assumptions(self, proved: list[Operation]) -> tuple[str, ...]:
-        judgements, interface = [self._evidence.judgements[each] for each in proved], self._library.interface
-        roles = [role for each in self._library.operations for role in each.all_roles()]
+        judgements = [self._evidence.judgements[each] for each in proved]
         relied = sorted({name for judgement in judgements for name in self._unproved(judgement)})
-        zeroed = sorted(
-            {
-                role.content.name
-                for role in roles
-                if isinstance(role, Begun) and role.content in interface.zeroed
-            }
-        )
-        allocates = any(interface.habits.summary(each.function).allocates for each in proved)
-        claims = {
-            "each client is legitimate: it passes what the code can work on, heeds failures, "
-            "and uses nothing stale": True,
-            "a callback returns any value, and leaves the library's objects alone": any(
-                isinstance(role, Callback) and role.hook == "callback" for role in roles
-            ),
-            "a client's allocator behaves like `malloc`": any(
-                isinstance(r, Callback) and r.hook != "callback" for r in roles
-            ),
-            f"these begin as zeros, since no function begins them: {', '.join(zeroed)}": bool(zeroed),
-            "no block has more than 2^29 bytes, and no structure more nodes": allocates
-            or any(isinstance(role, Buffer | Text) for role in roles),
-            "a size that is computed in floating point is at most 2^29": bool(
-                interface.habits.sizing_conversions()
-            ),
+        claims = self._library.assumptions(proved) | {
             "clients keep each stated `requires`": any(each.requires for each in self._library.operations),
             f"these keep the invariants, though that is not proved: {', '.join(relied)}": bool(relied),
             PARTIAL_CORRECTNESS: True,

@@ -42,7 +42,7 @@ def check_functions(program: Program, options: Options, budget: Budget) -> Resul
     )
     if not results:
         raise GaveUp("there is no public function and no lemma to check")
-    return _merged(results)
+    return merged(results)
 
 
 def _as_plain_main(
@@ -176,9 +176,11 @@ def _library(
     is_library = program.entry not in program.functions and not options.entry and program.language == "c"
     if not (plain and is_library) or options.engine not in ("auto", "sl", "bounded"):
         return None
+    from heapwright.clients.c_library import CLibrary
     from heapwright.clients.check import check_library
 
-    return check_library(program, specification, plain, options, budget)
+    library = CLibrary(program, not options.malloc_never_fails)
+    return check_library(library, specification, plain, options, budget)
 
 
 def _check_library_function(program: Program, function: Function, options: Options, budget: Budget) -> Result:
@@ -259,7 +261,7 @@ def _has_proof(result: Result) -> bool:
     return result.verdict == "proved" or any(part.verdict == "proved" for part in parts)
 
 
-def _merged(results: list[Result]) -> Result:
+def merged(results: list[Result]) -> Result:
     verdict = worst([result.verdict for result in results])
     main = next(result for result in results if result.verdict == verdict)
     stats = [result.stats for result in results]

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 
 from heapwright.forms.program import Function
 from heapwright.forms.types import BOOL, FLOAT, POINTER, Type
-from heapwright.frontends.java.declarations import CONSTRUCTOR, PRIMITIVES, Class, JavaType, Variable
+from heapwright.frontends.java.declarations import CONSTRUCTOR, PRIMITIVES, Class, JavaType, Method, Variable
 from heapwright.frontends.java.library import MODELS, PACKAGES
 from heapwright.frontends.java.linker import TAG, Linker
 from heapwright.frontends.java.nodes import of_kind, text
 from heapwright.frontends.java.reader import ARGUMENT_COUNT, link
+from heapwright.frontends.java.streams import SCANNER
 from heapwright.options import Options
 from heapwright.semantics.counterexample import Counterexample
 from heapwright.semantics.memory import Pointer
@@ -73,6 +74,11 @@ _TEST = """class HeapwrightTest {
 """
 _INPUT = "HeapwrightTest.input()"
 _STAND_INS = {
+    "Scanner": re.sub(
+        r"\b(?!Scanner|Verifier)[A-Z]\w+",
+        lambda name: f"{PACKAGES.get(name[0], 'java.lang')}.{name[0]}" if name[0] in MODELS else name[0],
+        re.sub(r"assumes\(.*;", "", SCANNER).replace("String.read()", '"text"'),
+    ),
     "Random": f"""class Random {{
     boolean nextBoolean() {{ return {_INPUT} != 0; }}
     int nextInt() {{ return (int) {_INPUT}; }}
@@ -80,7 +86,12 @@ _STAND_INS = {
     long nextLong() {{ return {_INPUT}; }}
     double nextDouble() {{ return 0; }}
 }}""",
-    "$Many": MODELS["$Many"],
+    "$Client": """class $Client {
+    static boolean isProof() { return false; }
+    static Object token(int number) { return null; }
+    static boolean readsStrings() { return true; }
+    static String string(char[] letters, boolean mayBeShared) { return new String(letters); }
+}""",
     "Verifier": "class Verifier {\n    static void assume(boolean condition) {}\n"
     + f"    static boolean nondetBoolean() {{ return {_INPUT} != 0; }}\n"
     + "".join(
@@ -115,13 +126,19 @@ def java_test(
     if "overflows" in finding.message:
         caveats.append("Java lets an overflow wrap around")
     notes = tuple(f"note: the reproducer may run clean: {caveat}" for caveat in caveats)
+    return assemble(linker, body, counterexample, notes), notes
+
+
+def comment(words: str) -> list[str]:
+    return [f"// {line}" for line in words.replace("\\u", "\\ u").splitlines()]
+
+
+def assemble(
+    linker: Linker, body: list[str], counterexample: Counterexample, notes: tuple[str, ...] = ()
+) -> str:
+    """The file whose `main` has these lines."""
+    finding = counterexample.finding
     heading = [f"{finding.position}: {finding.message}", "Run with `java -ea` and this file's name.", *notes]
-    comments = [f"// {line}" for line in "\n".join(heading).replace("\\u", "\\ u").splitlines()]
-    return "\n".join([*comments, assemble(linker, "\n        ".join(body), counterexample)]), notes
-
-
-def assemble(linker: Linker, body: str, counterexample: Counterexample) -> str:
-    """The file whose `main` has this body."""
     units = list(linker.types.loader.units.values())
     stand_ins = [cls.name for cls in linker.classes if cls.unit.is_model and cls.name in _STAND_INS]
     moved = [re.escape(unit.package) + r"\.(?=[A-Z*])" for unit in units if unit.package]
@@ -143,8 +160,8 @@ def assemble(linker: Linker, body: str, counterexample: Counterexample) -> str:
     ]
     drawn = zip(counterexample.witness.inputs, counterexample.sources, strict=False)
     inputs = ", ".join(f"{number}L" for number, source in drawn if source and source != ARGUMENT_COUNT)
-    test = _TEST.replace("INPUTS", inputs).replace("BODY", body)
-    head = "\n".join([f"package {_PACKAGE};", *dict.fromkeys(imports)])
+    test = _TEST.replace("INPUTS", inputs).replace("BODY", "\n        ".join(body))
+    head = "\n".join([*comment("\n".join(heading)), f"package {_PACKAGE};", *dict.fromkeys(imports)])
     return _ascii(
         "\n\n".join([head, test.rstrip(), *sources, *(_STAND_INS[name] for name in stand_ins)]) + "\n"
     )
@@ -192,7 +209,7 @@ class _Body:
                 if (field := self._field(Pointer(place.block, slot.offset))) is not None:
                     holder = "null" if field.is_static else self._objects[place.block][0]
                     spelt = self._value(value, self._linker.types.of_field(field))
-                    store = f"{_reflected(field)}.set({holder}, {spelt});"
+                    store = f"{reflected_field(field)}.set({holder}, {spelt});"
                     is_shared = not field.is_static and self._linker.has_tag(field.owner)
                     self.lines.append(
                         f"if ({_class(field.owner.type)}.isInstance({holder})) " * is_shared + store
@@ -214,8 +231,8 @@ class _Body:
             if value.block not in self._objects:
                 raise _Inexpressible(f"a `{type}`")
             return self._objects[value.block][0]
-        if type.cls is not None and type.cls.is_enum and value in range(1, len(type.cls.constants) + 1):
-            return f"{_class(type)}.getEnumConstants()[{value} - 1]"
+        if type.cls is not None and type.cls.is_enum:
+            return enum_constant(type, value)
         if type.is_reference:
             return "null"
         if type.machine is BOOL:
@@ -232,18 +249,12 @@ class _Body:
         if method is linker.main and types:
             count = dict(zip(found.sources, found.witness.inputs, strict=False)).get(ARGUMENT_COUNT, 0)
             values = [f'(Object) java.util.Collections.nCopies({count}, "").toArray(new String[0])']
-        classes = [_class(type) for type in types]
         if method.name == CONSTRUCTOR:
-            code = f"getDeclaredConstructor({', '.join(classes)})"
             self._objects = {
                 block: ("result" if name == this else name, struct)
                 for block, (name, struct) in self._objects.items()
             }
-        else:
-            code = f"getDeclaredMethod({', '.join([json.dumps(method.name), *classes])})"
-        self.lines.append(
-            f"Object result = call({', '.join([f'{_class(method.owner.type)}.{code}', this, *values])});"
-        )
+        self.lines.append(f"Object result = {reflected_call(linker, method, this, values)};")
         self._result = linker.types.result(method)
 
     def _evidence(self, function: Function, story: Story) -> list[str]:
@@ -256,7 +267,7 @@ class _Body:
                 if (field := self._field(pointer)) is None:
                     continue
                 holder = "null" if field.is_static else self._objects[pointer.block][0]
-                place, type = f"{_reflected(field)}.get({holder})", self._linker.types.of_field(field)
+                place, type = f"{reflected_field(field)}.get({holder})", self._linker.types.of_field(field)
             if isinstance(value, Pointer) and value.block not in self._objects and machine.target:
                 self._objects[value.block] = place, machine.target
                 tests[f"{place} != null"] = None
@@ -265,6 +276,20 @@ class _Body:
             elif isinstance(value, int):
                 tests[f"java.util.Objects.equals({place}, {self._value(value, type)})"] = None
         return list(tests)
+
+
+def reflected_call(linker: Linker, method: Method, this: str, values: list[str]) -> str:
+    classes = [_class(type) for type in linker.types.parameters(method)]
+    if method.name == CONSTRUCTOR:
+        code = f"getDeclaredConstructor({', '.join(classes)})"
+    else:
+        code = f"getDeclaredMethod({', '.join([json.dumps(method.name), *classes])})"
+    return f"call({', '.join([f'{_class(method.owner.type)}.{code}', this, *values])})"
+
+
+def enum_constant(type: JavaType, value: object) -> str:
+    is_constant = type.cls is not None and value in range(1, len(type.cls.constants) + 1)
+    return f"{_class(type)}.getEnumConstants()[{value} - 1]" if is_constant else "null"
 
 
 def _class(type: JavaType) -> str:
@@ -279,5 +304,5 @@ def _class(type: JavaType) -> str:
     return f'type("{type.cls.path.replace(".", "$")}")'
 
 
-def _reflected(field: Variable) -> str:
+def reflected_field(field: Variable) -> str:
     return f'field({_class(field.owner.type)}, "{field.name}")'

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from heapwright.analysis.task import Alarm, Refining, Task, all_cut_off
 from heapwright.budget import UNLIMITED, Budget, OutOfSteps, OutOfTime
 from heapwright.engines.bounded.search import Search
+from heapwright.forms.commands import Unmodelled
 from heapwright.result import GaveUp, Result, Stats
 from heapwright.semantics.counterexample import Confirmer, Counterexample
 from heapwright.verify.checks import spared_by
@@ -21,6 +22,7 @@ _LAST_SEARCH = 8_000
 _SINGLE_RUN_SHARE = 30
 _FIRST_PROOF = 60_000
 _LONGEST_SEARCH = 30_000_000
+_SEARCH_IN_VAIN = 100_000
 #: The rounds after which the checks are judged one by one, and the steps of each pass of that.
 _AUDITS = {1: 30_000, 5: 300_000}
 #: A refuted program has its answer, so less is spent on the verdicts of its other checks.
@@ -125,11 +127,22 @@ class Portfolio:
                 self._judge_checks(_AUDITS[round], 16)
                 if self.audit is not None and self.audit.doubts == {}:
                     return Result("", "proved", (), tuple(self.audit.assumptions), Stats("auto"))
+            if round >= min(_AUDITS) and self._has_met_unmodelled_code():
+                return self._search(_SEARCH_IN_VAIN, True)
             if not self._provers.waiting and (
                 self.search.is_exhausted or self.search.spent() > self._longest_search()
             ):
                 return None
             round += 1
+
+    def _has_met_unmodelled_code(self) -> bool:
+        """Whether a run of a Java program reaches it, so that there can be no proof."""
+        program, doubt = self.task.program, self.search.doubt
+        functions = (program.initialiser, *program.functions.values()) if doubt else ()
+        reasons = (
+            each.reason for function in functions for each in function.code if isinstance(each, Unmodelled)
+        )
+        return program.language == "java" and doubt.endswith(tuple(reasons))
 
     def _diverge(self) -> Result | None:
         if not self.task.program.checks.termination:

@@ -36,7 +36,9 @@ class _Usage:
 
     def _loaded_by(self, call: Call, depth: int) -> set[_Place]:
         found: set[_Place] = set()
-        for command in self._program.functions[call.callee.name].code if isinstance(call.callee, FunctionAddress) else ():
+        for command in (
+            self._program.functions[call.callee.name].code if isinstance(call.callee, FunctionAddress) else ()
+        ):
             if isinstance(command, Load) and command.owner is not None:
                 found.add((command.owner, key_of(command.offset, command.type)))
             elif isinstance(command, Call) and depth:
@@ -55,7 +57,9 @@ class _Usage:
                 sums |= _adds(command.reads(), sums) << command.target.index
                 origins.setdefault(command.target, set()).update(sources)
                 if isinstance(command, Call) and command.target.type.kind == INTEGER:
-                    origins[command.target] |= {(each, command.target) for each in self._loaded_by(command, _DEEPEST_LOAD)}
+                    origins[command.target] |= {
+                        (each, command.target) for each in self._loaded_by(command, _DEEPEST_LOAD)
+                    }
             if not isinstance(command, Access) or command.owner is None or command.owner.kind != STRUCT:
                 continue
             place = (command.owner, key_of(command.offset, command.type))
@@ -74,7 +78,11 @@ class _Usage:
 
     def _note_tests(self, parts: list[Expression], loaded: dict[Expression, _Place]) -> None:
         for part in parts:
-            if isinstance(part, Binary) and isinstance(part.right, Constant) and (place := loaded.get(_uncast(part.left))):
+            if (
+                isinstance(part, Binary)
+                and isinstance(part.right, Constant)
+                and (place := loaded.get(_uncast(part.left)))
+            ):
                 if part.operator in ("==", "!="):
                     self.constants.setdefault(place, set()).add(part.right.value)
                 elif (part.operator, part.right.value) == ("&", 1):

@@ -22,15 +22,21 @@ _SHAPE = re.compile(r"\\(?:list|lseg|cycle|dlist|dlseg|tree|ptree|graph|length|n
 class Annotations:
     def __init__(self, linker: Linker) -> None:
         self.contracts: dict[Method, list[Annotation]] = {}
+        self.of_clients: dict[Method, list[Annotation]] = {}  #: those that have only `requires client`
         self.inner: dict[Method, list[Annotation]] = {}
         self.outer: list[tuple[Annotation, Unit]] = []
         self._linker = linker
-        notes = [(note, unit) for unit in linker.types.loader.units.values() for note in unit.annotations]
-        self._words = {word: note for note, _ in notes for word in re.findall(r"\w+", note.text)}
+        units = linker.types.loader.units.values()
+        notes = [note for unit in units for note in (*unit.annotations, *unit.client_clauses)]
+        self._words = {word: note for note in notes for word in re.findall(r"\w+", note.text)}
         linker.annotated.update(self._words)
-        for unit in linker.types.loader.units.values():
-            if unit.annotations:
+        for unit in units:
+            if unit.annotations or unit.client_clauses:
                 self._sort(unit)
+        for_clients = {note.position for unit in units for note in unit.client_clauses}
+        for method, contract in list(self.contracts.items()):
+            if all(note.position in for_clients for note in contract):
+                self.of_clients[method] = self.contracts.pop(method)
 
     def _sort(self, unit: Unit) -> None:
         """Walks the annotations and the methods together, in the order of the text."""
@@ -38,7 +44,7 @@ class Annotations:
         starts = {m: unit.at(m.body or m.node.children[-1])[1:3] for m in methods if m.node}
         coming = sorted(starts, key=starts.__getitem__, reverse=True)
         around: list[Method] = []
-        for note in unit.annotations:
+        for note in sorted([*unit.annotations, *unit.client_clauses], key=lambda note: note.position):
             here = note.position[1:3]
             while coming and starts[coming[-1]] < here:
                 around.append(coming.pop())
@@ -76,6 +82,10 @@ class Annotations:
             Annotation(f"requires {fact};", note.position, {}) for note in written[:1] for fact in facts
         ]
         return [Annotation(note.text, note.position, lowering.visible()) for note in (*implied, *written)]
+
+    def client_contract(self, method: Method, lowering: StatementLowering) -> list[Annotation]:
+        written = self.of_clients.get(method, [])
+        return [Annotation(note.text, note.position, lowering.visible()) for note in written]
 
     def _constant_facts(self, parameters: dict[str, Value], said: str) -> list[str]:
         """A constant field holds its value in every object."""

@@ -261,7 +261,7 @@ class CallLowering(NameLowering):
             which = " with these arguments" * (len(method.owner.named(method.name)) > 1)
             self.unmodelled(f"the method `{method.owner.name}.{method.name}`{which}", node)
         else:
-            self.demands.texts |= method.owner is self.types.string and method.name == "text"
+            self.demands.texts |= method.owner is self.types.string and method.name in ("text", "isAny")
             self.note_effect(function := self.linker.function_under(method, self.caught))
             callee = FunctionAddress(function.name, NULL.machine)
             carrier = [self.carrier] if self.caught and self.carrier else []

@@ -212,6 +212,7 @@ _HASH_MAP = """
     }
     public V remove(Object key) { $Entry<K, V> e = take(key); return e == null ? null : e.value; }
     public boolean remove(Object key, Object value);
+    public V putIfAbsent(K key, V value) { V old = get(key); return old == null ? put(key, value) : old; }
     public V put(K key, V value) {
         $Entry<K, V> e = find(key);
         if (e == null) e = enter(key);
@@ -221,8 +222,51 @@ _HASH_MAP = """
     }"""
 
 
+#: What `Arrays.asList` gives: its size is that of the array, and it writes through.
+_VIEW = """final class $ArrayView<E> implements List<E>, RandomAccess, Serializable {
+    E[] items;
+    $ArrayView(E[] items) { this.items = items; }
+    public int size() { return items.length; }
+    public boolean isEmpty() { return items.length == 0; }
+    public E get(int index) { return items[index]; }
+    public E set(int index, E item) { E old = items[index]; items[index] = item; return old; }
+    public int indexOf(Object item) {
+        for (int i = 0; i < items.length; i++)
+            if (item == null ? items[i] == null : item.equals(items[i])) return i;
+        return -1;
+    }
+    public boolean contains(Object item) { return indexOf(item) >= 0; }
+    public boolean add(E item) { throw new UnsupportedOperationException(); }
+    public void add(int index, E item) { throw new UnsupportedOperationException(); }
+    public E remove(int index) { throw new UnsupportedOperationException(); }
+    public Iterator<E> iterator() { return new $ArrayCursor<E>(items); }
+    public String toString() { return Arrays.toString(items); }
+    public boolean equals(Object other);
+    public int hashCode();
+}"""
+
+_VIEW_CURSOR = """final class $ArrayCursor<E> implements Iterator<E> {
+    E[] items;
+    int index;
+    $ArrayCursor(E[] items) { this.items = items; }
+    public boolean hasNext() { return index < items.length; }
+    public E next() { if (!hasNext()) throw new NoSuchElementException(); return items[index++]; }
+}"""
+
+_COLLECTIONS = """final class Collections {
+    public static <T> void swap(List<T> list, int one, int other) {
+        list.set(one, list.set(other, list.get(one)));
+    }
+    public static <T> void reverse(List<T> list) {
+        ofLibrary(list, "reversing a list");
+        for (int one = 0, other = list.size() - 1; one < other; one++, other--) swap(list, one, other);
+    }
+}"""
+
+
 def _class(name: str, head: str, members: str) -> str:
-    clone = f"public {name if name == 'ArrayDeque' else 'Object'} clone();"
+    copy = f"{{ {name}<E> copy = new {name}<E>(); for (E item : this) copy.add(item); return copy; }}"
+    clone = f"public {name if name == 'ArrayDeque' else 'Object'} clone(){';' if 'Hash' in name else copy}"
     return f"final class {name}{head}, Cloneable, Serializable {{ public {name}() {{}} {clone} {members} }}"
 
 
@@ -255,7 +299,7 @@ CONTAINERS = {
     "Map": """interface Map<K, V> {
         boolean isEmpty(); int size(); void clear(); boolean containsKey(Object key);
         V get(Object key); V getOrDefault(Object key, V usual); V put(K key, V value); V remove(Object key);
-        boolean remove(Object key, Object value);
+        boolean remove(Object key, Object value); V putIfAbsent(K key, V value);
     }""",
     "RandomAccess": "interface RandomAccess {}",
     "ArrayList": _sequence("ArrayList", "List<E>, RandomAccess", _LIST + _ENDS + _COPYING + _SIZED),
@@ -307,6 +351,9 @@ CONTAINERS = {
         public boolean add(E item) { return find(item) == null && enter(item) != null; }
         public boolean remove(Object item) { return take(item) != null; }""",
     ),
+    "Collections": _COLLECTIONS,
+    "$ArrayView": _VIEW,
+    "$ArrayCursor": _VIEW_CURSOR,
     "$Sequence": _SEQUENCE,
     "$Cursor": _CURSOR,
     "$Link": """final class $Link<E> {

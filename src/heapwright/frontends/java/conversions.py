@@ -15,6 +15,7 @@ from heapwright.frontends.java.declarations import (
     Class,
     JavaType,
 )
+from heapwright.frontends.java.elements import classify_tokens, may_be_token
 from heapwright.frontends.java.linker import TAG
 from heapwright.frontends.java.values import Value, ValueLowering, compare
 
@@ -33,8 +34,12 @@ class ConversionLowering(ValueLowering):
             place if cls and place.owner and place.owner.fields else place._replace(owner=None), node
         ).expression
 
-    def test_class(self, value: Value, cls: Class, yes: Label, no: Label, node: Node) -> None:
-        """`value` is not null."""
+    def test_class(
+        self, value: Value, cls: Class, yes: Label, no: Label, node: Node, is_expected: bool = False
+    ) -> None:
+        """`value` is not null. A model tells only strings and boxes from a client's other objects."""
+        if may_be_token(self, value) and (not self.function.is_model or self.is_value_class(cls)):
+            classify_tokens(self, value, cls, no, is_expected, node)
         possible = self.linker.instances(value.type.cls) if value.type.cls else []
         wanted = [other for other in possible if cls in self.types.ancestors(other)]
         # An interface that was not read may extend any other.
@@ -67,7 +72,7 @@ class ConversionLowering(ValueLowering):
         """Null passes."""
         fine, bad = Label(), Label()
         self.unless(compare("!=", value.expression, 0), fine, node)
-        self.test_class(value, cls, fine, bad, node)
+        self.test_class(value, cls, fine, bad, node, True)
         self.place(bad)
         if isinstance(otherwise, Fail):
             self.fail(otherwise, "ClassCastException", node)
@@ -135,21 +140,14 @@ class ConversionLowering(ValueLowering):
         """What may now be behind a wider type."""
         is_user = not self.function.is_model
         self.demands.hides_arrays |= is_user and old.element is not None and new.element is None
-        if is_user and new.cls is not None and new.cls.unit.is_model and old.cls is not new.cls:
-            self.demands.hides_objects |= new.cls.name in ("Object", "Comparable") and self._is_own(old)
+        if old.cls and old.cls.unit.is_users and new.cls and (new.cls.unit.is_model or new.cls.node is None):
+            self.demands.widened.add(old.cls)
         while old.element is not None:
             old, new = old.element, new.element or new
         if old.cls is not None and old.cls is not new.cls:
             self.demands.makes_values |= self.is_value_class(old.cls)
             is_hidden = is_user and new.cls is self.types.object
             self.demands.nests_collections |= is_hidden and self._prints_a_collection(old.cls, set())
-
-    def _is_own(self, type: JavaType) -> bool:
-        """Whether it is neither a value nor an element that a client supplies."""
-        if type.cls is None:
-            return True
-        is_element = type.variable is not None or type.cls in self.linker.overriding("standsForMany")
-        return not (is_element or self.is_value_class(type.cls))
 
     def _prints_a_collection(self, cls: Class, seen: set[Class]) -> bool:
         """Whether it is one, or a record that may hold one."""
@@ -165,7 +163,7 @@ class ConversionLowering(ValueLowering):
 
     def _assume_class(self, value: Value, cls: Class, wider: JavaType, node: Node) -> None:
         """An object that a contract supplies has any tag, but only those that fit its type count."""
-        if not cls.unit.is_model and cls.node and self.linker.has_tag(cls):
+        if not cls.unit.is_model and cls.node and self.linker.has_tag(cls) and not self.linker.clients:
             self.require_class(Value(value.expression, wider), cls, Stop("assume"), node)
 
     def is_value_class(self, cls: Class) -> bool:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from tree_sitter import Node
 
-from heapwright.forms.commands import Fail, Return
+from heapwright.forms.commands import Fail, Return, Stop
 from heapwright.forms.expressions import Constant, Expression
 from heapwright.forms.program import Function
 from heapwright.frontends.builder import Label
@@ -25,6 +25,8 @@ from heapwright.frontends.java.values import Place, Value, compare
 
 _JUMPS = ("return_statement", "break_statement", "continue_statement", "yield_statement")
 _NONE = Value(Constant(0, NULL.machine), NULL)
+#: They say that the code is broken, and not that it was misused.
+_BROKEN = ("AssertionError", "InternalError")
 _CALLS = ("method_invocation", "object_creation_expression")
 
 
@@ -50,13 +52,21 @@ class ExceptionLowering(ScopeLowering):
     def throw(self, node: Node) -> None:
         written = bare(parts(node)[0])
         is_new = written.type == "object_creation_expression"
-        thrown = None if is_new and not self.caught and not self.may_exit(written) else self.value(written)
+        is_refusal = is_new and self._refuses(written)
+        self.linker.refusals.update([self.at(node)] if is_refusal else [])
+        thrown = None
+        if not is_new or self.caught or self.may_exit(written):
+            thrown = self.value(written)
+        elif is_refusal:
+            self._prepare(written)
         what = (
             f"`{text(child(written, 'type'))}`".replace("{", "")
             if is_new
             else f"a `{thrown and thrown.type}`"
         )
-        fault = Fail("assertion", f"{what} is thrown, and nothing catches it")
+        fault = (
+            Stop("assume") if is_refusal else Fail("assertion", f"{what} is thrown, and nothing catches it")
+        )
         if thrown is None or not self.caught:
             self.end(fault, self.at(node))
         elif thrown.type is NULL:
@@ -67,13 +77,33 @@ class ExceptionLowering(ScopeLowering):
             self.refuse_null(thrown, written)
             self.throw_if_caught(thrown, fault, node)
 
+    def _refuses(self, creation: Node) -> bool:
+        """Whether throwing this is a library's way of refusing a call. An `AssertionError` is not."""
+        clients = self.linker.clients
+        if clients is None or self.cls.enclosing()[-1] not in clients.refusers:
+            return False
+        cls = self.types.resolve(child(creation, "type"), self.cls).cls
+        bases = self.types.ancestors(cls) if cls else []
+        return not any(
+            base.name.endswith(_BROKEN) and (base.unit.is_model or not base.node) for base in bases
+        )
+
+    def _prepare(self, creation: Node) -> None:
+        """Runs the user's code that goes into an exception."""
+        cls = self.types.resolve(child(creation, "type"), self.cls).cls
+        if cls is not None and cls.node is not None and cls.unit.is_users:
+            self.value(creation)
+        else:
+            for argument in parts(child(creation, "arguments")):
+                self.value(argument)
+
     def may_exit(self, node: Node) -> bool:
         """For code after which a fault is certain. It is lowered only if it may end the run first."""
         calls = any(part.type in _CALLS for part in descendants(node))
         self.demands.skips_code |= calls
         return calls and self.demands.exits
 
-    def throw_if_caught(self, thrown: Value, fault: Fail, node: Node) -> None:
+    def throw_if_caught(self, thrown: Value, fault: Fail | Stop, node: Node) -> None:
         self._test(thrown, self.caught, is_caught := Label(), node)
         self.end(fault, self.at(node))
         self.place(is_caught)
@@ -157,6 +187,7 @@ class ExceptionLowering(ScopeLowering):
         may_swallow = (
             self.caught or any(part.type in _JUMPS for part in descendants(block)) or self.may_exit(block)
         )
+        may_swallow = may_swallow or bool(self.linker.clients and self.linker.clients.refusers)
         caught = frozenset([self.types.loader.model("Throwable")] if may_swallow else [])
         handler, done, final = Label(), Label(), Finally(len(self.scopes), [])
         self.finals.append(final)

@@ -17,7 +17,7 @@ from heapwright.frontends.java.declarations import (
     JavaType,
     promoted,
 )
-from heapwright.frontends.java.identity import identity
+from heapwright.frontends.java.identity import identity, same_class
 from heapwright.frontends.java.joins import alone
 from heapwright.frontends.java.kinds import NOT_MODELLED
 from heapwright.frontends.java.nodes import bare, child, children, of_kind, operator_of, parts, text
@@ -37,6 +37,8 @@ class ExpressionLowering(PrintLowering):
         known = self.constants.of(node, self.cls)
         if known is not None and not (known.overflows and self._must_fit()):
             return self.constant(known, node)
+        if stream := self.standard_stream(node):
+            return self.stream_object(stream, node)
         if kind in ("identifier", "field_access", "array_access"):
             return self.read(self._target(node, []), node)
         if kind == "null_literal":
@@ -202,6 +204,8 @@ class ExpressionLowering(PrintLowering):
         return self._operate(operator, Value(Constant(number, INT), INT_TYPE), value, node)
 
     def _binary(self, node: Node) -> Value:
+        if (answer := same_class(self, node)) is not None:
+            return answer
         return self._combine(
             operator_of(node), self._operand(child(node, "left"), node), child(node, "right"), node
         )

@@ -9,7 +9,9 @@ functions that are described there, such as `unmodelled("what")`.
 
 from __future__ import annotations
 
+from heapwright.frontends.java.concurrency import CONCURRENCY
 from heapwright.frontends.java.containers import CONTAINERS
+from heapwright.frontends.java.streams import STREAMS
 from heapwright.frontends.java.texts import BOXES, TEXTS, for_types
 from heapwright.frontends.java.throwables import THROWABLES
 
@@ -20,8 +22,9 @@ def _for_arrays(template: str) -> str:
     return for_types(template.replace("@", "new #[length]"), " ".join(BOXES)) + for_types(generic, "T")
 
 
-_FUNCTIONS = {
+FUNCTIONS = {
     "Consumer": "interface Consumer<T> { void accept(T value); }",
+    "BiConsumer": "interface BiConsumer<T, U> { void accept(T first, U second); }",
     "Predicate": "interface Predicate<T> { boolean test(T value); }",
     "Supplier": "interface Supplier<T> { T get(); }",
     "Function": "interface Function<T, R> { R apply(T value); }",
@@ -65,14 +68,23 @@ _MATH = (
         "public static # floorMod(# a, # b) { # r = a % b; return r != 0 && (r ^ b) < 0 ? r + b : r; }",
         "int long",
     )
+    + for_types(
+        "public static native double #(double a);", "sqrt cbrt exp log log10 floor ceil rint sin cos tan atan"
+    )
+    + for_types("public static native double #(double a, double b);", "pow hypot atan2")
+    + "public static native int round(float a); public static native long round(double a);"
+    + "public static final double PI = 3.141592653589793, E = 2.718281828459045;"
     + "public static int floorMod(long a, int b) { return (int) floorMod(a, (long) b); }"
 )
 
+_BY_PACKAGE = {**STREAMS, **CONCURRENCY}
+
 MODELS = {
+    **{name: model for models in _BY_PACKAGE.values() for name, model in models.items()},
     **TEXTS,
     **THROWABLES,
     **CONTAINERS,
-    **_FUNCTIONS,
+    **FUNCTIONS,
     "Object": """class Object {
         public Object() {}
         public boolean equals(Object other) { return this == other; }
@@ -88,10 +100,21 @@ MODELS = {
         public void wait(long millis, int nanos);
     }""",
     "Arrays": "final class Arrays { public static <T, U> T[] copyOf(U[] old, int length, Class<T[]> type);"
+    + "public static <T> List<T> asList(T... items) {"
+    + "return new $ArrayView<T>(Objects.requireNonNull(items)); }"
     + _for_arrays(_ARRAYS)
     + "}",
-    # One object of a generated client, which stands for all of its elements.
-    "$Many": "interface $Many { void standsForMany(); }",
+    # For the generated parts of a client. A proof covers all of them, and a run makes one choice.
+    "$Client": """final class $Client {
+        public static native boolean isProof();
+        public static native Object token(int number);
+        public static boolean readsStrings() { return readsTexts(); }
+        public static String string(char[] letters, boolean mayBeShared) {
+            String text = String.computed();
+            if (readsTexts()) { text.characters = letters; text.isConstant = mayBeShared; }
+            return text;
+        }
+    }""",
     "Cloneable": "interface Cloneable {}",
     "Serializable": "interface Serializable {}",
     "Comparable": "interface Comparable<T> { int compareTo(T other); }",
@@ -123,9 +146,17 @@ MODELS = {
             if (value == null) throw new NullPointerException(message == null ? null : message.get());
             return value;
         }
+        public static boolean isNull(Object value) { return value == null; }
+        public static boolean nonNull(Object value) { return value != null; }
+        public static int hashCode(Object value) { return value == null ? 0 : value.hashCode(); }
+        public static int hash(Object... values) {
+            if (values == null) return 0;
+            int hash = 1;
+            for (Object value : values) hash = 31 * hash + hashCode(value);
+            return hash;
+        }
         public static boolean equals(Object a, Object b) {
-            if (a == b && !(isOverridden("standsForMany") && a instanceof $Many)) return true;
-            return a != null && a.equals(b);
+            return a == b || a != null && a.equals(b);
         }
     }""",
     "Random": """final class Random implements Serializable {
@@ -144,7 +175,11 @@ MODELS = {
     + "public long nextLong(long bound); public long nextLong(long origin, long bound);"
     + "public double nextDouble(double bound); public double nextDouble(double origin, double bound); }",
     # The real `arraycopy` takes any two objects. A call with arrays of different types is not modelled.
-    "System": "final class System { public static native void exit(int status);"
+    "System": """final class System {
+        public static native void exit(int status);
+        public static native long currentTimeMillis();
+        public static native long nanoTime();
+        public static String lineSeparator() { return String.computed(); }"""
     + _for_arrays("""
         public static void arraycopy(#[] from, int start, #[] to, int place, int count) {
             if (from == null || to == null) throw new NullPointerException();
@@ -161,12 +196,13 @@ MODELS = {
 }
 
 _IN_UTIL = """Arrays Comparator ConcurrentModificationException EmptyStackException Formattable Formatter
-    Iterator NoSuchElementException Objects Random"""
+    InputMismatchException Iterator NoSuchElementException Objects Random StringJoiner"""
 
 #: Where the models live, outside `java.lang`.
 PACKAGES = {
+    **{name: package for package, models in _BY_PACKAGE.items() for name in models},
     **dict.fromkeys((*_IN_UTIL.split(), *CONTAINERS), "java.util"),
-    **dict.fromkeys(_FUNCTIONS, "java.util.function"),
+    **dict.fromkeys(FUNCTIONS, "java.util.function"),
     **dict.fromkeys(("IOException", "Serializable"), "java.io"),
     "Verifier": "org.sosy_lab.sv_benchmarks",
 }

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from itertools import islice
+from typing import NamedTuple
 
 from heapwright.forms.expressions import Constant, Global
 from heapwright.forms.flow import recursive_functions
@@ -38,6 +39,7 @@ class Demands:
         self.makes_values = False  #: whether a string or a box may be passed for an `Object`
         self.compares_objects = False
         self.texts = False  #: whether the characters of a string are read
+        self.lengths = False  #: whether the length of a `StringBuilder` is
         self.pollutes = False  #: whether a cast is unchecked
         self.lends_arrays = False  #: whether an array of some class is passed for one of a type variable
         self.narrows = False  #: whether a type argument is relied on
@@ -45,7 +47,7 @@ class Demands:
         self.constructs_boxes = False  #: with `new`, which shares none
         self.nests_collections = False  #: whether one may hold another or a record, so printing may not end
         self.hides_arrays = False  #: whether an array may be passed for an `Object`
-        self.hides_objects = False  #: whether an `Object` or a `Comparable` may be one that the code made
+        self.widened: set[Class] = set()  #: those whose objects are passed for a type of the library
         self.exits = False  #: whether a call may end the run without a fault
         self.skips_code = False  #: whether code is left out because a fault is certain to follow it
         self.initialisers_fail = False  #: whether a run goes on after a class's initialisation has thrown
@@ -59,12 +61,28 @@ class Demands:
             *(self.tags, self.tags and (self.pollutes or types.has_raw_types), self.texts),
             *(self.makes_values and self.compares_objects, self.constructs_boxes, self.nests_collections),
             *(self.lends_arrays, self.fakes_arrays, self.exits and self.skips_code, self.initialisers_fail),
-            *(self.overflows, self.hides_arrays, len(self.outers), len(types.loader.classes)),
+            *(self.lengths, self.overflows, self.hides_arrays, len(self.outers), len(types.loader.classes)),
         )
 
 
+class Clients(NamedTuple):
+    """How a library is lowered for its clients."""
+
+    element: Class | None = None  #: the class of the objects that they supply; see `elements`
+    excluded: tuple[Class, ...] = ()  #: those that have a token of their own
+    refusers: frozenset[Class] = frozenset()  #: in which a `throw` refuses the call, and is no fault
+
+
 class Linker:
-    def __init__(self, constants: Constants, demands: Demands, options: Options, main: Method | None) -> None:
+    def __init__(
+        self,
+        constants: Constants,
+        demands: Demands,
+        options: Options,
+        main: Method | None,
+        clients: Clients | None = None,
+    ) -> None:
+        self.clients = clients
         self.constants = constants
         self.types = types = constants.types
         self.demands = demands
@@ -97,10 +115,17 @@ class Linker:
         self._statics = Counter(f.name for cls in self.classes for f in cls.fields.values() if f.is_static)
         self._instances: dict[Class, list[Class]] = {}
         self._called_main: Method | None = None
+        self.refusals: set[Position] = set()  #: the `throw` statements that are no faults
+        self.null_tests: set[Position] = set()  #: the comparisons with `null`, other than in an `assert`
         self._group()
         for cls in self.classes:
             if self.families[cls][0] is cls and not cls.is_enum:
                 self._lay_out(self.families[cls])
+        self.tokens: dict[Class | None, Global] = {}  #: by the class that each excludes
+        if clients and clients.element and (struct := clients.element.machine.target):
+            for excluded in (None, *clients.excluded):
+                name = f"no {excluded.name}" if excluded else "any element"
+                self.tokens[excluded] = self._global(name, struct)
 
     def assume(self, assumption: str) -> None:
         if assumption not in self.program.assumptions:
@@ -132,7 +157,10 @@ class Linker:
             slots: list[tuple[Variable | Class, str, Type]] = [
                 (f, f.name, self.types.of_field(f).machine) for f in cls.fields.values() if not f.is_static
             ]
-            if cls is self.types.string and not self.demands.texts:
+            is_builder = cls.unit.is_model and cls.name == "StringBuilder"
+            if (cls is self.types.string and not self.demands.texts) or (
+                is_builder and not self.demands.lengths
+            ):
                 slots = []
             if cls in self.demands.outers and cls.outer is not None:
                 slots.append((cls, f"{cls.outer.name}.this", cls.outer.machine))
@@ -158,7 +186,7 @@ class Linker:
     def overriding(self, *names: str) -> list[Class]:
         """The user's classes that have their own version of one of these methods."""
         if names not in self._overriding:
-            own = (cls for cls in self.classes if not cls.unit.is_model)
+            own = (cls for cls in self.classes if cls.unit.is_users)
             self._overriding[names] = [cls for cls in own if any(m.name in names for m in cls.methods)]
         return self._overriding[names]
 
@@ -168,7 +196,7 @@ class Linker:
         if method not in self.functions:
             owner = method.owner
             function = Function(self.name(method), _position(method), self.types.result(method).machine)
-            function.is_model = owner.unit.is_model
+            function.is_model = not owner.unit.is_users
             is_hidden = "private" in method.modifiers or any(
                 cls.is_anonymous or "private" in cls.modifiers for cls in owner.enclosing()
             )
@@ -194,7 +222,7 @@ class Linker:
             function = self._hidden(
                 self.name(method), _position(method), self.types.result(method).machine, caught
             )
-            function.is_model = method.owner.unit.is_model
+            function.is_model = not method.owner.unit.is_users
             self.guarded[method, caught] = function
             self.pending.append((method, caught))
         return self.guarded[method, caught]

@@ -19,6 +19,7 @@ from heapwright.result import Rejected
 from heapwright.syntax.source import read_text
 
 MODEL_FILE = "<java library>"
+CLIENT_FILE = "<java client>"
 _ALWAYS = ("Object", "String")
 
 
@@ -45,6 +46,15 @@ class Loader:
         cls = self.model(name)
         self._follow_all()
         return cls
+
+    def add_client(self, content: str) -> Unit:
+        """Generated code, which knows the user's top-level classes by their simple names."""
+        unit = self.units[CLIENT_FILE] = self._declare(Unit(CLIENT_FILE, content))
+        unit.is_users, unit.package = False, self.primary.package
+        for other in self.units.values():
+            self._top[unit] = self._top[other] | self._top[unit]
+        self._follow_all()
+        return unit
 
     def _follow_all(self) -> None:
         while self._waiting:

@@ -35,7 +35,6 @@ class ObjectLowering(CallLowering):
         if obstacle := next((base.obstacle for base in chain if base.obstacle), ""):
             return self.unmodelled(obstacle, node)
         self.demands.constructs_boxes |= self.types.unboxed(type) is not type
-        self.demands.hides_objects |= cls is self.types.object
         if around is not None:
             self.refuse_null(around, node, False)
         self.trigger(cls, node)
@@ -81,13 +80,13 @@ class ObjectLowering(CallLowering):
         )
 
     def construct(self, cls: Class, made: Value, arguments: list[Value], node: Node, caller: Class) -> None:
-        """Runs a constructor of `cls`. The one of `Object` sets every field to zero."""
+        """Runs a constructor of `cls`. Those of `Object` and `Number` set every field to zero."""
         base = self.types.superclass(cls)
         bindings = self.types.bindings(made.type)
         method = self.overload(cls.constructors, bindings, arguments, caller)
         if method is None or cls.obstacle:
             self.unmodelled(cls.obstacle or f"a constructor of `{cls.name}` with these arguments", node)
-        elif base is None:
+        elif base is None or (cls.unit.is_model and cls.name == "Number"):
             self._clear(made, node)
         elif method.node is None and not cls.initialisers and not cls.is_record:
             self.construct(base, made, [], node, cls)

@@ -11,6 +11,7 @@ def _sets(lists: dict[str, str]) -> dict[str, frozenset[str]]:
 #: name in a class further out. If a name is modelled, the model declares all its overloads instead.
 OMITTED = _sets(
     {
+        "BiConsumer": "andThen",
         "BiFunction": "andThen",
         "CharSequence": "chars codePoints getChars subSequence",
         "Collection": "containsAll parallelStream removeAll removeIf retainAll stream toArray",
@@ -25,8 +26,9 @@ OMITTED = _sets(
         "Iterator": "forEachRemaining",
         "List": """addFirst addLast getFirst getLast lastIndexOf listIterator removeFirst removeLast
             replaceAll reversed sort subList""",
+        "Lock": "lockInterruptibly newCondition",
         "Map": """compute computeIfAbsent computeIfPresent containsValue entrySet forEach keySet merge putAll
-            putIfAbsent replace replaceAll values""",
+            replace replaceAll values""",
         "Predicate": "and negate or",
         "Throwable": "addSuppressed getStackTrace getSuppressed initCause setStackTrace",
     }
@@ -40,6 +42,12 @@ UNREAD_SUPERTYPES = _sets(
         **dict.fromkeys(("Deque", "List"), "SequencedCollection"),
         "ArrayDeque": "AbstractCollection",
         "ArrayList": "AbstractCollection AbstractList",
+        "InputStream": "AutoCloseable Closeable",
+        "BufferedInputStream": "FilterInputStream",
+        "OutputStream": "AutoCloseable Closeable Flushable",
+        "PrintStream": "Appendable FilterOutputStream",
+        "Writer": "Appendable AutoCloseable Closeable Flushable",
+        "Scanner": "AutoCloseable Closeable",
         "Enum": "Constable Enum",
         "Formatter": "AutoCloseable Closeable Flushable",
         "HashMap": "AbstractMap",

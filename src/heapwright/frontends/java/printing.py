@@ -19,6 +19,7 @@ from heapwright.frontends.java.values import NOTHING, Value, compare
 _CONVERSION = re.compile(
     r"%(?:[%n]|(?:(?P<flag>[-0]?)(?P<width>[1-9]\d{0,3}))?(?:\.(?P<precision>\d\d?))?(?P<kind>[sbcdxf]))"
 )
+_STREAMS = {"in": "InputStream", "out": "PrintStream", "err": "PrintStream"}
 _WHOLE = ("byte", "short", "int", "long")
 _TYPES = {"d": _WHOLE, "x": _WHOLE, "c": ("char",), "f": ("float", "double")}
 #: The methods through which the library's own `toString` may reach the user's code.
@@ -38,9 +39,13 @@ class PrintLowering(ObjectLowering):
     def call(self, node: Node) -> Value:
         name, owner = name_of(node), node.child_by_field_name("object")
         nodes = parts(child(node, "arguments"))
+        if owner is not None and name == "getProperty" and _is_model(self.class_of(owner), "System"):
+            keys = [self.constants.of(each, self.cls) for each in nodes]
+            if [key and key.value for key in keys] == ["line.separator"]:
+                return self.string(node)
         if owner is None or name not in ("print", "println", "printf", "format"):
             return super().call(node)
-        if self._is_standard_stream(owner):
+        if self.standard_stream(owner) == "PrintStream":
             (self._format if name in ("printf", "format") else self._print)(nodes, node)
             return NOTHING
         if name == "format" and self.class_of(owner) is self.types.string:
@@ -52,9 +57,17 @@ class PrintLowering(ObjectLowering):
             return formatter
         return super().call(node)
 
-    def _is_standard_stream(self, node: Node) -> bool:
-        is_named = node.type == "field_access" and text(child(node, "field")) in ("out", "err")
-        return is_named and _is_model(self.class_of(child(node, "object")), "System")
+    def standard_stream(self, node: Node) -> str:
+        """The class of `System.in`, `System.out` or `System.err`. Empty for any other expression."""
+        name = _STREAMS.get(text(child(node, "field")), "") if node.type == "field_access" else ""
+        return name if name and _is_model(self.class_of(child(node, "object")), "System") else ""
+
+    def stream_object(self, name: str, node: Node) -> Value:
+        """A stream has no state that is modelled, so each use gets a new object."""
+        cls = self.types.loader.require(name)
+        if cls not in self.linker.families:
+            return self.unmodelled(name, node)  # The next pass has it.
+        return self.allocate(cls.type, node)
 
     def _print(self, nodes: list[Node], node: Node) -> None:
         for value in self._printed(nodes, node):

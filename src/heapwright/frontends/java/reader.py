@@ -6,7 +6,7 @@ import os
 
 from tree_sitter import Node
 
-from heapwright.forms.commands import Command, Return, Stop, Unmodelled
+from heapwright.forms.commands import Command, Return, Stop, Store, Unmodelled
 from heapwright.forms.program import Program
 from heapwright.frontends.java.annotations import Annotations
 from heapwright.frontends.java.constants import Constants
@@ -19,7 +19,7 @@ from heapwright.frontends.java.declarations import (
     Variable,
 )
 from heapwright.frontends.java.lambdas import LambdaLowering
-from heapwright.frontends.java.linker import Demands, Linker
+from heapwright.frontends.java.linker import TAG, Clients, Demands, Linker
 from heapwright.frontends.java.loader import Loader
 from heapwright.frontends.java.members import Members
 from heapwright.frontends.java.nodes import child, descendants, parameter_name, parts, text
@@ -39,27 +39,52 @@ def read(path: str, options: Options, content: str | None = None) -> Program:
 
 
 def link(path: str, options: Options, content: str | None = None) -> Linker:
-    types, demands = Members(Loader(path, options.link, content)), Demands()
-    primary, constants = types.loader.primary, Constants(types)
-    methods = [m for cls in types.loader.classes if cls.unit is primary for m in cls.methods if m.node]
-    if not primary.classes:
-        cause = "defines no class" if primary.source.text.strip() else "is empty"
-        raise Rejected(Position(path, 1, 1), f"the file {cause}")
-    mains = [method for method in methods if _is_main(method, types)]
-    main = _chosen_main(mains, os.path.basename(path).removesuffix(".java"))
-    demands.exits = any("exit" in unit.called for unit in types.loader.units.values())
-    while True:
-        before = demands.summary(types)
-        linker = Linker(constants, demands, options, main)
-        _Reader(linker).lower(methods)
-        linker.mark_caught_overflows()
-        if demands.summary(types) == before:
-            break
-    _check_early_initialisers(linker)
-    if main is not None and (others := [m.owner.path for m in mains if m.owner is not main.owner]):
-        linker.assume(f"the run begins at the `main` of {main.owner.path}, not of {', '.join(others)}")
-    linker.program.sources = sorted(unit.path for unit in types.loader.units.values() if unit is not primary)
-    return linker
+    return Reading(path, options, content).link()
+
+
+class Reading:
+    """The classes of a file. They may be lowered again, but only the latest `Linker` has their layout."""
+
+    def __init__(self, path: str, options: Options, content: str | None = None) -> None:
+        self.types = types = Members(Loader(path, options.link, content))
+        self._options, self._demands, self._constants = options, Demands(), Constants(types)
+        primary = types.loader.primary
+        if not primary.classes:
+            cause = "defines no class" if primary.source.text.strip() else "is empty"
+            raise Rejected(Position(path, 1, 1), f"the file {cause}")
+        self._methods = [
+            m for cls in types.loader.classes if cls.unit is primary for m in cls.methods if m.node
+        ]
+        self.mains = [method for method in self._methods if is_main(method, types)]
+        self.main = _chosen_main(self.mains, os.path.basename(path).removesuffix(".java"))
+        self._demands.exits = any("exit" in unit.called for unit in types.loader.units.values())
+
+    def link(self) -> Linker:
+        linker, main = self._lowered(self._methods, self.main, None), self.main
+        if main is not None and (others := [m.owner.path for m in self.mains if m.owner is not main.owner]):
+            linker.assume(f"the run begins at the `main` of {main.owner.path}, not of {', '.join(others)}")
+        return linker
+
+    def link_library(self, clients: Clients | None = None, methods: list[Method] | None = None) -> Linker:
+        """These methods, or else all but a `main`."""
+        others = [method for method in self._methods if method not in self.mains]
+        return self._lowered(others if methods is None else methods, None, clients)
+
+    def _lowered(self, methods: list[Method], main: Method | None, clients: Clients | None) -> Linker:
+        types, demands = self.types, self._demands
+        while True:
+            before = demands.summary(types)
+            linker = Linker(self._constants, demands, self._options, main, clients)
+            _Reader(linker).lower(methods)
+            linker.mark_caught_overflows()
+            if demands.summary(types) == before:
+                break
+        _check_early_initialisers(linker)
+        others = (
+            unit for unit in types.loader.units.values() if unit.is_users and unit is not linker.primary
+        )
+        linker.program.sources = sorted(unit.path for unit in others)
+        return linker
 
 
 def _check_early_initialisers(linker: Linker) -> None:
@@ -80,7 +105,7 @@ def _chosen_main(mains: list[Method], stem: str) -> Method | None:
     )
 
 
-def _is_main(method: Method, types: Members) -> bool:
+def is_main(method: Method, types: Members) -> bool:
     if method.name != "main" or not method.is_static or types.result(method) is not VOID_TYPE:
         return False
     return [type.erasure for type in types.parameters(method)] in ([], [(types.string,)])
@@ -98,7 +123,8 @@ class _Reader:
         self._choose_eager(start)
         is_whole = linker.is_open or linker.options.entry
         for method in methods:
-            if method is linker.main or (is_whole and (method.body or method in self.notes.contracts)):
+            has_code = method.body or method.node is None or method in self.notes.contracts
+            if method is linker.main or (is_whole and has_code):
                 linker.function(method)
         self.notes.describe(start)
 
@@ -121,9 +147,15 @@ class _Reader:
     # Static initialisation
 
     def _choose_eager(self, start: LambdaLowering) -> None:
-        """The class of `main` is initialised first, and others at their first use. A library's all are."""
+        """The class of `main` is initialised first, and others at their first use.
+
+        Beside contracts all are initialised first, and for clients those of the file.
+        """
         linker, seen = self.linker, set()
         first = linker.main.owner if linker.main else None
+
+        def is_early(cls: Class) -> bool:
+            return linker.clients is None or cls.unit is linker.primary
 
         def visit(cls: Class) -> None:
             if cls not in seen and cls.node is not None:
@@ -131,19 +163,26 @@ class _Reader:
                 inside = descendants(cls.node) if linker.is_open and cls.static_initialisers else ()
                 words = {text(node) for node in inside if node.type.endswith("identifier")}
                 for other in linker.classes:
-                    if other in self.types.ancestors(cls) or other.name in words:
+                    if other in self.types.ancestors(cls) or (other.name in words and is_early(other)):
                         visit(other)
                 if start.runs_code(cls) and (linker.is_open or not cls.is_interface or cls is first):
                     linker.eager.append(cls)
 
         for cls in linker.classes if linker.is_open or linker.main is None else [linker.main.owner]:
-            visit(cls)
+            if is_early(cls):
+                visit(cls)
         ordered = [cls.name for cls in linker.eager if cls.static_initialisers]
         if linker.is_open and len(ordered) > 1:
             linker.assume(f"classes are initialised in the order {', '.join(ordered)}")
 
     def _initialise(self, start: LambdaLowering) -> None:
         """A constant is stored only for the annotations that mention it."""
+        element = self.linker.clients and self.linker.clients.element
+        if element and element.node and self.linker.has_tag(element):
+            for token in self.linker.tokens.values():
+                start.emit(
+                    Store(token, TAG.offset, TAG.type, self.linker.tag(element)), start.function.position
+                )
         for cls in self.linker.classes:
             start.cls = cls
             for field in (part for part in cls.static_initialisers if isinstance(part, Variable)):
@@ -195,6 +234,7 @@ class _Reader:
         function.parameters = list(function.registers)
         if not caught:
             function.annotations = self.notes.contract(method, code)
+            function.of_clients = self.notes.client_contract(method, code)
         elif method in self.notes.contracts or code.notes:
             _finish(code, last=Unmodelled("a call of an annotated method under `try` is not modelled"))
             return

@@ -45,10 +45,15 @@ _FLOAT_BOX = """final class @ extends Number implements Comparable<@> {
     public static @ valueOf(# value) { return value; }
     public static @ valueOf(String text);
     public # #Value() { return value; }
-    public int hashCode();
-    public static int hashCode(# value);
-    public boolean equals(Object other);
-    public int compareTo(@ other);
+    public static final # POSITIVE_INFINITY = (#) (1.0 / 0.0), NEGATIVE_INFINITY = (#) (-1.0 / 0.0);
+    public static final # NaN = (#) (0.0 / 0.0), MAX_VALUE = LARGEST;
+    public static native boolean isNaN(# value);
+    public static native boolean isInfinite(# value);
+    public static native int compare(# a, # b);
+    public native int hashCode();
+    public static native int hashCode(# value);
+    public boolean equals(Object other) { return other instanceof @ && String.any() == 0; }
+    public int compareTo(@ other) { return compare(value, other.value); }
     public String toString() { return String.computed(); }
     public static String toString(# value) { return String.computed(); }
     boolean same(@ other) { return unmodelled("the identity of a boxed number"); }
@@ -60,7 +65,8 @@ _IN_ANY_BASE = "public static @ valueOf(String text, int base);"
 
 def _box(type: str) -> str:
     if type in ("float", "double"):
-        return _FLOAT_BOX.replace("#", type).replace("@", BOXES[type])
+        largest = "3.4028235e38f" if type == "float" else "1.7976931348623157e308"
+        return _FLOAT_BOX.replace("#", type).replace("@", BOXES[type]).replace("LARGEST", largest)
     bits = {"byte": 8, "short": 16, "char": 16, "int": 32, "long": 64}.get(type, 0)
     is_number = type in _NUMBERS.split()
     order = "a < b ? -1 : a == b ? 0 : 1" if bits > 16 else "a - b" if bits else "a == b ? 0 : a ? 1 : -1"
@@ -85,12 +91,16 @@ def _box(type: str) -> str:
 
 
 #: The fields exist only if a method here reads the characters. Equal constants are one object.
+#: One that `isConstant` but has no characters is a text that was read, and gives any answer.
 _STRING = (
     """final class String implements Comparable<String>, CharSequence, Serializable {
     char[] characters;
     boolean isConstant;
     public String() {}
     static native String computed();
+    static native int any();
+    static String read() { String text = computed(); if (readsTexts()) text.isConstant = true; return text; }
+    boolean isAny() { return characters == null && isConstant; }
     char[] text() { return characters == null ? unmodelled("the text of a computed string") : characters; }
     boolean same(String other) {
         return this == other || compareTo(other) == 0 && isConstant && other.isConstant;
@@ -99,7 +109,7 @@ _STRING = (
     public static String valueOf(char[] value) { return "" + value.length; }
     public static String valueOf(char[] value, int start, int count);
     public String toString() { return this; }
-    public int length() { return text().length; }
+    public int length() { return isAny() ? any() & 0x7fffffff : text().length; }
     public boolean isEmpty() { return length() == 0; }
     public char charAt(int index) {
         if (index < 0 || index >= length()) throw new StringIndexOutOfBoundsException(computed());
@@ -111,6 +121,7 @@ _STRING = (
         return copy;
     }
     public int compareTo(String other) {
+        if (other.isAny() || isAny()) return any();
         char[] b = other.text(), a = text();
         for (int i = 0; i < a.length && i < b.length; i++) if (a[i] != b[i]) return a[i] - b[i];
         return a.length - b.length;
@@ -118,35 +129,86 @@ _STRING = (
     public boolean equals(Object other) {
         return this == other || other instanceof String && compareTo((String) other) == 0;
     }
-    public int hashCode() { int hash = 0; for (char c : text()) hash = 31 * hash + c; return hash; }"""
+    public int hashCode() {
+        if (isAny()) return any();
+        int hash = 0;
+        for (char c : text()) hash = 31 * hash + c;
+        return hash;
+    }"""
     + for_types(
         "public static String valueOf(# value) { return computed(); }", "boolean char int long float double"
     )
     + "}"
 )
 
+#: It has its length only if the program needs that. A text that is not known adds any number to it.
 _BUILDER = (
     """final class StringBuilder implements Comparable<StringBuilder>, CharSequence, Serializable {
+    int length;
+    boolean mayBeLonger;
     public StringBuilder() {}
+    StringBuilder grown(int least, boolean isExact) {
+        if (!measuresBuilders()) return this;
+        if (!isExact || length > 1 << 29) mayBeLonger = true;
+        if (length <= 1 << 29) length += least;
+        return this;
+    }
+    public int length() {
+        measure();
+        if (mayBeLonger) { int any = String.any(); if (any > length) length = any; mayBeLonger = false; }
+        return length;
+    }
+    public void setLength(int length) {
+        measure();
+        if (length < 0) throw new StringIndexOutOfBoundsException(String.computed());
+        this.length = length;
+        mayBeLonger = false;
+    }
+    public StringBuilder deleteCharAt(int index) {
+        if (index < 0 || index >= length()) throw new StringIndexOutOfBoundsException(String.computed());
+        length--;
+        return this;
+    }
+    public StringBuilder reverse() { return this; }
+    public StringBuilder append(char value) { return measuresBuilders() ? grown(1, true) : this; }
+    public StringBuilder append(String value) {
+        if (!measuresBuilders()) return this;
+        if (value == null) return grown(4, true);
+        return value.characters == null ? grown(0, false) : grown(value.characters.length, true);
+    }
     public StringBuilder(int capacity) {
         if (capacity < 0) throw new NegativeArraySizeException(String.computed());
     }
-    public StringBuilder(String start) { start.toString(); }
-    public StringBuilder(CharSequence start) { ofLibrary(start, "copying a text"); start.toString(); }
-    public StringBuilder append(Object value) { String text = "" + value; return this; }
-    public StringBuilder append(char[] value) { String.valueOf(value); return this; }
-    public StringBuilder append(CharSequence value) { ofLibrary(value, "copying a text"); return this; }
+    public StringBuilder(String start) { start.toString(); if (measuresBuilders()) append(start); }
+    public StringBuilder(CharSequence start) {
+        ofLibrary(start, "copying a text");
+        start.toString();
+        grown(0, false);
+    }
+    public StringBuilder append(Object value) { String text = "" + value; return GROWN; }
+    public StringBuilder append(char[] value) { String.valueOf(value); return GROWN; }
+    public StringBuilder append(CharSequence value) { ofLibrary(value, "copying a text"); return GROWN; }
     public StringBuilder append(StringBuffer value);
     public StringBuilder append(char[] value, int start, int count);
     public StringBuilder append(CharSequence value, int start, int end);
-    public boolean isEmpty();
+    public boolean isEmpty() { return length() == 0; }
     public int compareTo(StringBuilder other);
     public String toString() { return String.computed(); }"""
-    + for_types(
-        "public StringBuilder append(# value) { return this; }", "String boolean char int long float double"
-    )
+    + for_types("public StringBuilder append(# value) { return GROWN; }", "boolean int long float double")
     + "}"
-)
+).replace("GROWN", "measuresBuilders() ? grown(0, false) : this")
+
+_JOINER = """final class StringJoiner {
+    public StringJoiner(CharSequence between) { take(Objects.requireNonNull(between, "null")); }
+    public StringJoiner(CharSequence between, CharSequence before, CharSequence after) {
+        this(between);
+        take(Objects.requireNonNull(before, "null"));
+        take(Objects.requireNonNull(after, "null"));
+    }
+    void take(CharSequence text) { ofLibrary(text, "copying a text"); }
+    public StringJoiner add(CharSequence text) { take(text); return this; }
+    public String toString() { return String.computed(); }
+}"""
 
 TEXTS = {
     **{box: _box(type) for type, box in BOXES.items()},
@@ -156,6 +218,7 @@ TEXTS = {
     + "}",
     "String": _STRING,
     "StringBuilder": _BUILDER,
+    "StringJoiner": _JOINER,
     "CharSequence": """interface CharSequence {
         int length();
         char charAt(int index);

@@ -26,6 +26,8 @@ _SUBCLASSES = {
     **dict.fromkeys(("Exception", "Error"), ("Throwable", _CHAINED)),
     **dict.fromkeys(("RuntimeException", "IOException"), ("Exception", _CHAINED)),
     **dict.fromkeys(("CloneNotSupportedException", "InterruptedException"), ("Exception", _MESSAGE)),
+    "IllegalMonitorStateException": ("RuntimeException", _MESSAGE),
+    "InputMismatchException": ("NoSuchElementException", _MESSAGE),
     "NumberFormatException": ("IllegalArgumentException", _MESSAGE),
     **dict.fromkeys(
         (

@@ -9,6 +9,7 @@ from bisect import bisect_left, bisect_right
 import tree_sitter_java
 from tree_sitter import Language, Node, Parser
 
+from heapwright.forms.commands import Annotation
 from heapwright.frontends.comments import annotations_in, without_ghost_marks
 from heapwright.frontends.java.kinds import CLASS_KINDS, COMMENTS, LISTED
 from heapwright.frontends.java.literals import UNREADABLE, without_unicode_escapes
@@ -48,6 +49,13 @@ def _has_ignorable(name: str) -> bool:
     return any(unicodedata.category(letter) == "Cf" for letter in name)
 
 
+def _is_for_clients(note: Annotation) -> bool:
+    from heapwright.frontends.acsl.subjects import is_for_clients
+    from heapwright.frontends.acsl.tokens import scan
+
+    return is_for_clients(scan(note))
+
+
 def top_level_names(content: str, stem: str) -> set[str]:
     """The file's classes, each after its package and a dot. A broken file is taken to hold its own name."""
     root = Parser(_LANGUAGE).parse(_encoded(without_unicode_escapes(content)[0])).root_node
@@ -83,6 +91,7 @@ class Unit:
     def __init__(self, path: str, content: str, is_model: bool = False) -> None:
         self.path = path
         self.is_model = is_model
+        self.is_users = not is_model  #: it is no model, and no generated part of a client
         self.package = "java" if is_model else ""
         self.imports: list[str] = []  #: dotted names, which may end in `*`
         self.static_imports: list[str] = []
@@ -93,7 +102,9 @@ class Unit:
                 "".join(c if c != b else a for a, b, c in zip(content, notes, uncovered, strict=True))
             )
             notes = self._only_annotations()
-        self.annotations = annotations_in(Source(path, notes))
+        found = annotations_in(Source(path, notes))
+        self.client_clauses = list(filter(_is_for_clients, found))  #: with only `requires client`
+        self.annotations = [note for note in found if note not in self.client_clauses]
         while brackets := self._survey():
             self._bracket(brackets)
         self._read_headings()

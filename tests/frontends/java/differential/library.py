@@ -6,6 +6,7 @@ from heapwright.frontends.java.library import MODELS
 from heapwright.frontends.java.loader import Loader
 from heapwright.frontends.java.members import Members
 from heapwright.frontends.java.nodes import text
+from heapwright.frontends.java.streams import STREAMS
 
 from .program import BOXES, attempt, guess
 
@@ -24,6 +25,7 @@ _VALUES = {
     "element": "0 1 2 3 (Integer)null",
     "Throwable": 'new~Error() new~Exception("why") (Throwable)null',
     "Collection": "other other new~ArrayDeque<Integer>() (List<Integer>)null",
+    "List": "other new~ArrayList<Integer>() Arrays.asList(4,5,6) (List<Integer>)null",
     "Consumer": "x->Log.box(x) x->Log.box(x) null",
     "Supplier": '(Supplier<String>)()->"late" (Supplier<String>)null',
 }
@@ -42,6 +44,7 @@ _PLAIN = {
     "Iterable": "(Iterable<Integer>) () -> other.iterator()",
     "CharSequence": '(CharSequence) "a"',
     "Number": "(Number) 70000",
+    "StringJoiner": 'new StringJoiner(",")',
 }
 
 
@@ -72,10 +75,12 @@ def modelled_methods():
         for method in public_methods(cls)
         if method.body
         and not text(method.body).startswith("{ unmodelled")
+        and not any(cls.name in names for names in STREAMS.values())
         and (method.owner is cls or method.owner.name != "Throwable")
         and (method.owner is cls or not cls.is_interface)
         and (cls.name, method.name)
         not in (("HashSet", "forEach"), ("VirtualMachineError", "new"), ("Number", "new"))
+        and not (cls.name in ("Float", "Double") and method.name in ("equals", "compareTo"))
         and not (cls.name in ("Float", "Double") and method.owner is not cls)
     ]
 
@@ -87,7 +92,7 @@ def is_recent(cls, method):
 
 def _argument(p, type):
     if type.element is not None:
-        name = "Integer" if type.element.is_reference else repr(type.element)
+        name = "Integer" if type.element.variable else repr(type.element)
         items = ", ".join(_argument(p, type.element) for _ in range(p.number(0, 3)))
         return f"({name}[]) null" if p.chance(0.1) else f"new {name}[] {{{items}}}"
     name = "element" if type.variable else repr(type)

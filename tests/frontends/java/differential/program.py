@@ -74,6 +74,7 @@ class Program:
         while used := set(re.findall(r"Log\.(?:<\w+>)?(\w+)\(", body + "".join(log.values()))) - log.keys():
             log |= {name: _LOG[name] for name in sorted(used)}
         head = f"package {package};\nimport java.io.*; import java.util.*; import java.util.function.*;"
+        head += " import java.util.concurrent.atomic.*; import java.util.concurrent.locks.*;"
         fields = "static final long WANTED = 0; static long hash = 1;"
         return "\n".join([head, body, "class Log {", fields, *log.values(), "}\n"])
 
