@@ -119,6 +119,7 @@ LEVEL: Final = 22  #: see `sl/heights.py`, also for the next
 DROP: Final = 23
 SHARES: Final = 24  #: see `sl/sharing.py`
 OVERLAID: Final = 25  #: see `sl/overlays.py`
+SENTINEL: Final = 26  #: see `sl/sentinels.py`
 _KINDS: Final = 32
 _FAR: Final = 1 << 40
 

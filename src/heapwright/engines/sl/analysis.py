@@ -12,7 +12,7 @@ from typing import Final
 
 from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
-from heapwright.analysis.stops import ManyCutpoints
+from heapwright.analysis.stops import ManyCutpoints, Unbounded
 from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
 from heapwright.engines.sl.lending import (
@@ -27,10 +27,11 @@ from heapwright.engines.sl.lending import (
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
 from heapwright.engines.sl.overlays import OverlayMachine
 from heapwright.engines.sl.precision import Precision
+from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.summaries import Summary, summary_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
-from heapwright.forms.commands import HEAP, Branch, Call, Mark
+from heapwright.forms.commands import HEAP, Branch, Call, Load, Mark
 from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import Flow, recursive_functions
 from heapwright.forms.program import Function, Program
@@ -54,6 +55,7 @@ _WIDE: Final = 12
 #: Inside a model of the C library, where arrays are followed.
 _MODEL_PATIENCE: Final = 12
 _LONGEST_STRETCH: Final = 8
+_LONGEST_TEST: Final = 4
 
 
 class Analysis(OverlayMachine):
@@ -245,7 +247,8 @@ class Analysis(OverlayMachine):
                     is_exact = not self.whole.has_segments or frame.flow.function in self.whole.survey.exact
                     unrolled = _UNROLLED if is_exact else 0
                     is_due = is_head and (joins > unrolled or (bool(sources) and self._is_open(frame)))
-                    if is_due or state.forks > patience:
+                    is_passed = is_head and joins <= unrolled and self._leaves_loop(state)
+                    if (is_due or state.forks > patience) and not is_passed:
                         self.may_complete = self.may_complete or is_in_endless_loop(state)
                         self._arrive(state)
                         break
@@ -261,6 +264,27 @@ class Analysis(OverlayMachine):
     def _is_open(self, frame: Frame) -> bool:
         is_patient = self.patience == _LONG_PATIENCE and not frame.flow.function.is_model
         return is_patient or _is_open_loop(frame)
+
+    def _leaves_loop(self, state: State) -> bool:
+        """Whether the loop surely ends here. A fold would lose on which side a search has ended."""
+        if self.heights is None or self.monitor is not None:
+            return False
+        trial, waiting, flow = state.copy(), len(self.pending), state.frames[-1].flow
+        try:
+            for _ in range(_LONGEST_TEST):
+                index = trial.frames[-1].index
+                command = flow.code[index]
+                if not isinstance(command, (Mark, Load, Branch)) or not self.step(trial):
+                    break
+                if isinstance(command, Branch):
+                    stays = flow.stays_in_loop(index)
+                    is_taken = trial.frames[-1].index == command.next
+                    return len(self.pending) == waiting and stays is not None and stays != is_taken
+        except (Infeasible, Fault):
+            pass
+        finally:
+            del self.pending[waiting:]
+        return False
 
     def _patience(self, frame: Frame, is_head: bool) -> int:
         if is_head:
@@ -305,6 +329,9 @@ class Analysis(OverlayMachine):
         self.enter(inside, function, arguments)
         self._footprints = self._footprints or footprints(self.program)
         footprint = self._footprints[function.name]
+        if self.sharing is not None:  # What the caller has finished with goes back to the pool.
+            self.collect(inside)
+            self.fold(inside)
         caller = self._lender(state, inside, footprint) if self.whole.lends_fields else None
         caller = caller or Caller(self, inside, footprint)
         if len(caller.cutpoints) > _MOST_CUTPOINTS:
@@ -315,7 +342,10 @@ class Analysis(OverlayMachine):
             )
         stand_ins = [loan.stand_in for loan in caller.loans]
         for number in [number for number in caller.cutpoints if number not in stand_ins]:
-            self.expose(state, number)
+            if self.sharing is None:
+                self.expose(state, number)
+            elif isinstance(caller.rest.blocks[number], PredicateInstance):
+                raise Unbounded("the caller and the callee share a part of a counted object", where(state))
             self.lend(caller.rest, number)
         caller.split()
         heap = self.abstract(caller.callee)

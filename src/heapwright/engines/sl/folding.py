@@ -40,6 +40,7 @@ from heapwright.engines.sl.rules import (
     is_real,
     provided_by,
 )
+from heapwright.engines.sl.sentinels import NULL_MEANS, child_arguments
 from heapwright.engines.sl.spanning import Orientation, Spanning
 from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP, Allocate
@@ -321,13 +322,15 @@ class Folder:
         optional: list[tuple[Link, Grammar]],
         others: list[tuple[Link, Grammar]],
     ) -> tuple[Grammar, tuple[int, ...]]:
+        sentinel = next((name for key, name, _ in links if key == NULL_MEANS), -1)
         first: set[int] = set()
         edges: Edges = {}
         arguments: tuple[int, ...] = ()
         for absent, content in enumerate(contents):
             present = [entry for index, entry in enumerate(optional) if not absent >> index & 1] + others
             children: list[Child] = [
-                (link[1], (0,) * len(grammar.signature), grammar.signature) for link, grammar in present
+                (link[1], child_arguments(grammar.signature, 0, sentinel), grammar.signature)
+                for link, grammar in present
             ]
             closed = self._book.close(
                 content, 0, sorted(links + [link for link, _ in present]), children, set()

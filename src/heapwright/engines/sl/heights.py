@@ -16,13 +16,15 @@ While a state runs, the levels are in `State.derived` and no cell holds a drop, 
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, TypeAlias
 
 from heapwright.analysis.stops import Unbounded
 from heapwright.engines.sl.data import has_overflowed
+from heapwright.engines.sl.garbage import root_blocks
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rows import has_rows
 from heapwright.engines.sl.rules import Grammar, Link, Rule, edge, role_of
+from heapwright.engines.sl.sentinels import hide, is_same, null_of, reveal, sentinels_in, signature_for
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.forms.types import Type
 from heapwright.numeric.linear import Linear
@@ -48,6 +50,10 @@ STORED: Final = "stored height"  #: its member `key`, plus `value`
 HIGHEST_LEVEL: Final = 1 << 100
 _STEEPEST: Final = 3
 _MOST_IRREGULAR: Final = 3
+_MOST_OPTIONS: Final = 4
+_FARTHEST_SENTINEL: Final = 1024
+#: For each node, the key and the target of each link to a child. That is -1 for NULL.
+_Links: TypeAlias = dict[int, list[tuple[int, int]]]
 #: A member of a node that is no larger than this tells rules apart, as a balance factor must.
 _SMALL: Final = 3
 # Ghost cells. At a link, `LEVEL` is that of its target. At a stored height, `DROP` is the level less that.
@@ -80,6 +86,11 @@ class Measure:
             shifts = [shift + (offset << 6) for shift, offset in inner if shift >= 0]
             self._shifts[type] = 0 if type is self.node else min(shifts, default=-1)
         return self._shifts[type]
+
+    def keys(self, type: Type | None) -> list[int]:
+        """Of all links in a block of this type."""
+        shift = self.shift(type)
+        return [key + shift for key in self.links] if shift >= 0 else []
 
 
 def drop_range(code: object) -> tuple[int, int]:
@@ -116,22 +127,28 @@ class Heights:
         return state.numbers.resolve(linear(known))
 
     def _child_keys(self, struct: Type) -> list[int]:
-        keys = [key + self.measure.shift(struct) for key in self.measure.links]
-        return [key for key in keys if not self._orientation.leads_back(struct.size, key)]
+        return [
+            key for key in self.measure.keys(struct) if not self._orientation.leads_back(struct.size, key)
+        ]
 
     def is_node(self, block: Block) -> bool:
-        return self.measure.shift(block.type) >= 0
+        return block.type in self._children
 
     def null_children(self, block: Block) -> list[tuple[Link, Grammar]]:
         """The links of a node that are NULL, each as a child that would point back like any other."""
-        measure, shift = self.measure, self.measure.shift(block.type)
-        keys = [key + shift for key in measure.links] if shift >= 0 else []
+        keys = [] if block.type is None else self._children.get(block.type, [])
         nulls = [key for key in keys if ghost_key(DROP, key) in block.cells and _is_null(block.content(key))]
-        if not nulls:
-            return []
-        keys += [measure.key + shift] * measure.is_bit
-        back = [2 * role_of(key, shift >> 6) for key in keys if self._orientation.leads_back(block.size, key)]
-        return [((key, -1 - key, shift >> 6), self._book.null(tuple(back[:1]))) for key in nulls]
+        offset, back = self.measure.shift(block.type) >> 6, self._back_key(block)
+        signature = (() if back < 0 else (2 * role_of(back, offset),)) + signature_for(block)
+        return [((key, -1 - key, offset), self._book.null(signature)) for key in nulls]
+
+    def _back_key(self, block: Block) -> int:
+        """Of the link to a node's parent, or -1."""
+        measure, shift = self.measure, self.measure.shift(block.type)
+        for key in [*measure.links, *[measure.key] * measure.is_bit] if self.is_node(block) else ():
+            if self._orientation.leads_back(block.size, key + shift):
+                return key + shift
+        return -1
 
     # From ghost cells to levels
 
@@ -148,8 +165,11 @@ class Heights:
 
     def read_cell(self, state: State, number: int) -> bool:
         ghosts = [key for key in state.blocks[number].cells if key < 0 and ghost_kind(key) in (LEVEL, DROP)]
-        if not ghosts:
-            return True
+        is_possible = not ghosts or self._read_ghosts(state, number, ghosts)
+        reveal(state, number, self.measure.keys(state.blocks[number].type))
+        return is_possible
+
+    def _read_ghosts(self, state: State, number: int, ghosts: list[int]) -> bool:
         block = state.writable(number)
         own = block.cells.get(OWN_LEVEL)
         if own is not None and not self._equate(state, number, linear(own), 0, 0):
@@ -157,7 +177,7 @@ class Heights:
         for key in ghosts:
             value, place = block.cells.pop(key), ghost_place(key)
             if key == _ANCHORED:
-                state.derived[_ANCHORED, number] = True
+                state.derived[key, number] = True
             elif key == _TAG:
                 self._tag(block, linear(value).constant)
             elif key != OWN_LEVEL and not self._read_ghost(state, number, key, place, value):
@@ -261,43 +281,97 @@ class Heights:
 
     # From levels to ghost cells
 
-    def write(self, state: State, pinned: list[int]) -> None:
-        """Before a state is folded."""
+    def prepare(self, state: State) -> None:
+        """Where children point back, a link that is not answered is left over, and is forgotten."""
         if not self.read(state):
             raise Infeasible
         self._orientation.learn(state.blocks)
         if any(keys != self._child_keys(struct) for struct, keys in self._children.items()):
             raise Reoriented
+        roots, stale = root_blocks(state), list[tuple[int, int]]()
+        sentinels = [each.block for each in self._sentinels(state)]
+        for number, block in state.blocks.items():
+            back = self._back_key(block)
+            for key in [] if back < 0 or block.type is None else [back, *self._children[block.type]]:
+                value = block.cells.get(key)
+                if isinstance(value, Pointer) and value.block not in sentinels:
+                    is_idle = number in sentinels and number not in roots
+                    stale += [(number, key)] * (
+                        is_idle or self._is_stale(state, number, value.block, key == back)
+                    )
+        for number, key in stale:
+            state.writable(number).cells[key] = None
+
+    def _is_stale(self, state: State, holder: int, target: int, is_back: bool) -> bool:
+        block = state.blocks[target]
+        if isinstance(block, PredicateInstance):
+            return holder not in block.arguments
+        if not block.alive or not self.is_node(block):
+            return not block.alive
+        assert block.type is not None
+        answers = [
+            block.cells.get(key)
+            for key in (self._children[block.type] if is_back else [self._back_key(block)])
+        ]
+        return not any(isinstance(each, Pointer) and each.block == holder for each in answers)
+
+    def _sentinels(self, state: State) -> list[Pointer]:
+        """A new one shows itself when all links of a node lead to it."""
+        found = sentinels_in(state)
+        for block in state.blocks.values():
+            links = [block.cells.get(key) for key in self._children.get(block.type, [])] if block.type else []
+            first = links[0] if len(links) > 1 else None
+            if isinstance(first, Pointer) and 0 <= first.offset < _FARTHEST_SENTINEL:
+                is_shared = all(is_same(link, Pointer(first.block, first.offset)) for link in links)
+                found += [first] * (is_shared and not any(is_same(first, known) for known in found))
+        return [each for each in found if not isinstance(state.blocks[each.block], PredicateInstance)]
+
+    def _hide_sentinel(self, state: State, number: int, sentinels: list[Pointer]) -> None:
+        block = state.blocks[number]
+        keys = self.measure.keys(block.type)
+        linked = [each for each in sentinels if any(is_same(block.cells.get(key), each) for key in keys)]
+        own = null_of(block) or (linked[0] if linked else sentinels[0] if len(sentinels) == 1 else None)
+        hide(state, number, keys, own)
+
+    def write(self, state: State, pinned: list[int]) -> None:
+        """Before a state is folded."""
         cells = [
             n for n, block in state.blocks.items() if block.alive and not isinstance(block, PredicateInstance)
         ]
-        links = {n: self._links(state, n) for n in cells if self.is_node(state.blocks[n])}
+        sentinels = self._sentinels(state)
+        pinned = pinned + [each.block for each in sentinels]
+        nodes = [n for n in cells if self.is_node(state.blocks[n]) and all(n != s.block for s in sentinels)]
+        for number in nodes if sentinels else []:
+            self._hide_sentinel(state, number, sentinels)
+        links = {n: self._links(state, n) for n in nodes}
         held = self.anchors(state.blocks)
         settled = held | {n for n in cells if (_ANCHORED, n) in state.derived}
-        for number in _sentinels(state, links):
-            if number not in settled and number in cells:
-                state.derived[LEVEL, number] = _ZERO
-                settled.add(number)
-            links[number] = []
         below = held | {target for own in links.values() for _, target in own}
-        pinned = pinned + [n for n in _named_by_others(state, cells, links) if n in below]
+        pinned = pinned + [
+            n for n in _named_by_others(state, cells, links) if n in below or self.measure.kind == HEIGHT
+        ]
+        options: dict[int, list[Linear]] = {}
         for number in links:
-            self._choose(state, number, links, settled)
+            self._find_options(state, number, links, settled, options)
+        for number in [*[n for n in links if n not in below or n in settled], *links]:
+            self._choose(state, number, None, links, options)
         irregular = 0
         for number in cells:
             is_regular = number not in links or self._write_node(state, number, links[number])
+            is_leaf = any(number == each.block for each in sentinels)
+            if is_leaf and number not in settled:
+                state.derived[LEVEL, number] = _ZERO
             irregular += not is_regular and number not in pinned
-            if (number in pinned or not is_regular) and (number in links or number in settled):
+            if (number in pinned or not is_regular) and (number in links or number in settled or is_leaf):
                 state.writable(number).cells[OWN_LEVEL] = self.level(state, number)
             if (_ANCHORED, number) in state.derived and number in pinned:
                 state.writable(number).cells[_ANCHORED] = 1
-            if number in pinned or not is_regular:
-                self._write_targets(state, number)
+        for number in [n for n in cells if n in pinned or OWN_LEVEL in state.blocks[n].cells]:
+            self._write_targets(state, number)
         if irregular > _MOST_IRREGULAR:
             raise Unbounded("no measure was found by which this tree is balanced")
 
     def _links(self, state: State, number: int) -> list[tuple[int, int]]:
-        """The key and the target of each link to a child. That is -1 for NULL."""
         block, found = state.blocks[number], []
         assert block.type is not None
         for key in [] if has_rows(block) else self._children.get(block.type, []):
@@ -308,27 +382,54 @@ class Heights:
                 found.append((key, -1))
         return found
 
-    def _choose(
-        self, state: State, number: int, links: dict[int, list[tuple[int, int]]], settled: set[int]
-    ) -> Linear:
-        if number in links and number not in settled:
-            settled.add(number)
-            below = [self._choose(state, target, links, settled) for _, target in links[number]]
-            level = self._measured(state, state.blocks[number], below)
-            state.derived[LEVEL, number] = Linear(level.terms, level.constant, True)
-        return _ZERO if number < 0 else self.level(state, number)
+    def _find_options(
+        self, state: State, number: int, links: _Links, settled: set[int], options: dict[int, list[Linear]]
+    ) -> list[Linear]:
+        """The levels that suit a node. Where black heights differ, it may side with either child."""
+        if number not in options:
+            options[number] = [_ZERO if number < 0 else self.level(state, number)]
+            if number in links and number not in settled:
+                below = [
+                    self._find_options(state, each, links, settled, options) for _, each in links[number]
+                ]
+                options[number] = self._measured(state, state.blocks[number], below or [[_ZERO]])
+        return options[number]
 
-    def _measured(self, state: State, block: Block, below: list[Linear]) -> Linear:
+    def _measured(self, state: State, block: Block, below: list[list[Linear]]) -> list[Linear]:
         measure, numbers = self.measure, state.numbers
         member = block.content(measure.key + measure.shift(block.type)) if measure.key >= 0 else None
         if measure.kind == STORED and isinstance(member, (int, Linear)):
             level = numbers.resolve(linear(member).shifted(measure.value))
             if numbers.range(level)[0] >= 0:
-                return level
-        sign, base = -1 if measure.kind == BLACK else 1, below[0] if below else _ZERO
-        for level in below[1:]:
-            base = level if numbers.range(level.plus(base, -1).times(sign))[0] >= 0 else base
-        return base.shifted(self._weight(state, block))
+                return [level]
+        bases = [level for own in below for level in own]
+        if measure.kind == BLACK:
+            bases = [each for each in below[0] if all(_is_among(state, each, own) for own in below)] or bases
+        sign, best = -1 if measure.kind == BLACK else 1, bases[0]
+        for level in bases[1:]:
+            best = level if numbers.range(level.plus(best, -1).times(sign))[0] >= 0 else best
+        weight = self._weight(state, block)
+        return [
+            each.shifted(weight)
+            for each in ([best, *bases][:_MOST_OPTIONS] if measure.kind == BLACK else [best])
+        ]
+
+    def _choose(
+        self,
+        state: State,
+        number: int,
+        wanted: Linear | None,
+        links: _Links,
+        options: dict[int, list[Linear]],
+    ) -> None:
+        own = options.pop(number, [])
+        if own and number in links:
+            level = wanted if wanted is not None and _is_among(state, wanted, own) else own[0]
+            state.derived[LEVEL, number] = Linear(level.terms, level.constant, True)
+            for _, target in links[number]:
+                self._choose(
+                    state, target, level.shifted(-self._weight(state, state.blocks[number])), links, options
+                )
 
     def _weight(self, state: State, block: Block) -> int:
         measure = self.measure
@@ -371,7 +472,7 @@ class Heights:
         """Where no drop says it, as in the field that holds a root, the level of a predicate is a number."""
         for key, value in list(state.blocks[number].cells.items()):
             if key >= 0 and isinstance(value, Pointer) and (LEVEL, value.block) in state.derived:
-                is_folded = isinstance(state.blocks[value.block], PredicateInstance)
+                is_folded = OWN_LEVEL not in state.blocks[value.block].cells
                 is_back = self._orientation.leads_back(state.blocks[number].size, key)
                 if is_folded and not is_back and ghost_key(DROP, key) not in state.blocks[number].cells:
                     state.writable(number).cells[ghost_key(LEVEL, key)] = self.level(state, value.block)
@@ -411,17 +512,14 @@ def _constant(state: State, value: object) -> int | None:
     return low if low == high else None
 
 
-def _named_by_others(state: State, cells: list[int], nodes: dict[int, list[tuple[int, int]]]) -> list[int]:
+def _is_among(state: State, level: Linear, levels: list[Linear]) -> bool:
+    return any(_constant(state, level.plus(each, -1)) == 0 for each in levels)
+
+
+def _named_by_others(state: State, cells: list[int], nodes: _Links) -> list[int]:
     """Such a node cannot join its parent's predicate, and folded alone it would lose how the two agree."""
     values = [value for n in cells if n not in nodes for value in state.blocks[n].cells.values()]
     return [value.block for value in values if isinstance(value, Pointer)]
-
-
-def _sentinels(state: State, links: dict[int, list[tuple[int, int]]]) -> list[int]:
-    """The blocks that stand for NULL: all links of some node lead there."""
-    return [
-        own[0][1] for own in links.values() if len(own) > 1 and own[0][1] >= 0 and own[0][1] == own[-1][1]
-    ]
 
 
 def _dropped_into(rule: Rule) -> list[int]:

@@ -258,6 +258,8 @@ class HullJoin:
         )
         if growth > most and not (self._is_object and marks):
             return INFINITY
+        if len(direction) == 1 and new == old + 1 and old in self._landmarks.get(direction, ()):
+            return new  # A counter stops one past the test that guards its step.
         if marks:
             # The first turns of a loop run on constants, and so hide a test that may be one tighter.
             is_early = len(direction) == 1 and self.slots.age == 1 and min(marks) > new + 1

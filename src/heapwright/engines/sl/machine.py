@@ -109,6 +109,8 @@ class Machine(Symbolic):
     def abstract(self, state: State) -> SymbolicHeap:
         if self.heights is not None:
             forget_literals(state)
+            self.collect(state)
+            self.heights.prepare(state)
         self.collect(state)
         if not self.precision.keeps_constants:
             forget_numbers(state, self.precision.survey)

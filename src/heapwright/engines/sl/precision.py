@@ -187,6 +187,10 @@ def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: boo
             ordered=ordered,
         )
 
+    lengths = Precision(survey)
+    lengths.counted = [size for size in sorted(survey.structs) if survey.structs[size].reaches_itself()][
+        :MOST_COUNTED
+    ]
     steps = [
         (
             Precision(survey, keeps_apart=True, joins_variables=survey.most_variables > MANY_VARIABLES),
@@ -198,6 +202,7 @@ def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: boo
         ),
         (Precision(survey, keeps_constants=False), has_many_flags and not has_goals),
         (Precision(survey), not needs_order),
+        (lengths, bool(lengths.counted) and survey.computes and not has_goals),
         (Precision(survey, keeps_data=True, relates_data=True, ordered=ordered), bool(ordered)),
         (Precision(survey, keeps_data=True, bounds_data=True), not needs_order),
         (Precision(survey, exact_up_to=10), survey.computes and not has_goals),

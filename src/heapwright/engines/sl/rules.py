@@ -63,6 +63,10 @@ def key_of_role(code: int) -> int:
     return code >> 1 + _OFFSET_BITS
 
 
+def offset_of_role(code: int) -> int:
+    return code >> 1 & (1 << _OFFSET_BITS) - 1
+
+
 def is_real(code: int) -> bool:
     return code >> 1 < GHOST_ROLES
 

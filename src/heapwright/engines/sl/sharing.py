@@ -171,8 +171,7 @@ class Sharing:
         local = closure(state.blocks, roots)
         shares = {number for number in local if self.kinds(state.blocks[number])}
         outside = [n for n in self._objects(state) if n not in local and self._span(state, n)[1] > 0]
-        if any(not shares <= self._surely_below(state, number) for number in outside):
-            self._hold(state, outside)
+        self._hold(state, [number for number in outside if not shares <= self._surely_below(state, number)])
 
     def _hold(self, state: State, numbers: list[int]) -> None:
         if numbers or state.blocks[self._ghost].cells:

@@ -19,9 +19,11 @@ from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.relations import Join, Slots
 from heapwright.engines.sl.rules import Grammar, includes
+from heapwright.engines.sl.sentinels import child_arguments, in_place_of, is_same, null_of
 from heapwright.engines.sl.unfolding import REUSABLE
 from heapwright.forms.commands import HEAP
 from heapwright.numeric.linear import Linear
+from heapwright.result import GaveUp
 from heapwright.semantics.interpreter import Infeasible
 from heapwright.semantics.memory import LITERAL, Block, Frame, Pointer, State, ghost_kind, key_range
 from heapwright.semantics.symbolic import beyond
@@ -164,7 +166,9 @@ class SymbolicHeap:
                 counts = self._counts(node, dimensions)
                 PredicateInstance(self.grammars[node], names[node], arguments, counts).enter(state.blocks)
         for field, subtree in self.subtrees.items():
-            arguments = tuple([names[field[0]] for _ in subtree.grammar.signature])
+            holder = names[field[0]] if field[0] >= 0 else -1
+            sentinel = null_of(state.blocks[holder]) if holder >= 0 else None
+            arguments = child_arguments(subtree.grammar.signature, holder, sentinel.block if sentinel else -1)
             instance = PredicateInstance(
                 subtree.grammar, state.allocated, arguments, self._counts(field, dimensions)
             )
@@ -333,6 +337,8 @@ class Canonical:
         if isinstance(block, PredicateInstance):
             if number != block.root:
                 return self._number(block.root)
+            if block.is_optional:
+                raise GaveUp("a pointer that may be NULL is kept where the analysis cannot follow it")
             self.heap.grammars[node] = block.grammar
             self._count(node, block)
             arguments = tuple([self._number(argument) for argument in block.arguments])
@@ -393,13 +399,23 @@ class Canonical:
         if (
             not isinstance(instance, PredicateInstance)
             or instance.root != pointer.block
-            or self._precision.is_finest
+            or (self._precision.is_finest and not instance.is_optional)
         ):
             return False
         # A predicate names its own root, so the holder's is the second reference.
         if self._references[pointer.block] != 2 or field[1] & 63 != self._pointer_code or field[1] < 0:
             return False
-        return instance.arguments in ((), (holder,)) and self._take_subtree(field, pointer, instance)
+        block, measure = self._state.blocks[holder], self._precision.measure
+        sentinel = null_of(block) if measure is not None and field[1] in measure.keys(block.type) else None
+        is_closed = len(instance.arguments) <= 1 + (sentinel is not None) and is_same(
+            in_place_of(instance), sentinel
+        )
+        return (
+            is_closed
+            and instance.arguments
+            == child_arguments(instance.grammar.signature, holder, sentinel.block if sentinel else -1)
+            and self._take_subtree(field, pointer, instance)
+        )
 
     def _is_whole_variable(self, field: Field, pointer: Pointer) -> bool:
         instance = self._state.blocks[pointer.block]

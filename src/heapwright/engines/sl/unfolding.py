@@ -12,6 +12,7 @@ from heapwright.engines.sl.heights import Heights
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import DEAD_ELEMENT, DEAD_STACK, IN_ARRAY, Grammar, Rule, provided_by
+from heapwright.engines.sl.sentinels import in_place_of
 from heapwright.forms.commands import HEAP, LONGEST_INPUT, STACK
 from heapwright.forms.program import Program
 from heapwright.forms.types import Type
@@ -105,7 +106,7 @@ class Unfolder:
         for number, block in list(state.blocks.items()):
             for key, value in list(block.cells.items()):
                 if isinstance(value, Pointer) and value.block == instance.root:
-                    state.writable(number).cells[key] = 0
+                    state.writable(number).cells[key] = in_place_of(instance) or 0
         for depth, frame in enumerate(state.frames if self._precision.joins_variables else []):
             for index, value in enumerate(frame.registers):
                 if isinstance(value, Pointer) and value.block == instance.root:
