@@ -76,7 +76,9 @@ def test_ghost_code_cannot_keep_a_contract_for_the_real_code(engine):
     result = heapwright.check(str(INPUTS / "ghosts.c"), Options(engine=engine, timeout=600))
     parts = {part.name: part for part in result.functions}
     for name in functions_in("ghosts.c"):
-        if name != "set" and not name.startswith("harmless_"):
+        if name == "takes_a_branch":  # The ghost code and the real statement are the branch together.
+            assert parts[name].verdict == "refuted"
+        elif name != "set" and not name.startswith("harmless_"):
             assert parts[name].verdict == "unknown", name
             assert any("ghost" in part.reason for part in (parts[name], *parts[name].clauses)), name
     assert engine == "sl" or parts["harmless_bookkeeping"].verdict == "proved"

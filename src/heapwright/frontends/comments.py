@@ -25,6 +25,11 @@ _NEXT_WORD = re.compile(rf"(?:\s|{_COMMENT})*+(\w+|.)")
 _GHOST = re.compile(r"(//@[ \t]*ghost\b)|(/\*@[\s@]*ghost\b)")
 _GHOST_MARGIN = re.compile(rf"({_NESTED}|{_LITERAL})|@|\\ghost\b")
 _GHOST_LIST = re.compile(r"\s*\([^;]*\)\s*")
+_SIMPLE_START = r"(?:return|break|continue|goto)\b|\w+\s*[-+]?="
+#: A statement that no macro can make into two, up to its `;`, and then a line break that must stay.
+_SIMPLE_REST = re.compile(
+    rf"((?:\s|{_COMMENT})*+(?:{_SIMPLE_START})(?:{_COMMENT}|{_LITERAL}|[^;{{}}#])*+;)(?:[ \t]|(\r?\n))"
+)
 _LIST_END = re.compile(r"(\(\s*(?:void\s*)?)?\)\s*\Z")
 
 
@@ -108,20 +113,37 @@ def _uncovered(comment: str) -> str:
     return _GHOST_MARGIN.sub(lambda match: match[1] or _blank(match[0]), marked[:-2]) + "  "
 
 
+def _ends_head(text: str) -> bool:
+    """Whether it ends in `else`, or in the test of an `if` or a loop."""
+    text = _COMMENT_OR_LITERAL.sub(" ", text).rstrip()
+    while text.endswith(")") and (shorter := re.sub(r"\([^()]*\)(?=[^()]*\))", "", text)) != text:
+        text = shorter
+    return re.search(r"(?:\belse|\b(?:if|while|for)\s*\([^()]*\))\Z", text) is not None
+
+
 def without_ghost_marks(text: str) -> str:
     """Turns ghost code into code, with every character at its old line and column.
 
-    Ghost parameters and arguments join the real ones: `f(a) /*@ ghost (b) */` becomes `f(a, b)`.
+    Ghost parameters and arguments join the real ones: `f(a) /*@ ghost (b) */` becomes `f(a, b)`. Ghost code
+    at the start of a branch without braces makes a block with the jump or the assignment behind it.
     """
     pieces, done = [], 0
     for comment in _COMMENT_OR_LITERAL.finditer(text) if "ghost" in text else ():
-        if comment[0].startswith("//@") or _GHOST.match(comment[0]):
+        if comment.start() >= done and (
+            _GHOST.match(comment[0]) or (comment[0].startswith("//@") and "ghost" in comment[0])
+        ):
             before, code = text[done : comment.start()], _uncovered(comment[0])
             if _GHOST_LIST.fullmatch(code) and (end := _LIST_END.search(before)):
                 before = before[: end.start()] + ("(" if end[1] else " ") + _blank(end[0][1:])
                 code = code.replace("(", " " if end[1] else ",", 1)
-            pieces += [before, code]
             done = comment.end()
+            if before[-1:] in (" ", "\t") and _ends_head(before) and (rest := _SIMPLE_REST.match(text, done)):
+                before, code, done = (
+                    before[:-1] + "{",
+                    f"{code}{without_ghost_marks(rest[1])}}}{rest[2] or ''}",
+                    rest.end(),
+                )
+            pieces += [before, code]
     return "".join([*pieces, text[done:]])
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from heapwright.engines.vcgen.c.structure import Loops
+from heapwright.engines.vcgen.c.control import Loops
 from heapwright.forms import commands
 from heapwright.forms.commands import Branch, Command, Mark
 from heapwright.forms.expressions import (

@@ -20,7 +20,7 @@ void copied_over_bad(struct pair *p) { struct pair q; *p = q; }
 
 /*@ requires \valid(a + (0 .. n - 1)) && n >= 0; ensures \initialized(a + (0 .. n - 1)); */
 void array_ok(int *a, int n) {
-    /*@ loop invariant 0 <= i <= n && \initialized(a + (0 .. i - 1)); loop variant n - i; */
+    /*@ loop invariant 0 <= i <= n; loop assigns i, a[0 .. n - 1]; loop variant n - i; */
     for (int i = 0; i < n; i++) a[i] = i;
 }
 

@@ -79,3 +79,12 @@ void ghost_macro_ok(unsigned m) { /*@ ghost COUNT(m) */ }
 
 /*@ requires x == 0; ensures \result == 1; */
 int macro_writes_unknown(int x) { BUMP(x); return x; }
+
+/*@ ensures \result == (x > 0); */
+int branch_without_braces_ok(int x) {
+    if (x > 0)
+        //@ ghost int kept = x;
+        //@ assert kept > 0;
+        return 1;
+    return 0;
+}

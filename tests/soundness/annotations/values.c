@@ -28,7 +28,7 @@ int rows_bad(int **rows, int n) { return rows[1][3]; }
 void list_ok(int a, int b) {}
 
 /*@ ensures [| a, b |] == [| b, a |]; */
-void list_weak(int a, int b) {}
+void list_unknown(int a, int b) {}
 
 /*@ ensures \result == ('\x41' + '\101' + '\e' + '\377'); */
 int escapes_ok(void) { return 65 + 65 + 27 + (char)255; }
@@ -80,3 +80,15 @@ void order_ok(struct point p) { /*@ loop variant p for lower; */ while (p.x > 0)
 /*@ requires x > 0; assigns \nothing; */ void positive(int x);
 void every_input_bad(int x) { positive(0); }
 void some_input_unknown(int x) { positive(x); }
+
+/*@ logic integer run(char *s) = *s == 0 ? 0 : 1 + run(s + 1);
+    logic integer stuck(char *s) = *s == 0 ? 0 : 1 + stuck(s); */
+
+/*@ requires s[0] != 0 && s[1] == 0; ensures run(s) == 1; */
+void chain_ok(char *s) {}
+
+/*@ requires *s == 1; ensures stuck(s) == 7; */
+void cycle_unknown(char *s) {}
+
+/*@ requires \valid_read(s); ensures \separated(s + (..), p) ==> \separated(s + 9 + (..), p); */
+void open_range_ok(char *s, int *p) {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 
@@ -15,6 +14,7 @@ from heapwright.forms.types import NOTHING, POINTER, STRUCT, VOID, Field, Type
 from heapwright.frontends.acsl import builtins, library
 from heapwright.frontends.acsl.declarators import DeclaratorParser, Names
 from heapwright.frontends.acsl.folds import define_fold
+from heapwright.frontends.acsl.literals import character, integer_of
 from heapwright.frontends.acsl.records import assembled, is_record, scalar_types
 from heapwright.frontends.acsl.rules import (
     NIL,
@@ -44,8 +44,6 @@ _UNARY = _POWERS.pop("unary")
 #: How many pointers each built-in shape takes, and the fewest and most fields.
 _SHAPES = {"list": (1, 1, 1), "lseg": (2, 1, 1), "cycle": (1, 1, 1), "dlist": (1, 2, 2), "dlseg": (2, 2, 2)}
 _SHAPES |= {"tree": (1, 1, 999), "graph": (1, 1, 999), "ptree": (1, 2, 999), "length": (1, 1, 1)}
-_ESCAPES = dict(zip("abtnvfre?\\'\"", b"\a\b\t\n\v\f\r\x1b?\\'\"", strict=True))
-_CHARACTER = re.compile(r"'(?:([^\\])|\\([0-7]{1,3})|\\x([0-9a-fA-F]+)|\\(.))'")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
 
@@ -173,9 +171,9 @@ class TermParser(DeclaratorParser):
     def _operand(self, token: Token) -> Term:
         text = token.text
         if token.kind == "number":
-            return Literal(_integer(text), NUMBER)
+            return Literal(integer_of(text), NUMBER)
         if token.kind == "string":
-            return Literal(self._integer_type(["char"]).wrap(_character(text)), NUMBER)
+            return Literal(self._integer_type(["char"]).wrap(character(text)), NUMBER)
         if token.kind == "name":
             return self._builtin(text[1:], token) if text[0] == "\\" else self._name(text)
         if text == "(" and self._starts_type_name():
@@ -498,27 +496,3 @@ class TermParser(DeclaratorParser):
             sets = [self._set(argument) for argument in arguments]
             return Operation(name, sets, TRUTH if name == "subset" else sets[0].type)
         raise Unsupported(f"`\\{name}` with {count} argument{'' if count == 1 else 's'}")
-
-
-def _character(text: str) -> int:
-    """Its byte."""
-    match = _CHARACTER.fullmatch(text) if text.isascii() else None
-    if match is None or (match[4] and match[4] not in _ESCAPES):
-        raise Unsupported(f"the literal {text}")
-    plain, octal, hexadecimal, letter = match.groups()
-    byte = (
-        ord(plain) if plain else _ESCAPES[letter] if letter else int(octal or hexadecimal, 8 if octal else 16)
-    )
-    if byte > 0xFF:
-        raise Mistyped(f"{text} is too large for a character")
-    return byte
-
-
-def _integer(text: str) -> int:
-    if "." in text or re.fullmatch(r"\d+[eE]\d*[fFlL]?", text):
-        raise Unsupported(f"the literal {text}")
-    digits = text.rstrip("uUlL")
-    try:
-        return int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
-    except ValueError:
-        raise Mistyped(f"`{text[:40]}` is no integer") from None

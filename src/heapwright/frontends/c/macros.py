@@ -54,9 +54,18 @@ class Macros:
             )
         found = _answers(self._unit.rewritten(probed), comments)
         for comment, name in in_macros.items():
-            if found.pop(comment, None) and name in self._expanded:
+            if (
+                found.pop(comment, None)
+                and name in self._expanded
+                and self._is_expanded(texts, comment.position.file, offsets[comment])
+            ):
                 raise GaveUp(f"an annotation inside the macro `{name}` is not modelled", comment.position)
         return found
+
+    def _is_expanded(self, texts: dict[str, str], file: str, offset: int) -> bool:
+        """Whether the compiler meets what stands at that place of a macro. It would stop at a `@`."""
+        marked = f"{texts[file][:offset]} @ {texts[file][offset:]}"
+        return self._unit.rewritten(texts | {file: marked}).first_errors() is not None
 
     def uses_around(self, place: Position) -> list[Position]:
         """The start of each use of a macro in whose arguments the place lies."""

@@ -123,7 +123,7 @@ class Unit:
             for name, text in self.texts.items()
             if not text.isascii()
         }
-        self.rejection = self._rejection()
+        self.rejection = self.first_errors()
         if self.rejection and is_strict:
             raise self.rejection
         self.declarations = tree.children_of(clang.unit_cursor(self.handle))
@@ -206,7 +206,7 @@ class Unit:
                 position = Source(self.path, text).position(offset)
                 raise Rejected(position, f"nesting is deeper than the limit of {LONGEST_CHAIN}")
 
-    def _rejection(self) -> Rejected | None:
+    def first_errors(self) -> Rejected | None:
         errors = []
         for number in range(clang.diagnostic_count(self.handle)):
             diagnostic = clang.diagnostic(self.handle, number)

@@ -122,6 +122,12 @@ def test_what_is_modelled_only_in_part_is_not_proved(function):
     assert result.verdict in ("unknown", "refuted") and not result.internal_error
 
 
+def test_no_false_claim_about_casts_blocks_or_statements_is_proved():
+    parts = result_of("false_claims.c").functions
+    named = re.findall(r"\b(\w+_(?:ok|wrong))\(", (PROGRAMS / "false_claims.c").read_text())
+    assert {part.name: part.verdict == "proved" for part in parts} == {n: n.endswith("_ok") for n in named}
+
+
 def test_a_long_run_of_stores_is_proved(tmp_path):
     text = f"""/*@ requires \\valid(p) && \\valid(q) && \\separated(p, q); ensures *q == \\old(*q); */
         void f(int *p, int *q) {{ {"*p = 1; " * 150} }}"""
@@ -179,3 +185,10 @@ def test_a_guessed_footprint_is_an_assumption(tmp_path):
         /*@ ensures f(0) == \\old(f(0)); */ void set(void) { g = 1; }"""
     assert "`f`, which has no `reads`" in " ".join(checked(tmp_path, text.replace("READS", "")).assumptions)
     assert checked(tmp_path, text.replace("READS", "reads g")).verdict != "proved"
+
+
+def test_a_recursive_definition_is_unfolded_for_small_numbers(tmp_path):
+    text = r"""/*@ logic integer factorial(integer n) = n <= 0 ? 1 : n * factorial(n - 1); */
+        /*@ requires 0 <= n <= LIMIT; ensures factorial(n) < 2147483648; */ void fits(int n) {}"""
+    assert checked(tmp_path, text, flags=("-DLIMIT=12",)).verdict == "proved"
+    assert checked(tmp_path, text, flags=("-DLIMIT=13",)).verdict == "refuted"

@@ -21,6 +21,7 @@ from heapwright.forms.commands import (
     Store,
 )
 from heapwright.forms.expressions import Binary, Bounded, Cast, Constant, Expression, Register
+from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function
 from heapwright.forms.types import POINTER, Type
 
@@ -75,6 +76,14 @@ class Addresses:
         self.keeps_moved = any(map(is_move, kept))
         self.keeps_member = any(isinstance(link, Bounded) for link in kept)
         self.stores_pointer = any(isinstance(c, Store) and c.type.kind == POINTER for c in function.code)
+        operations = (
+            e for command in function.code for e in expressions_of(command) if isinstance(e, Binary)
+        )
+        #: It compares or subtracts two pointers, of which neither is NULL.
+        self.compares = any(
+            all(s.type.kind == POINTER and not isinstance(s, Constant) for s in e.operands())
+            for e in operations
+        )
         self._private = {register for register in function.registers if register.in_memory}.difference(kept)
         self.lasting = {base for command in function.code for base in _lasting_bases(command)}
         #: The registers that only ever hold NULL or a block that the function has allocated itself.

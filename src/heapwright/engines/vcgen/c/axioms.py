@@ -7,13 +7,12 @@ decreases, or if it has a fixed point for another reason; an inductive one must 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from heapwright.budget import Budget
 from heapwright.engines.vcgen.c import arithmetic, memory, terms, triggers
 from heapwright.engines.vcgen.c.memory import BLOCKS, EXTENTS
-from heapwright.engines.vcgen.c.terms import SORTS, Smt, conjoin, implies, negate
+from heapwright.engines.vcgen.c.recursion import Call, Measure, arguments_of, calls_in, is_chain, measures_for
+from heapwright.engines.vcgen.c.terms import SORTS, Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import OPEN, Equation, Statement, Symbol, Theory, scope_of, sides
 from heapwright.engines.vcgen.c.triggers import HEAVY, LIGHT, USUAL, covers, show, show_triggered
 from heapwright.forms import logic
@@ -23,17 +22,6 @@ from heapwright.smt.solver import Solver
 
 _FUNCTION = re.compile(r"(?:user|read|open)\.[\w.]+|(?<=\()(?:product|power|both|apart|candidate)(?= )")
 _MEASURE_WORK = 200_000
-
-
-class Measure(NamedTuple):
-    """The difference of two arguments of a function, by their places in its use; place 0 stands for zero."""
-
-    greater: int
-    lesser: int
-
-    def of(self, use: Smt) -> Smt:
-        parts = (0, *use[1:]) if isinstance(use, tuple) else (0,)
-        return terms.subtract(parts[self.greater], parts[self.lesser])
 
 
 class Background:
@@ -169,15 +157,16 @@ class Background:
             return None, False
         names = {name for member in group for name in member.names}
         equations = [self.theory.equation(member) for member in group]
-        calls = [(e, call) for e in equations for body in e.bodies for call in _calls(body, names, [], 1)]
+        calls = [(e, call) for e in equations for body in e.bodies for call in calls_in(body, names, [], 1)]
         has_fixed_point = all(call.polarity == 1 for _, call in calls)
+        has_fixed_point = has_fixed_point or (len(names) == 1 and is_chain(equations[0], names))
         for is_total in (True, False):
-            for measure in _measures(equations):
+            for measure in measures_for(equations):
                 if all(self._decreases(measure, e.uses[0], call, is_total) for e, call in calls):
                     return measure, is_total or has_fixed_point
         return None, has_fixed_point
 
-    def _decreases(self, measure: Measure, use: Smt, call: _Call, is_total: bool) -> bool:
+    def _decreases(self, measure: Measure, use: Smt, call: Call, is_total: bool) -> bool:
         before, after = measure.of(use), measure.of(call.term)
         change = terms.subtract(after, before)
         if isinstance(change, int) and change >= 0:
@@ -206,8 +195,8 @@ class Background:
             others = [d for d in logic.definitions_in([case.clause.term]) if d is not symbol.definition]
             if (
                 (conclusion[0] if isinstance(conclusion, tuple) else conclusion) != name
-                or any(call.polarity != 1 for call in _calls(conjoin(premises), {name}, [], 1))
-                or any(next(_calls(part, {name}, [], 0), None) for part in _arguments(conclusion))
+                or any(call.polarity != 1 for call in calls_in(conjoin(premises), {name}, [], 1))
+                or any(next(calls_in(part, {name}, [], 0), None) for part in arguments_of(conclusion))
                 or symbol.definition
                 in logic.definitions_in([t for d in others for t in logic.defining_terms(d)])
             ):
@@ -216,7 +205,7 @@ class Background:
             axioms.append(show_statement(statement))
             direct = [premise for premise in premises if isinstance(premise, tuple) and premise[0] == name]
             lower = [terms.less(rank(premise), rank(use)) for premise in direct]
-            same = map(terms.equal, equation.variables, _arguments(conclusion))
+            same = map(terms.equal, equation.variables, arguments_of(conclusion))
             ways.append(terms.exists(statement.variables, conjoin([*same, *premises, *lower])))
         inversion = implies(use, conjoin([terms.at_most(0, rank(use)), terms.disjoin(ways)]))
         axioms.append(show_triggered(equation.variables, inversion, [(use,)], HEAVY))
@@ -251,16 +240,16 @@ class Background:
         for case in symbol.definition.cases:
             variables, body = self.theory.statement(case)
             premises, conclusion = sides(body)
-            earlier, arguments = _arguments(conclusion)[:count], _arguments(conclusion)[count:]
+            earlier, arguments = arguments_of(conclusion)[:count], arguments_of(conclusion)[count:]
             known: list[Smt] = [
-                (name, *later, *_arguments(p)[count:]) for p in premises if terms.head_of(p) == name
+                (name, *later, *arguments_of(p)[count:]) for p in premises if terms.head_of(p) == name
             ]
             known += [(triggers.CANDIDATE, each) for each in variables if str(each)[1] == "i"]
             goals = [moved(p, earlier) for p in premises] + [
                 terms.equal(a, moved(a, earlier)) for a in arguments
             ]
-            uses = [call.term for call in _calls(conjoin(premises), {name}, [], 1)]
-            if any(_arguments(each)[:count] != earlier for each in uses) or not self._is_valid(
+            uses = [call.term for call in calls_in(conjoin(premises), {name}, [], 1)]
+            if any(arguments_of(each)[:count] != earlier for each in uses) or not self._is_valid(
                 implies(conjoin([*premises, *known, extends(earlier)]), conjoin(goals))
             ):
                 return []
@@ -269,48 +258,8 @@ class Background:
         return [show_triggered((*equation.variables, *later), body, [(use, after)], USUAL)]
 
 
-def _arguments(use: Smt) -> tuple[Smt, ...]:
-    return use[1:] if isinstance(use, tuple) else ()
-
-
 def rank(use: Smt) -> Smt:
     return (f"{use[0]}.rank", *use[1:]) if isinstance(use, tuple) else f"{use}.rank"
-
-
-def _measures(equations: list[Equation]) -> list[Measure]:
-    count = min(len(equation.variables) for equation in equations)
-    places = [n + 1 for n in range(count) if all(str(e.variables[n])[1] == "i" for e in equations)]
-    pairs = [(place, 0) for place in places] + [(a, b) for a in [*places, 0] for b in places if a != b]
-    return [Measure(*pair) for pair in pairs]
-
-
-class _Call(NamedTuple):
-    term: Smt
-    guards: list[Smt]  #: unless these hold, its value does not matter
-    #: 1 if the body grows with the call or is the call, -1 if it falls, else 0.
-    polarity: int
-
-
-def _calls(term: Smt, names: set[str], guards: list[Smt], polarity: int) -> Iterator[_Call]:
-    if (term[0] if isinstance(term, tuple) else term) in names:
-        yield _Call(term, guards, polarity)
-    if not isinstance(term, tuple):
-        return
-    head, *parts = term
-    if head == "forall":
-        yield from _calls(parts[1], names, guards, polarity)
-    elif head in ("and", "or", "=>", "not"):
-        for place, part in enumerate(parts):
-            is_flipped = head == "not" or (head == "=>" and place == 0)
-            yield from _calls(part, names, guards, -polarity if is_flipped else polarity)
-            guards = [*guards, negate(part) if head == "or" else part]
-    elif head == "ite":
-        yield from _calls(parts[0], names, guards, 0)
-        yield from _calls(parts[1], names, [*guards, parts[0]], polarity)
-        yield from _calls(parts[2], names, [*guards, negate(parts[0])], polarity)
-    else:
-        for part in parts:
-            yield from _calls(part, names, guards, 0)
 
 
 def show_statement(statement: Statement) -> str:

@@ -8,10 +8,11 @@ from itertools import combinations
 
 from heapwright.engines.vcgen.c import memory, terms
 from heapwright.engines.vcgen.c.allocation import HeapTranslator
+from heapwright.engines.vcgen.c.control import is_literal
 from heapwright.engines.vcgen.c.formulas import Scope, puns, static_address
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, Region, State, Value
 from heapwright.engines.vcgen.c.obligations import UNMODELLED, Cut, Obligation, assigns_title, title
-from heapwright.engines.vcgen.c.structure import Structure, frames_of, is_literal
+from heapwright.engines.vcgen.c.structure import Structure, frames_of
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, implies
 from heapwright.engines.vcgen.c.theory import Theory
 from heapwright.engines.vcgen.c.triggers import CANDIDATE
@@ -41,6 +42,7 @@ class ContractTranslator(HeapTranslator):
     own: Scope
     statics: list[Global]  #: those that the proof may need
     constants: Smt = terms.TRUE  #: what the read-only globals hold
+    constant_heaps: frozenset[str] = frozenset()  #: those in which they lie
 
     def __init__(self, theory: Theory, structure: Structure, function: Function) -> None:
         super().__init__(theory)
@@ -240,6 +242,8 @@ class ContractTranslator(HeapTranslator):
         self.havoc_heaps(heaps)
         if EXTENTS in heaps:
             self.keep_stack(before.state)
+        else:
+            self.keep_constants(heaps, before.state)
         result = [self._whole(callee.parameters[0], before)] if callee.result.is_aggregate else []
         if not self.structure.may_uninitialise(callee):
             self.initialisation.advance()
@@ -257,6 +261,13 @@ class ContractTranslator(HeapTranslator):
                     self.assume_unchanged(self.unchanged(heap, before.state, regions), guard)
                 if frames_of(contract) is None and EXTENTS in heaps:
                     self.assume(implies(guard, terms.equal(NOW(EXTENTS), before.state(EXTENTS))))
+
+    def keep_constants(self, heaps: set[str], before: State) -> None:
+        """Whatever a frame lists, nothing writes to what is read-only."""
+        for heap in sorted(heaps & self.constant_heaps):
+            place, variables, cells = self.theory.any_cell(heap, [NOW, before])
+            is_constant = terms.negate(("writable", place.block))
+            self.assume_unchanged(("forall", tuple(variables), implies(is_constant, terms.equal(*cells))))
 
     def keep_stack(self, before: State) -> None:
         """Even an unknown function cannot free a variable."""

@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from itertools import combinations
 from typing import NamedTuple
 
 from heapwright.engines.vcgen.c import arithmetic, memory, terms
 from heapwright.engines.vcgen.c.memory import Memory, Pointer, Region, State, Value, as_pointer, as_term
+from heapwright.engines.vcgen.c.sets import (
+    Elements,
+    Family,
+    contains,
+    included,
+    region_of,
+    rows_of,
+    separated,
+    shifted,
+)
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, disjoin, implies
 from heapwright.forms import logic
 from heapwright.forms.expressions import COMPARISONS, Register
@@ -15,7 +24,7 @@ from heapwright.forms.logic import NUMBER, SET, TRUTH, Operation, Term
 from heapwright.forms.types import ARRAY, BYTE, POINTER, Field, Type
 from heapwright.result import GaveUp
 
-_MOST_ROWS = _MOST_FLAGS = 64
+_MOST_FLAGS = 64
 
 
 def _no_register(register: Register, state: State) -> Value:
@@ -38,35 +47,6 @@ class Scope(NamedTuple):
 
     def binding(self, values: Mapping[Term, Value]) -> Scope:
         return self._replace(variables={**self.variables, **values})
-
-
-class Elements(NamedTuple):
-    """The set of all that `value` can be as `variable` runs from `lowest` to `highest`."""
-
-    value: Value
-    variable: str = ""
-    lowest: Smt = 0
-    highest: Smt = 0
-    others: tuple[Smt, ...] = ()  #: further variables, which take all values that meet the `guard`
-    guard: Smt = terms.TRUE
-
-    def unranged(self) -> Elements:
-        """The same set, with no `variable`."""
-        if not self.variable:
-            return self
-        inside = terms.between(self.lowest, self.variable, self.highest)
-        return Elements(self.value, others=(*self.others, self.variable), guard=conjoin([self.guard, inside]))
-
-
-class Family(NamedTuple):
-    """A region for each value of the variables that meets the guard."""
-
-    variables: tuple[Smt, ...]
-    guard: Smt
-    region: Region
-
-    def each(self, claim: Smt) -> Smt:
-        return terms.forall(self.variables, implies(self.guard, claim))
 
 
 def static_address(index: int) -> Pointer:
@@ -155,7 +135,7 @@ class Translator:
                 f.each(self._about(operator, f.region, scope)) for f in self.families(operands[0], scope)
             )
         if operator == "separated":
-            return _separated([self.families(part, scope, True) for part in operands])
+            return separated([self.families(part, scope, True) for part in operands])
         if operator == "frame":
             raise GaveUp("a frame is no formula")
         if operator in ("in", "subset") or (operator in COMPARISONS and operands[0].type.kind == SET):
@@ -206,7 +186,7 @@ class Translator:
         if operator == "inter":
             first, *rest = (self.elements(operand, scope) for operand in operands)
             return [
-                part._replace(guard=conjoin([part.guard, *(_holds(other, part.value) for other in rest)]))
+                part._replace(guard=conjoin([part.guard, *(contains(other, part.value) for other in rest)]))
                 for part in map(Elements.unranged, first)
             ]
         if operator == "cast":
@@ -216,14 +196,14 @@ class Translator:
             raise GaveUp("this kind of set is not modelled by vcgen")
         bases, counts = (self.elements(operand, scope) for operand in operands)
         if any(count.variable for count in counts):
-            bases = [row for base in bases for row in _rows(base)]
-        return [_shifted(base, count, _pointee(term.type).size) for base in bases for count in counts]
+            bases = [row for base in bases for row in rows_of(base)]
+        return [shifted(base, count, _pointee(term.type).size) for base in bases for count in counts]
 
     def families(self, addresses: Term, scope: Scope, is_dense: bool = False) -> list[Family]:
         """If `is_dense`, no region has gaps."""
         type, found = _pointee(addresses.type), []
         for part in self.elements(addresses, scope):
-            region = _region(part, type)
+            region = region_of(part, type)
             if region is None or (is_dense and region.step > (type.size or 1)):
                 part = part.unranged()
                 region = memory.single(as_pointer(part.value), type)
@@ -282,8 +262,8 @@ class Translator:
     def _about_sets(self, operator: str, *sets: list[Elements]) -> Smt:
         left, right = sets
         if operator in ("in", "subset"):
-            return _included(left, right)
-        same = conjoin([_included(left, right), _included(right, left)])
+            return included(left, right)
+        same = conjoin([included(left, right), included(right, left)])
         return same if operator == "==" else terms.negate(same)
 
 
@@ -293,71 +273,6 @@ def _element(type: Type) -> Type:
 
 def _pointee(type: Type) -> Type:
     return _element(type).target or BYTE
-
-
-def _rows(base: Elements) -> list[Elements]:
-    """The rows of `matrix[0 .. 3][0 .. n]`: one by one if they are few and fixed."""
-    first, last, row = base.lowest, base.highest, as_pointer(base.value)
-    if (
-        not base.variable
-        or not isinstance(first, int)
-        or not isinstance(last, int)
-        or last - first >= _MOST_ROWS
-    ):
-        return [base.unranged()]
-    places = (
-        Pointer(*(terms.substitute(part, {base.variable: n}) for part in (row.block, row.offset)))
-        for n in range(first, last + 1)
-    )
-    return [Elements(place, others=base.others, guard=base.guard) for place in places]
-
-
-def _shifted(base: Elements, count: Elements, size: int) -> Elements:
-    moved = as_pointer(base.value).moved(as_term(count.value), size or 1)
-    return (base if base.variable else count)._replace(
-        value=moved, others=base.others + count.others, guard=conjoin([base.guard, count.guard])
-    )
-
-
-def _region(part: Elements, type: Type) -> Region | None:
-    """None if it is no range of one array."""
-    place = as_pointer(part.value)
-    if not part.variable:
-        return memory.single(place, type)
-    step = terms.linear(place.offset).get(part.variable, 0)
-    base = place.moved(part.variable, -step)
-    if step <= 0 or part.variable in terms.atoms((base.block, base.offset)):
-        return None
-    return Region(base.moved(part.lowest, step), base.moved(part.highest, step).offset, step, type)
-
-
-def _separated(groups: list[list[Family]]) -> Smt:
-    pairs = ((a, b) for left, right in combinations(groups, 2) for a in left for b in right)
-    return conjoin(
-        Family(a.variables + b.variables, conjoin([a.guard, b.guard]), a.region).each(
-            a.region.avoids(b.region)
-        )
-        for a, b in pairs
-    )
-
-
-def _holds(parts: list[Elements], value: Value) -> Smt:
-    def holds(part: Elements) -> Smt:
-        if part.variable and part.value == part.variable:
-            same = terms.between(part.lowest, as_term(value), part.highest)
-        else:
-            part = part.unranged()
-            same = memory.same_value(part.value, value)
-        return terms.exists(part.others, conjoin([part.guard, same]))
-
-    return disjoin(map(holds, parts))
-
-
-def _included(left: list[Elements], right: list[Elements]) -> Smt:
-    parts = map(Elements.unranged, left)
-    return conjoin(
-        terms.forall(part.others, implies(part.guard, _holds(right, part.value))) for part in parts
-    )
 
 
 def puns(terms: list[Term]) -> list[Term]:

@@ -35,6 +35,11 @@ def guesses(
         yield from _about_counter(translator, register, entry)
     if not loop.invariants:
         yield from _about_tests(translator, body, counters, entry)
+    for number, region in enumerate(
+        _spans(translator, body, entry)["passed"] if translator.initialisation.heaps else ()
+    ):
+        if (guess := translator.initialisation.of(region, NOW)) != terms.TRUE:
+            yield f"initialised {number}", terms.implies(region.is_inhabited, guess)
     if not heaps:
         return
     frame = translator.contract.default.assigns

@@ -17,12 +17,12 @@ from heapwright.result import GaveUp
 class Initialisation:
     def __init__(self, emitter: Emitter, heaps: set[str]) -> None:
         self._emitter = emitter
-        self._heaps = sorted(heaps)
+        self.heaps = sorted(heaps)
         for heap in memory.FLAGS:
             emitter.procedure.declare(heap, "Heap")
 
     def assume_of_statics(self) -> None:
-        for heap in self._heaps:
+        for heap in self.heaps:
             place, variables, [flag] = self._emitter.theory.any_cell(heap, [NOW])
             is_static = terms.between(1, place.block, self._emitter.memory.statics)
             self._emitter.assume(terms.forall(variables, implies(is_static, terms.equal(flag, 1))))
@@ -30,8 +30,8 @@ class Initialisation:
     def advance(self, spoilt: list[Region] | None = None, heaps: list[str] | None = None) -> State:
         """Any flags may rise, and those of the `spoilt` regions may fall. Gives the state before."""
         emitter, model = self._emitter, self._emitter.memory
-        before = emitter.snapshot() if self._heaps else NOW
-        for heap in self._heaps if heaps is None else heaps:
+        before = emitter.snapshot() if self.heaps else NOW
+        for heap in self.heaps if heaps is None else heaps:
             emitter.procedure.havoc(heap)
             place, variables, (new, old) = emitter.theory.any_cell(heap, [NOW, before])
             outside = [terms.negate(model.meets(region, place, heap)) for region in spoilt or ()]
@@ -40,22 +40,22 @@ class Initialisation:
         return before
 
     def forget(self) -> None:
-        for heap in self._heaps:
+        for heap in self.heaps:
             self._emitter.procedure.havoc(heap)
 
     def write(self, region: Region) -> None:
-        if heaps := [heap for heap in self._heaps if heap in memory.flags_of(region.type)]:
+        if heaps := [heap for heap in self.heaps if heap in memory.flags_of(region.type)]:
             self.advance(None, heaps)
-            self._emitter.assume(self._of(region, NOW))
+            self._emitter.assume(self.of(region, NOW))
 
     def copy(self, target: Region, source: Region) -> None:
-        if self._heaps:
+        if self.heaps:
             before = self.advance([target])
-            self._emitter.assume(implies(self._of(source, before), self._of(target, NOW)))
+            self._emitter.assume(implies(self.of(source, before), self.of(target, NOW)))
 
-    def _of(self, region: Region, state: State) -> Smt:
+    def of(self, region: Region, state: State) -> Smt:
         """Says nothing of a type that has too many scalars, or overlapping ones."""
         try:
-            return self._emitter.theory.is_initialised(region, state, self._heaps)
+            return self._emitter.theory.is_initialised(region, state, self.heaps)
         except GaveUp:
             return terms.TRUE

@@ -27,7 +27,7 @@ class Plan(NamedTuple):
     depth: int = 0  #: how often a loop is unrolled or a recursion inlined; 0 for a proof
     opened: Command | None = None  #: with a depth: the only loop or call that is opened up, or else all
     isolates: bool = False  #: no postcondition may use another
-    #: A pointer that may be far from every block is passed to a contract as any pointer.
+    #: A pointer that may be far from every block may be passed to a function that ignores addresses.
     is_lenient: bool = False
     proviso: tuple[Register, ...] = ()  #: the parameters that are taken not to be NULL
     has_body: bool = True  #: false for just the state at entry
@@ -191,6 +191,8 @@ class LoopTranslator(MemberTranslator):
             self.initialisation.advance()
         if EXTENTS in heaps:
             self.keep_stack(activation.labels["LoopEntry"])
+        else:
+            self.keep_constants(heaps, activation.labels["LoopEntry"])
         for _, _, fact in self._frames(head, body, loop):
             self.assume_unchanged(fact) if terms.quantified(fact)[0] else self.assume(fact)
         scope = activation.scope({"LoopCurrent": NOW})

@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeAlias
 from heapwright.engines.vcgen.c import terms
 from heapwright.engines.vcgen.c.terms import Smt, add, at_most, between, conjoin, equal, implies, less
 from heapwright.forms.expressions import Global
+from heapwright.forms.logic import FAR
 from heapwright.forms.program import Program
 from heapwright.forms.types import ARRAY, FLOAT, INTEGER, POINTER, STRUCT, UNION, Type
 from heapwright.result import GaveUp
@@ -210,7 +211,10 @@ class Region(NamedTuple):
     def avoids(self, other: Region) -> Smt:
         """Exact only if neither region has gaps."""
         apart = [terms.negate(equal(self.first.block, other.first.block))]
-        apart += [at_most(self.end, other.first.offset), at_most(other.end, self.first.offset)]
+        for lower, upper in ((self, other), (other, self)):
+            end, start = (terms.linear(bound).get(1, 0) for bound in (lower.end, upper.first.offset))
+            is_open = end > FAR // 2 or start < -FAR // 2  # as in `p + (..)`
+            apart += [] if is_open else [at_most(lower.end, upper.first.offset)]
         return implies(conjoin([self.is_inhabited, other.is_inhabited]), terms.disjoin(apart))
 
 

@@ -129,13 +129,18 @@ class StepTranslator(Emitter):
         return terms.disjoin([stays, memory.lies_near(new, NOW)])
 
     def passed(self, argument: Expression, value: memory.Value) -> memory.Value:
-        """Any pointer, where this one may have wrapped around."""
+        """Where the pointer may have wrapped around: NULL, or any address in the range of its block."""
         if not isinstance(value, Pointer) or (is_near := self._is_near(argument)) == terms.TRUE:
             return value
         self.is_approximate, unit = True, self.memory.unit(argument.type.target)
         self._strays += 1
         block, index = (self.procedure.declare(f"stray.{self._strays}.{part}", "Int") for part in "bi")
         self.assume(implies(is_near, memory.same_value(Pointer(block, terms.multiply(index, unit)), value)))
+        self.assume(
+            terms.disjoin(
+                [terms.equal(block, value.block), conjoin([terms.equal(block, 0), terms.equal(index, 0)])]
+            )
+        )
         return Pointer(block, terms.multiply(index, unit))
 
     def check_near(self, address: Expression, position: Position) -> None:

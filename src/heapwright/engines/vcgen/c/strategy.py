@@ -17,7 +17,7 @@ from heapwright.engines.vcgen.c.triggers import OVER_NUMBERS, show
 from heapwright.engines.vcgen.commands import Procedure
 from heapwright.engines.vcgen.prover import TRIGGERS_ONLY, Attempt, Failure, Prover
 from heapwright.forms.commands import NOWHERE
-from heapwright.forms.logic import Lemma
+from heapwright.forms.logic import Apply, Clause, Definition, Lemma, Term, subterms
 
 
 def _options(depth: int, eager: int = 4) -> str:
@@ -27,6 +27,7 @@ def _options(depth: int, eager: int = 4) -> str:
 
 
 BRIEF, SHALLOW, MIDDLE, DEEP = _options(8), _options(12), _options(18), _options(30)
+UNFOLDING = _options(150)  # about 20 turns of a recursive definition
 BY_MODELS = SHALLOW + f'(set-option :smt.mbqi true)(set-option :smt.mbqi.id "{OVER_NUMBERS}")'
 DEFAULTS = _options(20, eager=10) + '(set-option :smt.mbqi.id "")'
 
@@ -39,6 +40,10 @@ EXPANDED = [Attempt(_CHEAP, depth) for depth in (SHALLOW, BRIEF, DEEP)]
 def whole(assertions: int) -> Attempt:
     """For all of a function at once. In long code each cell may be carried over each store."""
     return Attempt(min(max(_CHEAP, 100 * assertions**2), 30 * _CHEAP), MIDDLE)
+
+
+def _applied(term: Term) -> set[Definition]:
+    return {part.definition for part in subterms(term) if isinstance(part, Apply)}
 
 
 class Strategy:
@@ -120,6 +125,14 @@ class Strategy:
             Attempt(_CHEAP, depth, everything) for depth in (SHALLOW, BRIEF) if everything or depth == BRIEF
         ]
         return [*attempts, Attempt(200_000, BY_MODELS, seconds=2), Attempt(_CHEAP, MIDDLE, everything)]
+
+    def focused_attempts(self, clause: Clause | None) -> list[Attempt]:
+        """With just the lemmas about what the clause itself applies; and for small numbers, by unfolding."""
+        applied = _applied(clause.term) if clause else set()
+        near = [lemma for lemma in self.lemmas if not applied.isdisjoint(_applied(lemma.clause.term))]
+        lemmas = self.axioms(near) if len(near) < len(self.lemmas) else ""
+        attempts = [Attempt(4 * _CHEAP, depth, lemmas) for depth in (_options(6), _options(12, 12)) if lemmas]
+        return attempts + ([Attempt(2 * _CHEAP, UNFOLDING)] if self.background.measures else [])
 
     def costly_attempts(self) -> list[Attempt]:
         essential, everything = self.essential(), self.axioms(self.lemmas)

@@ -106,6 +106,9 @@ class Translation(LoopTranslator):
             self._inline(program.initialiser, [], [], None)
             self.changed.clear()
         self.constants = constants
+        self.constant_heaps = frozenset(memory.HEAPS) & {
+            str(a).removeprefix("read.") for a in terms.atoms(constants)
+        }
         self.assume(constants)
         self._assume_parameters()
         self.procedure.snapshot(activation.entry)
@@ -250,14 +253,9 @@ class Translation(LoopTranslator):
             self._go(command.next)
 
     def _is_lenient(self, command: Command) -> bool:
-        callees = (
-            self.structure.callees.of(command) if isinstance(command, Call) and self.plan.is_lenient else []
-        )
-        return (
-            bool(callees)
-            and not self.plan.depth
-            and all(f.name in self.specification.contracts for f in callees)
-        )
+        if not isinstance(command, Call) or not self.plan.is_lenient or self.plan.depth:
+            return False
+        return all(map(self.structure.ignores_addresses, self.structure.callees.of(command)))
 
     def _branch(self, branch: Branch) -> None:
         code, fork = self.activation.function.code, self.procedure.current

@@ -292,6 +292,7 @@ class Verifier(Context):
             failures = failures and self._retry_expanded(translation, plan, failures)
             if not failures or is_refuted(_LONG):
                 return
+            failures = [f for f in failures if self._fails_in_focus(prover, f.number, origins[f.number])]
             failures = strategy.retry(prover, failures, strategy.costly_attempts())
             if failures:
                 self._explain(translation, plan, failures, outcome)
@@ -299,6 +300,11 @@ class Verifier(Context):
             for failure in failures:
                 origin = origins[failure.number]
                 outcome.give_up(origin.part, f"{origin.position}: {stop}")
+
+    def _fails_in_focus(self, prover: Prover[Obligation], number: int, origin: Obligation) -> bool:
+        attempts = self.strategy.focused_attempts(origin.clause)
+        with prover if attempts else nullcontext():
+            return prover.failure(number, attempts) is not None
 
     def _retry_expanded(self, translation: Translation, plan: Plan, failures: list[Failure]) -> list[Failure]:
         origins, strategy = translation.procedure.origins, self.strategy.expanded
