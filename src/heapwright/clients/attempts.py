@@ -21,6 +21,7 @@ from heapwright.result import GaveUp
 
 #: The steps of one run: at first, for those that need more, and for the last few.
 _SHORT, _LONG, _LONGEST = 20_000, 100_000, 400_000
+_FOR_TREES = 1_500_000
 _FEW = 2
 #: The steps of a turn: for the library, and for each operation that is still to be proved.
 _FOR_TURN, _FOR_OPERATION = 300_000, 25_000
@@ -81,7 +82,9 @@ class Attempts:
         """The first method goes as far as it can, since one invariant for all says most."""
         first, *others = self._methods
         cutting, finer = [each for each in others if each.cuts], [each for each in others if not each.cuts]
-        turns = [Turn(first, _SHORT), Turn(first, _LONG), *(Turn(each, _SHORT) for each in cutting)]
+        trees = [Turn(each, _FOR_TREES) for each in finer if each.precision.measure]
+        finer = [each for each in finer if not each.precision.measure]
+        turns = [Turn(first, _SHORT), *trees, Turn(first, _LONG), *(Turn(each, _SHORT) for each in cutting)]
         turns += [*(Turn(each, _LONG) for each in finer), Turn(first, _LONGEST)]
         self._take_turns(turns, budget)
 
@@ -90,8 +93,11 @@ class Attempts:
             wanted = self._wanted(turn)
             if wanted and budget.seconds_left():
                 scale = 1 if turn.method.precision.has_segments else _WITHOUT_ARRAYS
+                scale *= _FOR_TREES // _LONG if turn.method.precision.measure else 1
                 share = budget.share(scale * (_FOR_TURN + _FOR_OPERATION * len(wanted)))
-                share.deadline -= budget.seconds_left() * (0 if turn is turns[-1] else 0.45)
+                share.deadline -= budget.seconds_left() * (
+                    0 if turn is turns[-1] else 0.1 if turn.method.precision.measure else 0.45
+                )
                 self._take_turn(turn, wanted, share)
 
     def _wanted(self, turn: Turn) -> list[Operation]:
@@ -99,6 +105,9 @@ class Attempts:
         wanted = [each for each in self._own if not evidence.is_settled(each)]
         if turn.method.cuts:
             return [each for each in wanted if not each.writes or not evidence.is_judged(each)]
+        if turn.method.precision.measure is not None:
+            has_fitted = any(each.analysis.heights and not each.left_out for each in self._proofs.values())
+            return [] if has_fitted or not wanted else [e for e in self._own if not evidence.is_refuted(e)]
         if turn.method is not self._methods[0]:
             return [each for each in wanted if evidence.is_judged(each)]
         if earlier is None or turn.steps == _SHORT:
@@ -126,7 +135,7 @@ class Attempts:
         builders = [each for each in self._operations if each.writes or each.result or not each.held()]
         builders *= needs_objects
         first = next(iter(self._proofs.values()))
-        hopeless = set() if proof is first or proof.cuts else first.spent
+        hopeless = set() if proof is first or proof.cuts or proof.analysis.heights else first.spent
         proof.budget, proof.most_work = share.share(0), proof.work + share.steps * 2 // 3
         proof.budget.deadline -= share.seconds_left() / 3
         with suppress(OutOfTime):

@@ -8,7 +8,8 @@ from heapwright.clients.interface import parts_of
 from heapwright.clients.library import Library
 from heapwright.clients.roles import Text
 from heapwright.clients.usage import Does, field_of
-from heapwright.engines.sl.precision import Precision, for_arrays
+from heapwright.engines.sl.measures import measures_of
+from heapwright.engines.sl.precision import Precision, for_arrays, for_trees
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.types import ARRAY, NOTHING, Type
 
@@ -41,7 +42,10 @@ def methods(library: Library, survey: Survey) -> list[Method]:
         order = arrays
     else:
         order = [counting, *reversed(arrays)]
-    return [Method(order[0]), *[Method(cutting, True)] * is_linked, *map(Method, order[1:])]
+    trees = for_trees(survey, measures_of(library.program))
+    for precision in trees:
+        precision.lends_fields = False  # It would lay a leak at another function.
+    return [Method(order[0]), *[Method(cutting, True)] * is_linked, *map(Method, [*trees, *order[1:]])]
 
 
 def _has_array(library: Library, struct: Type) -> bool:

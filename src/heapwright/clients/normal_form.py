@@ -61,7 +61,7 @@ class NormalForm:
         return self._fields[struct]
 
     def fold(self, state: State) -> SymbolicHeap:
-        state.derived = state.derived if self._has_products else {}
+        state.derived = state.derived if self._has_products or self._analysis.heights else {}
         for number, block in list(state.blocks.items()):
             struct = None if isinstance(block, PredicateInstance) or not block.alive else block.type
             if struct is not None and struct.size <= _LARGEST_HEADER and not struct.reaches_itself():

@@ -113,7 +113,8 @@ class Bench:
         """`settings` are the cases of the globals. Folding may exceed the budget by a quarter."""
         analysis, operation, steps = self.analysis, driver.operation, budget.steps
         analysis.budget.steps, analysis.budget.deadline = steps, budget.deadline
-        analysis.patience = _PATIENCE if steps < _MANY_STEPS else _PATIENCE // 3
+        if analysis.heights is None:
+            analysis.patience = _PATIENCE if steps < _MANY_STEPS else _PATIENCE // 3
         state = self._start(driver, [*settings, *(each.case for each in sources.values() if each.case)])
         for case in settings:
             analysis.combine(state, case.heap)

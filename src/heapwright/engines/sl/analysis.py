@@ -249,6 +249,7 @@ class Analysis(OverlayMachine):
                     is_due = is_head and (joins > unrolled or (bool(sources) and self._is_open(frame)))
                     is_passed = is_head and joins <= unrolled and self._leaves_loop(state)
                     if (is_due or state.forks > patience) and not is_passed:
+                        self._materialise_at_join(state)
                         self.may_complete = self.may_complete or is_in_endless_loop(state)
                         self._arrive(state)
                         break
@@ -260,6 +261,20 @@ class Analysis(OverlayMachine):
                 raise
             except (Fault, GaveUp) as cause:
                 self.fail(state, cause)
+
+    def _materialise_at_join(self, state: State) -> None:
+        waiting = len(self.pending)
+        try:
+            self.materialise_variables(state)
+        finally:
+            for index in range(waiting, len(self.pending)):
+                self.pending[index].has_arrived = True
+                self.pending[index].forks += 1
+
+    def leave(self, state: State, result: object) -> bool:
+        if len(state.frames) == 1:
+            self.materialise_variables(state)
+        return super().leave(state, result)
 
     def _is_open(self, frame: Frame) -> bool:
         is_patient = self.patience == _LONG_PATIENCE and not frame.flow.function.is_model
@@ -324,6 +339,7 @@ class Analysis(OverlayMachine):
         is_recursive = function.name in self.recursive or len(active) > 1
         if not is_recursive and function.name not in self.precision.summarised:
             return super().call(state, command)
+        self.materialise_variables(state)
         arguments = self.arguments(state, command, function)
         inside = state.copy()
         self.enter(inside, function, arguments)

@@ -134,6 +134,33 @@ class Heights:
     def is_node(self, block: Block) -> bool:
         return block.type in self._children
 
+    def is_child_link(self, block: Block, key: int) -> bool:
+        return (isinstance(block, PredicateInstance) or self.is_node(block)) and key in self._book.alike
+
+    def stored_height(self, state: State, instance: PredicateInstance, key: int) -> Linear | None:
+        """That of a predicate's root, if this is its key. Reading it needs no case split."""
+        gap, numbers = self.measure.value, state.numbers
+        for id in instance.grammar.first:
+            content = self._book.rules[id].content
+            if self.measure.kind != STORED or key != self.measure.key + self.measure.shift(content.type):
+                return None
+            if (ghost_key(DROP, key), _code(gap, gap)) not in content.data:
+                return None
+        height = self.level(state, instance.root).shifted(-gap)
+        least = self._least_level(instance.grammar) - gap
+        if not (self.bound(state, instance) and numbers.assume(height, least, key_range(key)[1])):
+            raise Infeasible
+        return numbers.resolve(height)
+
+    def _least_level(self, grammar: Grammar) -> int:
+        """No child's level is negative."""
+        rules = [self._book.rules[id] for id in grammar.first]
+        codes = [
+            [dict(rule.content.data).get(ghost_key(DROP, link[0])) for link in rule.links if link[0] >= 0]
+            for rule in rules
+        ]
+        return min([max([0, *[drop_range(code)[0] for code in own if code is not None]]) for own in codes])
+
     def null_children(self, block: Block) -> list[tuple[Link, Grammar]]:
         """The links of a node that are NULL, each as a child that would point back like any other."""
         keys = [] if block.type is None else self._children.get(block.type, [])
@@ -347,9 +374,9 @@ class Heights:
         held = self.anchors(state.blocks)
         settled = held | {n for n in cells if (_ANCHORED, n) in state.derived}
         below = held | {target for own in links.values() for _, target in own}
-        pinned = pinned + [
-            n for n in _named_by_others(state, cells, links) if n in below or self.measure.kind == HEIGHT
-        ]
+        for number in _named_by_others(state, cells, links):
+            may_be_sentinel = all(target in (-1, number) for _, target in links.get(number, []))
+            pinned += [number] * (number in below or may_be_sentinel or self.measure.kind == HEIGHT)
         options: dict[int, list[Linear]] = {}
         for number in links:
             self._find_options(state, number, links, settled, options)

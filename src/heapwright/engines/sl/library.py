@@ -13,6 +13,7 @@ from heapwright.analysis.fixpoint import Fixpoint
 from heapwright.analysis.inductive import Check, NotInductive
 from heapwright.analysis.open_checks import OpenChecks
 from heapwright.analysis.reach import Reach
+from heapwright.analysis.stops import Unbounded
 from heapwright.budget import Budget, OutOfSteps, OutOfTime
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.garbage import targets
@@ -296,7 +297,7 @@ class LibraryAnalysis(Analysis):
         return None
 
     def fail(self, state: State, cause: Exception) -> None:
-        if isinstance(cause, (OutOfTime, OutOfSteps)):
+        if isinstance(cause, (OutOfTime, OutOfSteps)) or (self.heights and isinstance(cause, Unbounded)):
             raise cause
         run, frame = self._run_so_far, self._blamed(state)
         run.alarms.add(self.position(state))

@@ -19,6 +19,7 @@ from heapwright.forms.commands import HEAP, Load
 from heapwright.forms.expressions import Global
 from heapwright.forms.flow import call_graph, components, expressions_of
 from heapwright.forms.program import Program
+from heapwright.forms.types import ARRAY, Type
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import FOREIGN, LITERAL, Block, Pointer, State, key_of
 
@@ -31,7 +32,25 @@ class Footprint:
 
     def __init__(self) -> None:
         self.globals: set[int] = set()
-        self.links: set[int] = set()
+        self.links: dict[int, set[Type | None]] = {}  #: each with the structs in which it is read
+
+    def add(self, key: int, owners: set[Type | None]) -> None:
+        self.links.setdefault(key, set()).update(owners)
+
+    def may_read(self, type: Type | None, key: int) -> bool:
+        """The link of a node is not that of a header which lies at the same offset."""
+        if key < 0 or key not in self.links or type is None or type.reaches_itself():
+            return key < 0 or key in self.links
+        return any(
+            owner is None or not owner.reaches_itself() or _embeds(type, owner) for owner in self.links[key]
+        )
+
+
+def _embeds(whole: Type, part: Type) -> bool:
+    inner = [field.type for field in whole.fields] + (
+        [whole.target] if whole.kind == ARRAY and whole.target else []
+    )
+    return whole is part or any(_embeds(each, part) for each in inner)
 
 
 def footprints(program: Program) -> dict[str, Footprint]:
@@ -42,7 +61,8 @@ def footprints(program: Program) -> dict[str, Footprint]:
         for name in names:
             for callee in [found[callee] for callee in calls[name] if callee in found]:
                 footprint.globals |= callee.globals
-                footprint.links |= callee.links
+                for key, owners in callee.links.items():
+                    footprint.add(key, owners)
             function = program.functions.get(name, program.initialiser)
             if not function.is_model and function.mentions is not None:
                 footprint.globals |= function.mentions.globals
@@ -50,7 +70,7 @@ def footprints(program: Program) -> dict[str, Footprint]:
                 parts = expressions_of(command)
                 footprint.globals.update([part.index for part in parts if isinstance(part, Global)])
                 if isinstance(command, Load):
-                    footprint.links.add(key_of(command.offset, command.type))
+                    footprint.add(key_of(command.offset, command.type), {command.owner})
         found.update(dict.fromkeys(names, footprint))
     return found
 
@@ -79,7 +99,7 @@ class Caller:
         self.callee.frames, self.callee.held = [state.frames.pop()], ()
         self._globals = footprint.globals
         roots = [*held, machine.ghost, *root_blocks(self.callee)]
-        self._local, self._foreign = self._without_back_links(roots, footprint.links)
+        self._local, self._foreign = self._without_back_links(roots, footprint)
         if machine.sharing is not None or not self._are_held_outside():
             self._local, self._foreign = closure(state.blocks, roots), []
         named = root_blocks(state)
@@ -97,16 +117,21 @@ class Caller:
     def reaches(self, number: int) -> bool:
         return number in self._local
 
-    def _without_back_links(self, roots: list[int], links: set[int]) -> tuple[set[int], list[int]]:
+    def _without_back_links(self, roots: list[int], footprint: Footprint) -> tuple[set[int], list[int]]:
         """What the callee reaches through fields that it reads, and the blocks just beyond that."""
-        blocks = self.rest.blocks
+        blocks, heights = self.rest.blocks, self._machine.heights
         local: set[int] = set()
         beyond: list[int] = []
         while roots := [number for number in roots if number not in local]:
             local.update(roots)
-            edges = [edge for number in roots for edge in _edges(blocks[number])]
-            roots = [target for key, target in edges if key < 0 or key in links]
-            beyond += [target for _, target in edges]
+            edges = [(blocks[number], *edge) for number in roots for edge in _edges(blocks[number])]
+            roots = [
+                target
+                for block, key, target in edges
+                if footprint.may_read(block.type, key)
+                or (heights is not None and heights.is_child_link(block, key))
+            ]
+            beyond += [target for _, _, target in edges]
         return local, [number for number in dict.fromkeys(beyond) if number not in local]
 
     def _are_held_outside(self) -> bool:
@@ -118,7 +143,12 @@ class Caller:
             may_be_dead = isinstance(block, PredicateInstance) and self._machine.book.may_start_dead(
                 block.grammar
             )
-            if number not in reached or not block.alive or block.storage != HEAP or may_be_dead:
+            if (
+                number not in reached
+                or not block.alive
+                or block.storage not in (HEAP, FOREIGN)
+                or may_be_dead
+            ):
                 return False
         return True
 

@@ -20,8 +20,8 @@ from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.survey import holds_pointer
 from heapwright.engines.sl.symbolic_heap import Canonical, Part, SymbolicHeap
 from heapwright.engines.sl.unfolding import REUSABLE, Unfolder, most_cells
-from heapwright.forms.commands import STATIC, Access, Allocate
-from heapwright.forms.expressions import Expression, FunctionAddress, Global, compute
+from heapwright.forms.commands import STATIC, Access, Allocate, Load
+from heapwright.forms.expressions import Expression, FunctionAddress, Global, Register, compute
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import BOOL, BYTE, STRUCT, VOID, Type
 from heapwright.numeric.lattice import is_multiple
@@ -40,6 +40,7 @@ from heapwright.semantics.memory import (
     Frame,
     Pointer,
     State,
+    key_of,
     key_offset,
     key_size,
     keys_overlap,
@@ -198,18 +199,41 @@ class Machine(Symbolic):
                 index = used.bit_length() - 1
                 used ^= 1 << index
                 self.loaded(state, frame.registers[index])
-        return super().step(state)
+        return (self.heights is not None and self._reads_height(state, self.heights)) or super().step(state)
+
+    def _reads_height(self, state: State, heights: Heights) -> bool:
+        frame = state.frames[-1]
+        load = frame.flow.code[frame.index]
+        if self.monitor is not None or not isinstance(load, Load) or not isinstance(load.address, Register):
+            return False
+        address = frame.registers[load.address.index]
+        if not isinstance(address, Pointer) or address.index is not None or address.bounds is not None:
+            return False
+        block = state.blocks[address.block]
+        if not isinstance(block, PredicateInstance) or block.root != address.block or block.is_optional:
+            return False
+        height = heights.stored_height(state, block, key_of(address.offset + load.offset, load.type))
+        if height is not None:
+            self.resume(state, height)
+        return height is not None
 
     def loaded(self, state: State, value: object) -> object:
         if isinstance(value, Pointer):
-            self.expose(state, value.block)
+            self.expose(state, value.block, self.heights is not None)
         return value
 
-    def expose(self, state: State, number: int) -> None:
+    def materialise_variables(self, state: State) -> None:
+        """The nodes of a balanced tree are unfolded late, but before a fold, which needs them as cells."""
+        for depth, live in enumerate(state.root_masks(False) if self.heights is not None else []):
+            for index, value in enumerate(state.frames[depth].registers):
+                if isinstance(value, Pointer) and live >> index & 1:
+                    self.materialise(state, value.block)
+
+    def expose(self, state: State, number: int, is_lazy: bool = False) -> None:
         """Makes the block one that a register may point to."""
         block = state.blocks[number]
         if isinstance(block, PredicateInstance):
-            if self.precision.keeps_data or (
+            if (self.precision.keeps_data and not is_lazy) or (
                 number == block.root and self.book.may_start_dead(block.grammar)
             ):
                 self.materialise(state, number)

@@ -6,6 +6,8 @@ up at the first small tree that it does not fit.
 
 from __future__ import annotations
 
+from collections import Counter
+
 from heapwright.engines.sl.heights import BLACK, HEIGHT, STORED, Measure
 from heapwright.forms.commands import Access, Assign, Call, Load, Store
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Register
@@ -27,6 +29,7 @@ class _Usage:
     def __init__(self, program: Program) -> None:
         self.nodes: dict[Type, None] = {}
         self.constants: dict[_Place, set[int]] = {}  #: that it is given, or is compared with
+        self.stores: Counter[tuple[_Place, int]] = Counter()
         self.sums: dict[_Place, bool] = {}  #: it is given a sum; and whether of the same member elsewhere
         self.tagged: dict[_Place, None] = {}  #: its lowest bit is tested
         self._program = program
@@ -72,6 +75,7 @@ class _Usage:
             elif isinstance(command, Store) and command.type.kind == INTEGER:
                 if isinstance(command.value, Constant):
                     self.constants.setdefault(place, set()).add(command.value.value)
+                    self.stores[place, command.value.value] += 1
                 elif _adds([command.value], sums):
                     is_inherited = any(each == place and at is not command.address for each, at in sources)
                     self.sums[place] = self.sums.get(place, False) or is_inherited
@@ -125,5 +129,6 @@ def _guesses(node: Type, links: list[int], usage: _Usage) -> list[Measure]:
             stored += [Measure(node, links, STORED, key, 1 - leaf) for leaf in leaves if usage.sums[place]]
         elif constants is not None:
             values = constants if len(constants) == 2 else {0, max(constants, default=1) or 1}
-            colours += [Measure(node, links, BLACK, key, value) for value in sorted(values)]
+            ranked = sorted((-usage.stores[place, value], value) for value in values)  # Black is given most.
+            colours += [Measure(node, links, BLACK, key, value) for _, value in ranked]
     return [*stored, *colours, *[Measure(node, links, HEIGHT)] * has_balance]

@@ -50,6 +50,7 @@ class Unfolder:
         self.literals: dict[int, Block] = {}
         self._precision = precision
         self.most_cells = [most_cells(program, size) for size in precision.counted]
+        self._any_size = (0, 1 << 8 * program.pointer_size - 1, (), True)
         self.heights: Heights | None = None
         self.share_cases: Callable[[State, int, Type], list[State]] | None = None
 
@@ -151,7 +152,7 @@ class Unfolder:
         ):
             return False
         nulls = [part.root for part in children if not self._enter(state, part)]
-        size = instantiate(state.numbers, content.size)
+        size = instantiate(state.numbers, self._any_size if content.size is None else content.size)
         assert isinstance(size, (int, Linear))
         cell = Block(size, STACK if size == DEAD_STACK else ELEMENT if size == DEAD_ELEMENT else HEAP)
         if content.is_element and isinstance(size, int):
