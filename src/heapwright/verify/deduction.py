@@ -18,6 +18,7 @@ from heapwright.options import Options
 from heapwright.result import Finding, GaveUp, Result, Stats, worst
 from heapwright.verify.provers import recursion_assumptions
 
+_MARGIN = 1.5  # seconds
 _SHARES = 3  # a function may take so many times its share of the time
 
 ALIGNED = "the objects that pointers lead to are aligned, and two of one type do not overlap in part"
@@ -115,19 +116,25 @@ def _outcomes(
 
 
 def _run_all(waiting: dict[Function, Iterator[None]], budget: Budget) -> None:
-    """Each function gets its cheap attempts first. Those that need more share the time that is left."""
-    for function, steps in list(waiting.items()):
-        if next(steps, True):
-            del waiting[function]
+    """Each function gets its cheap attempts first. Those that need more share the time that is left.
+
+    A little is kept back, since a last query that ends late must not cost the verdicts of all the others.
+    """
     deadline = budget.deadline
-    for function, steps in list(waiting.items()):
-        if len(waiting) > _SHARES:
-            budget.deadline -= budget.seconds_left() * (1 - _SHARES / len(waiting))
-        try:
+    end = deadline - min(budget.seconds_left() / 20, _MARGIN) if len(waiting) > 1 else deadline
+    try:
+        budget.deadline = end
+        for function, steps in list(waiting.items()):
+            if next(steps, True):
+                del waiting[function]
+        for function, steps in list(waiting.items()):
+            budget.deadline = end
+            if len(waiting) > _SHARES:
+                budget.deadline -= budget.seconds_left() * (1 - _SHARES / len(waiting))
             next(steps, None)
-        finally:
-            budget.deadline = deadline
-        del waiting[function]
+            del waiting[function]
+    finally:
+        budget.deadline = deadline
 
 
 def _second_opinions(

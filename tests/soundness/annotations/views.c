@@ -69,3 +69,23 @@ int moved_early_ok(const char *p, unsigned at, unsigned n) { const char *q = p +
 
 /*@ requires \valid(p); ensures \result == 1; */
 int moved_and_compared_unknown(char *p, size_t n) { char *q = p + n, *r = q; return r >= p; }
+
+/*@ requires \valid(p); */
+void moved_in_a_loop_ok(char *p, size_t step) { for (int i = 0; i < 3; i++) p += step; }
+
+/*@ requires \valid(p); ensures \result == 1; */
+int moved_in_a_loop_and_compared_unknown(char *p, size_t step) {
+    char *q = p;
+    /*@ loop invariant 0 <= i && q >= p; */
+    for (int i = 0; i < 3; i++) q += step;
+    return q >= p;
+}
+
+/*@ assigns \nothing; ensures \result == (p == \null); */
+int is_null_ok(char *p) { return !p; }
+
+/*@ requires \valid(p); */
+int passed_far_ok(char *p, size_t n) { return is_null_ok(p + n); }
+
+/*@ requires \valid(p); ensures \result == 0; */
+int passed_far_and_trusted_unknown(char *p, size_t n) { return is_null_ok(p + n); }

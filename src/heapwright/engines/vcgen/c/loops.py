@@ -11,7 +11,8 @@ from heapwright.engines.vcgen.c.addresses import derivation
 from heapwright.engines.vcgen.c.inference import guesses
 from heapwright.engines.vcgen.c.members import MemberTranslator
 from heapwright.engines.vcgen.c.memory import EXTENTS, NOW, State
-from heapwright.engines.vcgen.c.obligations import ENDLESS, GUESS, Cut, Obligation, quoted, title
+from heapwright.engines.vcgen.c.obligations import ENDLESS, GUESS, UNMODELLED, Cut, Obligation, quoted, title
+from heapwright.engines.vcgen.c.steps import WRAPPING
 from heapwright.engines.vcgen.c.terms import Smt, conjoin
 from heapwright.engines.vcgen.c.triggers import CANDIDATE
 from heapwright.forms import commands, logic
@@ -23,7 +24,9 @@ from heapwright.result import GaveUp
 
 
 class Plan(NamedTuple):
-    dropped: frozenset[tuple[object, ...]] = frozenset()  #: the keys of guesses that failed
+    dropped: frozenset[tuple[object, ...]] = (
+        frozenset()
+    )  #: the keys of guesses, and of checks at loops, that failed
     depth: int = 0  #: how often a loop is unrolled or a recursion inlined; 0 for a proof
     opened: Command | None = None  #: with a depth: the only loop or call that is opened up, or else all
     isolates: bool = False  #: no postcondition may use another
@@ -123,13 +126,15 @@ class LoopTranslator(MemberTranslator):
         self.check(falls, Obligation("variant", loop.variant.position, claim, part, loop.variant), False)
 
     def _check_pointers(self, head: int, body: list[int]) -> None:
-        """No invariant can say that a pointer has strayed, so none that the loop moves may have."""
+        """No invariant can say that a pointer has strayed, so either none has or any may have."""
         registers, mark = self.activation.registers, self.activation.function.code[head]
         live = self.structure.loops(self.activation.function).flow.live[head]
         for register in self._assigned(body) if not self.plan.depth else ():
             if (name := registers.stray_name(register)) and live >> register.index & 1:
-                self.check_near(register, mark.position)
-                self.procedure.assign(name, "0")
+                may_stray = (UNMODELLED, mark.position, WRAPPING) in self.plan.dropped
+                if not may_stray:
+                    self.check_near(register, mark.position)
+                self.procedure.assign(name, str(int(may_stray)))
 
     def _check_progress(self, head: int, body: list[int], turns: list[State]) -> None:
         """A run whose variables come back to earlier values is worth replaying: it may never end."""

@@ -176,8 +176,11 @@ class Verifier(Context):
                 return None
             failures = _failures(prover)
         origins = translation.procedure.origins
-        if not plan.is_lenient and any(origins[failure.number].claim == WRAPPING for failure in failures):
-            lenient = self.translate(function, translation.plan._replace(is_lenient=True))
+        if strays := {
+            origins[each.number].key for each in failures if origins[each.number].claim == WRAPPING
+        }:
+            plan = translation.plan._replace(is_lenient=True, dropped=translation.plan.dropped | strays)
+            lenient = self.translate(function, plan)
             with self.strategy.prover(lenient.procedure) as other:
                 fewer = _failures(other)
             if len(fewer) < len(failures):
@@ -221,7 +224,7 @@ class Verifier(Context):
         if pairs == []:
             return
         structure = self.structure.spoiling(self.theory.memory.used, False)
-        plan = proof.plan._replace(dropped=frozenset())
+        plan = proof.plan._replace(dropped=frozenset(key for key in proof.plan.dropped if key[0] != GUESS))
         translation, prover = self._first_try(
             Translation(self.theory, structure, proof.function, plan, self.budget)
         )
