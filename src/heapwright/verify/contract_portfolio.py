@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _FRESH_LIBRARY = "the C library, with its streams, is in the state in which a program starts"
 _SMALL_INPUT = 5  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
+_STEPS_FOR_MODULAR_PROOF = 3_000_000
 _STEPS_FOR_MEASURES = 400_000
 _FIRST_PROOF = 200_000
 _LONGEST_SEARCH = {"bounded": 3_000_000, "auto": 120_000}
@@ -72,6 +73,7 @@ class ContractPortfolio:
         self._provers = Provers(self.task, budget, speaks_of_time)
         if self.translation.reason:
             self._provers.waiting.clear()
+        self._has_tried_modularly = False
         self._cut: tuple[Finding, ...] = ()  #: a prover's finding that every run of `main` is cut off
 
     def _new_search(self) -> Search:
@@ -87,6 +89,7 @@ class ContractPortfolio:
     def settle(self) -> Result:
         try:
             self.search_small_inputs()
+            self._prove_modularly()
             round = 0
             while self._open() and self._may_go_on(round):
                 self._prove(round)
@@ -288,6 +291,24 @@ class ContractPortfolio:
 
     # The provers
 
+    def _prove_modularly(self) -> None:
+        """No other prover knows a shape that speaks of numbers."""
+        is_wanted = self.translation.reason or self.translation.beyond
+        if not is_wanted or self.result.findings or self.task.options.engine not in ("auto", "sl"):
+            return
+        from heapwright.engines.sl.modular.prover import has_numbers, prove
+
+        if self.obligations.has_contract and has_numbers(self.obligations):
+            try:
+                proved = prove(self.obligations, self.budget.share(_STEPS_FOR_MODULAR_PROOF))
+            except OutOfTime:
+                raise
+            except GaveUp as stop:
+                self.reasons[None], self._has_tried_modularly = f"sl: {stop}", True
+                return
+            self.verdicts.update(dict.fromkeys([None, *proved], "proved"))
+            self._absorb(Result("", "proved", stats=Stats("sl")))
+
     def _prove(self, round: int) -> None:
         goals = {goal.name: goal.clause for goal in self.translation.goals}
 
@@ -347,7 +368,7 @@ class ContractPortfolio:
             return why_deductive(terms) or "no engine checks this kind of clause under a shape contract"
         if clause is not None and clause in self.monitor.undecided:
             return self.monitor.undecided[clause]
-        if clause is not None and clause in self.translation.beyond:
+        if clause is not None and clause in self.translation.beyond and not self._has_tried_modularly:
             cause = f"only the search can check it, as {self.translation.beyond[clause]}"
         else:
             cause = (
