@@ -12,6 +12,9 @@ inputs:
   allow-unknown:
     description: Whether an unknown verdict passes
     default: "true"
+  baseline:
+    description: An earlier SARIF log, whose findings pass; if empty, that of heapwright.toml, if any
+    default: ""
   sarif:
     description: Where to write the SARIF log
     default: heapwright.sarif
@@ -24,14 +27,14 @@ outputs:
     description: The path of the SARIF log
     value: ${{ inputs.sarif }}
   exit-code:
-    description: 0 proved, 1 refuted or failed, 2 bad input, 3 unknown, 4 internal error
+    description: 0 passed, 1 a finding that is not accepted, 2 bad input, 3 unknown, 4 internal error
     value: ${{ steps.check.outputs.exit-code }}
 
 runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with: { python-version: "3.12", update-environment: false }
 
     - id: install
@@ -42,7 +45,7 @@ runs:
         "$PYTHON" -m venv "$RUNNER_TEMP/heapwright"
         "$RUNNER_TEMP/heapwright/bin/pip" install --quiet "${GITHUB_ACTION_PATH}[pictures]"
 
-    - uses: actions/cache@v4
+    - uses: actions/cache@v6
       with:
         path: ${{ runner.temp }}/heapwright-cache
         key: heapwright-${{ runner.os }}-${{ github.job }}-${{ github.sha }}
@@ -55,11 +58,13 @@ runs:
         PATHS: ${{ inputs.paths }}
         ARGUMENTS: ${{ inputs.arguments }}
         ALLOW_UNKNOWN: ${{ inputs.allow-unknown }}
+        BASELINE: ${{ inputs.baseline }}
         SARIF: ${{ inputs.sarif }}
         HTML: ${{ inputs.html }}
       run: |
         command=(check --sarif "$SARIF" --cache-dir "$RUNNER_TEMP/heapwright-cache")
         if [ -n "$HTML" ]; then command+=(--html "$HTML"); fi
+        if [ -n "$BASELINE" ]; then command+=(--baseline "$BASELINE"); fi
         if [ "$ALLOW_UNKNOWN" = true ]; then command+=(--allow-unknown); fi
         while IFS= read -r path; do
           if [ -n "$path" ]; then command+=("$path"); fi

@@ -10,7 +10,11 @@ UNLIMITED = 1 << 60
 
 
 class OutOfTime(GaveUp):
+    #: In this process. Most are caught, so only this tells that the clock had a say in a result.
+    occurrences = 0
+
     def __init__(self, seconds: float) -> None:
+        OutOfTime.occurrences += 1
         super().__init__(f"the time limit of {seconds:g} s was reached; a larger --timeout may help")
 
 

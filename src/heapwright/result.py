@@ -66,6 +66,16 @@ class Finding(NamedTuple):
     location: str = ""  #: a TVP program label
     picture: Picture | None = None
     fault: str = ""  #: for `needs-precondition`, the id of what went wrong
+    function: str = ""  #: in C and Java, the one in whose body it lies
+    affects: tuple[str, ...] = ()  #: the public functions of a library that it keeps from being proved
+
+
+class Accepted(NamedTuple):
+    """A finding that does not fail the run. With the id `unknown`, it stands for what is not proved."""
+
+    finding: Finding
+    by: Literal["comment", "baseline"]
+    reason: str = ""  #: the comment's
 
 
 class Invariant(NamedTuple):
@@ -123,6 +133,16 @@ class Result(NamedTuple):
     sources: tuple[str, ...] = ()  #: every other file that was read, such as headers and imports
     internal_error: bool = False
     checks: tuple[Part, ...] = ()  #: each dereference, free and assertion, if pictures were asked for
+    is_cut_short: bool = False  #: by the clock, so another run may settle more
+    accepted: tuple[Accepted, ...] = ()  #: these are not among `findings`
+
+    @property
+    def accepted_findings(self) -> tuple[Accepted, ...]:
+        return tuple(each for each in self.accepted if each.finding.id != "unknown")
+
+    @property
+    def all_findings(self) -> tuple[Finding, ...]:
+        return (*self.findings, *(each.finding for each in self.accepted_findings))
 
     @property
     def members(self) -> tuple[Part, ...]:

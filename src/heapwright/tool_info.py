@@ -50,7 +50,7 @@ class Tool(BaseTool2):  # type: ignore[misc]
             return str(result.RESULT_ERROR)
         if answer["verdict"] != "refuted":
             return str(result.RESULT_TRUE_PROP if answer["verdict"] == "proved" else result.RESULT_UNKNOWN)
-        id = answer["findings"][0]["id"]
+        id = (answer["findings"] or [each["finding"] for each in answer["ignored"]])[0]["id"]
         if id == "leak" and _is_about_cleanup(run.cmdline):
             return str(result.RESULT_FALSE_MEMCLEANUP)
         return str(_VIOLATIONS.get(id, result.RESULT_FALSE_PROP))

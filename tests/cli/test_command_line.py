@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -89,7 +90,11 @@ def test_colour_on_a_terminal(shell, env, is_coloured):
 def test_progress_goes_to_a_terminal_and_leaves_the_results_whole(shell):
     screen, terminal = pty.openpty()
     verdicts = shell.verdicts("safe.c", "twice.c", stderr=terminal, env={"TERM": "xterm"})
-    assert verdicts == {"safe.c": "proved", "twice.c": "refuted"} and b"0/2" in os.read(screen, 4096)
+    assert verdicts == {"safe.c": "proved", "twice.c": "refuted"}
+    shown = b"".join(
+        iter(lambda: os.read(screen, 4096) if select.select([screen], [], [], 0)[0] else b"", b"")
+    )
+    assert b"0/2" in shown and b"2 functions, 1 finding" in shown
     os.close(screen)
     os.close(terminal)
 

@@ -24,18 +24,21 @@ int main(void) {
 """
 
 
-def test_the_action_checks_and_writes_sarif(shell):
+def run_action(shell, **given):
     action = yaml.safe_load((shell.examples.parent / "action.yml").read_text())
     step = next(step for step in action["runs"]["steps"] if step.get("id") == "check")
     shell.write(
         "temp/heapwright/bin/heapwright", f'#!/bin/sh\nexec {shlex.join(shell.command)} "$@"\n'
     ).chmod(0o755)
-    shell.write("a b/$(touch x).c", (shell.folder / "twice.c").read_text())
-    inputs = {name: given["default"] for name, given in action["inputs"].items()}
-    inputs |= {"paths": "a b/$(touch x).c\nopen.c\n", "arguments": "--jobs 1"}
+    inputs = {name: each["default"] for name, each in action["inputs"].items()} | given
     env = {name: inputs[value.split()[1].removeprefix("inputs.")] for name, value in step["env"].items()}
     env |= shell.environment | {"RUNNER_TEMP": "temp", "GITHUB_OUTPUT": "outputs"}
-    assert subprocess.run(["bash", "-e", "-c", step["run"]], cwd=shell.folder, env=env).returncode == 1
+    return subprocess.run(["bash", "-e", "-c", step["run"]], cwd=shell.folder, env=env).returncode
+
+
+def test_the_action_checks_and_writes_sarif(shell):
+    shell.write("a b/$(touch x).c", (shell.folder / "twice.c").read_text())
+    assert run_action(shell, paths="a b/$(touch x).c\nopen.c\n", arguments="--jobs 1") == 1
     log = json.loads((shell.folder / "heapwright.sarif").read_text())
     rules = [result["ruleId"] for result in log["runs"][0]["results"]]
     assert rules == ["invalid-free", "unknown", "unknown"]
@@ -47,6 +50,18 @@ def test_the_hooks_stop_a_fault_and_pass_an_unknown(shell):
     shell.write("heapwright.toml", 'exclude = ["broken.c", "endless.c"]')
     assert shell.run(*project["entry"].split()[1:], *project["args"]).returncode == 1
     assert shell.run(*files["entry"].split()[1:], "open.c", "safe.c").returncode == 0
+
+
+def test_the_action_and_the_hooks_pass_what_the_baseline_has(shell):
+    shell.run("check", "twice.c", "--sarif", "a b.sarif")
+    shell.write("again.c", (shell.folder / "twice.c").read_text())
+    assert run_action(shell, paths="twice.c", baseline="a b.sarif") == 0
+    assert run_action(shell, paths="twice.c\nagain.c", baseline="a b.sarif") == 1
+    shell.write("heapwright.toml", 'baseline = "a b.sarif"')
+    assert run_action(shell, paths="twice.c") == 0
+    for hook in yaml.safe_load((shell.examples.parent / ".pre-commit-hooks.yaml").read_text()):
+        codes = [shell.run(*hook["entry"].split()[1:], file).returncode for file in ("twice.c", "again.c")]
+        assert codes == [0, 1]
 
 
 def witness(shell, name):
@@ -71,6 +86,21 @@ def test_graphml_witness_fixes_the_inputs(shell):
     assert {d.get("key") for d in root.findall(".//{*}data")} == {
         key.get("id") for key in root.findall("{*}key")
     }
+
+
+def test_a_run_that_never_ends_is_a_lasso(shell):
+    loop = (
+        "int main(void) {\n  if (__VERIFIER_nondet_int() == 3)\n    while (__VERIFIER_nondet_int() == 7);\n}"
+    )
+    shell.write("loop.c", f"int __VERIFIER_nondet_int(void);\n{loop}")
+    shell.run("check", "loop.c", "--check-termination", "--witness", "w.graphml")
+    root = ElementTree.parse(shell.folder / "w.graphml")
+    [head] = [node.get("id") for node in root.findall(".//{*}node/{*}data[@key='cyclehead']/..")]
+    edges = root.findall(".//{*}edge")
+    start = [edge.get("source") for edge in edges].index(head)
+    values = [edge.findtext("{*}data[@key='assumption']") for edge in edges]
+    assert values[0] == "\\result == 3;" and set(values[start:]) == {"\\result == 7;", None}
+    assert edges[-1].get("target") == head and not root.findall(".//{*}data[@key='violation']")
 
 
 def test_yaml_witness_points_at_the_returns(shell):

@@ -100,6 +100,19 @@ async def test_a_fault_is_shown_and_then_its_proof(editor, shell):
 
 
 @in_editor
+async def test_what_a_comment_or_the_baseline_accepts_is_not_shown(editor, shell):
+    shell.write("src/a.vpr", "method m(x: Int) {\n  assert x > 0\n}\n")
+    shell.run("check", "src/a.vpr", "--sarif", "old.sarif")
+    shell.write("heapwright.toml", 'baseline = "old.sarif"')
+    text = "method m(x: Int) {\n  assert x > 0\n}\nmethod n(x: Int) {\n  assert x > 1 COMMENT\n}\n"
+    shell.write("src/a.vpr", text.replace("COMMENT", ""))
+    editor.open("src/a.vpr")
+    assert [fault.range.start.line for fault in await editor.diagnostics("src/a.vpr")] == [4]
+    editor.save("src/a.vpr", text.replace("COMMENT", "// heapwright: ignore[assert.failed] it is a sketch"))
+    assert await editor.diagnostics("src/a.vpr") == []
+
+
+@in_editor
 async def test_a_stale_run_is_cancelled(editor, shell):
     shell.write("heapwright.toml", ALONE)
     editor.open("endless.c")

@@ -29,6 +29,16 @@ def test_each_setting_keeps_its_meaning(monkeypatch):
     )
 
 
+def test_an_old_log_is_a_baseline_for_each_of_its_findings(shell):
+    shutil.copytree(STORED, shell.folder, dirs_exist_ok=True)
+    inputs = ("Null.java", "half.c", "leak.c", "twice.c", "twins.vpr", "--timeout", "300")
+    done = shell.run("check", *inputs, "--baseline", "results.sarif")
+    assert done.returncode == 0 and "\naccepted: 6 findings in the baseline\n" in done.stdout
+    shell.write("twins.vpr", (STORED / "twins.vpr").read_text() + "method o(x: Int) {\n  assert x > 0\n}\n")
+    [finding] = shell.results("twins.vpr", "--baseline", "results.sarif")["twins.vpr"]["findings"]
+    assert finding["line"] == 8
+
+
 def test_a_new_log_replaces_the_old_one_with_the_same_fingerprints(shell):
     def fingerprints(path):
         [run] = json.loads(path.read_text())["runs"]

@@ -13,6 +13,7 @@ EXAMPLES = """examples:
   heapwright check list.c --html report.html
   heapwright check src/ -I include --watch
   heapwright check build/compile_commands.json --sarif results.sarif
+  heapwright check . --baseline old.sarif --allow-unknown
   heapwright check task.yml --property valid-memsafety.prp --witness witness.graphml
 
 exit codes:

@@ -7,7 +7,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from heapwright.cli.arguments import parse, parser_for
-from heapwright.cli.batch import exit_code
+from heapwright.cli.exit_codes import exit_code
 from heapwright.cli.outputs import misused_output
 from heapwright.compare.engines import compare_all
 from heapwright.options import ENGINES, Options

@@ -132,7 +132,7 @@ def _print(generator: Generator, n: int, k: int, only_counts: bool) -> None:
 
 
 def _report(result: Result) -> int:
-    from heapwright.cli.batch import exit_code
+    from heapwright.cli.exit_codes import exit_code
     from heapwright.report.text import render
 
     print(

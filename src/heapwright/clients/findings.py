@@ -10,6 +10,7 @@ from heapwright.clients.library import Library
 from heapwright.clients.reports import Report, is_replayed
 from heapwright.options import Options
 from heapwright.result import Finding
+from heapwright.verify.enclosing import with_enclosing_functions
 
 #: Of one function: faults, and faults that may be misuse.
 _MOST_FAULTS, _MOST_MISUSES = 12, 3
@@ -89,8 +90,9 @@ class Findings:
             more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
             note = f"also met through {', '.join(others[:_MOST_NAMED])}{more}"
             for finding in (*causes, last._replace(notes=(*last.notes, note) if others else last.notes)):
-                found.setdefault(finding[:3], finding)
-        return tuple(found.values())
+                known = found.setdefault(finding[:3], finding)
+                found[finding[:3]] = known._replace(affects=tuple(dict.fromkeys((*known.affects, *names))))
+        return with_enclosing_functions(self._library.program, tuple(found.values()))
 
     def reproducers(self, path: str) -> tuple[tuple[str, str], ...]:
         stem, dot, extension = path.rpartition(".")

@@ -10,11 +10,13 @@ from typing import NamedTuple
 from heapwright.project import settings
 from heapwright.project.builds import databases_in
 from heapwright.project.cache import default_folder
+from heapwright.project.gate import Gate
 from heapwright.project.inputs import jobs_for
 from heapwright.project.jobs import Job
 from heapwright.project.readings import Reading, World
 from heapwright.project.recording import recorded
 from heapwright.project.running import Project
+from heapwright.report.baseline import Baseline
 from heapwright.result import Position, Rejected, Result
 from heapwright.syntax.source import read_text
 
@@ -33,6 +35,7 @@ class _Context(NamedTuple):
     text: str | None
     uses_cache: bool = False
     rejection: Result | None = None
+    baseline: Baseline | None = None
 
 
 def saved_text(path: str) -> str | None:
@@ -59,14 +62,18 @@ def check(path: str) -> Checked:
         return Checked(context.rejection, context.text, (reading,))
     project = Project(context.jobs, default_folder() if context.uses_cache else "", records=True)
     [result] = project.run(only=path)
-    return Checked(result, context.text, (reading, *project.readings))
+    return Checked(Gate(context.baseline).applied(result), context.text, (reading, *project.readings))
 
 
 def _context(path: str) -> _Context:
     text = saved_text(path)
     try:
         found = settings.nearest([path])
-        return _Context(_jobs(path, found), text, found.cache is not False)
+        jobs = _jobs(path, found)
+        baseline = (
+            Baseline(found.baseline, [job.path for job in jobs], found.root) if found.baseline else None
+        )
+        return _Context(jobs, text, found.cache is not False, baseline=baseline)
     except Rejected as rejection:
         return _Context([], text, rejection=Result(path, "rejected", rejection.findings))
     except OSError as error:

@@ -8,8 +8,9 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from heapwright.report.sources import Lines, gaps, routine_checks, verdicts_in_place
+from heapwright.report.sources import Lines, routine_checks, verdicts_in_place
 from heapwright.report.text import level_of
+from heapwright.report.unknowns import unaccepted
 from heapwright.result import Finding, Position, Result
 
 _LEVELS = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
@@ -42,7 +43,9 @@ class View:
     def diagnostics(self) -> list[types.Diagnostic]:
         result = self.result
         levels = [(finding, _LEVELS[level_of(finding, result)]) for finding in result.findings]
-        levels += [(gap, types.DiagnosticSeverity.Information) for gap in gaps(result)]
+        notes = dict.fromkeys(note for each in unaccepted(result) for note in (each.finding, *each.checks))
+        accepted = {each.finding for each in result.accepted}
+        levels += [(note, types.DiagnosticSeverity.Information) for note in notes if note not in accepted]
         return [self._diagnostic(finding, level) for finding, level in levels]
 
     def _diagnostic(self, finding: Finding, severity: types.DiagnosticSeverity) -> types.Diagnostic:

@@ -34,6 +34,10 @@ def check_program(program: Program, options: Options, budget: Budget) -> Result:
 
             result = requiring_termination(program, result)
         program.checks = checks
+    if result.findings:
+        from heapwright.verify.enclosing import with_enclosing_functions
+
+        result = result._replace(findings=with_enclosing_functions(program, result.findings))
     if options.pictures:
         result = result._replace(checks=checks_of(program, result))
     assumptions = tuple(dict.fromkeys((*program.assumptions, *result.assumptions)))

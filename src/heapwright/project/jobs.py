@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 #: How long after its deadline a worker may take to report what it has, before it is ended.
 GRACE_SECONDS = 0.5
+#: Of the time limit. Engines give up a little early, so that they can still report.
+_NEARLY_ALL = 0.9
 _LONGEST_MESSAGE = 1000
 _MEMORY_LIMIT = "the memory limit"
 _TOO_DEEP = "the nesting, or a chain such as `a + b + ...` or `else if`, is thousands of levels deep"
@@ -82,7 +84,7 @@ def _tidy_up() -> None:
 
 def run_job(job: Job) -> Result:
     """In this process, and so with no limit but the budget."""
-    started = monotonic()
+    started, timeouts = monotonic(), OutOfTime.occurrences
     sys.setrecursionlimit(20_000)
     try:
         result = _dispatch(job)
@@ -99,7 +101,10 @@ def run_job(job: Job) -> Result:
     except Exception as error:
         result = _internal_error(job, cause_of(error))
     stats = result.stats._replace(seconds=round(monotonic() - started, 4))
-    return result._replace(file=job.path, stats=stats)
+    # A member that runs in a process of its own reaches the deadline there.
+    is_late = OutOfTime.occurrences > timeouts or stats.seconds > _NEARLY_ALL * job.options.timeout
+    is_cut_short = is_late and result.verdict in ("refuted", "failed", "unknown")
+    return result._replace(file=job.path, stats=stats, is_cut_short=is_cut_short)
 
 
 def _was_reading(error: Exception) -> bool:
@@ -148,7 +153,13 @@ def after_death(job: Job, death: Death) -> Result:
         return _too_deep(death.too_deep)._replace(file=job.path)
     if death.timed_out:
         seconds = job.options.timeout
-        return Result(job.path, "unknown", reason=str(OutOfTime(seconds)), stats=Stats(seconds=seconds))
+        return Result(
+            job.path,
+            "unknown",
+            reason=str(OutOfTime(seconds)),
+            stats=Stats(seconds=seconds),
+            is_cut_short=True,
+        )
     return _internal_error(job, f"the worker died ({death}); if memory ran out, a larger --memory may help")
 
 

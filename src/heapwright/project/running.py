@@ -75,7 +75,8 @@ class Project:
             plan = plans[missed[number]]
             # A worker that died, as at its time limit, has proved nothing and has left no reading.
             reading = reading or (plan.parsed[0] if plan.parsed else self._glance(plan.job))
-            is_repeatable = not result.internal_error and all(each.is_repeatable for each in plan.parsed)
+            is_final = not result.internal_error and not result.is_cut_short
+            is_repeatable = is_final and all(each.is_repeatable for each in plan.parsed)
             self._keep(_slot(plan) if is_repeatable else "", _key(plan), result, reading)
             yield missed[number], result
 

@@ -22,6 +22,7 @@ _DEFAULTS: dict[str, object] = {
     **{key: Options._field_defaults[key.replace("-", "_")] for key in _OPTIONS},
     **dict.fromkeys(("paths", "exclude", "include", "define", "flags", "drop-flags"), ()),
     "compile-commands": "",
+    "baseline": "",
     "allow-unknown": False,
     "cache": False,
 }
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
     cache: bool | None = None
     dropped_flags: tuple[str, ...] = ()  #: globs for the flags of a database that the user declares harmless
     looks_above: bool = True  #: whether a database is looked for above the paths
+    baseline: str = ""  #: an earlier SARIF log
 
     @property
     def root(self) -> str:
@@ -83,6 +85,7 @@ def read(file: str) -> Settings:
         table.get("allow-unknown", False),
         table.get("cache"),
         tuple(table.get("drop-flags", ())),
+        baseline=located(table.get("baseline", "")),
     )
 
 

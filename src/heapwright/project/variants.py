@@ -47,6 +47,7 @@ def merged(checked: list[tuple[Job, Result]]) -> Result:
         notes=(*worst.notes, _note(job, worst, [other for other, _ in checked])),
         sources=tuple(dict.fromkeys(source for result in results for source in result.sources)),
         internal_error=any(result.internal_error for result in results),
+        is_cut_short=any(result.is_cut_short for result in results),
     )
 
 

@@ -8,12 +8,19 @@ from heapwright.result import Part, Position, Result
 
 #: Keys that are present even when empty, because readers depend on them.
 _ALWAYS = frozenset(("assumptions", "findings", "trace", "engine", "states", "transitions", "seconds"))
-_PRIVATE = frozenset(("artefacts", "sources", "space", "checks", "open", "is_in_program", "is_folded"))
+_PRIVATE = frozenset(
+    ("artefacts", "sources", "space", "checks", "open", "is_in_program", "is_folded", "affects", "accepted")
+)
 
 
 def render(result: Result, cached: bool = False) -> str:
     data = as_data(result)
     assert isinstance(data, dict)
+    accepted = result.accepted_findings
+    if ignored := [each for each in accepted if each.by == "comment"]:
+        data["ignored"] = [{"finding": as_data(each.finding), "reason": each.reason} for each in ignored]
+    if len(accepted) > len(ignored):
+        data["in_baseline"] = len(accepted) - len(ignored)
     return _encoded(data | {"cached": True} if cached else data)
 
 

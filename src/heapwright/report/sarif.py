@@ -6,64 +6,60 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from heapwright.report.sources import Lines, gaps
+from heapwright.report.fingerprints import ROOT, VERSION, artifact_location, function_of, identity
+from heapwright.report.rules import rule
+from heapwright.report.sources import Lines
 from heapwright.report.text import level_of
-from heapwright.result import Finding, Position, Result
+from heapwright.report.unknowns import unknowns
+from heapwright.result import Accepted, Finding, Position, Result
 from heapwright.version import __version__
+
+if TYPE_CHECKING:
+    from heapwright.report.baseline import Baseline
 
 Json = dict[str, Any]
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_ROOT = "SRCROOT"
-_RULES = {
-    "invalid-deref": "A null, freed, uninitialised or out-of-bounds pointer is dereferenced",
-    "invalid-free": "A pointer that is not the start of a live heap block is freed",
-    "leak": "A heap block becomes unreachable before it is freed",
-    "stack-overflow": "A local or an `alloca` is too large, or a recursion never ends",
-    "assertion": "An assertion does not hold",
-    "arithmetic": "A division by zero, a bad shift or a signed overflow",
-    "precondition": "A call does not meet the callee's precondition",
-    "postcondition": "A function does not meet its postcondition",
-    "invariant": "An invariant does not hold",
-    "variant": "A variant does not decrease, or is not bounded",
-    "assigns": "A function writes outside its assigns clause",
-    "needs-precondition": "A client can cause a fault that a precondition would rule out",
-    "temporal": "A temporal clause does not hold",
-    "nontermination": "A run never ends",
-    "vacuous": "No state meets the precondition, or every run is cut off",
-    "syntax": "The input does not parse",
-    "input": "The input cannot be checked",
-    "usage": "The options do not fit the input",
-    "unknown": "Neither a proof nor a counterexample was found",
-}
+_LEVELS = {"unknown": "note", "needs-precondition": "warning"}
+#: Models of libraries are here, and mean nothing to a reader of the log.
+_PACKAGE = str(Path(__file__).resolve().parent.parent) + os.sep
 
 
-def render(results: list[Result]) -> str:
+class _Entry(NamedTuple):
+    finding: Finding
+    level: str
+    result: Result
+    accepted: Accepted | None
+    is_open_check: bool = False
+
+
+def render(results: list[Result], baseline: Baseline | None = None) -> str:
+    """Accepted findings are in it too, so that it can be the next baseline."""
     lines = Lines()
     occurrences: Counter[str] = Counter()
-    found = {
-        (finding.position, finding.id, finding.message): (finding, level)
-        for result in results
-        for finding, level in _findings(result)
-    }
+    found = {(e.finding.position, e.finding.id, e.finding.message): e for r in results for e in _entries(r)}
     ids = sorted({id for _, id, _ in found})
+    has_comments = any(entry.accepted and entry.accepted.by == "comment" for entry in found.values())
     entries = []
-    for _, (finding, level) in sorted(found.items()):
-        identity = _identity(finding, lines)
-        occurrences[identity] += 1
-        fingerprints = {"heapwright/v1": f"{identity}:{occurrences[identity]}"}
-        head = {"ruleId": finding.id, "ruleIndex": ids.index(finding.id), "level": level}
-        entries.append(head | _body(finding, lines) | {"partialFingerprints": fingerprints})
-    rules = [{"id": id, "shortDescription": {"text": _RULES.get(id, id)}} for id in ids]
+    for entry in (found[key] for key in sorted(found)):
+        finding, name = entry.finding, identity(entry.finding, lines)
+        occurrences[name] += 1
+        data = {"ruleId": finding.id, "ruleIndex": ids.index(finding.id), "level": entry.level}
+        data |= _body(finding, entry.result, lines)
+        data["partialFingerprints"] = {VERSION: f"{name}:{occurrences[name]}"}
+        if has_comments:  # SARIF wants this of all results or of none.
+            data["suppressions"] = _suppressions(entry.accepted)
+        if baseline:
+            data["baselineState"] = "unchanged" if _is_old(entry, baseline) else "new"
+        entries.append(data)
+    driver = {"name": "heapwright", "semanticVersion": __version__, "rules": [_rule(id) for id in ids]}
     run = {
-        "tool": {"driver": {"name": "heapwright", "semanticVersion": __version__, "rules": rules}},
+        "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": not any(result.internal_error for result in results)}],
-        "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
+        "originalUriBaseIds": {ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
         "columnKind": "unicodeCodePoints",
         "artifacts": [_artifact(result) for result in results],
         "results": entries,
@@ -71,34 +67,64 @@ def render(results: list[Result]) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1)
 
 
-def _findings(result: Result) -> Iterator[tuple[Finding, str]]:
-    """With their levels. What is unknown gets a note, so that silence means a proof."""
-    for finding in result.findings:
-        yield finding, level_of(finding, result)
-    for gap in gaps(result):
-        yield gap, "note"
+def _entries(result: Result) -> Iterator[_Entry]:
+    """What is unknown gets a note, so that silence means a proof."""
+    accepted = {each.finding: each for each in result.accepted}
+    for finding in result.all_findings:
+        yield _Entry(finding, level_of(finding, result), result, accepted.get(finding))
+    for unknown in unknowns(result):
+        yield _Entry(unknown.finding, "note", result, accepted.get(unknown.finding))
+        yield from (_Entry(check, "note", result, accepted.get(check), True) for check in unknown.checks)
 
 
-def _identity(finding: Finding, lines: Lines) -> str:
-    """Free of line numbers, white space and the engine's wording, so that it survives edits elsewhere."""
-    code = "".join(lines.at(finding.position).split())
-    facts = (finding.id, _file(finding.position.file)["uri"], finding.clause, finding.location, code)
-    return sha256(ascii(facts).encode()).hexdigest()[:32]
+def _suppressions(accepted: Accepted | None) -> list[Json]:
+    if accepted is None or accepted.by != "comment":
+        return []
+    return [{"kind": "inSource", "justification": accepted.reason.encode(errors="replace").decode()}]
 
 
-def _body(finding: Finding, lines: Lines) -> Json:
-    body: Json = {
-        "message": _message("\n".join((finding.message, *finding.notes))),
-        "locations": [_location(finding.position, lines)],
+def _is_old(entry: _Entry, baseline: Baseline) -> bool:
+    if entry.accepted and entry.accepted.by == "baseline":
+        return True
+    was_not_matched = entry.accepted or entry.is_open_check or entry.result.verdict == "rejected"
+    return bool(was_not_matched) and baseline.mentions(entry.finding)
+
+
+def _rule(id: str) -> Json:
+    summary, advice = rule(id)
+    text = f"{summary}. {advice}"
+    return {
+        "id": id,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": text},
+        "help": {"text": text, "markdown": f"**{summary}.**\n\n{advice}"},
+        "defaultConfiguration": {"level": _LEVELS.get(id, "error")},
     }
+
+
+def _body(finding: Finding, result: Result, lines: Lines) -> Json:
+    """What happens in code that the user has no file of is shown at the nearest place in theirs."""
+    places = [finding.position, *(step.position for step in reversed(finding.trace))]
+    home = next((at for at in places if _is_users(at, result, lines)), Position(result.file))
+    location = _location(home, lines)
+    if function := function_of(finding, result):
+        location["logicalLocations"] = [{"name": function, "kind": "function"}]
+    body: Json = {"message": _message("\n".join((finding.message, *finding.notes))), "locations": [location]}
     if finding.trace:
-        steps = [*((step.position, step.text) for step in finding.trace), (finding.position, finding.message)]
-        flow = [
-            {"location": _location(at if at.file else finding.position, lines) | {"message": _message(text)}}
-            for at, text in steps
-        ]
-        body["codeFlows"] = [{"threadFlows": [{"locations": flow}]}]
+        flow = []
+        for at, text in reversed([*(step[:2] for step in finding.trace), (home, finding.message)]):
+            home = at if _is_users(at, result, lines) else home
+            flow.append({"location": _location(home, lines) | {"message": _message(text)}})
+        body["codeFlows"] = [{"threadFlows": [{"locations": flow[::-1]}]}]
     return body
+
+
+def _is_users(at: Position, result: Result, lines: Lines) -> bool:
+    """Whether a reader can open the place: it is not in a generated client, or in one of our models."""
+    is_there = at.file == result.file or (
+        os.path.exists(at.file) and not os.path.realpath(at.file).startswith(_PACKAGE)
+    )
+    return is_there and at.line <= (len(lines[at.file]) or at.line)
 
 
 def _message(text: str) -> Json:
@@ -112,16 +138,9 @@ def _location(position: Position, lines: Lines) -> Json:
     if position.line and position.column:
         end = min(position.column + max(position.width, 1), len(lines.at(position)) + 1)
         region |= {"startColumn": position.column, "endColumn": max(end, position.column)}
-    return {"physicalLocation": {"artifactLocation": _file(position.file), "region": region}}
-
-
-def _file(path: str) -> Json:
-    relative = os.path.relpath(path or ".")
-    if relative.split(os.sep)[0] == os.pardir:
-        return {"uri": Path(os.path.abspath(path)).as_uri()}
-    return {"uri": quote(os.fsencode(relative)), "uriBaseId": _ROOT}
+    return {"physicalLocation": {"artifactLocation": artifact_location(position.file), "region": region}}
 
 
 def _artifact(result: Result) -> Json:
     facts = {"verdict": result.verdict, "assumptions": list(result.assumptions)}
-    return {"location": _file(result.file), "roles": ["analysisTarget"], "properties": facts}
+    return {"location": artifact_location(result.file), "roles": ["analysisTarget"], "properties": facts}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from heapwright.result import Finding, OpenCheck, Part, Position, Rejected, Result
+from heapwright.result import OpenCheck, Part, Position, Rejected, Result
 from heapwright.syntax.source import read_text
 
 _ROUTINE = ("dereference", "free", "arithmetic")
@@ -39,21 +39,11 @@ def routine_checks(result: Result) -> set[Part]:
 def root_causes(result: Result) -> list[OpenCheck]:
     """The open checks of a program, without those that only follow from others."""
     checks = {check for part in result.functions if part.is_in_program for check in part.open}
-    return sorted(check for check in checks if check.cause not in _CONSEQUENCES)
+    return sorted(check for check in checks if is_root_cause(check))
 
 
-def gaps(result: Result) -> list[Finding]:
-    """A finding for each function that is left unknown, or else for the input and its open checks."""
-    found = []
-    for part in result.members:
-        if part.verdict == "unknown" and part.position.line:
-            reasons = (part.reason, *(clause.reason for clause in part.clauses), result.reason)
-            message = f"`{part.name}` is not proved: {next(filter(None, reasons), 'no engine settles it')}"
-            found.append(Finding("unknown", part.position, message, clause=part.name))
-    whole = Finding("unknown", Position(result.file, 1), f"not proved: {result.reason}")
-    if found or result.verdict != "unknown":
-        return found
-    return [whole, *(Finding("unknown", c.position, c.message, clause=c.cause) for c in root_causes(result))]
+def is_root_cause(check: OpenCheck) -> bool:
+    return check.cause not in _CONSEQUENCES
 
 
 def _flattened(parts: tuple[Part, ...], prefix: str) -> Iterator[Part]:

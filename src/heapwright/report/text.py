@@ -10,7 +10,7 @@ from heapwright.report.sources import Lines, root_causes
 from heapwright.result import SEVERITY, Finding, Part, Position, Result, Step, Verdict
 
 _SHORT_TRACE, _LONGEST_TRACE = 16, 24
-_MOST_LISTED = 20
+MOST_LISTED = 20
 _RED, _GREEN, _YELLOW = "1;31", "1;32", "1;33"
 _COLOURS = {"proved": _GREEN, "explored": _GREEN, "unknown": _YELLOW, "warning": _YELLOW}
 _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, "?")
@@ -33,7 +33,7 @@ def level_of(finding: Finding, result: Result) -> str:
     return "warning" if result.verdict == "unknown" or finding.id == "needs-precondition" else "error"
 
 
-def _plain(text: object) -> str:
+def plain(text: object) -> str:
     """Users' text must not steer the terminal."""
     return str(text).translate(_CONTROLS)
 
@@ -46,30 +46,35 @@ def render(result: Result, colour: bool = False, cached: bool = False) -> str:
     for finding in result.findings:
         lines += _finding(finding, level_of(finding, result), source, colour)
     for invariant in result.invariants:
-        lines.append(f"{_plain(invariant.position)}: invariant:")
+        lines.append(f"{plain(invariant.position)}: invariant:")
         lines += [f"  {'or' if n else '  '} {case}" for n, case in enumerate(invariant.cases)]
     lines += result.notes
     for part in result.members:
         lines += _part(part, "  ", colour)
     if result.verdict != "proved":
         lines += _open_checks(result, source, colour)
+    if accepted := acceptances([result]):
+        lines.append(f"  {accepted}")
     lines += [f"  assumes: {assumption}" for assumption in result.assumptions]
-    lines.append(f"{painted(result.verdict, colour)}: {_plain(_outcome(result, cached))}")
+    lines.append(f"{painted(result.verdict, colour)}: {plain(_outcome(result, cached))}")
     return "\n".join(lines)
 
 
-def summary(results: list[Result], cached: int, seconds: float, colour: bool = False) -> str:
-    """Closes a run of several inputs: those that need attention, then the totals."""
-    ranked = sorted(results, key=lambda result: (SEVERITY.index(result.verdict), result.file))
-    faulty = [result for result in ranked if result.verdict in ("rejected", "refuted", "failed")]
-    lines = [f"  {painted(f'{r.verdict:8}', colour)} {_plain(r.file)}" for r in faulty[:_MOST_LISTED]]
-    lines += [f"  and {len(faulty) - _MOST_LISTED} more"] * (len(faulty) > _MOST_LISTED)
-    functions = [part.verdict for result in results for part in result.members]
-    if functions:
-        lines.append(f"{count(len(functions), 'function')}: {tally(functions, colour)}")
-    effort = f"{cached} from the cache, " * bool(cached) + f"{seconds:.2f} s"
-    lines.append(f"{count(len(results), 'input')}: {tally([r.verdict for r in results], colour)} ({effort})")
-    return "\n".join(["", *lines])
+def render_findings(result: Result, colour: bool = False, cached: bool = False) -> str:
+    """For one input of a project. It is empty unless something needs attention."""
+    if not result.findings and not result.internal_error:
+        return ""
+    return render(result._replace(functions=(), assumptions=(), invariants=()), colour, cached)
+
+
+def acceptances(results: list[Result]) -> str:
+    """How many findings are accepted, each counted once however many inputs reach it. Empty for none."""
+    ways = list(
+        {each.finding[:3]: each.by for result in results for each in result.accepted_findings}.values()
+    )
+    counts = (("baseline", "in the baseline"), ("comment", "ignored by comment"))
+    told = ", ".join(f"{count(ways.count(way), 'finding')} {how}" for way, how in counts if way in ways)
+    return told and f"accepted: {told}"
 
 
 def tally(verdicts: list[Verdict], colour: bool = False) -> str:
@@ -77,12 +82,12 @@ def tally(verdicts: list[Verdict], colour: bool = False) -> str:
 
 
 def _finding(finding: Finding, level: str, source: Lines, colour: bool) -> list[str]:
-    message = _plain(f"{finding.message} [{finding.id}]")
+    message = plain(f"{finding.message} [{finding.id}]")
     lines = [
-        f"{_plain(finding.position)}: {painted(level, colour)}: {message}",
+        f"{plain(finding.position)}: {painted(level, colour)}: {message}",
         *_excerpt(finding.position, source),
     ]
-    lines += [f"  {_plain(note)}" for note in finding.notes]
+    lines += [f"  {plain(note)}" for note in finding.notes]
     return lines + (["  trace:", *_trace(finding.trace)] if finding.trace else [])
 
 
@@ -97,8 +102,7 @@ def _trace(steps: tuple[Step, ...]) -> list[str]:
             lines.append(f"     ...  {index - before - 1} more steps{hint}")
             before, hint = index - 1, ""
         lines += [
-            f"    {step.position.line or '':>4}  {_plain(step.text)}"
-            for step in steps[before + 1 : index + 1]
+            f"    {step.position.line or '':>4}  {plain(step.text)}" for step in steps[before + 1 : index + 1]
         ]
     return lines
 
@@ -108,17 +112,17 @@ def _open_checks(result: Result, source: Lines, colour: bool) -> list[str]:
     parts = [part for part in result.functions if part.is_in_program]
     shown = [] if result.verdict == "refuted" else root_causes(result)
     lines = []
-    for check in shown[:_MOST_LISTED]:
-        message = _plain(f"{check.message} [{check.cause}]")
-        lines += [f"{_plain(check.position)}: {painted('warning', colour)}: {message}"]
+    for check in shown[:MOST_LISTED]:
+        message = plain(f"{check.message} [{check.cause}]")
+        lines += [f"{plain(check.position)}: {painted('warning', colour)}: {message}"]
         lines += _excerpt(check.position, source) + ([f"  hint: {check.hint}"] if check.hint else [])
     if any(part.verdict == "proved" for part in parts):
         unproved = [part for part in parts if part.verdict != "proved"]
-        for part in unproved[:_MOST_LISTED]:
+        for part in unproved[:MOST_LISTED]:
             reason = f"{len(part.open)} of {count(part.checks or 0, 'check')} open"
             lines += _part(part._replace(reason=reason), "  ", colour)
         lines.append(f"  {count(len(parts), 'function')}: {tally([part.verdict for part in parts], colour)}")
-    rest = len({check for part in parts for check in part.open}) - len(shown[:_MOST_LISTED])
+    rest = len({check for part in parts for check in part.open}) - len(shown[:MOST_LISTED])
     return lines + (
         [f"  {count(rest, 'more open check')}, which --format json lists"] if shown and rest else []
     )
@@ -150,7 +154,7 @@ def _part(part: Part, indent: str, colour: bool) -> list[str]:
     lines = [
         indent
         + painted(f"{part.verdict:8}", colour)
-        + _plain(f" {part.name}{': ' * bool(part.reason)}{part.reason}")
+        + plain(f" {part.name}{': ' * bool(part.reason)}{part.reason}")
     ]
     return lines + [line for clause in part.clauses for line in _part(clause, indent + "  ", colour)]
 

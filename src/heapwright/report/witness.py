@@ -28,19 +28,34 @@ _FORMULAS = {
     "arithmetic": "G ! overflow",
     "nontermination": "F end",
 }
+_TYPES = {"startline": "int"} | dict.fromkeys(("entry", "violation", "cyclehead", "enterLoopHead"), "boolean")
+
+Facts = dict[str, str]
 
 
 class Call(NamedTuple):
     function: str
     value: int
     position: Position
+    repeats: bool
 
 
 def violation_witness(
-    program: Program, finding: Finding, inputs: Sequence[tuple[str, int, Position]], options: Options
+    program: Program,
+    finding: Finding,
+    inputs: Sequence[tuple[str, int, Position]],
+    cycle: int,
+    options: Options,
 ) -> str:
-    """`inputs` has the function, value and position of each input. `options.witness` names the format."""
-    calls = [Call(*input) for input in inputs if input[0].startswith("__VERIFIER_nondet")]
+    """`inputs` has the function, value and position of each input. `options.witness` names the format.
+
+    In a run that never ends, the inputs from the index `cycle` on come again and again; -1 is for none.
+    """
+    calls = [
+        Call(*input, repeats=0 <= cycle <= index)
+        for index, input in enumerate(inputs)
+        if input[0].startswith("__VERIFIER_nondet")
+    ]
     specification = (
         read_text(options.property).strip()
         if options.property
@@ -65,12 +80,12 @@ def _graphml(program: Program, finding: Finding, calls: list[Call], specificatio
     graph = Element("graph", edgedefault="directed")
     declared: set[str] = set()
 
-    def describe(holder: Element, facts: dict[str, str]) -> None:
+    def describe(holder: Element, facts: Facts) -> None:
         for key, value in facts.items():
             SubElement(holder, "data", key=key).text = value
             if key not in declared:
                 declared.add(key)
-                type = "boolean" if holder.tag == "node" else "int" if key == "startline" else "string"
+                type = _TYPES.get(key, "string")
                 attributes = {"id": key, "attr.name": key, "attr.type": type, "for": holder.tag}
                 declaration = SubElement(root, "key", attributes)
                 if type == "boolean":
@@ -87,6 +102,23 @@ def _graphml(program: Program, finding: Finding, calls: list[Call], specificatio
         "creationtime": _now(),
     }
     describe(graph, about)
+    edges, last, facts = _automaton(program, finding, calls)
+    for number in range(max(last, len(edges) - 1) + 1):
+        node = SubElement(graph, "node", id=f"n{number}")
+        describe(node, facts if number == last else {} if number else {"entry": "true"})
+    for number, guard in enumerate(edges, 1):
+        target = number if number < len(edges) else last
+        describe(SubElement(graph, "edge", source=f"n{number - 1}", target=f"n{target}"), guard)
+    root.append(graph)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+
+
+def _automaton(program: Program, finding: Finding, calls: list[Call]) -> tuple[list[Facts], int, Facts]:
+    """The edges of a path from node 0, the node to which the last one leads, and the facts of that node.
+
+    A run that never ends is a lasso. The inputs alone keep it in its loop, so no recurrent set is stated.
+    """
     edges = [
         {
             "startline": str(call.position.line),
@@ -95,15 +127,12 @@ def _graphml(program: Program, finding: Finding, calls: list[Call], specificatio
         }
         for call in calls
     ]
-    edges.append({"startline": str(finding.position.line)})
-    describe(SubElement(graph, "node", id="n0"), {"entry": "true"})
-    for number, facts in enumerate(edges, 1):
-        node = SubElement(graph, "node", id=f"n{number}")
-        describe(node, {"violation": "true"} if number == len(edges) else {})
-        describe(SubElement(graph, "edge", source=f"n{number - 1}", target=f"n{number}"), facts)
-    root.append(graph)
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+    if finding.id != "nontermination":
+        return [*edges, {"startline": str(finding.position.line)}], len(edges) + 1, {"violation": "true"}
+    recursive = [f.name for f in program.functions.values() if f.position == finding.position]
+    head = {"enterFunction": recursive[0]} if recursive else {"enterLoopHead": "true"}
+    stem = sum(not call.repeats for call in calls)
+    return [*edges[:stem], head, *edges[stem:], head], stem + 1, {"cyclehead": "true", "invariant": "1"}
 
 
 def _literal(value: int) -> str:

@@ -40,7 +40,7 @@ def check_entry(
         from heapwright.report.witness import violation_witness
 
         inputs = list(zip(found.sources, found.witness.inputs, found.places, strict=True))
-        text = violation_witness(program, found.finding, inputs, options)
+        text = violation_witness(program, found.finding, inputs, found.witness.cycle, options)
         result = result._replace(artefacts=(*result.artefacts, (options.witness, text)))
     if program.checks.termination:
         return result
