@@ -50,9 +50,10 @@ def baseline_of(shell, text):
 def test_an_old_finding_is_counted_and_not_shown_wherever_it_has_moved(shell):
     baseline = baseline_of(shell, HEAD + faulty("f"))
     shell.write("a.c", HEAD + "\n\n" + faulty("f").replace("    ", "\t"))
-    done = shell.run("check", "a.c", *baseline)
+    done = shell.run("check", "a.c", *baseline, "--html", "a.html")
     assert done.returncode == 0 and "leak" not in done.stdout
     assert "accepted: 1 finding in the baseline" in done.stdout
+    assert "accepted: 1 finding in the baseline" in (shell.folder / "a.html").read_text()
     result = shell.results("a.c", *baseline)["a.c"]
     assert (result["verdict"], result["findings"], result["in_baseline"]) == ("refuted", [], 1)
 

@@ -132,7 +132,8 @@ def _automaton(program: Program, finding: Finding, calls: list[Call]) -> tuple[l
     recursive = [f.name for f in program.functions.values() if f.position == finding.position]
     head = {"enterFunction": recursive[0]} if recursive else {"enterLoopHead": "true"}
     stem = sum(not call.repeats for call in calls)
-    return [*edges[:stem], head, *edges[stem:], head], stem + 1, {"cyclehead": "true", "invariant": "1"}
+    loop = edges[stem:] or [{}]  # An edge with no guard fits any step; SV-COMP's linter refuses a self-loop.
+    return [*edges[:stem], head, *loop, head], stem + 1, {"cyclehead": "true", "invariant": "1"}
 
 
 def _literal(value: int) -> str:
