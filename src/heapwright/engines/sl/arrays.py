@@ -45,10 +45,13 @@ from heapwright.semantics.memory import (
     ELEMENT,
     FOREIGN,
     NO_END,
+    STRIDE,
     UNWRITTEN,
     Bounds,
     Pointer,
     State,
+    ghost_key,
+    ghost_kind,
     key_offset,
     key_range,
     key_size,
@@ -352,7 +355,7 @@ class ArrayMachine(TextMachine):
                 value = state.numbers.fresh(low, high, True)
                 state.writable(segment.part).put(key, value)
             elif key in segment.borrowed and value is LENT:
-                value = between(state, segment.least[key], most)
+                value = _lent_position(state, cells, key, segment.least[key], most)
                 state.writable(segment.part).put(key, Pointer(segment.borrowed[key], 0, value))
             elif key in segment.borrowed:
                 continue
@@ -361,6 +364,8 @@ class ArrayMachine(TextMachine):
                 self.require(state, "<=", value, most)
         for key in [key for key, value in state.blocks[segment.part].cells.items() if value is LENT]:
             state.writable(segment.part).cells[key] = None
+        for key in [key for key in state.blocks[segment.part].cells if ghost_kind(key) == STRIDE]:
+            del state.writable(segment.part).cells[key]
 
     def _touched(self, state: State, pointer: Pointer, size: object) -> list[Row]:
         """The rows that the range has bytes of."""
@@ -425,6 +430,15 @@ class ArrayMachine(TextMachine):
     def _discard_rows(self, state: State, number: int) -> None:
         for row in self._rows(state, number):
             self._editor.discard(state, row, 0, len(row.segments) - 1)
+
+
+def _lent_position(state: State, cells: dict[int, object], key: int, least: Linear, most: Linear) -> Linear:
+    """A free list leads from one element of its pool to another, and never in between."""
+    stride, base = cells.get(ghost_key(STRIDE, key)), cells.get(ghost_key(STRIDE, key + 1))
+    if not isinstance(stride, int) or not isinstance(base, int):
+        return between(state, least, most)
+    low, high = span(state, least)[0] - base, span(state, most)[1] - base
+    return between(state, linear(low // stride), linear(high // stride)).times(stride).shifted(base)
 
 
 def _element_at(row: Row, position: Linear, size: int) -> Linear | None:

@@ -182,7 +182,8 @@ class Folder:
         precision = self.precision
         described: list[tuple[int, object]] = []
         numbers: list[tuple[int, Linear]] = []
-        for key, value in data:
+        blurred = self._counters_of(block)
+        for key, value in [each for each in data if each[0] not in blurred]:
             if ghost_kind(key) in (FIRST_ZERO, SOME_ZERO, TALLY, UNMARKED):
                 continue
             datum = self._datum(state, key, value) if isinstance(value, Linear) else value
@@ -192,6 +193,9 @@ class Folder:
                 numbers.append((key, linear(value)))
             if key < 0 or not is_fill(block, datum):
                 described.append((key, datum))
+        if blurred:
+            described += [(key, (*beyond(key_size(key)), (), True) if key & 1 else None) for key in blurred]
+            described.sort(key=_key)
         orders = [
             (key, other, self._order(state, value, later))
             for index, (key, value) in enumerate(numbers[:4])
@@ -226,6 +230,25 @@ class Folder:
                 known,
             )
         )
+
+    def _counters_of(self, block: Block) -> list[int]:
+        """In a node of a saturated tree, such as its size. They would only multiply its rules."""
+        if block.type is None or not self._is_tree_node(block):
+            return []
+        keys = [
+            key
+            for key in self.precision.survey.number_keys(block.type)
+            if (block.type, key) in self.precision.survey.sums
+        ]
+        keys = [
+            key
+            for key in keys
+            if isinstance(block.content(key), (int, Linear))
+            or (key in block.cells
+            and block.cells[key] is None)
+        ]
+        self._book.has_saturated |= bool(keys)
+        return keys
 
     def _datum(self, state: State, key: int, value: Linear) -> object:
         value = state.numbers.resolve(value)

@@ -163,8 +163,9 @@ class HullJoin:
             self._landmarks[direction] = sorted({*landmarks, *self._landmarks.get(direction, [])})
         # One that has come round the loop has been moved along by it, and would give way at each turn.
         for direction, landmarks in shadow.inherited.items():
-            if not self._landmarks.get(direction) and self.slots.growth.get(direction, 0) < _MOST_INHERITED:
-                self._landmarks[direction] = sorted(set(landmarks))
+            own = self._landmarks.get(direction, [])
+            if (not own or len(direction) == 1) and self.slots.growth.get(direction, 0) < _MOST_INHERITED:
+                self._landmarks[direction] = sorted({*own, *landmarks})
         return shadow.directions
 
     def _find_orders(self, strides: list[int]) -> None:

@@ -35,6 +35,7 @@ from heapwright.semantics.memory import (
     ELEMENT,
     EXTENT,
     LITERAL,
+    STRIDE,
     UNMARKED,
     UNWRITTEN,
     Block,
@@ -117,6 +118,12 @@ class RowFolder:
             elif value.bounds is None and _is_borrowed(state, row, value):
                 _forget(state, segment.part, key)
                 state.blocks[segment.part].cells[key] = LENT
+                for other in rows_of(state, value.block):
+                    if is_multiple(
+                        state.numbers.resolve(linear(value.distance())).shifted(-other.base), other.stride
+                    ):
+                        state.blocks[segment.part].cells[ghost_key(STRIDE, key)] = other.stride
+                        state.blocks[segment.part].cells[ghost_key(STRIDE, key + 1)] = other.base
                 segment.borrowed[key] = value.block
                 segment.least[key] = segment.most[key] = linear(value.distance())
             elif has_computed_size(target) and holders[value.block] == 1:

@@ -24,7 +24,7 @@ from heapwright.forms.commands import (
     Store,
 )
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, FunctionAddress, Global, Register
-from heapwright.forms.flow import Flow, expressions_of, registers_in
+from heapwright.forms.flow import Flow, expressions_of, registers_in, with_operands
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import ARRAY, INTEGER, POINTER, STRUCT, VOID, Type
 from heapwright.semantics.memory import key_of
@@ -50,6 +50,7 @@ class Survey:
         self.counters: dict[Function, int] = {}  #: those that are given the result of arithmetic
         #: The struct and key of each such member, and for a global its index.
         self.varying: set[object] = set()
+        self.sums: set[tuple[Type | None, int]] = set()  #: those of them that are given a sum
         self.counter_keys: set[int] = set()  #: their keys, and those of such numbers that are not in arrays
         #: The functions of the user's that store no pointer, free no node, and call no other.
         self.readers = {each for each in program.functions.values() if _only_reads(program, each)}
@@ -122,6 +123,8 @@ class Survey:
                     is_counter = function not in self.exact and (
                         command.owner or not isinstance(address, Binary)
                     )
+                    if registers_in([command.value]) & self.counters[function] or _is_sum(command.value):
+                        self.sums.add((command.owner, key))
                     self.counter_keys.update([key] if is_counter else [])
                     if not _is_letter(command):
                         self.varying.add(
@@ -259,6 +262,10 @@ def _subtracts(expression: Expression) -> bool:
 
 def _is_computed(value: Expression) -> bool:
     return not isinstance(value, Constant) and not (isinstance(value, Binary) and value.compares)
+
+
+def _is_sum(value: Expression) -> bool:
+    return any(isinstance(part, Binary) and part.operator in ("+", "-") for part in with_operands([value]))
 
 
 def _is_letter(store: Store) -> bool:

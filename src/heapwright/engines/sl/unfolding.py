@@ -89,7 +89,13 @@ class Unfolder:
     def settle(self, state: State) -> bool:
         """Removes the optional predicates that are too small to be there. Gives False if none may be."""
         for instance in list(state.blocks.values()):
-            if isinstance(instance, PredicateInstance) and instance.is_optional:
+            if isinstance(instance, PredicateInstance) and not (
+                instance.is_optional or instance.grammar.shapes
+            ):
+                for index, count in enumerate(instance.counts):  # Widening may have lost the least.
+                    if not state.numbers.assume(count, self.bounds(instance.grammar, index)[0], INFINITY):
+                        return False
+            elif isinstance(instance, PredicateInstance) and instance.is_optional:
                 for index, count in enumerate(instance.counts):
                     if (
                         state.numbers.range(state.numbers.resolve(count))[1]

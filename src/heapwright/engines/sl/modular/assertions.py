@@ -69,7 +69,11 @@ def _root_tests(shape: Definition) -> list[tuple[Term, bool]]:
     """Those that every case with a cell has."""
     assert shape.body is not None
     root = shape.parameters[0]
-    cases = [case for case in alternatives(shape.body) if any(is_spatial(t) and _settles(t, sign, root) for t, sign in case)]
+    cases = [
+        case
+        for case in alternatives(shape.body)
+        if any(is_spatial(t) and _settles(t, sign, root) for t, sign in case)
+    ]
     bound = {v for part in logic.subterms(shape.body) if isinstance(part, Quantifier) for v in part.variables}
     common = [test for test in cases[0] if all(test in case for case in cases)] if cases else []
     return [test for test in common if not is_spatial(test[0]) and bound.isdisjoint(logic.subterms(test[0]))]
@@ -237,7 +241,12 @@ class Assertions(Terms):
         cases = [state]
         for test, is_positive in _root_tests(shape):
             with suppress(Undefined):
-                cases = [new for case in cases for new, holds in self.value(case, test, names) if bool(holds) == is_positive]
+                cases = [
+                    new
+                    for case in cases
+                    for new, holds in self.value(case, test, names)
+                    if bool(holds) == is_positive
+                ]
         return cases
 
     def unfold(self, state: State, number: int) -> Iterator[State]:

@@ -214,7 +214,9 @@ class Terms:
 
 def _are_plain(state: State, values: list[object]) -> bool:
     """Each is NULL or the start of a block. One that has ended may be at the address of any other."""
-    blocks = [each.block for each in values if isinstance(each, Pointer) and not each.offset and not each.index]
+    blocks = [
+        each.block for each in values if isinstance(each, Pointer) and not each.offset and not each.index
+    ]
     nulls = [each for each in values if isinstance(each, int) and each == 0]
     return len(blocks + nulls) == len(values) and (bool(nulls) or all(state.blocks[n].alive for n in blocks))
 
