@@ -31,7 +31,7 @@ class Position(NamedTuple):
 class Node(NamedTuple):
     id: str
     label: str
-    kind: str = "cell"  #: cell, summary, variable, freed, or state
+    kind: str = "cell"  #: cell, changed, lost, freed, summary, variable, facts, or state
     lines: tuple[str, ...] = ()
 
 
@@ -64,7 +64,7 @@ class Finding(NamedTuple):
     notes: tuple[str, ...] = ()  #: one line each, shown under the source excerpt
     clause: str = ""  #: the name of the contract clause that does not hold
     location: str = ""  #: a TVP program label
-    picture: Picture | None = None
+    picture: Picture | None = None  #: the state at the fault
     fault: str = ""  #: for `needs-precondition`, the id of what went wrong
     function: str = ""  #: in C and Java, the one in whose body it lies
     affects: tuple[str, ...] = ()  #: the public functions of a library that it keeps from being proved
@@ -83,7 +83,7 @@ class Invariant(NamedTuple):
 
     position: Position
     cases: tuple[str, ...]
-    pictures: tuple[Picture, ...] = ()
+    pictures: tuple[Picture, ...] = ()  #: of the first cases, in their order
 
 
 class OpenCheck(NamedTuple):
@@ -109,6 +109,12 @@ class Part(NamedTuple):
     requires: str = ""  #: of a library's function: the precondition under which it is proved
     relies_on: tuple[str, ...] = ()  #: the functions that are not proved, and that its proof trusts
     ends: bool = False  #: its proof shows that
+
+    @property
+    def firm_clauses(self) -> tuple[Part, ...]:
+        """None if all are proved and yet it is unknown: they then rest on more, such as a guess."""
+        is_conditional = self.verdict == "unknown" and all(each.verdict == "proved" for each in self.clauses)
+        return () if is_conditional else self.clauses
 
 
 class Stats(NamedTuple):

@@ -186,7 +186,9 @@ class Batch:
         result = self._finish(result, self.options) if self._finish else result
         shown, cached = result, result.file in self._cached
         if self.options.pictures and not self.options.show_invariants:
-            shown = result._replace(invariants=())
+            from heapwright.report.definitions import without_invariants
+
+            shown = without_invariants(result)
         self._write(result.artefacts)
         if self.given.format == "json":
             from heapwright.report import json_lines

@@ -7,11 +7,11 @@ from itertools import chain
 from heapwright.clients.callbacks import CLIENT
 from heapwright.clients.calls import HAND_BACK
 from heapwright.clients.interface import parts_of
-from heapwright.clients.listing import Listing
+from heapwright.clients.listing import Listing, variable_name
 from heapwright.clients.operations import Operations
 from heapwright.clients.ownership import Outcome
 from heapwright.clients.roles import GIVEN_UP, KEPT, Held, Operation
-from heapwright.clients.worlds import Step
+from heapwright.clients.worlds import Step, Variable
 from heapwright.forms.commands import Allocate, Branch, Call, Command, Return, Unmodelled
 from heapwright.forms.expressions import Constant, FunctionAddress
 from heapwright.forms.flow import call_graph, reachable_functions
@@ -45,6 +45,10 @@ class Library:
     def listing(self, steps: tuple[Step, ...]) -> Listing:
         """The client that makes these calls, as source text."""
         raise NotImplementedError
+
+    def variable_name(self, variable: Variable) -> str:
+        """As the listing has it."""
+        return variable_name(variable)
 
     def assumptions(self, proved: list[Operation]) -> dict[str, bool]:
         """What the proofs may take for granted of a client, each with whether they do."""

@@ -7,12 +7,14 @@ from contextlib import suppress
 from heapwright.analysis.open_checks import Place
 from heapwright.budget import Budget
 from heapwright.clients.blame import ClientFault
+from heapwright.clients.callbacks import CLIENT
 from heapwright.clients.library import Library
 from heapwright.clients.scripts import script
-from heapwright.forms.program import Program
+from heapwright.forms.program import Function, Program
 from heapwright.options import Options
-from heapwright.result import Finding, GaveUp, Step
+from heapwright.result import Finding, GaveUp, Position, Step
 from heapwright.semantics.counterexample import Confirmer, Counterexample
+from heapwright.semantics.pictures import source_name
 from heapwright.semantics.replay import Replay
 from heapwright.semantics.witness import Witness
 
@@ -36,6 +38,11 @@ def is_replayed(library: Library, fault: ClientFault) -> bool:
         found = Replay(program, Budget(_SECONDS), witness).run(_LONGEST_RUN)
         return found is not None and found.id == fault.fault.id
     return False
+
+
+def _position(function: Function) -> Position:
+    """A model or a generated method has no line that the user could open."""
+    return CLIENT if function.is_model else function.position
 
 
 class Report:
@@ -78,20 +85,19 @@ class Report:
         """The trace has each call of the client, and all that the last one did."""
         steps = self.fault.world.steps
         last = steps[-1].operation.function
-        starts = [index for index, step in enumerate(finding.trace) if not step.position.file]
-        inside = [step for step in finding.trace[self._last_call(finding, starts) :] if step.position.file]
-        pictures = [step.picture for step in finding.trace if step.picture]
+        start = self._last_call(finding.trace)
+        inside = [step for step in finding.trace[start:] if step.position.file]
+        after = {step.text: step.picture for step in finding.trace if not step.position.file}
         calls = [
             Step(
-                last.position if step.operation.pattern else step.operation.function.position,
+                _position(last if step.operation.pattern else step.operation.function),
                 line,
-                is_folded=_SHOWN_CALLS <= number < len(steps) - _SHOWN_CALLS and not step.failed,
+                after.get(str(number)),
+                _SHOWN_CALLS <= number < len(steps) - _SHOWN_CALLS and not step.failed,
             )
             for number, (step, line) in enumerate(zip(steps, self._text.calls, strict=True))
         ]
-        calls[-1] = calls[-1]._replace(
-            picture=inside[0].picture if inside else next(reversed(pictures), None)
-        )
+        calls[-1] = calls[-1]._replace(picture=finding.trace[start].picture if inside else finding.picture)
         facts = [note for note in finding.notes[:1] if not note.startswith("smallest")]
         finding = finding._replace(trace=(*calls, *inside), notes=(*facts, f"client: {self._text.summary()}"))
         if finding.position.file:
@@ -103,9 +109,12 @@ class Report:
             message = f"`{last.name}` hands a callback a pointer that it cannot use"
         return finding._replace(position=last.position, message=message)
 
-    def _last_call(self, finding: Finding, starts: list[int]) -> int:
-        name = self.fault.world.steps[-1].operation.name
-        return max((index for index in starts if finding.trace[index].text.startswith(f"{name}(")), default=0)
+    def _last_call(self, trace: tuple[Step, ...]) -> int:
+        """The index of its first step. Each call before it is one step, whose text is its number."""
+        name = source_name(self.fault.world.steps[-1].operation.function)
+        own = [(index, step.text) for index, step in enumerate(trace) if not step.position.file]
+        starts = [index for index, text in own if text.startswith(f"{name}(")]
+        return max(starts or [index + 1 for index, text in own if text.isdigit()], default=0)
 
     def place(self, fault: ClientFault) -> Place:
         """The check at which the function that is to blame has its fault."""

@@ -19,7 +19,7 @@ from heapwright.clients.roles import (
 )
 from heapwright.clients.worlds import Argument, Step, Variable
 from heapwright.engines.bounded.clients import CONTENT
-from heapwright.forms.commands import HEAP, Bulk, Call, Intrinsic, Load, Release, Return, Stop, Store
+from heapwright.forms.commands import HEAP, Bulk, Call, Intrinsic, Load, Mark, Release, Return, Stop, Store
 from heapwright.forms.expressions import Binary, Constant, Expression, FunctionAddress, Register
 from heapwright.forms.logic import Term
 from heapwright.forms.program import Function, Program
@@ -139,7 +139,10 @@ def text_of(argument: Argument, element: int) -> bytes:
 
 
 def script(library: Library, steps: tuple[Step, ...]) -> Program:
-    """The whole client as a `main`, which holds just what the client held after each step."""
+    """The whole client as a `main`, which holds just what the client held after each step.
+
+    A label with the number of each step but the last follows it, and variables are named as in a listing.
+    """
     main = Function("<client>", CLIENT, INT)
     builder, variables = Builder(main), dict[Variable, Register]()
     for number, step in enumerate(steps):
@@ -149,6 +152,12 @@ def script(library: Library, steps: tuple[Step, ...]) -> Program:
         if step.dangling >= 0:
             builder.emit(Load(builder.temporary(BYTE), outputs[step.dangling].register, 0, BYTE), CLIENT)
         builder.emit(Release([variables[each] for each in step.dropped]), CLIENT)
+        if number + 1 < len(steps):
+            builder.emit(Mark(str(number)), CLIENT)
     builder.end(Stop("exit"), CLIENT)
     builder.finish()
+    passed = (each for step in steps for each in step.arguments.values() if isinstance(each, Variable))
+    names = {variables[each]: library.variable_name(each) for each in passed}
+    for register in main.registers:
+        register.name = register.name and names.get(register, "<generated>")
     return library.program_with([main], main.name)

@@ -14,7 +14,7 @@ from heapwright.options import Options
 from heapwright.result import Position, Rejected, Result
 
 
-def check(path: str, options: Options, budget: Budget) -> Result:
+def check(path: str, options: Options, budget: Budget, explores: bool = False) -> Result:
     stem = os.path.splitext(path)[0]
     own = [stem + ".properties"] if os.path.isfile(stem + ".properties") else []
     property_files = [*own, options.props] if options.props else own
@@ -28,13 +28,15 @@ def check(path: str, options: Options, budget: Budget) -> Result:
     if not options.structures and not os.path.isfile(structures):
         raise Rejected(Position(path), "name the initial structures with --structures FILE.tvs", "usage")
     initial = parse_structures(preprocessor.read(structures), specification.predicates)
-    result = analyse(specification, initial, settings, budget, options.show_invariants)
+    result = analyse(
+        specification, initial, settings, budget, options.show_invariants or options.pictures, explores
+    )
     return result._replace(sources=(*dict.fromkeys(preprocessor.files[1:]), *property_files))
 
 
 def explore(path: str, options: Options, budget: Budget) -> Result:
-    """The structures at the program's printed labels."""
-    result = check(path, options._replace(show_invariants=True), budget)
+    """The state space, and the structures at the program's printed labels."""
+    result = check(path, options._replace(show_invariants=True), budget, True)
     return result._replace(verdict="explored") if result.verdict == "proved" else result
 
 

@@ -9,6 +9,9 @@ _NODE_STYLES = {
     "summary": "shape=box, style=rounded, peripheries=2",
     "variable": "shape=plaintext",
     "freed": 'shape=box, style="rounded,dashed", color=gray50, fontcolor=gray50',
+    "changed": "shape=box, style=rounded, color=red3, penwidth=2",
+    "lost": 'shape=box, style="rounded,filled", color=red3, fillcolor=mistyrose, penwidth=2',
+    "facts": "shape=note",
     "state": "shape=box, style=rounded",
 }
 _EDGE_STYLES = {"possible": ", style=dashed", "changed": ", color=red3, fontcolor=red3, penwidth=2"}
@@ -27,6 +30,7 @@ def render(picture: Picture) -> str:
         f"rankdir={'TB' if is_space else 'LR'}",
         'node [fontname="Helvetica", fontsize=11, margin="0.1,0.05", height=0.3, width=0.3]',
         'edge [fontname="Helvetica", fontsize=10]',
+        "graph [nodesep=0.2, ranksep=0.35]",
         *(_node(names[id], node) for id, node in nodes.items()),
         *(_edge(names, edge) for edge in picture.edges),
     ]
@@ -34,7 +38,7 @@ def render(picture: Picture) -> str:
 
 
 def _node(name: str, node: Node) -> str:
-    label = _quoted("\n".join((node.label, *node.lines)))
+    label = _quoted("\n".join((node.label + " (leaked)" * (node.kind == "lost"), *node.lines)))
     return f"{name} [label={label}, {_NODE_STYLES.get(node.kind, 'shape=box')}]"
 
 

@@ -49,4 +49,4 @@ def is_root_cause(check: OpenCheck) -> bool:
 def _flattened(parts: tuple[Part, ...], prefix: str) -> Iterator[Part]:
     for part in parts:
         yield part._replace(name=prefix + part.name)
-        yield from _flattened(part.clauses, f"{prefix}{part.name}: ")
+        yield from _flattened(part.firm_clauses, f"{prefix}{part.name}: ")

@@ -9,26 +9,32 @@ from heapwright.forms.commands import (
     LIBRARY,
     Allocate,
     Branch,
+    Bulk,
     Call,
     Command,
     Free,
     Input,
     Intrinsic,
+    Mark,
     Store,
 )
-from heapwright.forms.expressions import ORDER, Choice, FunctionAddress, Global, Register
-from heapwright.forms.program import Program
-from heapwright.forms.types import POINTER, Type
-from heapwright.result import Finding, Position, Step
+from heapwright.forms.expressions import ORDER, Choice, Expression, FunctionAddress, Global, Register
+from heapwright.forms.program import Function, Program
+from heapwright.forms.types import ARRAY, Type
+from heapwright.result import Finding, Picture, Position, Step
 from heapwright.semantics.access import Fault
 from heapwright.semantics.interpreter import where
-from heapwright.semantics.memory import Pointer, State
+from heapwright.semantics.memory import Pointer, State, key_of
+from heapwright.semantics.pictures import RunDrawing, field_at, source_name, spelt
 from heapwright.semantics.recording import Recorder
 from heapwright.semantics.witness import Witness
-from heapwright.syntax.source import Quoter
+from heapwright.syntax.source import Quoter, assigned_place
 
 _LONGEST_TRACE = 400
 _LAST_STEPS = 4
+_MOST_MEMBERS = 8
+_LARGEST_SHOWN = 4096
+_NO_CHANGE = ("", -1, -1)
 _FAILS = "the allocation fails"
 _TEMPORARY = "a temporary"
 _LIFETIMES = {HEAP: ("allocated", "freed"), LIBRARY: ("opened", "closed")}
@@ -41,8 +47,9 @@ class Narrator(Recorder):
         self.types = {variable.index: variable.content for variable in program.globals}
         self.names = {variable.index: variable.name for variable in program.globals}
         self.draws = False
-        self._views: list[tuple[State, tuple[str, str]]] = []  # after each step, and the edge that it set
-        self._changed = ("", "")
+        self._views: list[tuple[State, tuple[str, int, int]]] = []  # after each step, and what it set
+        self._changed = _NO_CHANGE
+        self._closed = 0  # the steps before this stand for whole calls of a client
         self._allocated: dict[int, Position] = {}
         self._ended: dict[int, Position] = {}
         self._heap: list[int] = []
@@ -66,14 +73,12 @@ class Narrator(Recorder):
             step._replace(text=self.named(step.text), is_folded=index not in kept)
             for index, step in enumerate(self.trace)
         ]
-        if self.draws:
-            trace = self._illustrated(trace)
+        picture = self._illustrate(trace, fault) if self.draws else None
         if len(trace) > _LONGEST_TRACE:
             half = _LONGEST_TRACE // 2
             trace[half:-half] = [Step(trace[half].position, f"({len(trace) - 2 * half} steps are left out)")]
-        return Finding(
-            fault.id, self.position, message, tuple(trace), tuple(map(self.named, self._notes(fault)))
-        )
+        notes = tuple(map(self.named, self._notes(fault)))
+        return Finding(fault.id, self.position, message, tuple(trace), notes, picture=picture)
 
     def _key_steps(self, fault: Fault) -> set[int]:
         """The last few, the calls that have not returned, the inputs, and the life of the faulty block."""
@@ -108,15 +113,18 @@ class Narrator(Recorder):
             self.names[result.block] = command.source
         return result
 
-    def _illustrated(self, trace: list[Step]) -> list[Step]:
-        from heapwright.semantics.pictures import RunDrawing
-
+    def _illustrate(self, trace: list[Step], fault: Fault) -> Picture:
+        """Gives each step that will be shown its picture, and returns that of the fault."""
         names = {number: self.named(self.name(number)) for number in [*self.names, *self._heap]}
+        leaked = self.state.garbage(self.globals) if fault.id == "leak" else []
+
+        def drawn(state: State, changed: tuple[str, int, int]) -> Picture:
+            return RunDrawing(state, self.program, names, self.types).after_step(changed, fault.block, leaked)
+
         for index, (state, changed) in enumerate(self._views):
             if min(index, len(trace) - index) <= _LONGEST_TRACE // 2:
-                picture = RunDrawing(state, names, self.types).picture(self.globals, changed)
-                trace[index] = trace[index]._replace(picture=picture)
-        return trace
+                trace[index] = trace[index]._replace(picture=drawn(state, changed))
+        return drawn(self.state, _NO_CHANGE)
 
     def quote(self, position: Position) -> str:
         return self._quoter.text(position)
@@ -149,12 +157,18 @@ class Narrator(Recorder):
     def named(self, text: str) -> str:
         parts = text.split("\0")
         for index in range(1, len(parts), 2):
-            type = self.types.get(int(parts[index]))
-            word = type.name.split()[-1] if type is not None else ""
-            parts[index] = (
-                f"{word if word.isidentifier() else 'block'}#{self._heap.index(int(parts[index])) + 1}"
-            )
+            number = int(parts[index])
+            parts[index] = f"{self._noun(self.types.get(number))}#{self._heap.index(number) + 1}"
         return "".join(parts)
+
+    def _noun(self, type: Type | None) -> str:
+        word = type.name.rpartition(" ")[2] if type is not None else ""
+        if self.program.language != "java":
+            return word if word.isidentifier() else "block"
+        word = word.rpartition(".")[2].removeprefix(
+            "Heapwright"
+        )  # So begin the generated classes of a client.
+        return "array" if word.endswith("]") else word if word.isidentifier() else "object"
 
     def show(self, value: object, type: Type) -> str:
         if isinstance(value, Pointer):
@@ -166,13 +180,35 @@ class Narrator(Recorder):
             return value.name
         if not isinstance(value, int):
             return "?"
-        null = "NULL" if self.program.language == "c" else "null"
-        return str(value) if type.kind != POINTER else hex(value) if value else null
+        return spelt(value, type, self.program.language)
+
+    def _content(self, state: State, pointer: Pointer, type: Type) -> str:
+        """Of a struct or an array."""
+        block, members = state.blocks[pointer.block], []
+        for field in type.scalars()[: _MOST_MEMBERS + 1] if type.size <= _LARGEST_SHOWN else []:
+            value = self.show(block.content(key_of(pointer.offset + field.offset, field.type)), field.type)
+            members.append(value if type.kind == ARRAY else f"{field.name}: {value}")
+        if not 0 < len(members) <= _MOST_MEMBERS:
+            members[_MOST_MEMBERS:] = ["..."]
+        return "{" + ", ".join(members) + "}"
+
+    def _value(self, state: State, value: object, type: Type) -> str:
+        """An object without a name, such as a compound literal, is known by its content."""
+        if isinstance(value, Pointer) and self.names.get(value.block) == _TEMPORARY:
+            content = self.types.get(value.block)
+            if content is not None and content.is_aggregate:
+                whole = self._content(state, Pointer(value.block, 0), content)
+                return f"&{whole}{value.offset:+}" if value.offset else f"&{whole}"
+        return self.show(value, type)
 
     def store(self, state: State, pointer: Pointer, offset: int, type: Type, value: object) -> None:
         self._stored = value
         self._written = (pointer.block, pointer.offset + offset)
         super().store(state, pointer, offset, type, value)
+
+    def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
+        super().copy(state, target, source, size)
+        self._stored = target
 
     def free(self, state: State, number: int) -> None:
         self._ended[number] = where(state)
@@ -182,6 +218,8 @@ class Narrator(Recorder):
     def observe(self, state: State, command: Command, is_user: bool) -> None:
         if isinstance(command, Allocate):
             self._register_block(state, command)
+        if isinstance(command, Mark) and command.label and is_user and not command.position.file:
+            self._close(Step(command.position, command.label), state)
         if self._completed is not None:
             command, is_user = self._completed, not state.frames[-1].flow.function.is_model
         if (
@@ -200,6 +238,13 @@ class Narrator(Recorder):
                 self._events.append(len(self.trace))
             self.record(Step(command.position, text), state)
         self._stored = self._completed = None
+
+    def _close(self, step: Step, state: State) -> None:
+        """A label in a generated client is one step, which stands for all since the label before."""
+        del self.trace[self._closed :], self._views[self._closed :]
+        self._calls, self._events, self._changed = {}, [], _NO_CHANGE
+        self.record(step, state)
+        self._closed = len(self.trace)
 
     def resume(self, state: State, result: object) -> None:
         frame = state.frames[-1]
@@ -235,18 +280,66 @@ class Narrator(Recorder):
             if command.content is not None:
                 self.types[address.block] = command.content
 
-    def _place(self, store: Store) -> str:
-        base = store.address
+    def _place(self, command: Command, base: Expression, field: str, is_whole: bool) -> str:
+        """What the command wrote, as the source has it. It is empty for what the source never assigns."""
         is_variable = isinstance(base, Global) or (isinstance(base, Register) and base.in_memory)
-        if (
-            isinstance(base, (Global, Register))
-            and base.name
-            and (store.field or (is_variable and not store.offset))
-        ):
-            has_dot = is_variable or self.program.language == "java"
-            link = "" if store.field[:1] in ("", "[") else "." if has_dot else "->"
-            return base.name + link + store.field
-        return self.quote(store.position).split(" = ")[0]
+        name = base.name if isinstance(base, (Global, Register)) else ""
+        if name and field:
+            return name + self._selector(field, is_variable)
+        if is_variable:
+            return name if is_whole else ""
+        return assigned_place(self.quote(command.position))
+
+    def _selector(self, field: str, is_variable: bool) -> str:
+        has_dot = is_variable or self.program.language == "java"
+        return ("" if field.startswith("[") else "." if has_dot else "->") + field
+
+    def _assignment(self, state: State, store: Store) -> str:
+        """Where the source does not spell the place, as inside a macro, it is named by its block."""
+        (number, offset), base = self._written, store.address
+        self._changed = ("", number, offset)
+        place = self._place(store, base, store.field, store.type.size == state.blocks[number].size)
+        if place and store.owner is not None and _is_bit_field(store.owner, store.field.rpartition(".")[2]):
+            text = f"{place} is set"  # It is written byte by byte, along with its neighbours.
+            return "" if self.trace and self.trace[-1][:2] == (store.position, text) else text
+        is_named = self.program.language == "c" and (number in self.names or number in self._heap)
+        if not place and is_named and not (isinstance(base, Register) and base.in_memory):
+            is_variable = state.blocks[number].storage != HEAP
+            field = field_at(self.types.get(number), offset)
+            place = f"*({self.show(Pointer(number, offset), store.type)})"
+            if field is not None:
+                place = self.name(number) + self._selector(field.name, is_variable)
+            elif is_variable and store.type.size == state.blocks[number].size:
+                place = self.name(number)
+        return place and f"{place} = {self._value(state, self._stored, store.type)}"
+
+    def _copied(self, state: State, command: Bulk) -> str:
+        """The assignment of a whole struct."""
+        target, type = self._stored, command.arguments[1].type.target
+        if command.is_call or not isinstance(target, Pointer) or type is None or not type.fields:
+            return ""
+        self._changed = ("", target.block, -1)
+        place = self._place(command, command.arguments[0], "", type.size == state.blocks[target.block].size)
+        is_told = bool(place) and self.names.get(target.block) != _TEMPORARY
+        return f"{place} = {self._content(state, target, type)}" if is_told else ""
+
+    def _call(self, state: State, function: Function) -> str:
+        """A struct goes in and out by its address, which the source does not show."""
+        values = []
+        for parameter in function.parameters[function.result.is_aggregate :]:
+            value, content = state.frames[-1].registers[parameter.index], parameter.type.target
+            if (
+                not parameter.name
+                and isinstance(value, Pointer)
+                and content
+                and _is_copied(function, parameter)
+            ):
+                values.append(self._content(state, value, content))
+            else:
+                values.append(self._value(state, value, parameter.type))
+        if function.is_variadic:
+            values[-1] = "..."
+        return f"{source_name(function)}({', '.join(values)})"
 
     def _chosen(self, choice: Choice) -> str:
         if choice.source == ORDER:
@@ -255,18 +348,16 @@ class Narrator(Recorder):
 
     def _describe(self, state: State, command: Command) -> str:
         frame = state.frames[-1]
-        self._changed = (command.target.name if command.target else "", "")
+        self._changed = (command.target.name if command.target else "", -1, -1)
         if isinstance(command, Store):
-            self._changed = (f"#{self._written[0]}", str(self._written[1]))
-            is_spelt = self.names.get(self._written[0]) != _TEMPORARY
-            place = self._place(command) if is_spelt else ""
-            return place and f"{place} = {self.show(self._stored, command.type)}"
+            return self._assignment(state, command)
+        if isinstance(command, Bulk) and command.operation == "copy":
+            return self._copied(state, command)
         if isinstance(command, Free):
             return f"free({self.name(self._stored.block)})" if isinstance(self._stored, Pointer) else ""
         if isinstance(command, Call) and self._completed is None:
-            function = frame.flow.function
-            values = [self.show(frame.registers[p.index], p.type) for p in function.parameters]
-            return "" if function.is_model else f"{function.name}({', '.join(values)})"
+            self._changed = _NO_CHANGE
+            return "" if frame.flow.function.is_model else self._call(state, frame.flow.function)
         if isinstance(command, Branch):
             return self._chosen(command.condition) if isinstance(command.condition, Choice) else ""
         target = command.target
@@ -276,8 +367,21 @@ class Narrator(Recorder):
         if isinstance(command, Allocate) and value == 0:
             return _FAILS
         if target.name:
-            return f"{target.name} = {self.show(value, target.type)}"
+            return f"{target.name} = {self._value(state, value, target.type)}"
         return f"{command.source}() returns {value}" if isinstance(command, Input) and command.source else ""
+
+
+def _is_bit_field(type: Type, name: str) -> bool:
+    inner = type.target if type.kind == ARRAY else None
+    return (inner is not None and _is_bit_field(inner, name)) or any(
+        field.name == name if field.is_bit_field else _is_bit_field(field.type, name) for field in type.fields
+    )
+
+
+def _is_copied(function: Function, parameter: Register) -> bool:
+    from heapwright.forms.specification import struct_parameters
+
+    return parameter in struct_parameters(function)
 
 
 def _line(position: Position) -> str:

@@ -9,6 +9,7 @@ from heapwright.result import Position, Rejected
 
 LARGEST_FILE = 16 << 20
 _LONGEST_QUOTE = 60
+_OPERATORS = "+-*/%&|^<>"
 
 
 def read_text(path: str, largest: int = LARGEST_FILE) -> str:
@@ -49,6 +50,24 @@ class Quoter:
     def quoted(self, position: Position) -> str:
         text = self.text(position)
         return f"`{text}`" if text else "this"
+
+
+def assigned_place(quote: str) -> str:
+    """The member, element or dereference that a quoted assignment writes. Empty if it shows none."""
+    depth, place = 0, quote if quote.startswith("*") else quote.strip("+- ")  # `*p++`, but not `p->n++`
+    for index, character in enumerate(quote):
+        depth += (character in "([{") - (character in ")]}")
+        if character == "=" and not depth:
+            place = (
+                quote[:index] if quote[:index].endswith(("++", "--")) else quote[:index].rstrip(_OPERATORS)
+            )
+            place = place.rstrip()
+            break
+    member = place.replace("->", ".").rpartition(".")
+    is_place = (
+        place.startswith(("*", "(*")) or place.endswith("]") or (member[0] and member[2].isidentifier())
+    )
+    return place if is_place and not depth and not place.endswith("...") else ""
 
 
 class Source:

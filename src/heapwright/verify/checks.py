@@ -22,6 +22,13 @@ from heapwright.result import OpenCheck, Part, Position, Result, Verdict, worst
 from heapwright.syntax.source import Quoter
 
 _NAMES = {"invalid-deref": "dereference", "invalid-free": "free"}
+#: The clause of a deductive proof that covers all checks of a kind.
+_CLAUSES = {
+    "invalid-deref": "memory accesses",
+    "invalid-free": "memory accesses",
+    "arithmetic": "arithmetic",
+    "assertion": "assertions in the code",
+}
 _HINTS = {
     "null": "a test for NULL, or an `assert` that it is not, shows where the pointer may become NULL",
     "bounds": "a test of the index or the size just before the access may settle it",
@@ -164,6 +171,17 @@ class _Ledger:
                     mask |= owned.get(callee_name, 0)
             owned.update(dict.fromkeys(names, mask))
         return owned
+
+    def serving(self, names: set[str]) -> set[str]:
+        """The static functions that only these call, directly or through other such functions."""
+        inner = {name for name, f in self.functions.items() if is_inner(f)} - self._any_addressed()
+        others = self.functions.keys() - inner - names
+        waiting = list(others)
+        for name in waiting:
+            reached = inner.intersection(callee.name for _, callee in self._calls(self.functions[name]))
+            inner -= reached
+            waiting += reached
+        return inner
 
     def _calls(self, function: Function) -> Iterator[tuple[Command, Function]]:
         """A call through a pointer, or one that hands on a function, may run any that is addressed."""
@@ -340,11 +358,15 @@ def checks_of(program: Program, result: Result) -> tuple[Part, ...]:
     faults = {(finding.id, *finding.position[:2]) for finding in result.findings}
     ledger = _Ledger(program, [name for name, f in program.functions.items() if f.position in listed])
     found: dict[tuple[str, int], Part] = {}
-    for function in ledger.functions.values():
-        is_judged = function.position in listed or (is_all_safe and not function.annotations)
+    served = ledger.serving({name for name, f in ledger.functions.items() if f.position in listed})
+    for name, function in ledger.functions.items():
+        part = listed.get(function.position)
+        is_judged = part is not None or name in served or (is_all_safe and not function.annotations)
+        proved = {each.name for each in part.firm_clauses if each.verdict == "proved"} if part else set()
         for at, kind in ledger.checks_in(function):
             if kind not in ("call", "leak") and at.file == program.file:
-                verdict: Verdict = "proved" if is_judged and at not in open else "unknown"
+                is_proved = (is_judged and at not in open) or _CLAUSES.get(kind) in proved
+                verdict: Verdict = "proved" if is_proved else "unknown"
                 verdict = result.verdict if (kind, *at[:2]) in faults else verdict
                 earlier = found.get((kind, at.line), Part("", "proved", at))
                 found[kind, at.line] = Part(_NAMES.get(kind, kind), worst([earlier.verdict, verdict]), at)

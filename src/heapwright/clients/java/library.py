@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from heapwright.clients import worlds
 from heapwright.clients.java.listing import JavaListing
 from heapwright.clients.java.operations import ClassInterface, ClassOperations
 from heapwright.clients.java.plan import Plan
@@ -74,6 +75,9 @@ class JavaLibrary(Library):
 
     def listing(self, steps: tuple[Step, ...]) -> Listing:
         return JavaListing(self._interface, self._found, steps)
+
+    def variable_name(self, variable: worlds.Variable) -> str:
+        return super().variable_name(worlds.Variable(variable.step, 0))
 
     def contract(self, operation: Operation, requires: str, outcomes: list[Outcome]) -> list[str]:
         pairs = zip(parameter_names(operation.function), operation.roles, strict=True)

@@ -19,19 +19,16 @@ def invariants(machine: Machine, forests: list[Forest]) -> tuple[Invariant, ...]
     for start in [None, *forests]:
         machine.post(start)
     machine.passed = None
-    found: dict[Position, list[_Display]] = {}
+    found: dict[Position, dict[str, _Display]] = {}
     for forest in passed + forests:
         if not forest.control:
             continue
         flow, index, _ = forest.control[-1]
         if flow.is_head[index] and not flow.function.is_model:
-            found.setdefault(flow.code[index].position, []).append(_Display(task, forest))
+            case = _Display(task, forest)
+            found.setdefault(flow.code[index].position, {})[case.text()] = case
     return tuple(
-        Invariant(
-            position,
-            tuple(dict.fromkeys(case.text() for case in cases)),
-            tuple(case.picture() for case in cases if task.options.pictures),
-        )
+        Invariant(position, tuple(cases), tuple(c.picture() for c in cases.values() if task.options.pictures))
         for position, cases in sorted(found.items())
     )
 

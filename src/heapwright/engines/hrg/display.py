@@ -64,7 +64,9 @@ class Display:
         edges = [Edge("start", f"s{index}") for index in dict.fromkeys(starts)]
         edges += [Edge(f"s{n}", f"s{m}") for n, m in analysis.edges()]
         edges += [Edge(f"s{index}", "end") for index in sorted(analysis.final)]
-        return Picture((Node("start", "start", "state"), *nodes, Node("end", "end", "state")), tuple(edges))
+        return Picture(
+            (Node("start", "start", "variable"), *nodes, Node("end", "end", "variable")), tuple(edges)
+        )
 
     # One hypergraph
 

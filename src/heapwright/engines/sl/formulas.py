@@ -9,20 +9,22 @@ from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.data import EQUAL, GREATER, LESS, labelled_link
 from heapwright.engines.sl.extents import extents_in
 from heapwright.engines.sl.extremes import BETWEEN
+from heapwright.engines.sl.ghost_formulas import Ghosts
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.row_packing import ELEMENTS
 from heapwright.engines.sl.rows import Row, is_element, rows_of
 from heapwright.engines.sl.rules import LENT, ZEROED, Grammar, Rule
+from heapwright.engines.sl.sentinels import NULL_MEANS, in_place_of, is_sentinel_role, reveal
 from heapwright.engines.sl.strings import facts_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap, as_part
 from heapwright.forms.commands import Return
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
-from heapwright.forms.types import NOTHING, POINTER, Type
+from heapwright.forms.types import ARRAY, NOTHING, POINTER, Type
 from heapwright.numeric.lattice import is_multiple
 from heapwright.numeric.linear import Linear, Terms, divided
-from heapwright.result import Invariant, Node, Position
+from heapwright.result import Invariant, Node, Picture, Position
 from heapwright.semantics.memory import (
     LITERAL,
     PENDING_TEXT,
@@ -34,9 +36,11 @@ from heapwright.semantics.memory import (
     ghost_key,
     ghost_kind,
     ghost_place,
+    key_of,
     key_offset,
+    keys_overlap,
 )
-from heapwright.semantics.pictures import Drawing, field_at
+from heapwright.semantics.pictures import Drawing, field_at, source_name
 from heapwright.semantics.symbolic import linear
 
 _ORDERS = {
@@ -49,52 +53,95 @@ _ORDERS = {
 }
 _FAR = 1 << 28
 _MOST_PICTURES = 12
+_LARGEST_SPELT = 128  # bytes of a struct whose zeros are all listed
+_SHARED = "shared"
 
 
 class Glossary:
-    """Names predicates as they are mentioned, and then defines them."""
+    """Names predicates as they are mentioned, and then defines them. Each name starts with the `prefix`."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, prefix: str = "") -> None:
         self.analysis = analysis
+        self._prefix = prefix
         self._names: dict[Grammar, str] = {}
+        self._shared: dict[Type, None] = {}
 
     def name(self, grammar: Grammar) -> str:
+        if type := self._shared_type(grammar):
+            self._shared[type] = None
+            return _SHARED
         if grammar not in self._names:
             rules = [self.analysis.book.rules[id] for id in grammar.rule_ids()]
-            own = [len(rule.children) for rule in rules]
+            own = [self._owned(grammar, rule) for rule in rules]
             kind = "cell" if max(own) == 0 else "list" if max(own) == 1 else "tree"
             if grammar.shapes:
                 kind = "element"
             elif not max(own) and all(_is_string(rule) for rule in rules):
                 kind = "string"
-            self._names[grammar] = f"{kind}{len(self._names) + 1}"
+            self._names[grammar] = f"{self._prefix}{kind}{len(self._names) + 1}"
         return self._names[grammar]
+
+    def _shared_type(self, grammar: Grammar) -> Type | None:
+        return self.analysis.book.rules[min(grammar.first)].shared_type() if len(grammar.first) == 1 else None
+
+    def _owned(self, grammar: Grammar, rule: Rule) -> int:
+        """The number of its children that are no shares."""
+        children = (self.analysis.book.child(grammar, rule.id, index) for index in range(len(rule.children)))
+        return sum(self._shared_type(child) is None for child in children)
 
     def definitions(self) -> list[str]:
         lines: list[str] = []
+        pools = self.analysis.sharing.pools.values() if self.analysis.sharing else ()
+        members = [
+            f"x lies in the pool of unnamed objects, each of which is a {self.name(pool)}(x)"
+            for pool in pools
+        ]
         done = 0
         while done < len(self._names):
             grammar = list(self._names)[done]
             done += 1
             count = len(grammar.signature)
             head = f"{self.name(grammar)}({', '.join(_variable(n, count) for n in range(count + 1))})"
-            cases = dict.fromkeys(
-                self._case(grammar, self.analysis.book.rules[id]) for id in sorted(grammar.first)
+            rules = [self.analysis.book.rules[id] for id in sorted(grammar.first)]
+            lines += _definition(head, [self._case(grammar, rule) for rule in rules])
+        if self._shared:
+            lines += _definition(
+                f"{_SHARED}(x)", ["x is a cell of the formula, and holders(x) counts this share", *members]
             )
-            lines += [f"  {head} :=", *(f"    {'or' if n else '  '} {case}" for n, case in enumerate(cases))]
         return ["where", *lines] if lines else []
+
+    def _members(self, rule: Rule, ghosts: Ghosts) -> dict[int, str]:
+        """The value of each, by its key. Where NULL stands for a sentinel, it is given as that."""
+        content, measure = rule.content, self.analysis.precision.measure
+        fields = {
+            key: _moved(_variable(name, len(rule.signature)), offset + ghosts.tag(key))
+            for key, name, offset in rule.links
+        }
+        data = dict(content.data)
+        is_zeroed = content.fill == 0 and not content.is_element and _is_small(content.type)
+        for field in content.type.scalars() if is_zeroed and content.type else ():
+            key = key_of(field.offset, field.type)
+            if not any(other >= 0 and keys_overlap(key, other) for other in (*fields, *data)):
+                data[key] = 0
+        fields |= {key: _datum(datum, key, rule) for key, datum in data.items()}
+        if measure is not None and NULL_MEANS in fields:
+            fields |= {key: fields[NULL_MEANS] for key in measure.keys(content.type) if data.get(key) == 0}
+        return fields
 
     def _case(self, grammar: Grammar, rule: Rule) -> str:
         content, count = rule.content, len(rule.signature)
         if rule.is_null():
-            return "x == NULL"
+            roles = enumerate(rule.signature, 1)
+            return f"x == {next((f'p{n}' for n, code in roles if is_sentinel_role(code)), 'NULL')}"
+        if type := rule.shared_type():
+            self._shared[type] = None
+            return f"{_SHARED}(x)"
         if not content.is_alive:
             return "freed(x)"
-        fields = {
-            key: _variable(name, count) + (f"{offset:+}" if offset else "")
-            for key, name, offset in rule.links
-        }
-        fields |= {key: _datum(datum, key, rule) for key, datum in content.data}
+        ghosts = Ghosts(
+            self.analysis, content.type, dict(content.data), "x", lambda k: f"x->{_field(rule, k)}"
+        )
+        fields = self._members(rule, ghosts)
         shown = [
             f"{'each' if key == ELEMENTS else _field(rule, key)}: {fields[key]}"
             for key in sorted(fields)
@@ -121,7 +168,22 @@ class Glossary:
             facts.append(
                 f"{name} >= {f'{stride}*' * (stride > 1)}x->{_field(rule, key)}{f' + {gap}' * (gap > 0)}"
             )
-        return " && ".join([" * ".join(parts), *facts])
+        return " && ".join([" * ".join(parts), *facts, *ghosts.relations()])
+
+
+def _definition(head: str, cases: list[str]) -> list[str]:
+    return [
+        f"  {head} :=",
+        *(f"    {'or' if n else '  '} {case}" for n, case in enumerate(dict.fromkeys(cases))),
+    ]
+
+
+def _moved(name: str, offset: int) -> str:
+    return f"{name}{offset:+}" if offset else name
+
+
+def _is_small(type: Type | None) -> bool:
+    return type is not None and type.kind != ARRAY and type.size <= _LARGEST_SPELT
 
 
 def _is_zeroed(block: Block) -> bool:
@@ -177,9 +239,12 @@ class Formula(Drawing):
         self._program = glossary.analysis.program
         self._blocks = {variable.index: f"&{variable.name}" for variable in self._program.globals}
         self._symbols: dict[int, str] = {}
-        for name, value, _ in reversed(self.variables()):
+        self._types = {variable.index: variable.content for variable in self._program.globals}
+        for name, value, type in reversed(self.variables()):
             if isinstance(value, Pointer) and not value.offset and value.index is None:
                 self._blocks.setdefault(value.block, name)
+                if name.startswith("&") and type.target is not None:
+                    self._types[value.block] = type.target
             elif (
                 isinstance(value, Linear)
                 and len(value.terms) == 1
@@ -196,9 +261,13 @@ class Formula(Drawing):
                 ):
                     self._symbols.setdefault(value.terms[0][0], self._place(number, key_offset(key)))
 
+    def type_of(self, number: int) -> Type | None:
+        declared = self._types.get(number)
+        return super().type_of(number) or (declared if _is_small(declared) else None)
+
     def _place(self, number: int, offset: int) -> str:
         """As C would name it."""
-        name, field = self._blocks[number], field_at(self.type_of(number), offset)
+        name, field = self.name(number), field_at(self.type_of(number), offset)
         if name.startswith("&"):
             return name[1:] + (f".{field.name}" if field else f"[+{offset}]" * (offset > 0))
         return f"{name}->{field.name}" if field else f"*({name}+{offset})"
@@ -206,6 +275,9 @@ class Formula(Drawing):
     def fields(self, number: int) -> list[tuple[str, object]]:
         """With the size of an array, where its strings end, and its segments."""
         block, found = self.state.blocks[number], super().fields(number)
+        for key, value in block.cells.items():
+            if isinstance(value, Pointer) and (bits := self._ghosts(number).tag(key)):
+                found = [(name, value.moved(bits) if each is value else each) for name, each in found]
         if not self._glossary.analysis.precision.has_segments:
             return found
         if number in self._blocks:  # A number that is called after its cell needs no other mention.
@@ -308,7 +380,8 @@ class Formula(Drawing):
         text = f"{self._glossary.name(instance.grammar)}({arguments})"
         counts = [self.number(count) for count in instance.counts if count.terms or count.constant]
         text += f"[cells: {', '.join(counts)}]" if counts else ""
-        return f"({self.name(instance.root)} == NULL or {text})" if instance.is_optional else text
+        absent = self.number(sentinel) if (sentinel := in_place_of(instance)) else "NULL"
+        return f"({self.name(instance.root)} == {absent} or {text})" if instance.is_optional else text
 
     def summary(self, number: int) -> tuple[Node, list[tuple[str, int]]] | None:
         block = self.state.blocks[number]
@@ -319,31 +392,72 @@ class Formula(Drawing):
         links = [(f"p{place}", argument) for place, argument in enumerate(block.arguments, 1)]
         return Node(f"#{number}", self._instance(block), "summary"), links
 
-    def text(self) -> str:
-        spatial = []
+    def _ghosts(self, number: int) -> Ghosts:
+        block = self.state.blocks[number]
+        return Ghosts(
+            self._glossary.analysis,
+            block.type,
+            block.cells,
+            self.name(number),
+            lambda key: self._place(number, key_offset(key)),
+        )
+
+    def _mentioned(self) -> list[int]:
+        """The blocks that have a conjunct of their own."""
         hidden = {variable.index for variable in self._program.globals if variable.is_library_state}
-        for number, block in self.state.blocks.items():
-            if isinstance(block, PredicateInstance):
-                spatial += [self._instance(block)] * (number == block.root and not block.grammar.shapes)
-            elif not block.alive:
-                spatial.append(f"freed({self.name(number)})")
-            elif (
-                block.storage != LITERAL and number != self._glossary.analysis.ghost and number not in hidden
-            ):
-                fields = (
-                    f"{name}: {value if isinstance(value, str) else self.number(value)}"
-                    for name, value in self.fields(number)
-                )
-                spatial.append(f"{self.name(number)} |-> {{{', '.join(fields)}}}")
-        for part in self.state.parts.values():
-            cases = [Formula(case.state(0), self._glossary).text() for case in as_part(part).cases]
-            spatial.append(f"({' or '.join(cases)})")
-        values = [
-            (name, "NULL" if value == 0 and type.kind == POINTER else self.number(value))
-            for name, value, type in self.variables()
+        return [
+            number
+            for number, block in self.state.blocks.items()
+            if (
+                number == block.root and not block.grammar.shapes
+                if isinstance(block, PredicateInstance)
+                else block.storage != LITERAL and number not in (self._glossary.analysis.ghost, *hidden)
+            )
         ]
+
+    def _conjunct(self, number: int) -> str:
+        block = self.state.blocks[number]
+        if isinstance(block, PredicateInstance):
+            return self._instance(block)
+        if not block.alive:
+            return f"freed({self.name(number)})"
+        fields = (
+            f"{name}: {value if isinstance(value, str) else self.number(value)}"
+            for name, value in self.fields(number)
+        )
+        return f"{self.name(number)} |-> {{{', '.join(fields)}}}"
+
+    def _groups(self) -> list[str]:
+        """The cases of each group of globals that is kept apart."""
+        groups = [as_part(part).cases for part in self.state.parts.values()]
+        return [
+            f"({' or '.join(Formula(c.state(0), self._glossary).text() for c in cases)})" for cases in groups
+        ]
+
+    def _measures(self) -> list[str]:
+        """Heights and holders. A symbol that is one of them is called so from here on."""
+        ghosts = [self._ghosts(number) for number in self._mentioned()]
+        numbers = [pair for each in ghosts for pair in each.numbers()]
+        for term, value in numbers:
+            if isinstance(value, Linear) and not value.constant:
+                self._call(value, term)
+        values = [f"{term} == {self.number(value)}" for term, value in numbers if term != self.number(value)]
+        return values + [relation for each in ghosts for relation in each.relations()]
+
+    def text(self) -> str:
+        measures = self._measures()
+        spatial = [*map(self._conjunct, self._mentioned()), *self._groups()]
+        values = [(name, self.scalar(value, type)) for name, value, type in self.variables()]
         pure = [f"{name} == {value}" for name, value in values if name != value]
-        return " && ".join([" * ".join(spatial) or "emp", *pure, *self._bounds()])
+        return " && ".join([" * ".join(spatial) or "emp", *pure, *measures, *self._bounds()])
+
+    def drawing(self) -> Picture:
+        """Of all that `text` says. What is neither a block nor a variable is listed beside them."""
+        facts = self._measures() + self._groups()
+        nodes, edges = self.picture((), self._mentioned())
+        facts += self._bounds()
+        listed = [Node("facts", facts[0], "facts", tuple(facts[1:]))] if facts else []
+        return Picture((*nodes, *listed), edges)
 
     def _bounds(self) -> list[str]:
         numbers = self.state.numbers
@@ -370,22 +484,37 @@ def invariants(
     analysis: Analysis, with_pictures: bool, glossary: Glossary | None = None
 ) -> tuple[tuple[Invariant, ...], tuple[str, ...]]:
     """What holds at each loop of the user's, and the definitions of the predicates that this mentions."""
-    glossary = glossary or Glossary(analysis)
+    glossary = glossary or Glossary(analysis, _prefix(analysis))
     cases: dict[Position, list[Formula]] = {}
     for heap in analysis.heads():
         frames = heap.sample.frames
         if frames and frames[-1].flow.is_head[frames[-1].index] and not frames[-1].flow.function.is_model:
-            state = heap.state(len(analysis.precision.counted))
+            state = _state(analysis, heap)
             cases.setdefault(analysis.position(state), []).append(Formula(state, glossary))
     found = tuple(
-        Invariant(
-            position,
-            tuple(dict.fromkeys(formula.text() for formula in formulas)),
-            tuple(formula.picture(analysis.ghost) for formula in formulas[: _MOST_PICTURES * with_pictures]),
-        )
-        for position, formulas in sorted(cases.items())
+        _invariant(position, formulas, with_pictures) for position, formulas in sorted(cases.items())
     )
     return found, tuple(glossary.definitions())
+
+
+def _prefix(analysis: Analysis) -> str:
+    """The functions of a file may be checked one by one, and each then has predicates of its own."""
+    frames = [frame for state in analysis.initial_states()[:1] for frame in state.frames]
+    name = source_name(frames[0].flow.function) if frames else "main"
+    return "" if name == "main" else f"{name}."
+
+
+def _state(analysis: Analysis, heap: SymbolicHeap) -> State:
+    state, measure = heap.state(len(analysis.precision.counted)), analysis.precision.measure
+    for number, block in list(state.blocks.items()):
+        reveal(state, number, measure.keys(block.type) if measure else [])
+    return state
+
+
+def _invariant(position: Position, formulas: list[Formula], with_pictures: bool) -> Invariant:
+    cases = {formula.text(): formula for formula in formulas}
+    drawn = list(cases.values())[:_MOST_PICTURES] if with_pictures else []
+    return Invariant(position, tuple(cases), tuple(formula.drawing() for formula in drawn))
 
 
 def object_invariants(
@@ -394,14 +523,10 @@ def object_invariants(
     """What holds between calls of a library: of an object of each type, as `self`, and of the globals."""
     glossary, formulas = Glossary(analysis), []
     for content, heap in cases:
-        state, holder = heap.state(len(analysis.precision.counted)), Function("", position, NOTHING)
+        state, holder = _state(analysis, heap), Function("", position, NOTHING)
         if isinstance(content, Type):
             holder.register("self", Type(POINTER, "", analysis.size_type.size, False, content))
         holder.code = [Return(holder.registers[0] if holder.registers else None)]
         state.frames, state.held = [Frame(Flow(holder), 0, list(state.held))], ()
         formulas.append(Formula(state, glossary))
-    pictures = tuple(
-        formula.picture(analysis.ghost) for formula in formulas[: _MOST_PICTURES * with_pictures]
-    )
-    texts = tuple(dict.fromkeys(formula.text() for formula in formulas))
-    return (Invariant(position, texts, pictures),), tuple(glossary.definitions())
+    return (_invariant(position, formulas, with_pictures),), tuple(glossary.definitions())

@@ -16,7 +16,7 @@ from heapwright.engines.tvl.abstraction import Abstraction, embeds, join_named
 from heapwright.engines.tvl.coerce import Coercer
 from heapwright.engines.tvl.compiler import Compiler
 from heapwright.engines.tvl.differencing import complete
-from heapwright.engines.tvl.display import describe, draw
+from heapwright.engines.tvl.display import describe, draw, outline
 from heapwright.engines.tvl.relations import TooManyNodes
 from heapwright.engines.tvl.rules import rules_of
 from heapwright.engines.tvl.structure import Structure, Vocabulary
@@ -31,7 +31,18 @@ from heapwright.forms.three_valued import (
     Specification,
     Transition,
 )
-from heapwright.result import Finding, GaveUp, Invariant, Position, Rejected, Result, Stats
+from heapwright.result import (
+    Edge,
+    Finding,
+    GaveUp,
+    Invariant,
+    Node,
+    Picture,
+    Position,
+    Rejected,
+    Result,
+    Stats,
+)
 
 MOST_NODES = 128
 
@@ -42,8 +53,9 @@ def analyse(
     settings: Settings,
     budget: Budget,
     show: bool = False,
+    explores: bool = False,
 ) -> Result:
-    """`show` asks for the structures at the printed labels, as invariants."""
+    """`show` asks for the structures at the printed labels, as invariants; `explores` for the state space."""
     stride = 32
     actions = [transition.action for transition in specification.transitions]
     optional = (
@@ -53,7 +65,9 @@ def analyse(
     )
     while True:
         try:
-            return _Analysis(specification, settings, budget, stride, optional).run(initial, show)
+            analysis = _Analysis(specification, settings, budget, stride, optional)
+            result = analysis.run(initial, show)
+            return analysis.with_space(result) if explores and not result.reason else result
         except NeedsOptionalNodes:
             optional = True
         except TooManyNodes:
@@ -259,6 +273,21 @@ class _Analysis:
             notes=tuple(f"{position}: warning: {text}" for position, text in self._void.items()),
             invariants=tuple(self._invariant(self._labels[name]) for name in shown if name in self._labels),
         )
+
+    def with_space(self, result: Result) -> Result:
+        """A state is a structure at a label. A transition leads to the first that includes a successor."""
+        invariant, names = self._fixpoint.invariant, {label: name for name, label in self._labels.items()}
+        nodes, edges = [], dict[Edge, None]()
+        ids = {id(state): f"s{number}" for number, state in enumerate(invariant.states())}
+        for state in invariant.states():
+            lines = outline(draw(self._vocabulary, state.structure))
+            nodes.append(Node(ids[id(state)], f"{ids[id(state)]}: {names[state.label]}", "state", lines))
+            for after in self.post(state):
+                alike = (each.state for each in invariant.by_key[self.key(after)])
+                target = next(each for each in alike if self.includes(each, after))
+                edges[Edge(ids[id(state)], ids[id(target)])] = None
+        stats = result.stats._replace(states=len(nodes), transitions=len(edges))
+        return result._replace(space=Picture(tuple(nodes), tuple(edges)), stats=stats)
 
     def _invariant(self, label: _Label) -> Invariant:
         structures = [each.structure for each in self._fixpoint.invariant.states() if each.label is label]

@@ -43,8 +43,23 @@ def draw(vocabulary: Vocabulary, structure: Structure) -> Picture:
         Node(f"u{node}", f"u{node}", "cell" if singles >> node & 1 else "summary", tuple(lines[node,]))
         for node in range(structure.size)
     ]
-    nullary = [Node("nullary", "nullary", "state", tuple(lines[()]))] if () in lines else []
+    nullary = [Node("nullary", "nullary", "facts", tuple(lines[()]))] if () in lines else []
     return Picture((*variables.values(), *cells, *nullary), tuple(edges))
+
+
+def outline(picture: Picture) -> tuple[str, ...]:
+    """A drawn structure in a few lines, for a state of a state space. `?` marks the value 1/2."""
+    labels = {node.id: node.label for node in picture.nodes}
+    lines = [
+        " ".join([node.label + " (summary)" * (node.kind == "summary"), *node.lines])
+        for node in picture.nodes
+        if node.kind != "variable"
+    ]
+    edges: dict[str, list[str]] = {}
+    for edge in picture.edges:
+        pair = f"{labels[edge.source]}->{labels[edge.target]}" + "?" * (edge.kind == "possible")
+        edges.setdefault(edge.label, []).append(pair)
+    return (*lines, *(f"{name}{': ' * bool(name)}{', '.join(pairs)}" for name, pairs in edges.items()))
 
 
 def describe(vocabulary: Vocabulary, structure: Structure) -> list[str]:
