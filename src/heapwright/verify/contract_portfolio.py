@@ -31,7 +31,7 @@ _FRESH_LIBRARY = "the C library, with its streams, is in the state in which a pr
 _SMALL_INPUT = 5  # cells; the first search ends when it meets a larger input, or has used its steps
 _FIRST_SEARCH = 6_000
 _STEPS_FOR_MODULAR_PROOF = 3_000_000
-_STEPS_FOR_MEASURES = 400_000
+_STEPS_FOR_MEASURES = 4_000_000
 _FIRST_PROOF = 200_000
 _LONGEST_SEARCH = {"bounded": 3_000_000, "auto": 120_000}
 

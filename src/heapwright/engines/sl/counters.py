@@ -6,7 +6,7 @@ before it frees the struct, or hands it to a function that does.
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Assign, Call, Free, Store
+from heapwright.forms.commands import Assign, Call, Free, Load, Store
 from heapwright.forms.expressions import Binary, Constant, Expression, FunctionAddress
 from heapwright.forms.flow import registers_in, with_operands
 from heapwright.forms.program import Function, Program
@@ -31,7 +31,7 @@ def counters_of(program: Program) -> dict[Type, int]:
                 )
                 if step > 0:
                     raised.add(place)
-                elif step < 0 and _frees(program, function, registers_in([command.address]), _DEEPEST_FREE):
+                elif step < 0 and _frees(program, function, _aliases(function, command), _DEEPEST_FREE):
                     lowered.append(place)
     return {owner: key for owner, key in lowered if (owner, key) in raised and owner.kind == STRUCT}
 
@@ -43,6 +43,14 @@ def _step(value: Expression, steps: dict[Expression, int]) -> int:
         if steps.get(part):
             return steps[part]
     return 0
+
+
+def _aliases(function: Function, store: Store) -> int:
+    """The register of the struct, and each that is read from the same field, as in `--h->text->users`."""
+    loads = [command for command in function.code if isinstance(command, Load)]
+    places = [(each.owner, each.offset) for each in loads if each.target is store.address]
+    alike = [each.target for each in loads if each.target and (each.owner, each.offset) in places]
+    return registers_in([store.address, *alike])
 
 
 def _frees(program: Program, function: Function, registers: int, depth: int) -> bool:

@@ -106,7 +106,12 @@ class Folder:
 
     def _is_tree_node(self, block: Block) -> bool:
         """Where trees are saturated, what kind of node a variable points to does not tell states apart."""
-        return self._book.saturates and block.type in self.precision.survey.trees and not has_rows(block)
+        return (
+            self._book.saturates
+            and block.type is not None
+            and self._orientation.branches(block.size)
+            and not has_rows(block)
+        )
 
     def pinned(self, state: State, with_rows: bool = True) -> list[int]:
         pinned = root_blocks(state)
@@ -244,8 +249,7 @@ class Folder:
             key
             for key in keys
             if isinstance(block.content(key), (int, Linear))
-            or (key in block.cells
-            and block.cells[key] is None)
+            or (key in block.cells and block.cells[key] is None)
         ]
         self._book.has_saturated |= bool(keys)
         return keys
@@ -315,10 +319,7 @@ class Folder:
             contents.append(
                 self._content(state, block, site, sorted(data + nulls, key=_key) if nulls else data)
             )
-        counts = [
-            count.shifted(int(contents[0].size == self.precision.counted[i]))
-            for i, count in enumerate(counts)
-        ]
+        counts = [count.shifted(self.precision.counts(contents[0], i)) for i, count in enumerate(counts)]
         about = (tuple(contents), tuple(links), tuple(optional), tuple(children))
         known = self._cells.get(about)
         if known is None:

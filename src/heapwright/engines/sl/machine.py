@@ -15,6 +15,7 @@ from heapwright.engines.sl.heights import Heights
 from heapwright.engines.sl.parts import Parts
 from heapwright.engines.sl.precision import Precision
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
+from heapwright.engines.sl.rewritten_links import RewrittenLinks
 from heapwright.engines.sl.sharing import Sharing
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.survey import holds_pointer
@@ -77,6 +78,7 @@ class Machine(Symbolic):
             self.heights = self.folder.heights = self.unfolder.heights = Heights(
                 self.book, precision.measure, orientation, structs, most_nodes
             )
+        self._rewritten = RewrittenLinks(orientation)
         self.sharing: Sharing | None = None
         if precision.counters:
             most = most_cells(program, program.pointer_size)
@@ -112,6 +114,8 @@ class Machine(Symbolic):
             forget_literals(state)
             self.collect(state)
             self.heights.prepare(state)
+        if self.precision.forgets_back_links:
+            self._rewritten.forget(state)
         self.collect(state)
         if not self.precision.keeps_constants:
             forget_numbers(state, self.precision.survey)

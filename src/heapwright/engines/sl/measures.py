@@ -31,6 +31,7 @@ class _Usage:
         self.constants: dict[_Place, set[int]] = {}  #: that it is given, or is compared with
         self.stores: Counter[tuple[_Place, int]] = Counter()
         self.sums: dict[_Place, bool] = {}  #: it is given a sum; and whether of the same member elsewhere
+        self.tested: set[_Place] = set()  #: it is compared with a constant, or given several
         self.tagged: dict[_Place, None] = {}  #: its lowest bit is tested
         self._program = program
         for function in program.functions.values():
@@ -69,6 +70,7 @@ class _Usage:
             self.nodes[command.owner] = None
             if command.type is BOOL:
                 self.constants.setdefault(place, set())
+                self.tested.add(place)
             if isinstance(command, Load) and command.target is not None:
                 loaded[command.target] = place
                 origins.setdefault(command.target, set()).add((place, command.address))
@@ -76,6 +78,7 @@ class _Usage:
                 if isinstance(command.value, Constant):
                     self.constants.setdefault(place, set()).add(command.value.value)
                     self.stores[place, command.value.value] += 1
+                    self.tested.update([place] * (len(self.constants[place]) > 1))
                 elif _adds([command.value], sums):
                     is_inherited = any(each == place and at is not command.address for each, at in sources)
                     self.sums[place] = self.sums.get(place, False) or is_inherited
@@ -89,6 +92,7 @@ class _Usage:
             ):
                 if part.operator in ("==", "!="):
                     self.constants.setdefault(place, set()).add(part.right.value)
+                    self.tested.add(place)
                 elif (part.operator, part.right.value) == ("&", 1):
                     self.tagged[place] = None
 
@@ -127,8 +131,9 @@ def _guesses(node: Type, links: list[int], usage: _Usage) -> list[Measure]:
         elif place in usage.sums:
             leaves = sorted((constants or set()) & {0, 1}, reverse=True) or [1, 0]
             stored += [Measure(node, links, STORED, key, 1 - leaf) for leaf in leaves if usage.sums[place]]
-        elif constants is not None:
+        elif constants is not None and place in usage.tested:
             values = constants if len(constants) == 2 else {0, max(constants, default=1) or 1}
             ranked = sorted((-usage.stores[place, value], value) for value in values)  # Black is given most.
             colours += [Measure(node, links, BLACK, key, value) for _, value in ranked]
+    colours.sort(key=lambda each: -len(usage.constants.get((node, each.key), (0, 1))))
     return [*stored, *colours, *[Measure(node, links, HEIGHT)] * has_balance]

@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Final
 
 from heapwright.engines.sl.heights import STORED, Measure
+from heapwright.engines.sl.rules import Content
 from heapwright.engines.sl.survey import MANY_VARIABLES, Survey
 from heapwright.forms.types import Type
 
@@ -17,6 +18,7 @@ from heapwright.forms.types import Type
 _MANY_FLAGS: Final = 6
 MOST_COUNTED: Final = 4
 _MOST_OVERLAYS: Final = 2
+_MOST_MARKS: Final = 4
 _MOST_NODES: Final = "no structure has more than 2^29 nodes"
 _MOST_HOLDERS: Final = "no object has more than 2^29 holders"
 
@@ -61,6 +63,8 @@ class Precision:
         # These decide what a state consists of, so they are the same for every function.
         #: The sizes of the cells that are counted.
         self.counted = sorted(survey.structs)[:MOST_COUNTED] if keeps_data and survey.computes else []
+        #: For some indices of `counted`: only the cells count in which this key holds this constant.
+        self.marks: dict[int, tuple[int, int]] = {}
         self.has_segments = has_segments  #: arrays are rows of segments, and numbers are a polyhedron
         self.bounds_elements = (
             bounds_elements  #: arrays of numbers are rows too, with bounds for each segment
@@ -71,6 +75,7 @@ class Precision:
         self.measure: Measure | None = None  #: by which a tree is balanced
         self.counters: dict[Type, int] = {}  #: the structs that count their references, each with the key
         self.overlay: Overlay | None = None
+        self.forgets_back_links = False  #: see `rewritten_links.py`
         self.lends_fields = False  #: see `lending.py`
         self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
@@ -81,6 +86,16 @@ class Precision:
 
         self.summarised: set[str] = set()  #: the functions that are not inlined, though they do not recur
         self.of_summaries: dict[str, Precision] = {}  #: for those of them that have one of their own
+
+    def counts(self, content: Content, index: int) -> int:
+        """1 if such a cell is among those counted at this index, else 0."""
+        if not content.is_alive or content.size != self.counted[index]:
+            return 0
+        if index not in self.marks:
+            return 1
+        key, value = self.marks[index]
+        datum = dict(content.data).get(key, 0 if content.fill == 0 else None)
+        return int(isinstance(datum, int) and datum == value)
 
     def is_guess(self) -> bool:
         """Whether it suits only programs of one kind, and so says nothing of what to try next."""
@@ -171,6 +186,18 @@ def for_overlays(survey: Survey) -> list[Precision]:
     return found[: 2 * _MOST_OVERLAYS]
 
 
+def with_marks(survey: Survey) -> list[Precision]:
+    """A traversal that marks its nodes ends because those with some mark become fewer."""
+    found = []
+    for (owner, key), values in survey.stored.items():
+        if owner is not None and owner.reaches_itself() and len(values | {0}) <= _MOST_MARKS:
+            precision, marks = Precision(survey, keeps_data=True), sorted(values | {0})[:-1]
+            precision.counted = [owner.size] * (1 + len(marks))
+            precision.marks = {index + 1: (key, value) for index, value in enumerate(marks)}
+            found += [precision] * bool(marks)
+    return found[:2]
+
+
 def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: bool = True) -> list[Precision]:
     """From the cheapest to the finest, without the steps that could not help this program."""
     compares = survey.compares and not needs_order
@@ -188,6 +215,7 @@ def ladder(survey: Survey, ordered: list[int], needs_order: bool, has_goals: boo
         )
 
     lengths = Precision(survey)
+    lengths.forgets_back_links = True
     lengths.counted = [size for size in sorted(survey.structs) if survey.structs[size].reaches_itself()][
         :MOST_COUNTED
     ]

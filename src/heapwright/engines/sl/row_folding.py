@@ -35,6 +35,7 @@ from heapwright.semantics.memory import (
     ELEMENT,
     EXTENT,
     LITERAL,
+    NO_END,
     STRIDE,
     UNMARKED,
     UNWRITTEN,
@@ -156,6 +157,7 @@ class RowFolder:
             self._merge(state, row)
             for index, segment in enumerate(row.segments[1:]):
                 state.numbers.note_guard(row.segments[index].start.plus(segment.start, -1))
+            _guard_pool(state, row)
             if len(row.segments) > 1:
                 row.segments[-1].mark = _mark(
                     state, row, row.segments[-1].start, self._folder.precision.survey
@@ -293,6 +295,23 @@ class RowFolder:
             merged.most[key] = greater_of(numbers, first.most[key], last.most[key])
         if key in first.borrowed:
             merged.borrowed[key] = first.borrowed[key]
+
+
+def _guard_pool(state: State, row: Row) -> None:
+    """Where elements point to each other, all pointers into the row are likely to stay within it."""
+    own = [(s, key) for s in row.segments for key, number in s.borrowed.items() if number == row.number]
+    values = (
+        [
+            *_values(state),
+            *[v for b in state.blocks.values() if b.storage == ELEMENT for v in b.cells.values()],
+        ]
+        if own
+        else []
+    )
+    positions = [linear(v.distance()) for v in values if isinstance(v, Pointer) and v.block == row.number]
+    end = linear(state.blocks[row.number].size if row.end == NO_END else row.end)
+    for position in positions + [segment.most[key] for segment, key in own if key in segment.most]:
+        state.numbers.note_guard(state.numbers.resolve(position.plus(end, -1)).shifted(row.stride))
 
 
 def check_open_elements(state: State, rows: list[Row]) -> None:
@@ -486,7 +505,7 @@ def _has_other_holder(state: State, element: int, target: int) -> bool:
         number != element
         and number not in below
         and block.storage in (HEAP, ELEMENT)
-        and _is_node(block, target)
+        and (_is_node(block, target) or _is_linked_to(state, block, target))
         for number, block in state.blocks.items()
     )
 
@@ -494,6 +513,14 @@ def _has_other_holder(state: State, element: int, target: int) -> bool:
 def _is_node(block: Block, target: int) -> bool:
     """A cell that a variable points to may well be an iterator, which owns nothing."""
     return (isinstance(block, PredicateInstance) or block.storage == ELEMENT) and target in targets(block)
+
+
+def _is_linked_to(state: State, block: Block, target: int) -> bool:
+    """Whether it is the node before the target in a list."""
+    other = state.blocks[target]
+    size = other.grammar.size if isinstance(other, PredicateInstance) else other.size
+    is_alike = block.type is not None and block.type.reaches_itself() and block.size == size
+    return is_alike and target in targets(block)
 
 
 def _held_directly(state: State) -> set[int]:

@@ -214,16 +214,13 @@ class Sharing:
     def _share_out(self, state: State, number: int, cells: list[tuple[int, int]], pinned: list[int]) -> None:
         """A pointer that the count does not cover is borrowed, or was given up, and gets no share."""
         is_covered = len(cells) <= self._surplus(state, number)
-        is_in_use = number in root_blocks(state)
+        registers = [value for frame in state.frames for value in frame.registers]
+        is_in_use = any(isinstance(value, Pointer) and value.block == number for value in registers)
         for holder, key in cells:
             pointer, count = state.blocks[holder].cells[key], self._count(state.blocks[holder])
             assert isinstance(pointer, Pointer)
-            if (
-                not is_covered
-                and count is not None
-                and state.numbers.range(state.numbers.resolve(count)) == (0, 0)
-            ):
-                state.writable(holder).cells[key] = None
+            if count is not None and state.numbers.range(state.numbers.resolve(count)) == (0, 0):
+                state.writable(holder).cells[key] = pointer if is_covered else None  # The holder is ending.
             elif holder not in pinned or (is_covered and not is_in_use):
                 state.writable(holder).cells[key] = self._share(state, pointer)
 

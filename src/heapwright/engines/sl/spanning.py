@@ -37,6 +37,10 @@ class Orientation:
         pairs = self._partners.items()
         return any(key in later and field[0] == size and field not in self._back for field, later in pairs)
 
+    def branches(self, size: object) -> bool:
+        """Whether a struct of this size has several links to its own kind that do not lead back."""
+        return len([key for own, key in self._loads if own == size and not self.leads_back(size, key)]) > 1
+
     def lead_back(self, size: object, key: int) -> None:
         self._back.add((size, key))
 

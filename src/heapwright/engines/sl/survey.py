@@ -78,11 +78,13 @@ class Survey:
             each for each in program.functions.values() if each.is_model and program.language == "c"
         }
         constants = {0}
-        stored: dict[tuple[Type | None, int], set[int]] = {}
+        self.stored: dict[tuple[Type | None, int], set[int]] = {}  #: the constants that each field is given
         for function in program.functions.values():
             self.indices[function] = 0
             self.subscripts[function] = 0 if function in self.exact else _subscripts(function)
             self.counters[function] = 0 if function in self.exact else _counters(function)
+            sums = [c.target for c in function.code if isinstance(c, Assign) and _is_sum(c.value)]
+            summed = registers_in([register for register in sums if register is not None])
             self.most_variables = max(self.most_variables, _nullable_variables(function))
             for command in function.code:
                 if isinstance(command, Bulk) and not function.is_model:
@@ -112,7 +114,7 @@ class Survey:
                     self.flags.add(command.field if isinstance(command, Store) else command.target)
                     if isinstance(command, Store):
                         place = (command.owner, key_of(command.offset, command.type))
-                        stored.setdefault(place, set()).add(command.value.value)
+                        self.stored.setdefault(place, set()).add(command.value.value)
                 if (
                     isinstance(command, Store)
                     and command.type.kind == INTEGER
@@ -123,7 +125,7 @@ class Survey:
                     is_counter = function not in self.exact and (
                         command.owner or not isinstance(address, Binary)
                     )
-                    if registers_in([command.value]) & self.counters[function] or _is_sum(command.value):
+                    if registers_in([command.value]) & summed or _is_sum(command.value):
                         self.sums.add((command.owner, key))
                     self.counter_keys.update([key] if is_counter else [])
                     if not _is_letter(command):
@@ -146,15 +148,9 @@ class Survey:
         ]:
             if content is not None and content.size <= _LARGEST_VARIABLE and holds_pointer(content):
                 self.most_links = max(self.most_links, len(self.pointer_keys(content)))
-        #: The structs with several links to their own kind.
-        self.trees = {
-            type
-            for type in self.structs.values()
-            if len([size for size, _ in self.loads if size == type.size]) > 1
-        }
         self.letters = _letters(program)  #: the characters that strings are searched for most often
         #: The struct and key of each field that is given many constants.
-        self.crowded = {place for place, values in stored.items() if len(values) > _MANY_CONSTANTS}
+        self.crowded = {place for place, values in self.stored.items() if len(values) > _MANY_CONSTANTS}
         #: Where a bound on a difference may come to rest.
         self.gaps = sorted({constant + step for constant in self.steps for step in (-1, 0, 1)})
         self.thresholds = sorted({constant + step for constant in constants for step in (-1, 0, 1)})

@@ -370,7 +370,7 @@ class Canonical:
                 cells[key] = value
         for index, size in enumerate(self._precision.counted):
             self._totals[index] = self._totals[index].shifted(
-                int(block.size == size and block.storage == HEAP)
+                int(block.size == size and block.storage == HEAP and index not in self._precision.marks)
             )
         return (block.storage, self._size(node, block), block.fill, block.type, tuple(cells.items()))
 

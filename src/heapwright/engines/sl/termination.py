@@ -13,7 +13,7 @@ from heapwright.analysis.inductive import covering
 from heapwright.analysis.ranking import Ranking, Transition, Unranked
 from heapwright.engines.sl.analysis import Analysis
 from heapwright.engines.sl.hulls import Hull
-from heapwright.engines.sl.precision import MOST_COUNTED, Precision, for_arrays, ladder
+from heapwright.engines.sl.precision import MOST_COUNTED, Precision, for_arrays, ladder, with_marks
 from heapwright.engines.sl.survey import Survey
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
 from heapwright.forms.expressions import Constant
@@ -36,7 +36,7 @@ def precisions_for_termination(survey: Survey) -> list[Precision]:
     for precision in [*plain, *rows[1:]]:
         precision.counted = sorted(survey.structs)[:MOST_COUNTED]
     if survey.loads and not survey.has_arrays():
-        return [plain[0], *rows, *plain[1:]]
+        return [plain[0], *with_marks(survey), *rows, *plain[1:]]
     return [*rows, *plain]
 
 

@@ -152,7 +152,7 @@ class Unfolder:
                 PredicateInstance(grammar, names[child[0]], self._named(state, names, child[1]), [])
             )
         content = rule.content
-        own = [int(content.is_alive and content.size == size) for size in self._precision.counted]
+        own = [self._precision.counts(content, index) for index in range(len(self._precision.counted))]
         if not self._share(
             state, [count.shifted(-own[i]) for i, count in enumerate(instance.counts)], children
         ):
@@ -206,6 +206,9 @@ class Unfolder:
 
     def bounds(self, grammar: Grammar, index: int) -> tuple[int, int]:
         size = self._precision.counted[index]
+        if index in self._precision.marks:
+            contents = [self._book.rules[id].content for id in grammar.rule_ids()]
+            return 0, self.most_cells[index] * any(self._precision.counts(each, index) for each in contents)
         return self._book.fewest(grammar, size), self._book.most(grammar, size, self.most_cells[index])
 
     def count_afresh(self, state: State, instance: PredicateInstance) -> None:

@@ -9,7 +9,7 @@ from heapwright.contracts.leaks import safety_task
 from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.contracts.ghosts import Ghosts
 from heapwright.engines.sl.contracts.monitor import Monitor
-from heapwright.engines.sl.precision import Precision, ladder
+from heapwright.engines.sl.precision import Precision, ladder, with_marks
 from heapwright.engines.sl.strategy import Strategy, ordered_keys
 from heapwright.engines.sl.survey import Survey
 from heapwright.forms.obligation import NUMBER, Annotations, Claim
@@ -103,7 +103,8 @@ class MeasureStrategy(ContractStrategy):
     def _precisions(self, survey: Survey, claims: list[Claim]) -> list[Precision]:
         survey.computes = True
         survey.structs.update({type.size: type for type in self._annotations.types.values()})
-        return [precision for precision in super()._precisions(survey, claims) if precision.keeps_data]
+        first, *others = [each for each in super()._precisions(survey, claims) if each.keeps_data]
+        return [first, *with_marks(survey), *others]
 
     def after_proof(
         self, precision: Precision, attempt: Attempt, waiting: list[Precision]

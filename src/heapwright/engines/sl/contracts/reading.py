@@ -134,8 +134,8 @@ class Reader:
             sizes, counted = self.machine.book.live_sizes(block.grammar), self.machine.precision.counted
             if not sizes <= set(counted):
                 return None
-            for count in block.counts:
-                total = total.plus(count)
+            for index, count in enumerate(block.counts):
+                total = total if index in self.machine.precision.marks else total.plus(count)
         return total
 
     # Tests
