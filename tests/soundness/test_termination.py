@@ -200,3 +200,24 @@ def test_the_separate_check_refuses_a_measure_that_some_transition_increases():
 def test_no_verdict_on_a_random_loop_is_wrong(first, tmp_path):
     outcomes = [HARNESS["judge"](seed, tmp_path) for seed in range(first, first + 8)]
     assert not any(is_wrong for _, _, is_wrong in outcomes)
+
+
+MARKING = """struct tree { struct tree *left, *right; int mark; };
+/*@ requires \\tree(root, left, right);
+    requires \\forall struct tree *a; a \\in \\nodes(root) ==> a->mark == 0;
+    ensures \\tree(root, left, right); */
+void visit(struct tree *root) {
+    for (struct tree *at = root; at && !root->mark;) {
+        if (at->left && !at->left->mark) at = at->left;
+        else if (at->right && !at->right->mark) at = at->right;
+        else at->mark = MARK, at = root;
+    }
+}
+"""
+
+
+@pytest.mark.parametrize(("mark", "verdict"), [(1, "proved"), (0, "refuted")])
+def test_a_traversal_ends_because_it_marks_its_nodes(mark, verdict, tmp_path):
+    (tmp_path / "a.c").write_text(MARKING)
+    options = Options(check_termination=True, flags=(f"-DMARK={mark}",))
+    assert check_program(read(str(tmp_path / "a.c"), options), options, Budget(300)).verdict == verdict

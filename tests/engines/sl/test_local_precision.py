@@ -44,7 +44,7 @@ def test_only_the_queue_is_counted(tmp_path):
     program = read(str(tmp_path / "two.c"), Options(flags=("-DLEAST=1",)))
     prover = prover_for("sl", Task(program, program.functions["main"], Options()))
     precision = prover.refinement.run(Budget(600)).analysis.whole
-    assert precision.keeps_data
+    assert 8 in precision.counted and "garden" in precision.of_summaries
     assert not precision.of_summaries["garden"].keeps_data
 
 

@@ -15,15 +15,7 @@ from heapwright.analysis.inductive import Check, NotInductive
 from heapwright.analysis.stops import ManyCutpoints, Unbounded
 from heapwright.analysis.task import Alarm
 from heapwright.budget import Budget
-from heapwright.engines.sl.lending import (
-    ESCAPES,
-    WRITES,
-    Loan,
-    lend,
-    pointer_cell,
-    store_after,
-    uses_of_parameters,
-)
+from heapwright.engines.sl.lending import lend_fields, spare, store_after, uses_of_parameters
 from heapwright.engines.sl.locality import Caller, Footprint, footprints
 from heapwright.engines.sl.overlays import OverlayMachine
 from heapwright.engines.sl.precision import Precision
@@ -31,7 +23,7 @@ from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.spanning import Orientation, Reoriented
 from heapwright.engines.sl.summaries import Summary, summary_of
 from heapwright.engines.sl.symbolic_heap import SymbolicHeap
-from heapwright.forms.commands import HEAP, Branch, Call, Load, Mark
+from heapwright.forms.commands import Branch, Call, Load, Mark
 from heapwright.forms.expressions import Choice
 from heapwright.forms.flow import Flow, recursive_functions
 from heapwright.forms.program import Function, Program
@@ -39,7 +31,7 @@ from heapwright.result import GaveUp, Position
 from heapwright.semantics.access import Fault
 from heapwright.semantics.arithmetic import identity
 from heapwright.semantics.interpreter import Infeasible, is_in_endless_loop, where
-from heapwright.semantics.memory import UNWRITTEN, Frame, Pointer, State
+from heapwright.semantics.memory import Frame, Pointer, State
 
 #: A run that makes no choice is followed exactly through so many joins.
 _UNROLLED: Final = 300
@@ -382,32 +374,13 @@ class Analysis(OverlayMachine):
         """One that lends and spares single fields. None if the callee may reach their blocks."""
         size, inside, store = self.size_type.size, inside.copy(), store_after(state.frames[-1])
         self._uses = self._uses or uses_of_parameters(self.program)
-        function, registers = inside.frames[-1].flow.function, inside.frames[-1].registers
-        given = [identity(value) for value in registers]
-        loans: list[Loan] = []
-        for index, use in enumerate(self._uses[function.name]):
-            register = function.parameters[index].index
-            address = registers[register]
-            key = -1 if use == ESCAPES else pointer_cell(inside, address, size)
-            if key < 0 or not isinstance(address, Pointer) or given.count(given[register]) > 1:
-                continue
-            block = inside.blocks[address.block]
-            if block.storage == HEAP and (key in block.cells or block.fill in (0, UNWRITTEN)):
-                value = block.cells.get(key, 0 if block.fill == 0 else None)
-                is_stale = use == WRITES and isinstance(value, Pointer) and identity(value) in given
-                loans.append(lend(inside, register, key, None if is_stale else value, size))
-                inside.held += (Pointer(address.block, 0), registers[register])
-        target = None if store is None or store.type.size != size else self.evaluate(state, store.address)
-        if store is not None and isinstance(target, Pointer):
-            key = pointer_cell(inside, target.moved(store.offset), size)
-            if key >= 0 and identity(inside.blocks[target.block].cells.get(key, 0)) in given:
-                inside.writable(target.block).put(key, None)
-                holders = [target.block]
-            else:
-                holders = []
-        else:
-            holders = []
-        holders += [loan.holder for loan in loans]
+        given = [identity(value) for value in inside.frames[-1].registers]
+        loans = lend_fields(inside, self._uses[inside.frames[-1].flow.function.name], size)
+        holders = [loan.holder for loan in loans]
+        if store is not None and store.type.size == size:
+            target = self.evaluate(state, store.address)
+            if isinstance(target, Pointer) and spare(inside, target.moved(store.offset), given, size):
+                holders.append(target.block)
         if not holders:
             return None
         caller = Caller(self, inside, footprint)

@@ -17,12 +17,13 @@ from typing import Final
 
 from heapwright.engines.sl.predicates import PredicateInstance
 from heapwright.engines.sl.rows import has_rows
-from heapwright.forms.commands import STACK, Access, Assign, Call, Command, Load, Mark, Release, Store
+from heapwright.forms.commands import HEAP, STACK, Access, Assign, Call, Command, Load, Mark, Release, Store
 from heapwright.forms.expressions import Binary, Constant, Expression, FunctionAddress, Register
 from heapwright.forms.flow import registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER
-from heapwright.semantics.memory import Block, Frame, Pointer, State, cell_key
+from heapwright.semantics.arithmetic import identity
+from heapwright.semantics.memory import UNWRITTEN, Block, Frame, Pointer, State, cell_key
 
 # What a function may do with a parameter that points to a pointer. Each includes those before it.
 WRITES: Final = 0
@@ -117,7 +118,7 @@ class Loan:
         self.stand_in = stand_in
 
 
-def pointer_cell(state: State, address: object, size: int) -> int:
+def _pointer_cell(state: State, address: object, size: int) -> int:
     """The key of the cell at this address, if it lies in a live block and overlaps no other. Else -1."""
     if not isinstance(address, Pointer):
         return -1
@@ -132,16 +133,36 @@ def pointer_cell(state: State, address: object, size: int) -> int:
     return key if is_inside and block.overlapping(offset, size) in ([], [key]) else -1
 
 
-def lend(state: State, index: int, key: int, value: object, size: int) -> Loan:
-    """Gives the register of the last frame a stand-in with this value."""
-    registers = state.frames[-1].registers
-    address, stand_in = registers[index], Block(size, STACK)
-    assert isinstance(address, Pointer)
-    stand_in.put(cell_key(0, size, False), value)
-    state.writable(address.block).put(key, None)
-    loan = Loan(address.block, key, state.add(stand_in))
-    registers[index] = Pointer(loan.stand_in, 0)
-    return loan
+def lend_fields(state: State, uses: list[int], size: int) -> list[Loan]:
+    """Gives stand-ins to the last frame. The state holds each, and its field's block, until `repay`."""
+    frame, loans = state.frames[-1], list[Loan]()
+    given = [identity(value) for value in frame.registers]
+    for index, use in enumerate(uses):
+        register = frame.flow.function.parameters[index].index
+        address = frame.registers[register]
+        key = -1 if use == ESCAPES else _pointer_cell(state, address, size)
+        if key < 0 or not isinstance(address, Pointer) or given.count(given[register]) > 1:
+            continue
+        block = state.blocks[address.block]
+        if block.storage == HEAP and (key in block.cells or block.fill in (0, UNWRITTEN)):
+            value, stand_in = block.content(key), Block(size, STACK)
+            is_stale = use == WRITES and isinstance(value, Pointer) and identity(value) in given
+            stand_in.put(cell_key(0, size, False), None if is_stale else value)
+            state.writable(address.block).put(key, None)
+            loans.append(Loan(address.block, key, state.add(stand_in)))
+            frame.registers[register] = Pointer(loans[-1].stand_in, 0)
+            state.held += (Pointer(address.block, 0), frame.registers[register])
+    return loans
+
+
+def spare(state: State, address: Pointer, given: list[object], size: int) -> bool:
+    """Forgets the pointer at this address, if the callee is given it anyway."""
+    key = _pointer_cell(state, address, size)
+    value = state.blocks[address.block].cells.get(key) if key >= 0 else None
+    if isinstance(value, Pointer) and identity(value) in given:
+        state.writable(address.block).put(key, None)
+        return True
+    return False
 
 
 def repay(state: State, loan: Loan, size: int) -> None:

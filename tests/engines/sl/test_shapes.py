@@ -1,0 +1,64 @@
+"""Balanced trees, counted references, second chains and merge sorts are proved, and not with a fault."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+from heapwright import check
+from heapwright.options import Options
+
+HERE = Path(__file__).parent
+HARNESS = runpy.run_path(str(HERE.parents[1] / "soundness" / "shape_harness.py"))
+CORRECT = HARNESS["ORIGINALS"]
+FAULTY = sorted((HERE.parents[1] / "soundness" / "shapes").glob("*.c"))
+
+
+def invariants_of(name):
+    result = check(HERE / "shapes" / name, Options(engine="sl", timeout=300, show_invariants=True))
+    return "\n".join([*result.notes, *(case for each in result.invariants for case in each.cases)])
+
+
+def guesses_that_prove(path):
+    ladder = HARNESS["attempts_on"](path)
+    HARNESS["learn_back_links"](ladder)
+    guesses = [each for each in ladder.precisions if each.is_guess() or each is ladder.precisions[0]]
+    return [HARNESS["kind_of"](each) for each in guesses if HARNESS["steps_of_proof"](ladder, each, 600_000)]
+
+
+@pytest.mark.parametrize("path", CORRECT, ids=lambda path: path.stem)
+def test_it_is_proved_and_not_with_a_fault(path, tmp_path):
+    kind, steps = HARNESS["proving_kind"](path)
+    faulty = HARNESS["text_of"](path).replace("wrong) right", "wrong) wrong", 1)
+    (tmp_path / "faulty.c").write_text(HARNESS["HEAD"] + faulty)
+    ladder = HARNESS["attempts_on"](tmp_path / "faulty.c")
+    HARNESS["learn_back_links"](ladder)
+    [precision, *_] = [each for each in ladder.precisions if HARNESS["kind_of"](each) == kind]
+    assert steps and not HARNESS["steps_of_proof"](ladder, precision, 2 * steps)
+
+
+@pytest.mark.parametrize("path", FAULTY, ids=lambda path: path.stem)
+def test_no_guess_proves_a_fault_that_is_aimed_at_it(path):
+    assert guesses_that_prove(path) == []
+
+
+def test_no_mutant_that_fails_natively_is_proved(tmp_path):
+    quick = [
+        seed for seed in range(72) if CORRECT[seed % len(CORRECT)].stem.startswith(("counted", "s", "lent"))
+    ]
+    quick = [seed for seed in quick if CORRECT[seed % len(CORRECT)].stem != "sentinel"]
+    assert {HARNESS["judge"](seed, tmp_path)[0] for seed in quick} == {"proved", "not proved"}
+
+
+def test_an_invariant_shows_stored_heights():
+    assert "x->height == height(x) - 1" in invariants_of("stored_heights.c")
+
+
+def test_an_invariant_shows_black_heights():
+    assert "black_height(x) == black_height(x->child[0]) + 1" in invariants_of("colour_bit.c")
+
+
+def test_a_proof_states_the_limit_on_holders():
+    result = check(HERE / "shapes" / "shared_tails.c", Options(timeout=300))
+    assert result.verdict == "proved"
+    assert "no object has more than 2^29 holders" in result.assumptions
