@@ -84,8 +84,8 @@ def mutated(text, rng):
             return text[: token.start()] + rng.choice(others) + text[token.end() :]
 
 
-def attempts_on(path):
-    options = Options(engine="sl")
+def attempts_on(path, **settings):
+    options = Options(engine="sl", **settings)
     program = read(str(path), options)
     return Prover(Task(program, program.functions["main"], options)).refinement
 
@@ -113,6 +113,7 @@ def kind_of(precision):
     guess = (measure and (measure.kind, measure.key, measure.value), overlay and overlay.keys)
     return (
         *guess,
+        precision.trie and precision.trie.depth,
         bool(precision.counters),
         precision.has_segments,
         precision.keeps_data,

@@ -121,6 +121,8 @@ SHARES: Final = 24  #: see `sl/sharing.py`
 OVERLAID: Final = 25  #: see `sl/overlays.py`
 SENTINEL: Final = 26  #: see `sl/sentinels.py`
 STRIDE: Final = 27  #: the pointer with this key, which is lent, leads to the start of an element of this size
+ALPHABET: Final = 28  #: see `sl/alphabets.py`
+ROOM: Final = 29  #: see `sl/tries.py`
 _KINDS: Final = 32
 _FAR: Final = 1 << 40
 

@@ -62,3 +62,41 @@ def test_a_proof_states_the_limit_on_holders():
     result = check(HERE / "shapes" / "shared_tails.c", Options(timeout=300))
     assert result.verdict == "proved"
     assert "no object has more than 2^29 holders" in result.assumptions
+
+
+HALF_RELEASED = """#include <stdlib.h>
+int __VERIFIER_nondet_int(void); void reach_error(void);
+struct file { size_t users; int is_closed; };
+struct view { struct view *next; struct file *file; } *views;
+void let_go(struct file *f) { if (--f->users == 0) free(f); }
+void show(struct file *f) {
+    struct view *v = malloc(sizeof *v); f->users++; *v = (struct view){views, f}; views = v; }
+int main(void) {
+    while (__VERIFIER_nondet_int())
+        show(views && __VERIFIER_nondet_int() ? views->file : calloc(1, sizeof(struct file)));
+    for (struct view *v; (v = views); free(v)) {
+        views = v->next;
+        if (v->file->is_closed) reach_error();
+        if (__VERIFIER_nondet_int()) v->file->is_closed = 1, v->file->users--;
+        else let_go(v->file);
+    }
+}
+"""
+
+
+def test_an_object_that_may_have_shares_is_no_garbage(tmp_path):
+    (tmp_path / "a.c").write_text(HALF_RELEASED)
+    (tmp_path / "a.prp").write_text("CHECK( init(main()), LTL(G ! call(reach_error())) )")
+    ladder = HARNESS["attempts_on"](tmp_path / "a.c", property=str(tmp_path / "a.prp"))
+    assert ladder.precisions[0].counters
+    assert not HARNESS["steps_of_proof"](ladder, ladder.precisions[0], 600_000)
+
+
+def test_no_field_is_lent_beside_labels_shadows_or_depths():
+    ladder = HARNESS["attempts_on"](HERE / "shapes" / "second_chain.c")
+    precisions = [*ladder.precisions, *HARNESS["attempts_on"](HERE / "shapes" / "trie.c").precisions]
+    precisions[0].ordered = [9]
+    for precision in precisions:
+        precision.lends_fields = True
+    barred = [each for each in precisions if each.ordered or each.overlay or each.trie]
+    assert len(barred) > 3 and not any(each.may_lend() for each in barred)

@@ -340,7 +340,7 @@ class Analysis(OverlayMachine):
         if self.sharing is not None:  # What the caller has finished with goes back to the pool.
             self.collect(inside)
             self.fold(inside)
-        caller = self._lender(state, inside, footprint) if self.whole.lends_fields else None
+        caller = self._lender(state, inside, footprint) if self.whole.may_lend() else None
         caller = caller or Caller(self, inside, footprint)
         if len(caller.cutpoints) > _MOST_CUTPOINTS:
             if not is_recursive:
@@ -375,7 +375,8 @@ class Analysis(OverlayMachine):
         size, inside, store = self.size_type.size, inside.copy(), store_after(state.frames[-1])
         self._uses = self._uses or uses_of_parameters(self.program)
         given = [identity(value) for value in inside.frames[-1].registers]
-        loans = lend_fields(inside, self._uses[inside.frames[-1].flow.function.name], size)
+        uses = self._uses[inside.frames[-1].flow.function.name]
+        loans = lend_fields(inside, uses, self.collector.kept_by_callers(inside), size)
         holders = [loan.holder for loan in loans]
         if store is not None and store.type.size == size:
             target = self.evaluate(state, store.address)

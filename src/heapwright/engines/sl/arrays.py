@@ -26,8 +26,8 @@ from heapwright.engines.sl.row_folding import (
     holders_of,
     prune,
 )
-from heapwright.engines.sl.row_packing import can_pack, count_of, pack, unpack
-from heapwright.engines.sl.rows import Row, Segment, has_rows, rows_of
+from heapwright.engines.sl.row_packing import can_pack, count_of, is_full, pack, pack_full, unpack
+from heapwright.engines.sl.rows import Row, Segment, has_rows, is_element, rows_of
 from heapwright.engines.sl.rules import LENT
 from heapwright.engines.sl.spanning import Orientation
 from heapwright.engines.sl.strings import at_most, between, span
@@ -105,6 +105,13 @@ class ArrayMachine(TextMachine):
     def _pack(self, state: State, rows: list[Row]) -> bool:
         """Readies the innermost arrays of owners to be folded, and tells whether there were any."""
         loose = [] if self.precision.counted else self._row_folder.loose_rows(state, rows)
+        trie = self.precision.trie
+        nodes = [r for r in loose if trie and state.blocks[r.number].type is trie.node and is_full(state, r)]
+        closed = [row for row in nodes if not any(is_element(state, each) for each in row.segments)]
+        for row in closed or nodes:
+            pack_full(state, row, self.book)
+        if nodes:
+            return True
         loose = [row for row in loose if can_pack(state, row)]
         for row in loose:
             pack(state, row)

@@ -47,10 +47,13 @@ from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.expressions import Constant
 from heapwright.numeric.linear import INFINITY, Linear
 from heapwright.semantics.memory import (
+    ALPHABET,
     ELEMENT,
     FIRST_ZERO,
+    LEVEL,
     LINK_BOUNDS,
     LITERAL,
+    ROOM,
     SOME_ZERO,
     TALLY,
     UNMARKED,
@@ -189,7 +192,7 @@ class Folder:
         numbers: list[tuple[int, Linear]] = []
         blurred = self._counters_of(block)
         for key, value in [each for each in data if each[0] not in blurred]:
-            if ghost_kind(key) in (FIRST_ZERO, SOME_ZERO, TALLY, UNMARKED):
+            if ghost_kind(key) in (FIRST_ZERO, SOME_ZERO, TALLY, UNMARKED, ALPHABET, ROOM, LEVEL):
                 continue
             datum = self._datum(state, key, value) if isinstance(value, Linear) else value
             if not precision.classifies_data and (block.type, key) in precision.survey.crowded:

@@ -66,6 +66,18 @@ class Collector:
             elif self._book.climbs(block.grammar, block.arguments.index(number) + 1):
                 waiting.append(block.root)
 
+    def kept_by_callers(self, state: State) -> set[int]:
+        """What stays reachable without the last frame."""
+        values = list(state.held)
+        for depth, mask in enumerate(state.root_masks(True)[:-1]):
+            values += [
+                value for index, value in enumerate(state.frames[depth].registers) if mask >> index & 1
+            ]
+        reached: set[int] = set()
+        roots = [value.block for value in values if isinstance(value, Pointer)]
+        self.reach(state.blocks, roots + global_roots(state, self._globals), reached)
+        return reached
+
     def is_live(self, block: Block) -> bool:
         if isinstance(block, PredicateInstance):
             return bool(self._book.live_sizes(block.grammar))

@@ -373,6 +373,8 @@ class Heights:
         links = {n: self._links(state, n) for n in nodes}
         held = self.anchors(state.blocks)
         settled = held | {n for n in cells if (_ANCHORED, n) in state.derived}
+        for number in [each.block for each in sentinels if each.block not in settled]:
+            state.derived[LEVEL, number] = _ZERO
         below = held | {target for own in links.values() for _, target in own}
         for number in _named_by_others(state, cells, links):
             may_be_sentinel = all(target in (-1, number) for _, target in links.get(number, []))
@@ -386,8 +388,6 @@ class Heights:
         for number in cells:
             is_regular = number not in links or self._write_node(state, number, links[number])
             is_leaf = any(number == each.block for each in sentinels)
-            if is_leaf and number not in settled:
-                state.derived[LEVEL, number] = _ZERO
             irregular += not is_regular and number not in pinned
             if (number in pinned or not is_regular) and (number in links or number in settled or is_leaf):
                 state.writable(number).cells[OWN_LEVEL] = self.level(state, number)

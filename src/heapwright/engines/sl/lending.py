@@ -23,7 +23,7 @@ from heapwright.forms.flow import registers_in
 from heapwright.forms.program import Function, Program
 from heapwright.forms.types import POINTER
 from heapwright.semantics.arithmetic import identity
-from heapwright.semantics.memory import UNWRITTEN, Block, Frame, Pointer, State, cell_key
+from heapwright.semantics.memory import UNWRITTEN, Block, Frame, Pointer, State, cell_key, keys_overlap
 
 # What a function may do with a parameter that points to a pointer. Each includes those before it.
 WRITES: Final = 0
@@ -133,16 +133,21 @@ def _pointer_cell(state: State, address: object, size: int) -> int:
     return key if is_inside and block.overlapping(offset, size) in ([], [key]) else -1
 
 
-def lend_fields(state: State, uses: list[int], size: int) -> list[Loan]:
-    """Gives stand-ins to the last frame. The state holds each, and its field's block, until `repay`."""
+def lend_fields(state: State, uses: list[int], kept: set[int], size: int) -> list[Loan]:
+    """Gives stand-ins to the last frame. The state holds each, and its field's block, until `repay`.
+
+    So that this hides no leak, the block must be among those that the callers have `kept` reachable.
+    """
     frame, loans = state.frames[-1], list[Loan]()
     given = [identity(value) for value in frame.registers]
     for index, use in enumerate(uses):
         register = frame.flow.function.parameters[index].index
         address = frame.registers[register]
         key = -1 if use == ESCAPES else _pointer_cell(state, address, size)
-        if key < 0 or not isinstance(address, Pointer) or given.count(given[register]) > 1:
+        if key < 0 or not isinstance(address, Pointer) or address.block not in kept:
             continue
+        if any(loan.holder == address.block and keys_overlap(loan.key, key) for loan in loans):
+            continue  # The callee now reaches the block, and so is lent nothing.
         block = state.blocks[address.block]
         if block.storage == HEAP and (key in block.cells or block.fill in (0, UNWRITTEN)):
             value, stand_in = block.content(key), Block(size, STACK)

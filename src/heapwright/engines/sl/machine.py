@@ -174,7 +174,8 @@ class Machine(Symbolic):
     def collect(self, state: State) -> None:
         self._settle(state)
         if self.collector.collect(state, self.checks.leaks, self.precision.is_finest):
-            if self.checks.leaks or (self.sharing and any(map(self.sharing.kinds, self.collector.lost))):
+            sharing, lost = self.sharing, self.collector.lost
+            if self.checks.leaks or (sharing and any(sharing.is_involved(state, block) for block in lost)):
                 raise Fault("leak", "a block may be lost")
             # Garbage is no fault here. A contract minds only the loss of cells of its input.
             minds = self.monitor is not None and any(map(self._has_input, self.collector.lost))

@@ -16,7 +16,7 @@ from typing import Final
 from heapwright.analysis.stops import Unbounded
 from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.rows import has_rows
-from heapwright.engines.sl.tallies import TallyMachine
+from heapwright.engines.sl.tries import TrieMachine
 from heapwright.forms.commands import HEAP, Store
 from heapwright.forms.types import BOOL, Type
 from heapwright.numeric.linear import Linear
@@ -40,7 +40,7 @@ _MARK: Final = ghost_key(OVERLAID)
 _UNFIT: Final = "the links of a second chain through these nodes were not shown to lead to nodes"
 
 
-class OverlayMachine(TallyMachine):
+class OverlayMachine(TrieMachine):
     def _is_node(self, block: Block) -> bool:
         overlay = self.precision.overlay
         return overlay is not None and block.type is overlay.node and block.storage in (HEAP, SHADOW)

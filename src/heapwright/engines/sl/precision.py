@@ -12,13 +12,14 @@ from typing import Final
 from heapwright.engines.sl.heights import STORED, Measure
 from heapwright.engines.sl.rules import Content
 from heapwright.engines.sl.survey import MANY_VARIABLES, Survey
-from heapwright.forms.types import Type
+from heapwright.forms.types import ARRAY, Type
 
 #: Each flag may double the number of states, so with more of them the first attempt ignores all.
 _MANY_FLAGS: Final = 6
 MOST_COUNTED: Final = 4
 _MOST_OVERLAYS: Final = 2
 _MOST_MARKS: Final = 4
+_FEW_CHILDREN: Final = 4
 _MOST_NODES: Final = "no structure has more than 2^29 nodes"
 _MOST_HOLDERS: Final = "no object has more than 2^29 holders"
 
@@ -29,6 +30,14 @@ class Overlay:
     def __init__(self, node: Type, keys: list[int]) -> None:
         self.node = node
         self.keys = keys
+
+
+class Trie:
+    """A struct with an array of children. `depth` is the most that a node may have, or -1. See `tries.py`."""
+
+    def __init__(self, node: Type, depth: int) -> None:
+        self.node = node
+        self.depth = depth
 
 
 class Precision:
@@ -76,6 +85,7 @@ class Precision:
         self.counters: dict[Type, int] = {}  #: the structs that count their references, each with the key
         self.overlay: Overlay | None = None
         self.forgets_back_links = False  #: see `rewritten_links.py`
+        self.trie: Trie | None = None
         self.lends_fields = False  #: see `lending.py`
         self.ordered = ordered or []  #: the keys of the fields whose order labels pointers
         self.joins_variables = joins_variables  #: one that is NULL, with one that holds a closed predicate
@@ -97,9 +107,18 @@ class Precision:
         datum = dict(content.data).get(key, 0 if content.fill == 0 else None)
         return int(isinstance(datum, int) and datum == value)
 
+    def may_lend(self) -> bool:
+        """A label or a depth would outlast the loan of its link, and a shadow may be the block that lends."""
+        return self.lends_fields and not self.ordered and self.overlay is None and self.trie is None
+
     def is_guess(self) -> bool:
         """Whether it suits only programs of one kind, and so says nothing of what to try next."""
-        return bool(self.counters) or self.measure is not None or self.overlay is not None
+        return (
+            bool(self.counters)
+            or self.measure is not None
+            or self.overlay is not None
+            or self.trie is not None
+        )
 
     def assumptions(self) -> tuple[str, ...]:
         """The limits on which a proof relies."""
@@ -171,6 +190,26 @@ def for_sharing(survey: Survey, counters: dict[Type, int]) -> list[Precision]:
     precision = Precision(survey, keeps_data=True)
     precision.counters, precision.counted, precision.lends_fields = counters, [], True
     return [precision] if counters else []
+
+
+def for_tries(survey: Survey) -> list[Precision]:
+    """A buffer of characters may be meant to hold the longest path."""
+    found: list[Precision] = []
+    for node in [node for node in survey.structs.values() if _has_array_of_children(node)][:1]:
+        for depth in [-1, *[size - 1 for size in sorted(survey.buffers)[:2]]]:
+            found.append(for_arrays(survey, set())[0])
+            found[-1].trie = Trie(node, depth)
+    return found
+
+
+def _has_array_of_children(node: Type) -> bool:
+    arrays = [field.type for field in node.fields if field.type.kind == ARRAY]
+    return any(
+        each.target is not None
+        and each.target.target is node
+        and each.size > _FEW_CHILDREN * each.target.size
+        for each in arrays
+    )
 
 
 def for_overlays(survey: Survey) -> list[Precision]:

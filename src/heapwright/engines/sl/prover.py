@@ -16,7 +16,14 @@ from heapwright.engines.sl.attempt import Attempt
 from heapwright.engines.sl.counters import counters_of
 from heapwright.engines.sl.local_precision import LocalRefinement
 from heapwright.engines.sl.measures import measures_of
-from heapwright.engines.sl.precision import Precision, for_arrays, for_overlays, for_sharing, for_trees
+from heapwright.engines.sl.precision import (
+    Precision,
+    for_arrays,
+    for_overlays,
+    for_sharing,
+    for_trees,
+    for_tries,
+)
 from heapwright.engines.sl.strategy import Strategy, precisions_for_main
 from heapwright.engines.sl.survey import Survey
 from heapwright.result import GaveUp, Result
@@ -53,6 +60,7 @@ class _MainStrategy(Strategy):
             precisions[0].keeps_apart or precisions[0].joins_variables
         )  # Those for arrays would multiply.
         trees, overlays = for_trees(survey, measures_of(task.program)), for_overlays(survey)
+        trees += for_tries(survey)
         is_hurried = (survey.goes_through_arrays() or bool(trees or overlays)) and not is_wide
         self._hurried = precisions[0] if is_hurried else None
         self._few_states = _FEW_STATES if survey.goes_through_arrays() else _SOME_STATES

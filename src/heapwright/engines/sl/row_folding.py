@@ -181,7 +181,10 @@ class RowFolder:
                 s.part for s in elements if any(span(state, s.start.plus(p, -1)) == (0, 0) for p in starts)
             ]
         near = closure(state.blocks, current)
-        return [row for row in loose if row.number not in near]
+        trie = self._folder.precision.trie
+        return [
+            r for r in loose if r.number not in near or (trie and state.blocks[r.number].type is trie.node)
+        ]
 
     def _close(self, state: State, segment: Segment) -> None:
         block = state.writable(segment.part)

@@ -22,6 +22,7 @@ from heapwright.engines.sl.folding import Folder
 from heapwright.engines.sl.garbage import Collector, closure, root_blocks, targets
 from heapwright.engines.sl.predicates import PredicateInstance, Predicates
 from heapwright.engines.sl.rules import Grammar
+from heapwright.engines.sl.strings import span
 from heapwright.engines.sl.unfolding import Unfolder
 from heapwright.forms.commands import HEAP
 from heapwright.forms.types import Type
@@ -78,7 +79,7 @@ class Sharing:
         return [number for number, block in state.blocks.items() if _SHARES in block.cells]
 
     def _span(self, state: State, number: int) -> tuple[int, int]:
-        return state.numbers.range(state.numbers.resolve(linear(state.blocks[number].cells[_SHARES])))
+        return span(state, linear(state.blocks[number].cells[_SHARES]))
 
     def _add(self, state: State, number: int, amount: int) -> bool:
         cells = state.writable(number).cells
@@ -102,6 +103,11 @@ class Sharing:
             shared = [self._book.rules[id].shared_type() for id in grammar.rule_ids()]
             self._kinds[grammar] = {type for type in shared if type is not None}
         return self._kinds[grammar]
+
+    def is_involved(self, state: State, block: Block) -> bool:
+        """Whether a block holds a share, or may be what one stands for. Then it is no mere garbage."""
+        shares = block.cells.get(_SHARES)
+        return bool(self.kinds(block)) or (shares is not None and span(state, linear(shares))[1] > 0)
 
     def _surely_below(self, state: State, number: int) -> set[int]:
         reached: set[int] = set()

@@ -142,6 +142,21 @@ class Survey:
                         self._note(function, expression, constants)
         allocations = [c for f in program.functions.values() for c in f.code if isinstance(c, Allocate)]
         self._computes_sizes = not all(isinstance(c.size, Constant) for c in allocations)
+        self.buffers: set[int] = set()  #: the sizes of the user's arrays of characters
+        for function in [function for function in program.functions.values() if not function.is_model]:
+            for array in [c.content for c in function.code if isinstance(c, Allocate)] + [
+                part.content
+                for c in function.code
+                for part in expressions_of(c)
+                if isinstance(part, Global) and part.text is None
+            ]:
+                if (
+                    array is not None
+                    and array.kind == ARRAY
+                    and array.target is not None
+                    and array.target.size == 1
+                ):
+                    self.buffers.add(array.size)
         for content in [
             *[variable.content for variable in program.globals],
             *[c.content for c in allocations],

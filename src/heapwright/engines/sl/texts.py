@@ -108,6 +108,10 @@ class TextMachine(SizeMachine):
             state.numbers.note_guard(excess)
             if fact.first is not None or fact.some is not None:
                 first = strings.first_zero(state, number, fact)
+                if self.precision.trie is not None:  # The length of a word bounds the depth of a path.
+                    beyond = first.shifted(1).plus(linear(block.size), -1)
+                    state.numbers.assume(beyond, -INFINITY, 0)
+                    state.numbers.note_guard(beyond)
                 strings.keep(state, number, Terminated(fact.start, fact.limit, first, fact.some or first))
         starts = [0] if is_text else [fact.start for fact in facts if fact.start and fact.limit == NO_END]
         letters = [
