@@ -21,6 +21,8 @@ _HIGH: Final = ghost_key(ALPHABET, 1)
 _END: Final = ghost_key(ALPHABET, 2)
 #: Only these letters are the same number in a signed and in an unsigned `char`.
 _HIGHEST: Final = 127
+#: Each pair of bounds tells states apart, so there are few.
+_CLASSES: Final = ((ord("0"), ord("9")), (ord("A"), ord("Z")), (ord("a"), ord("z")), (0, _HIGHEST))
 
 
 class AlphabetMachine(TallyMachine):
@@ -62,6 +64,7 @@ class AlphabetMachine(TallyMachine):
         if self.compare_numbers(state, "==", position, end):
             end = end.shifted(1)
         if most:
+            least, most = next(each for each in _CLASSES if each[0] <= least and most <= each[1])
             low, high = min(low, least), max(high, most)
         return {_LOW: low, _HIGH: high, _END: Linear(end.terms, end.constant, True)}
 

@@ -12,13 +12,23 @@ from typing import Final
 
 from heapwright.analysis.stops import Unbounded
 from heapwright.engines.sl.alphabets import AlphabetMachine
+from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.row_packing import ELEMENTS
 from heapwright.engines.sl.rows import has_rows
 from heapwright.engines.sl.strings import span
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.types import ARRAY, Type
 from heapwright.numeric.linear import Linear
-from heapwright.semantics.memory import ELEMENT, ROOM, Frame, Pointer, State, ghost_key
+from heapwright.semantics.memory import (
+    ELEMENT,
+    ROOM,
+    UNWRITTEN,
+    Frame,
+    Pointer,
+    State,
+    ghost_key,
+    keys_overlap,
+)
 from heapwright.semantics.symbolic import linear
 
 ROOM_LEFT: Final = ghost_key(ROOM)
@@ -55,21 +65,26 @@ class TrieMachine(AlphabetMachine):
         return super().read(state) and all(state.numbers.assume(room, 0, self._depth()) for room in known)
 
     def fold(self, state: State) -> None:
-        """A node whose children were never indexed gets the same form as the others."""
         trie = self.precision.trie
         for number, block in list(state.blocks.items()) if trie is not None else ():
-            if (
-                trie is not None
-                and block.type is trie.node
-                and not has_rows(block)
-                and ELEMENTS not in block.cells
-            ):
-                for field in [each for each in trie.node.fields if each.type.kind == ARRAY]:
-                    if field.type.target is not None and field.type.target.target is trie.node:
-                        self._editor.lay_out(
-                            state, number, field.offset, field.offset + field.type.size, field.type.target
-                        )
+            if block.type is not None and trie is not None and block.type is trie.node:
+                self._normalise(state, number, block.type)
         super().fold(state)
+
+    def _normalise(self, state: State, number: int, node: Type) -> None:
+        """Every node gets a row for its children, and keeps no number that could tell it from others."""
+        if not has_rows(state.blocks[number]) and ELEMENTS not in state.blocks[number].cells:
+            for field in [each for each in node.fields if each.type.kind == ARRAY]:
+                element = field.type.target
+                if element is not None and element.target is node:
+                    self._editor.lay_out(state, number, field.offset, field.offset + field.type.size, element)
+        block, links = state.writable(number), self.precision.survey.pointer_keys(node)
+        for key, value in list(block.cells.items()) if block.fill == UNWRITTEN else ():
+            is_plain = isinstance(value, (int, Linear)) and not has_overflowed(
+                state.numbers, linear(value), key
+            )
+            if key >= 0 and is_plain and not any(keys_overlap(key, link) for link in links):
+                del block.cells[key]
 
     def _room_below(self, state: State, number: int) -> Linear | None:
         holder = state.blocks[number]
