@@ -126,6 +126,9 @@ class Clauses:
             self.ensures = [clause for clause in self.ensures if clause not in self.unchecked]
             terms = self.terms() + ([self.terminates.term] if self.terminates else [])
             self.obstacle = "only vcgen checks ghost functions" if contract.is_ghost else why_deductive(terms)
+            frees = any(behavior.frees and behavior.frees.locations for behavior in contract.behaviors)
+            if frees and self.frames and not function.code:
+                self.obstacle = f"only vcgen knows what `{function.name}` frees, as it has no body"
 
     @property
     def may_never_end(self) -> bool:

@@ -147,6 +147,13 @@ def without_ghost_marks(text: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
+def with_ghosts_hidden(text: str) -> str:
+    """The real program, in which ghost code is a comment like any other."""
+    return _COMMENT_OR_LITERAL.sub(
+        lambda found: found[0].replace("ghost", "     ") if found[0].startswith("/") else found[0], text
+    )
+
+
 def for_compiler(text: str) -> str:
     """Also makes a comment of each annotation in ghost code."""
 

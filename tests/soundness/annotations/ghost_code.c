@@ -88,3 +88,36 @@ int branch_without_braces_ok(int x) {
         return 1;
     return 0;
 }
+
+/*@ ghost
+  /@ requires \valid(a); ensures *a == 1; @/
+  void array_parameter_unknown(int a[1]) { a[0] = 1; }
+
+  /@ assigns \nothing; frees p; ensures \allocable(p); @/
+  void frees_without_a_body(int *p);
+*/
+
+/*@ requires \freeable(p); ensures \allocable(p); */
+void ghost_frees_unknown(int *p) { /*@ ghost frees_without_a_body(p); */ }
+
+/*@ ensures total == 1; */
+void declared_again_unknown(void) { /*@ ghost { extern int total; total = 1; } */ }
+
+/*@ ensures total == 1; */
+void atomic_write_unknown(void) { /*@ ghost __atomic_store_n(&total, 1, 0); */ }
+
+/*@ ensures total == 1; */
+void write_in_a_type_unknown(void) { /*@ ghost typedef int row[total = 1]; */ }
+
+typedef int number;
+
+/*@ ensures \result == 1; */
+int hidden_type_unknown(void) { /*@ ghost typedef char number; */ return sizeof(number); }
+
+/*@ ensures \result == 8; */
+int local_field_unknown(void) { struct t { int a; /*@ ghost int b; */ } v; return sizeof v; }
+
+/*@ ghost typedef struct { number a[2]; } pair; pair own; */
+
+/*@ ensures own.a[1] == 2; */
+void own_types_ok(void) { /*@ ghost typedef char small; small two = 2; own.a[1] = two; */ }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from heapwright.forms.logic import CURRENT, NUMBER, SET, TRUTH, At, Let, Literal, Operation, Term, Variable
-from heapwright.forms.types import FUNCTION
+from heapwright.forms.types import FUNCTION, INTEGER
 from heapwright.frontends.acsl.library import Library
 from heapwright.frontends.acsl.rules import (
     NIL,
@@ -85,6 +85,9 @@ def list_of(rules: Rules, library: Library, elements: list[Term]) -> Term:
         return Literal(0, NIL)
     variables = [each.type for each in elements if not isinstance(each, Literal)] or [elements[0].type]
     is_mixed = any(type.name != variables[0].name for type in variables)
+    if variables[0].kind == INTEGER and variables[0].size:
+        literals = (each.value for each in elements if isinstance(each, Literal))
+        is_mixed |= not all(variables[0].lowest <= value <= variables[0].highest for value in literals)
     found: Term = Literal(0, library.list_of(NUMBER if is_mixed else variables[0]))
     for element in reversed(elements):
         found = on_lists(rules, library, "Cons", [element, found])

@@ -38,9 +38,10 @@ logic integer memcmp{A, B}(char *a, char *b, integer n) reads \at(a[0 .. n - 1],
 axiom memcmp_is_zero{A, B}: \forall char *a, *b, integer n;
     memcmp{A, B}(a, b, n) == 0 <==> \forall integer i; 0 <= i < n ==> \at(a[i], A) == \at(b[i], B);
 
-logic integer strcmp{L}(char *a, char *b) reads a[0 .. strlen(a)], b[0 .. strlen(b)];
-axiom strcmp_is_zero{L}: \forall char *a, *b; 0 <= strlen(a) && 0 <= strlen(b) ==> (strcmp(a, b) == 0 <==>
-    strlen(a) == strlen(b) && \forall integer i; 0 <= i < strlen(a) ==> a[i] == b[i]);
+logic integer string_order{L}(char *a, integer m, char *b, integer n) reads a[0 .. m - 1], b[0 .. n - 1];
+axiom strcmp_is_zero{L}: \forall char *a, *b, integer m, n; 0 <= m && 0 <= n ==>
+    (string_order(a, m, b, n) == 0 <==> m == n && \forall integer i; 0 <= i < m ==> a[i] == b[i]);
+logic integer strcmp{L}(char *a, char *b) = string_order(a, strlen(a), b, strlen(b));
 """
 
 LISTS = r"""

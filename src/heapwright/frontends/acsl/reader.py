@@ -159,7 +159,8 @@ class _Reader:
 def _completed(contracts: list[Contract], function: Function) -> Contract:
     for behavior in (behavior for contract in contracts for behavior in contract.behaviors):
         behavior.assigns = without_unread(behavior.assigns)
-        behavior.allocates, behavior.frees = map(without_unread, (behavior.allocates, behavior.frees))
+        if function.code:  # Without a body, a missing clause says that no block is allocated or freed.
+            behavior.allocates, behavior.frees = map(without_unread, (behavior.allocates, behavior.frees))
     contract = reduce(conjoined, contracts)
     if any(map(is_nested, function.annotations)):
         always = Clause("terminates", "", Literal(1, TRUTH), contract.position, "\\true")

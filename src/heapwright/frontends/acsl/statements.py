@@ -38,7 +38,7 @@ def _frame(function: Function, start: Mark, mark: Mark, frame: Frame, is_guarded
         return Clause("assigns", "", term, frame.position, text)
 
     inside = _inside(function, start, frame)
-    if is_guarded or any(isinstance(command, Return | Stop) for command in inside):
+    if is_guarded or start in inside or any(isinstance(command, Return | Stop) for command in inside):
         reason = (
             "the `assigns` of a statement is not modelled in a behavior, or if a jump leaves the statement"
         )
@@ -68,7 +68,7 @@ def _inside(function: Function, start: Mark, frame: Frame) -> list[Command]:
     while waiting:
         command = waiting.pop()
         is_end = isinstance(command, Mark) and any(each.position == own for each in command.annotations)
-        if command not in found and not is_end:
+        if command not in found and (command is start or not is_end):
             found[command] = None
             waiting += [function.code[index] for index in command.successors()]
     return list(found)

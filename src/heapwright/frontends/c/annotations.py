@@ -24,7 +24,8 @@ from heapwright.frontends.acsl.subjects import (
 from heapwright.frontends.acsl.tokens import UNDEFINED, scan
 from heapwright.frontends.c import clang, printed, tree
 from heapwright.frontends.c.clang import Cursor
-from heapwright.frontends.c.declared import TAGS, declared_in_file
+from heapwright.frontends.c.declared import TAGS, declared_in_file, has_linkage
+from heapwright.frontends.c.ghosts import check_file_scope
 from heapwright.frontends.c.macros import Macros
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit
@@ -38,7 +39,6 @@ from heapwright.frontends.comments import (
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.source import Source
 
-_NO_LINKAGE = 1
 _RENAMING = ("asm", "alias", "weakref", "ifunc")
 
 
@@ -76,6 +76,7 @@ class Annotations:
             if found:
                 self._sort(found, declarations.get(handle, []))
         self._refuse_renamed()
+        check_file_scope(unit)
         for name, contract in list(self.contracts.items()):
             if all(is_for_clients(scan(part)) for part in contract):
                 self.of_clients[name] = self.contracts.pop(name)
@@ -177,7 +178,7 @@ class Annotations:
                 annotation.types[name] = self._types.of(cursor)
             elif variable := variables.get(cursor.declaration):
                 annotation.scope[name] = variable
-            elif cursor.kind == tree.VARIABLE and _has_linkage(cursor):
+            elif cursor.kind == tree.VARIABLE and has_linkage(cursor):
                 self._add_linked(annotation, name, cursor)
         return annotation
 
@@ -187,10 +188,6 @@ class Annotations:
             annotation.scope[name] = found
         else:
             annotation.types[UNDEFINED + name] = self._types.of(declaration)
-
-
-def _has_linkage(variable: Cursor) -> bool:
-    return bool(clang.linkage(variable) > _NO_LINKAGE)
 
 
 def _is_template(declarations: list[Cursor]) -> bool:

@@ -10,7 +10,12 @@ from heapwright.frontends.c.tree import Node
 
 TAGS = {tree.STRUCT_DECLARATION: "struct ", tree.UNION_DECLARATION: "union ", tree.ENUM_DECLARATION: "enum "}
 _ORDINARY = (tree.VARIABLE, tree.TYPEDEF, tree.ENUMERATOR, tree.FUNCTION_DECLARATION)
+_NO_LINKAGE = 1
 _OWN_SCOPES = (tree.BLOCK, tree.IF, tree.SWITCH, tree.WHILE, tree.DO, tree.FOR, tree.PARAMETER)
+
+
+def has_linkage(declaration: Cursor) -> bool:
+    return bool(clang.linkage(declaration) > _NO_LINKAGE)
 
 
 def declared_by(node: Node) -> Iterator[tuple[str, Cursor]]:

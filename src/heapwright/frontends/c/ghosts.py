@@ -12,20 +12,66 @@ from typing import NamedTuple
 
 from heapwright.forms.commands import Annotation
 from heapwright.forms.types import ARRAY, FLOAT, INTEGER, POINTER
-from heapwright.frontends.c import clang, tree
+from heapwright.frontends.c import clang, internals, tree
 from heapwright.frontends.c.attributes import cleanup_of
 from heapwright.frontends.c.clang import Cursor
+from heapwright.frontends.c.declared import has_linkage
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit
-from heapwright.frontends.comments import comment_spans, is_nested
-from heapwright.result import Position
+from heapwright.frontends.comments import (
+    comment_spans,
+    directive_spans,
+    for_compiler,
+    is_nested,
+    with_ghosts_hidden,
+)
+from heapwright.result import GaveUp, Position
 from heapwright.syntax.source import Source
 
 _LABELS = (tree.LABEL, tree.CASE, tree.DEFAULT)
 _LOOPS = (tree.WHILE, tree.DO, tree.FOR)
 _JUMPS = (tree.GOTO, tree.CONTINUE, tree.BREAK, tree.RETURN, tree.CASE, tree.DEFAULT)
 _STEPS = ("x++", "x--", "++x", "--x")
+_TYPE_NAME = 43  # the kind of cursor
+_LINKED = (tree.VARIABLE, tree.FUNCTION_DECLARATION)
+
+
+def _may_have_ghosts(unit: Unit) -> bool:
+    return any("ghost" in text for text in unit.texts.values())
+
+
+def check_file_scope(unit: Unit) -> None:
+    """The real declarations must be those that a compiler finds, to which ghost code is a comment."""
+    if not _may_have_ghosts(unit):
+        return
+    texts = {name: for_compiler(text) for name, text in unit.texts.items()}
+    hidden = {name: for_compiler(with_ghosts_hidden(text)) for name, text in unit.texts.items()}
+    changed = [name for name in texts if texts[name] != hidden[name]]
+    if not changed:
+        return
+    for name in changed:
+        starts = [{start for start, _ in directive_spans(each[name])} for each in (texts, hidden)]
+        if uncovered := starts[0] - starts[1]:
+            position = Source(name, texts[name]).position(min(uncovered))
+            raise GaveUp("a directive in ghost code may change the real program", position)
+    real, places = unit.rewritten(hidden), _Places(unit)
+    printed = set(map(clang.pretty, _own_data(real)))
+    for cursor in _own_data(unit):
+        if not places.declares_ghost(cursor) and clang.pretty(cursor) not in printed:
+            raise GaveUp("ghost code is part of a real declaration", unit.position(cursor))
+    names = {Node(cursor).name for cursor in real.declarations if cursor.kind in _LINKED}
+    for cursor in (cursor for cursor in unit.declarations if cursor.kind in _LINKED):
+        if (name := Node(cursor).name) in names and places.declares_ghost(cursor):
+            raise GaveUp(f"`{name}` is declared both as a ghost and as real", unit.position(cursor))
+
+
+def _own_data(unit: Unit) -> Iterator[Cursor]:
+    """The declarations of types and variables, outside system headers."""
+    for cursor in unit.declarations:
+        is_data = cursor.kind < tree.UNEXPOSED and cursor.kind != tree.FUNCTION_DECLARATION
+        if is_data and not clang.in_system_header(clang.location(cursor)):
+            yield cursor
 
 
 def interference(
@@ -35,7 +81,7 @@ def interference(
 
     `ending` are the loops that have a ghost variant, by their identities.
     """
-    if not any("ghost" in text for text in unit.texts.values()):
+    if not _may_have_ghosts(unit):
         return None
     return _Ghosts(unit, types, nodes, ending, contracts).fault()
 
@@ -47,21 +93,11 @@ class _Visit(NamedTuple):
     exits: tuple[int, ...]  #: the kinds of jump that stay inside ghost code here
 
 
-class _Ghosts:
-    def __init__(
-        self,
-        unit: Unit,
-        types: Types,
-        nodes: list[Node],
-        ending: set[int],
-        contracts: dict[str, list[Annotation]],
-    ) -> None:
+class _Places:
+    """Tells ghost code from real code by where it stands."""
+
+    def __init__(self, unit: Unit) -> None:
         self._unit = unit
-        self._types = types
-        self._root = nodes[0]
-        self._ending = ending
-        self._contracts = contracts
-        self._locals = {node.identity for node in nodes if node.kind in (tree.VARIABLE, tree.PARAMETER)}
         self._edges: dict[str, list[tuple[int, int]]] = {}  #: by file, where comments start and end
 
     def _is_ghost(self, position: Position) -> bool:
@@ -74,6 +110,26 @@ class _Ghosts:
 
     def has(self, node: Node) -> bool:
         return self._is_ghost(self._unit.position(node.cursor))
+
+    def declares_ghost(self, declaration: Cursor) -> bool:
+        return self._is_ghost(self._unit.name_position(declaration))
+
+
+class _Ghosts(_Places):
+    def __init__(
+        self,
+        unit: Unit,
+        types: Types,
+        nodes: list[Node],
+        ending: set[int],
+        contracts: dict[str, list[Annotation]],
+    ) -> None:
+        super().__init__(unit)
+        self._types = types
+        self._root = nodes[0]
+        self._ending = ending
+        self._contracts = contracts
+        self._locals = {node.identity for node in nodes if node.kind in (tree.VARIABLE, tree.PARAMETER)}
 
     def fault(self) -> tuple[str, Position] | None:
         is_ghost = self.has(self._root)
@@ -104,10 +160,7 @@ class _Ghosts:
         elif is_ghost and node.kind == tree.SWITCH:
             exits += (tree.BREAK, tree.CASE, tree.DEFAULT)
         for child in node.children:
-            if (
-                child.kind in (tree.VARIABLE, tree.PARAMETER)
-                or tree.UNEXPOSED <= child.kind <= tree.DECLARATIONS
-            ):
+            if child.kind <= _TYPE_NAME or tree.UNEXPOSED <= child.kind <= tree.DECLARATIONS:
                 is_given = child.kind == tree.PARAMETER or (
                     node.kind == tree.CALL and child is not node.children[0]
                 )
@@ -122,17 +175,14 @@ class _Ghosts:
             node = node.children[-1]
         return node.kind == tree.CALL and not self.has(node) and self._unit.end_position(node.cursor) == end
 
-    def _declares_ghost(self, declaration: Cursor) -> bool:
-        return self._is_ghost(self._unit.name_position(declaration))
-
     def _names_ghost(self, node: Node) -> bool:
-        return node.kind == tree.NAME and self._declares_ghost(clang.referenced(node.cursor))
+        return node.kind in (tree.NAME, _TYPE_NAME) and self.declares_ghost(clang.referenced(node.cursor))
 
     def _in_real(self, node: Node) -> str:
         if node.kind == tree.CALL:
             callee = self._callee(node)
             declared = clang.parameters(callee) if callee is not None else []
-            wanted = [index for index, parameter in enumerate(declared) if self._declares_ghost(parameter)]
+            wanted = [index for index, parameter in enumerate(declared) if self.declares_ghost(parameter)]
             if wanted != [index for index, argument in enumerate(node.children[1:]) if self.has(argument)]:
                 return "the ghost arguments of this call are not those of its ghost parameters"
         return f"real code uses the ghost `{node.name}`" if self._names_ghost(node) else ""
@@ -146,7 +196,10 @@ class _Ghosts:
             return "a ghost loop is not shown to end; give it a `/@ loop variant ...; @/`"
         if node.kind == tree.CALL:
             return self._called(self._callee(node))
-        is_call = node.kind == tree.ASM or (node.kind == tree.VARIABLE and cleanup_of(node.cursor))
+        if node.kind in _LINKED and node is not self._root and has_linkage(node.cursor):
+            return f"this declaration in ghost code may name a real `{node.name}`"
+        is_call = node.kind == tree.ASM or node.form in (internals.ATOMIC, internals.VA_ARG)
+        is_call = is_call or (node.kind == tree.VARIABLE and bool(cleanup_of(node.cursor)))
         return "a call in ghost code is not shown to be harmless" if is_call else ""
 
     def _callee(self, call: Node) -> Cursor | None:
@@ -159,7 +212,7 @@ class _Ghosts:
 
     def _called(self, callee: Cursor | None) -> str:
         """A ghost contract promises an end. Without one, only what lies before the caller is called."""
-        if callee is None or not self._declares_ghost(callee):
+        if callee is None or not self.declares_ghost(callee):
             return "ghost code calls what is no ghost function"
         contract = self._contracts.get(clang.text(clang.spelling(callee)), [])
         if not all(map(is_nested, contract)):
@@ -171,7 +224,10 @@ class _Ghosts:
         )
 
     def _kind(self, node: Node) -> str:
-        return self._types.of(node.cursor).kind
+        """A parameter that is written as an array is a pointer."""
+        kind = self._types.of(node.cursor).kind
+        is_parameter = node.kind == tree.NAME and clang.referenced(node.cursor).kind == tree.PARAMETER
+        return POINTER if kind == ARRAY and is_parameter else kind
 
     def _written(self, target: Node) -> str:
         holder = target.core()

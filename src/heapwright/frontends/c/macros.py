@@ -53,19 +53,20 @@ class Macros:
                 probed[file][:offset] + _probe(number, names[comment], line) + probed[file][offset:]
             )
         found = _answers(self._unit.rewritten(probed), comments)
-        for comment, name in in_macros.items():
-            if (
-                found.pop(comment, None)
-                and name in self._expanded
-                and self._is_expanded(texts, comment.position.file, offsets[comment])
-            ):
-                raise GaveUp(f"an annotation inside the macro `{name}` is not modelled", comment.position)
+        places = {c: (c.position.file, offsets[c]) for c in in_macros if found.pop(c, None)}
+        if places and self._is_expanded(texts, places.values()):
+            met = (comment for comment, place in places.items() if self._is_expanded(texts, [place]))
+            comment = next(met, next(iter(places)))
+            reason = f"an annotation inside the macro `{in_macros[comment]}` is not modelled"
+            raise GaveUp(reason, comment.position)
         return found
 
-    def _is_expanded(self, texts: dict[str, str], file: str, offset: int) -> bool:
-        """Whether the compiler meets what stands at that place of a macro. It would stop at a `@`."""
-        marked = f"{texts[file][:offset]} @ {texts[file][offset:]}"
-        return self._unit.rewritten(texts | {file: marked}).first_errors() is not None
+    def _is_expanded(self, texts: dict[str, str], places: Iterable[tuple[str, int]]) -> bool:
+        """Whether the compiler meets what stands at one of these places in macros. It would stop at a `@`."""
+        marked = dict(texts)
+        for file, offset in sorted(places, reverse=True):
+            marked[file] = f"{marked[file][:offset]} @ {marked[file][offset:]}"
+        return self._unit.rewritten(marked).first_errors() is not None
 
     def uses_around(self, place: Position) -> list[Position]:
         """The start of each use of a macro in whose arguments the place lies."""
@@ -79,10 +80,6 @@ class Macros:
     @cached_property
     def _uses(self) -> list[tuple[Position, Position]]:
         return [(self._unit.position(use), self._unit.end_position(use)) for use in self._own_expansions]
-
-    @cached_property
-    def _expanded(self) -> list[str]:
-        return self._reached(map(_name, self._own_expansions))
 
     def _reached(self, words: Iterable[str]) -> list[str]:
         """The macros that these words may lead to. `##` may put together the name of any of the user's."""

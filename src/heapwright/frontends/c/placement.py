@@ -18,6 +18,7 @@ from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.annotations import Annotations
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.declared import declared_by
+from heapwright.frontends.c.ghosts import interference
 from heapwright.frontends.c.operands import OperandLowering
 from heapwright.frontends.c.tree import Node
 from heapwright.frontends.comments import is_about_loop, is_contract, is_nested
@@ -75,8 +76,6 @@ class Placement:
         return self._take(_HEAD, loop)
 
     def close(self) -> None:
-        from heapwright.frontends.c.ghosts import interference
-
         ending = {
             identity
             for (side, identity), anchored in self._anchored.items()

@@ -84,8 +84,20 @@ def test_a_length_is_a_parameter(tmp_path):
         ("x->next = insert", "insert"),
         ("return x;", "while (x->value) free(x); return x;"),
         ("x == \\null ? n == 0", "n == 0 ? \\true"),
+        (" && n > 0;", " && n > 0; check requires n > 3;"),
     ],
 )
 def test_a_faulty_removal_is_not_proved(right, wrong, tmp_path):
     assert right in COUNTED
     assert not is_proved(COUNTED.replace(right, wrong, 1), tmp_path)
+
+
+@pytest.mark.parametrize(("bound", "holds"), [("k", True), ("p->value", False), ("value_of(p)", False)])
+def test_a_folded_shape_does_not_outlast_a_write_to_what_it_reads(bound, holds, tmp_path):
+    text = rf"""struct item {{ struct item *next; int value; }};
+        /*@ logic integer value_of(struct item *x) = x->value;
+            shape above(struct item *x, struct item *p, integer k) =
+              x == \null || (\cell(x) && value_of(x) > {bound} && above(x->next, p, k)); */
+        /*@ requires \cell(p) && above(x, p, k) && x != \null; ensures \cell(p) && above(x, p, k); */
+        void insert(struct item *x, struct item *p, int k) {{ p->value = 99; }}"""
+    assert is_proved(text, tmp_path) == holds

@@ -192,3 +192,42 @@ def test_a_recursive_definition_is_unfolded_for_small_numbers(tmp_path):
         /*@ requires 0 <= n <= LIMIT; ensures factorial(n) < 2147483648; */ void fits(int n) {}"""
     assert checked(tmp_path, text, flags=("-DLIMIT=12",)).verdict == "proved"
     assert checked(tmp_path, text, flags=("-DLIMIT=13",)).verdict == "refuted"
+
+
+def test_a_copy_undoes_what_an_axiom_says_is_initialised(tmp_path):
+    text = r"""struct n { int v; };
+        /*@ axiomatic A { predicate P{L}(int *p); axiom a{L}: \forall int *p; P(p) <==> \initialized(p); } */
+        /*@ requires \valid(p) && P(&p->v); ensures P(&p->v); */
+        void f(struct n *p) { struct n q; *p = q; }"""
+    assert checked(tmp_path, text).verdict in ("failed", "unknown")
+
+
+@pytest.mark.parametrize(
+    "caller",
+    [
+        r"/*@ requires \valid(p); */ void f(int *p) { drop(p); *p = 1; }",
+        "int main(void) { int *p = malloc(4); if (p) { drop(p); *p = 1; free(p); } }",
+    ],
+)
+def test_no_engine_overlooks_what_a_missing_body_frees(tmp_path, caller):
+    text = f"#include <stdlib.h>\n/*@ assigns \\nothing; frees p; */ void drop(int *p);\n{caller}"
+    assert checked(tmp_path, text, engine="auto").verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("declarations", "reason"),
+    [
+        ("struct s { /*@ ghost int g; */ int a; };", "part of a real declaration"),
+        ("enum { A, /*@ ghost G, */ B };", "part of a real declaration"),
+        ("int a[] = {1, /*@ ghost 2, */ 3};", "part of a real declaration"),
+        ("int x; /*@ ghost extern int x; */", "both as a ghost and as real"),
+        ("/*@ ghost\n#define N 2\n*/", "a directive in ghost code"),
+        (
+            "#define NO(x) /*@ assert !x; */\n#define APPLY(m) m(1)\nvoid g(void) { NO(0); APPLY(NO); }",
+            "inside the macro `NO`",
+        ),
+    ],
+)
+def test_what_changes_the_real_program_or_is_not_seen_costs_the_file(tmp_path, declarations, reason):
+    result = checked(tmp_path, declarations + "\n/*@ ensures \\true; */ void f(void) {}")
+    assert result.verdict == "unknown" and reason in result.reason

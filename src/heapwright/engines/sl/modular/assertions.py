@@ -14,6 +14,7 @@ from typing import cast
 
 from heapwright.contracts.clauses import is_shape, is_spatial
 from heapwright.contracts.definitions import alternatives
+from heapwright.engines.sl.modular.footprints import check_own_reads
 from heapwright.engines.sl.modular.terms import (
     FOLDED,
     Moment,
@@ -54,6 +55,7 @@ def root_type(shape: Definition) -> Type:
     for case in alternatives(shape.body):
         if not any(_settles(term, is_positive, root) for term, is_positive in case):
             raise beyond(f"`{shape.name}`, whose first argument may be neither NULL nor its own cell,")
+    check_own_reads(shape)
     return owner
 
 

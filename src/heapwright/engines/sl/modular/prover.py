@@ -168,7 +168,8 @@ class _Run:
     def _call(self, state: State, call: Call, callee: Function) -> None:
         if len(state.frames) > _DEEPEST_STACK:
             raise beyond("a recursion of another function")
-        contract = self._own if callee is self._function else self._obligations.callees.get(callee)
+        # Unlike `own`, this has each `check requires`.
+        contract = self._obligations.callees.get(callee, self._own if callee is self._function else None)
         if contract is None:
             return
         registers: list[object] = [None] * len(callee.registers)

@@ -16,6 +16,7 @@ from heapwright.engines.vcgen.c.steps import StepTranslator
 from heapwright.engines.vcgen.c.terms import Smt, conjoin, disjoin, equal, implies, negate
 from heapwright.engines.vcgen.c.triggers import LIGHT, show
 from heapwright.engines.vcgen.commands import Assign
+from heapwright.forms import logic
 from heapwright.forms.commands import Allocate, Free
 from heapwright.forms.expressions import Register
 from heapwright.forms.logic import FAR, SET
@@ -137,19 +138,36 @@ class HeapTranslator(StepTranslator):
         self.procedure.assume(
             f"(forall (({block} Int)) (! {show(disjoin(ways))} :weight {LIGHT} {patterns}))"
         )
+        if made:
+            self._renew_contents(callee, before.state)
         for each in made:
             self._made.append(
                 (self._remember(terms.choose(equal(extent(before.state, each), 0), each, 0)), position)
             )
         if is_unlisted and (writes_pointers or callee.result.is_aggregate):
             self.require(terms.FALSE, position, _DEEP, LEAKS)
-        elif (
-            is_unlisted
-            and made
-            and callee.result.target
-            and (not callee.result.target.size or BLOCKS in memory.heaps_of(callee.result.target))
-        ):
+        elif is_unlisted and made and self._may_link_blocks(callee):
             self._structures.append((self._made[-1][0], before.state, self.snapshot()))
+
+    def _may_link_blocks(self, callee: Function) -> bool:
+        """Whether the block of its result may hold pointers. The result may point to just one member."""
+        target = callee.result.target
+        is_opaque = target is None or not target.size or BLOCKS in memory.heaps_of(target)
+        return is_opaque or any(each.stores_pointer for each in self.structure.uses_addresses(callee))
+
+    def _renew_contents(self, callee: Function, before: State) -> None:
+        """No `assigns` lists a new block, yet it need not hold what was known of that memory before."""
+        contract = self.structure.specification.contracts[callee.name]
+        ensured = [clause.term for behavior in contract.behaviors for clause in behavior.ensures]
+        types = (part.type for part in logic.parts_of(ensured) if isinstance(part, logic.Read))
+        heaps = {h for t in types for h in memory.heaps_of(t.target if t.kind == SET and t.target else t)}
+        heaps |= self.structure.spoilt if heaps else set()
+        written = self.snapshot()
+        self.havoc_heaps(heaps)
+        for heap in sorted(heaps):
+            place, variables, cells = self.theory.any_cell(heap, [NOW, written])
+            is_older = equal(extent(before, place.block), extent(NOW, place.block))
+            self.assume_unchanged(("forall", tuple(variables), implies(is_older, equal(*cells))))
 
     def check_balance(self, turn: State, position: Position) -> None:
         block = self.theory.fresh()

@@ -27,11 +27,11 @@ class Initialisation:
             is_static = terms.between(1, place.block, self._emitter.memory.statics)
             self._emitter.assume(terms.forall(variables, implies(is_static, terms.equal(flag, 1))))
 
-    def advance(self, spoilt: list[Region] | None = None, heaps: list[str] | None = None) -> State:
+    def advance(self, spoilt: list[Region] | None = None) -> State:
         """Any flags may rise, and those of the `spoilt` regions may fall. Gives the state before."""
         emitter, model = self._emitter, self._emitter.memory
         before = emitter.snapshot() if self.heaps else NOW
-        for heap in self.heaps if heaps is None else heaps:
+        for heap in self.heaps:
             emitter.procedure.havoc(heap)
             place, variables, (new, old) = emitter.theory.any_cell(heap, [NOW, before])
             outside = [terms.negate(model.meets(region, place, heap)) for region in spoilt or ()]
@@ -44,8 +44,9 @@ class Initialisation:
             self._emitter.procedure.havoc(heap)
 
     def write(self, region: Region) -> None:
-        if heaps := [heap for heap in self.heaps if heap in memory.flags_of(region.type)]:
-            self.advance(None, heaps)
+        """It may also complete a scalar of another size."""
+        if self.heaps:
+            self.advance()
             self._emitter.assume(self.of(region, NOW))
 
     def copy(self, target: Region, source: Region) -> None:

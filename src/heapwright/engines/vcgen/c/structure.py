@@ -119,7 +119,7 @@ class Structure(Control):
         frames = frames_of(contract) if contract else None
         if frames is not None:
             listed = {heap for frame in frames for heap in heaps_in(frame)}
-            return result | listed | (self.spoilt if listed else set())
+            return result | listed | (self.spoilt if listed or result else set())
         return self.written_by(callee, callee.code, (*entered, callee)) if callee.code else {*HEAPS, EXTENTS}
 
     def check_effects_known(self, callee: Function) -> None:
@@ -135,6 +135,8 @@ class Structure(Control):
                 raise GaveUp(f"in `{each.name}`, {first.reason}")
             if is_ghost and not each.code and self.written_by_call(each):
                 raise GaveUp(f"the ghost function `{each.name}` needs a body, or `assigns \\nothing`")
+            if is_ghost and (self._frees_older(each) or self.allocates_itself(each)):
+                raise GaveUp(f"the ghost function `{each.name}` may allocate or free real memory")
             if self._frees_older(each) and self.listed(callee, "frees") is None:
                 raise GaveUp(f"`{callee.name}` may free memory; give it a `frees` clause")
             if each.name in contracts and each.is_model:

@@ -54,7 +54,8 @@ class Translation(LoopTranslator):
         self._terms = structure.terms_in(structure.translated_with(function, plan.depth > 0))
         if not structure.puns and not plan.depth and puns(self._terms):
             raise memory.Punned
-        self.initialisation = Initialisation(self, flags_read(self._terms))
+        axioms = [each.clause.term for each in self.specification.lemmas if each.clause.keyword == "axiom"]
+        self.initialisation = Initialisation(self, flags_read(self._terms + axioms))
         self._budget = budget
         self._callers: list[Function] = []
         self._activations = 0

@@ -168,3 +168,47 @@ int literal_length_ok(void) { return strlen("abc"); }
 
 /*@ ensures \true; */
 void null_called_wrong(int x) { int (*f)(void) = 0; /*@ calls unread_requires_wrong; */ if (x) f(); }
+
+/*@ assigns \nothing; frees 0.5 > 0 ? p : p; */
+void frees_what_is_unread(int *p);
+
+/*@ requires \valid(p); */
+void unread_frees_wrong(int *p) { frees_what_is_unread(p); *p = 1; }
+
+/*@ allocates \result; assigns \nothing; ensures \result == \null || (\fresh(\result, 4) && *\result == v); */
+int *make_ok(int v) { int *p = malloc(4); if (p) *p = v; return p; }
+
+/*@ requires \forall int *p; *p >= 0; ensures \result == \null; */
+int *new_block_foretold_wrong(void) { return make_ok(-1); }
+
+/*@ requires \valid(p); ensures *p == \old(*p); */
+int *older_block_kept_ok(int *p) { return make_ok(-1); }
+
+struct m { int v; struct m *next; };
+
+/*@ assigns \nothing; ensures \result != \null ==> \freeable(\result); */
+int *first_member_ok(void) { struct m *a = malloc(sizeof *a); if (!a) return 0; a->next = malloc(8); return &a->v; }
+
+/*@ ensures \true; */
+void freed_by_its_member_wrong(void) { free(first_member_ok()); }
+
+/*@ requires \valid(p) && !\initialized((char *)p); ensures !\initialized((char *)p); */
+void byte_stays_unwritten_wrong(int *p) { *p = 1; }
+
+/*@ requires \valid(p) && !\initialized(p); ensures !\initialized(p); */
+void written_by_bytes_wrong(int *p) { char *c = (char *)p; c[0] = c[1] = c[2] = c[3] = 1; }
+
+/*@ ensures \true; */
+void statement_continued_wrong(int c) { for (;;) { int k = 0; /*@ assigns c; */ { k = 1; if (c) { c = 0; continue; } } return; } }
+
+/*@ ensures \true; */
+void statement_in_loop_ok(int c) { /*@ loop invariant \true; */ while (c > 0) { /*@ assigns c; */ c--; } }
+
+/*@ requires \valid(a) && \valid(b); ensures \old(strlen(a) >= 0 || strlen(b) >= 0 || strcmp(a, b) == 0); */
+void order_without_an_end_wrong(char *a, char *b) { *a = *b = 0; /*@ assert strlen(a) == 0 && strlen(b) == 0; assert strcmp(a, b) == 0; */ }
+
+/*@ ensures \result != 0; */
+int literals_differ_ok(void) { return strcmp("ab", "ac"); }
+
+/*@ ensures \nth([| c, 300 |], 1) == 300; */
+void mixed_list_ok(char c) {}
