@@ -126,9 +126,17 @@ class Clauses:
             self.ensures = [clause for clause in self.ensures if clause not in self.unchecked]
             terms = self.terms() + ([self.terminates.term] if self.terminates else [])
             self.obstacle = "only vcgen checks ghost functions" if contract.is_ghost else why_deductive(terms)
-            frees = any(behavior.frees and behavior.frees.locations for behavior in contract.behaviors)
-            if frees and self.frames and not function.code:
-                self.obstacle = f"only vcgen knows what `{function.name}` frees, as it has no body"
+            if not function.code and self._hides_blocks(contract.behaviors):
+                self.obstacle = (
+                    f"only vcgen knows what `{function.name}`, which has no body, allocates and frees"
+                )
+
+    def _hides_blocks(self, behaviors: list[Behavior]) -> bool:
+        """To a shape engine, a missing body frees only without `assigns`, and allocates only its shapes."""
+        frees = any(each.frees and each.frees.locations for each in behaviors)
+        allocates = any(each.allocates and each.allocates.locations for each in behaviors)
+        has_shapes = any(is_spatial(clause.term) for clause in self.ensures)
+        return (frees and bool(self.frames)) or (allocates and not has_shapes)
 
     @property
     def may_never_end(self) -> bool:
@@ -250,6 +258,8 @@ class ProofObligations:
                 self.obstacle = self.obstacle or ("only vcgen checks ghost loops" if loop.is_ghost else "")
                 if loop.assigns:
                     self.unchecked.append(Clause("loop assigns", "", _all_of([]), loop.assigns.position, ""))
+            if names := specification.callees.get(command):
+                self.unchecked.append(Clause("calls", "", _all_of([]), command.position, ", ".join(names)))
             beyond = [clause for clause in clauses if clause.behaviors or why_deductive([clause.term])]
             if any(not clause.is_checked for clause in beyond):
                 self.obstacle = self.obstacle or "only vcgen can use what is admitted here"

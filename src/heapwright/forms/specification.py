@@ -6,7 +6,18 @@ from typing import NamedTuple
 
 from heapwright.forms.commands import Mark
 from heapwright.forms.expressions import Register
-from heapwright.forms.logic import CURRENT, Apply, At, Clause, Definition, Lemma, Local, Term, mentions_shape
+from heapwright.forms.logic import (
+    CURRENT,
+    Apply,
+    At,
+    Clause,
+    Definition,
+    Lemma,
+    Local,
+    Term,
+    definitions_in,
+    mentions_shape,
+)
 from heapwright.forms.program import Function
 from heapwright.result import Position
 
@@ -74,6 +85,10 @@ class Specification:
         self.lemmas: list[Lemma] = []  #: lemmas and axioms, in the order of the source
         self.type_invariants: list[Definition] = []  #: predicates of one pointer to the struct
         self.unread: list[Clause] = []  #: invariants of the whole program that are not modelled
+
+    def axioms_about(self, definition: Definition) -> list[Term]:
+        axioms = [lemma.clause.term for lemma in self.lemmas if lemma.clause.keyword == "axiom"]
+        return [axiom for axiom in axioms if definition in definitions_in([axiom])]
 
     def invariants_of(self, function: Function) -> list[Clause]:
         """The type invariants of a public function's parameters. They read the same at entry and at exit."""

@@ -89,15 +89,15 @@ def is_about_loop(annotation: Annotation) -> bool:
     return _LOOP.match(annotation.text) is not None
 
 
-def on_one_line(text: str) -> str:
-    """A piece of a macro, with no plain comment. Its annotations can stand in ghost code too."""
+def on_one_line(text: str, is_in_ghost: bool) -> str:
+    """A piece of a macro, with no plain comment. In ghost code its annotations are nested."""
 
     def kept(match: re.Match[str]) -> str:
         piece = match[0]
         if not piece.startswith(("/*@", "//@", "/@")):
             return " " if piece.startswith("/") else piece
         inner = re.sub(r"\A/[*/]?@|[*@]/\Z|//.*", " ", piece)
-        return f"/*@{inner}*/" if _GHOST.match(piece) else f"/@{inner}@/"
+        return f"/@{inner}@/" if is_in_ghost and not _GHOST.match(piece) else f"/*@{inner}*/"
 
     return _COMMENT_OR_LITERAL.sub(kept, text.replace("\\\n", " ")).replace("\n", " ")
 

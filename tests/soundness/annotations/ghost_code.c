@@ -121,3 +121,17 @@ int local_field_unknown(void) { struct t { int a; /*@ ghost int b; */ } v; retur
 
 /*@ ensures own.a[1] == 2; */
 void own_types_ok(void) { /*@ ghost typedef char small; small two = 2; own.a[1] = two; */ }
+
+#define SETS /*@ requires \valid(p); assigns *p; ensures *p == 1; */
+#define NOT_NEGATIVE /*@ ensures \result >= 0; */
+#define KEEPS(v) /*@ loop invariant v >= 0; */
+
+SETS void real_without_a_body(int *p);
+
+NOT_NEGATIVE int real_contract_in_a_macro_ok(int n) {
+    int x;
+    real_without_a_body(&x);
+    int i = x;
+    KEEPS(i) while (i < n) i++;
+    return i;
+}

@@ -10,12 +10,18 @@ import re
 from typing import NamedTuple, Protocol
 
 from heapwright.frontends.c import clang, tree
-from heapwright.frontends.comments import directive_spans, for_compiler, has_annotation, on_one_line
+from heapwright.frontends.comments import (
+    comment_spans,
+    directive_spans,
+    for_compiler,
+    has_annotation,
+    on_one_line,
+)
 
 EXPANSION = 502  #: the kind of cursor
 _DEEPEST_USE = 8
 _DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|/@|@/|\\?\w+|.""", re.DOTALL)
+_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|/\*?@|[*@]/|\\?\w+|.""", re.DOTALL)
 
 
 class Parsed(Protocol):
@@ -78,9 +84,11 @@ def _once(unit: Parsed, texts: dict[str, str]) -> dict[str, str]:
     annotated = _annotated([macro for group in macros.values() for macro in group])
 
     def place(location: clang.Location) -> tuple[str, int]:
-        file, _, _, offset = clang.place(location)
+        """By line and column, as the compiler's text may be longer: it has braces around ghost code."""
+        file, line, column, _ = clang.place(location)
         name = unit.files.get(file, "")
-        before = texts.get(name, "").encode(errors="surrogateescape")[:offset]
+        lines = texts.get(name, "").encode(errors="surrogateescape").splitlines(keepends=True)
+        before = b"".join(lines[: line - 1]) + b"".join(lines[line - 1 : line])[: column - 1]
         return name, len(before.decode(errors="surrogateescape"))
 
     uses: dict[tuple[str, int, int], set[_Macro]] = {}
@@ -92,12 +100,13 @@ def _once(unit: Parsed, texts: dict[str, str]) -> dict[str, str]:
             if file in texts and not any(a <= start < b for a, b in directive_spans(texts[file])):
                 meant = (macro for macro in macros.get(home, ()) if macro.start <= at < macro.end)
                 uses.setdefault((file, start, end), set()).update(meant)
-    newer = dict(texts)
+    newer, comments = dict(texts), {file: comment_spans(texts[file]) for file in {use[0] for use in uses}}
     for (file, start, end), meanings in sorted(uses.items(), key=lambda use: use[0], reverse=True):
         is_inner = any(f == file and a < start < b for f, a, b in uses)
         if len(meanings) == 1 and not is_inner:
             use = texts[file][start:end]
-            text = _substituted(meanings.pop(), on_one_line(use))
+            is_in_ghost = any(a <= start < b for a, b in comments[file])
+            text = _substituted(meanings.pop(), use, is_in_ghost)
             if text is not None:
                 newer[file] = (
                     f"{newer[file][:start]} {text} {chr(10) * use.count(chr(10))}{newer[file][end:]}"
@@ -105,8 +114,8 @@ def _once(unit: Parsed, texts: dict[str, str]) -> dict[str, str]:
     return newer
 
 
-def _substituted(macro: _Macro, use: str) -> str | None:
-    names, body = macro.parameters, on_one_line(macro.body)
+def _substituted(macro: _Macro, use: str, is_in_ghost: bool) -> str | None:
+    names, body, use = macro.parameters, on_one_line(macro.body, is_in_ghost), on_one_line(use, is_in_ghost)
     arguments = _arguments(use, len(names) if "..." in names else -1) if names else []
     if len(arguments) != len(names):
         return None
@@ -124,7 +133,7 @@ def _arguments(use: str, most: int) -> list[str]:
     """After `most` of them, a comma belongs to the last."""
     found, depth = [""], 0
     for token in _TOKEN.findall(use[use.find("(") + 1 : use.rfind(")")]):
-        depth += (token in ("(", "/@")) - (token in (")", "@/"))
+        depth += (token in ("(", "/@", "/*@")) - (token in (")", "@/", "*/"))
         if token == "," and not depth and len(found) != most:
             found.append("")
         else:

@@ -207,9 +207,13 @@ def test_a_copy_undoes_what_an_axiom_says_is_initialised(tmp_path):
     [
         r"/*@ requires \valid(p); */ void f(int *p) { drop(p); *p = 1; }",
         "int main(void) { int *p = malloc(4); if (p) { drop(p); *p = 1; free(p); } }",
+        r"/*@ assigns \nothing; allocates \result; */ int *make(void); int main(void) { make(); }",
+        r"""void a(void) {} void b(void) {}
+            /*@ ensures \true; */ void f(void) {
+                void (*g)(void) = a, (*h)(void) = b; /*@ calls b; */ g(); }""",
     ],
 )
-def test_no_engine_overlooks_what_a_missing_body_frees(tmp_path, caller):
+def test_no_engine_overlooks_allocates_frees_or_calls(tmp_path, caller):
     text = f"#include <stdlib.h>\n/*@ assigns \\nothing; frees p; */ void drop(int *p);\n{caller}"
     assert checked(tmp_path, text, engine="auto").verdict == "unknown"
 
@@ -231,3 +235,27 @@ def test_no_engine_overlooks_what_a_missing_body_frees(tmp_path, caller):
 def test_what_changes_the_real_program_or_is_not_seen_costs_the_file(tmp_path, declarations, reason):
     result = checked(tmp_path, declarations + "\n/*@ ensures \\true; */ void f(void) {}")
     assert result.verdict == "unknown" and reason in result.reason
+
+
+@pytest.mark.parametrize(
+    "meaning", [r"; axiom a{L}: \forall void *p; P(p) <==> *(char *)p == 0", " reads ((char *)p)[0 .. 3]"]
+)
+def test_a_cast_in_an_axiom_or_a_footprint_counts(tmp_path, meaning):
+    text = f"/*@ axiomatic A {{ predicate P{{L}}(void *p){meaning}; }} */"
+    text += r"/*@ requires \valid(p) && P(p); ensures P(p); */ void f(int *p) { *p = -1; }"
+    assert checked(tmp_path, text).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "never(x);",
+        "/*@ ghost /@ loop variant 0.5; @/ while (x) {} */",
+        "/*@ ghost /@ for any: loop variant 1; @/ while (x) {} */",
+    ],
+)
+def test_no_clause_is_proved_behind_a_call_or_a_ghost_loop_that_is_in_doubt(tmp_path, step):
+    text = rf"""/*@ requires x < 0.5; assigns \nothing; ensures x == 0; */ void never(unsigned x);
+        /*@ behavior any: ensures zero: x == 0; */ void f(unsigned x) {{ {step} }}"""
+    [function] = checked(tmp_path, text).functions
+    assert [part.verdict for part in function.clauses if "zero" in part.name] == ["unknown"]

@@ -58,6 +58,7 @@ class Control:
         self.specification = specification
         self._loops: dict[Function, Loops] = {}
         self._reached: dict[Function, list[Function]] = {}
+        self._axioms_about = cache(specification.axioms_about)
         self._ends_by_itself = cache(self._has_own_variants)
 
     def callees_first(self, functions: list[Function]) -> list[Function]:
@@ -111,7 +112,7 @@ class Control:
         return functions
 
     def terms_in(self, functions: list[Function]) -> list[logic.Term]:
-        """Of their annotations, and of the contracts of what they call."""
+        """Of their annotations, of the contracts of what they call, and what gives those their meaning."""
         specification = self.specification
         names = sorted({name for each in functions for name in (each.name, *self._graph[each.name])})
         roots = [
@@ -125,7 +126,17 @@ class Control:
             loop = specification.loops.get(mark) or Loop()
             roots += [c.term for c in (*specification.clauses_at(mark), loop.variant, loop.progress) if c]
             roots += loop.assigns.locations if loop.assigns else []
-        return roots
+        return roots + self._meanings(roots)
+
+    def _meanings(self, roots: list[logic.Term]) -> list[logic.Term]:
+        """The `reads` clauses and the axioms of the definitions without a body that the terms rest on."""
+        found: list[logic.Term] = []
+        definitions = logic.definitions_in(roots)
+        for definition in (each for each in definitions if not logic.defining_terms(each)):
+            more = [*(definition.reads or ()), *self._axioms_about(definition)]
+            found += [term for term in more if term not in found]
+            definitions += [each for each in logic.definitions_in(more) if each not in definitions]
+        return found
 
     def statics_of(self, function: Function, is_deep: bool = True) -> list[Global]:
         """The globals that it, its callees or their contracts mention."""

@@ -113,7 +113,9 @@ class LoopTranslator(MemberTranslator):
                 )
             return
         if loop.variant is None:
-            if not self.plan.depth:
+            if loop.is_ghost and not self.plan.depth:
+                self.require(terms.FALSE, mark.position, "this ghost loop is not shown to end", "termination")
+            elif not self.plan.depth:
                 self.check_termination(terms.FALSE, mark.position, "this loop ends: it has no `loop variant`")
             return
         scope = self.activation.scope({"LoopCurrent": NOW})

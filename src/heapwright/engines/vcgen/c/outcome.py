@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from heapwright.engines.vcgen.c.translation import Translation
 
 _NEVER_ASSUMED = (*POSTCONDITIONS, "assigns", "loop variant", "decreases", "terminates", LEAKS, "allocates")
+#: What follows a call or a ghost loop rests on these, even where they are not modelled.
+_ALWAYS_NEEDED = ("preconditions of calls", "ghost ")
 
 
 class Outcome:
@@ -40,6 +42,7 @@ class Outcome:
         self.lacks_invariant, self.is_approximate = translation.lacks_invariant, translation.is_approximate
         origins = translation.procedure.origins
         self._unread = {o.part for o in origins if o.is_unread} - {o.part for o in origins if not o.is_unread}
+        self._unread = {part for part in self._unread if not part.startswith(_ALWAYS_NEEDED)}
         self._clauses, self.obligations = {}, 0
         for origin in origins:
             if origin.part:

@@ -140,7 +140,7 @@ class Theory(Translator):
             roots = logic.defining_terms(current) or current.reads
             if roots is None:
                 self.guessed[current] = None
-                roots = self._axioms_about(current)
+                roots = self.specification.axioms_about(current)
                 targets = [parameter.type.target for parameter in current.parameters]
                 heaps.update(heap for target in targets if target for heap in memory.heaps_of(target))
             for term in (term for root in roots for term in logic.subterms(root)):
@@ -154,10 +154,6 @@ class Theory(Translator):
                 elif isinstance(term, Apply) and term.definition not in seen:
                     seen.append(term.definition)
         return sorted(heaps)
-
-    def _axioms_about(self, definition: Definition) -> list[Term]:
-        axioms = [lemma.clause.term for lemma in self.specification.lemmas if lemma.clause.keyword == "axiom"]
-        return [axiom for axiom in axioms if definition in logic.definitions_in([axiom])]
 
     def bound_states(self, count: int) -> tuple[list[Smt], list[State]]:
         """States whose heaps are bound variables. The list of those grows as the states are read."""

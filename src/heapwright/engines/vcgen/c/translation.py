@@ -54,8 +54,7 @@ class Translation(LoopTranslator):
         self._terms = structure.terms_in(structure.translated_with(function, plan.depth > 0))
         if not structure.puns and not plan.depth and puns(self._terms):
             raise memory.Punned
-        axioms = [each.clause.term for each in self.specification.lemmas if each.clause.keyword == "axiom"]
-        self.initialisation = Initialisation(self, flags_read(self._terms + axioms))
+        self.initialisation = Initialisation(self, flags_read(self._terms))
         self._budget = budget
         self._callers: list[Function] = []
         self._activations = 0
