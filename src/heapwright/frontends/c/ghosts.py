@@ -51,10 +51,8 @@ def check_file_scope(unit: Unit) -> None:
     if not changed:
         return
     for name in changed:
-        starts = [{start for start, _ in directive_spans(each[name])} for each in (texts, hidden)]
-        if uncovered := starts[0] - starts[1]:
-            position = Source(name, texts[name]).position(min(uncovered))
-            raise GaveUp("a directive in ghost code may change the real program", position)
+        if uncovered := _directives(Source(name, texts[name])) - _directives(Source(name, hidden[name])):
+            raise GaveUp("a directive in ghost code may change the real program", min(uncovered))
     real, places = unit.rewritten(hidden), _Places(unit)
     printed = set(map(clang.pretty, _own_data(real)))
     for cursor in _own_data(unit):
@@ -64,6 +62,10 @@ def check_file_scope(unit: Unit) -> None:
     for cursor in (cursor for cursor in unit.declarations if cursor.kind in _LINKED):
         if (name := Node(cursor).name) in names and places.declares_ghost(cursor):
             raise GaveUp(f"`{name}` is declared both as a ghost and as real", unit.position(cursor))
+
+
+def _directives(source: Source) -> set[Position]:
+    return {source.position(start) for start, _ in directive_spans(source.text)}
 
 
 def _own_data(unit: Unit) -> Iterator[Cursor]:
