@@ -2,18 +2,31 @@
 
 A predicate is a least fixed point, so no instance lies inside itself: after `unfold list(x)`, `x.next` is
 not `x`, even if the list holds only wildcards. And a new object is in no instance that was held before it
-was made. An instance is a `Node`, which is a function of its snapshot and its arguments.
+was made, unless a quantified permission ranges over all objects, and so over that one too. An instance is a
+`Node`, which is a function of its snapshot and its arguments.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+from heapwright.deductive.assertions import simple_conjuncts
 from heapwright.deductive.results import Member
 from heapwright.deductive.symbols import symbol
 from heapwright.deductive.theory import Theory
-from heapwright.forms.viper import REF, Method, Program
+from heapwright.forms.viper import (
+    INT,
+    REF,
+    Expr,
+    Method,
+    Program,
+    Variable,
+    conjuncts,
+    free_variables,
+    is_pure,
+)
 from heapwright.forms.viper_calls import components, reachable
 from heapwright.smt.terms import TRUE, all_equal, call, conjunction, negation
 
@@ -45,6 +58,7 @@ class Nesting:
         loose = [
             name for name, nodes in bodies.items() if any(n.op in ("wand", "inhale_exhale") for n in nodes)
         ]
+        self._bodies, self._users = bodies, users
         self._loose = reachable(loose, users)
         self._opaque = reachable(loose + [name for name, nodes in bodies.items() if not nodes], users)
         self._cycles = components(graph)
@@ -107,8 +121,52 @@ class Nesting:
 
     def precedes(self, name: str, snapshot: str, args: Sequence[str], new: str) -> str:
         """That the instance was held before the object was made."""
-        node = self.node(name, snapshot, args)
+        node = "" if name in self._holders_of_all else self.node(name, snapshot, args)
         return call("node.precedes", node, new) if node else TRUE
+
+    def unseen(self, kind: str, name: str, args: Sequence[str], value: str, new: str) -> str:
+        """What a new object tells of each instance of a resource that is held, however many those are."""
+        excludes = self._theory.excludes
+        if kind == "wand" or name in self._held_of_all:
+            return TRUE
+        if kind == "field":
+            return excludes(self._program.fields[name].type, value, new)
+        pairs = zip(self._program.predicates[name].parameters, args, strict=True)
+        apart = [excludes(parameter.type, arg, new) for parameter, arg in pairs]
+        return conjunction([*apart, self.precedes(name, value, args, new)])
+
+    @cached_property
+    def _held_of_all(self) -> set[str]:
+        """The fields and predicates that a permission may give for every object."""
+        expressions = (expr for member in self._program.members() for expr in member.expressions())
+        return set(_boundless(node for expr in expressions for node in expr.walk()))
+
+    @cached_property
+    def _holders_of_all(self) -> set[str]:
+        """The predicates that have such a permission inside."""
+        holders = [name for name, nodes in self._bodies.items() if any(_boundless(nodes))]
+        return set(reachable(holders, self._users))
+
+
+def _boundless(nodes: Iterable[Expr]) -> Iterator[str]:
+    """The resources of the quantified permissions that are not seen to have finitely many instances."""
+    for node in (node for node in nodes if node.op == "forall" and not is_pure(node)):
+        for part in (part for part in simple_conjuncts(node, False) if not is_pure(part)):
+            condition, resource = part.args[0].args
+            if resource.op == "acc" and not all(_is_bounded(each, condition) for each in part.bound):
+                yield resource.args[0].name
+
+
+def _is_bounded(variable: Variable, condition: Expr) -> bool:
+    """It is in a collection, or an integer with a limit on each side."""
+    sides = set()
+    for fact in conjuncts(condition):
+        if fact.op == "in" and fact.args[0].op == "var" and fact.args[0].name == variable.name:
+            return True
+        for index, side in enumerate(fact.args if fact.op in ("<", "<=", ">", ">=") else ()):
+            if variable.type == INT and variable.name in free_variables(side):
+                sides.add(index == fact.op.startswith(">"))
+    return len(sides) == 2
 
 
 def allocates(member: Member) -> bool:

@@ -114,10 +114,7 @@ def _new(statement: Stmt, env: Env, memory: Memory) -> Memory:
             ]
         if holding.regions and resource.kind != "wand":
             value = resource.look(holding.values, resource.places)
-            if resource.kind == "field":
-                unseen = run.theory.excludes(types[-1], value, new)
-            else:
-                unseen = run.signature.nesting.precedes(resource.name, value, resource.places, new)
+            unseen = run.signature.nesting.unseen(resource.kind, resource.name, resource.places, value, new)
             is_held = positive(holding.total(resource.places))
             facts.append(forall(resource.binders, implication(is_held, unseen), value))
     for fact in facts + [run.theory.excludes(type, value, new) for value, type in seen]:

@@ -9,13 +9,12 @@ from heapwright.engines.vcgen.viper import accesses, assertions, predicates, wan
 from heapwright.engines.vcgen.viper.expressions import location, translate, translate_short
 from heapwright.engines.vcgen.viper.permissions import Portion, add, forget, overwrite, portion_of
 from heapwright.engines.vcgen.viper.state import Env, State
-from heapwright.forms.viper import PERM, Expr, Stmt, Type, assigned, quantified
+from heapwright.forms.viper import PERM, Expr, Stmt, assigned, quantified
 from heapwright.result import GaveUp
 from heapwright.smt.terms import (
     ONE,
     at_most,
     choice,
-    conjunction,
     equal,
     forall,
     implication,
@@ -100,13 +99,8 @@ def _new(statement: Stmt, env: Env, state: State) -> Outcome:
         out.assume(excludes(env.types[name], value, new))
     for resource in state.masks:
         places = resource.places
-        seen: list[tuple[Type, str]] = list(zip(resource.types, places, strict=False))
         amount, value = state.amount(resource, places), state.value(resource, places)
-        if resource.kind == "field":
-            seen = [(signature.program.fields[resource.name].type, value)]
-        unseen = conjunction(excludes(type, term, new) for type, term in seen)
-        if resource.kind == "predicate":
-            unseen = conjunction((unseen, signature.nesting.precedes(resource.name, value, places, new)))
+        unseen = signature.nesting.unseen(resource.kind, resource.name, places, value, new)
         out.assume(forall(resource.binders, implication(positive(amount), unseen), amount, value))
     for field in statement.bound:
         state = add(out, state, Portion(signature.named(field.name), (new,), out.guard, ONE))
