@@ -111,3 +111,21 @@ def test_a_constructor_that_fails_the_second_time_is_not_proved(tmp_path):
     second_fails = "static int made; if (made++) *(int *)0 = 1; v->length = 0;"
     (tmp_path / "vector.c").write_text(text.replace("v->length = 0;", second_fails))
     assert verdicts(check(tmp_path / "vector.c", PATIENT))["vector_new"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("void f(void) { int *p = malloc(4); free(p); free(p); }", "refuted"),
+        ("void f(int n) { int *p = malloc(4); free(p); if (n) free(p); }", "unknown"),
+        ("int *p; void f(void) { *p = 1; }", "unknown"),
+        ("void f(void) { assert(0); }", "unknown"),
+    ],
+)
+def test_a_function_with_no_input_cannot_be_misused(checked, text, verdict):
+    assert checked(f"#include <assert.h>\n#include <stdlib.h>\n{text}").verdict == verdict
+
+
+def test_a_callee_with_no_body_is_named_as_the_cause(checked):
+    [part] = checked("int other(int *); int f(void) { int x; return other(&x); }").functions
+    assert "no-body" in [check.cause for check in part.open] and "`other` has no body" in part.reason

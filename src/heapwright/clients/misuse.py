@@ -14,8 +14,10 @@ from heapwright.semantics.memory import State
 
 
 def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> bool:
-    """A leak is; so is a fault after a failed allocation, and one that lies in what a string holds."""
+    """A leak is; so is a fault after a failed allocation, in what a string holds, or of no input at all."""
     fault, pairs = mishap.fault, zip(world.history(), world.steps, strict=False)
+    if fault.id != "assertion" and _has_no_input(library, world.steps[-1].operation):
+        return True
     if any(_takes_liberty(library, before, step) for before, step in pairs):
         return False
     if any(step.failing >= 0 and _may_report_otherwise(step) for step in world.steps[:-1]):
@@ -29,6 +31,12 @@ def is_certain(library: Library, stage: Stage, world: World, mishap: Mishap) -> 
     # An assertion may be there to refuse an object that an earlier call has reported as unbuilt.
     has_failure = any(step.failing >= 0 for step in world.steps[-1 if fault.id == "assertion" else 0 :])
     return fault.id == "leak" or has_failure or _is_in_content(library, stage, world, mishap)
+
+
+def _has_no_input(library: Library, operation: Operation) -> bool:
+    """Whether it takes no argument and uses no variable, so that there is only one way to call it."""
+    variables = library.interface.mentioned.get(operation.name, ())
+    return not operation.all_roles() and all(each.is_constant for each in variables)
 
 
 def _overruns_output(library: Library, world: World, fault: Fault) -> bool:

@@ -15,7 +15,7 @@ from heapwright.verify.provers import PARTIAL_CORRECTNESS
 
 
 def _told(doubt: Doubt) -> str:
-    return f"{doubt.position}: {doubt.message if doubt.cause == 'unmodelled' else doubt.cause}"
+    return f"{doubt.position}: {doubt.message if doubt.cause in ('unmodelled', 'no-body') else doubt.cause}"
 
 
 class Verdicts:

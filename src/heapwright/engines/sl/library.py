@@ -115,6 +115,7 @@ class LibraryAnalysis(Analysis):
         self.unfolder.most_cells = [min(most, LONGEST_INPUT) for most in self.unfolder.most_cells]
         self.sizing: set[Command] = set()  #: the conversions from floating point that size an allocation
         self._inner = inner
+        self._bodiless: set[Command] = set()  # the calls that have met a function with no body
         self._code = Reach(program)
         self._run_so_far = Run(OpenChecks(program, self._code))
         self._subject = program.initialiser
@@ -232,6 +233,8 @@ class LibraryAnalysis(Analysis):
         if _is_client(callee) and not callee.code:
             self._hand_back(state, [self.evaluate(state, argument) for argument in command.arguments])
             return False
+        if not callee.code:
+            self._bodiless.add(command)
         if _is_client(callee) and not any(isinstance(each, (Call, Free)) for each in callee.code):
             for argument in command.arguments if len(state.frames) > 1 else []:
                 self._require_live(state, self.evaluate(state, argument), "{} hands a callback")
@@ -310,7 +313,9 @@ class LibraryAnalysis(Analysis):
         if isinstance(cause, Fault):
             run.open.alarm(function, command, _cause(cause), cause.message)
         else:
-            run.open.unmodelled(function, command, reason)
+            last = state.frames[-1]
+            is_absent = last.flow.code[last.index] in self._bodiless
+            run.open.unmodelled(function, command, reason, "no-body" if is_absent else "unmodelled")
         if (
             not isinstance(cause, Fault)
             or _cause(cause) == "uninitialised"
