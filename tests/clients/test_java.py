@@ -87,6 +87,7 @@ def test_standard_input_is_replayed(tmp_path):
     "statements",
     [
         'Scanner in = new Scanner(System.in); if (in.hasNext()) assert !in.next().equals("a");',
+        "try { new Scanner(System.in).next().charAt(0); } catch (Exception e) { return; } assert false;",
         "assert Math.round(Math.sqrt(4)) != 2;",
         "assert Math.round(Math.sqrt(4)) == 2;",
         "assert System.out != System.out;",

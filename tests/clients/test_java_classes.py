@@ -130,6 +130,19 @@ MEMBERS = {
         "public static char f(String s) { return s.length() > PART ? s.charAt(1) : 'a'; }",
         ("1", "0"),
     ),
+    "null where a helper tests for it": (
+        "private static boolean lacks(int[] a) { return a == null; }"
+        " public static int f(int[] a) { return lacks(a) ? PART : a.length; }",
+        ("0", "a.length"),
+    ),
+    "null where the library tests for it": (
+        "public int f(T t) { return Objects.isNull(t) ? PART : t.hashCode(); }",
+        ("0", "t.hashCode()"),
+    ),
+    "a refusal that passes a `finally`": (
+        "public void f(int n) { try { if (n < 0) PART; } finally { size += 0; } }",
+        ("throw new IllegalArgumentException()", "new ArrayList<T>().get(0)"),
+    ),
     "a box": ("public static int f(Integer n) { return PART ? 0 : 1 / n; }", ("n == 0", "n == 1")),
     "null where it is tested": (
         "public int f(T t) { if (t == null) return PART; return t.hashCode(); }",
@@ -198,6 +211,28 @@ FILES = {
         "class Test { IntPredicate get() { return n -> 1 / (n > PART ? n : 1) > 0; } }",
         ("0", "-1"),
     ),
+    "an object in a public final field": (
+        """class Test { private int n = 1;
+            public final Runnable job = new Runnable() { public void run() { assert n != 0; n = PART; }
+        }; }""",
+        ("2", "0"),
+    ),
+    "an object that only the initialiser of a field makes": (
+        """class Test { private Runnable job = new Runnable() { public void run() { assert PART; } };
+            Runnable job() { return job; } }""",
+        ("true", "false"),
+    ),
+    "a method of an enum": (
+        """class Test { private static int n = 1; static int f() { assert n != 0; return n; }
+            public enum Key { UP, DOWN; public void press() { n = ordinal() - PART; } } }""",
+        ("2", "1"),
+    ),
+    "a `next` that a class has without being an iterator": (
+        """class Full extends Test implements Iterator<Object> { Full() { fill(); } }
+            class Test { private Object[] a; Test() { PART } void fill() { a = new Object[1]; }
+                public boolean hasNext() { return a != null; } public Object next() { return a[0]; } }""",
+        ("fill();", ""),
+    ),
     "a constant object": (
         """class Test { public static final Runnable JOB = new Runnable() {
             int left = 2; public void run() { int n = 2 / left; left = PART; } }; }""",
@@ -242,6 +277,65 @@ def test_an_element_stands_for_any_object(run, members):
 def test_nodes_that_clients_link_are_only_guessed(run, text):
     assert unproved(run(text)) == {"f"}
     assert run(text, assume_shapes=True).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "claim", "verdict"),
+    [
+        ("int[] a, int[] b", "a != b", "unknown"),
+        ("List<T> a, Collection<T> b", "a != b", "unknown"),
+        ("int[] a, int[] b", "a != b || a.length == b.length", "proved"),
+        ("List<T> a", "!(a instanceof LinkedList)", "unknown"),
+        ("Iterable<T> a", "a instanceof List", "unknown"),
+        ("List<T> a", "a instanceof Collection", "proved"),
+        ("CharSequence a", "((String) a).length() >= 0", "unknown"),
+    ],
+)
+def test_a_sequence_may_come_twice_and_have_any_class(run, parameters, claim, verdict):
+    assert run(f"class Test<T> {{ void f({parameters}) {{ assert {claim}; }} }}").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ("public final List<Object> all = new ArrayList<>();", "finds in a visible field"),
+        ("public class Part { public int get() { return 0; } }", "no client calls get"),
+    ],
+)
+def test_a_proof_names_what_no_client_does(run, members, words):
+    text = "public class Test { MORE public int f() { return 1; } }"
+    assert any(words in claim for claim in run(text.replace("MORE", members)).assumptions)
+    assert not any(words in claim for claim in run(text.replace("MORE", "")).assumptions)
+
+
+@pytest.mark.parametrize("engine", ["hrg", "forest"])
+def test_any_shape_engine_checks_a_sealed_class(run, engine):
+    text = STACK.read_text()
+    result = run(text, engine=engine)
+    assert result.verdict == "unknown" and "client: v1 = new Stack(); v1.pop()" in result.findings[0].notes
+    assert run(text, engine=engine, strict_api=True).verdict == "refuted"
+    result = run(
+        text.replace("T pop()", "/*@ requires client: this.top != \\null; */ T pop()"), engine=engine
+    )
+    assert (result.verdict, result.stats.engine) == ("proved", engine)
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        "private static int made; private int id = made++; int f() { return 1 / (id - 1); }",
+        "private int n; void set(int n) { this.n = n; } void f(Test other) { assert n == other.n; }",
+        "Test() { throw new IllegalStateException(); } int f() { return 1; }",
+    ],
+)
+def test_one_object_proves_nothing_of_a_class_that_is_not_sealed(run, members):
+    assert run(f"class Test {{ {members} }}", engine="hrg").verdict == "unknown"
+
+
+def test_termination_keeps_the_clients(run):
+    assert run(LIST.replace("MORE", ""), check_termination=True).verdict == "proved"
+    endless = "public void f() { for (Node<T> n = head; n != null;) n.item = null; }"
+    assert unproved(run(LIST.replace("MORE", endless), check_termination=True)) == {"f"}
 
 
 def test_the_class_of_another_file_is_built_by_its_own_methods(run, tmp_path):

@@ -201,11 +201,14 @@ class Driver(CallBuilder):
         for number in self._numbers.values():
             self.argument(number)
         self.call(requires)
+        self.hand_back()
+        self.builder.finish()
+
+    def hand_back(self) -> None:
         self.collect()
         handed: list[Expression] = [output.register for output in self.outputs]
         self.builder.emit(Call(None, FunctionAddress(HAND_BACK, NOTHING), handed), CLIENT)
         self.builder.end(Return(None), CLIENT)
-        self.builder.finish()
 
     def value_of(self, role: Role) -> Expression:
         builder = self.builder
@@ -308,7 +311,6 @@ class Driver(CallBuilder):
         return length
 
     def _any_stream(self, role: Stream, value: Register) -> None:
-        builder, done = self.builder, Label()
         known = [
             each for other, each in self.values.items() if isinstance(other, Stream) and role.is_compared
         ]
@@ -316,20 +318,27 @@ class Driver(CallBuilder):
             assert role.standard is not None
             offset = Constant(index * role.standard.content.size // 3, self.size_type)
             known.append(Binary("+", role.standard, offset, role.type))
-        for stream in known:
-            other = Label()
-            builder.assign(value, stream, CLIENT)
-            builder.branch(Choice("client"), done, other, CLIENT)
-            builder.place(other)
+        done = self._perhaps_one_of(known, value)
         self.stream(role, value)
-        builder.place(done)
+        self.builder.place(done)
+
+    def _perhaps_one_of(self, known: list[Expression], value: Register) -> Label:
+        """The runs that take one go to the label."""
+        builder, done = self.builder, Label()
+        for each in known:
+            builder.assign(value, each, CLIENT)
+            builder.branch(Choice("client"), done, other := Label(), CLIENT)
+            builder.place(other)
+        return done
 
     def _make(self, role: Role, value: Register, size: Expression) -> None:
         builder, longest = self.builder, Constant(LONGEST_INPUT - 1, self.size_type)
         if isinstance(role, Callback):
             builder.assign(value, role.address, CLIENT)
         elif isinstance(role, Made):
+            done = self._perhaps_one_of([self.values[twin] for twin in role.twins], value)
             self.make(role, value)
+            builder.place(done)
         elif isinstance(role, Rest):
             builder.assign(value, self.rest(role), CLIENT)
         elif isinstance(role, Stream):

@@ -41,7 +41,8 @@ class Operations:
                 self.guessed.append(function)
             except Unusable as cause:
                 self.unusable[function] = str(cause)
-        self._wanted = list(dict.fromkeys(role.content for each in self.all for role in each.held()))
+        self._pointers = self._taken()
+        self._wanted = list(self._pointers)
         for content in self._wanted:
             self._add_own_steps(content)
         for group in interface.groups:
@@ -73,11 +74,15 @@ class Operations:
                 self.all.remove(operation)
                 self.guessed += [] if operation.pattern else [operation.function]
 
-    def _pointer_to(self, content: Type) -> Type:
-        return next(role.type for each in self.all for role in each.held() if role.content is content)
+    def _taken(self) -> dict[Type, Type]:
+        """The objects that a client has a use for, each with the type of a pointer to it."""
+        pointers: dict[Type, Type] = {}
+        for role in (role for each in self.all for role in each.held()):
+            pointers.setdefault(role.content, role.type)
+        return pointers
 
     def _add_own_steps(self, content: Type) -> None:
-        interface, pointer = self.interface, self._pointer_to(content)
+        interface, pointer = self.interface, self._pointers[content]
         if content in interface.zeroed or content in interface.heads:
             step = self._step("memset({0}, 0, sizeof *{0})", NOTHING, [self._begun(pointer, content)])
             size = Constant(content.size, INT)
@@ -101,7 +106,7 @@ class Operations:
     def _add_taking(self, head: Type) -> None:
         """The client takes a whole list out of its variable, in order to give that up."""
         step = self._step(
-            "({{ void *first = *{0}; *{0} = 0; first; }})", head, [Held(self._pointer_to(head), head)]
+            "({{ void *first = *{0}; *{0} = 0; first; }})", head, [Held(self._pointers[head], head)]
         )
         [variable], first = step.function.parameters, step.function.register("", head)
         step.result, step.writes = head.target, True

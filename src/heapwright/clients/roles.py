@@ -102,6 +102,7 @@ class Made(Role):
     maker: FunctionAddress
     inputs: list[Number]
     length: Field | None = None  #: of an array. The first input sets it.
+    twins: list[Made] = field(default_factory=list)  #: the earlier arguments that may be this very one
 
 
 @dataclass(eq=False)

@@ -54,6 +54,7 @@ class Does(Flag):
     LIMITS = auto()  #: by `<` or `>`, something that is no constant
     TESTS = auto()  #: for NULL or for a sign, other than in an `assert`
     DELEGATES = auto()  #: to a function that tests it
+    ANSWERS = auto()  #: it returns whether it is NULL, so that a call is a test
     TRUSTS = auto()  #: uses it, where no callee has tested it
     KEEPS = auto()  #: stores it, other than in a local
 

@@ -17,10 +17,16 @@ _FOR_THE_REST = 0.25
 def check(path: str, options: Options, budget: Budget) -> Result:
     reading = Reading(path, options)
     if _is_for_clients(reading, options):
-        if reading.main is None:
+        knows_libraries = options.engine in ("auto", "sl", "bounded")
+        if reading.main is not None:
+            if knows_libraries and _is_demonstration(reading):
+                return _check_both(reading, path, options, budget)
+        elif _only_declares(reading):
+            return Result("", "proved", notes=("note: the file only declares; it has no code to check",))
+        elif knows_libraries:
             return _check_class(reading, path, options, budget)
-        if _is_demonstration(reading):
-            return _check_both(reading, path, options, budget)
+        elif (result := _check_sealed(path, options, budget)) is not None:
+            return result
     linker = reading.link()
     return check_program(linker.program, _with_function(linker, options), budget)
 
@@ -32,10 +38,14 @@ def explore(path: str, options: Options, budget: Budget) -> Result:
 
 def _is_for_clients(reading: Reading, options: Options) -> bool:
     is_annotated = any(unit.annotations for unit in reading.types.loader.units.values())
-    is_special = (
-        options.function or options.entry or options.emit or options.property or options.check_termination
-    )
-    return not is_annotated and not is_special and options.engine in ("auto", "sl", "bounded")
+    has_measures = options.check_termination and options.assume_shapes  # Only a shape contract gives one.
+    is_special = options.function or options.entry or options.emit or options.property or has_measures
+    return not is_annotated and not is_special and options.engine not in ("symex", "vcgen")
+
+
+def _only_declares(reading: Reading) -> bool:
+    own = [cls for cls in reading.types.loader.classes if cls.unit is reading.types.loader.primary]
+    return not any(c.initialisers or c.static_initialisers or any(m.body for m in c.methods) for c in own)
 
 
 def _is_demonstration(reading: Reading) -> bool:
@@ -79,9 +89,6 @@ def _check_both(reading: Reading, path: str, options: Options, budget: Budget) -
 
 def _check_class(reading: Reading, path: str, options: Options, budget: Budget) -> Result:
     """Against its clients. A method that has none gets a guessed contract."""
-    own = [cls for cls in reading.types.loader.classes if cls.unit is reading.types.loader.primary]
-    if not any(c.initialisers or c.static_initialisers or any(m.body for m in c.methods) for c in own):
-        return Result("", "proved", notes=("note: the file only declares; it has no code to check",))
     from heapwright.clients.check import check_library
     from heapwright.clients.java.library import JavaLibrary
     from heapwright.clients.java.plan import Plan
@@ -93,7 +100,16 @@ def _check_class(reading: Reading, path: str, options: Options, budget: Budget) 
         method.owner.unit.at(method.node) for method in library.without_client(reading.mains) if method.node
     }
     share = _part_of(budget, 1 - _FOR_THE_REST) if rest else budget
-    found = check_library(library, read(library.program), library.own, options, share)
+    program = library.program
+    program.checks = program.checks._replace(termination=False)
+    found = check_library(library, read(program), library.own, options, share)
+    if found is not None and options.check_termination:
+        from heapwright.verify.variants import requiring_termination
+
+        found = requiring_termination(program, found)
+    if found is not None and found.assumptions and (uncalled := library.uncalled(reading.mains)):
+        claim = f"no client calls {', '.join(uncalled)}, for which none is built"
+        found = found._replace(assumptions=(*found.assumptions, claim))
     results = [] if found is None else [found]
     if rest or not results:
         linker = Reading(path, options).link_library()
@@ -101,7 +117,22 @@ def _check_class(reading: Reading, path: str, options: Options, budget: Budget) 
             function.is_public = method.node is not None and method.owner.unit.at(method.node) in rest
         results.append(check_program(linker.program, options, budget))
     artefacts = next((result.artefacts for result in results if result.artefacts), ())
-    return merged(results)._replace(artefacts=artefacts, sources=tuple(library.program.sources))
+    return merged(results)._replace(artefacts=artefacts, sources=tuple(program.sources))
+
+
+def _check_sealed(path: str, options: Options, budget: Budget) -> Result | None:
+    """For the engines that know no libraries."""
+    from heapwright.clients.java.library import JavaLibrary
+    from heapwright.clients.java.plan import Plan
+    from heapwright.clients.sealed import check_sealed
+    from heapwright.frontends.acsl.reader import read
+
+    library = JavaLibrary(Plan(Reading(path, options), options.strict_api))
+    if options.check_termination or library.without_client([]):
+        return None
+    share, program = _part_of(budget, 1 - _FOR_THE_REST), library.program
+    result = check_sealed(library, read(program), library.own, options, share)
+    return result and result._replace(sources=tuple(program.sources))
 
 
 def _with_function(linker: Linker, options: Options) -> Options:

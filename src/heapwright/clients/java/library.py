@@ -6,12 +6,13 @@ from heapwright.clients import worlds
 from heapwright.clients.java.listing import JavaListing
 from heapwright.clients.java.operations import ClassInterface, ClassOperations
 from heapwright.clients.java.plan import Plan
+from heapwright.clients.java.surface import is_handed_out, is_visible
 from heapwright.clients.library import ANY_ARGUMENTS, Library
 from heapwright.clients.listing import Listing
 from heapwright.clients.ownership import Outcome
 from heapwright.clients.roles import Held, Made, Number, Operation, Role
 from heapwright.clients.worlds import Step
-from heapwright.forms.commands import Branch, Call, Command, Stop
+from heapwright.forms.commands import Branch, Call, Command
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import call_graph, reachable_functions
 from heapwright.forms.program import Function
@@ -64,6 +65,11 @@ class JavaLibrary(Library):
         guessed = [self._interface.methods[function] for function in self.guessed if function in self.own]
         return guessed + [method for method in visible if method not in covered and method not in mains]
 
+    def uncalled(self, mains: list[Method]) -> list[str]:
+        """Those of them that are no entries, so that no proof names them."""
+        methods = (m for m in self.without_client(mains) if m not in self._plan.surface.entries)
+        return sorted({self._plan.linker.name(method) for method in methods})
+
     def can_name(self, field: Field) -> bool:
         return field.name == "length" or any(field is slot for slot in self._nameable)
 
@@ -92,12 +98,8 @@ class JavaLibrary(Library):
 
     def assumptions(self, proved: list[Operation]) -> dict[str, bool]:
         roles = [role for each in self.operations for role in each.all_roles()]
-        kinds = {
-            part.kind
-            for role in roles
-            if isinstance(role, Made)
-            for part in self._found.supplies[role].parts()
-        }
+        supplies = self._found.supplies
+        kinds = {part.kind for role in roles if isinstance(role, Made) for part in supplies[role].parts()}
         methods = [self._interface.methods[each.function] for each in self.operations if not each.pattern]
         types, held = self._plan.linker.types, [role for role in roles if isinstance(role, Held)]
         return {
@@ -110,30 +112,43 @@ class JavaLibrary(Library):
                 map(self._refuses, self.program.functions.values())
             ),
             "the methods of a client's elements and callbacks give any answer but null, and leave the "
-            "class's objects alone": not kinds.isdisjoint(("element", "callback")),
+            "class's objects alone, then and later": not kinds.isdisjoint(("element", "callback")),
             "an array or a collection of the client's holds no null, and a collection is a list; the client "
-            "does not change it later": not kinds.isdisjoint(("array", "list")),
+            "changes neither it nor what it holds later": not kinds.isdisjoint(("array", "list")),
             "a client calls an iterator's `next` only when `hasNext` has just returned true": any(
                 each.guard for each in self.operations
             ),
             "a client stops using an object that another has kept": any(role.is_linked for role in held),
             "two arguments are two objects, unless the code compares them": any(
                 sum(not isinstance(role, Number | Made) for role in each.roles) > 1
-                or sum(isinstance(role, Made) and role.length is not None for role in each.roles) > 1
+                or sum(role in supplies and supplies[role].is_container for role in each.roles) > 1
                 for each in proved
             ),
-            "a client only reads a returned array, collection or object of another file": any(
-                self._is_foreign(types.result(method)) for method in methods
-            ),
+            "a client only reads a returned array, collection or object of another file, and what "
+            "it holds": any(self._is_foreign(types.result(method)) for method in methods),
+            "a client only reads an array, a collection or an object that it finds in a visible field, "
+            "unless the field is static or `public final` and the object of this file": self._shows_parts(),
             "no array has more than 2^29 bytes, and no structure more nodes": any(
                 self.interface.habits.summary(each.function).allocates for each in self.operations
             )
             or not kinds.isdisjoint(("array", "list", "string")),
         } | dict.fromkeys(self.program.assumptions, True)
 
+    def _shows_parts(self) -> bool:
+        """Whether a visible field holds something that a client could change, and that no step changes."""
+        types, surface = self._plan.linker.types, self._plan.surface
+        classes = {base for cls in (*surface.named, *surface.held) for base in types.ancestors(cls)}
+        fields = (f for cls in classes if cls.unit.is_users and is_visible(cls) for f in cls.fields.values())
+        return any(
+            self._is_foreign(types.of_field(field))
+            or not (field.is_static or is_handed_out(field) or not surface.classes_of(types.of_field(field)))
+            for field in fields
+            if "private" not in field.modifiers
+        )
+
     def _refuses(self, function: Function) -> bool:
         refusals = self._plan.linker.refusals
-        return any(isinstance(each, Stop) and each.position in refusals for each in function.code)
+        return any(each.position in refusals for each in function.code)
 
     def _is_foreign(self, type: JavaType) -> bool:
         types = self._plan.linker.types

@@ -89,8 +89,8 @@ class JavaListing(Listing):
         if method.name == CONSTRUCTOR:
             callee = f"new {method.owner.path}"
         elif not method.is_static:
-            this = self._argument(step, roles[0], method.owner.type)[0]
-            callee = f"{this}.{method.name}"
+            shown, this = self._argument(step, roles[0], method.owner.type)
+            callee = f"{shown}.{method.name}"
         if step.operation.guard is not None:
             guard = plan.surface.entries[self._interface.methods[step.operation.guard]].declaration
             self._lines.append(f"{reflected_call(self._linker, guard, this, [])};")

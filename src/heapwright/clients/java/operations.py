@@ -10,6 +10,7 @@ from heapwright.clients.habits import Habits
 from heapwright.clients.interface import Interface, parts_of
 from heapwright.clients.java.plan import Parameter, Plan
 from heapwright.clients.java.supplies import KEYS, Supply
+from heapwright.clients.java.surface import is_handed_out
 from heapwright.clients.operations import Operations, finish_step
 from heapwright.clients.roles import Begun, Group, Held, Made, Number, Operation, Role, Unusable
 from heapwright.clients.usage import Does, Origin
@@ -59,6 +60,10 @@ class ClassInterface(Interface):
         """The objects that the library may hand out as this type."""
         surface = self.plan.surface
         return list(dict.fromkeys(struct_of(cls) for cls in surface.classes_of(type) if cls in surface.held))
+
+    def handed_out(self, field: Variable) -> list[Type]:
+        """The objects that a client may find in it, and call."""
+        return self.structs_of(self.plan.linker.types.of_field(field)) if is_handed_out(field) else []
 
     def open_fields(self, struct: Type) -> list[Variable]:
         """Those that are not private."""
@@ -118,6 +123,8 @@ class MethodAssignment(Assignment):
         if index < 0 and method.name == CONSTRUCTOR:
             tag = linker.tag(method.owner).value if linker.has_tag(method.owner) else 0
             return Begun(type, struct_of(method.owner), tag, is_given_up=True)
+        if index < 0 and method.owner.is_enum:
+            return _constant_of(method.owner, type, origin)
         if index < 0:
             return self._held(type, origin, self._plan.surface.entries[method].receivers)
         parameter = self._plan.parameters[method][index]
@@ -126,7 +133,7 @@ class MethodAssignment(Assignment):
         if parameter.supply is not None:
             return self._supplied(type, origin, parameter.supply)
         if parameter.type.cls is not None:
-            return Number(type, origin._replace(is_number=True), 1, len(parameter.type.cls.constants))
+            return _constant_of(parameter.type.cls, type, origin)
         return super()._role(type, origin)
 
     def _held(self, type: Type, origin: Origin, classes: list[Class]) -> Held:
@@ -154,6 +161,14 @@ class MethodAssignment(Assignment):
         role = Made(type, FunctionAddress(self._plan.maker(supply).name, NOTHING), inputs)
         role.is_optional = self._may_be_null(origin, supply.kind == "callback")
         role.length = type.target.fields[0] if supply.kind == "array" and type.target else None
+        if supply.is_container:
+            role.twins = [
+                other
+                for other, place in self._origins.items()
+                if isinstance(other, Made) and self._made[other].type == supply.type
+                if place in self._use(origin).compared or origin in self._use(place).compared
+            ]
+            self._origins[role] = origin
         self._made[role] = supply
         return role
 
@@ -173,6 +188,10 @@ class MethodAssignment(Assignment):
         role.is_linked = (role.is_linked if is_receiver else is_kept) and not role.is_member
         role.is_ended = False
         role.is_replaced &= self._method.is_static
+
+
+def _constant_of(enum: Class, type: Type, origin: Origin) -> Number:
+    return Number(type, origin._replace(is_number=True), 1, len(enum.constants))
 
 
 def _inputs(supply: Supply) -> dict[str, tuple[int, int]]:
@@ -227,9 +246,16 @@ class ClassOperations(Operations):
             for field in interface.open_fields(part)
         )
 
+    def _taken(self) -> dict[Type, Type]:
+        interface, pointers = self._interface, super()._taken()
+        for cls in interface.plan.surface.held:
+            if any(map(interface.handed_out, interface.open_fields(struct_of(cls)))):
+                pointers.setdefault(struct_of(cls), cls.machine)
+        return pointers
+
     def _add_own_steps(self, content: Type) -> None:
-        """A client follows the visible links to the nodes that a method takes, and sets what none sets."""
-        interface, pointer = self._interface, self._pointer_to(content)
+        """A client reads the visible fields that lead to an object for a call, and sets what none sets."""
+        interface, pointer = self._interface, self._pointers[content]
         calls = (each for each in self.all if not each.pattern)
         arguments = (
             role for each in calls for role in each.roles[not interface.methods[each.function].is_static :]
@@ -241,9 +267,12 @@ class ClassOperations(Operations):
                 holder.tags = tuple(
                     self._linker.tag(cls).value for cls in self._linker.instances(field.owner)
                 )
-            if slot.type.target in taken and slot.type.target and slot.type.target.reaches_itself():
+            structs = interface.handed_out(field)
+            is_link = slot.type.target in taken and slot.type.target and slot.type.target.reaches_itself()
+            if is_link or not set(structs).isdisjoint(self._wanted):
                 step = self._step(f"{{0}}.{field.name}", slot.type, [holder])
-                step.result, value = slot.type.target, step.function.register("", slot.type)
+                step.result, step.results = (slot.type.target, []) if is_link else (structs[0], structs)
+                value = step.function.register("", slot.type)
                 finish_step(step, Load(value, step.function.parameters[0], slot.offset, slot.type), value)
             elif slot.type.kind != POINTER and interface.is_left_to_clients(field):
                 enum = self._linker.types.of_field(field).cls

@@ -12,7 +12,7 @@ from heapwright.forms.program import Function
 from heapwright.frontends.java.declarations import Class, JavaType, Method
 from heapwright.frontends.java.linker import Clients
 from heapwright.frontends.java.nodes import bare, descendants, parameter_name, text
-from heapwright.frontends.java.reader import Reading
+from heapwright.frontends.java.reader import Reading, is_main
 
 #: The operand and the type of each expression that asks for the class of an object.
 _CLASS_TESTS = {"instanceof_expression": ("left", "right"), "cast_expression": ("value", "type")}
@@ -31,7 +31,16 @@ class Plan:
 
     def __init__(self, reading: Reading, is_strict: bool) -> None:
         self._types = types = reading.types
-        self.surface = Surface(reading, reading.link_library(Clients()).demands.widened)
+        own = [cls for cls in types.loader.classes if cls.unit is types.loader.primary]
+        bases = dict.fromkeys(base for cls in own for base in types.ancestors(cls) if base.unit.is_users)
+        # With the implicit constructors, since they run the initialisers of fields.
+        code = [
+            m
+            for base in bases
+            for m in base.methods
+            if (m.node or base.initialisers) and not is_main(m, types)
+        ]
+        self.surface = Surface(reading, reading.link_library(Clients(), code).demands.widened)
         self._supplies = supplies = Supplies(types)
         self.parameters: dict[Method, list[Parameter]] = {}
         self.unusable: dict[Method, str] = {}
@@ -43,11 +52,8 @@ class Plan:
         unit = types.loader.add_client(supplies.source())
         made = {cls.name: cls for cls in types.loader.classes if cls.unit is unit}
         self._makers = made[MAKERS]
-        own = (cls for cls in types.loader.classes if cls.unit is types.loader.primary and not is_strict)
-        refusers = frozenset(
-            base.enclosing()[-1] for cls in own for base in types.ancestors(cls) if base.unit.is_users
-        )
-        clients = Clients(made.get(ELEMENT), tuple(supplies.excluded), refusers)
+        refusers = frozenset(base.enclosing()[-1] for base in bases if not is_strict)
+        clients = Clients(made.get(ELEMENT), tuple(supplies.excluded), refusers, frozenset(supplies.narrowed))
         makers = [method for method in self._makers.methods if method.is_static]
         self.linker = reading.link_library(clients, [*self.surface.entries, *makers])
 

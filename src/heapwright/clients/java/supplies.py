@@ -53,7 +53,11 @@ class Supply(NamedTuple):
 
     @property
     def is_sequence(self) -> bool:
-        return self.kind in ("string", "array", "list")
+        return self.kind == "string" or self.is_container
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind in ("array", "list")
 
     def parts(self) -> list[Supply]:
         return [self, *(self.item.parts() if self.item else [])]
@@ -105,6 +109,7 @@ class Supplies:
         self._types = types
         self.makers: dict[Supply, str] = {}  #: the name of each method
         self.excluded: list[Class] = []  #: the classes that have a token of their own
+        self.narrowed: list[Class] = []  #: the interfaces for which one class of the library is passed
         self._interfaces = {"java.lang.Comparable<java.lang.Object>": None}
         self._answers: dict[str, str] = {}  # the element's methods, by their names and parameters
 
@@ -131,6 +136,8 @@ class Supplies:
             return Supply("array", spelt(type), item)
         if types.unboxed(type) is not type:
             return Supply("box", spelt(type), self._supply(types.unboxed(type)))
+        if cls is not None and cls.is_interface and name in ("CharSequence", *_LISTS):
+            self.narrowed.append(cls)
         if name in ("String", "CharSequence"):
             return Supply("string", "java.lang.String", self._supply(CHAR))
         if self._is_element(type):

@@ -25,6 +25,13 @@ def is_visible(cls: Class) -> bool:
     )
 
 
+def is_handed_out(field: Variable) -> bool:
+    """Whether it stands for a getter, so that a client calls the object in it."""
+    return (
+        field.modifiers.issuperset(("public", "final")) and not field.is_static and field.owner.unit.is_users
+    )
+
+
 class Surface:
     """`widened` are the classes whose objects the code passes for a type of the library."""
 
@@ -51,11 +58,13 @@ class Surface:
         )
 
     def guard(self, method: Method) -> Method | None:
-        """Of an iterator's `next`, its `hasNext`."""
+        """Of a `next` that only iterators have, their `hasNext`."""
         types, receivers = self._types, self.entries[method].receivers
         bases = (base for cls in receivers[:1] for base in types.ancestors(cls) if base.unit.is_model)
         iterator = next((base for base in bases if base.name == "Iterator"), None)
-        if iterator is None or types.implementation(receivers[0], iterator.named("next")[0]) is not method:
+        if iterator is None or not all(iterator in types.ancestors(cls) for cls in receivers):
+            return None
+        if types.implementation(receivers[0], iterator.named("next")[0]) is not method:
             return None
         first, *others = (types.implementation(cls, iterator.named("hasNext")[0]) for cls in receivers)
         return first if first in self.entries and all(each is first for each in others) else None
@@ -93,13 +102,14 @@ class Surface:
             return
         self.named.append(cls)
         can_be_made = cls.is_concrete and not (cls.is_inner or cls.is_enum)
+        is_enum = cls.is_enum and not cls.obstacle  # Its constants are numbers, which a client need not hold.
         for method in cls.methods:
             if "private" in method.modifiers or is_main(method, self._types):
                 continue
             if method.name == CONSTRUCTOR and can_be_made:
                 self._enter(method, method, cls)
                 self._hold(cls)
-            elif method.is_static and method.body is not None:
+            elif (method.is_static or is_enum) and method.body is not None and method.name != CONSTRUCTOR:
                 self._enter(method, method, None)
         for field in cls.fields.values() if cls.unit is self._primary else ():
             type = self._types.of_field(field)
@@ -128,6 +138,8 @@ class Surface:
                         and (method.body or method.component)
                     ):
                         self._enter(method, declared, cls)
+            for field in filter(is_handed_out, base.fields.values()):
+                self._receive(types.of_field(field))
 
     def _enter(self, method: Method, declaration: Method, receiver: Class | None) -> None:
         is_new = method not in self.entries

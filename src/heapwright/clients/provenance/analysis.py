@@ -30,7 +30,7 @@ from heapwright.clients.usage import (
 from heapwright.forms import commands
 from heapwright.forms.commands import Access, Branch, Bulk, Call, Command, Intrinsic
 from heapwright.forms.expressions import Binary, Cast, Constant, Expression, Register
-from heapwright.forms.flow import Flow, expressions_of
+from heapwright.forms.flow import Flow
 from heapwright.forms.program import Function
 from heapwright.forms.types import FLOAT, NOTHING, POINTER
 
@@ -113,9 +113,8 @@ class Provenance:
             index = successors[0]
 
     def _perform(self, command: Command) -> Value:
-        if not isinstance(command, Branch) and self._recorder.shared.tests is None:
-            for part in expressions_of(command):
-                self._evaluator.note_test(part, False)
+        if not isinstance(command, Branch):
+            self._evaluator.note_comparisons(command)
         if isinstance(command, commands.Assign):
             return self._assigned(command)
         if isinstance(command, Access):

@@ -93,7 +93,8 @@ class CallEffects:
         return found
 
     def _apply_use(self, value: Value, use: Use, arguments: list[Value]) -> None:
-        does = use.does & ~(Does.TESTS | Does.DELEGATES | Does.TRUSTS)
+        does = use.does & ~(Does.TESTS | Does.DELEGATES | Does.TRUSTS | Does.ANSWERS)
+        self._recorder.note(self._recorder.tested(value) if Does.ANSWERS in use.does else [], Does.TESTS)
         is_guarded = Does.TESTS in use.does or (Does.DELEGATES in use.does and Does.TRUSTS not in use.does)
         does |= Does.NOTHING if is_guarded else use.does & Does.TRUSTS
         self._recorder.note(

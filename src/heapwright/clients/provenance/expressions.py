@@ -66,6 +66,16 @@ class Evaluator:
         elif not any(self._asserts(successor) for successor in branch.successors()):
             self.note_test(branch.condition, True)
 
+    def note_comparisons(self, command: Command) -> None:
+        """Those whose answer is kept or returned. The front end's own tests for NULL are all branches."""
+        for part in expressions_of(command):
+            if self._recorder.shared.tests is None:
+                self.note_test(part, False)
+            elif isinstance(part, Binary) and part.compares and part.left.type.kind == POINTER:
+                is_test = isinstance(part.right, Constant) and not part.right.value
+                does = Does.TESTS | Does.ANSWERS if isinstance(command, commands.Return) else Does.TESTS
+                self._recorder.note(self._recorder.tested(self.value(part.left)) * is_test, does)
+
     def _tested_by(self, command: Command) -> list[Derived]:
         tests = [part for part in expressions_of(command) if isinstance(part, Binary) and part.compares]
         is_listed = command.position in (self._recorder.shared.tests or ())

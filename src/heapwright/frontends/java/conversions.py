@@ -15,7 +15,7 @@ from heapwright.frontends.java.declarations import (
     Class,
     JavaType,
 )
-from heapwright.frontends.java.elements import classify_tokens, may_be_token
+from heapwright.frontends.java.elements import classify_tokens, may_be_stand_in, may_be_token
 from heapwright.frontends.java.linker import TAG
 from heapwright.frontends.java.values import Value, ValueLowering, compare
 
@@ -38,6 +38,8 @@ class ConversionLowering(ValueLowering):
         self, value: Value, cls: Class, yes: Label, no: Label, node: Node, is_expected: bool = False
     ) -> None:
         """`value` is not null. A model tells only strings and boxes from a client's other objects."""
+        if may_be_stand_in(self, value, cls, is_expected):
+            self.unmodelled(f"whether a client's `{value.type}` is a `{cls.name}`", node)
         if may_be_token(self, value) and (not self.function.is_model or self.is_value_class(cls)):
             classify_tokens(self, value, cls, no, is_expected, node)
         possible = self.linker.instances(value.type.cls) if value.type.cls else []

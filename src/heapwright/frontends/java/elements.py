@@ -22,6 +22,18 @@ def may_be_token(code: ValueLowering, value: Value) -> bool:
     return cls.node is None or cls in code.types.ancestors(element)
 
 
+def may_be_stand_in(code: ValueLowering, value: Value, cls: Class, is_expected: bool) -> bool:
+    """Whether a test for `cls` may ask for the class of a client's collection or text, which is not known."""
+    clients, types, known = code.linker.clients, code.types, value.type.cls
+    if clients is None or known is None or code.function.is_model or code.is_own_or_new(value):
+        return False
+    if cls in types.ancestors(known):
+        return False
+    if known is types.object:
+        return not is_expected and cls.unit.is_model and not clients.narrowed.isdisjoint(types.ancestors(cls))
+    return any(known in types.ancestors(interface) for interface in clients.narrowed)
+
+
 def compare_tokens(code: ValueLowering, one: Value, other: Value, yes: Label, no: Label, node: Node) -> None:
     """Goes on unless one is a token and the other is an object."""
     unsure, plain = Label(), Label()

@@ -42,9 +42,9 @@ class ExceptionLowering(ScopeLowering):
         self.caught, self.carrier = caught, Value(self.temporary(type.machine), type)
         self.fresh.add(self.carrier.expression)
 
-    def _carried(self) -> Place:
+    def _carried(self, name: str = "thrown") -> Place:
         assert self.carrier is not None and self.carrier.type.cls is not None
-        field = self.carrier.type.cls.fields["thrown"]
+        field = self.carrier.type.cls.fields[name]
         return self.slot(self.carrier, self.linker.slots[field], self.types.of_field(field))
 
     # Throwing
@@ -75,7 +75,12 @@ class ExceptionLowering(ScopeLowering):
             self.unmodelled(f"throwing a `{thrown.type}`", node)
         else:
             self.refuse_null(thrown, written)
+            if is_refusal:
+                self.write(self._carried("refusal"), thrown, node, False)
             self.throw_if_caught(thrown, fault, node)
+
+    def _has_refusals(self) -> bool:
+        return bool(self.linker.clients and self.linker.clients.refusers)
 
     def _refuses(self, creation: Node) -> bool:
         """Whether throwing this is a library's way of refusing a call. An `AssertionError` is not."""
@@ -174,7 +179,8 @@ class ExceptionLowering(ScopeLowering):
         with self.scope(node):
             if not self.caught:
                 self.carrier = self.allocate(self.types.loader.model(CARRIER).type, node)
-                self.write(self._carried(), _NONE, node, False)
+                for name in ("thrown", "refusal") if self._has_refusals() else ("thrown",):
+                    self.write(self._carried(name), _NONE, node, False)
             if clauses := of_kind(node, "finally_clause"):
                 self._with_finally(node, parts(clauses[0])[0])
             else:
@@ -187,7 +193,7 @@ class ExceptionLowering(ScopeLowering):
         may_swallow = (
             self.caught or any(part.type in _JUMPS for part in descendants(block)) or self.may_exit(block)
         )
-        may_swallow = may_swallow or bool(self.linker.clients and self.linker.clients.refusers)
+        may_swallow = may_swallow or self._has_refusals()
         caught = frozenset([self.types.loader.model("Throwable")] if may_swallow else [])
         handler, done, final = Label(), Label(), Finally(len(self.scopes), [])
         self.finals.append(final)
@@ -198,8 +204,7 @@ class ExceptionLowering(ScopeLowering):
         if may_swallow:
             thrown = self.receive(handler, block)
             self.jump(abrupt := Label())
-            fault = Fail("assertion", "an exception leaves this `try`, and nothing catches it")
-            final.crossings.append((abrupt, lambda: self.throw_if_caught(thrown, fault, node)))
+            final.crossings.append((abrupt, lambda: self._throw_on(thrown, node)))
         notes = self.notes
         for label, go_on in (*final.crossings, (ordinary, lambda: self.jump(done))):
             self.place(label)
@@ -207,6 +212,16 @@ class ExceptionLowering(ScopeLowering):
             self.statement(block)
             go_on()
         self.place(done)
+
+    def _throw_on(self, thrown: Value, node: Node) -> None:
+        """After a `finally`. A refusal is still one."""
+        if self._has_refusals():
+            refusal = self.read(self._carried("refusal"), node)
+            self.unless(compare("==", thrown.expression, refusal.expression), other := Label(), node)
+            self.throw_if_caught(thrown, Stop("assume"), node)
+            self.place(other)
+        fault = Fail("assertion", "an exception leaves this `try`, and nothing catches it")
+        self.throw_if_caught(thrown, fault, node)
 
     def _with_catches(self, node: Node) -> None:
         clauses = [(clause, self._classes_of(clause), Label()) for clause in of_kind(node, "catch_clause")]

@@ -71,6 +71,7 @@ class Clients(NamedTuple):
     element: Class | None = None  #: the class of the objects that they supply; see `elements`
     excluded: tuple[Class, ...] = ()  #: those that have a token of their own
     refusers: frozenset[Class] = frozenset()  #: in which a `throw` refuses the call, and is no fault
+    narrowed: frozenset[Class] = frozenset()  #: the interfaces for which one class stands for all others
 
 
 class Linker:

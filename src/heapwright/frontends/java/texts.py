@@ -102,6 +102,7 @@ _STRING = (
     static String read() { String text = computed(); if (readsTexts()) text.isConstant = true; return text; }
     boolean isAny() { return characters == null && isConstant; }
     char[] text() { return characters == null ? unmodelled("the text of a computed string") : characters; }
+    char letter(int index) { return isAny() ? (char) any() : characters[index]; }
     boolean same(String other) {
         return this == other || compareTo(other) == 0 && isConstant && other.isConstant;
     }
@@ -113,11 +114,11 @@ _STRING = (
     public boolean isEmpty() { return length() == 0; }
     public char charAt(int index) {
         if (index < 0 || index >= length()) throw new StringIndexOutOfBoundsException(computed());
-        return characters[index];
+        return letter(index);
     }
     public char[] toCharArray() {
         char[] copy = new char[length()];
-        for (int i = 0; i < copy.length; i++) copy[i] = characters[i];
+        for (int i = 0; i < copy.length; i++) copy[i] = letter(i);
         return copy;
     }
     public int compareTo(String other) {

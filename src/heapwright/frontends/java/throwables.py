@@ -87,7 +87,7 @@ _THROWABLE = (
 )
 
 THROWABLES = {
-    CARRIER: f"final class {CARRIER} {{ Throwable thrown; }}",
+    CARRIER: f"final class {CARRIER} {{ Throwable thrown, refusal; }}",
     "Throwable": _THROWABLE,
     **{
         name: f"class @ extends {base} {{ public @() {{}} {constructors} }}".replace("@", name)
