@@ -299,6 +299,8 @@ def test_a_sequence_may_come_twice_and_have_any_class(run, parameters, claim, ve
     ("members", "words"),
     [
         ("public final List<Object> all = new ArrayList<>();", "finds in a visible field"),
+        ("public void g(int[][] rows) {}", "no array or collection twice"),
+        ("public enum End { NEAR } public void g(End end) {}", "no null for an enum"),
         ("public class Part { public int get() { return 0; } }", "no client calls get"),
     ],
 )
@@ -330,6 +332,12 @@ def test_any_shape_engine_checks_a_sealed_class(run, engine):
 )
 def test_one_object_proves_nothing_of_a_class_that_is_not_sealed(run, members):
     assert run(f"class Test {{ {members} }}", engine="hrg").verdict == "unknown"
+
+
+def test_a_collection_may_be_the_object_itself(run):
+    assert unproved(run(LIST.replace("MORE", "public void f(Iterable<T> all) { assert all != this; }"))) == {
+        "f"
+    }
 
 
 def test_termination_keeps_the_clients(run):

@@ -99,7 +99,8 @@ class JavaLibrary(Library):
     def assumptions(self, proved: list[Operation]) -> dict[str, bool]:
         roles = [role for each in self.operations for role in each.all_roles()]
         supplies = self._found.supplies
-        kinds = {part.kind for role in roles if isinstance(role, Made) for part in supplies[role].parts()}
+        parts = [part for role in roles if isinstance(role, Made) for part in supplies[role].parts()]
+        kinds = {part.kind for part in parts}
         methods = [self._interface.methods[each.function] for each in self.operations if not each.pattern]
         types, held = self._plan.linker.types, [role for role in roles if isinstance(role, Held)]
         return {
@@ -115,6 +116,14 @@ class JavaLibrary(Library):
             "class's objects alone, then and later": not kinds.isdisjoint(("element", "callback")),
             "an array or a collection of the client's holds no null, and a collection is a list; the client "
             "changes neither it nor what it holds later": not kinds.isdisjoint(("array", "list")),
+            "an array or a collection of the client's holds no array or collection twice": any(
+                part.item is not None and part.item.is_container for part in parts
+            ),
+            "a client passes no null for an enum": any(
+                type.cls is not None and type.cls.is_enum
+                for method in methods
+                for type in types.parameters(method)
+            ),
             "a client calls an iterator's `next` only when `hasNext` has just returned true": any(
                 each.guard for each in self.operations
             ),

@@ -14,7 +14,7 @@ from heapwright.forms.types import BOOL
 from heapwright.frontends.builder import Label
 from heapwright.frontends.java.calls import CallLowering
 from heapwright.frontends.java.declarations import BOOLEAN, NULL, Class
-from heapwright.frontends.java.elements import classify_tokens, compare_tokens, may_be_token
+from heapwright.frontends.java.elements import classify_tokens, compare_tokens, may_be_stand_in, may_be_token
 from heapwright.frontends.java.nodes import bare, child, name_of, operator_of, parts
 from heapwright.frontends.java.values import Value, compare
 
@@ -26,6 +26,9 @@ def identity(code: CallLowering, operator: str, left: Value, right: Value, node:
         return Value(compare(operator, (right if left.type is NULL else left).expression, 0), BOOLEAN)
     if left.type.machine.kind != right.type.machine.kind:
         return code.unmodelled(f"`{operator}` on `{left.type}` and `{right.type}`", node)
+    for value, cls in ((left, right.type.cls), (right, left.type.cls)):
+        if cls is not None and cls.unit.is_users and may_be_stand_in(code, value, cls, False):
+            return code.unmodelled(f"whether a client's `{value.type}` is this `{cls.name}`", node)
     plain = compare("==", left.expression, right.expression)
     shared, has_token = (
         _shared_classes(code, left, right),
