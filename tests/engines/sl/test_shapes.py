@@ -100,3 +100,51 @@ def test_no_field_is_lent_beside_labels_shadows_or_depths():
         precision.lends_fields = True
     barred = [each for each in precisions if each.ordered or each.overlay or each.trie]
     assert len(barred) > 3 and not any(each.may_lend() for each in barred)
+
+
+FORGOTTEN_LINK = """
+struct node { struct node *next, *prev; int key; }; void touch(struct node *);
+#define NEW sure(calloc(1, sizeof(struct node)))
+int main(void) {
+    struct node *first = NEW, *second = NEW, *spare = NEW;
+    first->next = second, second->prev = first;
+    if (first->next->next || first->next->next || first->next->next) abort();
+    int i = 0;
+    while (ANY && i < 9) i++;
+    first->next = 0, spare->next = 0, second->key = 0;
+    while (ANY && i < 9) i++;
+    spare->prev = 0;
+    touch(second->prev);
+    if (first->key) free(spare);
+    free(first), free(second), free(spare);
+}
+"""
+MARK_OVER_LINK = """
+struct node { struct node *next; union { struct node *child; unsigned long mark; }; };
+static struct node *make(struct node *next) {
+    struct node *made = sure(malloc(sizeof *made));
+    made->mark = 1, made->next = next;
+    return made;
+}
+int main(void) {
+    struct node *last = make(NULL);
+    last->child = ANY ? make(NULL) : NULL;
+    for (int i = 0; i < 500; i++) {}
+    struct node *first = make(last);
+    last = NULL;
+    for (int i = 0; i < 500; i++) {}
+    while (!first->next->child) {}
+    free(first->next->child), free(first->next), free(first);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "setting"),
+    [(FORGOTTEN_LINK, "assume_externals"), (MARK_OVER_LINK, "check_termination")],
+    ids=["an external writes through a forgotten link", "a mark shares its bytes with a link"],
+)
+def test_a_link_is_not_taken_for_a_number(text, setting, tmp_path):
+    (tmp_path / "a.c").write_text(HARNESS["HEAD"] + text)
+    result = check(tmp_path / "a.c", Options(engine="sl", timeout=300, **{setting: True}))
+    assert result.verdict in ("unknown", "refuted")

@@ -312,7 +312,7 @@ class ArrayMachine(TextMachine):
         operation = command.operation
         if self._has_segments and operation == "overlap":
             self._may_be_same(state, values[0], values[2])
-        elif self._has_segments and operation in ("room", "shows_function"):
+        elif self.precision.forgets_pointers() and operation in ("room", "shows_function"):
             # These take a number for no pointer, and look at no row.
             address = values[0]
             if isinstance(address, Pointer):

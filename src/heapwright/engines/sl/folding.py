@@ -46,6 +46,7 @@ from heapwright.engines.sl.surgery import merged_parameters
 from heapwright.forms.commands import HEAP, Allocate
 from heapwright.forms.expressions import Constant
 from heapwright.numeric.linear import INFINITY, Linear
+from heapwright.result import GaveUp
 from heapwright.semantics.memory import (
     ALPHABET,
     ELEMENT,
@@ -323,6 +324,9 @@ class Folder:
                 self._content(state, block, site, sorted(data + nulls, key=_key) if nulls else data)
             )
         counts = [count.shifted(self.precision.counts(contents[0], i)) for i, count in enumerate(counts)]
+        for index in self.precision.marks:
+            if len({self.precision.counts(content, index) for content in contents}) > 1:
+                raise GaveUp("a mark that is counted lies where a link does")
         about = (tuple(contents), tuple(links), tuple(optional), tuple(children))
         known = self._cells.get(about)
         if known is None:

@@ -13,6 +13,7 @@ from heapwright.engines.sl.heights import STORED, Measure
 from heapwright.engines.sl.rules import Content
 from heapwright.engines.sl.survey import MANY_VARIABLES, Survey
 from heapwright.forms.types import ARRAY, Type
+from heapwright.semantics.memory import keys_overlap
 
 #: Each flag may double the number of states, so with more of them the first attempt ignores all.
 _MANY_FLAGS: Final = 6
@@ -106,6 +107,10 @@ class Precision:
         key, value = self.marks[index]
         datum = dict(content.data).get(key, 0 if content.fill == 0 else None)
         return int(isinstance(datum, int) and datum == value)
+
+    def forgets_pointers(self) -> bool:
+        """If so, a number that is not known may be an address."""
+        return self.has_segments or self.is_guess() or self.lends_fields or self.forgets_back_links
 
     def may_lend(self) -> bool:
         """A label or a depth would outlast the loan of its link, and a shadow may be the block that lends."""
@@ -229,7 +234,10 @@ def with_marks(survey: Survey) -> list[Precision]:
     """A traversal that marks its nodes ends because those with some mark become fewer."""
     found = []
     for (owner, key), values in survey.stored.items():
-        if owner is not None and owner.reaches_itself() and len(values | {0}) <= _MOST_MARKS:
+        is_apart = owner is not None and not any(
+            keys_overlap(key, link) for link in survey.pointer_keys(owner)
+        )
+        if owner is not None and is_apart and owner.reaches_itself() and len(values | {0}) <= _MOST_MARKS:
             precision, marks = Precision(survey, keeps_data=True), sorted(values | {0})[:-1]
             precision.counted = [owner.size] * (1 + len(marks))
             precision.marks = {index + 1: (key, value) for index, value in enumerate(marks)}

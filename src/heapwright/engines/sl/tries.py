@@ -16,7 +16,7 @@ from heapwright.engines.sl.data import has_overflowed
 from heapwright.engines.sl.row_packing import ELEMENTS
 from heapwright.engines.sl.rows import has_rows
 from heapwright.engines.sl.strings import span
-from heapwright.forms.commands import HEAP, Allocate
+from heapwright.forms.commands import HEAP, Allocate, Intrinsic
 from heapwright.forms.types import ARRAY, Type
 from heapwright.numeric.linear import Linear
 from heapwright.semantics.memory import (
@@ -43,7 +43,7 @@ class TrieMachine(AlphabetMachine):
         return -1 if self.precision.trie is None else self.precision.trie.depth
 
     def _is_like_node(self, state: State, number: int) -> bool:
-        """By its size alone, which never changes, so that no block becomes a node later."""
+        """By its size alone, so that no block becomes a node later."""
         block, trie = self.cell(state, number), self.precision.trie
         low, high = span(state, linear(block.size))
         if trie is not None and low <= trie.node.size <= high and low < high:
@@ -119,6 +119,12 @@ class TrieMachine(AlphabetMachine):
             ):
                 raise Unbounded(_TOO_DEEP)
             cells[ROOM_LEFT] = room
+
+    def intrinsic(self, state: State, command: Intrinsic, values: list[object]) -> object:
+        """A block that `realloc` grows in place could become a node."""
+        if self._depth() >= 0 and command.operation == "replace":
+            raise Unbounded(_TOO_DEEP)
+        return super().intrinsic(state, command, values)
 
     def copy(self, state: State, target: Pointer, source: Pointer, size: object) -> None:
         if self._depth() >= 0 and any(
