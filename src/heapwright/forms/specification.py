@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heapwright.forms.commands import Mark
+from heapwright.forms.commands import Call, Mark
 from heapwright.forms.expressions import Register
 from heapwright.forms.logic import (
     CURRENT,
@@ -80,7 +80,8 @@ class Specification:
         self.of_clients: dict[str, list[Clause]] = {}  #: the contracts that have only `requires client`
         self.loops: dict[Mark, Loop] = {}
         self.assertions: dict[Mark, list[Clause]] = {}
-        self.callees: dict[Mark, list[str]] = {}  #: of `calls`: what the next call through a pointer reaches
+        self.callees: dict[Mark, list[str]] = {}  #: the functions that each `calls` lists
+        self.targets: dict[Call, list[str]] = {}  #: what those allow a call through a pointer to reach
         self.definitions: list[Definition] = []
         self.lemmas: list[Lemma] = []  #: lemmas and axioms, in the order of the source
         self.type_invariants: list[Definition] = []  #: predicates of one pointer to the struct

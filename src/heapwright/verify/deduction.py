@@ -9,6 +9,7 @@ from heapwright.analysis.task import Task
 from heapwright.budget import Budget
 from heapwright.contracts.clauses import is_admitted, keeps_contract
 from heapwright.engines.vcgen.c.outcome import Outcome
+from heapwright.engines.vcgen.c.theory import may_read_memory
 from heapwright.engines.vcgen.c.verifier import Verifier
 from heapwright.forms.flow import Flow
 from heapwright.forms.logic import Definition, Lemma, defining_terms, definitions_in, mentions_shape
@@ -22,6 +23,7 @@ _MARGIN = 1.5  # seconds
 _SHARES = 3  # a function may take so many times its share of the time
 
 ALIGNED = "the objects that pointers lead to are aligned, and two of one type do not overlap in part"
+INITIALISED = "global variables are `\\initialized` when a function starts"
 GUESSED_READS = (
     "`{}`, which has no `reads`, depends only on the types that its pointers and its axioms lead to"
 )
@@ -223,11 +225,14 @@ def _assumptions(
         names = [lemma.clause.name for lemma in given if lemma.clause.keyword == keyword]
         found += [f"the {keyword}s {', '.join(names)}"] if names else []
     found += [is_admitted(clause) for proof in proofs for clause in proof.admitted]
-    if any(proof.reads_memory for proof in proofs):
-        found += [
-            ALIGNED,
-            *(GUESSED_READS.format(each.name) for each in verifier.theory.guessed if each in used),
-        ]
+    reads_memory = any(proof.reads_memory for proof in proofs)
+    found += [ALIGNED] if reads_memory else []
+    found += [
+        GUESSED_READS.format(each.name)
+        for each in verifier.theory.guessed
+        if each in used and (reads_memory or may_read_memory(each))
+    ]
+    found += [INITIALISED] if any(proof.needs_initialised_globals for proof in proofs) else []
     proved = [function for function in functions if function.name in {proof.name for proof in proofs}]
     if any(structure.is_recursive(function) for function in proved):
         found += [each for f in proved for each in recursion_assumptions(Task(structure.program, f, options))]

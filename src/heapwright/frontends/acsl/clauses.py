@@ -272,6 +272,8 @@ class ClauseParser(TermParser):
                 assertions[-1].keyword, behaviors = "assert", []
             elif self.token.text in _HINTS:
                 self.skip_term()
+            elif self.token.text == "calls" and callees:
+                assertions.append(self.unread(self.advance(), "a second `calls` on one statement"))
             elif self.accept("calls"):
                 callees += self.separated(self._callee, ";")
             elif self.token.text in ("requires", "ensures", "assigns", "behavior"):

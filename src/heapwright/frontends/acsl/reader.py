@@ -148,6 +148,8 @@ class _Reader:
                 loop = specification.loops.setdefault(mark, Loop()) if mark.is_loop else None
                 callees = specification.callees.setdefault(mark, [])
                 _run(parser, partial(parser.statement, loop, assertions, behaviors, callees))
+            if specification.callees.get(mark):
+                statements.bind_calls(specification, function, mark)
             if mark in specification.loops:
                 loop = specification.loops[mark]
                 loop.assigns, loop.is_ghost = (

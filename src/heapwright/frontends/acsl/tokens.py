@@ -16,6 +16,8 @@ from heapwright.syntax.source import Source
 LONGEST_EXPANSION = 200_000
 #: Among the types of an annotation, this precedes the name of a variable that no file defines.
 UNDEFINED = "extern "
+#: In the scope behind a statement with a contract, this precedes each variable that the statement declares.
+DECLARED = "declared "
 
 SHAPE_BUILT_INS = frozenset(
     f"\\{name}"

@@ -22,13 +22,25 @@ from heapwright.forms.commands import (
 )
 from heapwright.forms.expressions import Bounded, Constant, Expression, Global, Register
 from heapwright.forms.program import Function
-from heapwright.forms.types import ARRAY, BYTE, FUNCTION, INT, NOTHING, UNION, VOID, Field, Type
+from heapwright.forms.types import (
+    ARRAY,
+    BYTE,
+    FLOAT,
+    FUNCTION,
+    INT,
+    INTEGER,
+    NOTHING,
+    UNION,
+    VOID,
+    Field,
+    Type,
+)
 from heapwright.frontends.builder import Label, binary, cast, is_zero
-from heapwright.frontends.c import clang
 from heapwright.frontends.c.linker import Linker
 from heapwright.frontends.c.order import Ordering
 from heapwright.frontends.c.places import NO_VALUE, Place
 from heapwright.frontends.c.tree import Node
+from heapwright.frontends.c.types import has_volatile
 from heapwright.frontends.c.unit import Unit
 from heapwright.result import Position
 
@@ -202,14 +214,29 @@ class AccessLowering(Ordering):
         if place.type.kind == ARRAY:
             return self.pointer_to(place)
         self.check_indices(place, node)
+        may_change = self._may_change(place, node)
+        if may_change and place.type.kind not in (INTEGER, FLOAT):
+            self.unmodelled("beside annotations, a read of a `volatile` pointer or struct", node)
         if place.type.is_aggregate or place.type.kind in (FUNCTION, VOID):
             return self.address(place)
-        is_local = isinstance(place.base, Register) and place.base.in_memory
-        if self.unit.says_volatile and not is_local and clang.is_volatile(node.cursor):
-            self.linker.assume("only the program changes its `volatile` objects")
         result = self.temporary(place.type)
         self._access(Load(result, place.base, place.offset, place.type), place, node)
-        return result
+        return self.opaque(place.type, node) if may_change else result
+
+    def _may_change(self, place: Place, node: Node) -> bool:
+        """In ACSL each read of a `volatile` object may give any value. No device knows of a local one."""
+        is_local = isinstance(place.base, Register) and place.base.in_memory
+        if (
+            is_local
+            or not (self.unit.says_volatile or self.unit.is_annotated)
+            or not has_volatile(node.cursor)
+        ):
+            return False
+        notes = self.linker.annotations(self.unit)
+        if notes and (notes.contracts or notes.inner) and not self.function.is_model:
+            return True
+        self.linker.assume("only the program changes its `volatile` objects")
+        return False
 
     def write(self, place: Place, value: Expression, node: Node) -> Expression:
         """Returns the value that the place now holds."""

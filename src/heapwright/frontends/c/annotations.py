@@ -27,7 +27,7 @@ from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.declared import TAGS, declared_in_file, has_linkage
 from heapwright.frontends.c.ghosts import check_file_scope
 from heapwright.frontends.c.macros import Macros
-from heapwright.frontends.c.types import Types
+from heapwright.frontends.c.types import Types, has_volatile
 from heapwright.frontends.c.unit import Unit
 from heapwright.frontends.comments import (
     annotation_offsets,
@@ -39,6 +39,7 @@ from heapwright.frontends.comments import (
 from heapwright.result import GaveUp, Rejected
 from heapwright.syntax.source import Source
 
+_VOLATILE = "in an annotation, a `volatile` object has the value that the program last gave it"
 _RENAMING = ("asm", "alias", "weakref", "ifunc")
 
 
@@ -133,7 +134,7 @@ class Annotations:
 
         `variable` gives the object or function that a declaration with linkage names.
         """
-        self._types, self._variable = types, variable
+        self._types, self._variable, self._assumptions = types, variable, program.assumptions
         self._file_scope = declared_in_file(self._unit.declarations)
         for comment in self.outer:
             _add_once(program.annotations, self.resolved(comment, {}, {}))
@@ -169,12 +170,15 @@ class Annotations:
             cursor = visible.get(name) or self._file_scope.get(name)
             if cursor is None:
                 continue
+            is_object = cursor.kind in (tree.VARIABLE, tree.PARAMETER)
+            if is_object and _VOLATILE not in self._assumptions and has_volatile(cursor, True):
+                self._assumptions.append(_VOLATILE)
             if cursor.kind == tree.FUNCTION_DECLARATION:
                 if name in unapplied:
                     self._add_linked(annotation, name, cursor)
             elif cursor.kind == tree.ENUMERATOR:
                 annotation.constants[name] = self._types.of(cursor).wrap(clang.enumerator_value(cursor))
-            elif cursor.kind not in (tree.VARIABLE, tree.PARAMETER):
+            elif not is_object:
                 annotation.types[name] = self._types.of(cursor)
             elif variable := variables.get(cursor.declaration):
                 annotation.scope[name] = variable

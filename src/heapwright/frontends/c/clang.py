@@ -144,7 +144,7 @@ element_count = _function("getNumElements", c_longlong)
 parameter_type = _function("getArgType", ClangType)
 definition = _function("getCursorDefinition", Cursor)
 kind_spelling = _function("getCursorKindSpelling", String)
-_is_volatile = _function("isVolatileQualifiedType", c_uint)
+is_volatile = _function("isVolatileQualifiedType", c_uint)
 _target_info = _function("getTranslationUnitTargetInfo", c_void_p, c_void_p)
 _target_triple = _function("TargetInfo_getTriple", String, c_void_p)
 _target_pointer_width = _function("TargetInfo_getPointerWidth", c_int, c_void_p)
@@ -168,10 +168,6 @@ def text(string: String) -> str:
     value: str = (_c_string(string) or b"").decode(errors="surrogateescape")
     _dispose_string(string)
     return value
-
-
-def is_volatile(cursor: Cursor) -> bool:
-    return bool(_is_volatile(canonical_type(cursor_type(cursor))))
 
 
 def pretty(cursor: Cursor) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from heapwright.forms.commands import Annotation
@@ -25,6 +26,7 @@ from heapwright.frontends.comments import (
     for_compiler,
     is_nested,
     with_ghosts_hidden,
+    word_after,
 )
 from heapwright.result import GaveUp, Position
 from heapwright.syntax.source import Source
@@ -58,10 +60,19 @@ def check_file_scope(unit: Unit) -> None:
     for cursor in _own_data(unit):
         if not places.declares_ghost(cursor) and clang.pretty(cursor) not in printed:
             raise GaveUp("ghost code is part of a real declaration", unit.position(cursor))
+    for cursor in unit.declarations:
+        is_prototype = cursor.kind == tree.FUNCTION_DECLARATION and not clang.is_definition(cursor)
+        is_real = is_prototype and not places.declares_ghost(cursor)
+        if is_real and (stray := places.stray_ghost(cursor, clang.parameters(cursor))):
+            raise GaveUp("ghost code is part of a real declaration", stray)
     names = {Node(cursor).name for cursor in real.declarations if cursor.kind in _LINKED}
     for cursor in (cursor for cursor in unit.declarations if cursor.kind in _LINKED):
         if (name := Node(cursor).name) in names and places.declares_ghost(cursor):
             raise GaveUp(f"`{name}` is declared both as a ghost and as real", unit.position(cursor))
+
+
+def is_ghost(unit: Unit, declaration: Cursor) -> bool:
+    return unit.is_annotated and _may_have_ghosts(unit) and _Places(unit).declares_ghost(declaration)
 
 
 def _directives(source: Source) -> set[Position]:
@@ -88,6 +99,19 @@ def interference(
     return _Ghosts(unit, types, nodes, ending, contracts).fault()
 
 
+@lru_cache(16)
+def _ghost_code(file: str, text: str) -> list[tuple[Position, Position]]:
+    """The start and the end of each comment of which a compiler is given some part as code."""
+    if "ghost" not in text:
+        return []
+    source = Source(file, text)
+    return [
+        (source.position(start), source.position(end))
+        for start, end in comment_spans(text)
+        if word_after(for_compiler(text[start:end]), 0).strip()
+    ]
+
+
 class _Visit(NamedTuple):
     node: Node
     is_in_ghost: bool  #: its parent is ghost code
@@ -109,6 +133,17 @@ class _Places:
             edges = [source.position(offset) for span in comment_spans(source.text) for offset in span]
             self._edges[position.file] = [(edge.line, edge.column) for edge in edges]
         return bisect_right(self._edges[position.file], (position.line, position.column)) % 2 == 1
+
+    def stray_ghost(self, whole: Cursor, parts: list[Cursor]) -> Position | None:
+        """Where ghost code inside `whole` is none of these parts of it, as a type specifier or a `*` is."""
+        unit = self._unit
+        first, last = unit.position(whole), unit.end_position(whole)
+        pieces = [p for p in _ghost_code(first.file, unit.texts.get(first.file, "")) if first < p[1]]
+        pieces = [p for p in pieces if p[0] < last]
+        spans = [(unit.position(part), unit.end_position(part)) for part in parts] if pieces else []
+        ghosts = [(start, end) for start, end in spans if self._is_ghost(start)]
+        strays = (a for a, b in pieces if not any(start < b and a < end for start, end in ghosts))
+        return next(strays, None)
 
     def has(self, node: Node) -> bool:
         return self._is_ghost(self._unit.position(node.cursor))
@@ -137,8 +172,10 @@ class _Ghosts(_Places):
         is_ghost = self.has(self._root)
         exits = (tree.RETURN, tree.CASE, tree.DEFAULT) if is_ghost else ()
         waiting = [_Visit(self._root, is_ghost, True, exits)]
+        seen = []
         while waiting:
             visit = waiting.pop()
+            seen.append(visit.node.cursor)
             node, is_ghost = visit.node, self.has(visit.node)
             is_split = is_ghost != self._is_ghost(self._unit.end_position(node.cursor))
             ends_in_ghost = node.kind in _LABELS or (not is_ghost and self._ends_in_ghost_call(node))
@@ -151,7 +188,8 @@ class _Ghosts(_Places):
             if reason:
                 return reason, self._unit.position(node.cursor)
             waiting += reversed(list(self._below(visit, is_ghost)))
-        return None
+        stray = self.stray_ghost(self._root.cursor, seen)
+        return stray and ("ghost code is part of a real statement", stray)
 
     def _below(self, visit: _Visit, is_ghost: bool) -> Iterator[_Visit]:
         node, exits = visit.node, visit.exits

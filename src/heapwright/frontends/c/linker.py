@@ -17,7 +17,7 @@ from heapwright.frontends.c import attributes, clang, tree
 from heapwright.frontends.c.clang import Cursor
 from heapwright.frontends.c.models import MAY_OVERFLOW, Models
 from heapwright.frontends.c.order import Group
-from heapwright.frontends.c.resolution import Resolved, Resolver
+from heapwright.frontends.c.resolution import Resolved, Resolver, ghost_mismatch
 from heapwright.frontends.c.symbols import Definition, is_constant, is_external, name_of
 from heapwright.frontends.c.types import Types
 from heapwright.frontends.c.unit import Unit, compiler_flags
@@ -184,10 +184,13 @@ class Linker:
         """The user's, else the C library's."""
         found = self.resolver.resolve(unit, declaration)
         if found.definition is None and (model := self.models.variable(found.name)) is not None:
-            return found._replace(definition=Definition(*model))
-        if found.definition is None and not found.problem and not found.is_weak:
-            return found._replace(definition=self._stand_in(unit, declaration, found.name))
-        return found
+            other: Definition | None = Definition(*model)
+        elif found.definition is None and not found.problem and not found.is_weak:
+            other = self._stand_in(unit, declaration, found.name)
+        else:
+            return found
+        problem = found.problem or (ghost_mismatch(Definition(unit, declaration), other) if other else "")
+        return found._replace(definition=other, problem=problem)
 
     def global_named(self, unit: Unit, declaration: Cursor) -> Global | FunctionAddress | None:
         """What an annotation means by the name of a variable or function with linkage."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from heapwright.forms.commands import Annotation, Mark, Unmodelled
 from heapwright.frontends.acsl.subjects import has_variant
-from heapwright.frontends.acsl.tokens import scan
+from heapwright.frontends.acsl.tokens import DECLARED, scan
 from heapwright.frontends.c import clang, tree
 from heapwright.frontends.c.annotations import Annotations
 from heapwright.frontends.c.clang import Cursor
@@ -70,7 +70,12 @@ class Placement:
         self._mark(annotations)
 
     def after(self, statement: Node) -> None:
-        self._mark(self._take(_END, statement) + self._take(_AFTER, statement))
+        ends, variables = self._take(_END, statement), self._lowering.variables
+        for annotation in ends:
+            for name, cursor in declared_by(statement):
+                if cursor.declaration in variables:
+                    annotation.scope[DECLARED + name] = variables[cursor.declaration]
+        self._mark(ends + self._take(_AFTER, statement))
 
     def at_head(self, loop: Node) -> list[Annotation]:
         return self._take(_HEAD, loop)
@@ -93,10 +98,13 @@ class Placement:
             self._lowering.function.code = [command]
 
     def _take(self, side: str, node: Node) -> list[Annotation]:
+        """With a `calls` comes an empty annotation, which stands where its statement ends."""
         taken = []
         for comment, visible in self._anchored.get((side, node.identity), ()):
             self._unplaced.pop(comment.position, None)
             taken.append(self._annotations.resolved(comment, visible, self._lowering.variables))
+            if side in (_BEFORE, _HEAD) and any(token.text == "calls" for token in scan(comment)):
+                taken.append(Annotation("", self._span(node)[1], {}))
         return taken
 
     def _mark(self, annotations: list[Annotation]) -> None:

@@ -38,6 +38,18 @@ class Resolved(NamedTuple):
     is_weak: bool = False  #: it is null if nothing defines it
 
 
+def ghost_mismatch(declaration: Definition, definition: Definition) -> str:
+    """A compiler links no ghost with anything real. Within one file, `check_file_scope` sees to that."""
+    if declaration.unit is definition.unit or not (
+        declaration.unit.is_annotated or definition.unit.is_annotated
+    ):
+        return ""
+    from heapwright.frontends.c.ghosts import is_ghost
+
+    is_alike = is_ghost(*declaration) == is_ghost(*definition)
+    return "" if is_alike else f"`{name_of(declaration.cursor)}` is declared both as a ghost and as real"
+
+
 class Resolver:
     def __init__(self, primary: Unit, options: Options, library: Models, is_program: bool) -> None:
         self.primary = primary
@@ -79,6 +91,10 @@ class Resolver:
         if declaration.declaration not in self._resolved:
             is_model = self._models.owns(unit)
             found = self._in_model(unit, declaration) if is_model else self._in_user(unit, declaration)
+            if found.definition is not None and not found.problem:
+                found = found._replace(
+                    problem=ghost_mismatch(Definition(unit, declaration), found.definition)
+                )
             self._resolved[declaration.declaration] = found
         return self._resolved[declaration.declaration]
 

@@ -242,6 +242,19 @@ def _plain(written: ClangType) -> ClangType:
     return clang.unqualified_type(clang.canonical_type(written)) if written.kind else written
 
 
+def has_volatile(cursor: Cursor, follows_pointers: bool = False) -> bool:
+    """Whether its type, or that of an element or a member, is `volatile`."""
+    waiting, seen = [clang.cursor_type(cursor)], set()
+    for type in map(clang.canonical_type, waiting):
+        if type.kind and type.identity not in seen:
+            seen.add(type.identity)
+            if clang.is_volatile(type):
+                return True
+            waiting += [clang.element_type(type), *map(clang.cursor_type, _fields(type))]
+            waiting += [clang.pointee_type(type)] if follows_pointers else []
+    return False
+
+
 def _fields(record: ClangType) -> list[Cursor]:
     found: list[Cursor] = []
     clang.visit_fields(record, clang.FieldVisitor(lambda field, _: found.append(field) or 1), None)  # type: ignore[func-returns-value]

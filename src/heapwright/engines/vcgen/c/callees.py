@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heapwright.forms.commands import Call, Mark
+from heapwright.forms.commands import Call
 from heapwright.forms.expressions import FunctionAddress
 from heapwright.forms.flow import expressions_of
 from heapwright.forms.program import Function, Program
@@ -13,15 +13,13 @@ class Callees:
     def __init__(self, program: Program, specification: Specification) -> None:
         self._program = program
         self.taken: dict[str, str] = {}  #: the type of each function whose address the code takes
-        self.listed: dict[Call, list[str]] = {}  #: by `calls`
+        self.listed = specification.targets
         for function in (program.initialiser, *program.functions.values()):
             for command in function.code:
                 called = command.callee if isinstance(command, Call) else None
                 for each in expressions_of(command):
                     if isinstance(each, FunctionAddress) and each is not called:
                         self.taken[each.name] = each.type.name
-                if isinstance(command, Mark) and (names := specification.callees.get(command)):
-                    self.listed |= dict.fromkeys(_next_indirect_calls(function, command), names)
 
     def of(self, call: Call) -> list[Function]:
         """Those that `calls` lists, or else all whose address is taken; in either case, of the right type."""
@@ -37,14 +35,3 @@ class Callees:
             function.name: {f.name for c in function.code if isinstance(c, Call) for f in self.of(c)}
             for function in (self._program.initialiser, *self._program.functions.values())
         }
-
-
-def _next_indirect_calls(function: Function, mark: Mark) -> list[Call]:
-    found, reached = [], mark.successors()
-    for index in reached:
-        command = function.code[index]
-        if isinstance(command, Call) and not isinstance(command.callee, FunctionAddress):
-            found.append(command)
-        else:
-            reached += [successor for successor in command.successors() if successor not in reached]
-    return found

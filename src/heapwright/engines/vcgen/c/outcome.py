@@ -27,7 +27,7 @@ class Outcome:
         self.trusted: list[Function] = []  #: callees whose contracts the proof relies on
         self.admitted: list[Clause] = []
         self.definitions: set[Definition] = set()  #: those that its obligations mention
-        self.has_used_lemmas = self.reads_memory = False
+        self.has_used_lemmas = self.reads_memory = self.needs_initialised_globals = False
         self.obligations = self.queries = 0
         self.fallback: Outcome | None = None  #: its proof under a proviso, on which its callers rely
         #: Other engines may know more: of a loop with no invariant, or of what the model leaves open.
@@ -40,6 +40,7 @@ class Outcome:
         self.trusted = list(translation.trusted)
         self.admitted = list(translation.admitted)
         self.lacks_invariant, self.is_approximate = translation.lacks_invariant, translation.is_approximate
+        self.needs_initialised_globals = translation.needs_initialised_globals
         origins = translation.procedure.origins
         self._unread = {o.part for o in origins if o.is_unread} - {o.part for o in origins if not o.is_unread}
         self._unread = {part for part in self._unread if not part.startswith(_ALWAYS_NEEDED)}

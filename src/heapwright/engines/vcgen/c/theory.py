@@ -133,14 +133,20 @@ class Theory(Translator):
         return symbol
 
     def _footprint(self, definition: Definition) -> list[str]:
-        """One with no body reads its `reads` clause, or else what its axioms and its pointers can."""
+        """One with no body reads its `reads` clause, or else what its axioms and its pointers can.
+
+        If that gives no hint either, it reads all memory.
+        """
         heaps: set[str] = set()
         seen = [definition]
         for current in seen:
             roots = logic.defining_terms(current) or current.reads
             if roots is None:
-                self.guessed[current] = None
                 roots = self.specification.axioms_about(current)
+                if may_read_memory(current) and not any(map(_reads_memory, logic.parts_of(roots))):
+                    heaps.update((*memory.HEAPS, EXTENTS))
+                else:
+                    self.guessed[current] = None
                 targets = [parameter.type.target for parameter in current.parameters]
                 heaps.update(heap for target in targets if target for heap in memory.heaps_of(target))
             for term in (term for root in roots for term in logic.subterms(root)):
@@ -248,6 +254,19 @@ class Theory(Translator):
                 )
             self._statements[lemma] = prenex(tuple(names), formula)
         return self._statements[lemma]
+
+
+def may_read_memory(definition: Definition) -> bool:
+    """Whether its head says so, by a label or a pointer."""
+    return definition.labels != ["Here"] or any(each.type.kind == POINTER for each in definition.parameters)
+
+
+def _reads_memory(term: Term) -> bool:
+    if isinstance(term, Apply):
+        return bool(term.definition.reads)
+    return isinstance(term, logic.Read) or (
+        isinstance(term, logic.Operation) and term.operator in (*_ON_EXTENTS, "initialized")
+    )
 
 
 def _is_from_void(cast: Term) -> bool:

@@ -62,6 +62,12 @@ class Translation(LoopTranslator):
         self.activation = self.outermost = self._activate(function)
         self._translate()
 
+    @property
+    def needs_initialised_globals(self) -> bool:
+        """They are at the start of the program. Later one may hold a copy of what was never written."""
+        is_later = self.function.name != self.structure.program.entry
+        return is_later and bool(self.initialisation.heaps) and not all(v.is_constant for v in self.statics)
+
     def _activate(self, function: Function) -> Activation:
         self._activations += 1
         registers = Registers(
