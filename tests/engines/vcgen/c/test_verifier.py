@@ -183,7 +183,9 @@ def test_a_loop_without_annotations_keeps_to_its_test(tmp_path, test, verdict):
 def test_a_guessed_footprint_is_an_assumption(tmp_path):
     text = """int g; /*@ axiomatic A { logic integer f{L}(integer x) READS; } */
         /*@ ensures f(0) == \\old(f(0)); */ void set(void) { g = 1; }"""
-    assert "`f`, which has no `reads`" in " ".join(checked(tmp_path, text.replace("READS", "")).assumptions)
+    hinted = text.replace("int g;", "int g; char c;").replace("READS", "; axiom a{L}: f(1) == c")
+    assert "`f`, which has no `reads`" in " ".join(checked(tmp_path, hinted).assumptions)
+    assert checked(tmp_path, text.replace("READS", "")).verdict == "failed"
     assert checked(tmp_path, text.replace("READS", "reads g")).verdict != "proved"
 
 
