@@ -188,7 +188,7 @@ def test_a_project_shows_its_findings_and_then_why_some_is_unknown(shell):
     findings, summary = shell.run("check", "src").stdout.split("\n\n")
     assert "[leak]" in findings and "[needs-precondition]" in findings
     assert "open.c" not in findings and "proved   stack_new" not in findings + summary
-    assert "commonest causes of unknown:\n    2  unmodelled\n       as in src/open.c:3:5: " in summary
+    assert "commonest causes of unknown:\n    2  no-body\n       as in src/open.c:3:5: " in summary
     assert "\n    1  needs-precondition\n" in summary and "7 functions: 3 proved" in summary
     assert "proved   stack_new" in shell.run("check", "src", "--details").stdout
 
